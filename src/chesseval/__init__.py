@@ -1,0 +1,1 @@
+"""Measure what language models understand of chess."""

@@ -1,0 +1,1 @@
+"""Chess knowledge: reading moves, motifs, drawing, the engine and PGN."""
