@@ -1,0 +1,155 @@
+"""Read moves as people and models write them. Every suite reads its moves here."""
+
+import re
+from typing import NamedTuple
+
+import chess
+
+from chesseval.board.legality import describe, why_illegal, why_no_castling
+
+
+class MoveError(ValueError):
+    """A text plays no single legal move. The message is the reason."""
+
+
+class UnreadableMoveError(MoveError, chess.InvalidMoveError):
+    """The text holds no move."""
+
+
+class IllegalMoveError(MoveError, chess.IllegalMoveError):
+    """The text names a move that cannot be played here."""
+
+
+class AmbiguousMoveError(MoveError, chess.AmbiguousMoveError):
+    """The text could mean more than one move."""
+
+
+_SPELLINGS = str.maketrans(
+    dict(zip("♔♕♖♗♘♙♚♛♜♝♞♟×:–—‑", "KQRBNPKQRBNPxx---", strict=True)) | dict.fromkeys("\ufe0e\ufe0f")
+)
+_SUFFIX = re.compile(r"(?:[+#†‡!?\s]|\(?e\.?p\.?\)?)+$")
+_CASTLING = re.compile(r"[O0o]-?[O0o](?P<long>-?[O0o])?")
+# A lower-case b is always a file: bxc3 is never the bishop's move. S is the problemist's knight.
+_MOVE = re.compile(
+    r"(?P<piece>[KQRBNSP]|[kqrn])?(?P<file>[a-h])?(?P<rank>[1-8])?"
+    r"(?:-|x(?P<victim>[QRBNSP])?)?(?P<target>[a-h][1-8])"
+    r"(?:[=/(]?(?P<promotion>[QRBNSKqrbnk])\)?)?"
+)
+_CAPITAL_UCI = re.compile(r"[A-H][1-8]-?[A-H][1-8][QRBNqrbn]?")
+_MAX_TOKEN = 24
+
+
+class WrittenMove(NamedTuple):
+    """What a token states about a move other than castling; None where it is silent."""
+
+    piece: chess.PieceType | None
+    file: int | None
+    rank: int | None
+    victim: chess.PieceType | None
+    target: chess.Square
+    promotion: chess.PieceType | None
+
+
+def spell(token: str) -> str:
+    """Return the token in plain letters, without check marks and annotations."""
+    token = token.strip()
+    if len(token) > _MAX_TOKEN:
+        return ""
+    token = _SUFFIX.sub("", token.translate(_SPELLINGS))
+    return token.lower() if _CAPITAL_UCI.fullmatch(token) else token
+
+
+def looks_like_move(token: str) -> bool:
+    """Whether the token has the shape of a move, on any board."""
+    token = spell(token)
+    return bool(_CASTLING.fullmatch(token) or _MOVE.fullmatch(token))
+
+
+def parse_move(token: str, board: chess.Board) -> chess.Move:
+    """Return the legal move that one token of SAN, long algebraic or UCI names.
+
+    Wrong check and capture marks are forgiven; a wrong piece or victim is not. A null move is
+    never a move, and castling is not ``e1h1`` outside Chess960.
+    """
+    plain = spell(token)
+    if castling := _CASTLING.fullmatch(plain):
+        return _castle(board, kingside=not castling["long"])
+    if not (match := _MOVE.fullmatch(plain)):
+        raise UnreadableMoveError(f"{token[:_MAX_TOKEN]!r} is not a move")
+    return _find(board, _written(match))
+
+
+def _piece_type(letter: str | None) -> chess.PieceType | None:
+    return chess.PIECE_SYMBOLS.index(letter.lower().replace("s", "n")) if letter else None
+
+
+def _written(match: re.Match[str]) -> WrittenMove:
+    file = chess.FILE_NAMES.index(match["file"]) if match["file"] else None
+    rank = chess.RANK_NAMES.index(match["rank"]) if match["rank"] else None
+    piece, target = _piece_type(match["piece"]), chess.parse_square(match["target"])
+    if piece is None and (file is None or rank is None):
+        piece = chess.PAWN
+        file = chess.square_file(target) if file is None else file
+    victim, promotion = _piece_type(match["victim"]), _piece_type(match["promotion"])
+    return WrittenMove(piece, file, rank, victim, target, promotion)
+
+
+def _castle(board: chess.Board, *, kingside: bool) -> chess.Move:
+    for move in board.generate_castling_moves():
+        if board.is_kingside_castling(move) == kingside:
+            return move
+    raise IllegalMoveError(why_no_castling(board, kingside=kingside))
+
+
+def _origins(board: chess.Board, written: WrittenMove) -> chess.Bitboard:
+    origins = board.occupied_co[board.turn]
+    if written.piece:
+        origins &= board.pieces_mask(written.piece, board.turn)
+    if written.file is not None:
+        origins &= chess.BB_FILES[written.file]
+    if written.rank is not None:
+        origins &= chess.BB_RANKS[written.rank]
+    return origins
+
+
+def _find(board: chess.Board, written: WrittenMove) -> chess.Move:
+    origins = _origins(board, written)
+    names_origin = written.file is not None and written.rank is not None
+    moves = [
+        move
+        for move in board.generate_legal_moves(origins)
+        if move.to_square == written.target and (names_origin or not board.is_castling(move))
+    ]
+    if not moves:
+        raise IllegalMoveError(_why_not(board, written, origins))
+    if written.promotion:
+        moves = [move for move in moves if move.promotion == written.promotion]
+    if not moves:
+        raise IllegalMoveError("no such promotion is possible")
+    if len(moves) > 1:
+        raise AmbiguousMoveError("it could be " + " or ".join(board.san(move) for move in moves))
+    _check_victim(board, moves[0], written.victim)
+    return moves[0]
+
+
+def _check_victim(board: chess.Board, move: chess.Move, stated: chess.PieceType | None) -> None:
+    victim = chess.PAWN if board.is_en_passant(move) else board.piece_type_at(move.to_square)
+    if stated and stated != victim:
+        taken = f"a {chess.piece_name(victim)}" if victim else "nothing"
+        raise IllegalMoveError(f"it captures {taken}, not a {chess.piece_name(stated)}")
+
+
+def _why_not(board: chess.Board, written: WrittenMove, origins: chess.Bitboard) -> str:
+    if reason := why_illegal(board, chess.SquareSet(origins), written.target):
+        return reason
+    target = chess.square_name(written.target)
+    piece = chess.piece_name(written.piece) if written.piece else "piece"
+    side = chess.COLOR_NAMES[board.turn]
+    if written.file is None or written.rank is None:
+        return f"no {side} {piece} can reach {target}"
+    origin = chess.square(written.file, written.rank)
+    if not origins:
+        return f"there is no {side} {piece} on {chess.square_name(origin)}"
+    if origin == board.king(board.turn) and abs(origin - written.target) == 2:
+        return why_no_castling(board, kingside=written.target > origin)
+    return f"{describe(board, origin)} cannot reach {target}"

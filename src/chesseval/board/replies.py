@@ -1,0 +1,95 @@
+"""Find the one move that a whole reply plays."""
+
+import re
+
+import chess
+
+from chesseval.board.moves import (
+    AmbiguousMoveError,
+    MoveError,
+    UnreadableMoveError,
+    looks_like_move,
+    parse_move,
+    spell,
+)
+from chesseval.core.answers import MAX_ANSWER, final_answer, split_thinking, unwrap
+
+_COMMAND = re.compile(r"""(?:make_move\s+|"move"\s*:\s*")([^\s"'`<]+)""")
+_DECLARATION = re.compile(r"\b(?:play|move is|move:)[ *_`]+(?=\S)", re.I)
+_WORD = re.compile(r"[^\s,;.…/()\[\]{}\"'“”‘’<>|]+")
+_SPACED_MOVE = re.compile(r"\b([a-h][1-8]) ?(?:->|→|-|\bto\b) ?([a-h][1-8])\b")
+_SQUARE_IN_PROSE = re.compile(r"\b(?:on|at|from|to|the|of) [a-h][1-8]\b(?![-x])")
+_HEDGE = re.compile(r"\b(?:or|either|alternatively|maybe|perhaps)\b|\w[+#]?\s*/\s*\w", re.I)
+_DENIAL = re.compile(r"\b(?:not|never|cannot|illegal|avoid)\b|n['’]t\b", re.I)
+
+
+def read_move(text: str, board: chess.Board) -> chess.Move:
+    """Return the legal move that a reply plays on ``board``.
+
+    A marked answer counts before all else. Where the reply could mean two moves, none is chosen.
+
+    :raises ValueError: :class:`UnreadableMoveError`, :class:`IllegalMoveError` or
+        :class:`AmbiguousMoveError`, with the reason.
+    """
+    text = split_thinking(text)[1]
+    if (answer := final_answer(text)) is not None:
+        return read_stated_move(answer, board)
+    if commands := _COMMAND.findall(text):
+        return parse_move(commands[-1].rstrip(".,"), board)
+    if len(text) > MAX_ANSWER:
+        raise UnreadableMoveError("the reply is long and marks no answer")
+    return _read_prose(unwrap(text), board)
+
+
+def read_stated_move(answer: str, board: chess.Board) -> chess.Move:
+    """Return the move of a short answer, which may repeat it or add a remark: "Re8+ (e1e8)"."""
+    answer = _SPACED_MOVE.sub(r"\1\2", answer[:MAX_ANSWER])
+    if looks_like_move(answer):
+        return parse_move(answer, board)
+    tokens = _move_tokens(answer)
+    if not tokens or _DENIAL.search(answer.partition(tokens[0])[0]):
+        raise UnreadableMoveError("the answer holds no move")
+    move = parse_move(tokens[0], board)
+    others = [token for token in tokens[1:] if _reading(token, board) != move]
+    if others and (_HEDGE.search(answer) or any(_reading(token, board) for token in others)):
+        raise AmbiguousMoveError(f"it offers both {tokens[0]} and {others[0]}")
+    return move
+
+
+def _read_prose(text: str, board: chess.Board) -> chess.Move:
+    words = [word for word in _WORD.findall(text) if not word.isdigit()]
+    is_score = bool(words) and all(map(looks_like_move, words[:-1])) and not re.search("[,/]", text)
+    if is_score and len(words) > 1 and _continues(words[:2], board):
+        # A base model writes on past its own move.
+        return parse_move(words[0], board)
+    if declarations := list(_DECLARATION.finditer(text)):
+        sentence = re.split(r"(?<=[^\d.])[.!?]\s", text[declarations[-1].end() :])[0]
+        lead_in = text[: declarations[-1].start()].rpartition(".")[2]
+        if _move_tokens(sentence) and not _DENIAL.search(lead_in):
+            return read_stated_move(sentence, board)
+    tokens = _move_tokens(_SPACED_MOVE.sub(r"\1\2", text))
+    begins_with_move = bool(words) and looks_like_move(words[0])
+    if not begins_with_move and len({_reading(t, board) or spell(t) for t in tokens}) > 1:
+        raise AmbiguousMoveError("it names several moves and marks none as its answer")
+    return read_stated_move(text, board)
+
+
+def _move_tokens(text: str) -> list[str]:
+    words = _WORD.findall(_SQUARE_IN_PROSE.sub("", text))
+    return [word for word in words if looks_like_move(word)]
+
+
+def _reading(token: str, board: chess.Board) -> chess.Move | None:
+    try:
+        return parse_move(token, board)
+    except MoveError:
+        return None
+
+
+def _continues(tokens: list[str], board: chess.Board) -> bool:
+    """Whether the second token is a legal answer to the first."""
+    if (move := _reading(tokens[0], board)) is None:
+        return False
+    after = board.copy(stack=False)
+    after.push(move)
+    return _reading(tokens[1], after) is not None

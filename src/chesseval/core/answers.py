@@ -1,0 +1,83 @@
+"""Find the final answer in a reply, as a reader would."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+MAX_ANSWER = 4_000
+"""Characters read after a marker. The longest list of legal moves needs about 1,500."""
+
+_MARKER = re.compile(r"final[ _]answer[*_` ]{0,4}(?:(?P<colon>[:：]|$)|is\b:?)", re.I | re.M)
+_LEAD_IN = re.compile(r"[\s*_`#>\-\d.]*")
+_BOXED = re.compile(r"\\boxed\s?\{((?:[^{}]|\{[^{}]{0,2000}\}){0,2000})\}")
+_LATEX = re.compile(r"\\(?:boxed|text(?:bf|tt|it|rm)?|math(?:rm|bf|tt|it))\s?\{([^{}]*)\}")
+_NOISE = re.compile(r"```\w*$|\\[()\[\],;! ]|[*`$\u200b\ufeff]|</?(?:b|strong|code|answer)>")
+_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
+_WRAPPERS = {"<>", '""', "''", "“”", "‘’", "__", "«»"}
+
+
+def split_thinking(text: str) -> tuple[str, str]:
+    """Return (thinking, visible text) of a reply that may hold ``<think>`` tags.
+
+    Thinking that was never closed leaves no visible text.
+    """
+    thinking, closed, visible = text.partition("</think>")
+    if closed:
+        # A chat template may have written the opening tag into the prompt.
+        return thinking.strip().removeprefix("<think>").strip(), visible.lstrip()
+    if text.lstrip().startswith("<think>"):
+        return text.strip().removeprefix("<think>").strip(), ""
+    return "", text
+
+
+def final_answer(text: str) -> str | None:
+    """Return what follows the reply's ``FINAL ANSWER:``, without its markup.
+
+    The last marker wins, but a mention in passing never overrules a line that was written as the
+    answer. With no marker, the last ``\\boxed{}`` counts.
+    """
+    text = split_thinking(text)[1]
+    markers = deque(_MARKER.finditer(text), maxlen=20)
+    for marker in sorted(markers, key=lambda m: (_is_answer_line(m), m.start()), reverse=True):
+        if answer := _answer_in(text[marker.end() : marker.end() + MAX_ANSWER]):
+            return answer
+    boxed = _BOXED.match(text, max(text.rfind("\\boxed"), 0))
+    return unwrap(boxed[1]) or None if boxed else None
+
+
+def unwrap(answer: str) -> str:
+    """Strip Markdown, LaTeX, quotes and a trailing full stop."""
+    answer = answer.replace("−", "-")
+    for _ in range(4):  # Wrappers nest, but not deeply.
+        answer = _NOISE.sub(" ", _LATEX.sub(r"\1", answer).replace("*", "").replace("`", ""))
+        answer = " ".join(answer.split()).rstrip(".。")
+        if answer[:1] + answer[-1:] in _WRAPPERS:
+            answer = answer[1:-1]
+    return answer
+
+
+def _is_answer_line(marker: re.Match[str]) -> bool:
+    before = marker.string[max(marker.start() - 40, 0) : marker.start()].rpartition("\n")[2]
+    begins_line = _LEAD_IN.fullmatch(before) is not None
+    return marker["colon"] is not None and (begins_line or marker[0].isupper())
+
+
+def _answer_in(rest: str) -> str:
+    lines = (line for line in rest.splitlines() if not line.strip().startswith("```"))
+    return unwrap(" ".join(_answer_lines(line for line in lines if unwrap(line))))
+
+
+def _answer_lines(lines: Iterator[str]) -> Iterator[str]:
+    """Yield the first line and those that continue it: a list, or a hedge."""
+    line = next(lines, "")
+    if _BULLET.match(line):
+        points = [line]
+        while _BULLET.match(line := next(lines, "")):
+            points.append(line)
+        yield ", ".join(unwrap(_BULLET.sub("", point, count=1)).rstrip(",") for point in points)
+        return
+    yield line
+    for following in lines:
+        if not (unwrap(line).endswith((",", " or")) or re.match(r"\W*or\b", following, re.I)):
+            return
+        yield (line := following)

@@ -1,0 +1,114 @@
+"""An item, a model's attempt at it, and the verdict on that attempt."""
+
+from enum import StrEnum
+from functools import reduce
+from typing import Any
+
+from chesseval.core.answers import final_answer
+from chesseval.core.reply import Reply, Stop
+from chesseval.core.request import Form, Request, Value
+
+OWN_TESTS = "own"
+"""The suite name under which a user's unmarked tests are recorded."""
+
+
+class Item(Value, frozen=True):
+    id: str
+    prompt: str = ""
+    expected: str = ""
+    task_type: str = "general"
+    category: str = "General"
+    fen: str | None = None
+    form: Form = Form.TEXT
+    options: tuple[str, ...] = ()
+    group: str = ""
+    """Items of one group, such as one position, are not independent evidence."""
+    skip: str = ""
+    """Why the item cannot run, if so."""
+    data: dict[str, Any] = {}
+    """Whatever else the suite needs, as JSON."""
+
+
+class Job(Value, frozen=True):
+    """One item for one model, in one trial."""
+
+    suite: str
+    item: str
+    model: str
+    trial: int
+
+
+class Call(Value, frozen=True):
+    """A request and its stored reply."""
+
+    id: int
+    model: str
+    request: Request
+    reply: Reply
+    cached: bool
+
+
+class Outcome(StrEnum):
+    CORRECT = "correct"
+    WRONG = "wrong"
+    ILLEGAL = "illegal"
+    TRUNCATED = "truncated"
+    FORMAT_ERROR = "format_error"
+    REFUSED = "refused"
+    ERROR = "error"  # The model never got its say.
+
+
+class Verdict(Value, frozen=True):
+    outcome: Outcome
+    answer: str | None = None
+    expected: str | None = None
+    detail: str = ""
+    """A finer class of the outcome, such as ``extra_items``."""
+    message: str = ""
+    """One line that a chess player can act on."""
+    data: dict[str, Any] = {}
+    """Whatever else the suite measured, as JSON."""
+
+
+class Attempt(Value, frozen=True):
+    job: Job
+    item: Item
+    calls: tuple[Call, ...] = ()
+    data: dict[str, Any] = {}
+    """What the suite noted on the way, such as a game's moves."""
+    error: str | None = None
+    """Why the model never got its say, if so."""
+    verdict: Verdict | None = None
+
+    @property
+    def own_calls(self) -> list[Call]:
+        """The calls to the model under test, as opposed to a judge or an opponent."""
+        return [call for call in self.calls if call.model == self.job.model]
+
+    @property
+    def reply(self) -> Reply:
+        """The model's last turn."""
+        if not (calls := self.own_calls):
+            raise LookupError(f"{self.job.model} gave no reply: {self.error}")
+        return reduce(lambda turn, reply: reply.following(turn), (call.reply for call in calls))
+
+    @property
+    def text(self) -> str:
+        return self.reply.text
+
+    @property
+    def answer(self) -> str | None:
+        """The final answer, or None if the reply has none or was cut short."""
+        if self.verdict is not None:
+            return self.verdict.answer
+        return None if self.reply.stop is Stop.TRUNCATED else final_answer(self.text)
+
+
+def unfinished(attempt: Attempt) -> Verdict | None:
+    """Return the verdict on a reply that was refused or ran out of tokens."""
+    reply, expected = attempt.reply, attempt.item.expected or None
+    if reply.stop is Stop.REFUSED:
+        return Verdict(Outcome.REFUSED, None, expected, reply.stop_detail, "the model refused")
+    if reply.stop is Stop.TRUNCATED:
+        return Verdict(Outcome.TRUNCATED, None, expected, message="the reply ran out of tokens")
+    return None

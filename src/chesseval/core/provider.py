@@ -1,0 +1,67 @@
+"""The interface that a provider implements."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
+
+from chesseval.core.errors import UsageError, unknown
+from chesseval.core.reply import Reply
+from chesseval.core.request import Request
+from chesseval.core.spec import KEYS, ModelSpec, convert
+
+Heartbeat = Callable[[int], None]
+"""Called for each streamed event with the number of characters that it brought."""
+
+
+class Provider(ABC):
+    """One model behind one wire protocol. Only :meth:`complete` must be written.
+
+    It is built during collection, so anything slow, such as importing an SDK, waits for a call.
+    """
+
+    keys: ClassVar[Mapping[str, Any]] = {}
+    """The spec keys that it takes beyond the common ones, with their types."""
+    features: frozenset[str] = frozenset()
+    """What it can take of :attr:`Request.features`."""
+    concurrency = 256
+    """The most calls in flight, unless the user says."""
+    timeout: float | None = None
+    """The longest silence of a stream in seconds, unless the user says."""
+    price_list: str | None = None
+    """The provider's id, or its URL, in genai-prices."""
+    secret = ""
+    """Its API key, which is blanked out of all that is stored or shown."""
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec = spec
+        self.options: dict[str, Any] = {}
+        for key, value in spec.extra.items():
+            if key not in self.keys:
+                raise unknown("key", key, KEYS | self.keys.keys())
+            try:
+                self.options[key] = convert(key, value, self.keys[key])
+            except (ValueError, RecursionError) as error:
+                raise UsageError(str(error)) from None
+
+    def identity(self) -> dict[str, Any]:
+        """All that affects an answer, apart from the request. It goes into each reply's key."""
+        spec = self.spec
+        identity = {"provider": spec.provider, "model": spec.model, "base_url": spec.base_url}
+        return identity | {"effort": spec.effort, "thinking": spec.thinking} | self.options
+
+    def check(self) -> None:  # noqa: B027
+        """Raise :class:`UsageError` if no call can succeed, as for want of a key."""
+
+    def covers(self, item: str, trial: int) -> bool:
+        """Whether it can answer this item at all. Others are deselected."""
+        return True
+
+    @abstractmethod
+    async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
+        """Make one call and return the whole reply, or raise :class:`ProviderError`.
+
+        Never retry: only the broker knows what may have been billed.
+        """
+
+    async def aclose(self) -> None:  # noqa: B027
+        """Release clients and processes."""

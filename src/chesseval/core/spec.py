@@ -1,0 +1,176 @@
+"""Model specs: ``provider/model[,key=value…]``, or the name of a table in pyproject.toml."""
+
+import math
+import re
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta
+
+from chesseval.core.errors import UsageError
+from chesseval.core.request import Value
+
+Count = Annotated[int, Meta(ge=1, le=2**31)]
+Amount = Annotated[float, Meta(ge=0)]
+Seconds = Annotated[float, Meta(gt=0)]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+_SWITCHES = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+
+
+class ModelSpec(Value, frozen=True):
+    provider: str
+    model: str = ""
+    name: str = ""
+    base_url: str | None = None
+    api_key_env: str | None = None
+    max_tokens: Count | None = None
+    temperature: Amount | None = None
+    effort: Effort | None = None
+    thinking: bool | Count | None = None
+    """On, off, or a budget in tokens."""
+    price_in: Amount | None = None
+    """US dollars for a million tokens."""
+    price_out: Amount | None = None
+    concurrency: Count | None = None
+    retries: Annotated[int, Meta(ge=0)] = 5
+    timeout: Seconds | None = None
+    """The longest silence of a stream."""
+    patience: Seconds = 300.0
+    """How long to wait out rate limits while no call gets through."""
+    extra: dict[str, Any] = {}
+    """The keys that only its provider knows."""
+
+    @property
+    def reasons(self) -> bool:
+        """Whether reasoning was asked for."""
+        return bool(self.thinking) or self.effort not in (None, "none")
+
+    @property
+    def thinking_off(self) -> bool:
+        return self.thinking is False or self.effort == "none"
+
+    @property
+    def thinking_budget(self) -> int | None:
+        return None if isinstance(self.thinking, bool) else self.thinking
+
+    @property
+    def reasoning_effort(self) -> Effort | None:
+        """The effort asked for. A bare ``thinking=on`` means medium, as in the ChessQA paper."""
+        if self.thinking_off:
+            return "none"
+        return self.effort or ("medium" if self.thinking is True else None)
+
+
+KEYS = frozenset(ModelSpec.__struct_fields__) - {"provider", "model", "extra"}
+_NOT_IN_NAMES = (KEYS - {"max_tokens", "temperature", "effort", "thinking"}) | {
+    "batch_size",
+    "device",
+    "extra_body",
+    "path",
+}
+
+
+def parse_spec(text: str, tables: Mapping[str, Any] | None = None) -> ModelSpec:
+    """Parse a spec. Errors quote no value, for it may be an API key in the wrong place."""
+    head, *pairs = (part.strip() for part in text.strip().rstrip(",").split(","))
+    keys: dict[str, Any] = {}
+    try:
+        if tables and head in tables:
+            head, keys = _from_table(head, tables[head])
+        return _build(head, keys | _parse_pairs(pairs))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"model {re.split('[= ]', head)[0][:200]!r}: {error}") from None
+
+
+def convert(key: str, value: object, kind: Any) -> Any:
+    """Return a spec's value, text or TOML, as the type that its key takes."""
+    readings = [value]
+    if isinstance(value, str):
+        readings.append(_SWITCHES.get(value.lower(), value))
+        if value.startswith("{"):
+            readings.append(msgspec.json.decode(value))
+    for reading in readings:
+        try:
+            result = msgspec.convert(reading, kind, strict=False)
+        except msgspec.ValidationError:
+            continue
+        if result is not None and not (isinstance(result, float) and not math.isfinite(result)):
+            return result
+    raise ValueError(f"{key} must be {_describe(msgspec.inspect.type_info(kind))}")
+
+
+def _describe(kind: msgspec.inspect.Type) -> str:
+    types = msgspec.inspect
+    match kind:
+        case types.UnionType():
+            return " or ".join(_describe(t) for t in kind.types if t != types.NoneType())
+        case types.LiteralType():
+            return "one of " + ", ".join(map(str, kind.values))
+        case types.IntType() | types.FloatType():
+            bound = f" above {kind.gt}" if kind.gt is not None else f" from {kind.ge or 0}"
+            return ("a whole number" if isinstance(kind, types.IntType) else "a number") + bound
+        case types.BoolType():
+            return "on or off"
+    return "a table" if isinstance(kind, types.DictType) else "text"
+
+
+def _from_table(name: str, table: object) -> tuple[str, dict[str, Any]]:
+    keys = {"model": table} if isinstance(table, str) else table
+    if not isinstance(keys, dict) or not isinstance(keys.get("model"), str):
+        raise ValueError(f'[tool.chesseval.models.{name}] needs model = "provider/model"')
+    keys = {"name": name} | keys
+    head, *pairs = keys.pop("model").split(",")
+    if provider := keys.pop("provider", None):
+        head = f"{provider}/{head}"
+    return head, keys | _parse_pairs(pairs)
+
+
+def _parse_pairs(pairs: list[str]) -> dict[str, str]:
+    keys: dict[str, str] = {}
+    for number, pair in enumerate(pairs, 1):
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if not key or not value:
+            raise ValueError(f"setting {number} is not of the form key=value")
+        if key in keys:
+            raise ValueError(f"{key} is given twice")
+        keys[key] = value
+    return keys
+
+
+def _build(head: str, keys: dict[str, Any]) -> ModelSpec:
+    provider, _, model = head.partition("/")
+    if not re.fullmatch(r"[\w.-]+", provider) or re.search(r" \w+=", model):
+        raise ValueError("a spec reads provider/model[,key=value...]")
+    kinds = ModelSpec.__annotations__
+    known = {key: convert(key, value, kinds[key]) for key, value in keys.items() if key in KEYS}
+    extra = {key: value for key, value in keys.items() if key not in KEYS}
+    known.setdefault("name", _default_name(provider, model, keys))
+    return _checked(ModelSpec(provider, model, extra=extra, **known))
+
+
+def _default_name(provider: str, model: str, keys: dict[str, Any]) -> str:
+    """Name a model by what shapes its answers, so that two settings never share a label."""
+    if provider == "replay":  # A folder's name would match -k by accident.
+        model = PurePath(model).name.removesuffix(".jsonl")
+    settings = (f"{key}={keys[key]}" for key in sorted(keys.keys() - _NOT_IN_NAMES))
+    return ",".join([f"{provider}/{model}".rstrip("/"), *settings])
+
+
+def _checked(spec: ModelSpec) -> ModelSpec:
+    if (spec.price_in is None) != (spec.price_out is None):
+        raise ValueError("price_in and price_out go together")
+    if spec.reasons and spec.thinking_off:
+        raise ValueError("effort and thinking contradict each other")
+    if spec.api_key_env and not re.fullmatch(r"[A-Za-z_]\w*", spec.api_key_env):
+        raise ValueError("api_key_env takes the name of an environment variable, not a key")
+    if spec.base_url:
+        url = urlsplit(spec.base_url)
+        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+            raise ValueError("base_url must begin with http:// or https://")
+        if url.username or url.query:
+            raise ValueError("base_url is recorded, so it takes no password or query")
+    return spec

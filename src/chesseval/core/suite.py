@@ -1,0 +1,84 @@
+"""The interface that a suite implements."""
+
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
+from chesseval.core.reply import Reply
+from chesseval.core.request import Hint, Request
+from chesseval.core.settings import Settings
+from chesseval.core.spec import ModelSpec
+
+
+class Model(Protocol):
+    """A model, as a suite sees it during one attempt. Each call is stored, priced and retried."""
+
+    @property
+    def spec(self) -> ModelSpec: ...
+
+    @property
+    def features(self) -> frozenset[str]:
+        """What it can take of :attr:`Request.features`."""
+
+    async def ask(self, request: Request) -> Reply:
+        """Return a reply. The same request, asked again in one attempt, is a new sample."""
+
+    def other(self, spec: str) -> "Model":
+        """Return another model, such as a judge, whose calls belong to the same attempt."""
+
+
+class Suite(ABC):
+    """Items, a way to attempt one, and a pure way to grade the attempt."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+
+    @property
+    def variant(self) -> dict[str, Any]:
+        """The settings that shape its prompts. Runs that differ in them are not alike."""
+        return {}
+
+    @abstractmethod
+    def items(self) -> Iterable[Item]:
+        """Return the items, always in one order, or raise :class:`DataUnavailable`."""
+
+    async def attempt(self, item: Item, model: Model) -> dict[str, Any] | None:
+        """Put the item to the model. What is returned becomes :attr:`Attempt.data`."""
+        await model.ask(question(item, model))
+        return None
+
+    @abstractmethod
+    def grade(self, attempt: Attempt) -> Verdict:
+        """Return the verdict by the benchmark's published rules. Makes no call."""
+
+    def audit(self, attempt: Attempt) -> Verdict | None:
+        """Return the verdict by the audited scoring, if the suite has a second one."""
+        return None
+
+    def verdicts(self, attempt: Attempt) -> tuple[Verdict, Verdict | None]:
+        """Return the published and the audited verdict. A failed call is graded by neither."""
+        if attempt.error is not None:
+            expected = attempt.item.expected or None
+            return Verdict(Outcome.ERROR, expected=expected, message=attempt.error), None
+        return self.grade(attempt), self.audit(attempt)
+
+
+def question(item: Item, model: Model, **fields: Any) -> Request:
+    """Return an item's prompt as a request, under the ChessQA paper's token caps."""
+    cap = 32_768 if model.spec.reasons else 8_192
+    hint = Hint(fen=item.fen, form=item.form, options=item.options)
+    defaults: dict[str, Any] = {"max_tokens": cap, "hint": hint}
+    return Request.of(item.prompt, **defaults | fields)
+
+
+def sample(items: Sequence[Item], size: int, seed: int) -> set[str]:
+    """Return the ids of ``size`` items of each task type, as the July 2026 campaign drew them."""
+    groups: dict[str, list[str]] = {}
+    for item in items:
+        groups.setdefault(item.task_type, []).append(item.id)
+    rng = random.Random(seed)
+    for ids in groups.values():
+        rng.shuffle(ids)
+    return {item_id for ids in groups.values() for item_id in ids[:size]}

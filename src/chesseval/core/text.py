@@ -1,0 +1,19 @@
+"""Keep text from a model, a server or a file harmless in a terminal."""
+
+import re
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def one_line(text: str, width: int = 300) -> str:
+    """Return the text on one short line, with control characters spelled out."""
+    text = " ".join(text[: 4 * width].split())
+    text = _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def count(number: int, noun: str) -> str:
+    """Return "1 call" or "1,200 calls"."""
+    if number != 1:
+        noun = re.sub(r"(?<![aeou])y$", "ie", noun) + "s"
+    return f"{number:,} {noun}"
