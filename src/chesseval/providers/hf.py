@@ -1,0 +1,103 @@
+"""A Hugging Face model or folder, run in this process, in batches."""
+
+import asyncio
+import threading
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+from chesseval.core.errors import Failure, ProviderError, UsageError
+from chesseval.core.provider import Heartbeat, Provider
+from chesseval.core.reply import Reply
+from chesseval.core.request import Request
+from chesseval.core.spec import Count, ModelSpec
+
+if TYPE_CHECKING:
+    from chesseval.providers.generation import Generator
+
+GATHER_SECONDS = 0.05
+"""How long the first request of a batch waits for company."""
+
+
+class HuggingFace(Provider):
+    keys: ClassVar[Mapping[str, Any]] = {
+        "api": Literal["chat", "completions"],
+        "batch_size": Count,
+        "device": str,
+        "dtype": Literal["float32", "float16", "bfloat16"],
+        "revision": str,
+    }
+    features = frozenset({"choices"})
+    free = True
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        if not spec.model:
+            raise UsageError("name a model or a folder, as in hf/OWNER/MODEL")
+        if spec.thinking_budget:
+            raise UsageError("a local model takes no thinking budget: give thinking=on instead")
+        self.concurrency = self.options.get("batch_size", 16)
+        self._waiting: list[tuple[Request, Heartbeat, asyncio.Future[Reply]]] = []
+        self._batches: asyncio.Task[None] | None = None
+        self._generator: Generator | None = None
+        self._closing = threading.Event()
+
+    def check(self) -> None:
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise UsageError('needs torch and transformers: pip install ".[local]" in a clone')
+
+    def identity(self) -> dict[str, Any]:
+        identity = super().identity()
+        identity.pop("batch_size", None)
+        identity.pop("device", None)
+        if (folder := Path(self.spec.model).expanduser()).is_dir():
+            # Training again into the same folder must not be answered from the cache.
+            files = {path.name: path.stat() for path in folder.iterdir() if path.is_file()}
+            identity["files"] = {name: [f.st_size, f.st_mtime_ns] for name, f in files.items()}
+        return identity
+
+    async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._waiting.append((request, heartbeat, reply))
+        if self._batches is None or self._batches.done():
+            self._batches = asyncio.create_task(self._run_batches())
+        return await reply
+
+    async def aclose(self) -> None:
+        self._closing.set()
+
+    async def _run_batches(self) -> None:
+        while self._waiting:
+            await asyncio.sleep(GATHER_SECONDS)
+            batch = self._waiting[: self.concurrency]
+            del self._waiting[: self.concurrency]
+            try:
+                await asyncio.to_thread(self._generate, batch)
+            except Exception as error:  # Out of memory, or no such model: the next would fail too.
+                cause = str(error).strip().partition("\n")[0]
+                doing = "run" if self._generator else "load"
+                message = f"cannot {doing} the model: {type(error).__name__}: {cause}"
+                for _, _, reply in batch:
+                    _settle(reply, ProviderError(message, Failure.FATAL))
+
+    def _generate(self, batch: list[tuple[Request, Heartbeat, asyncio.Future[Reply]]]) -> None:
+        from chesseval.providers.generation import Generator
+
+        self._generator = self._generator or Generator(self.spec, self.options)
+        requests, heartbeats, replies = zip(*batch, strict=True)
+        loop = replies[0].get_loop()
+        for index, result in self._generator.run(requests, self._closing):
+            if isinstance(result, int):
+                loop.call_soon_threadsafe(heartbeats[index], result)
+            else:
+                loop.call_soon_threadsafe(_settle, replies[index], result)
+
+
+def _settle(future: asyncio.Future[Reply], result: Reply | ProviderError) -> None:
+    if future.done():
+        return
+    if isinstance(result, Reply):
+        future.set_result(result)
+    else:
+        future.set_exception(result)

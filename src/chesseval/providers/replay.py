@@ -1,0 +1,133 @@
+"""Recorded replies: a ChessQA harness's result file, or lines of ``{"item", "response"}``."""
+
+import hashlib
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.files import read_json_lines
+from chesseval.core.provider import Heartbeat, Provider
+from chesseval.core.reply import Cost, Fidelity, Reply, Stop, Usage
+from chesseval.core.request import Request
+from chesseval.core.spec import ModelSpec
+from chesseval.providers.fidelity import claimed_fidelity
+from chesseval.providers.openai import read_usage
+from chesseval.providers.remote import dig
+
+AT_THE_CAP = 0.999
+"""Recordings have no stop reason, and providers stop a few tokens short of the cap."""
+
+
+class Line(msgspec.Struct):
+    item: str
+    response: str | None
+    thinking: str | None = None
+    output_tokens: int | None = None
+    trial: int | None = None
+    stop: Stop | None = None
+
+
+class Inference(msgspec.Struct):
+    response: str | None
+    prompt: str | None = None
+    thinking_content: str | None = None
+    thinking_source: str | None = None
+    usage: dict[str, Any] | None = None
+    latency_ms: float | None = None
+    provider_meta: Any = None
+    raw_message: Any = None
+
+
+class HarnessLine(msgspec.Struct):
+    task_id: str
+    inference: Inference
+
+
+class Recording(NamedTuple):
+    reply: Reply
+    stop: Stop | None = None
+    prompt: str | None = None
+    failed: bool = False
+
+
+class Replay(Provider):
+    features = frozenset({"images", "schema", "hosted_code", "choices"})
+    breaker = False  # A recorded failure says nothing of the next line.
+
+    def __init__(self, spec: ModelSpec) -> None:
+        if not spec.model:
+            raise UsageError("name a file, as in replay/results.jsonl")
+        self._path = Path(spec.model).expanduser().absolute()
+        if "-thinking" in self._path.name and spec.thinking is None and spec.effort is None:
+            spec = replace(spec, thinking=True)  # The harnesses record the larger cap only thus.
+        super().__init__(spec)
+        self._recordings: dict[tuple[str, int | None], Recording] = {}
+        for number, row in read_json_lines(self._path):
+            try:
+                self._add(*self._read(row))
+            except msgspec.ValidationError as error:
+                raise UsageError(f"{self._path}:{number}: {error}") from None
+        if not self._recordings:
+            raise UsageError(f"{self._path}: the file holds no replies")
+
+    def identity(self) -> dict[str, Any]:
+        with self._path.open("rb") as file:
+            return {"provider": "replay", "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+
+    def covers(self, item: str, trial: int) -> bool:
+        return self._find(item, trial) is not None
+
+    async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
+        recording = self._find(request.hint.item, request.hint.trial)
+        if recording is None:
+            raise ProviderError(f"{self._path.name} has no reply to this question")
+        reply = recording.reply
+        if recording.failed:
+            raise ProviderError(f"the recorded call failed: {reply.text}")
+        if recording.prompt not in (None, request.messages[-1].text):
+            reply = replace(reply, warnings=("recorded for another prompt variant",))
+        cap = request.max_tokens
+        capped = cap and (reply.usage.output or 0) >= AT_THE_CAP * cap
+        stop = recording.stop or (Stop.TRUNCATED if capped else Stop.DONE)
+        return replace(reply, stop=stop, replayed=True)
+
+    def _find(self, item: str, trial: int) -> Recording | None:
+        return self._recordings.get((item, trial)) or self._recordings.get((item, None))
+
+    def _add(self, key: tuple[str, int | None], recording: Recording) -> None:
+        # A resumed run appends its second try, so the last line wins, unless it failed.
+        if key not in self._recordings or not recording.failed:
+            self._recordings[key] = recording
+
+    def _read(self, row: dict[str, Any]) -> tuple[tuple[str, int | None], Recording]:
+        if "inference" in row:
+            record = msgspec.convert(row, HarnessLine, strict=False)
+            return (record.task_id, None), self._from_harness(record.inference)
+        line = msgspec.convert(row, Line, strict=False)
+        text, usage = line.response or "", Usage(output=line.output_tokens)
+        reply = Reply(text, usage=usage, trace=line.thinking or "")
+        failed = text.startswith("ERROR:") and not line.output_tokens
+        return (line.item, line.trial), Recording(reply, line.stop, failed=failed)
+
+    def _from_harness(self, inference: Inference) -> Recording:
+        cost = msgspec.convert(dig(inference.usage, "cost"), float | None, strict=False)
+        usage = msgspec.to_builtins(read_usage(inference.usage, "prompt", "completion"))
+        routing = dig(inference.raw_message, "provider_metadata", "gateway", "routing")
+        model = str(dig(inference.provider_meta, "model") or "")
+        summary = inference.thinking_source == "summary"
+        reply = Reply(
+            text=inference.response or "",
+            trace=inference.thinking_content or "",
+            fidelity=Fidelity.SUMMARY if summary else claimed_fidelity(model or self._path.name),
+            usage=msgspec.convert(usage, Usage, strict=False),
+            # The harnesses write 0 where the provider reported no cost.
+            cost=Cost(cost, "reported") if cost else Cost(),
+            latency=(inference.latency_ms or 0) / 1000,
+            served_model=model,
+            served_by=str(dig(routing, "finalProvider") or ""),
+        )
+        failed = reply.text.startswith("ERROR:") and not reply.usage.output
+        return Recording(reply, prompt=inference.prompt, failed=failed)
