@@ -1,1 +1,66 @@
-"""The ``chesseval`` command."""
+"""The ``chesseval`` command.
+
+Each subcommand is a module with ``configure(parser)`` and ``main(args)``. Only the one that is
+named gets imported.
+"""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from typing import NoReturn
+
+from chesseval.core.errors import ChessevalError, UsageError
+from chesseval.core.text import one_line
+
+COMMANDS = {
+    "run": "run benchmarks under pytest",
+    "report": "show a stored run",
+    "data": "fetch and list the data sets",
+    "audit": "list the faults in ChessQA's keys and prompts",
+    "generate": "make fresh questions",
+    "retro": "solve, verify and generate retrograde problems",
+}
+USAGE_ERROR = 4  # As in pytest.
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(USAGE_ERROR, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Figurines, in any locale.
+    try:
+        return _dispatch(sys.argv[1:] if argv is None else list(argv))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (ChessevalError, OSError) as error:
+        for line in str(error).split("\n"):
+            print(f"chesseval: {one_line(line, 1000)}", file=sys.stderr)
+        return USAGE_ERROR if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        return 130
+
+
+def _dispatch(argv: list[str]) -> int:
+    parser = Parser("chesseval", description="Measure what language models understand of chess.")
+    parser.add_argument("--version", action="version", version=f"chesseval {version('chesseval')}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, add_help=False)
+    name = parser.parse_args(argv[:1] or ["--help"]).command
+    command = import_module(f"chesseval.cli.{name}")
+    parser = Parser(f"chesseval {name}", description=command.__doc__, allow_abbrev=False)
+    command.configure(parser)
+    # A command that sets this default takes the arguments that it does not know.
+    if parser.get_default("rest") is None:
+        return int(command.main(parser.parse_args(argv[1:])))
+    args, rest = parser.parse_known_args(argv[1:])
+    args.rest = rest
+    return int(command.main(args))

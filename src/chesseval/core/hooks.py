@@ -34,9 +34,9 @@ class Hooks:
 class Registry:
     """Builds providers and suites, each once, from the installed and the registered plugins."""
 
-    def __init__(self, settings: Settings, root: Path) -> None:
+    def __init__(self, settings: Settings, *folders: Path) -> None:
         self.settings = settings
-        self._root = root
+        self._folders = folders
         self._providers: dict[str, Provider] = {}
         self._suites: dict[str, Suite] = {}
         self._plugins = pluggy.PluginManager("chesseval")
@@ -74,11 +74,15 @@ class Registry:
 
     @cached_property
     def _tables(self) -> dict[str, Any]:
-        path = self._root / "pyproject.toml"
-        if not path.is_file():
-            return {}
-        try:
-            tool = tomllib.loads(read_text(path)).get("tool", {})
-            return dict(tool.get("chesseval", {}).get("models", {}))
-        except (ValueError, TypeError, AttributeError) as error:
-            raise UsageError(f"{path}: cannot read [tool.chesseval.models]: {error}") from None
+        paths = (folder / "pyproject.toml" for folder in self._folders)
+        return {name: table for path in paths for name, table in _model_tables(path).items()}
+
+
+def _model_tables(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        tool = tomllib.loads(read_text(path)).get("tool", {})
+        return dict(tool.get("chesseval", {}).get("models", {}))
+    except (ValueError, TypeError, AttributeError) as error:
+        raise UsageError(f"{path}: cannot read [tool.chesseval.models]: {error}") from None

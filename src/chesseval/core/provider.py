@@ -29,6 +29,10 @@ class Provider(ABC):
     """The longest silence of a stream in seconds, unless the user says."""
     price_list: str | None = None
     """The provider's id, or its URL, in genai-prices."""
+    free = False
+    """Whether its calls are known to cost nothing."""
+    breaker = True
+    """Whether many failures in a row mean that the next call would fail too."""
     secret = ""
     """Its API key, which is blanked out of all that is stored or shown."""
 

@@ -93,6 +93,10 @@ class Request(Value, frozen=True):
         """Return a request of one user message."""
         return cls((Message("user", prompt, images),), **fields)
 
+    def as_text(self) -> str:
+        """Return the request as one prompt, for a base model, with nothing added at its end."""
+        return "\n\n".join(filter(None, [self.system, *(turn.text for turn in self.messages)]))
+
     @property
     def features(self) -> frozenset[str]:
         """What a provider must support to take this request."""

@@ -19,18 +19,26 @@ class Option(NamedTuple):
     """Raises ValueError with what it expected."""
     repeatable: bool = False
 
+    @property
+    def ini_type(self) -> str:
+        """TOML has numbers, and pytest holds a value to the type that was declared."""
+        return getattr(self.parse, "ini_type", "string")
+
 
 def option(default: Any, *args: Any, **kwargs: Any) -> Any:
     return field(default=default, metadata={"option": Option(*args, **kwargs)})
 
 
-def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        if not text.isdecimal() or not least <= int(text) <= most:
-            raise ValueError(f"a whole number from {least} to {most:,}")
-        return int(text)
+@dataclass(frozen=True)
+class WholeNumber:
+    least: int
+    most: int = 10**9
+    ini_type = "int"
 
-    return parse
+    def __call__(self, text: str) -> int:
+        if not text.isdecimal() or not self.least <= int(text) <= self.most:
+            raise ValueError(f"a whole number from {self.least} to {self.most:,}")
+        return int(text)
 
 
 def one_of(*choices: str) -> Callable[[str], str]:
@@ -52,15 +60,30 @@ class Settings:
     )
     dir: Path = option(Path("results"), "results folder (default: results)", "DIR", Path)
     jsonl: Path | None = option(None, "write a JSON line for each attempt", "FILE", Path)
-    sample: int | None = option(None, "run N items of each task type", "N", whole_number(1))
-    seed: int = option(SMOKE_SEED, "seed of the sample (default: 42)", "S", whole_number(0, 2**63))
-    trials: int = option(1, "attempts at each item (default: 1)", "N", whole_number(1, 1000))
+    sample: int | None = option(None, "run N items of each task type", "N", WholeNumber(1))
+    seed: int = option(SMOKE_SEED, "seed of the sample (default: 42)", "S", WholeNumber(0, 2**63))
+    trials: int = option(1, "attempts at each item (default: 1)", "N", WholeNumber(1, 1000))
+    scoring: str = option(
+        "paper",
+        "which scoring decides (default: paper)",
+        "paper|audited",
+        one_of("paper", "audited"),
+    )
     concurrency: int | None = option(
-        None, "most calls in flight for a model", "N", whole_number(1, 10_000)
+        None, "most calls in flight for a model", "N", WholeNumber(1, 10_000)
     )
     no_cache: bool = option(False, "ask afresh, and pay again; stored replies are kept")
     strict: bool = option(False, "fail each item that is not correct")
+    tasks: tuple[Path, ...] = option(
+        (), "a file of your own items; repeatable", "FILE", Path, repeatable=True
+    )
+    board: str = option(
+        "fen",
+        "fresh and your own items: how the position is shown (default: fen)",
+        "fen|diagram|words|image",
+        one_of("fen", "diagram", "words", "image"),
+    )
     context: bool = option(False, "ChessQA: add the pieces and the legal moves to the prompt")
     format_example: int = option(
-        1, "ChessQA: which format example to show (default: 1)", "1|2", whole_number(1, 2)
+        1, "ChessQA: which format example to show (default: 1)", "1|2", WholeNumber(1, 2)
     )

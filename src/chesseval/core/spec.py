@@ -50,6 +50,11 @@ class ModelSpec(Value, frozen=True):
         return bool(self.thinking) or self.effort not in (None, "none")
 
     @property
+    def usual_cap(self) -> int:
+        """The ChessQA paper's token caps."""
+        return 32_768 if self.reasons else 8_192
+
+    @property
     def thinking_off(self) -> bool:
         return self.thinking is False or self.effort == "none"
 

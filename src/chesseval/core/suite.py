@@ -32,6 +32,9 @@ class Model(Protocol):
 class Suite(ABC):
     """Items, a way to attempt one, and a pure way to grade the attempt."""
 
+    takes_tasks = False
+    """Whether it reads the files that ``--chess-tasks`` names."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
@@ -67,9 +70,8 @@ class Suite(ABC):
 
 def question(item: Item, model: Model, **fields: Any) -> Request:
     """Return an item's prompt as a request, under the ChessQA paper's token caps."""
-    cap = 32_768 if model.spec.reasons else 8_192
     hint = Hint(fen=item.fen, form=item.form, options=item.options)
-    defaults: dict[str, Any] = {"max_tokens": cap, "hint": hint}
+    defaults: dict[str, Any] = {"max_tokens": model.spec.usual_cap, "hint": hint}
     return Request.of(item.prompt, **defaults | fields)
 
 

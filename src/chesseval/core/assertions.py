@@ -1,0 +1,86 @@
+"""Assertion helpers, and the comparisons beneath them."""
+
+import re
+from collections.abc import Iterable, Set
+
+from chesseval.core.answers import unwrap
+from chesseval.core.attempt import Attempt, Outcome, Verdict
+from chesseval.core.text import one_line
+
+# In a FEN, and in bxc3 against Bxc3, the letter case is the meaning.
+_CASE_MATTERS = re.compile(r"(?:\w{1,8}/){7}|[bB]x[ac]")
+
+
+class Miss(AssertionError):
+    """An answer is not right. In a marked benchmark this is a measurement, not a failure."""
+
+    def __init__(self, verdict: Verdict) -> None:
+        super().__init__(f"{verdict.outcome}: {one_line(verdict.message)}")
+        self.verdict = verdict
+
+
+def require(verdict: Verdict) -> None:
+    __tracebackhide__ = True
+    if verdict.outcome is not Outcome.CORRECT:
+        raise Miss(verdict)
+
+
+def assert_correct(attempt: Attempt) -> None:
+    """Assert that the suite's scoring finds the attempt right."""
+    __tracebackhide__ = True
+    if attempt.verdict is None:
+        raise TypeError(
+            "assert_correct takes the result of attempt(); check ask() with assert_exact"
+        )
+    require(attempt.verdict)
+
+
+def assert_exact(answer: object, expected: object) -> None:
+    """Assert one value. Markup does not count, nor does letter case unless it changes the chess."""
+    __tracebackhide__ = True
+    key = str(expected)
+    if answer is None:
+        raise Miss(no_answer(key))
+    require(compare_values(str(answer), key, same=_plain(answer) == _plain(expected)))
+
+
+def assert_set(answer: str | Iterable[object] | None, expected: str | Iterable[object]) -> None:
+    """Assert a set, given as a collection or as text with commas. Order does not count."""
+    __tracebackhide__ = True
+    wanted = _members(expected)
+    key = ", ".join(sorted(wanted))
+    if answer is None:
+        raise Miss(no_answer(key))
+    given = _members(answer)
+    text = answer if isinstance(answer, str) else ", ".join(sorted(given))
+    require(compare_sets(text, key, given, wanted))
+
+
+def no_answer(expected: str) -> Verdict:
+    return Verdict(Outcome.FORMAT_ERROR, None, expected, message="the reply gives no final answer")
+
+
+def compare_values(answer: str, expected: str, *, same: bool) -> Verdict:
+    if same:
+        return Verdict(Outcome.CORRECT, answer, expected)
+    message = f"answered {one_line(answer, 120) or 'nothing'}, expected {expected}"
+    return Verdict(Outcome.WRONG, answer, expected, message=message)
+
+
+def compare_sets(answer: str, expected: str, given: Set[str], wanted: Set[str]) -> Verdict:
+    faults = {"extra": given - wanted, "missing": wanted - given}
+    faults = {fault: members for fault, members in faults.items() if members}
+    if not faults:
+        return Verdict(Outcome.CORRECT, answer, expected)
+    message = "; ".join(f"{f} {one_line(', '.join(sorted(m)), 140)}" for f, m in faults.items())
+    return Verdict(Outcome.WRONG, answer, expected, "_and_".join(faults) + "_items", message)
+
+
+def _plain(value: object) -> str:
+    text = unwrap(str(value))
+    return text if _CASE_MATTERS.match(text) else text.casefold()
+
+
+def _members(values: str | Iterable[object]) -> set[str]:
+    parts = re.split(r"[,;\n]", values) if isinstance(values, str) else values
+    return set(map(_plain, parts)) - {"", "none"}

@@ -1,0 +1,105 @@
+"""Outside data sets, downloaded once into the user's cache and checked against their sums."""
+
+import hashlib
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+from urllib.request import urlopen
+
+from platformdirs import user_cache_path
+
+from chesseval.core.errors import DataUnavailable, UsageError
+from chesseval.core.files import replacing
+
+MAX_DOWNLOAD = 64 * 2**20
+TIMEOUT = 10
+DEADLINE = 300
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    url: str
+    """Of the folder that holds the files."""
+    sums: Mapping[str, str]
+    """SHA-256, by file name."""
+
+    @property
+    def folder(self) -> Path:
+        if own := os.environ.get("CHESSEVAL_DATA"):
+            return Path(own).expanduser() / self.name
+        return user_cache_path("chesseval") / self.name
+
+    @property
+    def source(self) -> str:
+        mirror = os.environ.get("CHESSEVAL_MIRROR")
+        return f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
+
+    def state(self, name: str) -> str:
+        """Return "ok", "missing" or "changed"."""
+        path = self.folder / name
+        if not path.is_file():
+            return "missing"
+        return "ok" if self._matches(name, path.read_bytes()) else "changed"
+
+    def paths(self) -> list[Path]:
+        """Return the checked files in name order. Only the cache is filled by downloading."""
+        if os.environ.get("CHESSEVAL_DATA"):
+            self._require_all()
+        else:
+            self.fetch()
+        return [self.folder / name for name in sorted(self.sums)]
+
+    def fetch(self) -> None:
+        if os.environ.get("CHESSEVAL_DATA"):
+            self._refuse_changed()  # The user's own folder is filled, but never overwritten.
+        for name in self.sums:
+            if self.state(name) != "ok":
+                self._download(name)
+
+    def _matches(self, name: str, content: bytes) -> bool:
+        # Git on Windows changes the line ends, and editors add a byte order mark.
+        content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        return hashlib.sha256(content).hexdigest() == self.sums[name]
+
+    def _refuse_changed(self) -> None:
+        for name in self.sums:
+            if self.state(name) == "changed":
+                raise UsageError(
+                    f"{self.folder / name} is not the published file: its checksum differs. "
+                    "Remove it and run `chesseval data`"
+                )
+
+    def _require_all(self) -> None:
+        self._refuse_changed()
+        if missing := [name for name in self.sums if not (self.folder / name).is_file()]:
+            raise DataUnavailable(
+                f"{self.folder} (CHESSEVAL_DATA) lacks {', '.join(missing)}: run `chesseval data`"
+            )
+
+    def _download(self, name: str) -> None:
+        url = f"{self.source}/{name}"
+        try:
+            content = _get(url)
+            if not self._matches(name, content):
+                raise ValueError("its checksum differs from the published file's")
+            with replacing(self.folder / name) as file:
+                file.write(content)
+        except (OSError, HTTPException, ValueError) as error:
+            raise DataUnavailable(
+                f"cannot fetch {url}: {getattr(error, 'reason', error)}. Run `chesseval data` when "
+                f"online, or set CHESSEVAL_DATA to a folder that has the files in {self.name}/"
+            ) from None
+
+
+def _get(url: str) -> bytes:
+    content, deadline = bytearray(), time.monotonic() + DEADLINE
+    with urlopen(url, timeout=TIMEOUT) as response:
+        while block := response.read1(2**16):
+            content += block
+            if len(content) > MAX_DOWNLOAD or time.monotonic() > deadline:
+                raise ValueError("the download is too large or too slow")
+    return bytes(content)

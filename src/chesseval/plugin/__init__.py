@@ -1,0 +1,71 @@
+"""The pytest plugin. It loads into every run, so it only listens until a test uses it.
+
+Then :func:`~chesseval.plugin.roles.examiner` brings in the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from chesseval.plugin import options, roles
+
+if TYPE_CHECKING:
+    from chesseval.core.attempt import Item
+    from chesseval.plugin.cases import Case
+    from chesseval.plugin.model import ChessModel
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.add_options(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "chess_suite(name): run the test for each item of a suite, model and trial"
+    )
+    if options.given(config):
+        options.settings(config)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    roles.connect(node)
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "_chess_case" in metafunc.fixturenames:
+        roles.examiner(metafunc.config).collection.parametrize(metafunc)
+
+
+@pytest.fixture
+def _chess_case(request: pytest.FixtureRequest) -> Case:
+    if not hasattr(request, "param"):
+        pytest.fail("name the chess fixtures among the test's arguments", pytrace=False)
+    case: Case = request.param
+    return case
+
+
+@pytest.fixture
+def chess_item(_chess_case: Case) -> Item:
+    """An item of the suite that the test's ``chess_suite`` marker names."""
+    if _chess_case.item is None:
+        pytest.fail('chess_item needs a marker: @pytest.mark.chess_suite("chessqa")', pytrace=False)
+    return _chess_case.item
+
+
+@pytest.fixture
+def chess_model(request: pytest.FixtureRequest, _chess_case: Case) -> ChessModel:
+    """A model given by ``--chess-model``. The test runs once for each."""
+    return roles.examiner(request.config).model(request.node, _chess_case, _chess_case.model)
+
+
+@pytest.fixture
+def chess_provider(
+    request: pytest.FixtureRequest, _chess_case: Case
+) -> Callable[[str], ChessModel]:
+    """A factory for a model that is named in code: ``chess_provider("stockfish,depth=8")``."""
+    examiner = roles.examiner(request.config)
+    return lambda spec: examiner.model(request.node, _chess_case, examiner.link.add_model(spec))

@@ -1,0 +1,147 @@
+"""The role of the top process: it owns the broker, and records and reports what it hears."""
+
+from collections.abc import Generator
+from contextlib import suppress
+from typing import IO, Any
+
+import msgspec
+import pytest
+
+from chesseval.core.attempt import Job, Outcome
+from chesseval.core.errors import ChessevalError, UsageError
+from chesseval.core.result import Result
+from chesseval.core.text import count, one_line
+from chesseval.plugin.cases import function_of
+from chesseval.plugin.progress import Progress
+from chesseval.plugin.registry import registry
+from chesseval.report.summary import Summary, write_files
+from chesseval.report.terminal import render
+from chesseval.runner.broker import Broker
+from chesseval.runner.run import Run
+
+LOOKAHEAD = 8
+"""Jobs for each model that may run ahead of the tests, when a failure may end the run."""
+LETTERS = dict(zip(Outcome, ".witfrE", strict=True))
+
+
+class Controller(Broker):
+    def __init__(self, config: pytest.Config) -> None:
+        may_end_early = config.getoption("maxfail") or config.getoption("stepwise", False)
+        super().__init__(registry(config), LOOKAHEAD if may_end_early else None)
+        self._config = config
+        self._terminal: pytest.TerminalReporter | None
+        self._terminal = config.pluginmanager.get_plugin("terminalreporter")
+        self._progress = Progress(config, lambda: self.run)
+        config.pluginmanager.register(self._progress, "chesseval-progress")
+        self._jsonl: IO[bytes] | None = None
+        self._recorded: set[Job] = set()
+        self._requeued: set[str] = set()
+        self._interrupted = False
+        self._summary: Summary | None = None
+        self._trouble: str | None = None
+
+    def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None:
+        super().plan(jobs, models)
+        with self._lock:
+            if (path := self._settings.jsonl) and not self._jsonl:
+                try:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    self._jsonl = path.open("wb", buffering=0)
+                except OSError as error:
+                    raise UsageError(
+                        f"--chess-jsonl: cannot write {path}: {error.strerror}"
+                    ) from None
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        encoded = vars(report).pop("chess_results", "[]")
+        try:
+            for result in msgspec.json.decode(encoded, type=list[Result]):
+                self._record(result)
+        except (ChessevalError, OSError) as error:
+            self._trouble = str(error)
+            self.stop(self._trouble)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        if vars(report).get("chess_requeued"):
+            return "requeued", "R", "REQUEUED"
+        if (name := vars(report).get("chess_outcome")) is None:
+            return None
+        outcome = Outcome(name)
+        # Under --chess-strict a miss is a failure, which is what makes pytest print its line.
+        category = "failed" if report.failed and outcome is not Outcome.ERROR else outcome.value
+        return category, LETTERS[outcome], outcome.upper()
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport, sched: Any) -> None:
+        if function_of(crashitem) in self._plan and crashitem not in self._requeued:
+            with suppress(NotImplementedError):  # Not every scheduler can.
+                sched.mark_test_pending(crashitem)
+                self._requeued.add(crashitem)
+                vars(report).update(outcome="requeued", chess_requeued=True)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_keyboard_interrupt(self) -> None:
+        # At the session's end would be too late: calls would go on being sent, and paid for.
+        self._interrupted = not (self.run and self.run.info.cause)
+        self.stop("interrupted")
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
+        try:
+            if self.run:
+                self._finish(self.run, session)
+        except (ChessevalError, OSError) as error:
+            self._trouble = str(error)
+        finally:
+            self._progress.close()
+        if self._trouble and not session.exitstatus:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        return (yield)
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._summary or self._trouble:
+            terminalreporter.section("chesseval")
+        if self._summary:
+            for line in render(self._summary):
+                terminalreporter.line(line, bold=not line.startswith(" "))
+            terminalreporter.line(f"summary and traces: {self._summary.folder}")
+            if self._summary.run.status != "finished":
+                terminalreporter.line("The replies so far are stored: the same command carries on.")
+        if self._trouble:
+            terminalreporter.line(one_line(self._trouble), red=True)
+
+    def pytest_unconfigure(self) -> None:
+        if self._jsonl:
+            self._jsonl.close()
+        if self.run:
+            self.run.store.close()
+
+    def _record(self, result: Result) -> None:
+        if result.job not in self._recorded:  # Two tests, or two workers, may share an attempt.
+            self._recorded.add(result.job)
+            self.record(result)
+            if self._jsonl:
+                self._jsonl.write(msgspec.json.encode(result) + b"\n")
+
+    def _finish(self, run: Run, session: pytest.Session) -> None:
+        if run.info.cause and not self._interrupted and session.testsfailed:
+            codes = pytest.ExitCode
+            session.exitstatus = codes.USAGE_ERROR if run.usage_error else codes.TESTS_FAILED
+        cause = run.info.cause or session.shouldfail or session.shouldstop
+        self.stop(str(cause or "the tests are over"))
+        self._drain(run)
+        self.close()
+        run.end(complete=not cause)
+        self._summary = Summary.of(run.store, run.info)
+        write_files(run.store, self._summary)
+
+    def _drain(self, run: Run) -> None:
+        with suppress(KeyboardInterrupt):
+            if not self.drain(timeout=1) and self._terminal:
+                calls = count(run.meter.in_flight, "call")
+                with self._progress.hidden():
+                    self._terminal.write_line(
+                        f"\nchesseval is waiting to store {calls} in flight. Ctrl-C abandons them."
+                    )
+            self.drain()

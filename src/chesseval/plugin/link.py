@@ -1,0 +1,74 @@
+"""What an examiner asks of the controller, and the same over an execnet channel."""
+
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, Protocol, get_type_hints
+
+import msgspec
+import pytest
+
+from chesseval.core.attempt import Attempt, Job
+from chesseval.core.errors import ChessevalError, Stopped, UsageError
+from chesseval.core.request import Request
+from chesseval.runner.catalogue import Listing
+
+
+class Link(Protocol):
+    def models(self) -> list[str]: ...
+    def listing(self, suite: str) -> Listing: ...
+    def add_model(self, spec: str) -> str: ...
+    def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None: ...
+    def attempt(self, job: Job, test: str) -> Attempt: ...
+    def ask(self, job: Job, request: Request, turn: int) -> Attempt: ...
+
+
+_ERRORS = {"stopped": Stopped, "usage": UsageError, "fault": RuntimeError}
+
+
+@cache
+def _types(method: str) -> tuple[Any, Any]:
+    """Return a method's arguments as one tuple type, and the type of its result."""
+    *arguments, result = get_type_hints(getattr(Link, method)).values()
+    return tuple.__class_getitem__(tuple(arguments)), result
+
+
+class RemoteLink:
+    """A worker's :class:`Link`."""
+
+    def __init__(self, channel: Any) -> None:
+        self._channel = channel
+        self._lock = threading.Lock()
+        self._calls = 0
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        if method.startswith("_") or not hasattr(Link, method):
+            raise AttributeError(method)
+        return lambda *arguments: self._call(method, arguments)
+
+    def _call(self, method: str, arguments: tuple[Any, ...]) -> Any:
+        with self._lock:
+            self._calls += 1
+            self._channel.send((self._calls, method, msgspec.json.encode(arguments)))
+            number = None
+            while number != self._calls:  # A test that timed out leaves its answer behind.
+                number, status, payload = self._channel.receive()
+        if status in _ERRORS:
+            raise _ERRORS[status](payload)
+        return msgspec.json.decode(payload, type=_types(method)[1])
+
+
+def serve(link: Callable[[], Link], channel: Any, call: tuple[int, str, bytes]) -> None:
+    number, method, payload = call
+    answer: tuple[str, str | bytes]
+    try:
+        arguments = msgspec.json.decode(payload, type=_types(method)[0])
+        answer = "ok", msgspec.json.encode(getattr(link(), method)(*arguments))
+    except (ChessevalError, pytest.UsageError) as error:
+        answer = "stopped" if isinstance(error, Stopped) else "usage", str(error)
+    except Exception:
+        answer = "fault", f"in the controller:\n{traceback.format_exc()}"
+    with suppress(OSError):  # The worker is gone.
+        channel.send((number, *answer))

@@ -1,0 +1,88 @@
+"""The object behind the ``chess_model`` and ``chess_provider`` fixtures."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from chesseval.core.attempt import OWN_TESTS, Attempt, Item, Job, Verdict
+from chesseval.core.errors import ProviderError, Stopped, UsageError
+from chesseval.core.hooks import Registry
+from chesseval.core.request import Request
+from chesseval.plugin.cases import Case, function_of
+from chesseval.plugin.link import Link
+
+
+class Graded(NamedTuple):
+    attempt: Attempt
+    paper: Verdict
+    audited: Verdict | None
+
+
+@dataclass
+class Sheet:
+    """What one test has asked so far."""
+
+    nodeid: str
+    case: Case
+    graded: dict[Job, Graded] = field(default_factory=dict)
+    asked: dict[Job, Attempt] = field(default_factory=dict)
+    turns: Counter[Job] = field(default_factory=Counter)
+    stopped: Stopped | None = None
+
+
+class ChessModel:
+    def __init__(self, name: str, sheet: Sheet, link: Link, registry: Registry) -> None:
+        self.name = name
+        self._sheet = sheet
+        self._link = link
+        self._registry = registry
+
+    def __repr__(self) -> str:
+        return f"<ChessModel {self.name}>"
+
+    def attempt(self, item: Item) -> Attempt:
+        """Return this model's graded attempt at ``chess_item``, from the store if it is there."""
+        __tracebackhide__ = True
+        sheet, case = self._sheet, self._sheet.case
+        if case.suite is None or item != case.item:
+            raise UsageError(
+                "attempt() takes the chess_item of a marked test; ask() takes any prompt"
+            )
+        job = Job(case.suite, item.id, self.name, case.trial)
+        try:
+            attempt = self._link.attempt(job, function_of(sheet.nodeid))
+        except Stopped as stopped:
+            sheet.stopped, attempt = stopped, Attempt(job, item, error=str(stopped))
+        paper, audited = self._registry.suite(case.suite).verdicts(attempt)
+        chosen = audited if audited and self._registry.settings.scoring == "audited" else paper
+        attempt = replace(attempt, verdict=chosen)
+        sheet.graded[job] = Graded(attempt, paper, audited)
+        return _answered(attempt)
+
+    def ask(self, prompt: str | Request, **fields: Any) -> Attempt:
+        """Ask anything. ``fields`` are those of :class:`Request`, such as ``system``.
+
+        The same prompt, asked again in one test, is a new sample.
+        """
+        __tracebackhide__ = True
+        sheet = self._sheet
+        request = (
+            Request.of(prompt, **fields) if isinstance(prompt, str) else replace(prompt, **fields)
+        )
+        job = Job(OWN_TESTS, sheet.nodeid, self.name, sheet.case.trial)
+        try:
+            sheet.asked[job] = self._link.ask(job, request, sheet.turns[job])
+        except Stopped as stopped:
+            sheet.stopped = stopped
+            raise
+        sheet.turns[job] += 1
+        return _answered(sheet.asked[job])
+
+
+def _answered(attempt: Attempt) -> Attempt:
+    __tracebackhide__ = True
+    if attempt.error is not None:
+        raise ProviderError(attempt.error)
+    return attempt

@@ -1,0 +1,92 @@
+"""Counts of outcomes, for each model and suite."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from typing import TypeVar
+
+from msgspec import Struct
+
+from chesseval.core.attempt import Outcome
+from chesseval.core.result import Result
+from chesseval.runner.records import RunInfo
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+class Tally(Struct):
+    attempts: int
+    """Errors included: nothing leaves a denominator."""
+    outcomes: dict[Outcome, int]
+    paper: int
+    """How many are right by the published scoring."""
+    audited: int | None
+
+    @classmethod
+    def of(cls, results: list[Result]) -> "Tally":
+        outcomes = Counter(result.outcome for result in results)
+        audited = [result.audited for result in results if result.audited]
+        return cls(
+            attempts=len(results),
+            outcomes={outcome: outcomes[outcome] for outcome in Outcome},
+            paper=sum(result.paper is Outcome.CORRECT for result in results),
+            audited=audited.count(Outcome.CORRECT) if audited else None,
+        )
+
+
+class Difference(Struct):
+    """An attempt that is right by one scoring only."""
+
+    item: str
+    trial: int
+    paper: Outcome
+    audited: Outcome
+
+
+class Score(Struct):
+    model: str
+    suite: str
+    items: int
+    not_run: int
+    """Attempts that were selected but have no verdict."""
+    total: Tally
+    categories: dict[str, Tally]
+    task_types: dict[str, Tally]
+    differences: list[Difference]
+
+
+def grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
+    groups = defaultdict(list)
+    for result in results:
+        groups[key(result)].append(result)
+    return dict(groups)
+
+
+def scores(run: RunInfo, results: list[Result]) -> list[Score]:
+    groups: dict[tuple[str, str], list[Result]] = {
+        (model, suite): [] for model, suites in run.planned.items() for suite in suites
+    }
+    groups |= grouped(results, lambda result: (result.model, result.suite))
+    return [_score(run, model, suite, group) for (model, suite), group in groups.items()]
+
+
+def _score(run: RunInfo, model: str, suite: str, results: list[Result]) -> Score:
+    return Score(
+        model,
+        suite,
+        items=len({result.item for result in results}),
+        not_run=max(0, run.planned.get(model, {}).get(suite, 0) - len(results)),
+        total=Tally.of(results),
+        categories=_tallies(results, lambda result: result.category),
+        task_types=_tallies(results, lambda result: result.task_type),
+        differences=[
+            Difference(result.item, result.trial, result.paper, result.audited)
+            for result in results
+            if result.audited
+            and (result.paper is Outcome.CORRECT) != (result.audited is Outcome.CORRECT)
+        ],
+    )
+
+
+def _tallies(results: list[Result], key: Callable[[Result], str]) -> dict[str, Tally]:
+    groups = grouped(results, key)
+    return {name: Tally.of(groups[name]) for name in sorted(groups)}

@@ -1,0 +1,46 @@
+"""A run's summary, always counted from the store, and the files that are written from it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from chesseval.core.files import replacing
+from chesseval.report.scores import Score, scores
+from chesseval.report.spending import Spending, spending
+from chesseval.runner.records import RunInfo
+from chesseval.runner.store import Store
+
+FORMAT = 1
+
+
+class Summary(Struct):
+    format: int
+    run: RunInfo
+    folder: str
+    scores: list[Score]
+    spending: list[Spending]
+
+    @classmethod
+    def of(cls, store: Store, run: RunInfo) -> "Summary":
+        folder = str(store.run_folder(run.id))
+        counts = scores(run, store.results(run.id))
+        return cls(FORMAT, run, folder, counts, spending(store, run.id, list(run.models)))
+
+    def to_json(self) -> bytes:
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+
+
+def write_files(store: Store, summary: Summary) -> None:
+    folder = store.run_folder(summary.run.id)
+    with replacing(folder / "summary.json") as file:
+        file.write(summary.to_json())
+    with replacing(folder / "traces.jsonl") as file:
+        file.writelines(msgspec.json.encode(row) + b"\n" for row in _traces(store, summary.run.id))
+
+
+def _traces(store: Store, run: str) -> Iterator[dict[str, Any]]:
+    for result in store.results(run):
+        calls = store.attempt(run, result.job).calls
+        yield {"format": FORMAT, **msgspec.structs.asdict(result), "calls": calls}

@@ -1,0 +1,125 @@
+"""A run's jobs, on the broker's event loop."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable
+from contextlib import suppress
+from typing import Any
+
+from msgspec.structs import replace
+
+from chesseval.core.attempt import Attempt, Item, Job
+from chesseval.core.errors import ChessevalError, ProviderError, Stopped, StoreError, UsageError
+from chesseval.core.request import Request
+from chesseval.runner.caller import Caller
+from chesseval.runner.catalogue import Catalogue
+from chesseval.runner.run import Run
+from chesseval.runner.scheduler import Scheduler
+from chesseval.runner.transcript import Transcript
+
+
+class Jobs:
+    def __init__(self, run: Run, catalogue: Catalogue, lookahead: int | None) -> None:
+        self._run = run
+        self._catalogue = catalogue
+        self._callers: dict[str, Caller] = {}
+        self._planned: dict[Job, None] = {}
+        self._conversations: dict[Job, Transcript] = {}
+        self._scheduler = Scheduler(
+            self._attempt, lambda model: self._caller(model).limiter.most, lookahead
+        )
+
+    async def plan(self, jobs: list[Job]) -> None:
+        """Note what was selected, so that a run that is cut short can say what it lacks."""
+        self._planned |= dict.fromkeys(jobs)
+        run = self._run
+        for (model, suite), number in Counter((j.model, j.suite) for j in self._planned).items():
+            self._caller(model)
+            run.info.planned.setdefault(model, {})[suite] = number
+            run.info.sizes[suite] = len(self._catalogue.items[suite])
+            run.info.variants[suite] = self._catalogue.registry.suite(suite).variant
+        run.meter.jobs = len(self._planned)
+        run.store.save_run(run.info)
+
+    async def attempt(self, job: Job, ahead: list[Job]) -> Attempt:
+        if job not in self._planned:
+            await self.plan([job, *ahead])
+        if ahead:
+            self._scheduler.add(ahead)
+        await self._scheduler.claim(job)
+        # Finished jobs wait in the store, so memory does not grow with their traces.
+        return self._run.store.attempt(self._run.info.id, job)
+
+    async def ask(self, job: Job, request: Request, turn: int) -> Attempt:
+        """Add a question to a test's own attempt. Turn 0 begins it, or begins it again."""
+        if turn == 0:
+            self._conversations[job] = self._transcript(job)
+        transcript = self._conversations[job]
+        request = replace(request, max_tokens=request.max_tokens or transcript.spec.usual_cap)
+        item = Item(job.item, request.messages[-1].text, task_type="tests", category="Own tests")
+        return await self._recorded(item, transcript, self._say(transcript, request))
+
+    def forget(self, job: Job) -> None:
+        self._conversations.pop(job, None)
+
+    async def drain(self, timeout: float | None) -> bool:
+        self._scheduler.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while self._run.meter.in_flight:
+                    await asyncio.sleep(0.02)
+        return not self._run.meter.in_flight
+
+    async def close(self) -> None:
+        """Abandon what is still in flight, and release the clients."""
+        self._scheduler.clear()
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for caller in self._callers.values():
+            await caller.provider.aclose()
+
+    def _caller(self, name: str) -> Caller:
+        if name not in self._callers:
+            provider = self._catalogue.providers[name]
+            self._callers[name] = Caller(provider, self._run)
+            self._run.info.add_model(provider.spec)
+            self._run.store.save_run(self._run.info)
+        return self._callers[name]
+
+    def _transcript(self, job: Job) -> Transcript:
+        return Transcript(
+            job, self._caller(job.model), lambda spec: self._caller(self._catalogue.add_model(spec))
+        )
+
+    async def _attempt(self, job: Job) -> None:
+        item, transcript = self._catalogue.items[job.suite][job.item], self._transcript(job)
+        suite = self._catalogue.registry.suite(job.suite)
+        attempt = await self._recorded(item, transcript, suite.attempt(item, transcript))
+        self._run.meter.done += 1
+        self._run.meter.reused += not attempt.error and all(call.cached for call in attempt.calls)
+
+    @staticmethod
+    async def _say(transcript: Transcript, request: Request) -> None:
+        await transcript.ask(request)
+
+    async def _recorded(
+        self, item: Item, transcript: Transcript, work: Awaitable[dict[str, Any] | None]
+    ) -> Attempt:
+        data = None
+        failure: ChessevalError | None = None
+        try:
+            data = await work
+        except (ProviderError, Stopped) as error:
+            failure = error
+        except (StoreError, UsageError) as error:
+            self._run.usage_error |= isinstance(error, UsageError) and not self._run.info.cause
+            failure = self._run.stop(str(error))
+        cause = str(failure) if failure else None
+        attempt = Attempt(transcript.job, item, tuple(transcript.calls), data or {}, cause)
+        self._run.store.save_attempt(self._run.info.id, attempt)
+        if isinstance(failure, Stopped):
+            self._scheduler.clear()
+            raise failure
+        return attempt

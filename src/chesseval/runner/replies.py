@@ -1,0 +1,65 @@
+"""Make a provider's reply ready to be stored."""
+
+import json
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from chesseval.core.provider import Provider
+from chesseval.core.reply import Fidelity, Reply, Stop, trace_coverage
+from chesseval.core.request import Request
+from chesseval.runner.prices import price
+
+FULL_COVERAGE = 0.4
+"""A trace that shows less of the billed reasoning is a summary, whatever it is called."""
+PLAIN_WORDS = 5
+
+
+def finish(reply: Reply, request: Request, provider: Provider, seconds: float) -> Reply:
+    reply = _storable(reply, provider.secret)
+    return replace(
+        reply,
+        latency=reply.latency if reply.replayed else round(seconds, 3),
+        cost=price(reply, provider),
+        fidelity=_fidelity(reply),
+        warnings=reply.warnings + _warnings(reply, request, provider),
+    )
+
+
+def redact(text: str, secret: str) -> str:
+    # A short key is a placeholder, and blanking it out would maim ordinary words.
+    return text.replace(secret, "[API key]") if len(secret) >= 8 else text
+
+
+def _storable(reply: Reply, secret: str) -> Reply:
+    """Blank out the key, and mend characters that a stream cut in half."""
+    text = json.dumps(msgspec.to_builtins(reply), ensure_ascii=False)
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    fields: dict[str, Any] = json.loads(redact(text, secret))
+    return msgspec.convert(fields, Reply, strict=False)
+
+
+def _fidelity(reply: Reply) -> Fidelity:
+    if reply.trace.strip():
+        coverage = trace_coverage(len(reply.trace), reply.usage.reasoning)
+        if coverage is not None and coverage < FULL_COVERAGE:
+            return Fidelity.SUMMARY
+        return reply.fidelity or Fidelity.FULL_TEXT
+    before_answer = reply.text.lower().rsplit("final answer", 1)[0]
+    explains = len(before_answer.split(maxsplit=PLAIN_WORDS)) >= PLAIN_WORDS
+    return Fidelity.PLAIN if explains and reply.stop is not Stop.REFUSED else Fidelity.NONE
+
+
+def _warnings(reply: Reply, request: Request, provider: Provider) -> tuple[str, ...]:
+    reasoned = reply.trace or reply.usage.reasoning
+    over_cap = request.max_tokens and (reply.usage.output or 0) > 1.05 * request.max_tokens + 16
+    checks = {
+        "reasoning was asked for, and none came back": (
+            provider.spec.reasons and not reasoned and reply.stop is not Stop.REFUSED
+        ),
+        "the model reasoned, though thinking is off": provider.spec.thinking_off and reasoned,
+        "more output tokens than max_tokens allows": over_cap,
+        "fees for hosted code are not in the cost": reply.code_runs,
+    }
+    return tuple(warning for warning, applies in checks.items() if applies)

@@ -1,0 +1,121 @@
+"""What all the calls of one run share: its record, its meter, and the order to stop."""
+
+import asyncio
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from chesseval.core.errors import Stopped, StoreError
+from chesseval.core.settings import Settings
+from chesseval.runner.records import RunInfo
+from chesseval.runner.store import Store
+
+
+@dataclass
+class Meter:
+    """Running totals for the progress line. Reports count from the store instead."""
+
+    jobs: int = 0
+    done: int = 0
+    reused: int = 0
+    """Jobs done without a call."""
+    in_flight: int = 0
+    tokens: float = 0.0
+    usd: float = 0.0
+    unpriced: int = 0
+
+
+class Run:
+    def __init__(self, settings: Settings) -> None:
+        now = datetime.now(UTC)
+        self.settings = settings
+        self.meter = Meter()
+        self.store = Store(settings.dir)
+        self.info = RunInfo(
+            id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
+            started=now.isoformat(timespec="seconds"),
+            version=version("chesseval"),
+            scoring=settings.scoring,
+            sample=settings.sample,
+            seed=settings.seed,
+            trials=settings.trials,
+        )
+        self.usage_error = False
+        """Whether it was stopped by a bad option, such as a missing key."""
+        self.buying: dict[str, asyncio.Event] = {}
+        """The keys that are being bought, so that no two requests pay for one."""
+        self._began = time.monotonic()
+        self._waiting: set[asyncio.Task[Any]] = set()
+        self._alive = _sign_of_life(self.store, self.info.id)
+        try:
+            self._alive.acquire()
+        except OSError as error:
+            raise StoreError(f"cannot write to {settings.dir}: {error}") from None
+        self.store.save_run(self.info)
+        self._bury_killed_runs()
+
+    def stop(self, cause: str) -> Stopped:
+        """Send nothing more. Calls in flight go on, for they are paid. Safe from any thread."""
+        if not self.info.cause:
+            self.info.cause = cause
+            for task in list(self._waiting):
+                task.get_loop().call_soon_threadsafe(self._wake, task)
+        return Stopped(self.info.cause)
+
+    def check(self) -> None:
+        if self.info.cause:
+            raise Stopped(self.info.cause)
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """Mark a wait that :meth:`stop` cuts short."""
+        task = asyncio.current_task()
+        assert task is not None
+        self._waiting.add(task)
+        try:
+            self.check()
+            yield
+        except asyncio.CancelledError:
+            self.check()
+            raise
+        finally:
+            self._waiting.discard(task)
+
+    def end(self, *, complete: bool) -> None:
+        if complete:
+            self.info.cause = ""
+        self.info.status = "finished" if complete else "stopped"
+        self.info.seconds = round(time.monotonic() - self._began, 3)
+        try:
+            self.store.end_run(self.info)
+        finally:
+            self._alive.release()
+
+    def _wake(self, task: asyncio.Task[Any]) -> None:
+        if task in self._waiting:
+            task.cancel()
+
+    def _bury_killed_runs(self) -> None:
+        for info in self.store.runs():
+            if info.status == "running" and info.id != self.info.id:
+                with suppress(Timeout), _sign_of_life(self.store, info.id).acquire(blocking=False):
+                    self._bury(info.id)
+
+    def _bury(self, run: str) -> None:
+        # It may have ended well since it was first read.
+        [info] = (info for info in self.store.runs() if info.id == run)
+        if info.status == "running":
+            info.status = "killed"
+            self.store.end_run(info)
+
+
+def _sign_of_life(store: Store, run: str) -> FileLock:
+    """A lock that a run holds, and that the system frees however the run ends."""
+    return FileLock(store.run_folder(run) / ".lock", thread_local=False)

@@ -1,0 +1,172 @@
+"""Every call, reply, attempt and result of a results folder.
+
+A call is ``sent`` before it leaves and then becomes ``answered``, ``failed`` (not billed) or
+``lost`` (perhaps billed). One that a killed run left ``sent`` becomes ``in_doubt``.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.json import decode, encode
+from msgspec.structs import astuple, replace
+
+from chesseval.core.attempt import Attempt, Call, Job
+from chesseval.core.errors import UsageError
+from chesseval.core.reply import Cost, Reply
+from chesseval.core.request import Request
+from chesseval.core.result import Result
+from chesseval.runner.database import Database
+from chesseval.runner.records import Receipt, RunInfo
+
+FILE_NAME = "store.sqlite"
+_JOB = "run = ? AND suite = ? AND item = ? AND model = ? AND trial = ?"
+_USED = "attempts JOIN attempt_calls AS used ON used.attempt = attempts.id"
+
+
+class Charge(NamedTuple):
+    model: str
+    reused: bool
+    receipt: Receipt
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._db = Database(folder / FILE_NAME)
+
+    @classmethod
+    def existing(cls, folder: Path) -> "Store":
+        if not cls.exists(folder):
+            raise UsageError(f"no results in {folder}: run a benchmark first, or give --dir")
+        return cls(folder)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / FILE_NAME).is_file()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def run_folder(self, run: str) -> Path:
+        return self.folder / "runs" / run
+
+    def save_run(self, info: RunInfo) -> None:
+        query = "INSERT INTO runs VALUES (?, ?) ON CONFLICT DO UPDATE SET info = excluded.info"
+        self._db.rows(query, info.id, encode(info))
+
+    def end_run(self, info: RunInfo) -> None:
+        with self._db.transaction() as db:
+            query = "UPDATE calls SET state = 'in_doubt' WHERE run = ? AND state = 'sent'"
+            db.execute(query, [info.id])
+            db.execute("UPDATE runs SET info = ? WHERE id = ?", [encode(info), info.id])
+
+    def runs(self) -> list[RunInfo]:
+        """Return the runs, oldest first."""
+        rows = self._db.rows("SELECT info FROM runs ORDER BY rowid")
+        return [decode(info, type=RunInfo) for (info,) in rows]
+
+    def find_reply(self, key: str, run: str | None = None) -> tuple[int, Reply] | None:
+        """Return the latest reply under this key, of any run or of the one given."""
+        rows = self._db.rows(
+            "SELECT id, reply FROM calls WHERE key = ? AND state = 'answered'"
+            " AND run = coalesce(?, run) ORDER BY id DESC LIMIT 1",
+            key,
+            run,
+        )
+        return (rows[0][0], decode(rows[0][1], type=Reply)) if rows else None
+
+    def has_replies(self, model: str) -> bool:
+        query = "SELECT 1 FROM calls WHERE model = ? AND state = 'answered' LIMIT 1"
+        return bool(self._db.rows(query, model))
+
+    def begin_call(self, run: str, key: str, model: str, request: Request) -> int:
+        query = (
+            "INSERT INTO calls (run, key, model, state, sent_at, request)"
+            " VALUES (?, ?, ?, 'sent', ?, ?) RETURNING id"
+        )
+        return int(self._db.rows(query, run, key, model, time.time(), encode(request))[0][0])
+
+    def answer_call(self, call: int, reply: Reply) -> None:
+        query = "UPDATE calls SET state = 'answered', receipt = ?, reply = ? WHERE id = ?"
+        self._db.rows(query, encode(Receipt.of(reply)), encode(reply), call)
+
+    def fail_call(self, call: int, error: str, *, billed: bool) -> None:
+        query = "UPDATE calls SET state = ?, error = ?, request = NULL WHERE id = ?"
+        self._db.rows(query, "lost" if billed else "failed", error, call)
+
+    def save_attempt(self, run: str, attempt: Attempt) -> None:
+        with self._db.transaction() as db:
+            [(row,)] = db.execute(
+                "INSERT INTO attempts (run, suite, item, model, trial, attempt)"
+                " VALUES (?, ?, ?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET attempt = excluded.attempt RETURNING id",
+                [run, *astuple(attempt.job), encode(replace(attempt, calls=()))],
+            )
+            db.execute("DELETE FROM attempt_calls WHERE attempt = ?", [row])
+            db.executemany(
+                "INSERT INTO attempt_calls VALUES (?, ?, ?, ?, ?, ?)",
+                [
+                    (row, position, call.id, call.model, call.cached, encode(call.reply.cost))
+                    for position, call in enumerate(attempt.calls)
+                ],
+            )
+
+    def attempt(self, run: str, job: Job) -> Attempt:
+        query = f"SELECT id, attempt FROM attempts WHERE {_JOB}"
+        [(row, attempt)] = self._db.rows(query, run, *astuple(job))
+        return replace(decode(attempt, type=Attempt), calls=tuple(self._calls(row)))
+
+    def save_result(self, run: str, result: Result) -> None:
+        query = f"UPDATE attempts SET result = ? WHERE {_JOB}"
+        self._db.rows(query, encode(result), run, *astuple(result.job))
+
+    def results(self, run: str) -> list[Result]:
+        rows = self._db.rows(
+            "SELECT result FROM attempts WHERE run = ? AND result IS NOT NULL"
+            " ORDER BY suite, model, item, trial",
+            run,
+        )
+        return [decode(result, type=Result) for (result,) in rows]
+
+    def charges(self, run: str) -> Iterator[Charge]:
+        """Yield each reply that the run bought, graded or not, and each that it reused."""
+        bought = "SELECT model, receipt FROM calls WHERE run = ? AND state = 'answered'"
+        for model, receipt in self._db.rows(bought, run):
+            yield Charge(model, False, decode(receipt, type=Receipt))
+        reused = (
+            f"SELECT used.model, receipt, used.cost FROM {_USED} JOIN calls ON calls.id = used.call"
+            " WHERE attempts.run = ? AND used.cached"
+            " AND (calls.run != attempts.run OR calls.model != used.model)"
+            " GROUP BY used.model, used.call"
+        )
+        for model, receipt, cost in self._db.rows(reused, run):
+            priced = replace(decode(receipt, type=Receipt), cost=decode(cost, type=Cost))
+            yield Charge(model, True, priced)
+
+    def unanswered(self, run: str) -> Counter[tuple[str, str]]:
+        """Count by model and state the calls that brought no reply to this run's requests.
+
+        Earlier runs' tries count too, for they are part of what the replies cost.
+        """
+        rows = self._db.rows(
+            "WITH asked AS (SELECT key, model FROM calls WHERE run = ?1"
+            f" UNION SELECT key, used.model FROM {_USED} JOIN calls ON calls.id = used.call"
+            " WHERE attempts.run = ?1)"
+            " SELECT asked.model, state, count(*) FROM asked JOIN calls USING (key)"
+            " WHERE state IN ('lost', 'in_doubt') OR (state != 'answered' AND run = ?1)"
+            " GROUP BY 1, 2",
+            run,
+        )
+        return Counter({(model, state): number for model, state, number in rows})
+
+    def _calls(self, attempt: int) -> Iterator[Call]:
+        for call, model, cached, cost, request, reply in self._db.rows(
+            "SELECT call, used.model, cached, cost, request, reply FROM attempt_calls AS used"
+            " JOIN calls ON calls.id = call WHERE attempt = ? ORDER BY position",
+            attempt,
+        ):
+            priced = replace(decode(reply, type=Reply), cost=decode(cost, type=Cost))
+            yield Call(call, model, decode(request, type=Request), priced, bool(cached))
