@@ -1,15 +1,109 @@
 import os
+import re
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from chesseval.board.engine import find_stockfish
+from chesseval.core.errors import UsageError
+from tests.support.bench import Bench
+from tests.support.server import Server
+
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("CHESSEVAL_DATA", ROOT.parent / "shared" / "data")).resolve()
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", str(report.longrepr)
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _never_spend(monkeypatch):
+    """No test sees a real key, or downloads a data set."""
+    for name in list(os.environ):
+        if re.fullmatch(
+            r"\w+_(API_KEY|AUTH_TOKEN|BASE_URL)|PYTEST_ADDOPTS|GITHUB_STEP_SUMMARY", name
+        ):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("TOY_KEY", "sk-toy-0123456789")
+    monkeypatch.setenv("CHESSEVAL_DATA", str(DATA))
 
 
 @pytest.fixture(scope="session")
 def data():
     """The folder of outside data sets."""
-    if not DATA.is_dir():
+    if not (DATA / "replies").is_dir():
         pytest.skip("needs outside data: point CHESSEVAL_DATA at it")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def stockfish():
+    try:
+        return find_stockfish()
+    except UsageError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def local_models():
+    for module in ("torch", "transformers"):
+        pytest.importorskip(module, reason="needs the `local` extra")
+
+
+@pytest.fixture(scope="session")
+def small_model(local_models):
+    from huggingface_hub import snapshot_download
+
+    try:
+        snapshot_download(
+            SMALL_MODEL, allow_patterns=["config.json", "tokenizer*", "*.safetensors"]
+        )
+    except OSError as error:
+        pytest.skip(f"needs {SMALL_MODEL}: {error}")
+    return SMALL_MODEL
+
+
+@pytest.fixture
+def server():
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with closing(Bench(tmp_path)) as bench:
+        yield bench
+
+
+@pytest.fixture
+def ask(tmp_path):
+    """Put one request to a model through a real broker, in this process."""
+    from chesseval.core.attempt import OWN_TESTS, Job
+    from chesseval.core.hooks import Registry
+    from chesseval.core.request import Request
+    from chesseval.core.settings import Settings
+    from chesseval.runner.broker import Broker
+
+    def ask(spec, request="Your move.", trial=1):
+        broker = Broker(Registry(Settings(dir=tmp_path / "results")))
+        request = Request.of(request) if isinstance(request, str) else request
+        try:
+            return broker.ask(Job(OWN_TESTS, "test", broker.add_model(spec), trial), request, 0)
+        finally:
+            broker.close()
+            if broker.run:
+                broker.run.end(complete=True)
+                broker.run.store.close()
+
+    return ask
