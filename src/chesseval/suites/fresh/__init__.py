@@ -1,0 +1,55 @@
+"""Questions that no model has seen: those that ship with the package, or the user's own."""
+
+import asyncio
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from chesseval.board.drawing import png
+from chesseval.core.attempt import Attempt, Item, Verdict
+from chesseval.core.errors import DataUnavailable, UsageError
+from chesseval.core.request import Image
+from chesseval.core.suite import Model, Suite, question
+from chesseval.suites.marking import mark
+from chesseval.suites.tasks import Task, as_item, read_tasks, read_written
+
+SHIPPED = tuple(Path(__file__).with_name(name) for name in ("items.jsonl", "items.jsonl.gz"))
+
+
+class Fresh(Suite):
+    takes_tasks = True
+
+    @property
+    def variant(self) -> dict[str, Any]:
+        # Names without their folders, so that runs on two machines are alike.
+        files = ", ".join(path.name for path in self.settings.tasks)
+        return {"board": self.settings.board} | ({"tasks": files} if files else {})
+
+    def items(self) -> list[Item]:
+        return [as_item(task, self.settings.board) for task in self._tasks()]
+
+    async def attempt(self, item: Item, model: Model) -> None:
+        images: tuple[Image, ...] = ()
+        if placement := item.data.get("picture"):
+            if "images" not in model.features:
+                raise UsageError(
+                    f"{model.spec.name} cannot take images: "
+                    "give --chess-board fen, diagram or words"
+                )
+            images = (Image(await asyncio.to_thread(png, placement)),)
+        await model.ask(question(item, model, images=images))
+
+    def grade(self, attempt: Attempt) -> Verdict:
+        return mark(attempt)
+
+    def _tasks(self) -> Iterable[Task]:
+        if self.settings.tasks:
+            if tasks := read_tasks(self.settings.tasks):
+                return tasks
+            raise DataUnavailable("the task files hold only retrograde problems")
+        if path := next(filter(Path.exists, SHIPPED), None):
+            return read_written(path)
+        raise DataUnavailable(
+            "no items are installed: make some with `chesseval generate`, "
+            "and name the file with --chess-tasks"
+        )

@@ -1,0 +1,119 @@
+"""The names that people give to columns, and the values that they put in them."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from chesseval.suites.tasks.faults import BadRow, quoted
+
+Row = dict[str, Any]
+"""Keys are as :func:`key_of` spells them. Text is trimmed, and empty values are left out."""
+
+MAX_CELL = 20_000
+"""Characters in a question, a key or any other value that is used."""
+
+NAMES = {  # Where a row has two names for one thing, the earlier counts.
+    "id": ("id", "taskid", "itemid", "questionid", "puzzleid", "name"),
+    "fen": ("fen", "position", "positionfen", "fenstring", "startfen", "board", "epd", "input"),
+    "question": ("question", "prompt", "query", "instruction"),
+    "answer": ("answer", "correctanswer", "expected", "expectedanswer", "target", "ideal"),
+    "best_move": ("bestmove", "bestmoves", "bm", "correctmove", "expectedmove"),
+    "solution": ("solution", "correct", "output", "expectedoutput", "key"),
+    "moves": ("moves", "move"),
+    "accepted": ("accepted", "alsoaccepted", "alternatives", "acceptedanswers"),
+    "form": ("form", "answerform"),
+    "options": ("options", "choices"),
+    "task_type": ("tasktype", "type"),
+    "category": ("category", "taskcategory"),
+    "group": ("group",),
+}
+_RETROGRADE = ("placement", "kind", "contract", "plies")
+KNOWN = frozenset(_RETROGRADE).union(*NAMES.values())
+
+_SPACES = str.maketrans(
+    dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " ") | dict.fromkeys("\u200b\u200e\u200f\ufeff")
+)
+
+
+@lru_cache(maxsize=256)
+def key_of(name: str) -> str:
+    """Return a column's name in small letters and digits only: ``Best Move`` is ``bestmove``."""
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+def tidy(text: str) -> str:
+    """Return the text without the invisible differences that editors bring in."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_SPACES))
+    return text.strip(" \t\r\n\x1a")
+
+
+def row_of(cells: Iterable[tuple[str, Any]]) -> Row:
+    row: Row = {}
+    for name, value in cells:
+        value = tidy(value) if isinstance(value, str) else value
+        if value in ("", None, []):
+            continue
+        if row.setdefault(key_of(name), value) is not value and row[key_of(name)] != value:
+            raise BadRow(f"two columns are called {quoted(name)}, and they differ")
+    return row
+
+
+def is_retrograde(row: Row) -> bool:
+    """Whether the row asks how a position came about, which is for the retrograde suites."""
+    kinds = (str(row.get(key, "")).casefold() for key in ("kind", "contract"))
+    return "placement" in row or any(kind in ("game", "suffix", "set") for kind in kinds)
+
+
+def value_of(row: Row, column: str) -> Any:
+    """Return what the row has under any name of one of :data:`NAMES`, or None."""
+    return next((row[name] for name in NAMES[column] if name in row), None)
+
+
+def text_of(row: Row, column: str) -> str:
+    return as_text(value_of(row, column), column)
+
+
+def list_of(row: Row, column: str) -> tuple[str, ...]:
+    """Return a JSON list's members, or the parts of a cell such as ``yes | no``."""
+    value = _unpacked(value_of(row, column))
+    if not isinstance(value, list):
+        text = as_text(value, column)
+        value = text.split(next((mark for mark in "|\n;" if mark in text), ","))
+    return tuple(filter(None, (as_text(member, column) for member in value)))
+
+
+def as_text(value: Any, column: str) -> str:
+    """Return a value as it would stand in a spreadsheet's cell."""
+    value = _unpacked(value)
+    members = value if isinstance(value, list) else [value]
+    if any(isinstance(member, list | dict) for member in members):
+        raise BadRow(f"the {column} must be text, a number or a list of those")
+    text = ", ".join(map(_scalar, members))
+    if len(text) > MAX_CELL:
+        raise BadRow(f"the {column} is longer than {MAX_CELL:,} characters")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise BadRow(f"the {column} holds a broken character")
+    return text
+
+
+def _scalar(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return "" if value is None else tidy(str(value))
+
+
+def _unpacked(value: Any) -> Any:
+    """A data frame saves a list in a cell as JSON, or as Python prints it."""
+    if isinstance(value, str) and re.fullmatch(r"\[[^\[\]]*\]", value):
+        for spelling in (value, value.replace("'", '"')):
+            try:
+                return json.loads(spelling)
+            except (ValueError, RecursionError):
+                continue
+    return value

@@ -1,0 +1,151 @@
+"""Tell the form of a key, check the key on the board, and spell it in one way."""
+
+import re
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import chess
+
+from chesseval.board.drawing import FEN_PATTERN
+from chesseval.board.moves import looks_like_move
+from chesseval.core.request import Form
+from chesseval.suites.tasks.faults import BadRow, quoted
+from chesseval.suites.tasks.positions import (
+    MOVE_NUMBER,
+    full_fen,
+    legal_move,
+    move_tokens,
+    play,
+    read_position,
+)
+
+_SQUARE = "[a-h][1-8]"
+_PIECE = "(?:white|black) (?:king|queen|rook|bishop|knight|pawn)"
+_MEMBERS = {  # Of the lists that their shape gives away, in the order in which they are tried.
+    Form.SQUARES: _SQUARE,
+    Form.LINES: rf"{_SQUARE}>{_SQUARE}>{_SQUARE}",
+    Form.BATTERIES: rf"{_SQUARE}(?:>{_SQUARE})+",
+    Form.FORKS: rf"{_SQUARE}>{_SQUARE}(?:-{_SQUARE})+",
+    Form.PIECES: rf"{_PIECE} (?:at|on) {_SQUARE}",
+    Form.ARRANGEMENT: rf"{_PIECE}: ?\[[^\]]*\]",
+}
+_LISTS = {form: re.compile(rf"(?:{one}[\s,;|]*)++", re.I) for form, one in _MEMBERS.items()}
+_ASKS_SQUARES = re.compile(
+    r"\bwhere\b|\b(?:which|what|list|name|all|every) (?:(?!move)\w+ ){0,3}squares?\b", re.I
+)
+_ASKS_MOVE = re.compile(r"\b(?:move|play|mate|win|best|continu|repl|respon|castl)", re.I)
+_ASKS_ALL = re.compile(r"\b(?:all|every|list)\b", re.I)
+
+
+class Key(NamedTuple):
+    form: Form
+    answer: str
+    accepted: tuple[str, ...] = ()
+
+
+def infer_key(answer: str, question: str, board: chess.Board | None) -> Key:
+    """Return the key in the form that it and the question suggest."""
+    form = _form(answer, question)
+    if form is Form.SQUARES and not _ASKS_SQUARES.search(question):
+        if _ASKS_MOVE.search(question):
+            form = _form_of_moves(answer, question, board)
+        elif board and _is_legal([answer], board):
+            # A square or a pawn's move: the prompt claims neither, and both spellings count.
+            return Key(Form.TEXT, answer, (legal_move(answer, board).uci(),))
+    elif form is Form.MOVE:
+        form = _form_of_moves(answer, question, board)
+    try:
+        return read_key(answer, form, board)
+    except BadRow as error:
+        raise BadRow(f"{error} (if it is meant as plain text, set form to text)") from None
+
+
+def read_key(answer: str, form: Form, board: chess.Board | None) -> Key:
+    """Return the key of any form but a choice, or raise :class:`BadRow`."""
+    if form is Form.TEXT:
+        return Key(form, answer)
+    if form is Form.FEN:
+        return Key(form, full_fen(read_position(answer)))
+    if form is not Form.MOVE and answer.casefold() == "none":
+        return Key(form, "none")
+    if form in _LISTS:
+        return Key(form, _listed(answer, form))
+    if board is None:
+        raise BadRow(f"the key {quoted(answer)} is a move, but the row has no fen")
+    if not (tokens := move_tokens(answer)):
+        raise BadRow(f"the key {quoted(answer)} holds no move")
+    if form is Form.MOVE and _is_line(answer, board):
+        tokens = tokens[:1]
+    first, *others = dict.fromkeys(legal_move(token, board).uci() for token in tokens)
+    if form is Form.MOVES:
+        return Key(form, ", ".join([first, *others]))
+    return Key(form, first, tuple(others))
+
+
+def read_choice(answer: str, options: tuple[str, ...]) -> str:
+    """Return the option, or the capital letter, that a key names."""
+    if not 2 <= len(options) <= len(ascii_uppercase):
+        raise BadRow(f"a choice needs 2 to 26 options, not {len(options)}; part them with |")
+    if len(set(options)) < len(options):
+        raise BadRow("two options are the same")
+    if answer in options:
+        return answer
+    alike = [option for option in options if _plain(option) == _plain(answer)]
+    if len(alike) == 1:
+        return alike[0]
+    if (letter := answer.strip("(.)").upper()) in tuple(ascii_uppercase[: len(options)]):
+        return letter
+    raise BadRow(f"the key {quoted(answer)} is neither one of the options nor the letter of one")
+
+
+def _plain(option: str) -> str:
+    return option.casefold().replace("−", "-").removeprefix("+")
+
+
+def _form(answer: str, question: str) -> Form:
+    if FEN_PATTERN.fullmatch(answer) and len(answer.split()) >= 4:
+        return Form.FEN
+    for form, pattern in _LISTS.items():
+        if pattern.fullmatch(answer) and not re.search(f"{_SQUARE}{_SQUARE}", answer, re.I):
+            is_battery = form is Form.LINES and "batter" in question.casefold()
+            return Form.BATTERIES if is_battery else form
+    tokens = move_tokens(answer)
+    return Form.MOVE if tokens and all(map(looks_like_move, tokens)) else Form.TEXT
+
+
+def _form_of_moves(answer: str, question: str, board: chess.Board | None) -> Form:
+    if " or " in answer or (board and _is_line(answer, board)):
+        return Form.MOVE
+    several = len(move_tokens(answer)) > 1 or _ASKS_ALL.search(question)
+    return Form.MOVES if several else Form.MOVE
+
+
+def _listed(answer: str, form: Form) -> str:
+    if not _LISTS[form].fullmatch(answer):
+        raise BadRow(f"the key {quoted(answer)} is not a list of {form}")
+    listed = ", ".join(re.findall(_MEMBERS[form], answer, re.I))
+    return listed if form in (Form.PIECES, Form.ARRANGEMENT) else listed.lower()
+
+
+def _is_legal(tokens: list[str], board: chess.Board) -> bool:
+    try:
+        play(board, tokens)
+    except BadRow:
+        return False
+    return True
+
+
+def _is_line(answer: str, board: chess.Board) -> bool:
+    """Whether several moves are played one after another, as opposed to side by side."""
+    tokens = move_tokens(answer)
+    if len(tokens) < 2 or " or " in answer:
+        return False
+    if MOVE_NUMBER.search(answer):
+        return bool(play(board, tokens))
+    if not _is_legal(tokens, board):
+        return False
+    if not all(_is_legal([token], board) for token in tokens):
+        return True
+    if "," in answer:
+        return False
+    raise BadRow(f"{quoted(answer)} may be a line or a list: number the moves, or use commas")
