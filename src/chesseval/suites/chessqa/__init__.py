@@ -3,10 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from chesseval.core.attempt import Attempt, Item, Verdict
 from chesseval.core.suite import Suite
 from chesseval.suites.chessqa import paper
+from chesseval.suites.chessqa.audit import corrected
 from chesseval.suites.chessqa.questions import load
+from chesseval.suites.marking import mark
 
 
 class ChessQA(Suite):
@@ -19,3 +23,6 @@ class ChessQA(Suite):
 
     def grade(self, attempt: Attempt) -> Verdict:
         return paper.grade(attempt)
+
+    def audit(self, attempt: Attempt) -> Verdict:
+        return mark(replace(attempt, item=corrected(attempt.item)))

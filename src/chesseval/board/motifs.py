@@ -1,0 +1,131 @@
+"""Tactical motifs, by geometry. Those that stand on the board count for both sides."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import chess
+
+VALUES = {
+    chess.PAWN: 1,
+    chess.KNIGHT: 3,
+    chess.BISHOP: 3,
+    chess.ROOK: 5,
+    chess.QUEEN: 9,
+    chess.KING: 100,
+}
+
+_Step = tuple[int, int]
+_STRAIGHT = ((0, 1), (1, 0), (0, -1), (-1, 0))
+_DIAGONAL = ((1, 1), (1, -1), (-1, -1), (-1, 1))
+_STEPS: dict[chess.PieceType, tuple[_Step, ...]] = {
+    chess.BISHOP: _DIAGONAL,
+    chess.ROOK: _STRAIGHT,
+    chess.QUEEN: _STRAIGHT + _DIAGONAL,
+}
+
+
+class Alignment(NamedTuple):
+    """A bishop, rook or queen, and the first two pieces on one of its lines, both enemies."""
+
+    attacker: chess.Square
+    front: chess.Square
+    back: chess.Square
+
+
+class Fork(NamedTuple):
+    attacker: chess.Square
+    targets: chess.SquareSet
+
+
+def pins(board: chess.BaseBoard) -> list[Alignment]:
+    """Return the absolute pins: those with the king behind."""
+    return [line for line in _alignments(board) if board.piece_type_at(line.back) == chess.KING]
+
+
+def skewers(board: chess.BaseBoard) -> list[Alignment]:
+    """Return the lines whose front piece is worth more than the one behind, defended or not."""
+    lines = _alignments(board)
+    return [line for line in lines if value_at(board, line.front) > value_at(board, line.back)]
+
+
+def forks(board: chess.BaseBoard) -> list[Fork]:
+    """Return each piece that attacks two or more enemies, pawns and king included."""
+    attacks = (
+        Fork(square, board.attacks(square) & board.occupied_co[not piece.color])
+        for square, piece in sorted(board.piece_map().items())
+    )
+    return [fork for fork in attacks if len(fork.targets) > 1]
+
+
+def batteries(board: chess.BaseBoard) -> list[tuple[chess.Square, ...]]:
+    """Return each longest row of one side's pieces that all move along the line they share."""
+    rows: dict[tuple[chess.Square, _Step], tuple[chess.Square, ...]] = {}
+    # In file order, every row is met at its first piece and grows towards h8 or h1.
+    for square, step in _sliders(board):
+        if step < (0, 0):
+            continue
+        row = rows.pop((square, step), (square,))
+        ahead = next(_occupied(board, square, step), None)
+        joins = ahead is not None and step in _steps(board, ahead)
+        if ahead is not None and joins and board.color_at(ahead) == board.color_at(square):
+            rows[ahead, step] = (*row, ahead)
+        elif len(row) > 1:
+            rows[square, step] = row
+    return sorted(rows.values())
+
+
+def discovered_checks(board: chess.Board) -> list[chess.Move]:
+    """Return the legal moves after which a piece that did not move gives check."""
+    ours = board.occupied_co[board.turn]
+    return [move for move in _unmasking_moves(board) if _after(board, move).checkers() & ours]
+
+
+def double_checks(board: chess.Board) -> list[chess.Move]:
+    return [move for move in _unmasking_moves(board) if len(_after(board, move).checkers()) > 1]
+
+
+def value_at(board: chess.BaseBoard, square: chess.Square) -> int:
+    return VALUES.get(board.piece_type_at(square) or 0, 0)
+
+
+def _unmasking_moves(board: chess.Board) -> Iterator[chess.Move]:
+    """Yield the legal moves that might open a line to the enemy king. Most positions have none."""
+    origins = chess.BB_EMPTY if board.ep_square is None else board.pawns
+    sliders = (board.bishops | board.rooks | board.queens) & board.occupied_co[board.turn]
+    for king in board.pieces(chess.KING, not board.turn):
+        for slider in chess.SquareSet(sliders):
+            origins |= chess.between(king, slider)
+    return board.generate_legal_moves(origins)
+
+
+def _after(board: chess.Board, move: chess.Move) -> chess.Board:
+    after = board.copy(stack=False)
+    after.push(move)
+    return after
+
+
+def _alignments(board: chess.BaseBoard) -> Iterator[Alignment]:
+    for square, step in _sliders(board):
+        met = list(islice(_occupied(board, square, step), 2))
+        if len(met) == 2 and all(board.color_at(s) != board.color_at(square) for s in met):
+            yield Alignment(square, *met)
+
+
+def _sliders(board: chess.BaseBoard) -> Iterator[tuple[chess.Square, _Step]]:
+    squares = chess.SquareSet(board.bishops | board.rooks | board.queens)
+    for square in sorted(squares, key=chess.square_name):
+        for step in _steps(board, square):
+            yield square, step
+
+
+def _steps(board: chess.BaseBoard, square: chess.Square) -> tuple[_Step, ...]:
+    return _STEPS.get(board.piece_type_at(square) or 0, ())
+
+
+def _occupied(board: chess.BaseBoard, origin: chess.Square, step: _Step) -> Iterator[chess.Square]:
+    """Yield the occupied squares in one direction, nearest first."""
+    file, rank = chess.square_file(origin), chess.square_rank(origin)
+    while 0 <= (file := file + step[0]) < 8 and 0 <= (rank := rank + step[1]) < 8:
+        if board.piece_type_at(square := chess.square(file, rank)):
+            yield square

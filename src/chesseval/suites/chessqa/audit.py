@@ -1,0 +1,120 @@
+"""Recompute ChessQA's keys on the board, and say what is amiss with a question."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
+
+import chess
+from msgspec.structs import replace
+
+from chesseval.board import keys
+from chesseval.board.legality import describe
+from chesseval.core.attempt import Item
+from chesseval.core.request import Form
+
+
+class Fault(Enum):
+    """A key is wrong or incomplete. The audited scoring mends it."""
+
+    PROMOTION = "a checking promotion lacks its piece letter"
+    BATTERY_ORDER = "a battery is not in the order that the prompt asks for"
+    PINNED_PIECE = "a pinned piece is given squares that it cannot reach"
+    OTHER_MATE = "another move also mates in one"
+    EN_PASSANT = "the classic en passant field is refused"
+    WRONG_KEY = "the key differs from the board in some other way"
+
+
+class Flag(Enum):
+    """A question is weaker than it looks. No score changes."""
+
+    ABSOLUTE_PINS = "the prompt omits that only pins to the king count"
+    SKEWER_GEOMETRY = 'the key is geometry alone, though the prompt says "forced to move"'
+    CASTLING_RIGHTS = "the FEN has impossible castling rights"
+    CONTEXT_TELLS = "the context variant prints the answer"
+    CONTEXT_UNUSED = "the context variant adds nothing"
+    EXAMPLE_IS_KEY = "the format example equals the key"
+    REPEATED_POSITION = "all four semantic task types ask about this position"
+
+
+class Finding(NamedTuple):
+    kind: Fault | Flag
+    reason: str
+
+
+_FLAGGED_TYPES = {  # By the beginning of the task type.
+    Flag.ABSOLUTE_PINS: ("motifs_pin",),
+    Flag.SKEWER_GEOMETRY: ("motifs_skewer",),
+    Flag.CONTEXT_TELLS: ("structural_piece_arrangement", "structural_legal_move"),
+    Flag.CONTEXT_UNUSED: ("structural_state_tracking", "semantic"),
+    Flag.REPEATED_POSITION: ("semantic",),
+}
+
+
+def right_answers(item: Item) -> list[str]:
+    """Return the recomputed key, then any other right answer.
+
+    Where no rule decides, as with an evaluation or a comment, the published key stands.
+    """
+    board = chess.Board(item.fen)
+    if of_position := keys.OF_POSITION.get(item.task_type):
+        return [keys.spell(of_position(board))]
+    if of_piece := keys.OF_PIECE.get(item.task_type):
+        return [keys.spell(of_piece(board, chess.parse_square(item.data["square"])))]
+    if item.form is Form.FEN:
+        return keys.fens_after(board, item.data["moves"])
+    if item.form is Form.MOVE and board.gives_checkmate(board.parse_uci(item.expected)):
+        mates = {move.uci() for move in board.legal_moves if board.gives_checkmate(move)}
+        return [item.expected, *sorted(mates - {item.expected})]
+    return [item.expected]
+
+
+def corrected(item: Item) -> Item:
+    key, *accepted = right_answers(item)
+    return replace(item, expected=key, data=item.data | {"accepted": accepted})
+
+
+def findings(item: Item) -> list[Finding]:
+    """Return all that is amiss with one question: the fault in its key, if any, and its flags."""
+    return [*filter(None, [fault(item)]), *flags(item)]
+
+
+def fault(item: Item) -> Finding | None:
+    key, *others = right_answers(item)
+    published, recomputed = set(item.expected.split(", ")), set(key.split(", "))
+    if published != recomputed:
+        return _wrong_key(item, published - recomputed, recomputed - published)
+    if others and item.form is Form.FEN:
+        field = others[0].split()[3]
+        return Finding(Fault.EN_PASSANT, f"{field} is as right as - in the en passant field")
+    if others:
+        return Finding(Fault.OTHER_MATE, f"besides {key}, {keys.spell(others)} mates too")
+    return None
+
+
+def flags(item: Item) -> list[Finding]:
+    return [Finding(flag, flag.value) for flag in _flags(item)]
+
+
+def _flags(item: Item) -> Iterator[Flag]:
+    yield from (flag for flag, types in _FLAGGED_TYPES.items() if item.task_type.startswith(types))
+    if chess.Board(item.fen).status() & chess.STATUS_INVALID_CASTLING_RIGHTS:
+        yield Flag.CASTLING_RIGHTS
+    examples = re.findall(r"(?:^Example [\w ]+: |e\.g\., )([^)\n]+)", item.prompt, re.M)
+    if item.expected in (example.rstrip(".") for example in examples):
+        yield Flag.EXAMPLE_IS_KEY
+
+
+def _wrong_key(item: Item, false: set[str], lacking: set[str]) -> Finding:
+    has, right = keys.spell(sorted(false)), keys.spell(sorted(lacking))
+    reason = f"the key has {has} for {right}"
+    if item.form is Form.MOVES and false == {move.rstrip("qrbn") for move in lacking}:
+        return Finding(Fault.PROMOTION, reason)
+    if item.form is Form.BATTERIES and lacking == {">".join(sorted(b.split(">"))) for b in false}:
+        return Finding(Fault.BATTERY_ORDER, reason)
+    if item.form is Form.SQUARES and lacking <= {keys.NONE}:
+        board, square = chess.Board(item.fen), chess.parse_square(item.data["square"])
+        if board.is_pinned(bool(board.color_at(square)), square):
+            reason = f"{describe(board, square)} is pinned, and cannot reach {has}"
+            return Finding(Fault.PINNED_PIECE, reason)
+    return Finding(Fault.WRONG_KEY, reason)
