@@ -44,9 +44,7 @@ class Fresh(Suite):
 
     def _tasks(self) -> Iterable[Task]:
         if self.settings.tasks:
-            if tasks := read_tasks(self.settings.tasks):
-                return tasks
-            raise DataUnavailable("the task files hold only retrograde problems")
+            return read_tasks(self.settings.tasks)
         if path := next(filter(Path.exists, SHIPPED), None):
             return read_written(path)
         raise DataUnavailable(

@@ -1,6 +1,7 @@
 """The names that people give to columns, and the values that they put in them."""
 
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -33,6 +34,8 @@ NAMES = {  # Where a row has two names for one thing, the earlier counts.
 _RETROGRADE = ("placement", "kind", "contract", "plies")
 KNOWN = frozenset(_RETROGRADE).union(*NAMES.values())
 
+_BROKEN = re.compile("[\0\ud800-\udfff]")
+_FLAT_LIST = re.compile(r"\[[^\[\]]*\]")
 _SPACES = str.maketrans(
     dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " ") | dict.fromkeys("\u200b\u200e\u200f\ufeff")
 )
@@ -41,7 +44,7 @@ _SPACES = str.maketrans(
 @lru_cache(maxsize=256)
 def key_of(name: str) -> str:
     """Return a column's name in small letters and digits only: ``Best Move`` is ``bestmove``."""
-    return re.sub(r"[\W_]", "", name.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def tidy(text: str) -> str:
@@ -55,7 +58,7 @@ def row_of(cells: Iterable[tuple[str, Any]]) -> Row:
     row: Row = {}
     for name, value in cells:
         value = tidy(value) if isinstance(value, str) else value
-        if value in ("", None, []):
+        if value in ("", None, []) or (isinstance(value, float) and math.isnan(value)):
             continue
         if row.setdefault(key_of(name), value) is not value and row[key_of(name)] != value:
             raise BadRow(f"two columns are called {quoted(name)}, and they differ")
@@ -77,40 +80,44 @@ def text_of(row: Row, column: str) -> str:
     return as_text(value_of(row, column), column)
 
 
-def list_of(row: Row, column: str) -> tuple[str, ...]:
-    """Return a JSON list's members, or the parts of a cell such as ``yes | no``."""
+def list_of(row: Row, column: str, marks: str = "|\n;,") -> tuple[str, ...]:
+    """Return a JSON list's members, or a cell's parts between the first of ``marks`` in it."""
     value = _unpacked(value_of(row, column))
     if not isinstance(value, list):
         text = as_text(value, column)
-        value = text.split(next((mark for mark in "|\n;" if mark in text), ","))
+        value = text.split(next((mark for mark in marks if mark in text), "|"))
     return tuple(filter(None, (as_text(member, column) for member in value)))
 
 
 def as_text(value: Any, column: str) -> str:
     """Return a value as it would stand in a spreadsheet's cell."""
     value = _unpacked(value)
-    members = value if isinstance(value, list) else [value]
-    if any(isinstance(member, list | dict) for member in members):
-        raise BadRow(f"the {column} must be text, a number or a list of those")
-    text = ", ".join(map(_scalar, members))
+    if isinstance(value, list):
+        text = ", ".join(_scalar(member, column) for member in value)
+    else:
+        text = _scalar(value, column)
     if len(text) > MAX_CELL:
         raise BadRow(f"the {column} is longer than {MAX_CELL:,} characters")
-    if re.search("[\0\ud800-\udfff]", text):
+    if _BROKEN.search(text):
         raise BadRow(f"the {column} holds a broken character")
     return text
 
 
-def _scalar(value: object) -> str:
+def _scalar(value: object, column: str) -> str:
+    if isinstance(value, str):
+        return tidy(value)
+    if isinstance(value, list | dict):
+        raise BadRow(f"the {column} must be text, a number or a list of those")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool):
         return str(value).lower()
-    return "" if value is None else tidy(str(value))
+    return "" if value is None else str(value)
 
 
 def _unpacked(value: Any) -> Any:
     """A data frame saves a list in a cell as JSON, or as Python prints it."""
-    if isinstance(value, str) and re.fullmatch(r"\[[^\[\]]*\]", value):
+    if isinstance(value, str) and _FLAT_LIST.fullmatch(value):
         for spelling in (value, value.replace("'", '"')):
             try:
                 return json.loads(spelling)

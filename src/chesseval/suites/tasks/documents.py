@@ -26,14 +26,20 @@ def read(
     path: Path, lines: Iterable[str], start: list[str], faults: Faults
 ) -> Iterator[tuple[int, Row]]:
     """``start`` is the first two lines that are not blank."""
-    by_line = len(start) > 1 and all(line[0] == "{" and line != "{" for line in start)
-    by_line &= not start[0].endswith("[")
-    for line, value in _by_line(path, lines, faults) if by_line else _whole(path, lines):
+    values = _by_line(path, lines, faults) if _is_json_lines(start) else _whole(path, lines)
+    for line, value in values:
         row = None
         with faults.at(path, line):
             row = _row(value)
         if row:
             yield line, row
+
+
+def _is_json_lines(start: list[str]) -> bool:
+    """Either line may be the broken one, which is then named like any other."""
+    if len(start) < 2 or not start[0].startswith("{") or start[0].endswith(("[", "{")):
+        return False
+    return start[0].endswith("}") or start[1].startswith("{")
 
 
 def _row(value: Any) -> Row:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from chesseval.suites.tasks.columns import Row, row_of, tidy
+from chesseval.suites.tasks.columns import MAX_CELL, Row, row_of, tidy
 from chesseval.suites.tasks.faults import BadRow, Faults
 
 # Loosely, so that a mistyped position is reported as that.
 _RECORD = re.compile(
-    r"(?P<position>\w+(?:/\w+){2,}+\s+\w\s+[\w-]+\s+(?:\w+|-))"
+    r"(?P<position>\w+(?:/\w+){2,}+\s+\w\s+[\w–—-]+\s+(?:\w+|[–—-]))"
     r"(?P<counters>\s+\d+\s+\d+)?(?P<operations>$|[\s;].*)"
 )
 _OPERATION = re.compile(r'(\w+)\s*((?:"(?:[^"\\]|\\.)*+"|[^;])*+)')
@@ -32,6 +32,8 @@ def read(path: Path, lines: Iterable[str], faults: Faults) -> Iterator[tuple[int
 
 
 def _row(line: str) -> Row:
+    if len(line) > MAX_CELL:
+        raise BadRow(f"the line is longer than {MAX_CELL:,} characters")
     if not (record := _RECORD.fullmatch(line)):
         raise BadRow("expected EPD: four fields of a FEN, then operations such as 'bm Qg6;'")
     operations = _OPERATION.findall(record["operations"])

@@ -17,8 +17,7 @@ class Faults:
 
     def __init__(self, most: int = 20) -> None:
         self._most = most
-        self._found: list[tuple[int, int, str]] = []
-        self._files: dict[Path, int] = {}
+        self._found: list[tuple[Path, int, str]] = []
 
     def __len__(self) -> int:
         return len(self._found)
@@ -28,7 +27,7 @@ class Faults:
 
     def add_named(self, path: Path, line: int, message: str) -> None:
         """Add a fault whose message already says where it is."""
-        self._found.append((self._files.setdefault(path, len(self._files)), line, message))
+        self._found.append((path, line, message))
         if len(self._found) >= self._most:
             raise UsageError(self._report() + "\n(there may be more)" * (self._most > 1))
 

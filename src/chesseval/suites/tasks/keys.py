@@ -34,6 +34,7 @@ _ASKS_SQUARES = re.compile(
     r"\bwhere\b|\b(?:which|what|list|name|all|every) (?:(?!move)\w+ ){0,3}squares?\b", re.I
 )
 _ASKS_MOVE = re.compile(r"\b(?:move|play|mate|win|best|continu|repl|respon|castl)", re.I)
+_OF_THE_TURN = chess.STATUS_OPPOSITE_CHECK | chess.STATUS_IMPOSSIBLE_CHECK
 _ASKS_ALL = re.compile(r"\b(?:all|every|list)\b", re.I)
 
 
@@ -65,7 +66,7 @@ def read_key(answer: str, form: Form, board: chess.Board | None) -> Key:
     if form is Form.TEXT:
         return Key(form, answer)
     if form is Form.FEN:
-        return Key(form, full_fen(read_position(answer)))
+        return _fen_key(answer, board)
     if form is not Form.MOVE and answer.casefold() == "none":
         return Key(form, "none")
     if form in _LISTS:
@@ -93,9 +94,20 @@ def read_choice(answer: str, options: tuple[str, ...]) -> str:
     alike = [option for option in options if _plain(option) == _plain(answer)]
     if len(alike) == 1:
         return alike[0]
-    if (letter := answer.strip("(.)").upper()) in tuple(ascii_uppercase[: len(options)]):
-        return letter
+    for letter, option in zip(ascii_uppercase, options, strict=False):
+        if re.fullmatch(rf"\(?{letter}(?:[.):]|[.):] +{re.escape(option)})?", answer, re.I):
+            return letter
     raise BadRow(f"the key {quoted(answer)} is neither one of the options nor the letter of one")
+
+
+def unlabelled(options: tuple[str, ...]) -> tuple[str, ...]:
+    """Drop the letters of "A) e4", "B) d4" and so on, for the prompt has its own."""
+    labelled = [
+        re.fullmatch(rf"\(?{letter}[.):] +(.+)", option, re.I | re.S)
+        for letter, option in zip(ascii_uppercase, options, strict=False)
+    ]
+    texts = tuple(match[1] for match in labelled if match)
+    return texts if len(texts) == len(options) else options
 
 
 def _plain(option: str) -> str:
@@ -103,7 +115,7 @@ def _plain(option: str) -> str:
 
 
 def _form(answer: str, question: str) -> Form:
-    if FEN_PATTERN.fullmatch(answer) and len(answer.split()) >= 4:
+    if FEN_PATTERN.fullmatch(answer):
         return Form.FEN
     for form, pattern in _LISTS.items():
         if pattern.fullmatch(answer) and not re.search(f"{_SQUARE}{_SQUARE}", answer, re.I):
@@ -118,6 +130,18 @@ def _form_of_moves(answer: str, question: str, board: chess.Board | None) -> For
         return Form.MOVE
     several = len(move_tokens(answer)) > 1 or _ASKS_ALL.search(question)
     return Form.MOVES if several else Form.MOVE
+
+
+def _fen_key(answer: str, board: chess.Board | None) -> Key:
+    """Only the fields that the key has are marked, so none is added."""
+    if not FEN_PATTERN.fullmatch(answer):
+        raise BadRow(f"the key {quoted(answer)} is not a FEN")
+    fields = answer.split()
+    read_position(" ".join([fields[0], "w - -"]), forgiven=_OF_THE_TURN)
+    if board and board.fen().split()[: len(fields)] == fields:
+        # The classic FEN has an en passant square even where no pawn can capture on it.
+        return Key(Form.FEN, " ".join(fields), (" ".join(full_fen(board).split()[: len(fields)]),))
+    return Key(Form.FEN, " ".join(fields))
 
 
 def _listed(answer: str, form: Form) -> str:

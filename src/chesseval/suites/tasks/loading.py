@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def gather_rows(
 def _labelled(task: Task) -> Task:
     """Check what will be printed, and give a task without an id one that outlasts edits."""
     for name, label in {"id": task.id, "type": task.task_type, "category": task.category}.items():
-        if one_line(label, MAX_LABEL) != " ".join(label.split()) or "\n" in label:
+        if one_line(label, MAX_LABEL) != re.sub(" +", " ", label):
             raise BadRow(f"the {name} must be one plain line of {MAX_LABEL} characters at most")
     if task.id:
         return task

@@ -5,13 +5,15 @@ from itertools import takewhile
 from string import ascii_lowercase
 
 import chess
+from msgspec.structs import replace
 
 from chesseval.board.drawing import FEN_PATTERN
+from chesseval.board.moves import looks_like_move
 from chesseval.core.errors import unknown
 from chesseval.core.request import Form
 from chesseval.suites.tasks.columns import Row, as_text, list_of, text_of, value_of
 from chesseval.suites.tasks.faults import BadRow, quoted
-from chesseval.suites.tasks.keys import Key, infer_key, read_choice, read_key
+from chesseval.suites.tasks.keys import Key, infer_key, read_choice, read_key, unlabelled
 from chesseval.suites.tasks.positions import full_fen, move_tokens, play, read_position
 from chesseval.suites.tasks.published import is_published, plain_row
 from chesseval.suites.tasks.puzzles import is_puzzle, puzzle_of
@@ -26,7 +28,8 @@ def task_of(row: Row) -> Task:
         # A few of ChessQA's positions have castling rights that cannot be used.
         return _task(plain_row(row), forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
     if is_puzzle(row) and not _answer(row):
-        return puzzle_of(row).task()
+        own = {name: text_of(row, name) for name in ("question", "task_type", "category", "group")}
+        return replace(puzzle_of(row).task(), **{name: own[name] for name in own if own[name]})
     return _task(row)
 
 
@@ -38,7 +41,7 @@ def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
     if start is None and (moves or not question):
         raise BadRow("the row has no position: it needs a fen")
     board = start and play(start, moves)
-    options = _options(row)
+    options = unlabelled(_options(row))
     key = _key(row, answer, question, options, board)
     metadata = row.get("metadata")
     return Task(
@@ -120,6 +123,8 @@ def _key(
         return Key(Form.CHOICE, read_choice(answer, options))
     if not question and form not in (None, Form.MOVE):
         raise BadRow(f"the form {form} needs a question")
+    if not question and not all(map(looks_like_move, move_tokens(answer))):
+        raise BadRow(f"the row has no question, and its key {quoted(answer)} is not a move")
     if form is None and question and answer != text_of(row, "best_move"):
         return infer_key(answer, question, board)
     return read_key(answer, form or Form.MOVE, board)
@@ -130,14 +135,16 @@ def _stated_form(row: Row) -> Form | None:
     try:
         return Form(name) if name else None
     except ValueError:
-        raise BadRow(str(unknown("form", name[:50], Form))) from None
+        raise BadRow(str(unknown("form", name[:50], map(str, Form)))) from None
 
 
 def _accepted(
     row: Row, key: Key, options: tuple[str, ...], board: chess.Board | None
 ) -> tuple[str, ...]:
     accepted = list(key.accepted)
-    for text in list_of(row, "accepted"):
+    # In any form but these, a comma may be part of one answer.
+    marks = "|\n;," if key.form in (Form.MOVE, Form.CHOICE) else "|\n"
+    for text in list_of(row, "accepted", marks):
         if options:
             accepted.append(read_choice(text, options))
         else:

@@ -24,7 +24,7 @@ _ASIDE = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*|e\.p\.|[!?]+)(?!\S)")
 
 
 def read_position(fen: str, forgiven: chess.Status = chess.STATUS_VALID) -> chess.Board:
-    """Return the board of a FEN with four to six fields, if a game could reach it."""
+    """Return the board of a FEN that leaves nothing open, unless the position is impossible."""
     if fen.casefold() in ("start", "startpos"):
         return chess.Board()
     fields = fen.translate(_DASHES).split()
@@ -33,12 +33,18 @@ def read_position(fen: str, forgiven: chess.Status = chess.STATUS_VALID) -> ches
     except ValueError as error:
         reason = re.split(r"(?: (?:in|of) (?:position part of )?fen)?: ", str(error))[0]
         raise BadRow(f"{quoted(fen)} is not a FEN: {reason}") from None
-    if len(fields) < 4:
-        raise BadRow("the FEN must give the side to move, castling and en passant, as in 'w - -'")
+    if len(fields) < 2 or (len(fields) == 2 and _could_castle(board)):
+        raise BadRow("the FEN must give the side to move and the castling rights, as in 'w - -'")
     if status := board.status() & ~forgiven:
         reasons = (reason for flag, reason in _IMPOSSIBLE.items() if status & flag)
         raise BadRow(f"impossible position: {', and '.join(reasons)}")
     return board
+
+
+def _could_castle(board: chess.Board) -> bool:
+    board = board.copy()
+    board.set_castling_fen("KQkq")
+    return bool(board.clean_castling_rights())
 
 
 def full_fen(board: chess.Board) -> str:

@@ -89,7 +89,7 @@ def _setting(task: Task, board: chess.Board | None, board_form: str) -> list[str
 def _letters(task: Task) -> dict[str, str]:
     """Return each option's letter, or nothing if the options are answers as they stand."""
     bare = all(len(text) <= MAX_BARE_OPTION and "," not in text for text in task.options)
-    if bare and task.answer in task.options:
+    if bare and {task.answer, *task.accepted} <= set(task.options):
         return {}
     return dict(zip(task.options, ascii_uppercase, strict=False))
 

@@ -91,6 +91,8 @@ def _words(row: Row, name: str) -> tuple[str, ...]:
 def _rating(row: Row) -> int | None:
     if not (text := as_text(row.get("rating"), "rating")):
         return None
+    if re.fullmatch(r"\d\.\d{1,6}[eE]\+?0?[0-3]", text):
+        return round(float(text))
     # A rating is a whole number, so 1.830 and 1,830 can only mean the same.
     if not (match := re.fullmatch(r"(\d[,. '’]?\d{3}|\d{1,3})(?:[.,]0{1,2})?", text)):
         raise BadRow(f"the rating {quoted(text)} is not a whole number")

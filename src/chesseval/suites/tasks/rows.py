@@ -20,7 +20,8 @@ def read_rows(path: Path, faults: Faults | None = None) -> Iterator[tuple[int, R
     The content tells the format. All but a JSON document are read in constant memory. A row that
     cannot be read is added to ``faults``, or without those raises :class:`UsageError` at once.
     """
-    rest = read_lines(path)
+    # What was pasted from a chat keeps its code fence.
+    rest = ("\n" if line.startswith("```") else line for line in read_lines(path))
     head = list(islice(rest, HEAD))
     lines, faults = chain(head, rest), Faults(most=1) if faults is None else faults
     content = [text for text in map(tidy, head) if text and not text.startswith(("#", "//"))]

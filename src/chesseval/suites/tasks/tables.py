@@ -7,12 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from chesseval.board.drawing import FEN_PATTERN
 from chesseval.board.moves import looks_like_move
 from chesseval.suites.tasks.columns import KNOWN, Row, key_of, row_of, tidy
 from chesseval.suites.tasks.faults import BadRow, Faults
 
 _DELIMITERS = ",;\t|"
+# Loosely, or a first row with a mistyped position would be passed over as a title.
+_POSITION = re.compile(r"\b(?:[^\s/,;]{1,12}/){5,12}\w+\s+\w\b")
+_UCI_LINE = re.compile(r"(?:[a-h]\d[a-h]\d\w? *){2,}+")
 _LICHESS = (
     *("puzzleid", "fen", "moves", "rating", "ratingdeviation", "popularity", "nbplays"),
     *("themes", "gameurl", "openingtags"),
@@ -29,15 +31,18 @@ class Layout(NamedTuple):
 def find_layout(head: list[str]) -> Layout | None:
     """Find the header below any titles, or else a first row that needs none."""
     hint = re.match(r'"?sep=(.)', head[0], re.I)
+    has_header = False
     for index, line in enumerate(head):
         for delimiter in (hint[1].strip('"') if hint else "") + _DELIMITERS:
             cells = _cells(line, delimiter)
             names = tuple(map(key_of, cells))
             if len(KNOWN.intersection(names)) >= 2:
                 return Layout(delimiter, names, index + 1)
-            if implied := _implied_names(cells):
+            if not has_header and (implied := _implied_names(cells)):
                 return Layout(delimiter, implied, index)
-        if FEN_PATTERN.search(line):
+            # Its other names are unknown, and what they mean must not be guessed.
+            has_header |= "fen" in names or "position" in names
+        if _POSITION.search(line):
             break  # The rows have begun.
     return None
 
@@ -73,16 +78,23 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _implied_names(cells: list[str]) -> tuple[str, ...]:
     while cells and not cells[-1]:
         cells = cells[:-1]
-    if len(cells) == 2 and FEN_PATTERN.fullmatch(cells[0]) and looks_like_move(cells[1]):
+    if len(cells) == 2 and _POSITION.match(cells[0]) and looks_like_move(cells[1]):
         return ("fen", "bestmove")
-    if len(cells) >= 8 and FEN_PATTERN.fullmatch(cells[1]) and cells[3][:1].isdecimal():
+    if len(cells) >= 8 and _POSITION.match(cells[1]) and _UCI_LINE.fullmatch(cells[2]):
         return (*_LICHESS, "", "")  # Later exports have more columns.
     return ()
 
 
+def _is_comment(cells: list[str], width: int) -> bool:
+    """An id may begin with # too."""
+    short = cells[0].startswith("# ") and len(cells) < width
+    is_marked = short or (cells[0].startswith("#") and not any(cells[1:]))
+    return is_marked and not any(map(_POSITION.match, cells[1:]))
+
+
 def _row(cells: list[str], layout: Layout) -> Row:
     names = layout.names
-    if not cells or (cells[0].startswith("#") and not any(cells[1:])):
+    if not cells or _is_comment(cells, len(names)):
         return {}
     if key_of(cells[0]) == names[0] and tuple(map(key_of, cells)) == names:
         return {}  # Files that were joined together repeat their header.
