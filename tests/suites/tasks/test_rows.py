@@ -94,6 +94,11 @@ def test_epd_has_counters_strings_and_several_best_moves(save):
     assert read_tasks([path])[0].accepted == ("g1f2",)
 
 
+def test_a_code_fence_in_a_cell_stays(save):
+    [row] = rows(save('question,answer\n"Play:\n```\n1. e4\n```",e5\n'))
+    assert row["question"] == "Play:\n```\n1. e4\n```"
+
+
 def test_a_position_and_a_move_need_no_header(save):
     assert rows(save(f"{MATE},Re8\n")) == [{"fen": MATE, "bestmove": "Re8"}]
 

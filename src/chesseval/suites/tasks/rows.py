@@ -20,8 +20,7 @@ def read_rows(path: Path, faults: Faults | None = None) -> Iterator[tuple[int, R
     The content tells the format. All but a JSON document are read in constant memory. A row that
     cannot be read is added to ``faults``, or without those raises :class:`UsageError` at once.
     """
-    # What was pasted from a chat keeps its code fence.
-    rest = ("\n" if line.startswith("```") else line for line in read_lines(path))
+    rest = _unfenced(read_lines(path))
     head = list(islice(rest, HEAD))
     lines, faults = chain(head, rest), Faults(most=1) if faults is None else faults
     content = [text for text in map(tidy, head) if text and not text.startswith(("#", "//"))]
@@ -41,3 +40,11 @@ def read_rows(path: Path, faults: Faults | None = None) -> Iterator[tuple[int, R
             f"{path}:{first}: this is neither JSON, EPD nor a table whose header names two known "
             "columns, such as fen and best_move, or question and answer"
         )
+
+
+def _unfenced(lines: Iterator[str]) -> Iterator[str]:
+    """What was pasted from a chat keeps its code fence. In other files, one is part of a cell."""
+    fenced = False
+    for number, line in enumerate(lines, 1):
+        fenced |= number == 1 and line.startswith("```")
+        yield "\n" if fenced and line.startswith("```") else line
