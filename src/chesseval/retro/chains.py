@@ -1,0 +1,183 @@
+"""Composing long forced endings: chains in which every move answers a check with a check.
+
+A chain is built backward from two bare kings. For each ply a man is added that gives check, and
+blockers are added until that check can have been given in only one way. At the end the rest of the
+32 men are put where they disturb nothing, so that no move can have been a capture.
+"""
+
+import random
+from collections.abc import Iterator
+from itertools import islice
+
+import chess
+from chess import BB_SQUARES, KING, PAWN, Bitboard, Piece, Square
+
+from chesseval.retro.budgets import overdrawn
+from chesseval.retro.cages import caged
+from chesseval.retro.events import Event
+from chesseval.retro.position import START, Position, attacks, rank
+from chesseval.retro.unmoves import retract, unmoves
+from chesseval.retro.witness import debt_of
+
+_FILLINGS = 4
+_CHECKERS = (PAWN, chess.BISHOP, chess.ROOK, chess.QUEEN)
+_BLOCKERS = (PAWN, chess.KNIGHT, chess.BISHOP, chess.ROOK)
+
+
+def chains(plies: int, rng: random.Random) -> Iterator[Position]:
+    """Full boards whose last *plies* seem forced, without end."""
+    while True:
+        board = chess.BaseBoard(None)
+        white, black = rng.randrange(chess.A2, chess.A6), rng.randrange(chess.A4, chess.A8)
+        if not 2 <= chess.square_distance(white, black) <= 4:
+            continue
+        board.set_piece_map({white: Piece(KING, chess.WHITE), black: Piece(KING, chess.BLACK)})
+        kings = Position.of(board, rng.random() < 0.5)
+        for skeleton in islice(_extend(kings, 0, plies, rng), plies):
+            fillings = (_fill(skeleton, plies, rng) for _ in range(_FILLINGS))
+            yield from islice(filter(None, fillings), 2)
+
+
+def _extend(diagram: Position, forced: int, plies: int, rng: random.Random) -> Iterator[Position]:
+    if forced == plies:
+        yield diagram
+        return
+    checks = _checks(diagram, forced, rng, last=forced + 1 == plies)
+    # The longer a chain, the rarer it is, and the more tries it deserves.
+    for checked, event in islice(checks, 3 + 4 * forced):
+        blocked = _block_all_but(event, checked, forced, rng)
+        if blocked and not caged(blocked):
+            yield from _extend(blocked, forced + 1, plies, rng)
+
+
+def _fork(diagram: Position, forced: int) -> Position | None:
+    """The position before the last plies, if that many are still forced."""
+    for _ in range(forced):
+        choices = list(islice(_choices(diagram), 2))
+        if len(choices) != 1 or not diagram.checkers(not diagram.mover):
+            return None
+        diagram = retract(diagram, choices[0])
+    return diagram
+
+
+def _choices(position: Position) -> Iterator[Event]:
+    for event in unmoves(position, captures=False):
+        earlier = retract(position, event)
+        explained = not earlier.checkers(position.mover) or any(unmoves(earlier, captures=False))
+        if explained and not event.promotion:
+            yield event
+
+
+def _with(diagram: Position, man: Piece, square: Square) -> Position | None:
+    """The diagram with one more man, if the box holds it and no pawn need have captured."""
+    mask = BB_SQUARES[square]
+    # A man deep in the enemy's camp can seldom have got there past sixteen pawns.
+    closed = rank(man.color, 8) | rank(man.color, 7)
+    if man.piece_type == PAWN:
+        closed |= rank(man.color, 6) | rank(man.color, 1)
+    if mask & (diagram.occupied | closed):
+        return None
+    fields = list(diagram)
+    fields[man.piece_type - 1] |= mask
+    fields[6 if man.color else 7] |= mask
+    bigger = Position._make(fields)
+    return None if debt_of(bigger) else bigger
+
+
+def _checks(
+    diagram: Position, forced: int, rng: random.Random, *, last: bool
+) -> Iterator[tuple[Position, Event]]:
+    """Diagrams with a check at the fork and a way to have given it, the easiest to force first."""
+    options = []
+    for checked in islice(_with_check(diagram, forced, rng), 10 + 20 * forced):
+        if fork := _fork(checked, forced):
+            choices = list(_choices(fork))
+            work = len({_nearest_block(event) for event in choices})
+            options += [(work, checked, e) for e in choices if last or _can_parry(fork, e)]
+    options.sort(key=lambda option: option[0] + 4 * rng.random())
+    return ((checked, event) for _, checked, event in options)
+
+
+def _with_check(diagram: Position, forced: int, rng: random.Random) -> Iterator[Position]:
+    fork = _fork(diagram, forced)
+    assert fork is not None
+    color, king = fork.mover, fork.king(not fork.mover)
+    if fork.checkers(not color):
+        yield diagram
+        return
+    placings: list[tuple[Piece, Square]] = []
+    for piece in _CHECKERS:
+        pawn_squares = chess.BB_PAWN_ATTACKS[not color][king]
+        squares = pawn_squares if piece == PAWN else attacks(piece, king, fork.occupied)
+        placings += ((Piece(piece, color), at) for at in chess.scan_reversed(squares))
+    rng.shuffle(placings)
+    yield from filter(None, (_with(diagram, man, square) for man, square in placings))
+
+
+def _can_parry(position: Position, event: Event) -> bool:
+    """Whether *event* could have answered a check, as a flight or a block."""
+    king, occupied = position.king(position.mover), position.occupied
+    before = occupied ^ BB_SQUARES[event.target] ^ BB_SQUARES[event.origin]
+    opened = attacks(chess.QUEEN, king, before) & ~attacks(chess.QUEEN, king, occupied)
+    return event.piece == KING or bool(opened & ~before)
+
+
+def _path(event: Event) -> Bitboard:
+    return chess.between(event.origin, event.target) | BB_SQUARES[event.origin]
+
+
+def _nearest_block(event: Event) -> Square:
+    return chess.lsb(_path(event)) if event.origin > event.target else chess.msb(_path(event))
+
+
+def _block_all_but(
+    wanted: Event, diagram: Position, forced: int, rng: random.Random
+) -> Position | None:
+    choices = _choices_at(diagram, forced)
+    while rivals := [event for event in choices if event != wanted]:
+        squares = chess.scan_reversed(_path(rivals[0]) & ~_path(wanted))
+        nearest = sorted(squares, key=lambda at: chess.square_distance(at, rivals[0].target))
+        men = [Piece(piece, color) for piece in _BLOCKERS for color in rng.sample(chess.COLORS, 2)]
+        for blocked in filter(None, (_with(diagram, man, at) for at in nearest for man in men)):
+            left = _choices_at(blocked, forced)
+            if wanted in left and len(left) < len(choices):
+                diagram, choices = blocked, left
+                break
+        else:
+            return None
+    return diagram if _fork(diagram, forced + 1) else None
+
+
+def _choices_at(diagram: Position, forced: int) -> list[Event]:
+    fork = _fork(diagram, forced)
+    return list(_choices(fork)) if fork and fork.checkers(not fork.mover) else []
+
+
+def _fill(diagram: Position, plies: int, rng: random.Random) -> Position | None:
+    """Add the missing men, at home where that does no harm, and the pawns last."""
+    for piece in (*reversed(chess.PIECE_TYPES[1:5]), PAWN):
+        for color in chess.COLORS:
+            while diagram.men(piece, color).bit_count() < START.men(piece, color).bit_count():
+                man = Piece(piece, color)
+                bigger = (_with(diagram, man, square) for square in _parking(man, rng))
+                fitting = next((d for d in bigger if d and _is_intact(d, plies)), None)
+                if fitting is None:
+                    return None
+                diagram = fitting
+    return diagram
+
+
+def _parking(man: Piece, rng: random.Random) -> list[Square]:
+    if man.piece_type == PAWN:
+        # Pawns on the second and fourth ranks leave a way through for every officer.
+        numbers = (*rng.sample((2, 4), 2), 3, 5)
+        areas = [rank(man.color, number) for number in numbers]
+    else:
+        areas = [START.men(man.piece_type, man.color), *(rank(man.color, n) for n in (1, 3, 2))]
+    squares = [list(chess.scan_reversed(area)) for area in areas]
+    return [square for area in squares for square in rng.sample(area, len(area))]
+
+
+def _is_intact(diagram: Position, plies: int) -> bool:
+    fork = _fork(diagram, plies)
+    return fork is not None and not overdrawn(fork) and not debt_of(fork)

@@ -1,0 +1,199 @@
+"""The generator: what a set of tasks holds, and the sieve that every proposal passes through."""
+
+import random
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import chess
+
+from chesseval.retro.certify import game_ending_with, leaves, tree_of
+from chesseval.retro.chains import chains
+from chesseval.retro.checker import verify
+from chesseval.retro.endings import THEMES, proposals
+from chesseval.retro.events import Event, spell
+from chesseval.retro.position import Position
+from chesseval.retro.proofgames import (
+    CAPTURED_PROMOTION,
+    NO_SPARE_MOVES,
+    SWITCHBACK,
+    order_is_easy,
+    proof_games,
+)
+from chesseval.retro.search import Limits, Line, Solution, solve
+from chesseval.retro.tasks import Certificate, Contract, Task
+from chesseval.retro.unmoves import retract, unmoves
+
+CROSS_CHECKS = "cross-checks"
+VICTIM_ONLY = "victim only"
+
+_LIMITS = Limits(depth=8, nodes=3000, endings=6)
+_MAX_ANSWERS = 5
+_MAX_LEAVES = 600
+"""Keeps certificates quick to check, and proofs within what a reply can hold."""
+_WITNESS_EFFORT = 700
+
+Certified = tuple[Task, Certificate]
+
+
+class Recipe(NamedTuple):
+    contract: Contract
+    tier: int
+    theme: str
+    plies: range
+    share: int
+    """How many tasks of this kind the shipped set has."""
+
+
+def _span(least: int, most: int | None = None) -> range:
+    return range(least, (most or least) + 1)
+
+
+RECIPES = (
+    Recipe("game", 1, NO_SPARE_MOVES, _span(8, 12), 12),
+    Recipe("game", 1, SWITCHBACK, _span(8, 12), 12),
+    Recipe("game", 2, NO_SPARE_MOVES, _span(13, 20), 12),
+    Recipe("game", 2, SWITCHBACK, _span(13, 20), 12),
+    Recipe("game", 2, CAPTURED_PROMOTION, _span(15, 20), 12),
+    Recipe("game", 3, NO_SPARE_MOVES, _span(21, 30), 8),
+    Recipe("game", 3, SWITCHBACK, _span(21, 30), 12),
+    Recipe("game", 3, CAPTURED_PROMOTION, _span(21, 30), 12),
+    Recipe("game", 4, NO_SPARE_MOVES, _span(31, 40), 6),
+    Recipe("game", 4, SWITCHBACK, _span(31, 40), 8),
+    Recipe("game", 4, CAPTURED_PROMOTION, _span(31, 40), 12),
+    Recipe("set", 1, "un-capture", _span(1), 12),
+    Recipe("set", 1, "un-promotion", _span(1), 8),
+    Recipe("set", 2, "un-capture", _span(1), 14),
+    Recipe("set", 2, "un-promotion", _span(1), 12),
+    Recipe("set", 2, "en passant", _span(1), 10),
+    Recipe("set", 2, "castling", _span(1), 8),
+    Recipe("set", 3, VICTIM_ONLY, _span(1), 12),
+    Recipe("suffix", 1, "un-promotion", _span(1), 16),
+    Recipe("suffix", 1, "castling", _span(1), 8),
+    Recipe("suffix", 2, "un-capture", _span(1), 12),
+    Recipe("suffix", 2, "en passant", _span(2), 16),
+    Recipe("suffix", 2, CROSS_CHECKS, _span(2), 12),
+    Recipe("suffix", 3, "en passant", _span(3), 10),
+    Recipe("suffix", 3, CROSS_CHECKS, _span(3), 12),
+    Recipe("suffix", 3, CROSS_CHECKS, _span(4), 12),
+    Recipe("suffix", 4, CROSS_CHECKS, _span(5), 8),
+    Recipe("suffix", 4, CROSS_CHECKS, _span(6), 6),
+)
+
+
+def orders(
+    count: int | None = None, contract: Contract | None = None, tier: int | None = None
+) -> list[tuple[Recipe, int]]:
+    """The recipe and serial number of each task: the shipped mix, scaled to *count*."""
+    recipes = [r for r in RECIPES if contract in (None, r.contract) and tier in (None, r.tier)]
+    total = sum(recipe.share for recipe in recipes)
+    count = total if count is None else count
+    rounds = -(-count // total) if total else 0
+    wanted = [(recipe, serial) for recipe in recipes for serial in range(recipe.share * rounds)]
+    wanted.sort(key=lambda order: (order[1] + 0.5) / order[0].share)
+    return sorted(wanted[:count], key=lambda order: (RECIPES.index(order[0]), order[1]))
+
+
+def make(recipe: Recipe, serial: int, seed: int) -> Certified:
+    """One verified task. It depends on nothing but the arguments."""
+    name = f"{recipe.contract}-t{recipe.tier}-{recipe.theme.replace(' ', '-')}"
+    rng = random.Random(f"{seed}/{name}/{recipe.plies.start}/{serial}")
+    plies = rng.choice(recipe.plies)
+    identifier = f"{name}-{plies}p-{rng.getrandbits(24):06x}"
+    compose = _games if recipe.contract == "game" else _endings
+    task, certificate = next(compose(identifier, recipe, plies, rng))
+    verify(task, certificate)
+    return task, certificate
+
+
+def _games(identifier: str, recipe: Recipe, plies: int, rng: random.Random) -> Iterator[Certified]:
+    for board in proof_games(recipe.theme, plies, rng):
+        if recipe.tier > 1 and order_is_easy(board.move_stack, rng):
+            continue
+        replay = chess.Board()
+        game = " ".join(replay.san_and_push(move) for move in board.move_stack)
+        answer = " ".join(spell(chess.Board(), board.move_stack))
+        placement, themes = board.board_fen(), (recipe.theme,)
+        task = Task(identifier, "game", recipe.tier, placement, plies, None, (answer,), themes)
+        yield task, Certificate(identifier, (game,), {})
+
+
+def _endings(
+    identifier: str, recipe: Recipe, plies: int, rng: random.Random
+) -> Iterator[Certified]:
+    for position in _positions(recipe, plies, rng):
+        board = position.board()
+        # A check shows who moved last. Without one the task says so.
+        mover = None if board.is_check() else position.mover
+        solution = solve(board, plies, mover, _LIMITS)
+        if not _fits(solution, recipe, position) or not (games := _games_for(solution, rng)):
+            continue
+        answers = tuple(" ".join(ending.spelled()) for ending in solution.endings)
+        side = None if mover is None else chess.COLOR_NAMES[mover]
+        themes = _themes(solution.endings, recipe)
+        placement = board.board_fen()
+        task = Task(
+            identifier, recipe.contract, recipe.tier, placement, plies, side, answers, themes
+        )
+        yield task, Certificate(identifier, games, tree_of(solution))
+
+
+def _positions(recipe: Recipe, plies: int, rng: random.Random) -> Iterator[Position]:
+    if recipe.theme == CROSS_CHECKS:
+        return chains(plies, rng)
+    if recipe.theme == VICTIM_ONLY:
+        # Fewer endings than there are kinds of victim, so that some must be ruled out.
+        return proposals("un-capture", plies, 3, rng)
+    return proposals(recipe.theme, plies, _MAX_ANSWERS if recipe.contract == "set" else 1, rng)
+
+
+def _fits(solution: Solution, recipe: Recipe, position: Position) -> bool:
+    wanted = range(2, _MAX_ANSWERS + 1) if recipe.contract == "set" else (1,)
+    return (
+        solution.complete
+        and len(solution.endings) in wanted
+        and recipe.theme in _themes(solution.endings, recipe)
+        and sum(1 for _ in leaves(tree_of(solution))) <= _MAX_LEAVES
+        and (recipe.tier == 1 or not one_glance_solves(position, solution.endings))
+    )
+
+
+def _games_for(solution: Solution, rng: random.Random) -> tuple[str, ...]:
+    games = []
+    for ending in solution.endings:
+        if not (game := game_ending_with(ending, rng, _WITNESS_EFFORT)):
+            return ()
+        games.append(game)
+    return tuple(games)
+
+
+def _themes(endings: list[Line], recipe: Recipe) -> tuple[str, ...]:
+    events = [event for ending in endings for event in ending.events]
+    themes = [name for name, shows in THEMES.items() if any(map(shows, events))]
+    one_move = len({event.move for event in events}) == 1 and all(e.captured for e in events)
+    if one_move and len(endings) > 1:
+        themes.append(VICTIM_ONLY)
+    if recipe.theme == CROSS_CHECKS:
+        themes.append(CROSS_CHECKS)
+    return tuple(themes)
+
+
+def one_glance_solves(diagram: Position, endings: list[Line]) -> bool:
+    """Whether a solver who never looks further back gets the answer.
+
+    It takes back whatever leaves neither king in check. It may also assume that nothing was
+    captured, unless that leaves it with no move.
+    """
+    answers = {ending.events for ending in endings}
+    plies = len(endings[0].events)
+    return any(set(_glance(diagram, plies, quiet)) == answers for quiet in (False, True))
+
+
+def _glance(position: Position, plies: int, prefer_quiet: bool) -> Iterator[tuple[Event, ...]]:
+    if not plies:
+        yield ()
+        return
+    events = [e for e in unmoves(position) if not retract(position, e).checkers(position.mover)]
+    quiet = [event for event in events if prefer_quiet and not event.captured]
+    for event in quiet or events:
+        for earlier in _glance(retract(position, event), plies - 1, prefer_quiet):
+            yield (*earlier, event)

@@ -1,0 +1,23 @@
+"""A small share of ``perf/retro_soundness.py``: what was played is never refuted."""
+
+from itertools import islice
+
+import pytest
+
+from perf import retro_soundness as soundness
+
+
+@pytest.mark.parametrize("seed", range(1000, 1008))
+def test_random_games(seed):
+    assert list(soundness.failures(soundness.random_game(seed))) == []
+
+
+def test_grandmaster_games(data):
+    for game in islice(soundness.grandmaster_games(data), 10):
+        assert list(soundness.failures(game)) == []
+
+
+def test_published_games(data):
+    games = list(soundness.published_games(data))
+    assert sum(game.ply() for game in games) > 3000
+    assert [failure for game in games for failure in soundness.failures(game)] == []
