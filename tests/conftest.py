@@ -3,6 +3,7 @@ import re
 from contextlib import closing
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 from chesseval.board.engine import find_stockfish
@@ -13,6 +14,9 @@ from tests.support.server import Server
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("CHESSEVAL_DATA", ROOT.parent / "shared" / "data")).resolve()
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+hypothesis.settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):

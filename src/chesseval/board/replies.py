@@ -20,6 +20,7 @@ _WORD = re.compile(r"[^\s,;.…/()\[\]{}\"'“”‘’<>|]+")
 _SPACED_MOVE = re.compile(r"\b([a-h][1-8]) ?(?:->|→|-|\bto\b) ?([a-h][1-8])\b")
 _SQUARE_IN_PROSE = re.compile(r"\b(?:on|at|from|to|the|of) [a-h][1-8]\b(?![-x])")
 _HEDGE = re.compile(r"\b(?:or|either|alternatively|maybe|perhaps)\b|\w[+#]?\s*/\s*\w", re.I)
+_REASON = re.compile(r"\b(?:since|because|not|rather than|instead of)\b", re.I)
 _DENIAL = re.compile(r"\b(?:not|never|cannot|illegal|avoid)\b|n['’]t\b", re.I)
 
 
@@ -50,8 +51,10 @@ def read_stated_move(answer: str, board: chess.Board) -> chess.Move:
     if not tokens or _DENIAL.search(answer.partition(tokens[0])[0]):
         raise UnreadableMoveError("the answer holds no move")
     move = parse_move(tokens[0], board)
-    others = [token for token in tokens[1:] if _reading(token, board) != move]
-    if others and (_HEDGE.search(answer) or any(_reading(token, board) for token in others)):
+    hedges = _HEDGE.search(answer)
+    offered = tokens if hedges else _move_tokens(_REASON.split(answer)[0])
+    others = [token for token in offered if _reading(token, board) != move]
+    if others and (hedges or any(_reading(token, board) for token in others)):
         raise AmbiguousMoveError(f"it offers both {tokens[0]} and {others[0]}")
     return move
 

@@ -19,6 +19,9 @@ from chesseval.core.text import one_line
 COMMANDS = {
     "run": "run benchmarks under pytest",
     "report": "show a stored run",
+    "compare": "compare two models, variants or runs, item by item",
+    "export": "write results as JSONL, CSV, Markdown or ChessQA's own files",
+    "merge": "merge results folders into one",
     "data": "fetch and list the data sets",
     "audit": "list the faults in ChessQA's keys and prompts",
     "generate": "make fresh questions",

@@ -3,7 +3,10 @@
 import argparse
 
 from chesseval.cli import stored
+from chesseval.core.hooks import Registry
+from chesseval.core.settings import Settings
 from chesseval.core.text import one_line
+from chesseval.report.regrade import regrade
 from chesseval.report.summary import Summary
 from chesseval.report.terminal import render
 from chesseval.runner.records import RunInfo
@@ -14,6 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--run", metavar="ID", help="a run's id, or its beginning")
     parser.add_argument("--list", action="store_true", help="list the runs")
     parser.add_argument("--detailed", action="store_true", help="count by task type")
+    parser.add_argument("--regrade", action="store_true", help="grade again, by today's rules")
+    parser.add_argument("--scoring", choices=["paper", "audited"], help="grade again, by this one")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
@@ -22,7 +27,12 @@ def main(args: argparse.Namespace) -> int:
         if args.list:
             _list(store.runs(), as_json=args.json)
             return 0
-        summary = Summary.of(store, stored.find_run(store, args.run))
+        run = stored.find_run(store, args.run)
+        run.scoring = args.scoring or run.scoring
+        registry = Registry(Settings(scoring=run.scoring))
+        again = args.regrade or args.scoring
+        results = list(regrade(store, run.id, registry)) if again else store.results(run.id)
+        summary = Summary.of(store, run, results, registry)
     if args.json:
         stored.print_json(summary)
     else:

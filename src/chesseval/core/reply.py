@@ -76,6 +76,8 @@ class Reply(Value, frozen=True):
     native: Any = None
     replayed: bool = False
     """Read from a recording, so its cost was paid elsewhere."""
+    batched: bool = False
+    """Bought through a batch API, at its price. Its latency is not known."""
     warnings: tuple[str, ...] = ()
 
     @property

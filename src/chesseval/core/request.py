@@ -1,8 +1,10 @@
 """What is asked of a model, in no provider's dialect."""
 
+import hashlib
 from enum import StrEnum
 from typing import Any, Literal
 
+import msgspec
 from msgspec import Struct
 
 
@@ -11,6 +13,10 @@ class Value(Struct, frozen=True, omit_defaults=True):
 
     Defaults are left out of the JSON, so adding a field changes no stored reply's key.
     """
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
 
 
 class Form(StrEnum):

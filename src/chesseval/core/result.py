@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from chesseval.core.attempt import Attempt, Job, Outcome, Verdict
 from chesseval.core.reply import Fidelity, Stop
+from chesseval.core.request import digest
 
 Number = TypeVar("Number", int, float)
 
@@ -27,6 +28,8 @@ class Result(Struct, frozen=True):
     category: str
     task_type: str
     group: str
+    fingerprint: str
+    """Of the item's prompt, position and key."""
     cost_usd: float | None
     """Of all the attempt's replies, bought now or reused; None if any is unknown."""
     cost_source: str
@@ -65,6 +68,7 @@ class Result(Struct, frozen=True):
             category=item.category,
             task_type=item.task_type,
             group=item.group or item.id,
+            fingerprint=digest(item.prompt, item.fen, item.expected)[:8],
             cost_usd=_total(cost.usd for cost in costs),
             cost_source="+".join(sorted({cost.source for cost in costs})) or "unknown",
             cached=bool(attempt.calls) and all(call.cached for call in attempt.calls),

@@ -85,7 +85,9 @@ def parse_spec(text: str, tables: Mapping[str, Any] | None = None) -> ModelSpec:
     keys: dict[str, Any] = {}
     try:
         if tables and head in tables:
+            label = _default_name(head, "", _parse_pairs(pairs))
             head, keys = _from_table(head, tables[head])
+            keys.setdefault("name", label)
         return _build(head, keys | _parse_pairs(pairs))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"model {re.split('[= ]', head)[0][:200]!r}: {error}") from None
@@ -127,7 +129,7 @@ def _from_table(name: str, table: object) -> tuple[str, dict[str, Any]]:
     keys = {"model": table} if isinstance(table, str) else table
     if not isinstance(keys, dict) or not isinstance(keys.get("model"), str):
         raise ValueError(f'[tool.chesseval.models.{name}] needs model = "provider/model"')
-    keys = {"name": name} | keys
+    keys = dict(keys)
     head, *pairs = keys.pop("model").split(",")
     if provider := keys.pop("provider", None):
         head = f"{provider}/{head}"

@@ -3,11 +3,14 @@
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
+
+from msgspec.structs import replace
 
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
 from chesseval.core.reply import Reply
-from chesseval.core.request import Hint, Request
+from chesseval.core.request import Hint, Request, Value
+from chesseval.core.result import Result
 from chesseval.core.settings import Settings
 from chesseval.core.spec import ModelSpec
 
@@ -29,11 +32,31 @@ class Model(Protocol):
         """Return another model, such as a judge, whose calls belong to the same attempt."""
 
 
+class Graded(NamedTuple):
+    attempt: Attempt
+    verdict: Verdict
+    paper: Verdict
+    audited: Verdict | None
+
+
+class Section(Value, frozen=True):
+    """A suite's own part of a report."""
+
+    title: str
+    rows: list[list[str]] = []
+    """A table, with its header first."""
+    notes: list[str] = []
+    data: dict[str, Any] = {}
+    """The same figures as numbers, for JSON."""
+
+
 class Suite(ABC):
     """Items, a way to attempt one, and a pure way to grade the attempt."""
 
     takes_tasks = False
     """Whether it reads the files that ``--chess-tasks`` names."""
+    several_calls = False
+    """Whether an attempt may take more than one call, as with a judge or a game."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -42,6 +65,11 @@ class Suite(ABC):
     def variant(self) -> dict[str, Any]:
         """The settings that shape its prompts. Runs that differ in them are not alike."""
         return {}
+
+    @property
+    def other_models(self) -> list[str]:
+        """The specs that it gives to :meth:`Model.other`, to be checked before any call."""
+        return []
 
     @abstractmethod
     def items(self) -> Iterable[Item]:
@@ -60,12 +88,19 @@ class Suite(ABC):
         """Return the verdict by the audited scoring, if the suite has a second one."""
         return None
 
-    def verdicts(self, attempt: Attempt) -> tuple[Verdict, Verdict | None]:
-        """Return the published and the audited verdict. A failed call is graded by neither."""
-        if attempt.error is not None:
+    def sections(self, results: list[Result]) -> list[Section]:
+        """Return what a report should add to the counts of one model's results."""
+        return []
+
+    def graded(self, attempt: Attempt) -> Graded:
+        """Apply both scorings; the chosen one decides. A failed call is graded by neither."""
+        if attempt.error is None:
+            paper, audited = self.grade(attempt), self.audit(attempt)
+        else:
             expected = attempt.item.expected or None
-            return Verdict(Outcome.ERROR, expected=expected, message=attempt.error), None
-        return self.grade(attempt), self.audit(attempt)
+            paper, audited = Verdict(Outcome.ERROR, None, expected, message=attempt.error), None
+        verdict = audited if audited and self.settings.scoring == "audited" else paper
+        return Graded(replace(attempt, verdict=verdict), verdict, paper, audited)
 
 
 def question(item: Item, model: Model, **fields: Any) -> Request:

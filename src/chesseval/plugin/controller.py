@@ -88,6 +88,7 @@ class Controller(Broker):
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
+        stopped = self.run and self.run.info.cause and not self._interrupted
         try:
             if self.run:
                 self._finish(self.run, session)
@@ -95,9 +96,11 @@ class Controller(Broker):
             self._trouble = str(error)
         finally:
             self._progress.close()
-        if self._trouble and not session.exitstatus:
+        yield  # syrupy adds bits to the exit status, so ours is set after it.
+        if self.run and self.run.usage_error:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
+        elif self._trouble or (stopped and session.testsfailed):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        return (yield)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._summary or self._trouble:
@@ -125,15 +128,14 @@ class Controller(Broker):
                 self._jsonl.write(msgspec.json.encode(result) + b"\n")
 
     def _finish(self, run: Run, session: pytest.Session) -> None:
-        if run.info.cause and not self._interrupted and session.testsfailed:
-            codes = pytest.ExitCode
-            session.exitstatus = codes.USAGE_ERROR if run.usage_error else codes.TESTS_FAILED
         cause = run.info.cause or session.shouldfail or session.shouldstop
         self.stop(str(cause or "the tests are over"))
         self._drain(run)
         self.close()
         run.end(complete=not cause)
-        self._summary = Summary.of(run.store, run.info)
+        self._summary = Summary.of(
+            run.store, run.info, run.store.results(run.info.id), registry(self._config)
+        )
         write_files(run.store, self._summary)
 
     def _drain(self, run: Run) -> None:

@@ -36,7 +36,6 @@ class Examiner:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
-        __tracebackhide__ = True
         error: BaseException | None = None
         try:
             yield
@@ -89,8 +88,7 @@ class Examiner:
 
 def _results(sheet: Sheet, error: BaseException | None) -> Iterator[Result]:
     miss = error.verdict if isinstance(error, Miss) else None
-    for attempt, paper, audited in sheet.graded.values():
-        verdict = attempt.verdict or paper
+    for attempt, verdict, paper, audited in sheet.graded.values():
         # A test's own check can only be stricter than the suite's.
         if miss and len(sheet.graded) == 1 and verdict.outcome is Outcome.CORRECT:
             verdict = miss

@@ -2,22 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import OWN_TESTS, Attempt, Item, Job, Verdict
+from chesseval.core.attempt import OWN_TESTS, Attempt, Item, Job
 from chesseval.core.errors import ProviderError, Stopped, UsageError
 from chesseval.core.hooks import Registry
 from chesseval.core.request import Request
+from chesseval.core.suite import Graded
 from chesseval.plugin.cases import Case, function_of
 from chesseval.plugin.link import Link
-
-
-class Graded(NamedTuple):
-    attempt: Attempt
-    paper: Verdict
-    audited: Verdict | None
 
 
 @dataclass
@@ -55,11 +50,8 @@ class ChessModel:
             attempt = self._link.attempt(job, function_of(sheet.nodeid))
         except Stopped as stopped:
             sheet.stopped, attempt = stopped, Attempt(job, item, error=str(stopped))
-        paper, audited = self._registry.suite(case.suite).verdicts(attempt)
-        chosen = audited if audited and self._registry.settings.scoring == "audited" else paper
-        attempt = replace(attempt, verdict=chosen)
-        sheet.graded[job] = Graded(attempt, paper, audited)
-        return _answered(attempt)
+        sheet.graded[job] = self._registry.suite(case.suite).graded(attempt)
+        return _answered(sheet.graded[job].attempt)
 
     def ask(self, prompt: str | Request, **fields: Any) -> Attempt:
         """Ask anything. ``fields`` are those of :class:`Request`, such as ``system``.

@@ -95,9 +95,9 @@ class Generator:
         cache = None
         while not closing.is_set():
             positions = (mask.cumsum(-1) - 1).clamp(min=0)[:, -ids.shape[1] :]
-            step = {"attention_mask": mask, "position_ids": positions, "past_key_values": cache}
+            step = {"attention_mask": mask, "position_ids": positions, "cache": cache}
             output = self.model(ids, **step, use_cache=True, logits_to_keep=1)
-            cache, going = output.past_key_values, []
+            cache, going = output.cache, []
             for place, row in enumerate(rows):
                 row.tokens.append(row.pick(output.logits[place, -1]))
                 reply = self._finished(row)

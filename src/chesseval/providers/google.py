@@ -41,10 +41,15 @@ class Google(Remote):
 
     @cached_property
     def client(self) -> "Client":
+        import aiohttp
         from google.genai import Client, types
 
+        # The SDK's own session raises a DeprecationWarning, which pytest may turn into an error.
+        pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=5)
+        self._session = aiohttp.ClientSession(connector=pool, trust_env=True)
         options = types.HttpOptions(
             base_url=self.url,
+            aiohttp_client=self._session,
             # Without this, the SDK silently sends a request again when a connection drops.
             retry_options=types.HttpRetryOptions(attempts=1),
             extra_body=self.options.get("extra_body"),
@@ -55,6 +60,7 @@ class Google(Remote):
         if "client" in vars(self):
             await self.client.aio.aclose()
             self.client.close()
+            await self._session.close()
 
     async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
         body = self.body(request)

@@ -2,12 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from typing import TypeVar
 
 from msgspec import Struct
 
 from chesseval.core.attempt import Outcome
+from chesseval.core.errors import UsageError
+from chesseval.core.hooks import Registry
 from chesseval.core.result import Result
+from chesseval.core.suite import Section
 from chesseval.runner.records import RunInfo
 
 Key = TypeVar("Key", bound=Hashable)
@@ -52,6 +56,7 @@ class Score(Struct):
     categories: dict[str, Tally]
     task_types: dict[str, Tally]
     differences: list[Difference]
+    sections: list[Section] = []
 
 
 def grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
@@ -61,12 +66,16 @@ def grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key
     return dict(groups)
 
 
-def scores(run: RunInfo, results: list[Result]) -> list[Score]:
+def scores(run: RunInfo, results: list[Result], registry: Registry) -> list[Score]:
     groups: dict[tuple[str, str], list[Result]] = {
         (model, suite): [] for model, suites in run.planned.items() for suite in suites
     }
     groups |= grouped(results, lambda result: (result.model, result.suite))
-    return [_score(run, model, suite, group) for (model, suite), group in groups.items()]
+    counted = [_score(run, model, suite, group) for (model, suite), group in groups.items()]
+    for score, group in zip(counted, groups.values(), strict=True):
+        with suppress(UsageError):  # The counts need no suite, and its plugin may not be here.
+            score.sections = registry.suite(score.suite).sections(group)
+    return counted
 
 
 def _score(run: RunInfo, model: str, suite: str, results: list[Result]) -> Score:

@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from chesseval.core.files import replacing
+from chesseval.core.hooks import Registry
+from chesseval.core.result import Result
 from chesseval.report.scores import Score, scores
 from chesseval.report.spending import Spending, spending
 from chesseval.runner.records import RunInfo
@@ -23,9 +25,9 @@ class Summary(Struct):
     spending: list[Spending]
 
     @classmethod
-    def of(cls, store: Store, run: RunInfo) -> "Summary":
+    def of(cls, store: Store, run: RunInfo, results: list[Result], registry: Registry) -> "Summary":
         folder = str(store.run_folder(run.id))
-        counts = scores(run, store.results(run.id))
+        counts = scores(run, results, registry)
         return cls(FORMAT, run, folder, counts, spending(store, run.id, list(run.models)))
 
     def to_json(self) -> bytes:

@@ -1,6 +1,7 @@
 """A summary as plain text. Counts stand before percentages, and nothing unknown reads as zero."""
 
 import json
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 
 from chesseval.core.attempt import OWN_TESTS, Outcome
@@ -59,6 +60,11 @@ def _score(score: Score, run: RunInfo, detailed: bool) -> Iterator[str]:
         yield from table([["", "correct", *misses, *scorings], *rows])
     yield _rate(total, score.not_run)
     yield from _differences(score, run, detailed)
+    for section in score.sections:
+        yield from ("", one_line(section.title))
+        yield from table(section.rows) if section.rows else ()
+        for note in section.notes:
+            yield from textwrap.wrap(one_line(note, 2000), 76)
 
 
 def _heading(score: Score, run: RunInfo) -> str:
@@ -117,8 +123,9 @@ def _differences(score: Score, run: RunInfo, detailed: bool) -> Iterator[str]:
 def _spending(spending: Spending) -> Iterator[tuple[str, str]]:
     if spending.paid.replies or spending.reused.replies:
         yield "tokens", _tokens(spending)
-        yield "time", f"{duration(spending.seconds)}, summed over the replies"
         yield "fidelity", _fidelity(spending)
+    if spending.seconds >= 0.1:
+        yield "time", f"{duration(spending.seconds)}, summed over the replies"
     yield "paid now", _bill(spending.paid)
     yield "reused", _bill(spending.reused)
     for payload in spending.reasoning_payloads:

@@ -1,9 +1,11 @@
 """The broker: a blocking front over the one asyncio thread that makes every call."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Coroutine
 from contextlib import closing
+from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -54,6 +56,8 @@ class Broker:
         with self._lock:
             for model in models:
                 self._check(model)
+            if jobs:
+                _check_store(self._settings.dir)
             self._plan = jobs
 
     def attempt(self, job: Job, test: str) -> Attempt:
@@ -127,3 +131,11 @@ class Broker:
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
+
+
+def _check_store(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UsageError(f"--chess-dir: {nearest} is not a folder that can be written to")
+    if Store.exists(folder):
+        Store(folder).close()

@@ -1,18 +1,16 @@
 """One model's calls: look in the store, wait for a place, send, retry, and keep the reply."""
 
 import asyncio
-import hashlib
 import itertools
 from functools import cached_property
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import Provider
-from chesseval.core.request import Hint, Request
+from chesseval.core.request import Hint, Request, digest
 from chesseval.core.text import one_line
 from chesseval.runner import replies
 from chesseval.runner.limiter import Limiter
@@ -20,10 +18,6 @@ from chesseval.runner.prices import price
 from chesseval.runner.retries import Breaker, Retries
 from chesseval.runner.run import Run
 from chesseval.runner.stream import Stream
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()
 
 
 class Caller:

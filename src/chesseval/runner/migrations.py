@@ -18,6 +18,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
             model TEXT NOT NULL,
             state TEXT NOT NULL,
             sent_at REAL NOT NULL,
+            batch TEXT,
             error TEXT,
             receipt BLOB,
             request BLOB,

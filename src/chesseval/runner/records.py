@@ -15,6 +15,14 @@ Status = Literal["running", "finished", "stopped", "killed"]
 _SECRET_FIELD = re.compile(rb'("\w*(?:api_?key|secret|password)\w*":)"(?:[^"\\]|\\.)*"', re.I)
 
 
+class GateVerdict(Struct):
+    model: str
+    suite: str
+    passed: bool
+    headline: str
+    details: list[str] = []
+
+
 class RunInfo(Struct):
     id: str
     started: str
@@ -35,6 +43,7 @@ class RunInfo(Struct):
     """How many items each suite has in all."""
     planned: dict[str, dict[str, int]] = {}
     """How many attempts were selected, by model and suite."""
+    gates: list[GateVerdict] = []
 
     def add_model(self, spec: ModelSpec) -> None:
         public = _SECRET_FIELD.sub(rb'\1"[hidden]"', msgspec.json.encode(spec))
@@ -52,6 +61,7 @@ class Receipt(Value, frozen=True):
     served_by: str = ""
     reasoning_payload: dict[str, Any] = {}
     replayed: bool = False
+    batched: bool = False
     warnings: tuple[str, ...] = ()
     trace_chars: int = 0
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from chesseval.core.attempt import OWN_TESTS, Call, Job
 from chesseval.core.errors import ProviderError
 from chesseval.core.reply import Reply, Stop
-from chesseval.core.request import Hint, Request
+from chesseval.core.request import Hint, Request, digest
 from chesseval.core.spec import ModelSpec
-from chesseval.runner.caller import Caller, digest
+from chesseval.runner.caller import Caller
 
 MOST_PAUSES = 50
 

@@ -1,0 +1,37 @@
+# `make demo` and `make test` need only Python 3.11+ and make: each installs what it uses in .venv.
+
+PYTHON ?= python3
+SMALL_MODEL = hf/HuggingFaceTB/SmolLM2-135M-Instruct,name=SmolLM2-135M,max_tokens=96
+MODEL ?= $(SMALL_MODEL)
+BIN = .venv/bin
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+# Through the environment, a spec reaches the command as it was typed.
+export MODEL
+
+.PHONY: demo test lint install install-local
+
+demo: $(if $(filter hf/%,$(MODEL)),install-local,install)
+	$(BIN)/chesseval run chessqa --model "$$MODEL" --model random -k smoke
+
+test: .venv/.dev
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/.base
+install-local: .venv/.local
+
+.venv/.base: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "chesseval needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.dev .venv/.local: .venv/.%: .venv/.base
+	$(INSTALL) --editable '.[$*]'
+	@touch $@

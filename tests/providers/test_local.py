@@ -1,0 +1,176 @@
+"""Models that run on this machine: transformers, llama-server, the baselines and recordings."""
+
+import json
+import os
+import socket
+import subprocess
+import threading
+from contextlib import suppress
+from urllib.request import urlopen
+
+import chess
+import pytest
+
+from chesseval import Request, Stop, read_move
+from chesseval.core.errors import Stopped, UsageError
+from chesseval.core.request import Hint
+from chesseval.core.spec import parse_spec
+from tests.support.bench import BENCHMARKS
+
+CHESSQA = BENCHMARKS / "test_chessqa.py"
+FRANCE = "What is the capital of France? Answer in one word."
+
+
+@pytest.fixture(scope="module")
+def generator(small_model):
+    from chesseval.providers.generation import Generator
+
+    return Generator(parse_spec(f"hf/{small_model}"), {})
+
+
+def generate(generator, *requests):
+    events = generator.run(requests, threading.Event())
+    replies = {index: reply for index, reply in events if not isinstance(reply, int)}
+    return [replies[index] for index in range(len(requests))]
+
+
+def test_batch_decodes_as_transformers_does_one_by_one(generator):
+    prompts = {
+        FRANCE: 24,
+        "Name a chess piece that moves in straight lines, and say how.": 12,
+        "Hi": 3,
+    }
+    replies = generate(generator, *(Request.of(p, max_tokens=cap) for p, cap in prompts.items()))
+    for (prompt, cap), reply in zip(prompts.items(), replies, strict=True):
+        inputs = generator.tokenizer.apply_chat_template(
+            [{"role": "user", "content": prompt}], add_generation_prompt=True, return_tensors="pt"
+        )
+        [tokens] = generator.model.generate(**inputs, max_new_tokens=cap, do_sample=False)
+        new = tokens[reply.usage.input :]
+        assert reply.text == generator.tokenizer.decode(new, skip_special_tokens=True)
+        assert reply.usage.output == len(new)
+    assert [reply.stop for reply in replies] == [Stop.DONE, Stop.TRUNCATED, Stop.TRUNCATED]
+
+
+def test_sampling_is_seeded_and_choices_constrain(generator):
+    def sampled(seed):
+        return Request.of("Tell a story.", max_tokens=6, temperature=2.0, hint=Hint(seed=seed))
+
+    constrained = Request.of("Your move?", max_tokens=9, choices=(" Nf3", " Nc3", " O-O-O"))
+    too_long = Request.of("word " * 9000)
+    one, same, other, move, error = generate(
+        generator, *map(sampled, (1, 1, 2)), constrained, too_long
+    )
+    assert one.text == same.text != other.text
+    assert move.text in constrained.choices
+    assert "context holds 8192" in str(error)
+
+
+def test_real_model_answers_real_questions(data, small_model, bench):
+    session = bench.run(
+        CHESSQA, "-k", "smoke and motifs_d", models=[f"hf/{small_model},max_tokens=6"]
+    )
+    assert session.code == 0
+    assert [(r["output_tokens"], r["outcome"]) for r in session.results] == [(6, "truncated")] * 2
+    assert "$0.00 for 2 replies (free)" in session.out
+
+
+def test_folder_that_holds_no_model_stops_the_run(local_models, ask, tmp_path):
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(Stopped, match="cannot load the model"):
+        ask(f"hf/{tmp_path}/empty")
+
+
+@pytest.fixture(scope="module")
+def llama():
+    program, model = map(os.environ.get, ("CHESSEVAL_LLAMA_SERVER", "CHESSEVAL_GGUF"))
+    if not (program and model):
+        pytest.skip("needs llama-server: set CHESSEVAL_LLAMA_SERVER and CHESSEVAL_GGUF")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = f"--host 127.0.0.1 --port {port} -c 4096 -np 2 -t 1 --offline --log-disable"
+    with subprocess.Popen([program, "-m", model, *options.split()]) as process:
+        try:
+            for _ in range(600):
+                with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health"):
+                    break
+                with suppress(subprocess.TimeoutExpired):
+                    pytest.fail(f"llama-server exited with {process.wait(0.1)}")
+            yield f"llamacpp/smol,base_url=http://127.0.0.1:{port}/v1,temperature=0"
+        finally:
+            process.kill()
+
+
+def test_llama_server(llama, ask):
+    reply = ask(f"{llama},max_tokens=40", FRANCE).reply
+    assert "Paris" in reply.text
+    assert (reply.stop, reply.cost.source) == (Stop.DONE, "free")
+    assert reply.usage.input > 10
+    moves = tuple(f" {chess.Board().san(move)}" for move in chess.Board().legal_moves)
+    assert ask(f"{llama},api=completions", Request.of("1.", choices=moves)).text in moves
+    schema = {"type": "object", "properties": {"mate": {"type": "boolean"}}, "required": ["mate"]}
+    request = Request.of(
+        "Is it mate?", schema=schema | {"additionalProperties": False}, max_tokens=60
+    )
+    assert json.loads(ask(llama, request).text).keys() == {"mate"}
+
+
+def test_llama_server_answers_real_questions(llama, data, bench):
+    session = bench.run(CHESSQA, "-k", "smoke and motifs_d", models=[f"{llama},max_tokens=4"])
+    assert [(r["output_tokens"], r["stop"]) for r in session.results] == [(4, "truncated")] * 2
+
+
+def test_random_plays_legal_moves_that_differ_by_trial(ask):
+    prompt = f"Your move in {chess.STARTING_FEN}."
+    moves = {read_move(ask("random", prompt, trial).text, chess.Board()) for trial in range(1, 6)}
+    assert len(moves) > 1
+
+
+def test_stockfish_answers_what_an_engine_can(stockfish, data, bench):
+    selection = "smoke and (mateIn or losing or motifs_pin)"
+    session = bench.run(CHESSQA, "-k", selection, models=["stockfish"])
+    outcomes = {result["task_type"]: result["outcome"] for result in session.results}
+    assert (
+        outcomes["short_tactics_theme_mateIn1"]
+        == outcomes["short_tactics_theme_mateIn2"]
+        == "correct"
+    )
+    assert outcomes["motifs_pin"] == "refused"
+    assert session.results[1]["answer"] in ("-400", "-200")
+
+
+def test_missing_stockfish_is_named(bench):
+    session = bench.toy().run(models=["stockfish,path=/no/such/engine"])
+    assert session.code == 4
+    assert "Stockfish was not found at /no/such/engine" in session.out
+
+
+def test_recording_is_read_as_saved_and_an_edit_is_seen(bench):
+    lines = [
+        {"item": "q000", "response": "FINAL ANSWER: e1e8", "thinking": "Réti"},
+        {"item": "q000", "response": "ERROR: HTTP 503"},
+        {"item": "q002", "response": "FINAL ANSWER: e1e8", "output_tokens": "8192"},
+    ]
+    text = "\r\n\r\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
+    path = bench.toy().folder / "r.jsonl"
+    path.write_bytes(text.encode("utf-16"))
+    session = bench.run(models=["replay/r.jsonl"])
+    assert session.outcomes == {"q000": "correct", "q002": "truncated"}
+    assert session.results[0]["cost_usd"] is None
+    path.write_bytes(text.replace("e1e8", "e1e7").encode("latin-1"))
+    assert bench.run(models=["replay/r.jsonl"]).outcomes["q000"] == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"item": "q"}', "missing required field `response`"),
+        ("{oops", "not JSON"),
+        ("[" * 10**5, "too deep"),
+    ],
+    ids=["field", "syntax", "depth"],
+)
+def test_bad_recording_is_named_by_file_and_line(ask, tmp_path, line, message):
+    (tmp_path / "r.jsonl").write_text(f"\n{line}\n")
+    with pytest.raises(UsageError, match=f"r.jsonl:2: .*{message}"):
+        ask(f"replay/{tmp_path}/r.jsonl")
