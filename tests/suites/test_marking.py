@@ -49,7 +49,7 @@ RIGHT = {
     "first": ["a", "**A**", "A - a quiet move", "A (White castles)", "The answer is A"],
     "number": ["+200", "200 cp", "200cp", "200.0", "+200 (about 2 pawns)", "+200. White is better"],
     "minus": ["−400", "–400", "$-400$", "-400 centipawns"],
-    "phrase": ["Draw", '"draw".', "draw (by repetition)"],
+    "phrase": ["Draw", "draw, I think", '"draw".', "draw (by repetition)"],
     "fen": [f"`{AFTER_E4}`", f"FEN: {AFTER_E4}.", AFTER_E4.replace("KQkq", "kqKQ")],
     "classic": [AFTER_E4, AFTER_E4.replace(" - ", " e3 ")],
     "moves": [
@@ -65,7 +65,14 @@ RIGHT = {
     ],
     "squares": ["F7 E5", "e5 | f7", "the pawns on e5 and f7", "e5 (a pawn, seen from f3), f7"],
     "none": ["None", "(none)", "[]", "No squares.", "none (the knight on f3 is pinned)", "∅"],
-    "pieces": ["white knight on f3", "Knight at f3", "Nf3", "the f3 knight", "White's ♘ on f3"],
+    "pieces": [
+        "white knight on f3",
+        "Knight at f3",
+        "Nf3",
+        "the f3 knight",
+        "White knight (f3) gives check",
+        "White's ♘ on f3",
+    ],
     "men": [
         "Black King: [e8], White Pawn: [b2, a2], White King: [e1]",
         "White: Ke1, pawns a2 b2; Black: Ke8",
@@ -78,11 +85,25 @@ RIGHT = {
 }
 NOT_RIGHT = {
     "mate": ["e1e7", "e1e8 or e1e7", "e1e8, a1a1", "Re8/Re7", "not e1e8", "e1e8\nor Re7", "0000"],
-    "move": ["c4f7 and d2d4", "Bxf7+ Nd4", "Nxf7", "f7"],
+    "move": [
+        "Bxf7 is wrong",
+        "Bxf7 or something",
+        "Bxf7 or Kxf7",
+        "c4f7 and d2d4",
+        "Bxf7+ Nd4",
+        "Nxf7",
+        "f7",
+    ],
     "letter": ["Don't know", "C or D", "D, C", "D/A", "not D", "D (or C)", "D) or C)", "D4", "I'd"],
-    "first": ["A good question", "A. The rook mates.", "A pawn falls, or two", "A. B is fine too"],
+    "first": [
+        "A good question",
+        "A. The rook mates.",
+        "A pawn falls, or two",
+        "A. B is fine too",
+        "A. Or not",
+    ],
     "number": ["-200", "200 or 400", "0 to 200", "±200", "200 for Black", "2000", "200 (or 0)"],
-    "minus": ["400", "-40", "-400/-200"],
+    "minus": ["<-400", "400", "-40", "-400/-200"],
     "phrase": ["win or draw", "no draw", "draw, win", "drawn-out"],
     "fen": [
         AFTER_E4.swapcase(),

@@ -43,7 +43,7 @@ def _exactly(answer: str, options: Sequence[str]) -> str | None:
 def _one(reading: Reading, options: Sequence[str]) -> str:
     if len(reading.members) > 1:
         raise Hedge
-    if not reading.is_list:
+    if not reading.is_list or re.search("[<>≤≥%+]", reading.rest):
         raise Unreadable(f"is none of {', '.join(options)}")
     return reading.members.pop()
 

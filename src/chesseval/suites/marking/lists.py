@@ -16,7 +16,7 @@ from chesseval.suites.marking.moves import legal_reading
 from chesseval.suites.marking.statements import Reading, Unreadable, read_statement, scan
 
 _FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟–", "KQRBNPKQRBNP-", "\ufe0e\ufe0f")
-_ARROW = re.compile(r" ?(?:-?>|→|⇒|&gt;|\\(?:to|rightarrow|gt)\b) ?")
+_ARROW = re.compile(r" ?(?:-?\\?>|→|⇒|&gt;|\\(?:to|rightarrow|gt)\b) ?")
 _LATEX_SPACE = re.compile(r"\\(?:q?quad|left|right)\b|\\")
 _NUMBERING = re.compile(r"(?<![^\s,;])\d{1,3}[.)](?!\d)")
 _NOTHING = re.compile(
@@ -29,7 +29,7 @@ _MARKER = re.compile(r"final[ _]answer", re.I)
 
 _AT = r"(?:[KQRBNP]?[a-h]|[A-H])[1-8]"
 _SQUARE = re.compile(rf"(?<![^\W_]){_AT}(?![^\W_])")
-_CHAIN = re.compile(rf"\b{_AT}(?:(?:>| ?- ?){_AT})+\b")
+_CHAIN = re.compile(rf"\b{_AT}(?:(?:>{_AT})+|(?: ?- ?{_AT})+)\b")
 _FORK = re.compile(rf"\b{_AT}>{_AT}(?: ?[-,&/+] ?{_AT}\b(?!>))*\b")
 _TOKEN = re.compile(r"[^\s,;./|&()\[\]{}<>\"'“”‘’、，·•]+")
 _KINDS = "|".join(name for name in chess.PIECE_NAMES if name)

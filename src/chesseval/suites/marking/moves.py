@@ -17,9 +17,9 @@ from chesseval.board.replies import read_stated_move
 from chesseval.core.assertions import compare_values
 from chesseval.core.attempt import Item, Outcome, Verdict
 from chesseval.core.text import one_line
-from chesseval.suites.marking.statements import Hedge, Unreadable
+from chesseval.suites.marking.statements import Hedge, Unreadable, is_doubtful
 
-_SEPARATOR = re.compile(r"\b\d+\.+|\band\b|[\s,;/|.…\[\]'\"]+")
+_SEPARATOR = re.compile(r"\b\d+\.+|\b(?:and|or)\b|[\s,;/|.…\[\]'\"]+")
 _ARROW = re.compile(r" ?(?:\\(?:to|rightarrow)\b|(?<=\d)>) ?")
 
 
@@ -55,17 +55,25 @@ def _read(answer: str, board: chess.Board) -> chess.Move:
     if re.fullmatch("[a-h][1-8] [a-h][1-8]", answer) and legal_reading("".join(tokens), board):
         return parse_move("".join(tokens), board)
     if len(tokens) < 2 or not all(map(looks_like_move, tokens)):
-        try:
-            return read_stated_move(answer, board)
-        except AmbiguousMoveError:
-            if looks_like_move(answer):
-                raise
-            raise Hedge from None
+        return _read_among_words(answer, board)
     move = parse_move(tokens[0], board)
     readings = [legal_reading(token, board) for token in tokens]
-    if set(readings) == {move} or (readings[1] in (None, move) and _is_line(tokens[:2], board)):
+    is_variation = readings[1] in (None, move) and _is_line(tokens[:2], board)
+    if set(readings) == {move} or (is_variation and not is_doubtful(answer)):
         return move
     raise Hedge
+
+
+def _read_among_words(answer: str, board: chess.Board) -> chess.Move:
+    try:
+        move = read_stated_move(answer, board)
+    except AmbiguousMoveError:
+        if looks_like_move(answer):
+            raise
+        raise Hedge from None
+    if is_doubtful(answer):
+        raise Hedge
+    return move
 
 
 def _is_line(tokens: list[str], board: chess.Board) -> bool:

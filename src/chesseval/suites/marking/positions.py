@@ -18,7 +18,7 @@ _EN_PASSANT = _FIELDS.index("en passant")
 
 def mark_fen(answer: str, key: str, item: Item) -> Verdict:
     """Compare as many fields as the key has."""
-    reading = read_statement(answer, partial(scan, _FEN))
+    reading = read_statement(answer.replace(" / ", "/"), partial(scan, _FEN))
     if len(reading.members) > 1:
         raise Hedge
     if not reading.is_list:

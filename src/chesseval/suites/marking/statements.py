@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-_HEDGE = re.compile(r"\b(?:or|either|alternatively|maybe|perhaps|possibly|otherwise)\b", re.I)
-_BRACKETED = re.compile(r"\(([^()]*)\)")
+_HEDGE = re.compile(r"\b(?:or|either|alternatively|maybe|perhaps|possibly|otherwise|vs)\b", re.I)
+_DENIAL = re.compile(r"\b(?:not|never|wrong|illegal)\b|n['’]t\b", re.I)
+_BRACKETED = re.compile(r"\((?!(?:[a-h][1-8][, ]*)+\))([^()]*)\)")  # But not "knight (f6)".
 _TRAILING = re.compile(
     r"(?: [-–—] |—|(?<=\D)\. |(?<=\d\d)\. |(?<=[a-h]\d)\. |[,;] (?=because|since|as |which|the ))"
     r"(?=[^\W\d]+[ ,'’])| (?=because |since )"
@@ -17,7 +18,8 @@ _FILLER = re.compile(
     r"and|the|is|are|only|just|both|on|at|in|of|by|my|so|answer|option|choice|letter|white|black"
     r"|(?:king|queen|rook|bishop|knight|pawn|piece|square|move|pin|skewer|fork|check)s?"
     r"|batter(?:y|ies)|legal|checking|checkmate|mate|discovered|double|absolute|uci|fen|position"
-    r"|resulting|final|cp|centipawns?|about|approximately|approx|evaluation",
+    r"|resulting|final|cp|centipawns?|about|approximately|approx|evaluation|i|think"
+    r"|definitely|clearly|giv(?:es|ing)|deliver(?:s|ing)",
     re.I,
 )
 
@@ -63,12 +65,20 @@ def read_statement(answer: str, read: Reader) -> Reading:
     if members and _HEDGE.search(rest):
         raise Hedge
     for remark in remarks:
+        if _HEDGE.match(remark.lstrip()):
+            raise Hedge
         aside = read(_LANDMARK.sub(" ", remark))
         if aside.is_list:
             members |= aside.members
         elif aside.members - members:
             raise Hedge
     return Reading(members, rest)
+
+
+def is_doubtful(answer: str) -> bool:
+    """Whether the answer wavers, or takes itself back, outside its remarks."""
+    statement = _split(answer)[0]
+    return bool(_HEDGE.search(statement) or _DENIAL.search(statement))
 
 
 def _split(answer: str) -> tuple[str, list[str]]:
