@@ -56,11 +56,18 @@ def test_socket_worker_needs_no_key_and_no_store(bench, server, tmp_path_factory
         try:
             worker.stdout.readline()
             tx = f"--tx=socket={address}//chdir={elsewhere}"
-            session = bench.toy().run(
-                "-d", tx, f"--rsyncdir={bench.folder}", bench.folder, models=[server.spec()]
+            bench.toy().run("--snapshot-update", "--chess-dir=first", models=[server.spec()])
+            session = bench.run(
+                "--chess-gate=strict",
+                "-d",
+                tx,
+                f"--rsyncdir={bench.folder}",
+                bench.folder,
+                models=[server.spec()],
             )
         finally:
             worker.kill()
     assert (session.code, list(session.outcomes.values())) == (0, ["correct"] * 4)
+    assert "PASSED compat/toy on toy" in session.out
     assert list(elsewhere.rglob("test_toy.py"))
     assert not list(elsewhere.rglob("*.sqlite"))

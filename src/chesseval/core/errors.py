@@ -44,13 +44,15 @@ class ProviderError(ChessevalError):
         super().__init__(message)
         self.failure = failure
         self.retry_after = retry_after
+        self.billed = failure is Failure.DROPPED
+        """Whether the call may have been billed."""
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """Return the error for an unknown name, with the nearest known one."""
     from difflib import get_close_matches
 
-    known = sorted(known)
+    known = sorted(map(str, known))
     nearest = get_close_matches(name, known, n=1, cutoff=0.5)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return UsageError(f"unknown {kind} {name!r}.{guess} Known: {', '.join(known)}")

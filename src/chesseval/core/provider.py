@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
-from chesseval.core.errors import UsageError, unknown
+from chesseval.core.errors import ProviderError, UsageError, unknown
 from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.core.spec import KEYS, ModelSpec, convert
@@ -47,6 +47,11 @@ class Provider(ABC):
             except (ValueError, RecursionError) as error:
                 raise UsageError(str(error)) from None
 
+    @property
+    def paid(self) -> bool:
+        """Whether a call spends money now."""
+        return not (self.free and self.spec.price_in is None)
+
     def identity(self) -> dict[str, Any]:
         """All that affects an answer, apart from the request. It goes into each reply's key."""
         spec = self.spec
@@ -55,6 +60,10 @@ class Provider(ABC):
 
     def check(self) -> None:  # noqa: B027
         """Raise :class:`UsageError` if no call can succeed, as for want of a key."""
+
+    def require(self, features: frozenset[str]) -> None:
+        if lacking := features - self.features:
+            raise UsageError(f"{self.spec.name} cannot take {' or '.join(sorted(lacking))}")
 
     def covers(self, item: str, trial: int) -> bool:
         """Whether it can answer this item at all. Others are deselected."""
@@ -69,3 +78,18 @@ class Provider(ABC):
 
     async def aclose(self) -> None:  # noqa: B027
         """Release clients and processes."""
+
+
+BatchResults = dict[str, Reply | ProviderError]
+
+
+class BatchProvider(Provider):
+    """A provider with a batch API. Both methods raise :class:`ProviderError`."""
+
+    @abstractmethod
+    async def submit(self, requests: dict[str, Request]) -> str:
+        """Submit requests under these keys, and return the batch's id."""
+
+    @abstractmethod
+    async def results(self, batch: str, requests: dict[str, Request]) -> BatchResults | None:
+        """Return None until the batch has ended. A key that is left out is asked again."""

@@ -4,6 +4,7 @@ Every pytest run of the environment imports this module, so it imports nothing h
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,6 +42,19 @@ class WholeNumber:
         return int(text)
 
 
+@dataclass(frozen=True)
+class Number:
+    least: float
+    most: float
+    ini_type = "float"
+
+    def __call__(self, text: str) -> float:
+        with suppress(ValueError):
+            if self.least <= (number := float(text.removeprefix("$"))) <= self.most:
+                return number
+        raise ValueError(f"a number from {self.least:g} to {self.most:,.15g}")
+
+
 def one_of(*choices: str) -> Callable[[str], str]:
     def parse(text: str) -> str:
         if text not in choices:
@@ -73,6 +87,21 @@ class Settings:
         None, "most calls in flight for a model", "N", WholeNumber(1, 10_000)
     )
     no_cache: bool = option(False, "ask afresh, and pay again; stored replies are kept")
+    estimate: bool = option(False, "project the cost, and make no call")
+    budget: float | None = option(None, "the most that this run may spend", "USD", Number(0, 10**6))
+    batch: bool = option(False, "use the providers' batch APIs: half the price, within a day")
+    gate: str | None = option(
+        None, "fail on a regression from the snapshots", "strict|paired", one_of("strict", "paired")
+    )
+    gate_level: float = option(
+        0.05, "paired gate: significance level (default: 0.05)", "P", Number(0.000001, 0.5)
+    )
+    gate_drop: float = option(
+        0.0, "paired gate: least drop that fails (default: 0)", "POINTS", Number(0, 100)
+    )
+    snapshots: Path = option(
+        Path("snapshots"), "baselines' folder (default: snapshots)", "DIR", Path
+    )
     strict: bool = option(False, "fail each item that is not correct")
     tasks: tuple[Path, ...] = option(
         (), "a file of your own items; repeatable", "FILE", Path, repeatable=True

@@ -67,6 +67,11 @@ class Suite(ABC):
         return {}
 
     @property
+    def needs(self) -> frozenset[str]:
+        """The :attr:`Request.features` that a model must have, to be checked before any call."""
+        return frozenset()
+
+    @property
     def other_models(self) -> list[str]:
         """The specs that it gives to :meth:`Model.other`, to be checked before any call."""
         return []

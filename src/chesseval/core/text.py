@@ -1,4 +1,4 @@
-"""Keep text from a model, a server or a file harmless in a terminal."""
+"""Small pieces of messages. Text from a model, a server or a file stays harmless in them."""
 
 import re
 
@@ -17,3 +17,9 @@ def count(number: int, noun: str) -> str:
     if number != 1:
         noun = re.sub(r"(?<![aeou])y$", "ie", noun) + "s"
     return f"{number:,} {noun}"
+
+
+def dollars(usd: float) -> str:
+    if 0 < usd < 0.0001:
+        return "under $0.0001"
+    return f"${usd:,.4f}" if 0 < usd < 1 else f"${usd:,.2f}"

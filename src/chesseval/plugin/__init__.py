@@ -26,8 +26,13 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "chess_suite(name): run the test for each item of a suite, model and trial"
     )
-    if options.given(config):
-        options.settings(config)
+    # A gate must fail even if no benchmark turns up.
+    if (
+        options.given(config)
+        and options.settings(config).gate
+        and not hasattr(config, "workerinput")
+    ):
+        roles.controller(config)
 
 
 @pytest.hookimpl(optionalhook=True)

@@ -45,6 +45,10 @@ def function_of(nodeid: str) -> str:
     return nodeid.partition("[")[0]
 
 
+def only_looks(config: pytest.Config) -> bool:
+    return any(map(config.getoption, ("collectonly", "setuponly", "setupplan")))
+
+
 class Collection:
     def __init__(self, settings: Settings, link: Link) -> None:
         self._settings = settings
@@ -80,8 +84,7 @@ class Collection:
 
     @pytest.hookimpl(tryfirst=True)  # Before xdist tells the controller to begin.
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        option = session.config.option
-        if self._error or option.collectonly or option.setuponly or option.setupplan:
+        if self._error or only_looks(session.config):
             return
         jobs: dict[str, list[Job]] = {}
         models: dict[str, None] = {}
@@ -93,6 +96,8 @@ class Collection:
             self._link.plan(jobs, [model for model in models if model != ANY_MODEL])
         except ChessevalError as error:
             raise pytest.UsageError(str(error)) from None
+        if self._settings.estimate:
+            session.items.clear()
 
     def _cases(self, metafunc: pytest.Metafunc) -> Iterator[object]:
         models = self._link.models() if "chess_model" in metafunc.fixturenames else [ANY_MODEL]

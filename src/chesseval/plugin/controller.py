@@ -11,12 +11,15 @@ from chesseval.core.attempt import Job, Outcome
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.result import Result
 from chesseval.core.text import count, one_line
-from chesseval.plugin.cases import function_of
+from chesseval.plugin.cases import function_of, only_looks
+from chesseval.plugin.estimate import describe
+from chesseval.plugin.gate import Gate
 from chesseval.plugin.progress import Progress
 from chesseval.plugin.registry import registry
 from chesseval.report.summary import Summary, write_files
 from chesseval.report.terminal import render
 from chesseval.runner.broker import Broker
+from chesseval.runner.estimate import Estimate
 from chesseval.runner.run import Run
 
 LOOKAHEAD = 8
@@ -27,7 +30,8 @@ LETTERS = dict(zip(Outcome, ".witfrE", strict=True))
 class Controller(Broker):
     def __init__(self, config: pytest.Config) -> None:
         may_end_early = config.getoption("maxfail") or config.getoption("stepwise", False)
-        super().__init__(registry(config), LOOKAHEAD if may_end_early else None)
+        bounded = may_end_early and not registry(config).settings.batch  # A batch can take a day.
+        super().__init__(registry(config), LOOKAHEAD if bounded else None)
         self._config = config
         self._terminal: pytest.TerminalReporter | None
         self._terminal = config.pluginmanager.get_plugin("terminalreporter")
@@ -39,10 +43,16 @@ class Controller(Broker):
         self._interrupted = False
         self._summary: Summary | None = None
         self._trouble: str | None = None
+        self._gate = Gate(config, self._settings)
+        self._estimates: list[Estimate] | None = None
 
     def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None:
         super().plan(jobs, models)
         with self._lock:
+            if self._settings.estimate:
+                self._estimates = self._estimates or self.estimate()
+                return
+            self._gate.read_ahead({(job.model, job.suite) for job in self.planned})
             if (path := self._settings.jsonl) and not self._jsonl:
                 try:
                     path.parent.mkdir(parents=True, exist_ok=True)
@@ -92,6 +102,8 @@ class Controller(Broker):
         try:
             if self.run:
                 self._finish(self.run, session)
+            elif self._meant_to_run(session):
+                self._gate.decide(None, [], self._catalogue.empty_suites)
         except (ChessevalError, OSError) as error:
             self._trouble = str(error)
         finally:
@@ -99,10 +111,19 @@ class Controller(Broker):
         yield  # syrupy adds bits to the exit status, so ours is set after it.
         if self.run and self.run.usage_error:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
-        elif self._trouble or (stopped and session.testsfailed):
+        elif (
+            self._trouble
+            or (stopped and session.testsfailed)
+            or (self._gate.failed and not self._interrupted)
+        ):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        elif self._estimates and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            session.exitstatus = pytest.ExitCode.OK
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        if self._estimates is not None:
+            terminalreporter.section("chesseval estimate")
+            terminalreporter.line("\n".join(describe(self._estimates)))
         if self._summary or self._trouble:
             terminalreporter.section("chesseval")
         if self._summary:
@@ -113,6 +134,7 @@ class Controller(Broker):
                 terminalreporter.line("The replies so far are stored: the same command carries on.")
         if self._trouble:
             terminalreporter.line(one_line(self._trouble), red=True)
+        self._gate.report(terminalreporter)
 
     def pytest_unconfigure(self) -> None:
         if self._jsonl:
@@ -127,15 +149,21 @@ class Controller(Broker):
             if self._jsonl:
                 self._jsonl.write(msgspec.json.encode(result) + b"\n")
 
+    def _meant_to_run(self, session: pytest.Session) -> bool:
+        looks_only = only_looks(self._config) or self._settings.estimate
+        return not looks_only and session.exitstatus != pytest.ExitCode.USAGE_ERROR
+
     def _finish(self, run: Run, session: pytest.Session) -> None:
         cause = run.info.cause or session.shouldfail or session.shouldstop
         self.stop(str(cause or "the tests are over"))
         self._drain(run)
         self.close()
-        run.end(complete=not cause)
-        self._summary = Summary.of(
-            run.store, run.info, run.store.results(run.info.id), registry(self._config)
-        )
+        results = run.store.results(run.info.id)
+        try:
+            self._gate.decide(run.info, results, self._catalogue.empty_suites)
+        finally:
+            run.end(complete=not cause)
+        self._summary = Summary.of(run.store, run.info, results, registry(self._config))
         write_files(run.store, self._summary)
 
     def _drain(self, run: Run) -> None:

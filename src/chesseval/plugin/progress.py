@@ -11,8 +11,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from chesseval.core.text import one_line
-from chesseval.report.terminal import dollars, duration
+from chesseval.core.text import dollars, one_line
+from chesseval.report.terminal import duration
 from chesseval.runner.run import Meter, Run
 
 TICK = 0.25
@@ -26,6 +26,7 @@ _DRAW = "\x1bD\x1bM\x1b7\x1b[B\r\x1b[2K{}\x1b8"
 def describe(meter: Meter, speed: float, seconds: float) -> str:
     parts = [f"{meter.done:,}/{meter.jobs:,} done"] if meter.jobs else []
     parts += [f"{meter.in_flight:,} in flight", f"~{speed:,.0f} tokens/s"]
+    parts += [f"{meter.batched:,} in batches"] if meter.batched else []
     if meter.unpriced:
         parts.append(f"over {dollars(meter.usd)}" if meter.usd else "cost unknown")
     else:

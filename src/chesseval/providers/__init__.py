@@ -2,15 +2,15 @@
 
 from chesseval.core.hooks import hookimpl
 from chesseval.core.provider import Provider
-from chesseval.providers import anthropic, baselines, compat, google, hf, openai, replay
+from chesseval.providers import baselines, batches, compat, hf, replay
 
 
 @hookimpl
 def chesseval_providers() -> dict[str, type[Provider]]:
     return {
-        "anthropic": anthropic.Anthropic,
-        "openai": openai.OpenAI,
-        "google": google.Google,
+        "anthropic": batches.Anthropic,
+        "openai": batches.OpenAI,
+        "google": batches.Google,
         "compat": compat.Compat,
         "openrouter": compat.OpenRouter,
         "vercel": compat.Vercel,

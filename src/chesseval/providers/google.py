@@ -3,7 +3,7 @@
 import json
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chesseval.core.errors import UsageError
 from chesseval.core.provider import Heartbeat
@@ -65,16 +65,12 @@ class Google(Remote):
     async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
         body = self.body(request)
         response: Json = {}
-        parts: list[Json] = []
         with keeping_finished(lambda: "finish_reason" in response):
             async for chunk in await self.client.aio.models.generate_content_stream(**body):
-                fields = chunk.model_dump(mode="json", exclude_none=True, warnings=False)
-                candidate = (fields.pop("candidates", None) or [{}])[0]
-                new_parts = dig(candidate, "content", "parts") or []
+                known = len(response.get("parts", ()))
+                new_parts = add_chunk(response, plain(chunk))["parts"][known:]
                 heartbeat(sum(len(part.get("text", "")) for part in new_parts))
-                parts += new_parts
-                response |= fields | candidate
-        return self.read(response, parts, body)
+        return self.read(response, body)
 
     def body(self, request: Request) -> Json:
         messages, token = list(request.messages), None
@@ -105,7 +101,8 @@ class Google(Remote):
         ]
         return {"model": self.spec.model, "contents": contents, "config": config}
 
-    def read(self, response: Json, parts: list[Json], body: Json) -> Reply:
+    def read(self, response: Json, body: Json) -> Reply:
+        parts = response.get("parts", [])
         blocked = dig(response, "prompt_feedback", "block_reason")
         stop = Stop.REFUSED if blocked else stop_for(response.get("finish_reason"), STOPS)
         calls = _tool_calls(parts)
@@ -134,6 +131,18 @@ class Google(Remote):
             return {"thinking_level": effort.upper(), "include_thoughts": True}
         budget = BUDGETS[effort] if effort else spec.thinking_budget
         return {"thinking_budget": budget, "include_thoughts": True} if budget else None
+
+
+def plain(model: Any) -> Json:
+    return dict(model.model_dump(mode="json", exclude_none=True, warnings=False))
+
+
+def add_chunk(response: Json, chunk: Json) -> Json:
+    """Fold a chunk, or a whole response, into one flat object with all the parts."""
+    candidate = (chunk.pop("candidates", None) or [{}])[0]
+    response.setdefault("parts", []).extend(dig(candidate, "content", "parts") or [])
+    response |= chunk | candidate
+    return response
 
 
 def _parts(message: Message) -> list[Json]:

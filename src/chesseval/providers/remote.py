@@ -53,8 +53,14 @@ class Remote(Provider):
             raise UsageError(f"the API key in {self.key_env} has a space or a non-ASCII character")
 
     async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
-        try:
+        with self.classifying():
             return await self.stream(request, heartbeat)
+
+    @contextmanager
+    def classifying(self) -> Iterator[None]:
+        """Turn whatever the SDK raises into a :class:`ProviderError`."""
+        try:
+            yield
         except ProviderError:
             raise
         except Exception as error:

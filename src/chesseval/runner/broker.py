@@ -1,24 +1,22 @@
 """The broker: a blocking front over the one asyncio thread that makes every call."""
 
 import asyncio
-import os
 import threading
 from collections.abc import Coroutine
-from contextlib import closing
-from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from chesseval.core.attempt import Attempt, Job
-from chesseval.core.errors import Stopped, UsageError
+from chesseval.core.errors import Stopped
 from chesseval.core.hooks import Registry
 from chesseval.core.request import Request
 from chesseval.core.result import Result
 from chesseval.runner.catalogue import Catalogue, Listing
+from chesseval.runner.estimate import Estimate, estimate
 from chesseval.runner.jobs import Jobs
+from chesseval.runner.preflight import preflight
 from chesseval.runner.run import Run
-from chesseval.runner.store import Store
 
 T = TypeVar("T")
 
@@ -54,11 +52,17 @@ class Broker:
     def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None:
         """Take the selected jobs, by test function, and refuse models that cannot answer."""
         with self._lock:
-            for model in models:
-                self._check(model)
-            if jobs:
-                _check_store(self._settings.dir)
             self._plan = jobs
+            if jobs and not self._settings.estimate:
+                preflight(self._catalogue, models, self.planned)
+
+    @property
+    def planned(self) -> list[Job]:
+        """The selected jobs whose models are known."""
+        return [job for jobs in self._plan.values() for job in jobs if job.model]
+
+    def estimate(self) -> list[Estimate]:
+        return asyncio.run(estimate(self._catalogue, self.planned))
 
     def attempt(self, job: Job, test: str) -> Attempt:
         """Return an attempt. The first that a test function asks for starts all its others."""
@@ -93,20 +97,6 @@ class Broker:
             self._thread.join()
             self._loop.close()
 
-    def _check(self, model: str) -> None:
-        try:
-            self._catalogue.providers[model].check()
-        except UsageError as error:
-            # Stored replies need no key, so such a model is refused only when it needs a call.
-            if not self._has_replies(model):
-                raise UsageError(f"{model}: {error}") from None
-
-    def _has_replies(self, model: str) -> bool:
-        if self._settings.no_cache or not Store.exists(self._settings.dir):
-            return False
-        with closing(Store(self._settings.dir)) as store:
-            return store.has_replies(model)
-
     def _ahead(self, test: str, model: str) -> list[Job]:
         """Return the test's jobs that have not been started, now that it is known to ask."""
         if (test, model) in self._started:
@@ -125,17 +115,8 @@ class Broker:
                 self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
                 self._thread.start()
                 self.run = run
-                planned = [job for jobs in self._plan.values() for job in jobs if job.model]
-                self._wait(self._jobs.plan(planned))
+                self._wait(self._jobs.plan(self.planned))
             return self._jobs
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
-
-
-def _check_store(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise UsageError(f"--chess-dir: {nearest} is not a folder that can be written to")
-    if Store.exists(folder):
-        Store(folder).close()

@@ -41,17 +41,21 @@ class Catalogue:
             raise UsageError(f"two models are called {name!r}: tell them apart with name=")
         return name
 
+    @property
+    def empty_suites(self) -> list[str]:
+        return [suite for suite, listing in self._listings.items() if not listing.items]
+
     def listing(self, suite: str) -> Listing:
         if suite not in self._listings:
             self._listings[suite] = self._list(suite)
         return self._listings[suite]
 
     def _list(self, suite: str) -> Listing:
-        models = self.models
+        models, takes_tasks = self.models, self.registry.suite(suite).takes_tasks
         try:
             items = tuple(self.registry.suite(suite).items())
         except DataUnavailable as error:
-            return Listing(unavailable=str(error))
+            return Listing(unavailable=str(error), takes_tasks=takes_tasks)
         self.items[suite] = {item.id: item for item in items}
         if len(self.items[suite]) < len(items):
             [(repeated, _)] = Counter(item.id for item in items).most_common(1)
@@ -63,5 +67,4 @@ class Catalogue:
             for trial in range(1, self.registry.settings.trials + 1)
             if not self.providers[model].covers(item.id, trial)
         )
-        takes_tasks = self.registry.suite(suite).takes_tasks
         return Listing(items, uncovered=frozenset(uncovered), takes_tasks=takes_tasks)

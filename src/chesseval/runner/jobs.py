@@ -26,7 +26,7 @@ class Jobs:
         self._planned: dict[Job, None] = {}
         self._conversations: dict[Job, Transcript] = {}
         self._scheduler = Scheduler(
-            self._attempt, lambda model: self._caller(model).limiter.most, lookahead
+            self._attempt, lambda model: self._caller(model).width, lookahead
         )
 
     async def plan(self, jobs: list[Job]) -> None:

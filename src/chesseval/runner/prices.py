@@ -1,33 +1,69 @@
-"""What a reply cost. An unknown cost is never $0."""
+"""What a reply cost, and the most that a request can cost. An unknown cost is never $0."""
+
+import msgspec
+from msgspec.structs import replace
 
 from chesseval.core.provider import Provider
 from chesseval.core.reply import FREE, Cost, Reply, Usage
+from chesseval.core.request import Request
+
+BATCH_SHARE = 0.5
+"""Of the usual price, at Anthropic, OpenAI and Google. genai-prices does not know it."""
+TEMPLATE_TOKENS = 512
+"""For what a provider adds to a prompt, and as much again where it explains tools or a schema."""
+IMAGE_TOKENS = 5000
 
 
 def price(reply: Reply, provider: Provider) -> Cost:
     """Prefer the gateway's figure, then the spec's prices, then the price list's."""
-    spec, usage = provider.spec, reply.usage
-    if reply.cost.source == "reported":
+    known = reply.cost.usd is not None
+    # A stored reply keeps the price of its day, unless the spec now says otherwise.
+    if reply.cost.source == "reported" or (known and provider.spec.price_in is None):
         return reply.cost
-    if spec.price_in is not None and spec.price_out is not None:
-        if usage.input is None or usage.output is None:
-            return Cost()
-        return Cost((usage.input * spec.price_in + usage.output * spec.price_out) / 1e6, "computed")
-    if reply.cost.usd is not None:
-        return reply.cost  # A stored reply keeps the price of its day.
-    if provider.free:
+    return price_of(reply.usage, provider, reply.served_model, batched=reply.batched)
+
+
+def price_of(usage: Usage, provider: Provider, served: str = "", *, batched: bool = False) -> Cost:
+    spec = provider.spec
+    if provider.free and spec.price_in is None:
         return FREE
-    if provider.price_list and usage.input is not None and usage.output is not None:
-        for model in filter(None, (reply.served_model, spec.model)):
-            if (usd := _listed(usage, model, provider.price_list)) is not None:
-                return Cost(usd, "computed")
-    return Cost()
+    if usage.input is None or usage.output is None:
+        return Cost()
+    usd = None
+    if spec.price_in is not None and spec.price_out is not None:
+        usd = (usage.input * spec.price_in + usage.output * spec.price_out) / 1e6
+    elif provider.price_list:
+        prices = (
+            _listed(usage, name, provider.price_list) for name in (served, spec.model) if name
+        )
+        usd = next((usd for usd in prices if usd is not None), None)
+    return Cost() if usd is None else Cost(usd * (BATCH_SHARE if batched else 1), "computed")
+
+
+def most_tokens(request: Request) -> Usage:
+    """Bound a request's tokens, since no token is shorter than a byte. Hosted code has no bound."""
+    messages = [replace(message, images=()) for message in request.messages]
+    text = msgspec.json.encode([request.system, messages, request.tools, request.schema])
+    images = sum(len(message.images) for message in request.messages)
+    template = TEMPLATE_TOKENS * (2 if request.tools or request.schema else 1)
+    most = len(text) + template + images * IMAGE_TOKENS
+    return Usage(None if request.hosted_code else most, request.max_tokens)
+
+
+def worst_case(request: Request, provider: Provider, *, batched: bool) -> float | None:
+    if not provider.paid:
+        return 0.0
+    plain = most_tokens(request)
+    # Some providers write prompts to their cache unasked, and charge more for it.
+    usages = plain, replace(plain, cache_write=plain.input or 0)
+    costs = [price_of(usage, provider, batched=batched).usd for usage in usages]
+    return max((usd for usd in costs if usd is not None), default=None)
 
 
 def _listed(usage: Usage, model: str, price_list: str) -> float | None:
-    import genai_prices
+    from genai_prices import Usage, calc_price
 
-    tokens = genai_prices.Usage(
+    tokens = Usage(
         input_tokens=usage.input,
         output_tokens=usage.output,
         cache_read_tokens=usage.cache_read or None,
@@ -35,9 +71,7 @@ def _listed(usage: Usage, model: str, price_list: str) -> float | None:
     )
     try:
         if "://" in price_list:
-            return float(
-                genai_prices.calc_price(tokens, model, provider_api_url=price_list).total_price
-            )
-        return float(genai_prices.calc_price(tokens, model, provider_id=price_list).total_price)
+            return float(calc_price(tokens, model, provider_api_url=price_list).total_price)
+        return float(calc_price(tokens, model, provider_id=price_list).total_price)
     except (LookupError, ValueError):
         return None

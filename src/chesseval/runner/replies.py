@@ -6,9 +6,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from chesseval.core.errors import ProviderError
 from chesseval.core.provider import Provider
 from chesseval.core.reply import Fidelity, Reply, Stop, trace_coverage
 from chesseval.core.request import Request
+from chesseval.core.text import one_line
 from chesseval.runner.prices import price
 
 FULL_COVERAGE = 0.4
@@ -27,7 +29,13 @@ def finish(reply: Reply, request: Request, provider: Provider, seconds: float) -
     )
 
 
-def redact(text: str, secret: str) -> str:
+def safe(error: ProviderError, provider: Provider) -> ProviderError:
+    """Make an error fit to be stored and shown: one line, without the key."""
+    error.args = (one_line(_redact(str(error), provider.secret)),)
+    return error
+
+
+def _redact(text: str, secret: str) -> str:
     # A short key is a placeholder, and blanking it out would maim ordinary words.
     return text.replace(secret, "[API key]") if len(secret) >= 8 else text
 
@@ -36,7 +44,7 @@ def _storable(reply: Reply, secret: str) -> Reply:
     """Blank out the key, and mend characters that a stream cut in half."""
     text = json.dumps(msgspec.to_builtins(reply), ensure_ascii=False)
     text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    fields: dict[str, Any] = json.loads(redact(text, secret))
+    fields: dict[str, Any] = json.loads(_redact(text, secret))
     return msgspec.convert(fields, Reply, strict=False)
 
 

@@ -18,10 +18,10 @@ class Retries:
         self._left = spec.retries
         self._billed = 0
 
-    def delay(self, error: ProviderError, *, billed: bool) -> float | None:
+    def delay(self, error: ProviderError) -> float | None:
         """Return the seconds to wait before the next try, or None if there is none."""
         self.count += 1
-        self._billed += billed
+        self._billed += error.billed
         if error.failure is not Failure.RATE_LIMIT:
             self._left -= 1
         if error.failure is Failure.REJECTED or self._left < 0 or self._billed > 1:

@@ -3,8 +3,8 @@
 import asyncio
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -12,8 +12,14 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from chesseval.core.errors import Stopped, StoreError
+from chesseval.core.errors import Stopped, StoreError, UsageError
+from chesseval.core.provider import Provider
+from chesseval.core.reply import Reply
+from chesseval.core.request import Request
 from chesseval.core.settings import Settings
+from chesseval.core.text import count
+from chesseval.runner.budget import Budget, OverBudget, Reservation
+from chesseval.runner.prices import worst_case
 from chesseval.runner.records import RunInfo
 from chesseval.runner.store import Store
 
@@ -30,6 +36,13 @@ class Meter:
     tokens: float = 0.0
     usd: float = 0.0
     unpriced: int = 0
+    batched: int = 0
+
+    def add(self, reply: Reply, streamed: float = 0.0) -> None:
+        if not reply.replayed:
+            self.tokens += max(0, (reply.usage.output or 0) - streamed)
+            self.usd += reply.cost.usd or 0
+            self.unpriced += reply.cost.usd is None
 
 
 class Run:
@@ -51,6 +64,7 @@ class Run:
         """Whether it was stopped by a bad option, such as a missing key."""
         self.buying: dict[str, asyncio.Event] = {}
         """The keys that are being bought, so that no two requests pay for one."""
+        self._budget = None if settings.budget is None else Budget(settings.budget)
         self._began = time.monotonic()
         self._waiting: set[asyncio.Task[Any]] = set()
         self._alive = _sign_of_life(self.store, self.info.id)
@@ -87,6 +101,36 @@ class Run:
             raise
         finally:
             self._waiting.discard(task)
+
+    @asynccontextmanager
+    async def paying(
+        self, request: Request, provider: Provider, *, batched: bool
+    ) -> AsyncIterator[Reservation]:
+        """Wait until the budget has room for a call. Set the reservation's ``billed`` after it."""
+        self.check()
+        if self._budget is None or not provider.paid:
+            yield Reservation(0.0)
+            return
+        if (most := worst_case(request, provider, batched=batched)) is None:
+            needs = (
+                "a call without hosted code" if request.hosted_code else "a price and max_tokens"
+            )
+            raise UsageError(
+                f"{provider.spec.name}: --chess-budget needs {needs}, to bound its cost"
+            )
+        try:
+            with self.waiting():
+                reservation = await self._budget.reserve(most)
+        except OverBudget as error:
+            left = f"{self.meter.jobs - self.meter.done:,} of {count(self.meter.jobs, 'attempt')}"
+            raise self.stop(
+                f"{error}; {left} are left" if self.meter.jobs else str(error)
+            ) from None
+        try:
+            self.check()
+            yield reservation
+        finally:
+            self._budget.settle(reservation)
 
     def end(self, *, complete: bool) -> None:
         if complete:

@@ -2,6 +2,7 @@
 
 A call is ``sent`` before it leaves and then becomes ``answered``, ``failed`` (not billed) or
 ``lost`` (perhaps billed). One that a killed run left ``sent`` becomes ``in_doubt``.
+In a submitted batch it is ``batched`` until some run collects it.
 """
 
 import time
@@ -14,7 +15,7 @@ from msgspec.json import decode, encode
 from msgspec.structs import astuple, replace
 
 from chesseval.core.attempt import Attempt, Call, Job
-from chesseval.core.errors import UsageError
+from chesseval.core.errors import ProviderError, UsageError
 from chesseval.core.reply import Cost, Reply
 from chesseval.core.request import Request
 from chesseval.core.result import Result
@@ -30,6 +31,12 @@ class Charge(NamedTuple):
     model: str
     reused: bool
     receipt: Receipt
+
+
+class BatchEntry(NamedTuple):
+    call: int
+    sent_at: float
+    request: Request
 
 
 class Store:
@@ -89,13 +96,35 @@ class Store:
         )
         return int(self._db.rows(query, run, key, model, time.time(), encode(request))[0][0])
 
-    def answer_call(self, call: int, reply: Reply) -> None:
-        query = "UPDATE calls SET state = 'answered', receipt = ?, reply = ? WHERE id = ?"
-        self._db.rows(query, encode(Receipt.of(reply)), encode(reply), call)
+    def answer_call(self, call: int, run: str, reply: Reply) -> None:
+        """Keep a reply. It counts as paid by the run that received it."""
+        query = "UPDATE calls SET state = 'answered', run = ?, receipt = ?, reply = ? WHERE id = ?"
+        self._db.rows(query, run, encode(Receipt.of(reply)), encode(reply), call)
 
-    def fail_call(self, call: int, error: str, *, billed: bool) -> None:
+    def fail_call(self, call: int, error: ProviderError) -> None:
         query = "UPDATE calls SET state = ?, error = ?, request = NULL WHERE id = ?"
-        self._db.rows(query, "lost" if billed else "failed", error, call)
+        self._db.rows(query, "lost" if error.billed else "failed", str(error), call)
+
+    def batch_calls(self, calls: list[int], batch: str) -> None:
+        with self._db.transaction() as db:
+            query = "UPDATE calls SET state = 'batched', batch = ? WHERE id = ?"
+            db.executemany(query, [(batch, call) for call in calls])
+
+    def batch_of(self, key: str) -> str | None:
+        """Return the batch in which this request is waiting, if any."""
+        rows = self._db.rows("SELECT batch FROM calls WHERE key = ? AND state = 'batched'", key)
+        return rows[0][0] if rows else None
+
+    def batch_entries(self, batch: str) -> dict[str, BatchEntry]:
+        """Return the calls that are waiting in a batch, by key, in the order of submission."""
+        rows = self._db.rows(
+            "SELECT key, id, sent_at, request FROM calls"
+            " WHERE batch = ? AND state = 'batched' ORDER BY id",
+            batch,
+        )
+        return {
+            key: BatchEntry(i, at, decode(request, type=Request)) for key, i, at, request in rows
+        }
 
     def save_attempt(self, run: str, attempt: Attempt) -> None:
         with self._db.transaction() as db:

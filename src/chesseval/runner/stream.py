@@ -9,7 +9,7 @@ from chesseval.core.reply import CHARS_PER_TOKEN, Reply
 from chesseval.core.request import Request
 from chesseval.runner import replies
 from chesseval.runner.retries import Breaker
-from chesseval.runner.run import Run
+from chesseval.runner.run import Meter
 
 SLOW_FAILURE = 30.0
 """Seconds. A server error after so long a wait may be a gateway giving up on a busy model."""
@@ -18,16 +18,11 @@ SLOW_FAILURE = 30.0
 class Stream:
     """Watches a call for silence, and feeds the meter."""
 
-    def __init__(self, run: Run, breaker: Breaker) -> None:
-        self._meter = run.meter
+    def __init__(self, meter: Meter, breaker: Breaker) -> None:
+        self._meter = meter
         self._breaker = breaker
         self._tokens = 0.0
         self._streamed = False
-        self._seconds = 0.0
-
-    def may_be_billed(self, error: ProviderError) -> bool:
-        slow = error.failure is Failure.UNAVAILABLE and self._seconds > SLOW_FAILURE
-        return error.failure is Failure.DROPPED or self._streamed or slow
 
     async def read(self, provider: Provider, request: Request) -> Reply:
         began = time.monotonic()
@@ -35,17 +30,17 @@ class Stream:
         try:
             reply = await self._complete(provider, request)
             reply = replies.finish(reply, request, provider, time.monotonic() - began)
-        except ProviderError:
+        except ProviderError as error:
+            slow = error.failure is Failure.UNAVAILABLE and time.monotonic() - began > SLOW_FAILURE
+            error.billed |= self._streamed or slow
             raise
         except Exception as error:  # A fault in a provider is still not the model's mistake.
-            raise ProviderError(f"{type(error).__name__}: {error}") from error
+            fault = ProviderError(f"{type(error).__name__}: {error}")
+            fault.billed = self._streamed
+            raise fault from error
         finally:
-            self._seconds = time.monotonic() - began
             self._meter.in_flight -= 1
-        if not reply.replayed:
-            self._meter.tokens += max(0, (reply.usage.output or 0) - self._tokens)
-            self._meter.usd += reply.cost.usd or 0
-            self._meter.unpriced += reply.cost.usd is None
+        self._meter.add(reply, streamed=self._tokens)
         return reply
 
     async def _complete(self, provider: Provider, request: Request) -> Reply:

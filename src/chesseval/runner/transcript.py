@@ -3,17 +3,24 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Protocol
 
 from msgspec.structs import replace
 
 from chesseval.core.attempt import OWN_TESTS, Call, Job
 from chesseval.core.errors import ProviderError
+from chesseval.core.provider import Provider
 from chesseval.core.reply import Reply, Stop
 from chesseval.core.request import Hint, Request, digest
 from chesseval.core.spec import ModelSpec
-from chesseval.runner.caller import Caller
 
 MOST_PAUSES = 50
+
+
+class Caller(Protocol):
+    provider: Provider
+
+    async def call(self, request: Request, sample: object) -> Call: ...
 
 
 @dataclass(frozen=True)
@@ -28,7 +35,7 @@ class Transcript:
 
     @property
     def spec(self) -> ModelSpec:
-        return self.caller.spec
+        return self.caller.provider.spec
 
     @property
     def features(self) -> frozenset[str]:

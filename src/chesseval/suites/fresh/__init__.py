@@ -7,7 +7,7 @@ from typing import Any
 
 from chesseval.board.drawing import png
 from chesseval.core.attempt import Attempt, Item, Verdict
-from chesseval.core.errors import DataUnavailable, UsageError
+from chesseval.core.errors import DataUnavailable
 from chesseval.core.request import Image
 from chesseval.core.suite import Model, Suite, question
 from chesseval.suites.marking import mark
@@ -25,17 +25,16 @@ class Fresh(Suite):
         files = ", ".join(path.name for path in self.settings.tasks)
         return {"board": self.settings.board} | ({"tasks": files} if files else {})
 
+    @property
+    def needs(self) -> frozenset[str]:
+        return frozenset({"images"} if self.settings.board == "image" else ())
+
     def items(self) -> list[Item]:
         return [as_item(task, self.settings.board) for task in self._tasks()]
 
     async def attempt(self, item: Item, model: Model) -> None:
         images: tuple[Image, ...] = ()
         if placement := item.data.get("picture"):
-            if "images" not in model.features:
-                raise UsageError(
-                    f"{model.spec.name} cannot take images: "
-                    "give --chess-board fen, diagram or words"
-                )
             images = (Image(await asyncio.to_thread(png, placement)),)
         await model.ask(question(item, model, images=images))
 

@@ -1,0 +1,31 @@
+"""What ``--chess-estimate`` prints."""
+
+from collections.abc import Iterator
+
+from chesseval.core.text import count, dollars, one_line
+from chesseval.runner.estimate import Estimate
+
+
+def describe(estimates: list[Estimate]) -> Iterator[str]:
+    for estimate in estimates:
+        yield one_line(f"{estimate.model} on {estimate.suite}: {_range([estimate])}")
+        yield f"  {count(estimate.to_ask, 'attempt')} to ask, {estimate.stored:,} stored"
+        if estimate.from_replies:
+            samples = count(estimate.samples, "stored attempt")
+            yield f"  {estimate.from_replies:,} projected by task type from {samples}"
+        if blind := estimate.to_ask - estimate.from_replies:
+            advice = "a run with --chess-sample 1 narrows this"
+            yield f"  {blind:,} from the prompt alone up to the token cap; {advice}"
+    if len(estimates) > 1:
+        yield f"total: {_range(estimates)}"
+    yield "No call was made. Tests without the chess_suite marker are not estimated."
+
+
+def _range(estimates: list[Estimate]) -> str:
+    low = sum(estimate.low or 0 for estimate in estimates)
+    high = sum(estimate.high or 0 for estimate in estimates)
+    if any(estimate.low is None for estimate in estimates):
+        return "unknown (price_in= and price_out= give a price)"
+    if any(estimate.high is None for estimate in estimates):
+        return f"at least {dollars(low)}, with no upper bound"
+    return f"{dollars(low)} to {dollars(high)}" if high else dollars(0)

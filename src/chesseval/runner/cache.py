@@ -1,0 +1,45 @@
+"""The key under which a reply is stored, and the search for it."""
+
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from chesseval.core.attempt import Call
+from chesseval.core.provider import Provider
+from chesseval.core.request import Hint, Request, digest
+from chesseval.runner.prices import price
+from chesseval.runner.store import Store
+
+
+class Cache:
+    def __init__(self, provider: Provider, store: Store | None, only_run: str | None) -> None:
+        self.provider = provider
+        self._store = store
+        self._only_run = only_run
+
+    def prepare(self, request: Request, sample: object) -> tuple[str, Request]:
+        """Return the key, and the request as it will be sent.
+
+        ``sample`` tells apart the requests that are alike but must not share a reply.
+        """
+        spec = self.provider.spec
+        self.provider.require(request.features)
+        temperature = request.temperature if spec.temperature is None else spec.temperature
+        cap = spec.max_tokens or request.max_tokens
+        sent = replace(request, max_tokens=cap, temperature=temperature, hint=Hint())
+        asked = digest(sent, sample)
+        hint = replace(request.hint, seed=int(asked[:15], 16))
+        return digest(self._identity, asked), replace(sent, hint=hint)
+
+    def find(self, key: str, request: Request) -> Call | None:
+        if not (found := self._store and self._store.find_reply(key, self._only_run)):
+            return None
+        call, reply = found
+        reply = replace(reply, cost=price(reply, self.provider))
+        return Call(call, self.provider.spec.name, request, reply, cached=True)
+
+    @cached_property
+    def _identity(self) -> dict[str, Any]:
+        # Leaving out what is unset keeps the keys when a later version adds a setting.
+        return {key: value for key, value in self.provider.identity().items() if value is not None}

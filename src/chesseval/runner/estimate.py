@@ -1,0 +1,161 @@
+"""Project a run's cost without making a call: rehearse each attempt against the store."""
+
+from collections import defaultdict
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field
+
+from msgspec import Struct
+
+from chesseval.analysis.projection import Stratum, project
+from chesseval.core.attempt import Call, Job
+from chesseval.core.provider import BatchProvider, Provider
+from chesseval.core.reply import CHARS_PER_TOKEN, Usage
+from chesseval.core.request import Request
+from chesseval.runner.cache import Cache
+from chesseval.runner.catalogue import Catalogue
+from chesseval.runner.prices import BATCH_SHARE, price_of, worst_case
+from chesseval.runner.store import Store
+from chesseval.runner.transcript import Transcript
+
+
+class Estimate(Struct):
+    model: str
+    suite: str
+    stored: int
+    to_ask: int
+    from_replies: int
+    """Of those to ask, how many have stored replies of their task type to go by."""
+    samples: int
+    low: float | None
+    """None if the price is unknown."""
+    high: float | None
+    """None if nothing bounds it."""
+
+
+class Unanswered(Exception):
+    def __init__(self, request: Request, provider: Provider) -> None:
+        self.request, self.provider = request, provider
+
+
+@dataclass
+class Rehearsal:
+    """Stands in for a caller, and stops at the first request that would have to be bought."""
+
+    provider: Provider
+    cache: Cache
+
+    async def call(self, request: Request, sample: object) -> Call:
+        key, request = self.cache.prepare(request, sample)
+        if stored := self.cache.find(key, request):
+            return stored
+        raise Unanswered(request, self.provider)
+
+
+@dataclass
+class TaskType:
+    costs: list[float] = field(default_factory=list)
+    pending: list[Unanswered] = field(default_factory=list)
+
+
+async def estimate(catalogue: Catalogue, jobs: list[Job]) -> list[Estimate]:
+    groups: defaultdict[tuple[str, str], set[Job]] = defaultdict(set)
+    for job in jobs:
+        groups[job.model, job.suite].add(job)
+    folder = catalogue.registry.settings.dir
+    with closing(Store(folder)) if Store.exists(folder) else nullcontext() as store:
+        estimator = Estimator(catalogue, store)
+        return [await estimator.estimate(*group, selected) for group, selected in groups.items()]
+
+
+class Estimator:
+    def __init__(self, catalogue: Catalogue, store: Store | None) -> None:
+        self._catalogue = catalogue
+        self._settings = catalogue.registry.settings
+        self._store = store
+        self._caches: dict[str, Cache] = {}
+
+    async def estimate(self, model: str, suite: str, selected: set[Job]) -> Estimate:
+        types: defaultdict[str, TaskType] = defaultdict(TaskType)
+        items = self._catalogue.items[suite]
+        # Items that are not selected may have replies too, as after a smoke run.
+        for job in selected | {Job(suite, item, model, 1) for item in items}:
+            task_type = types[items[job.item].task_type]
+            await self._rehearse(job, task_type, wanted=job in selected)
+        to_ask = sum(len(task_type.pending) for task_type in types.values())
+        informed = [task_type for task_type in types.values() if task_type.costs]
+        return Estimate(
+            model,
+            suite,
+            len(selected) - to_ask,
+            to_ask,
+            sum(len(task_type.pending) for task_type in informed),
+            sum(len(task_type.costs) for task_type in informed),
+            *self._range(list(types.values()), self._catalogue.registry.suite(suite).several_calls),
+        )
+
+    async def _rehearse(self, job: Job, task_type: TaskType, *, wanted: bool) -> None:
+        item = self._catalogue.items[job.suite][job.item]
+        if item.skip:
+            return
+        suite = self._catalogue.registry.suite(job.suite)
+        transcript = self._transcript(job, self._store)
+        try:
+            await suite.attempt(item, transcript)
+            if (usd := self._cost_now(transcript.calls)) is not None:
+                task_type.costs.append(usd)
+            if self._settings.no_cache:
+                await suite.attempt(item, self._transcript(job, None))
+        except Unanswered as unanswered:
+            if wanted:
+                task_type.pending.append(unanswered.with_traceback(None))
+
+    def _transcript(self, job: Job, store: Store | None) -> Transcript:
+        def rehearsal(name: str) -> Rehearsal:
+            provider = self._catalogue.providers[name]
+            cache = self._caches.setdefault(f"{name} {bool(store)}", Cache(provider, store, None))
+            return Rehearsal(provider, cache)
+
+        return Transcript(
+            job, rehearsal(job.model), lambda s: rehearsal(self._catalogue.add_model(s))
+        )
+
+    def _batched(self, provider: Provider) -> bool:
+        return self._settings.batch and isinstance(provider, BatchProvider)
+
+    def _cost_now(self, calls: list[Call]) -> float | None:
+        """What these calls would cost in this run, which may differ in its use of batches."""
+        total = 0.0
+        for call in calls:
+            if call.reply.cost.usd is None or call.reply.replayed:
+                return None
+            batched = self._batched(self._catalogue.providers[call.model])
+            total += call.reply.cost.usd * BATCH_SHARE ** (batched - call.reply.batched)
+        return total
+
+    def _range(
+        self, types: list[TaskType], several_calls: bool
+    ) -> tuple[float | None, float | None]:
+        informed = [task_type for task_type in types if task_type.costs]
+        low, high = project([Stratum(t.costs, len(t.pending)) for t in informed])
+        if not several_calls:
+            most = self._most([call for task_type in informed for call in task_type.pending])
+            high = high if most is None else max(low, min(high, most))
+        blind = [call for task_type in types if not task_type.costs for call in task_type.pending]
+        least = _sum([self._least(call) for call in blind])
+        most = None if blind and several_calls else self._most(blind)
+        return (None if least is None else low + least), (None if most is None else high + most)
+
+    def _least(self, call: Unanswered) -> float | None:
+        if not call.provider.paid:
+            return 0.0
+        prompt = Usage(len(call.request.as_text()) // (2 * CHARS_PER_TOKEN), 0)
+        return price_of(prompt, call.provider, batched=self._batched(call.provider)).usd
+
+    def _most(self, calls: list[Unanswered]) -> float | None:
+        return _sum(
+            [worst_case(c.request, c.provider, batched=self._batched(c.provider)) for c in calls]
+        )
+
+
+def _sum(costs: list[float | None]) -> float | None:
+    return None if None in costs else sum(cost or 0.0 for cost in costs)

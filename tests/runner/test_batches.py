@@ -1,0 +1,81 @@
+import re
+import signal
+
+import pytest
+from aiohttp import web
+
+from tests.support.batches import EXPIRED, BatchServer
+from tests.support.wire import Fail, Say
+
+MAKERS = ["anthropic", "openai", "google"]
+
+
+@pytest.fixture
+def server():
+    with BatchServer() as server:
+        server.respond = echo
+        yield server
+
+
+def echo(entry):
+    return Say(f"FINAL ANSWER: q00{re.search(r'Question (.)', entry.text)[1]}")
+
+
+@pytest.mark.parametrize("provider", MAKERS)
+def test_half_price_and_failed_or_expired_entries_are_asked_again(bench, server, provider):
+    server.gate.set()
+    server.respond = lambda entry: {1: Fail(500), 3: EXPIRED}.get(entry.number) or echo(entry)
+    session = bench.toy(6).run(
+        "--chess-batch", "--chess-concurrency=2", models=[server.spec(provider)]
+    )
+    assert (session.code, server.requests) == (0, [])
+    assert [result["answer"] for result in session.results] == list(session.outcomes)
+    assert (len(server.batches[0][1]), len(server.entries)) == (6, 8)
+    streamed = bench.run("--chess-trials=2", "-k", "q000", models=[server.spec(provider)]).results
+    assert [result["cached"] for result in streamed] == [True, False]
+    assert streamed[0]["cost_usd"] == pytest.approx(streamed[1]["cost_usd"] / 2)
+
+
+@pytest.mark.parametrize(
+    ("provider", "end", "options"),
+    [
+        ("anthropic", signal.SIGKILL, ["--chess-batch"]),
+        ("openai", signal.SIGINT, ["--chess-batch", "-n2"]),
+        ("google", signal.SIGKILL, []),
+    ],
+)
+def test_restart_polls_and_never_submits_twice(bench, server, provider, end, options):
+    model = f"--chess-model={server.spec(provider)}"
+    process = bench.toy(6).start("--chess-batch", model)
+    server.wait_until(lambda: server.polls)
+    process.send_signal(end)
+    process.communicate()
+    server.gate.set()
+    session = bench.run(*options, model, "-k", "not q005")
+    assert (session.code, len(session.results)) == (0, 5)
+    assert (len(server.batches), server.requests, bench.stored()) == (1, [], 6)
+    assert bench.summary()["spending"][0]["paid"]["replies"] == 6
+
+
+def test_batch_that_cannot_be_polled_stays_stored(bench, server):
+    server.gate.set()
+    server.refuse_polls = web.HTTPNotFound
+    options = ["--chess-batch", f"--chess-model={server.spec('openai')}"]
+    session = bench.toy().run(*options)
+    assert session.code == 1
+    assert "cannot poll batch 0" in session.out
+    server.refuse_polls = None
+    assert (bench.run(*options).code, len(server.batches)) == (0, 1)
+
+
+def test_budget_holds_for_batches(bench, server):
+    server.gate.set()
+    spec = server.spec("openai", "price_in=0", "price_out=10000", "max_tokens=20")
+    session = bench.toy(9).run("--chess-batch", "--chess-budget=0.45", models=[spec])
+    assert (session.code, len(server.entries)) == (1, 4)
+
+
+def test_provider_without_batches_is_refused_and_a_free_one_runs(bench, server):
+    session = bench.toy().run("--chess-batch", models=[server.spec()])
+    assert (session.code, server.requests) == (4, [])
+    assert bench.run("--chess-batch").code == 0
