@@ -10,6 +10,7 @@ from chesseval.core.provider import Provider
 from chesseval.core.reply import Reply, Stop, Usage
 from chesseval.core.request import Form, Image, Message, Request, Tool
 from chesseval.core.suite import Model, Suite
+from chesseval.retro.assertions import assert_event_set, assert_events, assert_replay
 
 __all__ = [
     "AmbiguousMoveError",
@@ -33,7 +34,10 @@ __all__ = [
     "Usage",
     "Verdict",
     "assert_correct",
+    "assert_event_set",
+    "assert_events",
     "assert_exact",
+    "assert_replay",
     "assert_set",
     "hookimpl",
     "read_move",

@@ -112,6 +112,14 @@ class Settings:
         "fen|diagram|words|image",
         one_of("fen", "diagram", "words", "image"),
     )
+    condition: str = option(
+        "no-tools",
+        "retro suites: without tools, with hosted code, or each in turn (default: no-tools)",
+        "no-tools|code|both",
+        one_of("no-tools", "code", "both"),
+    )
+    judge: str | None = option(None, "retro suites: the model that scores proofs", "SPEC")
+    diagnostic: bool = option(False, "retro suites: supply an ending, and ask whether it is forced")
     context: bool = option(False, "ChessQA: add the pieces and the legal moves to the prompt")
     format_example: int = option(
         1, "ChessQA: which format example to show (default: 1)", "1|2", WholeNumber(1, 2)

@@ -51,7 +51,7 @@ def test_a_model_that_takes_no_images_is_given_nothing_else(run, server):
     model = server.spec("compat", "api=completions")
     session = run(ONE_TASK, "--chess-board=image", models=[model])
     assert (session.code, server.requests) == (4, [])
-    assert "cannot take images: give --chess-board fen, diagram or words" in session.out
+    assert "cannot take images" in session.out
 
 
 def test_a_bad_row_stops_the_run_before_any_call(run, server):

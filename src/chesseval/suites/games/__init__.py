@@ -1,0 +1,1 @@
+"""Full games against an engine or another model."""

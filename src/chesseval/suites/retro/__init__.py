@@ -1,0 +1,1 @@
+"""Retrograde analysis: RetroChessBench, and generated tasks with certificates."""
