@@ -9,13 +9,17 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Through the environment, a spec reaches the command as it was typed.
 export MODEL
 
-.PHONY: demo test lint install install-local
+.PHONY: demo test gate lint install install-local
 
 demo: $(if $(filter hf/%,$(MODEL)),install-local,install)
-	$(BIN)/chesseval run chessqa --model "$$MODEL" --model random -k smoke
+	$(BIN)/chesseval run chessqa fresh retrogen --model "$$MODEL" --model random -k smoke
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# The project's own regression gate. `make gate ARGS=--snapshot-update` records it anew.
+gate: install
+	$(BIN)/chesseval run fresh --model random --model stockfish --sample 2 --gate strict --no-cache -q $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check
