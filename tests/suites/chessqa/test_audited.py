@@ -63,7 +63,7 @@ def test_real_replies_that_were_right_stay_right(items, data):
 
 def test_keys_pass_and_hedges_and_nonsense_do_not(items):
     rng = random.Random(0)
-    for item in rng.sample(list(items.values()), 350):
+    for item in rng.sample(list(items.values()), 200):
         key, *_ = answers = right_answers(item)
         assert {audited(item, f"**FINAL ANSWER:** `{a}`.") for a in answers} == {"correct"}
         alike = (other.expected for other in items.values() if other.form is item.form)

@@ -1,0 +1,31 @@
+"""How many of the shipped engine keys stand when Stockfish searches five times as long.
+
+Usage: python perf/generate_keys.py
+"""
+
+from collections import Counter
+
+import chess
+
+from chesseval.board.engine import MATE_SCORE, Engine
+from chesseval.suites.fresh import SHIPPED
+from chesseval.suites.tasks import read_tasks
+
+
+def deeper_answer(task, engine):
+    [line] = engine.analyse(chess.Board(task.fen), nodes=5 * task.metadata["nodes"])
+    score = line.score.white().score(mate_score=MATE_SCORE)
+    return min(task.options, key=lambda option: abs(int(option) - score), default=line.move.uci())
+
+
+def main():
+    tasks = read_tasks(path for path in SHIPPED if path.exists())
+    searched = [task for task in tasks if "nodes" in task.metadata]
+    with Engine() as engine:
+        stand = Counter(t.category for t in searched if deeper_answer(t, engine) == t.answer)
+    for category, total in Counter(task.category for task in searched).items():
+        print(f"{category}: {stand[category]}/{total}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,104 @@
+"""Make new questions of ChessQA's five categories (CSSLab, arXiv:2510.23948)."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain, islice
+
+from chesseval.board.engine import Engine
+from chesseval.core.errors import DataUnavailable, UsageError, unknown
+from chesseval.core.text import count
+from chesseval.suites.fresh.generate import judgement, puzzles, rules, semantic, tactics
+from chesseval.suites.fresh.generate.analyst import Analyst
+from chesseval.suites.fresh.generate.moments import Moment, moments_of
+from chesseval.suites.fresh.generate.recipe import Recipe, named
+from chesseval.suites.fresh.generate.sources import Sources
+from chesseval.suites.tasks import Task
+
+__all__ = ["TASK_TYPES", "Recipe", "generate"]
+
+GAMES_PLAYED = 150
+MAX_SEARCHED = 20_000
+"""Positions that the engine looks at, which takes a few minutes."""
+
+_ENGINE_TYPES = (*tactics.TASK_TYPES, *judgement.TASK_TYPES)
+TASK_TYPES = (*rules.TASK_TYPES, *puzzles.TASK_TYPES, *_ENGINE_TYPES, *semantic.TASK_TYPES)
+
+Tell = Callable[[str], None]
+
+
+def generate(recipe: Recipe, tell: Tell = lambda note: None) -> list[Task]:
+    """Return the recipe's questions, always the same. ``tell`` hears of progress and shortfalls."""
+    for part in recipe.only:
+        if not any(part in task_type for task_type in TASK_TYPES):
+            raise unknown("task type", part, TASK_TYPES)
+    with ExitStack() as stack:
+        analyst = None
+        if recipe.engine or not recipe.sources:
+            analyst = Analyst(stack.enter_context(Engine()), recipe.nodes)
+        sources = Sources(recipe, tell)
+        played = _play(recipe, analyst, tell) if analyst and not recipe.sources else ()
+        moments = _distinct([*sources.moments(), *played])
+        streams = _streams(recipe, moments, analyst, tell) if moments else {}
+        tasks = _draw(recipe, [sources.streams(), streams], tell)
+    if sources.skips.total:
+        tell(f"skipped {sources.skips.total:,} in all")
+    if not tasks:
+        raise UsageError(f"no question could be made: {_why_none(recipe, moments, sources)}")
+    return tasks
+
+
+def _play(recipe: Recipe, analyst: Analyst, tell: Tell) -> Iterator[Moment]:
+    games = recipe.games or GAMES_PLAYED
+    tell(f"playing {count(games, 'game')}, which may take a second each")
+    for number in range(1, games + 1):
+        yield from moments_of(analyst.play(recipe.rng(f"game {number}")), f"game {number}")
+
+
+def _distinct(moments: Iterable[Moment]) -> list[Moment]:
+    """Keep each position once, with a comment if it has one, in an order of their own."""
+    ranked = sorted(moments, key=lambda moment: (moment.position, bool(moment.comment), moment[:2]))
+    return list({moment.position: moment for moment in ranked}.values())
+
+
+def _streams(
+    recipe: Recipe, moments: list[Moment], analyst: Analyst | None, tell: Tell
+) -> dict[str, Iterator[Task]]:
+    """Return the questions that games can give, by task type. Each is made when it is drawn."""
+    streams = {}
+    for name in recipe.wanted(rules.TASK_TYPES):
+        streams[name] = rules.search(name, recipe.shuffled(moments, name), recipe.rng(name))
+    if analyst:
+        searched = recipe.shuffled(moments, "engine")[:MAX_SEARCHED]
+        for name in recipe.wanted(_ENGINE_TYPES):
+            search = tactics.search if name in tactics.TASK_TYPES else judgement.search
+            streams[name] = search(name, recipe.shuffled(searched, name), analyst)
+    if names := recipe.wanted(semantic.TASK_TYPES):
+        pool = semantic.gather(moments, recipe)
+        if len(pool) < semantic.OPTIONS:
+            tell(f"no semantic questions: they need 4 comments in prose, and found {len(pool)}")
+        else:
+            streams |= {name: semantic.search(name, pool, recipe) for name in names}
+    return streams
+
+
+def _draw(recipe: Recipe, offers: list[dict[str, Iterator[Task]]], tell: Tell) -> list[Task]:
+    tasks: dict[str, Task] = {}
+    for name in TASK_TYPES:
+        if streams := [offer[name] for offer in offers if name in offer]:
+            try:
+                drawn = list(map(named, islice(chain(*streams), recipe.per_type)))
+            except DataUnavailable as error:
+                tell(f"{name}: none, for {error}")
+                continue
+            tasks |= {task.id: task for task in drawn}
+            shortfall = f" of {recipe.per_type}" if len(drawn) < recipe.per_type else ""
+            tell(f"{name}: {len(drawn)}{shortfall}")
+    return list(tasks.values())
+
+
+def _why_none(recipe: Recipe, moments: list[Moment], sources: Sources) -> str:
+    if not moments and not sources.has_rows:
+        return "the files hold no game with moves that can be played, and no puzzle or evaluation"
+    if moments and recipe.sources and not recipe.engine and recipe.wanted(_ENGINE_TYPES):
+        return "tactics and judgement from PGN need --engine"
+    return "the sources have nothing that fits the task types"

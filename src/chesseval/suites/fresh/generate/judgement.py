@@ -1,0 +1,84 @@
+"""Position judgement: which of five evaluations is the engine's?"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from chesseval.board.engine import Line
+from chesseval.core.request import Form
+from chesseval.suites.fresh.generate.analyst import Analyst
+from chesseval.suites.fresh.generate.moments import Moment
+from chesseval.suites.tasks import BadRow, Row, Task
+from chesseval.suites.tasks.columns import text_of
+from chesseval.suites.tasks.positions import read_position
+
+MARGIN = 50
+"""Centipawns between a position's evaluation and its key, at most."""
+
+_LEVELS = {
+    "position_judgement_losing": -400,
+    "position_judgement_disadvantage": -200,
+    "position_judgement_neutral": 0,
+    "position_judgement_advantage": 200,
+    "position_judgement_winning": 400,
+}
+TASK_TYPES = tuple(_LEVELS)
+_QUESTION = (
+    "How does Stockfish evaluate this position after searching it? Evaluations are in centipawns "
+    "from White's side: 100 is about a pawn in White's favour, and -100 in Black's. One of the "
+    f"options is within {MARGIN} of its figure."
+)
+
+
+class _Variation(msgspec.Struct):
+    cp: int | None = None
+
+
+class _Search(msgspec.Struct):
+    pvs: list[_Variation]
+    depth: int
+
+
+def of_row(row: Row) -> dict[str, Callable[[], Task]]:
+    """Return a way to make a Lichess evaluation's task, if its deepest search is near a level."""
+    try:
+        searches = msgspec.convert(row.get("evals"), list[_Search], strict=False)
+    except msgspec.ValidationError as error:
+        raise BadRow(f"evals is not as Lichess writes it: {error}") from None
+    deepest = max(searches, key=lambda search: search.depth)
+    score = deepest.pvs[0].cp if deepest.pvs else None
+    metadata = {"centipawns": score, "depth": deepest.depth}
+    fitting = (task_type for task_type in _LEVELS if _fits(score, task_type))
+    return {name: partial(_task, text_of(row, "fen"), name, metadata) for name in fitting}
+
+
+def search(task_type: str, moments: list[Moment], analyst: Analyst) -> Iterator[Task]:
+    """Yield the positions on whose level shallow searches and a deep one agree."""
+    for moment in moments:
+        if lines := analyst.confirm(moment.fen, lambda found: _fits(_score(found), task_type), 1):
+            metadata = {"source": moment.source, "centipawns": _score(lines)} | analyst.credentials
+            yield _task(moment.fen, task_type, metadata)
+
+
+def _score(lines: list[Line]) -> int | None:
+    return lines[0].score.white().score()
+
+
+def _fits(score: int | None, task_type: str) -> bool:
+    return score is not None and abs(score - _LEVELS[task_type]) <= MARGIN
+
+
+def _task(fen: str, task_type: str, metadata: dict[str, Any]) -> Task:
+    return Task(
+        id="",
+        fen=read_position(fen).fen(),
+        question=_QUESTION,
+        answer=str(_LEVELS[task_type]),
+        form=Form.CHOICE,
+        options=tuple(map(str, _LEVELS.values())),
+        task_type=task_type,
+        category="Position Judgement",
+        metadata=metadata,
+    )

@@ -1,0 +1,78 @@
+"""What to generate, and the seeded chance that picks it."""
+
+import hashlib
+import random
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from chesseval.suites.tasks import Task
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """With the defaults, and Stockfish 15.1, it makes the questions that ship with the package."""
+
+    sources: tuple[Path, ...] = ()
+    """With none, the engine plays games of its own."""
+    seed: int = 0
+    per_type: int = 36
+    only: tuple[str, ...] = ()
+    """Parts of the names of the task types to make; by default, all."""
+    games: int | None = None
+    """How many to play, or to draw from the PGN files."""
+    limit: int | None = None
+    """Games or rows to read of each file."""
+    engine: bool = False
+    """Whether to search the PGN files' positions for tactics and evaluations."""
+    nodes: int = 100_000
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+    def wanted(self, task_types: Iterable[str]) -> list[str]:
+        parts = self.only or ("",)
+        return [name for name in task_types if any(part in name for part in parts)]
+
+    def rng(self, purpose: str) -> random.Random:
+        """Each purpose has its own stream, so leaving out one task type changes no other."""
+        return random.Random(f"{self.seed}:{purpose}")
+
+    def shuffled(self, values: list[T], purpose: str) -> list[T]:
+        return self.rng(purpose).sample(values, len(values))
+
+
+class Sample(Generic[T]):
+    """A uniform sample of a stream, in constant memory: those whose seeded hashes are lowest.
+
+    So it does not depend on the stream's order, and holds no key twice.
+    """
+
+    def __init__(self, size: int, seed: object) -> None:
+        self._size, self._seed = size, seed
+        self._kept: dict[str, T] = {}
+
+    def offer(self, key: str, value: T) -> None:
+        self._kept.setdefault(_digest(f"{self._seed}:{key}"), value)
+        if len(self._kept) >= 2 * self._size:
+            self._trim()
+
+    def values(self) -> list[T]:
+        self._trim()
+        return list(self._kept.values())
+
+    def _trim(self) -> None:
+        self._kept = {rank: self._kept[rank] for rank in sorted(self._kept)[: self._size]}
+
+
+def named(task: Task) -> Task:
+    """Give a task an id from what it asks, so that no id ever stands for two questions."""
+    asked = "\n".join([task.fen or "", task.question, *task.moves, *task.options])
+    return replace(task, id=f"{task.task_type}_{_digest(asked)[:10]}")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()

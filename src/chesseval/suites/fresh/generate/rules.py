@@ -1,0 +1,158 @@
+"""Structural and motif questions. Each says exactly what its key, from ``board.keys``, counts."""
+
+import random
+from collections.abc import Iterator
+from typing import Any
+
+import chess
+
+from chesseval.board import keys
+from chesseval.core.request import Form
+from chesseval.suites.fresh.generate.moments import Moment
+from chesseval.suites.tasks import Task
+
+NONE_EVERY = 8
+"""At most one key in so many is "none": enough that a model must look, too few to guess it."""
+
+_LINE = (
+    "a bishop, rook or queen attacks an enemy piece or pawn, and the next occupied square behind "
+    "it on that line holds"
+)
+_OWN_TURN = "Suppose that it is {side}'s turn. "
+_PINNED = " A pinned piece may move only along the line of the pin."
+_TRACKING = (Form.FEN, "What is the position after these moves?")
+_QUESTIONS = {
+    "structural_piece_arrangement": (Form.ARRANGEMENT, "Where does every piece and pawn stand?"),
+    "structural_legal_move_piece": (Form.MOVES, "List every legal move of {piece}."),
+    "structural_legal_move_all": (Form.MOVES, "List every legal move of the side to move."),
+    "structural_check_detection": (
+        Form.PIECES,
+        "Which pieces or pawns are giving check to the side to move?",
+    ),
+    "structural_check_in_1": (
+        Form.MOVES,
+        "List every legal move with which the side to move gives check or mate.",
+    ),
+    "structural_capture_squares": (
+        Form.SQUARES,
+        _OWN_TURN + "On which squares can {piece} legally capture?" + _PINNED,
+    ),
+    "structural_control_squares": (
+        Form.SQUARES,
+        _OWN_TURN + "To which empty squares can {piece} legally move?" + _PINNED,
+    ),
+    "structural_protect_squares": (
+        Form.SQUARES,
+        "On which squares does {piece} protect a piece or pawn of its own side, other than the "
+        "king? It protects one if it could legally capture an enemy standing there instead."
+        + _PINNED,
+    ),
+    "structural_state_tracking_short": _TRACKING,
+    "structural_state_tracking_mid": _TRACKING,
+    "structural_state_tracking_long": _TRACKING,
+    "motifs_pin": (
+        Form.LINES,
+        f"List every absolute pin, by either side: {_LINE} the enemy king. A pin to any other "
+        "piece does not count.",
+    ),
+    "motifs_skewer": (
+        Form.LINES,
+        f"List every skewer, by either side: {_LINE} an enemy of lower value. The king ranks "
+        "highest, then queen, rook, bishop and knight (which are equal), and pawn. Only the "
+        "geometry counts, not whether anything is defended, pinned or forced to move.",
+    ),
+    "motifs_fork": (
+        Form.FORKS,
+        "List every fork that stands on the board, by either side: one piece attacks two or more "
+        "enemy pieces. Pawns and kings count, as attackers and as targets, and it does not matter "
+        "whether anything is defended or pinned. Give all of an attacker's targets together.",
+    ),
+    "motifs_battery": (
+        Form.BATTERIES,
+        "List every battery, of either side: two or more pieces of one colour on a line that they "
+        "all move along, with only empty squares between them. That means rooks and queens on a "
+        "rank or file, or bishops and queens on a diagonal. Three in a row are one battery.",
+    ),
+    "motifs_discovered_check": (
+        Form.MOVES,
+        "List every legal move of the side to move that gives discovered check: afterwards a piece "
+        "that did not move gives check. Double checks count.",
+    ),
+    "motifs_double_check": (
+        Form.MOVES,
+        "List every legal move of the side to move after which two pieces give check at once.",
+    ),
+}
+TASK_TYPES = tuple(_QUESTIONS)
+_PLIES = {
+    "structural_state_tracking_short": (1, 5),
+    "structural_state_tracking_mid": (6, 10),
+    "structural_state_tracking_long": (11, 15),
+}
+_SPECIAL_MOVES = (
+    " A promotion is a separate move for each piece chosen."
+    " Castling is written as the king's move of two squares."
+)
+
+
+def search(task_type: str, moments: list[Moment], rng: random.Random) -> Iterator[Task]:
+    """Yield questions whose keys all differ, but for a few that are "none"."""
+    seen: set[str] = set()
+    empty: list[Task] = []
+    for moment in moments:
+        task = _ask(task_type, moment, rng)
+        if task is None or task.answer in seen:
+            continue
+        if task.answer == keys.NONE:
+            empty = [task]
+            continue
+        seen.add(task.answer)
+        yield task
+        if empty and len(seen) % (NONE_EVERY - 1) == 0:
+            yield empty.pop()
+
+
+def _ask(task_type: str, moment: Moment, rng: random.Random) -> Task | None:
+    board = moment.board()
+    if task_type in _PLIES:
+        plies = rng.randint(*_PLIES[task_type])
+        if len(moves := moment.sequel[:plies]) < plies:
+            return None
+        key, *classic = keys.fens_after(board, moves)
+        return _task(task_type, moment, key, moves=moves, accepted=tuple(classic))
+    if task_type in keys.OF_POSITION:
+        return _task(task_type, moment, keys.spell(keys.OF_POSITION[task_type](board)))
+    if not (subjects := _subjects(task_type, board)):
+        return None
+    square, piece = rng.choice(sorted(board.piece_map(mask=subjects).items()))
+    key = keys.spell(keys.OF_PIECE[task_type](board, square))
+    name = f"the {keys.piece_name(piece).lower()} on {chess.square_name(square)}"
+    words = {"piece": name, "side": chess.COLOR_NAMES[piece.color].title()}
+    return _task(task_type, moment, key, words)
+
+
+def _subjects(task_type: str, board: chess.Board) -> chess.Bitboard:
+    """Return the pieces of which the question has one plain meaning."""
+    if _QUESTIONS[task_type][0] is Form.MOVES:
+        return board.occupied_co[board.turn]
+    # Checks, en passant and castling would each need a ruling on what "capture" or "move" means.
+    return chess.BB_EMPTY if board.is_check() else board.occupied & ~board.pawns & ~board.kings
+
+
+def _task(
+    task_type: str, moment: Moment, key: str, words: dict[str, str] | None = None, **fields: Any
+) -> Task:
+    form, question = _QUESTIONS[task_type]
+    if form is Form.MOVES:
+        question += _SPECIAL_MOVES
+    return Task(
+        id="",
+        fen=moment.fen,
+        question=question.format_map(words or {}),
+        answer=key,
+        form=form,
+        task_type=task_type,
+        category=task_type.partition("_")[0].title(),
+        metadata={"source": moment.source},
+        **fields,
+    )

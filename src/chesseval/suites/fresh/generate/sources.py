@@ -1,0 +1,120 @@
+"""Draw games, puzzles and evaluations from the user's files, in one pass and constant memory."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from chesseval.board.drawing import FEN_PATTERN
+from chesseval.board.pgn import MAX_GAME, BadGame, Record, looks_like_pgn, read_records
+from chesseval.core.errors import UsageError
+from chesseval.core.files import read_lines
+from chesseval.core.text import count, one_line
+from chesseval.suites.fresh.generate import judgement, puzzles
+from chesseval.suites.fresh.generate.moments import Moment, moments_of
+from chesseval.suites.fresh.generate.recipe import Recipe, Sample
+from chesseval.suites.tasks import Faults, Row, Task, read_rows
+from chesseval.suites.tasks.columns import text_of
+from chesseval.suites.tasks.puzzles import is_puzzle
+from chesseval.suites.tasks.rows import HEAD
+
+GAMES_DRAWN = 500
+SPARE = 3
+"""Rows kept for each that is wanted: some will be bad, or taken by another task type."""
+NAMED_SKIPS = 10
+
+_Candidate = tuple[Path, int, Callable[[], Task]]
+_Reader = Callable[[Row], dict[str, Callable[[], Task]]]
+
+
+class Skips(Faults):
+    """Names the first few bad games and rows, counts them all, and carries on."""
+
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        super().__init__()
+        self._tell = tell
+        self.total = 0
+
+    def add_named(self, path: Path, line: int, message: str) -> None:
+        self.total += 1
+        if self.total <= NAMED_SKIPS:
+            self._tell(f"skipped {message}")
+
+
+class Sources:
+    """A sample of the recipe's files. Only what is drawn gets checked on a board."""
+
+    def __init__(self, recipe: Recipe, tell: Callable[[str], None]) -> None:
+        self._recipe, self.skips = recipe, Skips(tell)
+        self._games: Sample[tuple[Path, Record]] = Sample(recipe.games or GAMES_DRAWN, recipe.seed)
+        self._rows: dict[str, Sample[_Candidate]] = {}
+        for path, is_pgn in [(path, _is_pgn(path)) for path in recipe.sources]:
+            read = Counter(islice(self._pgn(path) if is_pgn else self._table(path), recipe.limit))
+            counts = [count(number, noun) for noun, number in read.items()]
+            tell(f"{path}: read {counts[0] if counts else 'no game, puzzle or evaluation'}")
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(self._rows)
+
+    def moments(self) -> Iterator[Moment]:
+        for path, record in self._games.values():
+            try:
+                yield from moments_of(record.game(), f"{path.name}:{record.line}")
+            except BadGame as error:
+                self.skips.add(path, error.line, str(error))
+
+    def streams(self) -> dict[str, Iterator[Task]]:
+        """Return the tasks that rows state outright, by type. No position comes twice."""
+        used: set[str | None] = set()
+        return {name: self._tasks(name, used) for name in self._recipe.wanted(self._rows)}
+
+    def _tasks(self, task_type: str, used: set[str | None]) -> Iterator[Task]:
+        for path, line, make in self._rows[task_type].values():
+            with self.skips.at(path, line):
+                if (task := make()).fen not in used:
+                    used.add(task.fen)
+                    yield task
+
+    def _pgn(self, path: Path) -> Iterator[str]:
+        for record in read_records(path):
+            key = " ".join([record.tags.get("FEN", ""), *record.movetext.split()])
+            self._games.offer(key, (path, record))
+            yield "game"
+
+    def _table(self, path: Path) -> Iterator[str]:
+        rows = read_rows(path, self.skips)
+        for line, row in islice(rows, 1):
+            if "evals" not in row and not is_puzzle(row):
+                raise UsageError(
+                    f"{path}:{line}: a row of {one_line(', '.join(row), 100)} is no Lichess puzzle "
+                    "or evaluation. Questions of your own go straight to --chess-tasks"
+                )
+            noun, family = ("evaluation", judgement) if "evals" in row else ("puzzle", puzzles)
+            for name in family.TASK_TYPES:
+                size = SPARE * self._recipe.per_type
+                self._rows.setdefault(name, Sample(size, f"{self._recipe.seed}:{name}"))
+            yield from (noun for _ in self._offer(path, chain([(line, row)], rows), family.of_row))
+
+    def _offer(self, path: Path, rows: Iterable[tuple[int, Row]], read: _Reader) -> Iterator[None]:
+        for line, row in rows:
+            with self.skips.at(path, line):
+                key = re.sub(r"\W", "", text_of(row, "fen"))  # However its dashes were typed.
+                for task_type, make in read(row).items():
+                    self._rows[task_type].offer(key, (path, line, make))
+                yield
+
+
+def _is_pgn(path: Path) -> bool:
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path}: this is a folder or a pipe; name a file, compressed if you like")
+    head = [line[:MAX_GAME] for line in islice(read_lines(path), HEAD)]
+    if ".pgn" in path.suffixes or any(map(looks_like_pgn, head)):
+        return True
+    if any(map(FEN_PATTERN.search, head)):
+        return False
+    raise UsageError(
+        f"{path}: this is neither PGN nor Lichess's puzzles or evaluations: "
+        f"there is no game and no FEN in its first {HEAD} lines"
+    )
