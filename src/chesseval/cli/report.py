@@ -1,20 +1,18 @@
-"""Show a stored run, by default the latest. It may still be going on."""
+"""Show stored results, by default the latest run's. It may still be going on."""
 
 import argparse
+from collections.abc import Iterator
 
 from chesseval.cli import stored
-from chesseval.core.hooks import Registry
-from chesseval.core.settings import Settings
 from chesseval.core.text import one_line
-from chesseval.report.regrade import regrade
 from chesseval.report.summary import Summary
-from chesseval.report.terminal import render
+from chesseval.report.terminal import render, wrapped
+from chesseval.report.wording import gate_result, status
 from chesseval.runner.records import RunInfo
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    stored.add_dir(parser)
-    parser.add_argument("--run", metavar="ID", help="a run's id, or its beginning")
+    stored.add_selection(parser)
     parser.add_argument("--list", action="store_true", help="list the runs")
     parser.add_argument("--detailed", action="store_true", help="count by task type")
     parser.add_argument("--regrade", action="store_true", help="grade again, by today's rules")
@@ -23,26 +21,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    with stored.open_store(args) as store:
+    with stored.open_archive(args, args.scoring) as archive:
         if args.list:
-            _list(store.runs(), as_json=args.json)
+            _list(archive.runs, as_json=args.json)
             return 0
-        run = stored.find_run(store, args.run)
-        run.scoring = args.scoring or run.scoring
-        registry = Registry(Settings(scoring=run.scoring))
-        again = args.regrade or args.scoring
-        results = list(regrade(store, run.id, registry)) if again else store.results(run.id)
-        summary = Summary.of(store, run, results, registry)
+        selector = stored.selection(args, archive)
+        summaries = archive.summaries(selector, regrade=args.regrade or bool(args.scoring))
+        one_run = archive.parse(selector).whole_run
     if args.json:
-        stored.print_json(summary)
+        stored.print_json(summaries[0] if one_run else summaries)
     else:
-        print(*render(summary, detailed=args.detailed), _status(summary.run), sep="\n")
+        print(*("\n".join(_lines(summary, args.detailed)) for summary in summaries), sep="\n\n")
     return 0
 
 
-def _status(run: RunInfo) -> str:
-    status = "running, or killed" if run.status == "running" else run.status
-    return one_line(f"run {run.id}: {status}" + (f" ({run.cause})" if run.cause else ""))
+def _lines(summary: Summary, detailed: bool) -> Iterator[str]:
+    yield from render(summary, detailed=detailed)
+    for gate in summary.run.gates:
+        yield one_line(f"{gate_result(gate)}: {gate.model} on {gate.suite}: {gate.headline}")
+        yield from (f"  {one_line(detail)}" for detail in gate.details)
+    yield status(summary.run) if len(summary.runs) == 1 else f"{len(summary.runs)} runs as one:"
+    yield from (f"  {run}" for run in summary.runs if len(summary.runs) > 1)
+    for note in summary.notes:
+        yield from wrapped(f"note: {note}")
 
 
 def _list(runs: list[RunInfo], *, as_json: bool) -> None:
@@ -51,7 +52,7 @@ def _list(runs: list[RunInfo], *, as_json: bool) -> None:
         return
     for run in runs:
         print(
-            _status(run),
+            status(run),
             one_line(f"{' '.join(run.models)} on {', '.join(run.sizes) or 'own tests'}"),
             sep="\n  ",
         )

@@ -8,13 +8,33 @@ from pathlib import Path
 
 import msgspec
 
-from chesseval.core.errors import UsageError
-from chesseval.runner.records import RunInfo
+from chesseval.report.archive import Archive
 from chesseval.runner.store import Store
+
+SELECTORS = (
+    "A selector is a model's name or a run's id. Narrow it with @ and a run, a suite or a setting: "
+    "haiku@20261225-0605, haiku@chessqa, haiku@context=on."
+)
 
 
 def add_dir(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dir", type=Path, help="results folder (default: the nearest results/)")
+
+
+def add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = SELECTORS
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("selector", nargs="?", help="which results (default: the latest run)")
+    which.add_argument("--run", metavar="ID", help="a run's id, its beginning or its last part")
+    which.add_argument("--all", action="store_true", help="every run, with like ones put together")
+    add_dir(parser)
+
+
+def selection(args: argparse.Namespace, archive: Archive) -> str:
+    """Return the selector that the arguments amount to."""
+    if args.all:
+        return ""
+    return str(args.selector or f"@{archive.find_run(args.run).id}")
 
 
 @contextmanager
@@ -25,13 +45,10 @@ def open_store(args: argparse.Namespace) -> Iterator[Store]:
         yield store
 
 
-def find_run(store: Store, beginning: str | None) -> RunInfo:
-    """Return the run whose id begins so, or else the latest."""
-    runs = [run for run in store.runs() if run.id.startswith(beginning or "")]
-    if not runs or (beginning and len(runs) > 1):
-        which = f"{len(runs)} runs match {beginning!r}" if beginning else "there are no runs"
-        raise UsageError(f"{which} in {store.folder}: see `chesseval report --list`")
-    return runs[-1]
+@contextmanager
+def open_archive(args: argparse.Namespace, scoring: str | None = None) -> Iterator[Archive]:
+    with open_store(args) as store, closing(Archive(store, scoring)) as archive:
+        yield archive
 
 
 def print_json(value: object) -> None:

@@ -2,17 +2,18 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from chesseval.core.attempt import Outcome
 from chesseval.core.errors import ProviderError, UsageError
 from chesseval.core.files import read_json_lines
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import Cost, Fidelity, Reply, Stop, Usage
-from chesseval.core.request import Request
-from chesseval.core.spec import ModelSpec
+from chesseval.core.reply import FREE, Cost, Fidelity, Reply, Stop, Usage
+from chesseval.core.request import Request, digest
+from chesseval.core.spec import Count, ModelSpec
 from chesseval.providers.fidelity import claimed_fidelity
 from chesseval.providers.openai import read_usage
 from chesseval.providers.remote import dig
@@ -30,6 +31,21 @@ class Line(msgspec.Struct):
     stop: Stop | None = None
 
 
+class Exported(msgspec.Struct):
+    """What ``chesseval export`` adds to a line, so that its verdict comes out the same."""
+
+    format: Literal[1]
+    trial: int
+    outcome: Outcome
+    stop: Stop | None
+    max_tokens: Count | None
+    fidelity: Fidelity
+    series: str = ""
+    """The same in all the lines of one model and variant."""
+    stop_detail: str = ""
+    cost_source: str | None = None
+
+
 class Inference(msgspec.Struct):
     response: str | None
     prompt: str | None = None
@@ -39,6 +55,7 @@ class Inference(msgspec.Struct):
     latency_ms: float | None = None
     provider_meta: Any = None
     raw_message: Any = None
+    chesseval: Exported | None = None
 
 
 class HarnessLine(msgspec.Struct):
@@ -51,6 +68,7 @@ class Recording(NamedTuple):
     stop: Stop | None = None
     prompt: str | None = None
     failed: bool = False
+    cap: int | None = None
 
 
 class Replay(Provider):
@@ -61,10 +79,8 @@ class Replay(Provider):
         if not spec.model:
             raise UsageError("name a file, as in replay/results.jsonl")
         self._path = Path(spec.model).expanduser().absolute()
-        if "-thinking" in self._path.name and spec.thinking is None and spec.effort is None:
-            spec = replace(spec, thinking=True)  # The harnesses record the larger cap only thus.
-        super().__init__(spec)
         self._recordings: dict[tuple[str, int | None], Recording] = {}
+        self._exported: set[str] = set()
         for number, row in read_json_lines(self._path):
             try:
                 self._add(*self._read(row))
@@ -72,6 +88,15 @@ class Replay(Provider):
                 raise UsageError(f"{self._path}:{number}: {error}") from None
         if not self._recordings:
             raise UsageError(f"{self._path}: the file holds no replies")
+        if len(self._exported) > 1:
+            raise UsageError(f"{self._path}: the file holds several models or variants: export one")
+        if self._exported:
+            self._renumber()
+        super().__init__(self._as_recorded(spec))
+
+    @property
+    def paid(self) -> bool:
+        return False
 
     def identity(self) -> dict[str, Any]:
         with self._path.open("rb") as file:
@@ -89,13 +114,31 @@ class Replay(Provider):
             raise ProviderError(f"the recorded call failed: {reply.text}")
         if recording.prompt not in (None, request.messages[-1].text):
             reply = replace(reply, warnings=("recorded for another prompt variant",))
+        if request.hint.trial > 1 and recording is self._find(request.hint.item, 1):
+            reply = replace(reply, warnings=(*reply.warnings, "a copy of trial 1, not a new trial"))
         cap = request.max_tokens
         capped = cap and (reply.usage.output or 0) >= AT_THE_CAP * cap
         stop = recording.stop or (Stop.TRUNCATED if capped else Stop.DONE)
         return replace(reply, stop=stop, replayed=True)
 
+    def _as_recorded(self, spec: ModelSpec) -> ModelSpec:
+        """Give the spec the recording's token cap, unless it has its own."""
+        caps = {recording.cap for recording in self._recordings.values()} - {None}
+        if len(caps) > 1 and not spec.max_tokens:
+            raise UsageError(f"{self._path}: the lines have several token caps: give max_tokens=")
+        if caps:
+            return replace(spec, max_tokens=spec.max_tokens or caps.pop())
+        if "-thinking" in self._path.name and spec.thinking is None and spec.effort is None:
+            return replace(spec, thinking=True)  # The harnesses record the larger cap only thus.
+        return spec
+
     def _find(self, item: str, trial: int) -> Recording | None:
         return self._recordings.get((item, trial)) or self._recordings.get((item, None))
+
+    def _renumber(self) -> None:
+        """Let the file of a single later trial be read as a run of its own."""
+        if len(trials := {trial for _, trial in self._recordings}) == 1 and None not in trials:
+            self._recordings = {(item, 1): found for (item, _), found in self._recordings.items()}
 
     def _add(self, key: tuple[str, int | None], recording: Recording) -> None:
         # A resumed run appends its second try, so the last line wins, unless it failed.
@@ -105,12 +148,21 @@ class Replay(Provider):
     def _read(self, row: dict[str, Any]) -> tuple[tuple[str, int | None], Recording]:
         if "inference" in row:
             record = msgspec.convert(row, HarnessLine, strict=False)
-            return (record.task_id, None), self._from_harness(record.inference)
+            recording = self._from_harness(record.inference)
+            if (exported := record.inference.chesseval) is None:
+                return (record.task_id, None), recording
+            self._exported.add(exported.series)
+            return (record.task_id, exported.trial), _restored(recording, exported)
         line = msgspec.convert(row, Line, strict=False)
         text, usage = line.response or "", Usage(output=line.output_tokens)
         reply = Reply(text, usage=usage, trace=line.thinking or "")
         failed = text.startswith("ERROR:") and not line.output_tokens
-        return (line.item, line.trial), Recording(reply, line.stop, failed=failed)
+        recording = Recording(reply, line.stop, failed=failed)
+        if {"format", "fingerprint", "settings"} <= row.keys():
+            series = digest(row.get("model"), row.get("suite"), row["settings"])
+            self._exported.add(series)
+            recording = _restored(recording, msgspec.convert(row, Exported))
+        return (line.item, line.trial), recording
 
     def _from_harness(self, inference: Inference) -> Recording:
         cost = msgspec.convert(dig(inference.usage, "cost"), float | None, strict=False)
@@ -131,3 +183,13 @@ class Replay(Provider):
         )
         failed = reply.text.startswith("ERROR:") and not reply.usage.output
         return Recording(reply, prompt=inference.prompt, failed=failed)
+
+
+def _restored(recording: Recording, exported: Exported) -> Recording:
+    reply = replace(recording.reply, stop_detail=exported.stop_detail, fidelity=exported.fidelity)
+    if exported.cost_source == "free":
+        reply = replace(reply, cost=FREE)
+    elif exported.cost_source == "computed" and reply.cost.usd:
+        reply = replace(reply, cost=Cost(reply.cost.usd, "computed"))
+    failed = exported.outcome is Outcome.ERROR
+    return Recording(reply, exported.stop, recording.prompt, failed, exported.max_tokens)

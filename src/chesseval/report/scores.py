@@ -1,4 +1,4 @@
-"""Counts of outcomes, for each model and suite."""
+"""Counts of outcomes and their rates, for each model and suite."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -7,6 +7,8 @@ from typing import TypeVar
 
 from msgspec import Struct
 
+from chesseval.analysis.intervals import Estimate, rate
+from chesseval.analysis.trials import Trials
 from chesseval.core.attempt import Outcome
 from chesseval.core.errors import UsageError
 from chesseval.core.hooks import Registry
@@ -24,9 +26,15 @@ class Tally(Struct):
     paper: int
     """How many are right by the published scoring."""
     audited: int | None
+    groups: int
+    rate: Estimate | None
+    """None in an incomplete run, or with too few groups."""
+    paper_rate: Estimate | None
+    audited_rate: Estimate | None
 
     @classmethod
-    def of(cls, results: list[Result]) -> "Tally":
+    def of(cls, results: list[Result], *, complete: bool) -> "Tally":
+        rated = results if complete else []
         outcomes = Counter(result.outcome for result in results)
         audited = [result.audited for result in results if result.audited]
         return cls(
@@ -34,6 +42,10 @@ class Tally(Struct):
             outcomes={outcome: outcomes[outcome] for outcome in Outcome},
             paper=sum(result.paper is Outcome.CORRECT for result in results),
             audited=audited.count(Outcome.CORRECT) if audited else None,
+            groups=len({result.group for result in results}),
+            rate=_rate(rated, lambda result: result.outcome),
+            paper_rate=_rate(rated, lambda result: result.paper),
+            audited_rate=_rate(rated, lambda result: result.audited) if audited else None,
         )
 
 
@@ -52,10 +64,13 @@ class Score(Struct):
     items: int
     not_run: int
     """Attempts that were selected but have no verdict."""
+    complete: bool
+    """Whether every attempt that was selected has been answered."""
     total: Tally
     categories: dict[str, Tally]
     task_types: dict[str, Tally]
     differences: list[Difference]
+    trials: Trials | None
     sections: list[Section] = []
 
 
@@ -79,23 +94,37 @@ def scores(run: RunInfo, results: list[Result], registry: Registry) -> list[Scor
 
 
 def _score(run: RunInfo, model: str, suite: str, results: list[Result]) -> Score:
+    planned = run.planned.get(model, {}).get(suite)
+    not_run = max(0, (planned or 0) - len(results))
+    # A user's own tests are not planned, so only the run's end shows that none is missing.
+    all_run = run.status == "finished" if planned is None else not not_run
+    complete = all_run and all(result.outcome is not Outcome.ERROR for result in results)
+    trials = max((result.trial for result in results), default=1)
     return Score(
         model,
         suite,
         items=len({result.item for result in results}),
-        not_run=max(0, run.planned.get(model, {}).get(suite, 0) - len(results)),
-        total=Tally.of(results),
-        categories=_tallies(results, lambda result: result.category),
-        task_types=_tallies(results, lambda result: result.task_type),
+        not_run=not_run,
+        complete=complete,
+        total=Tally.of(results, complete=complete),
+        categories=_tallies(results, lambda result: result.category, complete),
+        task_types=_tallies(results, lambda result: result.task_type, complete),
         differences=[
             Difference(result.item, result.trial, result.paper, result.audited)
             for result in results
             if result.audited
             and (result.paper is Outcome.CORRECT) != (result.audited is Outcome.CORRECT)
         ],
+        trials=Trials.of(results, trials, complete=complete) if trials > 1 else None,
     )
 
 
-def _tallies(results: list[Result], key: Callable[[Result], str]) -> dict[str, Tally]:
+def _tallies(
+    results: list[Result], key: Callable[[Result], str], complete: bool
+) -> dict[str, Tally]:
     groups = grouped(results, key)
-    return {name: Tally.of(groups[name]) for name in sorted(groups)}
+    return {name: Tally.of(groups[name], complete=complete) for name in sorted(groups)}
+
+
+def _rate(results: list[Result], outcome: Callable[[Result], Outcome | None]) -> Estimate | None:
+    return rate((result.group, outcome(result) is Outcome.CORRECT) for result in results)

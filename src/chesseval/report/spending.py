@@ -1,6 +1,7 @@
 """What each model's replies used and cost."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct, field
@@ -47,6 +48,8 @@ class Spending(Struct):
     """Calls that failed and may have been billed."""
     in_doubt: int = 0
     """Calls that were in flight when a run ended."""
+    batched: int = 0
+    """Calls that wait in a provider's batch."""
 
     def add(self, charge: Charge) -> None:
         receipt, usage = charge.receipt, charge.receipt.usage
@@ -68,13 +71,20 @@ class Spending(Struct):
 
 
 def spending(store: Store, run: str, models: list[str]) -> list[Spending]:
+    return added_up(models, store.charges(run), store.unanswered(run))
+
+
+def added_up(
+    models: list[str], charges: Iterable[Charge], unanswered: Counter[tuple[str, str]]
+) -> list[Spending]:
+    """Return the totals of these models, and of any other that was called, such as a judge."""
     totals = {model: Spending(model) for model in models}
-    for charge in store.charges(run):
-        totals[charge.model].add(charge)
-    calls: Counter[tuple[str, str]] = store.unanswered(run)
+    for charge in charges:
+        totals.setdefault(charge.model, Spending(charge.model)).add(charge)
     for model, total in totals.items():
-        total.failed, total.lost = calls[model, "failed"], calls[model, "lost"]
-        total.in_doubt = calls[model, "in_doubt"] + calls[model, "sent"]
+        total.failed, total.lost = unanswered[model, "failed"], unanswered[model, "lost"]
+        total.in_doubt = unanswered[model, "in_doubt"] + unanswered[model, "sent"]
+        total.batched = unanswered[model, "batched"]
     return list(totals.values())
 
 

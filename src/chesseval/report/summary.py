@@ -23,12 +23,15 @@ class Summary(Struct):
     folder: str
     scores: list[Score]
     spending: list[Spending]
+    runs: list[str]
+    """More than one where like runs were put together. ``run`` then stands for them all."""
+    notes: list[str] = []
 
     @classmethod
     def of(cls, store: Store, run: RunInfo, results: list[Result], registry: Registry) -> "Summary":
         folder = str(store.run_folder(run.id))
         counts = scores(run, results, registry)
-        return cls(FORMAT, run, folder, counts, spending(store, run.id, list(run.models)))
+        return cls(FORMAT, run, folder, counts, spending(store, run.id, list(run.models)), [run.id])
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

@@ -1,0 +1,52 @@
+"""Merge results folders into one. The sources stay as they are, and merging again adds nothing."""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+
+from chesseval.cli.stored import print_json
+from chesseval.core.hooks import Registry
+from chesseval.core.settings import Settings
+from chesseval.core.text import count, one_line
+from chesseval.report.summary import Summary, write_files
+from chesseval.runner.merge import Merged, merge
+from chesseval.runner.store import Store
+
+FORMAT = 1
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("sources", nargs="+", type=Path, metavar="SOURCE", help="a results folder")
+    parser.add_argument(
+        "--dir", type=Path, default=Path("results"), help="merge into this one (default: results)"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def main(args: argparse.Namespace) -> int:
+    merged = merge(args.sources, args.dir)
+    _write_summaries(args.dir, {run for added in merged for run in added.runs})
+    if args.json:
+        sources = [vars(m) | {"source": str(m.source), "runs": sorted(m.runs)} for m in merged]
+        print_json({"format": FORMAT, "sources": sources})
+        return 0
+    for added in merged:
+        print(one_line(f"{added.source}: {_news(added)}"))
+    print(one_line(f"`chesseval report --all --dir {args.dir}` shows like runs as one."))
+    return 0
+
+
+def _write_summaries(folder: Path, changed: set[str]) -> None:
+    with closing(Store(folder)) as store:
+        for run in store.runs():
+            if run.id in changed or not (store.run_folder(run.id) / "traces.jsonl").exists():
+                registry = Registry(Settings(scoring=run.scoring))
+                write_files(store, Summary.of(store, run, store.results(run.id), registry))
+
+
+def _news(added: Merged) -> str:
+    if not added.runs:
+        return "nothing new"
+    counts = {"run": len(added.runs), "attempt": added.attempts, "reply": added.replies}
+    waiting = f", {count(added.batched, 'call')} waiting in a batch" if added.batched else ""
+    return ", ".join(count(number, noun) for noun, number in counts.items()) + waiting

@@ -1,0 +1,217 @@
+"""Two selections, item by item."""
+
+from collections import Counter
+from collections.abc import Iterator
+from enum import StrEnum
+from itertools import product
+
+from msgspec import Struct
+
+from chesseval.analysis.contrast import Contrast, Pair, holm
+from chesseval.analysis.intervals import Estimate, rate
+from chesseval.core.attempt import Outcome
+from chesseval.core.errors import UsageError
+from chesseval.core.result import Result
+from chesseval.core.text import count
+from chesseval.report.archive import UNSET, selector_of
+from chesseval.report.series import Row, Series
+
+FORMAT = 1
+
+
+class Gap(StrEnum):
+    """Why an attempt has no pair."""
+
+    ONLY_A = "only_in_a"
+    ONLY_B = "only_in_b"
+    ERROR_A = "error_in_a"
+    ERROR_B = "error_in_b"
+    ERROR_BOTH = "error_in_both"
+    OTHER_KEY = "another_key"
+
+
+class Side(Struct):
+    model: str
+    runs: list[str]
+    settings: dict[str, str]
+    complete: bool
+    not_run: int
+    rate: Estimate | None
+    """Over the pairs. None if either side is incomplete, or with too few groups."""
+    cost_usd: float | None
+    """Of the paired attempts; None if any is unknown."""
+    usd_per_correct: float | None
+
+
+class Answer(Struct):
+    outcome: Outcome
+    answer: str | None
+
+
+class Flip(Struct):
+    item: str
+    trial: int
+    category: str
+    expected: str | None
+    a: Answer
+    b: Answer
+
+
+class Category(Struct):
+    contrast: Contrast
+    adjusted_p_value: float
+
+
+class Comparison(Struct):
+    suite: str
+    a: Side
+    b: Side
+    total: Contrast
+    categories: dict[str, Category]
+    flips: list[Flip]
+    left_out: dict[Gap, int]
+    notes: list[str]
+
+
+class Comparisons(Struct):
+    format: int
+    comparisons: list[Comparison]
+    notes: list[str]
+
+
+def compare(a: list[Series], b: list[Series]) -> Comparisons:
+    """Compare each suite that both sides have. Sides of several models are matched by name."""
+    by_name = any(len({series.model for series in side}) > 1 for side in (a, b))
+    rivals: dict[tuple[str, str], list[tuple[Series, Series]]] = {}
+    for one, other in product(a, b):
+        if one.suite == other.suite and (one.model == other.model or not by_name):
+            rivals.setdefault((one.suite, one.model), []).append((one, other))
+    if not rivals:
+        raise UsageError(f"nothing to pair: A has {_contents(a)}, and B has {_contents(b)}")
+    chosen = [_most_alike(pairs) for pairs in rivals.values()]
+    notes = [
+        f"not compared: {label}'s {selector_of(series, side)} on {series.suite}"
+        for label, side in (("A", a), ("B", b))
+        for series in side
+        if not any(_same(series, used) for pair in chosen for used in pair)
+    ]
+    return Comparisons(FORMAT, [_comparison(*pair) for pair in chosen], notes)
+
+
+def _most_alike(pairs: list[tuple[Series, Series]]) -> tuple[Series, Series]:
+    """Where a model was run in several ways, compare like with like, and then the latest."""
+    if not (distinct := [pair for pair in pairs if not _same(*pair)]):
+        raise UsageError(f"A and B are the same results of {pairs[0][0].model}")
+    return min(reversed(distinct), key=lambda pair: _unlikeness(*pair))
+
+
+def _same(one: Series, other: Series) -> bool:
+    return (one.model, one.suite, one.runs) == (other.model, other.suite, other.runs)
+
+
+def _unlikeness(one: Series, other: Series) -> tuple[bool, ...]:
+    a, b = one.latest, other.latest
+    return a.variant != b.variant, a.scoring != b.scoring, a.run.trials != b.run.trials
+
+
+def _contents(side: list[Series]) -> str:
+    return ", ".join(dict.fromkeys(f"{series.model} on {series.suite}" for series in side))
+
+
+def _comparison(a: Series, b: Series) -> Comparison:
+    scorings = a.latest.scoring, b.latest.scoring
+    if all(scorings) and len(set(scorings)) > 1:
+        raise UsageError(
+            "A has the {} scoring and B the {}: choose one with --scoring".format(*scorings)
+        )
+    rows, left_out = _paired(a, b)
+    if not rows:
+        gaps = ", ".join(f"{gap.replace('_', ' ')} {number:,}" for gap, number in left_out.items())
+        raise UsageError(f"no item of {a.suite} was answered by both ({gaps or 'no attempts'})")
+    pairs = [(one.result, other.result) for one, other in rows]
+    complete = a.complete and b.complete
+    return Comparison(
+        a.suite,
+        _side(a, [one for one, _ in pairs], rated=complete),
+        _side(b, [other for _, other in pairs], rated=complete),
+        total=_contrast(pairs),
+        categories=_categories(pairs),
+        flips=[_flip(one, other) for one, other in pairs if _right(one) != _right(other)],
+        left_out=dict(left_out),
+        notes=list(_notes(a, b, rows)),
+    )
+
+
+def _paired(a: Series, b: Series) -> tuple[list[tuple[Row, Row]], Counter[Gap]]:
+    ours, theirs = ({(j.item, j.trial): row for j, row in s.rows.items()} for s in (a, b))
+    rows, left_out = [], Counter[Gap]()
+    for attempt in sorted(ours.keys() | theirs.keys()):
+        if gap := _gap(ours.get(attempt), theirs.get(attempt)):
+            left_out[gap] += 1
+        else:
+            rows.append((ours[attempt], theirs[attempt]))
+    return rows, left_out
+
+
+def _gap(a: Row | None, b: Row | None) -> Gap | None:
+    if a is None or b is None:
+        return Gap.ONLY_B if a is None else Gap.ONLY_A
+    if a.entry.question != b.entry.question:
+        return Gap.OTHER_KEY
+    if a.result.outcome is Outcome.ERROR:
+        return Gap.ERROR_BOTH if b.result.outcome is Outcome.ERROR else Gap.ERROR_A
+    return Gap.ERROR_B if b.result.outcome is Outcome.ERROR else None
+
+
+def _side(series: Series, results: list[Result], *, rated: bool) -> Side:
+    costs = [result.cost_usd for result in results]
+    cost = None if None in costs else sum(usd or 0.0 for usd in costs)
+    right = sum(map(_right, results))
+    return Side(
+        series.model,
+        series.runs,
+        series.latest.settings,
+        series.complete,
+        series.not_run,
+        rate=rate((result.group, _right(result)) for result in results) if rated else None,
+        cost_usd=cost,
+        usd_per_correct=cost / right if cost is not None and right else None,
+    )
+
+
+def _right(result: Result) -> bool:
+    return result.outcome is Outcome.CORRECT
+
+
+def _contrast(pairs: list[tuple[Result, Result]]) -> Contrast:
+    return Contrast.of([Pair(a.group, _right(a), _right(b)) for a, b in pairs])
+
+
+def _categories(pairs: list[tuple[Result, Result]]) -> dict[str, Category]:
+    names = sorted({a.category for a, _ in pairs})
+    contrasts = [_contrast([pair for pair in pairs if pair[0].category == name]) for name in names]
+    adjusted = holm([contrast.p_value for contrast in contrasts])
+    return dict(zip(names, map(Category, contrasts, adjusted), strict=True))
+
+
+def _flip(a: Result, b: Result) -> Flip:
+    answers = Answer(a.outcome, a.answer), Answer(b.outcome, b.answer)
+    return Flip(a.item, a.trial, a.category, a.expected or b.expected, *answers)
+
+
+def _notes(a: Series, b: Series, rows: list[tuple[Row, Row]]) -> Iterator[str]:
+    one, other = a.latest.settings, b.latest.settings
+    for key in sorted({key for key, _ in one.items() ^ other.items()} - {"provider", "model"}):
+        yield f"{key} is {one.get(key, UNSET)} in A and {other.get(key, UNSET)} in B"
+    reworded = sum(x.result.fingerprint != y.result.fingerprint for x, y in rows)
+    if reworded and a.latest.variant == b.latest.variant:
+        yield f"the prompt differs in {count(reworded, 'pair')}, though the position and key do not"
+    if shared := sum(x.entry.calls == y.entry.calls != () for x, y in rows):
+        yield (
+            f"in {count(shared, 'pair')} both sides are one stored reply, which cannot differ "
+            "from itself (--chess-no-cache asks afresh)"
+        )
+    if (versions := (a.latest.run.version, b.latest.run.version))[0] != versions[1]:
+        yield "A was graded by chesseval {} and B by {}".format(*versions)
+    for label, series in (("A", a), ("B", b)):
+        yield from (f"{label}: {note}" for note in series.notes())

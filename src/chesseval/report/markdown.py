@@ -1,0 +1,109 @@
+"""A summary as GitHub's Markdown, for a job page or a pull request."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from chesseval.core.attempt import Outcome
+from chesseval.core.result import Result
+from chesseval.core.text import count, one_line
+from chesseval.report import wording
+from chesseval.report.scores import Score
+from chesseval.report.summary import Summary
+from chesseval.runner.records import GateVerdict, RunInfo
+
+FORMAT = 1
+MOST_LINES = 25
+"""Of any one list. GitHub drops a job's summary that is over 1 MiB."""
+
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
+_LIST_NUMBER = re.compile(r"^\d+(?=[.)]( |$))")
+# GitHub makes links, mentions and emoji of these even when they are escaped.
+_LIVE = re.compile(r"://|www\.|(?<!\bpass)@|#\d|:[\w+-]+:", re.I)
+
+
+def render(summary: Summary, results: Sequence[Result] = ()) -> Iterator[str]:
+    """Yield lines. Of ``results``, the first misses are listed with their answers."""
+    blocks = [[f"<!-- chesseval report, format {FORMAT} -->"], *_gates(summary.run.gates)]
+    for spending in summary.spending:
+        blocks += [[f"## {text(spending.model)}"]]
+        for score in summary.scores:
+            if score.model == spending.model:
+                blocks += [*_score(score, summary.run), *_misses(score, results)]
+        blocks += [_bullets(f"{label}: {cost}" for label, cost in wording.costs(spending))]
+    one = len(summary.runs) == 1
+    runs = wording.status(summary.run) if one else f"runs as one: {', '.join(summary.runs)}"
+    blocks += [[text(line)] for line in (runs, *summary.notes)]
+    for block in filter(None, blocks):
+        yield from (*block, "")
+
+
+def text(words: str) -> str:
+    """Return Markdown that shows these words as they are, on one line."""
+    words = one_line(words, 2000)
+    if _LIVE.search(words):
+        return code(words)
+    return _LIST_NUMBER.sub(r"\g<0>\\", _MARKUP.sub(r"\\\g<0>", words))
+
+
+def code(words: str) -> str:
+    if not (words := one_line(words, 2000)):
+        return ""
+    fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
+    return f"{fence} {words} {fence}" if "`" in words else f"`{words}`"
+
+
+def _gates(gates: list[GateVerdict]) -> Iterator[list[str]]:
+    for gate in sorted(gates, key=lambda gate: gate.passed):
+        result = wording.gate_result(gate).replace("gate", "Gate")
+        yield [f"## {result}: {text(gate.model)} on {text(gate.suite)}"]
+        yield [text(gate.headline)]
+        yield [f"- {code(detail)}" for detail in gate.details[:MOST_LINES]]
+        yield _rest(len(gate.details))
+
+
+def _score(score: Score, run: RunInfo) -> Iterator[list[str]]:
+    yield [f"### {text(wording.heading(score, run))}"]
+    if score.total.attempts:
+        scores, misses = wording.columns(score, run, detailed=False)
+        yield _table([list(map(text, row)) for row in zip(*scores, *misses, strict=True)])
+    total, *others = wording.totals(score, run)
+    yield [f"**{text(total)}**"]
+    if score.differences:
+        others += [f"the scorings differ on {count(len(score.differences), 'attempt')}"]
+    yield _bullets(others)
+    for section in score.sections:
+        yield [f"#### {text(section.title)}"]
+        yield _table([list(map(text, row)) for row in section.rows]) if section.rows else []
+        yield from ([text(note)] for note in section.notes)
+
+
+def _misses(score: Score, results: Sequence[Result]) -> Iterator[list[str]]:
+    own = (r for r in results if (r.model, r.suite) == (score.model, score.suite))
+    if not (misses := [result for result in own if result.outcome is not Outcome.CORRECT]):
+        return
+    rows = [["item", "trial", "outcome", "answer", "expected"]]
+    for miss in misses[:MOST_LINES]:
+        answers = (code(one_line(answer or "", 200)) for answer in (miss.answer, miss.expected))
+        rows += [[code(miss.item), str(miss.trial), text(miss.outcome), *answers]]
+    yield [f"<details><summary>{count(len(misses), 'attempt')} not correct</summary>"]
+    yield _table(rows, align="---")
+    yield _rest(len(misses))
+    yield ["</details>"]
+
+
+def _table(rows: list[list[str]], align: str = "--:") -> list[str]:
+    rule = ["---", *[align] * (len(rows[0]) - 1)]
+    return [f"| {' | '.join(map(_cell, row))} |" for row in (rows[0], rule, *rows[1:])]
+
+
+def _cell(markdown: str) -> str:
+    """A bar ends a cell even within a code span."""
+    return markdown.replace("|", r"\|") if markdown.startswith("`") else markdown
+
+
+def _bullets(lines: Iterable[str]) -> list[str]:
+    return [f"- {text(line)}" for line in lines]
+
+
+def _rest(lines: int) -> list[str]:
+    return [f"and {lines - MOST_LINES:,} more"] if lines > MOST_LINES else []
