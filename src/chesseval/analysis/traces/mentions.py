@@ -1,0 +1,134 @@
+"""Find the moves that a text writes, and join those that follow one another."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import chess
+
+from chesseval.board.moves import spell
+
+LONGEST_LIST = 15
+"""A number up to this, at the head of a row, may number a list and not a move."""
+
+_MOVE = re.compile(
+    r"""(?=[\d.…a-hKQRBNO♔-♟])
+    (?: (?<![\w.])(?P<number>\d{1,3})(?P<dots>\.?\ ?(?:\.{2,4}|…)|\.)[ *`]{0,5}
+      | (?P<ellipsis>\.\.\.|…)(?:(?<![\w?!]\.\.\.)(?<![\w?!]…)[ *`]{1,4})?
+      | (?<![^\W_])(?<![a-h][1-8][->]) )
+    (?P<written>
+      (?P<move> [O0]-[O0](?:-[O0])?
+        | (?:[KQRBN]|[♔-♟]\ufe0f?)?[a-h]?[1-8]?[-–x×]?[a-h][1-8](?:=[QRBN]|(?<=[18])[QRBNqrbn])? )
+      (?P<mark>[+\#]{0,2}) )
+    (?P<glyph>[!?]{0,2})
+    (?![^\W_]|[->][a-h1-8]|[+\#])""",
+    re.X,
+)
+_PARTS = re.compile(r"([KQRBNP])?([a-h])?([1-8])?[-x]?([a-h][1-8])")
+_SQUARES = re.compile(r"[a-h][1-8](?:[-–][a-h][1-8])?")
+_TIGHT = re.compile(r"[ \t*`]*(?:(?:->|→|e\.p\.)[ *`]*)?")
+_LOOSE = re.compile(r"[\s*`,;]*")
+_ROW_HEAD = re.compile(r"(?:\A|\n)[ \t#*>]*\Z")
+_COUNTED = re.compile(r"\b(?:mate in|rank|row|step|option|candidate|line|case) \Z", re.I)
+_PLAYED = re.compile(r"\b(?:play(?:s|ing)?|[Aa]fter|[Ii]f|the move|push(?:es|ing)?) [*`]*\Z")
+_PLACE = re.compile(r"\b(?:on|at|to|from|the|of|via|square)[ *`]+\Z")
+_NOUN = re.compile(
+    r"[*`]*[ -](?:pawn|knight|bishop|rook|queen|king|square|diagonal|file|is|was|has|and)", re.I
+)
+
+
+class Shape(NamedTuple):
+    """Enough of a move to rule out most boards cheaply."""
+
+    piece: chess.PieceType | None
+    origins: chess.Bitboard
+    target: chess.Square | None
+    """None for castling."""
+
+
+class Mention(NamedTuple):
+    lead: int
+    """Where its move number begins, if it has one."""
+    start: int
+    end: int
+    move: str
+    mark: str
+    """+ or #, if any."""
+    ply: int | None
+    """By its number: 0 for "1.", 1 for "1...", and so on."""
+    black: bool
+    listed: bool
+    """Whether the number may be a list's."""
+    vague: bool
+    """Whether it may be no more than a square's name."""
+
+
+Run = list[Mention]
+
+
+@lru_cache(maxsize=4096)
+def shape(move: str) -> Shape:
+    if not (parts := _PARTS.match(move)):
+        return Shape(chess.KING, chess.BB_ALL, None)
+    letter, file, rank, target = parts.groups()
+    origins = chess.BB_FILES[chess.FILE_NAMES.index(file)] if file else chess.BB_ALL
+    origins &= chess.BB_RANKS[int(rank) - 1] if rank else chess.BB_ALL
+    unnamed = None if file and rank else chess.PAWN
+    piece = chess.PIECE_SYMBOLS.index(letter.lower()) if letter else unnamed
+    return Shape(piece, origins, chess.parse_square(target))
+
+
+def find_runs(text: str) -> list[Run]:
+    """Return the text's moves, those with no words between them together."""
+    return [run for joined in _joined(text) if (run := _without_squares(text, joined))]
+
+
+def _joined(text: str) -> Iterator[Run]:
+    run: Run = []
+    due: int | None = None
+    for mention in map(_mention, _MOVE.finditer(text)):
+        if run and not _follows(text[run[-1].end : mention.lead].lstrip("!?"), mention, due):
+            yield run
+            run, due = [], None
+        run.append(mention)
+        ply = due if mention.ply is None else mention.ply
+        due = None if ply is None else ply + 1
+    if run:
+        yield run
+
+
+def _follows(gap: str, mention: Mention, due: int | None) -> bool:
+    if mention.ply is not None and due is not None:
+        return mention.ply == due and "\n\n" not in gap and bool(_LOOSE.fullmatch(gap))
+    return bool(gap and _TIGHT.fullmatch(gap))
+
+
+_spelled = lru_cache(maxsize=4096)(spell)
+
+
+def _mention(match: re.Match[str]) -> Mention:
+    number, dots, ellipsis, _, written, mark, glyph = match.groups()
+    text, lead, ply, listed = match.string, match.start(), None, False
+    black = bool(ellipsis) or (bool(number) and dots != ".")
+    if number and int(number) and not _COUNTED.search(text, max(lead - 12, 0), lead):
+        ply = 2 * (int(number) - 1) + black
+        heads_row = _ROW_HEAD.search(text, max(lead - 16, 0), lead)
+        listed = bool(heads_row) and int(number) <= LONGEST_LIST and dots[:2] in (".", ". ")
+    marked = mark or "!" in glyph or black or (ply is not None and not listed)
+    vague = not marked and bool(_SQUARES.fullmatch(written))
+    start, end = match.span("written")
+    return Mention(lead, start, end, _spelled(written), mark[-1:], ply, black, listed, vague)
+
+
+def _without_squares(text: str, run: Run) -> Run:
+    """Drop the names of squares from a run's ends. Between two moves, they are moves."""
+    if run[-1].vague and _NOUN.match(text, run[-1].end):
+        run = run[:-1]
+    if not run or not run[0].vague:
+        return run
+    window = max(run[0].lead - 16, 0), run[0].lead
+    if all(mention.vague for mention in run):
+        is_score = len(run) > 1 and run[0].ply is not None
+        return run if is_score or _PLAYED.search(text, *window) else []
+    return run[1:] if _PLACE.search(text, *window) else run
