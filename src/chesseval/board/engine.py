@@ -40,7 +40,7 @@ def find_stockfish(path: str | None = None) -> str:
 class Engine:
     """One Stockfish process, for one thread at a time."""
 
-    def __init__(self, path: str | None = None) -> None:
+    def __init__(self, path: str | None = None, *, hash_mb: int | None = None) -> None:
         program = find_stockfish(path)
         try:
             # In a group of its own, so that Ctrl-C lets a search finish.
@@ -48,6 +48,8 @@ class Engine:
         except (OSError, chess.engine.EngineError) as error:
             raise UsageError(f"{program} does not start as a UCI engine: {error}") from None
         self.name = self._uci.id.get("name", "unnamed engine")
+        if hash_mb and "Hash" in self._uci.options:
+            self._uci.configure({"Hash": hash_mb})
 
     def analyse(
         self,
@@ -62,6 +64,13 @@ class Engine:
         # A new game clears the hash table, so no search depends on the one before.
         infos = self._uci.analyse(board, limit, multipv=lines, game=object())
         return [Line(info["pv"][0], info["score"]) for info in infos if info.get("pv")]
+
+    def play(
+        self, board: chess.Board, seconds: float, options: chess.engine.ConfigMapping
+    ) -> chess.Move | None:
+        """Return the move that it picks on the clock. This alone does not repeat."""
+        limit = chess.engine.Limit(time=seconds)
+        return self._uci.play(board, limit, options=options, game=object()).move
 
     def close(self) -> None:
         self._uci.close()

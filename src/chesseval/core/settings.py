@@ -124,3 +124,41 @@ class Settings:
     format_example: int = option(
         1, "ChessQA: which format example to show (default: 1)", "1|2", WholeNumber(1, 2)
     )
+    games: int = option(50, "games: how many to play (default: 50)", "N", WholeNumber(1, 100_000))
+    colour: str = option(
+        "white",
+        "games: the model's side (default: white)",
+        "white|black|both",
+        one_of("white", "black", "both"),
+    )
+    opponent: str = option(
+        "stockfish,level=0",
+        "games: any model, such as stockfish,rung=3 (default: stockfish,level=0)",
+        "SPEC",
+    )
+    openings: Path | None = option(None, "games: lines or positions to start from", "FILE", Path)
+    max_plies: int | None = option(
+        None, "games: leave a game unfinished after N half-moves", "N", WholeNumber(1)
+    )
+    prompt: str = option(
+        "score",
+        "games: continue the score, repeat it first, or answer from a FEN (default: score)",
+        "score|repeat|arena",
+        one_of("score", "repeat", "arena"),
+    )
+    examples: bool = option(False, "games: show three example turns first")
+    legal_moves: bool = option(False, "games: list the legal moves")
+    trailing_space: bool = option(False, "games: put a space after the last move number")
+    unconstrained: bool = option(False, "games: let a model that could be held to legal moves err")
+    tries: int | None = option(
+        None, "games: tries at a move (default: 10; arena: 4)", "N", WholeNumber(1, 100)
+    )
+    on_illegal: str | None = option(
+        None,
+        "games: what follows the last try (default: random; arena: forfeit)",
+        "random|forfeit",
+        one_of("random", "forfeit"),
+    )
+    analysis_depth: int = option(
+        10, "games: depth of the evaluations, 0 for none (default: 10)", "N", WholeNumber(0, 30)
+    )

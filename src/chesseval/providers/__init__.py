@@ -2,7 +2,7 @@
 
 from chesseval.core.hooks import hookimpl
 from chesseval.core.provider import Provider
-from chesseval.providers import baselines, batches, compat, hf, replay
+from chesseval.providers import baselines, batches, compat, hf, replay, stockfish
 
 
 @hookimpl
@@ -20,5 +20,5 @@ def chesseval_providers() -> dict[str, type[Provider]]:
         "hf": hf.HuggingFace,
         "replay": replay.Replay,
         "random": baselines.Random,
-        "stockfish": baselines.Stockfish,
+        "stockfish": stockfish.Stockfish,
     }

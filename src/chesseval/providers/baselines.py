@@ -1,28 +1,27 @@
-"""Baselines that see the position and the options, and never the key."""
+"""The random baseline, and what it shares with the engine: neither ever sees the key."""
 
-import asyncio
 import random
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import chess
-import chess.engine
 
-from chesseval.board.engine import Engine, Line, find_stockfish
-from chesseval.core.errors import Failure, ProviderError, UsageError
+from chesseval.board.referee import read_position
+from chesseval.core.errors import UsageError
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import Reply, Stop, Usage
+from chesseval.core.reply import Reply, Usage
 from chesseval.core.request import Form, Hint, Request
-from chesseval.core.spec import Count, ModelSpec
+from chesseval.core.spec import ModelSpec
 
 _FEN = re.compile(r"(?:[1-8KQRBNPkqrbnp]{1,8}/){7}[1-8KQRBNPkqrbnp]{1,8}(?: [wb] [KQkq-]+ \S\d?)?")
-_NO_TOKENS = Usage(0, 0)
+NO_TOKENS = Usage(0, 0)
 
 
 class Baseline(Provider):
     free = True
-    features = frozenset({"images", "choices"})
+    features = frozenset({"images", "choices", "uci"})
+    """With ``uci``, a game comes as UCI's ``position`` line instead of a prompt."""
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
@@ -38,66 +37,18 @@ class Random(Baseline):
     async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
         rng = random.Random(request.hint.seed + self.options.get("seed", 0))
         if request.choices:
-            return Reply(rng.choice(request.choices), usage=_NO_TOKENS)
-        return _answer(_guess(request.hint, _board(request) or chess.Board(), rng))
+            return Reply(rng.choice(request.choices), usage=NO_TOKENS)
+        return answer(_guess(request.hint, board_of(request) or chess.Board(), rng))
 
 
-class Stockfish(Baseline):
-    """Names the best move, or the nearest evaluation. It declines all else."""
-
-    keys: ClassVar[Mapping[str, Any]] = {"depth": Count, "path": str}
-    concurrency = 1
-
-    def __init__(self, spec: ModelSpec) -> None:
-        super().__init__(spec)
-        self._depth = self.options.get("depth", 12)
-        self._engine: Engine | None = None
-        self._turn = asyncio.Lock()
-
-    def check(self) -> None:
-        find_stockfish(self.options.get("path"))
-
-    def identity(self) -> dict[str, Any]:
-        with Engine(self.options.get("path")) as engine:
-            return {"provider": "stockfish", "engine": engine.name, "depth": self._depth}
-
-    async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
-        board, hint = _board(request), request.hint
-        judges = bool(hint.options) and all(re.fullmatch(r"[-+]?\d+", o) for o in hint.options)
-        plays = hint.form is Form.MOVE or (hint.form is Form.TEXT and not hint.item)
-        line = await self._best_line(board) if board and (judges or plays) else None
-        if line is None:
-            text = "An engine has no answer to this question."
-            return Reply(text, Stop.REFUSED, _NO_TOKENS, stop_detail="not_an_engine_question")
-        if judges:
-            score = line.score.white().score(mate_score=10_000)
-            return _answer(min(hint.options, key=lambda option: abs(int(option) - score)))
-        return _answer(line.move.uci())
-
-    async def aclose(self) -> None:
-        if self._engine:
-            self._engine.close()
-            self._engine = None
-
-    async def _best_line(self, board: chess.Board) -> Line | None:
-        if board.status() & ~chess.STATUS_INVALID_CASTLING_RIGHTS:
-            return None  # An impossible position can crash the engine.
-        async with self._turn:
-            self._engine = self._engine or Engine(self.options.get("path"))
-            try:
-                lines = await asyncio.to_thread(self._engine.analyse, board, depth=self._depth)
-            except chess.engine.EngineError as error:
-                await self.aclose()
-                raise ProviderError(f"Stockfish failed: {error}", Failure.UNAVAILABLE) from error
-        return lines[0] if lines else None
+def answer(text: str) -> Reply:
+    return Reply(f"FINAL ANSWER: {text}", usage=NO_TOKENS)
 
 
-def _answer(text: str) -> Reply:
-    return Reply(f"FINAL ANSWER: {text}", usage=_NO_TOKENS)
-
-
-def _board(request: Request) -> chess.Board | None:
-    """Return the item's position, or else the first that the prompt gives as a FEN."""
+def board_of(request: Request) -> chess.Board | None:
+    """Return the game so far, or the item's position, or the first FEN in the prompt."""
+    if game := read_position(request.messages[-1].text):
+        return game
     quoted = _FEN.search(request.messages[-1].text)
     try:
         return chess.Board(request.hint.fen or (quoted[0] if quoted else ""))

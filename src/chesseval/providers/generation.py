@@ -20,6 +20,8 @@ from chesseval.core.request import Request
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.remote import without_none
 
+NO_TEMPLATE = "a chat prompt went to a model with no chat template: give it api=completions"
+
 
 @dataclass
 class Row:
@@ -31,20 +33,49 @@ class Row:
     choices: list[list[int]]
     tokens: list[int] = field(default_factory=list)
 
-    def allowed(self) -> list[int]:
-        """The tokens that go on toward one of the choices."""
-        at = len(self.tokens)
-        return sorted({ids[at] for ids in self.choices if ids[:at] == self.tokens})
+    def open_choices(self) -> list[list[int]]:
+        return [ids for ids in self.choices if ids[: len(self.tokens)] == self.tokens]
 
-    def pick(self, logits: torch.Tensor) -> int:
-        allowed = self.allowed()
-        logits = (logits[allowed] if allowed else logits).float()
+    def advance(self, logits: torch.Tensor) -> None:
+        """Add a token, and the rest of a choice as soon as no other is left."""
+        logits = logits.float().cpu()
+        if not self.choices:
+            self.tokens.append(self._draw(logits))
+            return
+        self.tokens.append(self._toward_a_choice(logits))
+        if len(left := self.open_choices()) == 1:
+            self.tokens = left[0][: self.cap]
+
+    def _toward_a_choice(self, logits: torch.Tensor) -> int:
+        end = self.choices[0][-1]
+        allowed = sorted({ids[len(self.tokens)] for ids in self.open_choices()})
+        weights = logits[allowed]
+        if end in allowed:
+            # A base model ends O-O by going on with the game, not with an end token. Held to that
+            # token, it would castle long whenever it could.
+            onward = torch.tensor([token for token in allowed if token != end], dtype=torch.long)
+            weights[allowed.index(end)] = logits.index_fill(0, onward, -torch.inf).logsumexp(0)
+        return allowed[self._draw(weights)]
+
+    def _draw(self, logits: torch.Tensor) -> int:
         if temperature := self.request.temperature:
-            odds = torch.softmax(logits.cpu() / temperature, dim=-1)
-            best = int(torch.multinomial(odds, 1, generator=self.rng))
-        else:
-            best = int(logits.argmax())
-        return allowed[best] if allowed else best
+            odds = torch.softmax(logits / temperature, dim=-1)
+            return int(torch.multinomial(odds, 1, generator=self.rng))
+        return int(logits.argmax())
+
+
+def continuation(tokenizer: Any, text: str) -> list[int]:
+    """Return the tokens that the text has in the middle of a document.
+
+    A leading space belongs to the first token. Given the text alone, SentencePiece would add one
+    of its own, so the text is split behind a character that does not merge with it.
+    """
+    for anchor in ("1", "\n"):
+        before = tokenizer.encode(anchor, add_special_tokens=False)
+        both = tokenizer.encode(anchor + text, add_special_tokens=False)
+        if both[: len(before)] == before:
+            return list(both[len(before) :])
+    return list(tokenizer.encode(text, add_special_tokens=False))
 
 
 class Generator:
@@ -62,6 +93,7 @@ class Generator:
         commit = getattr(self.model.config, "_commit_hash", None)
         self.name = f"{spec.model}@{commit[:12]}" if commit else spec.model
         self.chat = options.get("api") != "completions" and bool(self.tokenizer.chat_template)
+        self.untemplated = options.get("api") != "completions" and not self.chat
         self.switches = without_none(
             enable_thinking=spec.reasons if spec.reasoning_effort else None,
             reasoning_effort=spec.effort,
@@ -99,7 +131,7 @@ class Generator:
             output = self.model(ids, **step, use_cache=True, logits_to_keep=1)
             cache, going = output.cache, []
             for place, row in enumerate(rows):
-                row.tokens.append(row.pick(output.logits[place, -1]))
+                row.advance(output.logits[place, -1])
                 reply = self._finished(row)
                 yield row.index, reply or CHARS_PER_TOKEN
                 going += [] if reply else [place]
@@ -117,11 +149,7 @@ class Generator:
     def _row(self, index: int, request: Request) -> Row:
         prompt = self._encode_prompt(request)
         cap = min(request.max_tokens or self.context, self.context - len(prompt))
-        # A choice keeps its leading space, which belongs to its first token.
-        choices = [
-            [*self.tokenizer.encode(choice, add_special_tokens=False), self.ends[0]]
-            for choice in request.choices
-        ]
+        choices = [[*continuation(self.tokenizer, c), self.ends[0]] for c in request.choices]
         rng = torch.Generator().manual_seed(request.hint.seed)
         return Row(index, request, prompt, cap, rng, choices)
 
@@ -143,6 +171,8 @@ class Generator:
         cuts = [text.index(stop) for stop in row.request.stop if stop in text]
         if not (ended or capped or cuts):
             return None
+        if ended and row.choices:  # Decoding may drop a leading space.
+            text = row.request.choices[row.choices.index(row.tokens)]
         trace, text = split_thinking(text[: min(cuts, default=None)])
         return Reply(
             text=text,
@@ -151,4 +181,5 @@ class Generator:
             usage=Usage(len(row.prompt), len(row.tokens)),
             served_model=self.name,
             reasoning_payload=self.switches if self.chat else {},
+            warnings=(NO_TEMPLATE,) if self.untemplated and row.request.system else (),
         )

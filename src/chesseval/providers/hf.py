@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 GATHER_SECONDS = 0.05
 """How long the first request of a batch waits for company."""
+_LOADING = threading.Lock()
+"""transformers patches torch while it loads, so two models at once lose their tied weights."""
 
 
 class HuggingFace(Provider):
@@ -82,9 +84,11 @@ class HuggingFace(Provider):
                     _settle(reply, ProviderError(message, Failure.FATAL))
 
     def _generate(self, batch: list[tuple[Request, Heartbeat, asyncio.Future[Reply]]]) -> None:
-        from chesseval.providers.generation import Generator
+        if self._generator is None:
+            with _LOADING:
+                from chesseval.providers.generation import Generator
 
-        self._generator = self._generator or Generator(self.spec, self.options)
+                self._generator = Generator(self.spec, self.options)
         requests, heartbeats, replies = zip(*batch, strict=True)
         loop = replies[0].get_loop()
         for index, result in self._generator.run(requests, self._closing):

@@ -1,0 +1,57 @@
+"""An engine's evaluation of each position of a game."""
+
+from functools import partial
+
+import chess
+
+from chesseval.board.engine import Engine
+from chesseval.board.pool import Pool
+from chesseval.board.referee import outcome
+from chesseval.core.request import Value
+
+DECIDED = 1500
+"""Centipawns. What a won game counts, and so the most that any position does."""
+COMMAND = "evaluate "
+"""Before a ``position`` line, asks the ``stockfish`` provider for a :class:`Review` as JSON."""
+
+
+class Evaluation(Value, frozen=True):
+    """From White's side."""
+
+    cp: int
+    """Centipawns, from -1500 to 1500. A forced mate counts in full."""
+    mate: int | None = None
+    """Moves to a forced mate, negative if Black gives it."""
+    best: str | None = None
+    """The engine's move here, in UCI. None where the game is over."""
+
+
+class Review(Value, frozen=True):
+    engine: str
+    depth: int
+    evaluations: list[Evaluation]
+    """The first position's, then one after each move."""
+
+
+async def review(game: chess.Board, pool: Pool, depth: int) -> Review:
+    """Evaluate each position on the way to this one."""
+    board, evaluations = game.root(), []
+    for move in game.move_stack:
+        evaluations.append(await pool.run(partial(_evaluate, board, depth)))
+        board.push(move)
+    if ended := outcome(board):
+        evaluations.append(Evaluation(result_in_centipawns(ended.winner)))
+    else:
+        evaluations.append(await pool.run(partial(_evaluate, board, depth)))
+    return Review(await pool.run(lambda engine: engine.name), depth, evaluations)
+
+
+def result_in_centipawns(winner: chess.Color | None) -> int:
+    return {chess.WHITE: DECIDED, chess.BLACK: -DECIDED, None: 0}[winner]
+
+
+def _evaluate(board: chess.Board, depth: int, engine: Engine) -> Evaluation:
+    [line] = engine.analyse(board, depth=depth)
+    centipawns = line.centipawns if board.turn == chess.WHITE else -line.centipawns
+    mate = line.score.white().mate()
+    return Evaluation(max(-DECIDED, min(DECIDED, centipawns)), mate, line.move.uci())

@@ -1,0 +1,46 @@
+"""Weak players whose games repeat: Stockfish's skill levels under a seed, and a ladder of them."""
+
+import random
+from typing import NamedTuple
+
+import chess
+
+from chesseval.board.engine import Engine, Line
+
+HASH_MB = 1
+"""Clearing the usual 16 MB takes longer than a shallow search."""
+CANDIDATES = 4
+MOST_NOISE = 35
+"""Centipawns."""
+
+
+class Level(NamedTuple):
+    """Stockfish's own way of weakening itself, with our random numbers for its clock's."""
+
+    skill: int
+    random_percent: int = 0
+    """How many of its moves in a hundred are any legal move."""
+
+    def move(self, board: chess.Board, engine: Engine, rng: random.Random) -> chess.Move:
+        if rng.randrange(100) < self.random_percent:
+            return random_move(board, rng)
+        return self._pick(engine.analyse(board, depth=self.skill + 1, lines=CANDIDATES), rng)
+
+    def _pick(self, lines: list[Line], rng: random.Random) -> chess.Move:
+        weakness, best = 120 - 2 * self.skill, lines[0].centipawns
+        noise = min(best - lines[-1].centipawns, MOST_NOISE)
+
+        def appeal(line: Line) -> float:
+            push = weakness * (best - line.centipawns) + noise * rng.randrange(weakness)
+            return line.centipawns + push / 128
+
+        return max(lines, key=appeal).move
+
+
+RUNGS = (*(Level(0, percent) for percent in range(100, -1, -10)), Level(2), Level(4))
+"""From random moves up. Changing one means calibrating the ladder again."""
+
+
+def random_move(board: chess.Board, rng: random.Random) -> chess.Move:
+    # Sorted, so that a change in python-chess's order of moves changes no game.
+    return rng.choice(sorted(board.legal_moves, key=chess.Move.uci))

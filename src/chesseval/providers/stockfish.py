@@ -1,0 +1,137 @@
+"""Stockfish as a model: at full depth, weakened under a seed, or weakened its own way."""
+
+import random
+import re
+from collections.abc import Mapping
+from functools import partial
+from typing import Annotated, Any, ClassVar
+
+import chess
+import msgspec
+from chess.engine import EngineError
+from msgspec import Meta
+
+from chesseval.board import evaluation, pool
+from chesseval.board.engine import Engine, find_stockfish
+from chesseval.board.levels import HASH_MB, RUNGS, Level
+from chesseval.board.referee import read_position
+from chesseval.core.errors import Failure, ProviderError, UsageError
+from chesseval.core.provider import Heartbeat
+from chesseval.core.reply import Reply, Stop
+from chesseval.core.request import Form, Hint, Request
+from chesseval.core.spec import Count, ModelSpec, Seconds
+from chesseval.providers.baselines import NO_TOKENS, Baseline, answer, board_of
+
+DEPTH = 12
+MOVETIME = 0.01
+STRENGTHS = ("depth", "level", "rung", "skill", "elo")
+MOST = {"level": 19, "rung": len(RUNGS) - 1, "skill": 20}
+
+Step = Annotated[int, Meta(ge=0)]
+
+
+class Stockfish(Baseline):
+    """Plays a move, names the nearest evaluation, or reviews a game. It declines all else."""
+
+    keys: ClassVar[Mapping[str, Any]] = {
+        **dict.fromkeys(("level", "rung", "skill"), Step),
+        **dict.fromkeys(("depth", "elo"), Count),
+        **dict.fromkeys(("movetime", "search_timeout"), Seconds),
+        "seed": int,
+        "path": str,
+    }
+    concurrency = 4 * pool.SIZE
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        options = self.options
+        _check_strength(options)
+        self._path, self._depth = options.get("path"), options.get("depth", DEPTH)
+        self._level, self._native = _seeded_level(options), _native_options(options)
+        self._pool = pool.Pool(
+            self._path,
+            hash_mb=HASH_MB if self._level else None,
+            timeout=options.get("search_timeout", pool.TIMEOUT),
+        )
+
+    def check(self) -> None:
+        find_stockfish(self._path)
+
+    def identity(self) -> dict[str, Any]:
+        strength = {k: v for k, v in self.options.items() if k not in ("path", "search_timeout")}
+        with Engine(self._path) as engine:
+            return {"provider": "stockfish", "engine": engine.name, "depth": self._depth} | strength
+
+    async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
+        text = request.messages[-1].text
+        try:
+            if text.startswith(evaluation.COMMAND) and (
+                game := read_position(text.removeprefix(evaluation.COMMAND))
+            ):
+                review = await evaluation.review(game, self._pool, self._depth)
+                return Reply(msgspec.json.encode(review).decode(), usage=NO_TOKENS)
+            return await self._answer(board_of(request), request.hint)
+        except EngineError as error:
+            raise ProviderError(f"Stockfish failed: {error}", Failure.UNAVAILABLE) from error
+
+    async def aclose(self) -> None:
+        self._pool.close()
+
+    async def _answer(self, board: chess.Board | None, hint: Hint) -> Reply:
+        judges = bool(hint.options) and all(re.fullmatch(r"[-+]?\d+", o) for o in hint.options)
+        plays = hint.form is Form.MOVE or (hint.form is Form.TEXT and not hint.item)
+        if board and _can_search(board) and (judges or plays):
+            return await self._pool.run(partial(self._judge if judges else self._play, board, hint))
+        text = "An engine has no answer to this question."
+        return Reply(text, Stop.REFUSED, NO_TOKENS, stop_detail="not_an_engine_question")
+
+    def _judge(self, board: chess.Board, hint: Hint, engine: Engine) -> Reply:
+        [line] = engine.analyse(board, depth=self._depth)
+        score = line.score.white().score(mate_score=10_000)
+        return _from(engine, min(hint.options, key=lambda option: abs(int(option) - score)))
+
+    def _play(self, board: chess.Board, hint: Hint, engine: Engine) -> Reply:
+        move: chess.Move | None
+        if self._level:
+            rng = random.Random(hint.seed + self.options.get("seed", 0))
+            move = self._level.move(board, engine, rng)
+        elif self._native:
+            move = engine.play(board, self.options.get("movetime", MOVETIME), self._native)
+        else:
+            move = engine.analyse(board, depth=self._depth)[0].move
+        if not move:
+            raise EngineError("it played no move")
+        return _from(engine, move.uci())
+
+
+def _from(engine: Engine, text: str) -> Reply:
+    return msgspec.structs.replace(answer(text), served_model=engine.name)
+
+
+def _can_search(board: chess.Board) -> bool:
+    """An impossible position can crash the engine."""
+    return not board.status() & ~chess.STATUS_INVALID_CASTLING_RIGHTS and any(board.legal_moves)
+
+
+def _check_strength(options: dict[str, Any]) -> None:
+    if len(given := [key for key in STRENGTHS if key in options]) > 1:
+        raise UsageError(f"{' and '.join(given)} each set its strength: give one")
+    for key, most in MOST.items():
+        if options.get(key, 0) > most:
+            raise UsageError(f"{key} must be from 0 to {most}")
+    if "movetime" in options and not _native_options(options):
+        raise UsageError("movetime goes with skill or elo")
+    if "seed" in options and not _seeded_level(options):
+        raise UsageError("seed goes with level or rung")
+
+
+def _seeded_level(options: dict[str, Any]) -> Level | None:
+    if "rung" in options:
+        return RUNGS[int(options["rung"])]
+    return Level(options["level"]) if "level" in options else None
+
+
+def _native_options(options: dict[str, Any]) -> dict[str, int]:
+    if "elo" in options:
+        return {"UCI_LimitStrength": True, "UCI_Elo": options["elo"]}
+    return {"Skill Level": options["skill"]} if "skill" in options else {}

@@ -1,0 +1,145 @@
+"""One side's play in one game, in numbers: :class:`Performance` is a verdict's data."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, Self
+
+import chess
+import msgspec
+from msgspec import Struct
+
+from chesseval.board.evaluation import Evaluation
+from chesseval.core.request import digest
+from chesseval.core.result import Result
+from chesseval.suites.games.record import COLOURS, WINNERS, Colour, Fault, Game, Player, Ply
+
+BLUNDER = 300
+"""Centipawns lost by one move."""
+
+Score = Literal["win", "draw", "loss", "unfinished"]
+
+
+class Move(NamedTuple):
+    """A ply in its place in the game."""
+
+    ply: Ply
+    side: chess.Color
+    number: int
+    before: Evaluation | None
+
+    @property
+    def loss(self) -> int | None:
+        """Centipawns, from the mover's side. None unless a player chose it and it was analysed."""
+        before, after = self.before, self.ply.evaluation
+        if before is None or after is None or self.ply.book or self.ply.fallback:
+            return None
+        if self.ply.uci == before.best:  # Any drop is only the engine seeing one ply further.
+            return 0
+        return max(0, before.cp - after.cp if self.side == chess.WHITE else after.cp - before.cp)
+
+    @property
+    def is_blunder(self) -> bool:
+        return (self.loss or 0) >= BLUNDER
+
+
+def moves_of(game: Game) -> Iterator[Move]:
+    before = game.start
+    for index, ply in enumerate(game.plies, game.root().ply()):
+        yield Move(ply, index % 2 == 0, index // 2 + 1, before)
+        before = ply.evaluation
+
+
+class Performance(Struct, frozen=True):
+    player: Player
+    opponent: Player
+    colour: Colour
+    score: Score
+    ending: str
+    moves: int
+    """How often it was its turn, after the opening that was set."""
+    retries: int
+    """Tries beyond the first at a move."""
+    fallbacks: int
+    faults: dict[Fault, int]
+    """Its rejected replies."""
+    first_illegal: int | None
+    """The number of the first move at which it named one that the rules forbid."""
+    opponent_retries: int
+    opponent_fallbacks: int
+    analysed: int
+    """Its own moves that have a centipawn loss. Fallbacks are not its own."""
+    centipawns_lost: int
+    blunders: int
+    analyst: str
+    curve: list[int]
+    """The evaluation from its side: at the start, then after each turn of two plies. The last is
+    the result's, if there is one. Empty if the game was not analysed."""
+    fingerprint: str
+    """Of the moves, to tell games that repeat each other."""
+
+    @classmethod
+    def of(cls, game: Game, side: chess.Color) -> Self:
+        own = [move for move in moves_of(game) if move.side == side]
+        losses = [move.loss for move in own if move.loss is not None]
+        turns, theirs = _turns(game, side), _turns(game, not side)
+        return cls(
+            player=game.player(side),
+            opponent=game.player(not side),
+            colour=COLOURS[side],
+            score=_score(game, side),
+            ending=game.ending,
+            moves=len(turns),
+            retries=sum(turn.retries for turn in turns),
+            fallbacks=sum(turn.fallback for turn in turns),
+            faults=dict(Counter(fault for turn in turns for fault in turn.faults)),
+            first_illegal=next((t.number for t in turns if Fault.ILLEGAL in t.faults), None),
+            opponent_retries=sum(turn.retries for turn in theirs),
+            opponent_fallbacks=sum(turn.fallback for turn in theirs),
+            analysed=len(losses),
+            centipawns_lost=sum(losses),
+            blunders=sum(move.is_blunder for move in own),
+            analyst=game.analyst,
+            curve=[cp if side == chess.WHITE else -cp for cp in _curve(game)],
+            fingerprint=digest(side, game.fen, [ply.uci for ply in game.plies])[:12],
+        )
+
+    @classmethod
+    def read(cls, result: Result) -> Self | None:
+        """Return a result's data, or None if a failed call cut its game short."""
+        return msgspec.convert(result.data, cls) if result.data else None
+
+
+class _Turn(NamedTuple):
+    number: int
+    faults: list[Fault]
+    retries: int
+    fallback: bool
+
+
+def _turns(game: Game, side: chess.Color) -> list[_Turn]:
+    turns = [
+        _Turn(number, [rejection.fault for rejection in ply.rejections], ply.retries, ply.fallback)
+        for ply, mover, number, _ in moves_of(game)
+        if mover == side and not ply.book
+    ]
+    if game.forfeit and _score(game, side) == "loss":
+        faults = [rejection.fault for rejection in game.forfeit]
+        turns.append(_Turn(game.board().fullmove_number, faults, len(faults) - 1, False))
+    return turns
+
+
+def _score(game: Game, side: chess.Color) -> Score:
+    if game.result not in WINNERS:
+        return "unfinished"
+    if (winner := WINNERS[game.result]) is None:
+        return "draw"
+    return "win" if winner == side else "loss"
+
+
+def _curve(game: Game) -> list[int]:
+    if game.start is None:
+        return []
+    values = [game.start.cp, *(ply.evaluation.cp for ply in game.plies if ply.evaluation)]
+    if (final := game.final_centipawns) is None:
+        return values[::2]  # Half a turn would count a capture without the recapture.
+    return [*(values[:-1:2] or values), final]

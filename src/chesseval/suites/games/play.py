@@ -1,0 +1,130 @@
+"""Play one game. Every move is a call, so playing it again replays what is stored."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import chess
+from msgspec.structs import replace
+
+from chesseval.board.levels import random_move
+from chesseval.board.referee import outcome, position_command
+from chesseval.core.reply import Reply
+from chesseval.core.request import Form, Hint, Message, Request
+from chesseval.core.suite import Model
+from chesseval.suites.games import prompts, reading
+from chesseval.suites.games.ladder import rung_of
+from chesseval.suites.games.record import UNFINISHED, Game, Player, Ply, Rejection
+
+OPEN_TEMPERATURE = 0.7
+MOVE_TOKENS = 12
+"""Enough for any move, a character at a time."""
+
+Reader = Callable[[Reply, chess.Board], chess.Move]
+
+
+@dataclass(frozen=True)
+class Rules:
+    prompt: prompts.Prompt
+    tries: int
+    forfeits: bool
+    constrains: bool
+    max_plies: int | None
+
+
+class Seat:
+    """A model at the board: how it is asked, and how its replies are read."""
+
+    def __init__(self, model: Model, name: str, rules: Rules) -> None:
+        self.model, self._name, self._rules = model, name, rules
+        self._style, self._engine = rules.prompt.style, ""
+        self._is_engine = "uci" in model.features
+        self._is_base = model.spec.extra.get("api") == "completions"
+        self._is_open = "choices" in model.features and not self._is_engine
+        # A constraint would leave no room to reason, or to repeat the game.
+        only_a_move = self._style == "score" and not model.spec.reasons
+        self._is_constrained = self._is_open and rules.constrains and only_a_move
+
+    @property
+    def player(self) -> Player:
+        return Player(self._name, rung_of(self.model.spec), self._engine, self._is_constrained)
+
+    @property
+    def readers(self) -> list[Reader]:
+        """One for each try."""
+        tries = self._rules.tries
+        if self._is_engine:
+            return [reading.answered] * tries
+        if self._style == "repeat":
+            return [read for read in (reading.repeated, reading.answered) for _ in range(tries)]
+        continues = self._is_base and self._style == "score"
+        return [reading.continued if continues else reading.answered] * tries
+
+    async def ask(self, board: chess.Board, earlier: list[Message]) -> Reply:
+        request = self._request(board)
+        if self._style == "arena":  # Elsewhere a retry is a new sample of the same prompt.
+            request = replace(request, messages=(*request.messages, *earlier))
+        reply = await self.model.ask(replace(request, hint=Hint(fen=board.fen(), form=Form.MOVE)))
+        self._engine = reply.served_model if self._is_engine else ""
+        return reply
+
+    def _request(self, board: chess.Board) -> Request:
+        if self._is_engine:
+            return Request.of(position_command(board))
+        # Only a bare score can do without the system prompt, which says how to answer.
+        continues = self._is_base and self._style == "score"
+        brief = continues or self._is_constrained
+        return replace(
+            self._rules.prompt.request(board, chat=not continues),
+            max_tokens=MOVE_TOKENS if brief else self.model.spec.usual_cap,
+            temperature=OPEN_TEMPERATURE if self._is_open else None,
+            choices=prompts.choices(board) if self._is_constrained else (),
+        )
+
+
+class Table:
+    def __init__(self, white: Seat, black: Seat, rules: Rules, seed: str) -> None:
+        self._seats = {chess.WHITE: white, chess.BLACK: black}
+        self._rules, self._seed = rules, seed
+        self._calls = 0
+
+    async def play(self, opening: chess.Board) -> Game:
+        board, plies = opening.root(), list[Ply]()
+        for move in opening.move_stack:
+            plies.append(Ply(move.uci(), board.san_and_push(move), book=True))
+        while not (ended := outcome(board)):
+            if self._rules.max_plies and len(plies) >= self._rules.max_plies:
+                return self._game(board, plies, UNFINISHED, "ply cap")
+            first_call = self._calls
+            chosen, rejections = await self._turn(board)
+            if chosen is None and self._rules.forfeits:
+                result = "0-1" if board.turn == chess.WHITE else "1-0"
+                return replace(self._game(board, plies, result, "forfeit"), forfeit=rejections)
+            move, calls = chosen or self._fallback(board), list(range(first_call, self._calls))
+            plies.append(Ply(move.uci(), board.san_and_push(move), calls, rejections, not chosen))
+        return self._game(board, plies, ended.result(), ending_of(ended))
+
+    async def _turn(self, board: chess.Board) -> tuple[chess.Move | None, list[Rejection]]:
+        seat, rejections, earlier = self._seats[board.turn], list[Rejection](), list[Message]()
+        for read in seat.readers:
+            reply = await seat.ask(board, earlier)
+            self._calls += 1
+            try:
+                return read(reply, board), rejections
+            except reading.NoMove as error:
+                rejections.append(Rejection(self._calls - 1, error.fault, error.reason))
+                # Providers refuse an empty turn.
+                said = Message("assistant", reply.text.strip() or "(no reply)")
+                earlier += [said, prompts.correction(error.reason)]
+        return None, rejections
+
+    def _fallback(self, board: chess.Board) -> chess.Move:
+        return random_move(board, random.Random(f"{self._seed} {position_command(board)}"))
+
+    def _game(self, board: chess.Board, plies: list[Ply], result: str, ending: str) -> Game:
+        white, black = (self._seats[side].player for side in (chess.WHITE, chess.BLACK))
+        return Game(white, black, plies, result, ending, fen=board.root().fen())
+
+
+def ending_of(ended: chess.Outcome) -> str:
+    return ended.termination.name.lower().replace("_", " ")

@@ -1,0 +1,86 @@
+"""The move that a player's reply makes, or why it makes none."""
+
+import re
+
+import chess
+
+from chesseval.board.moves import (
+    AmbiguousMoveError,
+    IllegalMoveError,
+    MoveError,
+    looks_like_move,
+    parse_move,
+)
+from chesseval.board.replies import read_move
+from chesseval.core.answers import split_thinking, unwrap
+from chesseval.core.reply import Reply, Stop
+from chesseval.core.text import one_line
+from chesseval.suites.games.record import Fault
+
+_NOT_MOVES = re.compile(r"\[[^\[\]]{0,500}\]|\{[^{}]{0,500}\}|(?<!\w)\d{1,4} ?[.…]+")
+"""Tags, comments and move numbers."""
+_FAULTS = {IllegalMoveError: Fault.ILLEGAL, AmbiguousMoveError: Fault.AMBIGUOUS}
+
+
+class NoMove(Exception):
+    def __init__(self, fault: Fault, reason: str) -> None:
+        super().__init__(reason)
+        self.fault, self.reason = fault, one_line(reason, 200)
+
+
+def answered(reply: Reply, board: chess.Board) -> chess.Move:
+    """Read a reply that is meant to be one move. It may quote the game before it."""
+    words = _words(_finished(reply))
+    rest = _after_the_game(words, board) if board.move_stack else []
+    return _read(rest[0] if len(rest) == 1 else reply.text, board)
+
+
+def continued(reply: Reply, board: chess.Board) -> chess.Move:
+    """Read a base model's continuation, which runs on until its tokens are spent."""
+    words = _words(reply.text)
+    if len(words) < 2:  # The move itself may have been cut short.
+        _finished(reply)
+    return _read(words[0] if words else "", board)
+
+
+def repeated(reply: Reply, board: chess.Board) -> chess.Move:
+    """Read a reply that must repeat the whole game, and then add a move."""
+    words = _words(_finished(reply))
+    if not (rest := _after_the_game(words, board)):
+        raise NoMove(Fault.MISQUOTED, "it does not repeat the game and add a move")
+    return _read(rest[0], board)
+
+
+def _finished(reply: Reply) -> str:
+    if reply.stop is Stop.REFUSED:
+        raise NoMove(Fault.REFUSED, "the model refused")
+    if reply.stop is Stop.TRUNCATED:
+        raise NoMove(Fault.TRUNCATED, "the reply ran out of tokens")
+    return reply.text
+
+
+def _read(text: str, board: chess.Board) -> chess.Move:
+    try:
+        return read_move(text, board)
+    except MoveError as error:
+        raise NoMove(_FAULTS.get(type(error), Fault.UNREADABLE), str(error)) from None
+
+
+def _words(text: str) -> list[str]:
+    return unwrap(_NOT_MOVES.sub(" ", split_thinking(text)[1])).split()
+
+
+def _after_the_game(words: list[str], board: chess.Board) -> list[str]:
+    """Return what follows a faithful copy of the game, or nothing if there is no such copy."""
+    if len(words) <= len(board.move_stack):
+        return []
+    first = next((place for place, word in enumerate(words) if looks_like_move(word)), len(words))
+    replay = board.root()
+    for word, move in zip(words[first:], board.move_stack, strict=False):
+        try:
+            if parse_move(word, replay) != move:
+                return []
+        except MoveError:
+            return []
+        replay.push(move)
+    return words[first + len(board.move_stack) :]

@@ -1,0 +1,167 @@
+"""One item a game. A win is correct."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import chess
+import msgspec
+from msgspec.structs import replace
+
+from chesseval.board import evaluation
+from chesseval.board.engine import find_stockfish
+from chesseval.board.referee import position_command, read_position
+from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
+from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.request import Form, Request, digest
+from chesseval.core.result import Result
+from chesseval.core.settings import Settings
+from chesseval.core.spec import parse_spec
+from chesseval.core.suite import Model, Section, Suite
+from chesseval.core.text import count
+from chesseval.suites.games.openings import Opening, read_openings
+from chesseval.suites.games.performance import Performance
+from chesseval.suites.games.play import Rules, Seat, Table
+from chesseval.suites.games.prompts import Prompt
+from chesseval.suites.games.record import COLOURS, Fault, Game
+from chesseval.suites.games.standing import Standing
+
+OPPONENT = "opponent"
+ANALYST = "analyst"
+_FORFEITS = {
+    Fault.ILLEGAL: Outcome.ILLEGAL,
+    Fault.TRUNCATED: Outcome.TRUNCATED,
+    Fault.REFUSED: Outcome.REFUSED,
+}
+
+
+class Games(Suite):
+    several_calls = True
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        arena = settings.prompt == "arena"
+        self._rules = Rules(
+            Prompt(
+                settings.prompt, settings.examples, settings.legal_moves, settings.trailing_space
+            ),
+            tries=settings.tries or (4 if arena else 10),
+            forfeits=settings.on_illegal == "forfeit" if settings.on_illegal else arena,
+            constrains=not settings.unconstrained,
+            max_plies=settings.max_plies,
+        )
+
+    @property
+    def variant(self) -> dict[str, Any]:
+        settings, rules = self.settings, self._rules
+        always = {
+            "opponent": self._opponent_name,
+            "prompt": settings.prompt,
+            "tries": rules.tries,
+            "on_illegal": "forfeit" if rules.forfeits else "random",
+        }
+        names = ("examples", "legal_moves", "trailing_space", "unconstrained", "max_plies")
+        chosen = {name: getattr(settings, name) for name in names}
+        chosen["openings"] = settings.openings and settings.openings.name
+        return always | {name: value for name, value in chosen.items() if value}
+
+    @property
+    def other_models(self) -> list[str]:
+        return [self._opponent] if self._why_no_analysis else [self._opponent, self._analyst]
+
+    def items(self) -> Iterator[Item]:
+        if self.settings.prompt == "arena" and self.settings.trailing_space:
+            raise UsageError("--chess-trailing-space: the arena prompt does not end on a number")
+        colour, openings = self.settings.colour, self._openings()
+        sides = [side for side, name in COLOURS.items() if colour in (name, "both")]
+        for index in range(self.settings.games):
+            turn, side = divmod(index, len(sides))
+            yield self._item(turn + 1, sides[side], openings[turn % len(openings)])
+
+    async def attempt(self, item: Item, model: Model) -> dict[str, Any]:
+        seats = [
+            Seat(model, model.spec.name, self._rules),
+            Seat(model.other(self._opponent), self._opponent_name, self._rules),
+        ]
+        white, black = seats if item.data["colour"] == "white" else reversed(seats)
+        opening = read_position(item.data["position"])
+        assert opening is not None
+        game = await Table(white, black, self._rules, item.id).play(opening)
+        tags = {"Opening": item.data["opening"]} if item.data["opening"] else {}
+        game = await self._analysed(replace(game, colour=item.data["colour"], tags=tags), model)
+        return dict(msgspec.to_builtins(game))
+
+    def grade(self, attempt: Attempt) -> Verdict:
+        game = Game.of(attempt)
+        played = Performance.of(game, game.colour == "white")
+        outcome = Outcome.CORRECT if played.score == "win" else Outcome.WRONG
+        message = f"{played.score} by {game.ending} after {count(len(game.plies), 'ply')}"
+        if game.forfeit and played.score == "loss":
+            outcome = _FORFEITS.get(game.forfeit[-1].fault, Outcome.FORMAT_ERROR)
+            message += f" ({game.forfeit[-1].reason})"
+        message += f"; {count(played.retries, 'retry')}, {count(played.fallbacks, 'fallback')}"
+        data = msgspec.to_builtins(played)
+        return Verdict(outcome, game.movetext(), attempt.item.expected, played.score, message, data)
+
+    def sections(self, results: list[Result]) -> list[Section]:
+        played = [game for game in map(Performance.read, results) if game]
+        return [Standing.of(played, len(results) - len(played)).section()] if played else []
+
+    def _item(self, number: int, side: chess.Color, opening: Opening) -> Item:
+        colour, board = COLOURS[side], opening.board
+        return Item(
+            id=f"{colour}-{number:03}",
+            prompt=self._rules.prompt.request(board, chat=True).as_text(),
+            expected="1-0" if side == chess.WHITE else "0-1",
+            task_type=colour,
+            category="Games",
+            fen=board.fen(),
+            form=Form.MOVES,
+            data={"colour": colour, "opening": opening.name, "position": position_command(board)},
+        )
+
+    def _openings(self) -> list[Opening]:
+        if self.settings.openings is None:
+            return [Opening("", chess.Board())]
+        # Books are sorted, so their first fifty lines would be one opening's variations.
+        openings = read_openings(self.settings.openings)
+        return sorted(openings, key=lambda opening: digest(position_command(opening.board)))
+
+    @cached_property
+    def _opponent_name(self) -> str:
+        try:
+            return parse_spec(self.settings.opponent).name
+        except UsageError as error:
+            raise UsageError(f"--chess-opponent: {error}") from None
+
+    @property
+    def _opponent(self) -> str:
+        """Under a name of its own, for the same model may be under test."""
+        spec = re.sub(r",\s*name\s*=[^,]*", "", self.settings.opponent.strip().rstrip(","))
+        return f"{spec},name={OPPONENT} {self._opponent_name.replace(',', ' ')}"
+
+    @property
+    def _analyst(self) -> str:
+        depth = self.settings.analysis_depth
+        return f"stockfish,depth={depth},name={ANALYST} stockfish depth={depth}"
+
+    @cached_property
+    def _why_no_analysis(self) -> str:
+        if not self.settings.analysis_depth:
+            return "--chess-analysis-depth is 0"
+        try:
+            find_stockfish()
+        except UsageError as error:
+            return str(error)
+        return ""
+
+    async def _analysed(self, game: Game, model: Model) -> Game:
+        if self._why_no_analysis:
+            return replace(game, analyst=self._why_no_analysis)
+        request = Request.of(evaluation.COMMAND + position_command(game.board()))
+        try:
+            reply = await model.other(self._analyst).ask(request)
+        except ProviderError as error:  # The result stands without it.
+            return replace(game, analyst=str(error))
+        return game.reviewed(msgspec.json.decode(reply.text, type=evaluation.Review))
