@@ -1,5 +1,7 @@
 """How many of the shipped engine keys stand when Stockfish searches five times as long.
 
+It tries every third key, which takes about a CPU minute.
+
 Usage: python perf/generate_keys.py
 """
 
@@ -20,7 +22,7 @@ def deeper_answer(task, engine):
 
 def main():
     tasks = read_tasks(path for path in SHIPPED if path.exists())
-    searched = [task for task in tasks if "nodes" in task.metadata]
+    searched = [task for task in tasks if "nodes" in task.metadata][::3]
     with Engine() as engine:
         stand = Counter(t.category for t in searched if deeper_answer(t, engine) == t.answer)
     for category, total in Counter(task.category for task in searched).items():
