@@ -21,7 +21,7 @@ def deeper_answer(task, engine):
 
 
 def main():
-    tasks = read_tasks(path for path in SHIPPED if path.exists())
+    tasks = read_tasks([SHIPPED])
     searched = [task for task in tasks if "nodes" in task.metadata][::3]
     with Engine() as engine:
         stand = Counter(t.category for t in searched if deeper_answer(t, engine) == t.answer)

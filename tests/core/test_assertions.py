@@ -49,6 +49,7 @@ def test_set_names_what_is_extra_and_what_is_missing():
         ("FINAL ANSWER:\n- a\n- b\n\nDone.", "a, b"),
         ("FINAL ANSWER: a\nor b", "a or b"),
         ("FINAL ANSWER: -200", "-200"),
+        ("FINAL ANSWER: 200. White is better", "200. White is better"),
         ("So \\boxed{a}, or rather \\boxed{b}", "b"),
         ("<think>FINAL ANSWER: a", None),
         ("<think>FINAL ANSWER: a</think>I give up.", None),

@@ -125,3 +125,18 @@ def test_key_that_a_provider_echoes_is_not_stored(bench, server, options):
     assert "bad [API key]" in session.out
     files = [path for path in bench.folder.rglob("*") if path.is_file()]
     assert not [path for path in files if key.encode() in path.read_bytes()]
+
+
+def test_replies_that_the_store_cannot_take_are_set_aside(bench, server, options):
+    bench.toy(40).env["XDG_STATE_HOME"] = str(bench.folder / "state")
+    process = start_and_hold(bench, server, options, 10)
+    with closing(sqlite3.connect(bench.folder / "results" / "store.sqlite")) as db:
+        full = "SELECT RAISE(FAIL, 'database or disk is full')"
+        db.execute(f"CREATE TRIGGER no_room BEFORE UPDATE OF reply ON calls BEGIN {full}; END")
+        server.gate.set()
+        session = bench.finish(process)
+        db.execute("DROP TRIGGER no_room")
+    assert (session.code, bench.stored(), len(server.requests)) == (1, 10, 15)
+    assert "disk is full; the replies in hand wait in" in session.out
+    assert (bench.run(*options).code, len(server.requests)) == (0, 40)
+    assert not list((bench.folder / "state").rglob("*.json"))

@@ -12,7 +12,7 @@ _LEAD_IN = re.compile(r"[\s*_`#>\-\d.]*")
 _BOXED = re.compile(r"\\boxed\s?\{((?:[^{}]|\{[^{}]{0,2000}\}){0,2000})\}")
 _LATEX = re.compile(r"\\(?:boxed|text(?:bf|tt|it|rm)?|math(?:rm|bf|tt|it))\s?\{([^{}]*)\}")
 _NOISE = re.compile(r"```\w*$|\\[()\[\],;! ]|[*`$\u200b\ufeff]|</?(?:b|strong|code|answer)>")
-_BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
+_BULLET = re.compile(r"\s*(?:[-*•]|[1-9]\d?[.)])\s+")  # No list begins at 0 or at 200.
 _WRAPPERS = {"<>", '""', "''", "“”", "‘’", "__", "«»"}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import suppress
+from shlex import quote
 from typing import IO, Any
 
 import msgspec
@@ -130,6 +131,9 @@ class Controller(Broker):
             for line in render(self._summary):
                 terminalreporter.line(line, bold=not line.startswith(" "))
             terminalreporter.line(f"summary and traces: {self._summary.folder}")
+            terminalreporter.line(
+                f"to read them: chesseval view --dir {quote(str(self._settings.dir))}"
+            )
             if self._summary.run.status != "finished":
                 terminalreporter.line("The replies so far are stored: the same command carries on.")
         if self._trouble:

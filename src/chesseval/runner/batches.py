@@ -132,7 +132,7 @@ class Batches:
                 reply = replies.finish(
                     replace(result, batched=True), entry.request, self._provider, 0
                 )
-                store.answer_call(entry.call, self._run.info.id, reply)
+                store.answer_call(entry.call, key, self._run.info.id, reply)
                 meter.add(reply)
             else:
                 errors[key] = replies.safe(result, self._provider)

@@ -7,7 +7,7 @@ from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import BatchProvider, Provider
 from chesseval.core.request import Request
-from chesseval.runner import replies
+from chesseval.runner import replies, rescue
 from chesseval.runner.batches import MOST_ENTRIES, Batches
 from chesseval.runner.cache import Cache
 from chesseval.runner.limiter import Limiter
@@ -106,6 +106,6 @@ class Caller:
                 run.store.fail_call(call, error)
                 raise error from None
             reservation.billed = 0.0 if reply.replayed else reply.cost.usd
-            run.store.answer_call(call, run.info.id, reply)
+            rescue.keep(run.store, rescue.Answer(call, key, run.info.id, reply))
         self._limiter.grow()
         return Call(call, name, request, reply, cached=False)

@@ -118,7 +118,10 @@ class Jobs:
             failure = self._run.stop(str(error))
         cause = str(failure) if failure else None
         attempt = Attempt(transcript.job, item, tuple(transcript.calls), data or {}, cause)
-        self._run.store.save_attempt(self._run.info.id, attempt)
+        try:
+            self._run.store.save_attempt(self._run.info.id, attempt)
+        except StoreError as error:
+            failure = self._run.stop(str(error))
         if isinstance(failure, Stopped):
             self._scheduler.clear()
             raise failure

@@ -18,6 +18,7 @@ from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.core.settings import Settings
 from chesseval.core.text import count
+from chesseval.runner import rescue
 from chesseval.runner.budget import Budget, OverBudget, Reservation
 from chesseval.runner.prices import worst_case
 from chesseval.runner.records import RunInfo
@@ -74,6 +75,7 @@ class Run:
             raise StoreError(f"cannot write to {settings.dir}: {error}") from None
         self.store.save_run(self.info)
         self._bury_killed_runs()
+        rescue.restore(self.store)
 
     def stop(self, cause: str) -> Stopped:
         """Send nothing more. Calls in flight go on, for they are paid. Safe from any thread."""

@@ -96,10 +96,13 @@ class Store:
         )
         return int(self._db.rows(query, run, key, model, time.time(), encode(request))[0][0])
 
-    def answer_call(self, call: int, run: str, reply: Reply) -> None:
-        """Keep a reply. It counts as paid by the run that received it."""
-        query = "UPDATE calls SET state = 'answered', run = ?, receipt = ?, reply = ? WHERE id = ?"
-        self._db.rows(query, run, encode(Receipt.of(reply)), encode(reply), call)
+    def answer_call(self, call: int, key: str, run: str, reply: Reply) -> bool:
+        """Keep a reply, as paid by the run that received it. Return whether the call is known."""
+        query = (
+            "UPDATE calls SET state = 'answered', run = ?, receipt = ?, reply = ?"
+            " WHERE id = ? AND key = ? RETURNING id"
+        )
+        return bool(self._db.rows(query, run, encode(Receipt.of(reply)), encode(reply), call, key))
 
     def fail_call(self, call: int, error: ProviderError) -> None:
         query = "UPDATE calls SET state = ?, error = ?, request = NULL WHERE id = ?"

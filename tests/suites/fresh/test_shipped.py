@@ -16,7 +16,7 @@ from chesseval.suites.tasks import as_item, read_tasks
 
 @pytest.fixture(scope="module")
 def tasks():
-    return read_tasks([path for path in SHIPPED if path.exists()])
+    return read_tasks([SHIPPED])
 
 
 def of(tasks, beginning):

@@ -5,10 +5,9 @@ from pathlib import Path
 import pytest
 
 from chesseval.board.drawing import png
-from chesseval.core.errors import DataUnavailable
 from chesseval.core.settings import Settings
 from chesseval.suites import fresh
-from chesseval.suites.tasks import Task, read_tasks, read_written, write_tasks
+from chesseval.suites.tasks import read_tasks, read_written
 from tests.support.bench import BENCHMARKS
 from tests.support.wire import Say
 
@@ -67,20 +66,14 @@ def test_retrograde_problems_alone_leave_nothing_to_run(run):
     assert re.search(r"SKIPPED .*: the suite has no items", session.out)
 
 
-@pytest.mark.parametrize("which", [0, 1])
-def test_shipped_items_are_loaded_packed_or_not(tmp_path, monkeypatch, which):
-    monkeypatch.setattr(fresh, "SHIPPED", [tmp_path / path.name for path in fresh.SHIPPED])
-    with pytest.raises(DataUnavailable, match="chesseval generate"):
-        fresh.Fresh(Settings()).items()
-    write_tasks(fresh.SHIPPED[which], [Task(id="a", fen=MATE, question="Who wins?", answer="I")])
-    monkeypatch.setattr(fresh, "png", None)  # Nothing is drawn until an item is attempted.
-    assert [item.id for item in fresh.Fresh(Settings(board="image")).items()] == ["a"]
+def test_nothing_is_drawn_until_an_item_is_attempted(monkeypatch):
+    monkeypatch.setattr(fresh, "png", None)
+    assert len(fresh.Fresh(Settings(board="image")).items()) > 1000
 
 
 def test_shipped_items_pass_the_checks_that_loading_them_leaves_out():
-    if not (path := next(filter(Path.exists, fresh.SHIPPED), None)):
-        pytest.skip("no items are installed")
-    for checked, shipped in zip(read_tasks([path]), read_written(path), strict=True):
+    pairs = zip(read_tasks([fresh.SHIPPED]), read_written(fresh.SHIPPED), strict=True)
+    for checked, shipped in pairs:
         assert (checked.id, checked.fen, checked.form) == (shipped.id, shipped.fen, shipped.form)
         assert checked.answer == shipped.answer
 

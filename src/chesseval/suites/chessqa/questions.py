@@ -5,6 +5,7 @@ from typing import Any
 
 import chess
 
+from chesseval.board.keys import piece_name
 from chesseval.core.attempt import Item
 from chesseval.core.datasets import DataSet
 from chesseval.core.files import read_json_lines
@@ -75,8 +76,7 @@ def _context(fen: str) -> str:
     board = chess.Board(fen)
     kinds: dict[str, list[str]] = {}
     for square, piece in sorted(board.piece_map().items()):
-        kind = f"{chess.COLOR_NAMES[piece.color]} {chess.piece_name(piece.piece_type)}".title()
-        kinds.setdefault(kind, []).append(chess.square_name(square))
+        kinds.setdefault(piece_name(piece), []).append(chess.square_name(square))
     pieces = ", ".join(f"{kind}: {squares}" for kind, squares in kinds.items())
     moves = ", ".join(sorted(move.uci() for move in board.legal_moves))
     return f"Piece arrangement: {pieces}\nLegal moves: {moves}\n\n"

@@ -7,13 +7,12 @@ from typing import Any
 
 from chesseval.board.drawing import png
 from chesseval.core.attempt import Attempt, Item, Verdict
-from chesseval.core.errors import DataUnavailable
 from chesseval.core.request import Image
 from chesseval.core.suite import Model, Suite, question
 from chesseval.suites.marking import mark
 from chesseval.suites.tasks import Task, as_item, read_tasks, read_written
 
-SHIPPED = tuple(Path(__file__).with_name(name) for name in ("items.jsonl", "items.jsonl.gz"))
+SHIPPED = Path(__file__).with_name("items.jsonl")
 
 
 class Fresh(Suite):
@@ -42,11 +41,4 @@ class Fresh(Suite):
         return mark(attempt)
 
     def _tasks(self) -> Iterable[Task]:
-        if self.settings.tasks:
-            return read_tasks(self.settings.tasks)
-        if path := next(filter(Path.exists, SHIPPED), None):
-            return read_written(path)
-        raise DataUnavailable(
-            "no items are installed: make some with `chesseval generate`, "
-            "and name the file with --chess-tasks"
-        )
+        return read_tasks(self.settings.tasks) if self.settings.tasks else read_written(SHIPPED)
