@@ -205,7 +205,7 @@ def _generate(args: argparse.Namespace) -> int:
             certified.append(generate.make(recipe, serial, args.seed))
             print(f"[{len(certified)}/{len(orders)}] {certified[-1][0].id}", file=sys.stderr)
     finally:
-        # A long chain takes a minute: Ctrl-C keeps what is finished.
+        # A whole set takes minutes: Ctrl-C keeps what is finished.
         if certified:
             tasks.save(args.folder, certified, args.seed)
     listed = [task for task, _ in certified]

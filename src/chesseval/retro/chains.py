@@ -2,7 +2,7 @@
 
 A chain is built backward from two bare kings. For each ply a man is added that gives check, and
 blockers are added until that check can have been given in only one way. At the end the rest of the
-32 men are put where they disturb nothing, so that no move can have been a capture.
+men are put where they disturb nothing, so that none is missing and can have been captured.
 """
 
 import random
@@ -16,38 +16,92 @@ from chesseval.retro.budgets import overdrawn
 from chesseval.retro.cages import caged
 from chesseval.retro.events import Event
 from chesseval.retro.position import START, Position, attacks, rank
+from chesseval.retro.sequels import sequels
 from chesseval.retro.unmoves import retract, unmoves
 from chesseval.retro.witness import debt_of
 
+_LONGEST_PLAIN_CHAIN = 4
+"""Longer ones are too rare to wait for, so a double step and en passant add two plies."""
 _FILLINGS = 4
 _CHECKERS = (PAWN, chess.BISHOP, chess.ROOK, chess.QUEEN)
 _BLOCKERS = (PAWN, chess.KNIGHT, chess.BISHOP, chess.ROOK)
 
+Finale = tuple[chess.Move, ...]
+"""Moves that are played on after the chain."""
 
-def chains(plies: int, rng: random.Random) -> Iterator[Position]:
-    """Full boards whose last *plies* seem forced, without end."""
+
+def chains(plies: int, rng: random.Random, *, en_passant: bool = False) -> Iterator[Position]:
+    """Positions whose last *plies* seem forced, without end."""
+    if plies > _LONGEST_PLAIN_CHAIN + 1:
+        for shorter in chains(plies - 1, rng):
+            yield from islice(sequels(shorter, plies - 1), 2)
+    checks = plies - 2 if en_passant or plies > _LONGEST_PLAIN_CHAIN else plies
     while True:
-        board = chess.BaseBoard(None)
-        white, black = rng.randrange(chess.A2, chess.A6), rng.randrange(chess.A4, chess.A8)
-        if not 2 <= chess.square_distance(white, black) <= 4:
+        seed, finale = (_kings(rng), ()) if checks == plies else _before_en_passant(rng)
+        if seed is None:
             continue
-        board.set_piece_map({white: Piece(KING, chess.WHITE), black: Piece(KING, chess.BLACK)})
-        kings = Position.of(board, rng.random() < 0.5)
-        for skeleton in islice(_extend(kings, 0, plies, rng), plies):
-            fillings = (_fill(skeleton, plies, rng) for _ in range(_FILLINGS))
-            yield from islice(filter(None, fillings), 2)
+        for skeleton in islice(_extend(seed, 1 if finale else 0, checks, finale, rng), checks):
+            fillings = (_fill(skeleton, checks, rng) for _ in range(_FILLINGS))
+            endings = (_play(full, finale) for full in fillings if full)
+            yield from islice(filter(None, endings), 2)
 
 
-def _extend(diagram: Position, forced: int, plies: int, rng: random.Random) -> Iterator[Position]:
+def _kings(rng: random.Random) -> Position | None:
+    board = chess.BaseBoard(None)
+    white, black = rng.randrange(chess.A2, chess.A6), rng.randrange(chess.A4, chess.A8)
+    if not 2 <= chess.square_distance(white, black) <= 4:
+        return None
+    board.set_piece_map({white: Piece(KING, chess.WHITE), black: Piece(KING, chess.BLACK)})
+    return Position.of(board, rng.random() < 0.5)
+
+
+def _before_en_passant(rng: random.Random) -> tuple[Position | None, Finale]:
+    """A pawn's step has discovered check. A double step blocks it, and en passant renews it."""
+    left, side = rng.randrange(chess.B4, chess.H4), rng.choice((-1, 1))
+    pawn, block, slope = left + 8, left + 8 + side, 8 + side
+    black, checker = block + slope * rng.randint(1, 3), left - slope * rng.randint(1, 3)
+    # The step itself blocks a check, so the pawn is pinned and must capture along the pin.
+    white = pawn - slope * rng.randint(1, 4)
+    if min(checker, white) < 0 or black > chess.H8 or chess.square_distance(white, black) < 2:
+        return None, ()
+    if not chess.between(black, checker) >> left & chess.between(white, block + 8) >> pawn & 1:
+        return None, ()
+    men = {pawn: "P", block + 16: "p", black: "k", checker: rng.choice("BBQ"), white: "K"}
+    # Without a pawn of its own on that file, the captor need not have captured.
+    men.setdefault(block - 8 * rng.randint(1, 3), "P")
+    board = chess.BaseBoard(None)
+    board.set_piece_map({square: Piece.from_symbol(man) for square, man in men.items()})
+    color = rng.random() < 0.5
+    flip = 0 if color else chess.A8
+    position = Position.of(board if color else board.mirror(), color)
+    step = Event(PAWN, left ^ flip, pawn ^ flip)
+    moves = ((block + 16, block), (pawn, block + 8))
+    finale = tuple(chess.Move(origin ^ flip, target ^ flip) for origin, target in moves)
+    return _block_all_but(step, position, 0, rng), finale
+
+
+def _play(position: Position, moves: Finale) -> Position | None:
+    board = position.board()
+    for move in moves:
+        if not board.is_legal(move):
+            return None
+        board.push(move)
+    return Position.of(board, not board.turn)
+
+
+def _extend(
+    diagram: Position, forced: int, plies: int, finale: Finale, rng: random.Random
+) -> Iterator[Position]:
     if forced == plies:
         yield diagram
         return
     checks = _checks(diagram, forced, rng, last=forced + 1 == plies)
+    checks = (check for check in checks if _play(check[0], finale))
     # The longer a chain, the rarer it is, and the more tries it deserves.
     for checked, event in islice(checks, 3 + 4 * forced):
         blocked = _block_all_but(event, checked, forced, rng)
-        if blocked and not caged(blocked):
-            yield from _extend(blocked, forced + 1, plies, rng)
+        if blocked and _play(blocked, finale) and not caged(blocked):
+            yield from _extend(blocked, forced + 1, plies, finale, rng)
 
 
 def _fork(diagram: Position, forced: int) -> Position | None:
@@ -71,10 +125,11 @@ def _choices(position: Position) -> Iterator[Event]:
 def _with(diagram: Position, man: Piece, square: Square) -> Position | None:
     """The diagram with one more man, if the box holds it and no pawn need have captured."""
     mask = BB_SQUARES[square]
-    # A man deep in the enemy's camp can seldom have got there past sixteen pawns.
-    closed = rank(man.color, 8) | rank(man.color, 7)
     if man.piece_type == PAWN:
-        closed |= rank(man.color, 6) | rank(man.color, 1)
+        closed = chess.BB_BACKRANKS | rank(man.color, 7) | rank(man.color, 6)
+    else:
+        # Men deep in the enemy's camp can seldom all have got there past sixteen pawns.
+        closed = rank(man.color, 8) | rank(man.color, 7)
     if mask & (diagram.occupied | closed):
         return None
     fields = list(diagram)
@@ -111,7 +166,7 @@ def _with_check(diagram: Position, forced: int, rng: random.Random) -> Iterator[
         squares = pawn_squares if piece == PAWN else attacks(piece, king, fork.occupied)
         placings += ((Piece(piece, color), at) for at in chess.scan_reversed(squares))
     rng.shuffle(placings)
-    yield from filter(None, (_with(diagram, man, square) for man, square in placings))
+    yield from filter(None, (_with(diagram, man, at) for man, at in placings))
 
 
 def _can_parry(position: Position, event: Event) -> bool:
@@ -161,8 +216,10 @@ def _fill(diagram: Position, plies: int, rng: random.Random) -> Position | None:
                 man = Piece(piece, color)
                 bigger = (_with(diagram, man, square) for square in _parking(man, rng))
                 fitting = next((d for d in bigger if d and _is_intact(d, plies)), None)
-                if fitting is None:
+                if fitting is None and piece != PAWN:
                     return None
+                if fitting is None:
+                    break  # A missing pawn can have been captured only on its own file.
                 diagram = fitting
     return diagram
 

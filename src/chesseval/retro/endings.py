@@ -7,7 +7,6 @@ a task until it has been certified.
 
 import random
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import chess
@@ -28,7 +27,8 @@ THEMES: dict[str, Callable[[Event], bool]] = {
 
 _PATIENCE = 1200
 """Changes tried for each forced ply, after which a new game is played."""
-_MAX_DEBT = 6
+_MAX_FIRST_CHOICES = 12
+_MAX_DEBT = 5
 """Left alone, changes drift to the edge of legality, where no game is found."""
 
 
@@ -49,20 +49,18 @@ def proposals(theme: str, plies: int, endings: int, rng: random.Random) -> Itera
     """Without end, positions that seem to have *plies* forced or at most so many *endings*."""
     goal = plies if endings == 1 else 1 / endings
     while True:
-        draft, idle = _draft(_play_to(theme, rng), theme, plies, at_least=0), 0
+        draft, idle = _draft(_play_to(theme, rng), theme, plies, to_beat=0), 0
         while draft and idle < _PATIENCE * (draft.forced + 1):
             idle += 1
-            rival = _draft(_vary(draft, plies, rng), theme, plies, at_least=draft.forced)
-            if rival and _is_no_worse(rival, draft, goal):
+            rival = _draft(_vary(draft, plies, rng), theme, plies, to_beat=min(draft.score, goal))
+            if rival and rival.diagram != draft.diagram and _is_plausible(rival, draft):
                 draft = rival
                 if draft.score >= goal:
-                    idle += _PATIENCE // 20
+                    idle += _PATIENCE // 4
                     yield draft.diagram
 
 
-def _is_no_worse(rival: _Draft, draft: _Draft, goal: float) -> bool:
-    if rival.score < min(draft.score, goal) or rival.diagram == draft.diagram:
-        return False
+def _is_plausible(rival: _Draft, draft: _Draft) -> bool:
     return not overdrawn(rival.fork) and debt_of(rival.fork) <= max(_MAX_DEBT, debt_of(draft.fork))
 
 
@@ -78,7 +76,10 @@ def _play_to(theme: str, rng: random.Random) -> Position:
                     board.push(move)
                     if theme == "en passant":
                         _aim_through(board, move.to_square + (8 if board.turn else -8), rng)
-                    return Position.of(board, not board.turn)
+                    position = Position.of(board, not board.turn)
+                    if rare or sum(1 for _ in unmoves(position)) <= _MAX_FIRST_CHOICES:
+                        return position
+                    board.pop()
             board.push(moves[0])
 
 
@@ -93,15 +94,17 @@ def _aim_through(board: chess.Board, square: chess.Square, rng: random.Random) -
         board.set_piece_at(checker, chess.Piece(chess.BISHOP, not board.turn))
 
 
-def _draft(diagram: Position, theme: str, plies: int, at_least: int) -> _Draft | None:
-    """Follow the forced plies. None if the position is illegal, off its theme or falls short."""
+def _draft(diagram: Position, theme: str, plies: int, to_beat: float) -> _Draft | None:
+    """Follow the forced plies. None if the position is illegal, off its theme or scores less."""
     fork = diagram
     for forced in range(plies):
-        standing = _standing(fork, depth=3)
-        choices = list(islice(standing, 2))
-        if not choices or (len(choices) > 1 and forced < at_least):
+        choices = []
+        for event in standing(fork):
+            choices.append(event)
+            if len(choices) > 1 and forced + 1 / len(choices) < to_beat:
+                return None
+        if not choices:
             return None
-        choices += standing
         if not forced and not any(map(THEMES[theme], choices)):
             return None
         if len(choices) > 1:
@@ -110,7 +113,7 @@ def _draft(diagram: Position, theme: str, plies: int, at_least: int) -> _Draft |
     return _Draft(diagram, plies, fork, [])
 
 
-def _standing(position: Position, depth: int) -> Iterator[Event]:
+def standing(position: Position, depth: int = 3) -> Iterator[Event]:
     """A quick guess at the un-moves that cannot be refuted. It looks further only after a check."""
     color = position.mover
     enemies = position.side(not color)
@@ -120,7 +123,7 @@ def _standing(position: Position, depth: int) -> Iterator[Event]:
         if event.captured and few_missing and overdrawn(earlier):
             continue
         at_ease = officers and not earlier.double_step and not earlier.checkers(color)
-        if at_ease or not depth or any(_standing(earlier, depth - 1)):
+        if at_ease or not depth or any(standing(earlier, depth - 1)):
             yield event
 
 

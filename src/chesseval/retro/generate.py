@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import chess
@@ -49,33 +50,35 @@ def _span(least: int, most: int | None = None) -> range:
 
 
 RECIPES = (
-    Recipe("game", 1, NO_SPARE_MOVES, _span(8, 12), 12),
-    Recipe("game", 1, SWITCHBACK, _span(8, 12), 12),
-    Recipe("game", 2, NO_SPARE_MOVES, _span(13, 20), 12),
-    Recipe("game", 2, SWITCHBACK, _span(13, 20), 12),
-    Recipe("game", 2, CAPTURED_PROMOTION, _span(15, 20), 12),
-    Recipe("game", 3, NO_SPARE_MOVES, _span(21, 30), 8),
-    Recipe("game", 3, SWITCHBACK, _span(21, 30), 12),
-    Recipe("game", 3, CAPTURED_PROMOTION, _span(21, 30), 12),
-    Recipe("game", 4, NO_SPARE_MOVES, _span(31, 40), 6),
-    Recipe("game", 4, SWITCHBACK, _span(31, 40), 8),
-    Recipe("game", 4, CAPTURED_PROMOTION, _span(31, 40), 12),
-    Recipe("set", 1, "un-capture", _span(1), 12),
-    Recipe("set", 1, "un-promotion", _span(1), 8),
-    Recipe("set", 2, "un-capture", _span(1), 14),
-    Recipe("set", 2, "un-promotion", _span(1), 12),
-    Recipe("set", 2, "en passant", _span(1), 10),
-    Recipe("set", 2, "castling", _span(1), 8),
-    Recipe("set", 3, VICTIM_ONLY, _span(1), 12),
-    Recipe("suffix", 1, "un-promotion", _span(1), 16),
-    Recipe("suffix", 1, "castling", _span(1), 8),
-    Recipe("suffix", 2, "un-capture", _span(1), 12),
-    Recipe("suffix", 2, "en passant", _span(2), 16),
-    Recipe("suffix", 2, CROSS_CHECKS, _span(2), 12),
-    Recipe("suffix", 3, "en passant", _span(3), 10),
-    Recipe("suffix", 3, CROSS_CHECKS, _span(3), 12),
-    Recipe("suffix", 3, CROSS_CHECKS, _span(4), 12),
-    Recipe("suffix", 4, CROSS_CHECKS, _span(5), 8),
+    Recipe("game", 1, NO_SPARE_MOVES, _span(8, 12), 20),
+    # Opening a line, capturing and going home take five moves or more.
+    Recipe("game", 1, SWITCHBACK, _span(11, 12), 20),
+    Recipe("game", 2, NO_SPARE_MOVES, _span(13, 20), 16),
+    Recipe("game", 2, SWITCHBACK, _span(13, 20), 16),
+    Recipe("game", 2, CAPTURED_PROMOTION, _span(15, 20), 16),
+    Recipe("game", 3, NO_SPARE_MOVES, _span(21, 30), 16),
+    Recipe("game", 3, SWITCHBACK, _span(21, 30), 16),
+    Recipe("game", 3, CAPTURED_PROMOTION, _span(21, 30), 16),
+    Recipe("game", 4, NO_SPARE_MOVES, _span(31, 40), 16),
+    Recipe("game", 4, SWITCHBACK, _span(31, 40), 16),
+    Recipe("game", 4, CAPTURED_PROMOTION, _span(31, 40), 16),
+    Recipe("set", 1, "un-capture", _span(1), 8),
+    Recipe("set", 1, "un-promotion", _span(1), 3),
+    Recipe("set", 2, "un-capture", _span(1), 6),
+    Recipe("set", 2, "un-promotion", _span(1), 2),
+    Recipe("set", 2, "en passant", _span(1), 3),
+    Recipe("set", 2, "castling", _span(1), 3),
+    Recipe("set", 3, VICTIM_ONLY, _span(1), 6),
+    Recipe("suffix", 1, "un-promotion", _span(1), 3),
+    Recipe("suffix", 1, "castling", _span(1), 3),
+    Recipe("suffix", 2, "un-capture", _span(1), 4),
+    Recipe("suffix", 2, "en passant", _span(2), 2),
+    Recipe("suffix", 2, CROSS_CHECKS, _span(2), 16),
+    Recipe("suffix", 3, "en passant", _span(3), 8),
+    Recipe("suffix", 3, "en passant", _span(4), 8),
+    Recipe("suffix", 3, CROSS_CHECKS, _span(3), 16),
+    Recipe("suffix", 3, CROSS_CHECKS, _span(4), 11),
+    Recipe("suffix", 4, CROSS_CHECKS, _span(5), 12),
     Recipe("suffix", 4, CROSS_CHECKS, _span(6), 6),
 )
 
@@ -140,6 +143,8 @@ def _endings(
 def _positions(recipe: Recipe, plies: int, rng: random.Random) -> Iterator[Position]:
     if recipe.theme == CROSS_CHECKS:
         return chains(plies, rng)
+    if recipe.theme == "en passant" and plies > 2:
+        return chains(plies, rng, en_passant=True)
     if recipe.theme == VICTIM_ONLY:
         # Fewer endings than there are kinds of victim, so that some must be ruled out.
         return proposals("un-capture", plies, 3, rng)
@@ -185,7 +190,8 @@ def one_glance_solves(diagram: Position, endings: list[Line]) -> bool:
     """
     answers = {ending.events for ending in endings}
     plies = len(endings[0].events)
-    return any(set(_glance(diagram, plies, quiet)) == answers for quiet in (False, True))
+    guesses = (islice(_glance(diagram, plies, quiet), len(answers) + 1) for quiet in (False, True))
+    return any(set(guess) == answers for guess in guesses)
 
 
 def _glance(position: Position, plies: int, prefer_quiet: bool) -> Iterator[tuple[Event, ...]]:

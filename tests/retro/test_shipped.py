@@ -1,0 +1,101 @@
+"""The shipped tasks, and the generator that made them."""
+
+import random
+
+import chess
+import pytest
+
+from chesseval.retro import (
+    assert_event_set,
+    assert_events,
+    assert_replay,
+    generate,
+    load_certificates,
+    load_tasks,
+    rubric,
+    solve,
+)
+from chesseval.retro.checker import verify
+from chesseval.retro.position import Position
+from chesseval.retro.proofgames import fewest_moves, order_is_easy, spare_moves
+from perf.retro_soundness import random_game
+
+SHIPPED_SEED = 1
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    certificates = load_certificates()
+    return [(task, certificates[task.id]) for task in load_tasks()]
+
+
+def test_every_certificate_holds(shipped):
+    assert len(shipped) >= 300
+    for task, certificate in shipped:
+        verify(task, certificate)
+
+
+def test_the_set_covers_its_ground(shipped):
+    tasks = [task for task, _ in shipped]
+    assert len({task.id for task in tasks}) == len({task.placement for task in tasks}) == len(tasks)
+    assert {task.plies for task in tasks if task.contract == "suffix"} >= set(range(1, 7))
+    assert {8, 40} <= {task.plies for task in tasks if task.contract == "game"}
+    assert {theme for task in tasks for theme in task.themes} == {
+        recipe.theme for recipe in generate.RECIPES
+    }
+
+
+def test_every_key_scores_as_right(shipped):
+    for task, certificate in shipped:
+        if task.contract == "game":
+            grade = assert_replay(certificate.games[0], task.placement, task.plies)
+        elif task.contract == "suffix":
+            grade = assert_events(task.answers[0], task.answers[0], task.placement)
+        else:
+            grade = assert_event_set(task.answers, task.answers, task.placement)
+        assert (grade.notes, grade.review) == ((), False), task.id
+
+
+def test_every_rubric_is_well_formed(shipped):
+    for task, certificate in shipped:
+        weights = [obligation.weight for obligation in rubric(task, certificate)]
+        assert (sum(weights), len(weights) <= 10, min(weights) > 0) == (100, True, True), task.id
+
+
+def test_the_generator_makes_the_shipped_tasks_again(shipped):
+    orders = generate.orders()
+    assert len(orders) == len(shipped)
+    for index, (recipe, serial) in enumerate(orders):
+        quick = recipe.contract == "game" or recipe.theme in ("un-capture", generate.CROSS_CHECKS)
+        if serial == 0 and quick:
+            assert generate.make(recipe, serial, SHIPPED_SEED) == shipped[index]
+
+
+def test_another_seed_gives_other_tasks(shipped):
+    task, _ = generate.make(generate.RECIPES[0], 0, SHIPPED_SEED + 1)
+    assert task.placement not in {other.placement for other, _ in shipped}
+
+
+@pytest.mark.parametrize(
+    ("placement", "glance"),
+    [("6KR/6p1/7k/8/8/8/8/8", True), ("8/8/8/1r1b4/B7/2K5/8/3k4", False)],
+)
+def test_one_glance(placement, glance):
+    board = chess.BaseBoard(placement)
+    endings = solve(board, 1, chess.WHITE).endings
+    assert generate.one_glance_solves(Position.of(board, chess.WHITE), endings) == glance
+
+
+@pytest.mark.parametrize("game", ["a3 a6 h3 h6", "e4 e5 Ke2 Ke7"])
+def test_an_order_that_finds_itself_is_easy(game):
+    board = chess.Board()
+    moves = [board.push_san(san) for san in game.split()]
+    assert (order_is_easy(moves, random.Random(0)), spare_moves(board)) == (True, 0)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_move_count_is_a_lower_bound(seed):
+    board = random_game(seed)
+    while board.move_stack:
+        assert fewest_moves(board, not board.turn) <= (board.ply() + 1) // 2
+        board.pop()
