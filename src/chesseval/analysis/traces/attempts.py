@@ -17,6 +17,8 @@ from chesseval.core.request import Form
 
 MISSES = (Outcome.WRONG, Outcome.ILLEGAL)
 """The outcomes that the taxonomy explains."""
+RULED = frozenset(Mistake) - {Mistake.PIECE_VALUES, Mistake.CHASING_CHECKS}
+"""The classes that some rule can find."""
 
 _ANSWER_LINE = re.compile(r"final[ _]answer[*_` ]{0,4}[:：]\s*.{0,4000}\s*\Z", re.I)
 _FEN = re.compile(r"(?:[1-8pnbrqkPNBRQK]{1,8}/){7}[1-8pnbrqkPNBRQK]{1,8} [wb] \S+ \S+(?: \d+ \d+)?")

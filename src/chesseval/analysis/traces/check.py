@@ -1,13 +1,15 @@
 """Check one text against one position."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import chess
 
+from chesseval.analysis.traces.cues import Sentences
 from chesseval.analysis.traces.findings import Fault, TraceCheck
 from chesseval.analysis.traces.lines import Replay
 from chesseval.analysis.traces.mentions import find_runs
 from chesseval.analysis.traces.pieces import check_pieces, find_claims
+from chesseval.analysis.traces.starts import Starts
 
 
 def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = "") -> TraceCheck:
@@ -23,12 +25,19 @@ def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = ""
     given = [after.push_uci(move) for move in moves]
     runs = find_runs(text)
     quoted = {mention.move for run in find_runs(quotes) for mention in run}
-    replay = Replay(text, board, given, quoted)
+    sentences, starts = Sentences(text), Starts(board, given)
+    replay = Replay(text, sentences, starts, quoted)
     lines, faults = replay.play(runs)
-    boards = [node.board for node in replay.starts.given]
-    pieces, phantoms = check_pieces(text, runs, boards, find_claims(quotes))
-    ordered: list[Fault] = []
-    for fault in sorted([*faults, *phantoms], key=lambda fault: fault.start):
-        if not ordered or fault.start >= ordered[-1].end:
-            ordered.append(fault)
-    return TraceCheck(fen, tuple(lines), tuple(ordered), replay.unplaced, replay.set_aside, pieces)
+    boards = [node.board for node in starts.given]
+    pieces, phantoms = check_pieces(text, sentences, runs, boards, find_claims(quotes))
+    faults = list(_apart([*faults, *phantoms]))
+    counts = replay.unplaced, replay.set_aside, pieces
+    return TraceCheck(fen, tuple(lines), tuple(faults), *counts, given=starts.given[0].moves)
+
+
+def _apart(faults: list[Fault]) -> Iterator[Fault]:
+    end = 0
+    for fault in sorted(faults, key=lambda fault: fault.start):
+        if fault.start >= end:
+            end = fault.end
+            yield fault

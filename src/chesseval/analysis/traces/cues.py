@@ -1,28 +1,34 @@
 """What the words around a move say of it. They are English words."""
 
 import re
+from bisect import bisect_right
 
 import chess
 
 REACH = 240
 """Characters that are read on either side."""
 
-_SENTENCE_END = re.compile(r"(?s:.*)(?:\n|(?<!\.)(?<!\s\d)(?<!\s\d\d)[.!?][*`)]*\s)")
+_SENTENCE_END = re.compile(r"\n|[.!?](?<!\..)(?<![\s*`(]\d.)(?<![\s*`(]\d\d.)[*`)]{0,4}\s")
 _INTENTION = re.compile(
     r"\b(?:threat|prepar|plan|intend|idea|aim|prevent|stop|avoid|later|eventual|future|support"
     r"|potential|possibl[ey] |e\.g|such as|like\b|typical|often|usual|otherwise|ready|maneu?v"
     r"|manoeuv|sets? up|setting up|if it were|next\b|hop(?:e|ing))"
 )
+_THREAT = re.compile(r"\b(?:threat|prepar|plan|intend|prevent|stop|avoid|later|eventual|future)")
 _PAST = re.compile(
     r"\b(?:played|last move|previous|earlier|ar[io]s(?:e|es|en|ing)\b|so far|histor|attempt)"
 )
 _DENIAL = re.compile(r"\b(?:not|no|never|cannot|illegal|impossible|without)\b|n['’]t\b")
 _REJECTION = re.compile(
-    r"\b(?:illegal|invalid|impossible|cannot|can not|can['’]?t|wait|oops|typo|correction|blocked"
-    r"|occupied|pinned|in the way|mistake|sorry|i mean|no(?=\s*[,.!)—–-])|nope|no such|no longer"
-    r"|there(?: is|['’]s) no|still (?:in check|attacked|on)|into check)\b|[✗❌✘]"
-    r"|(?:\bnot|n['’]t) (?:\w+ ){0,2}?(?:legal|possible|allowed|valid|available|playable|work"
-    r"|reach|move|go|an option)"
+    r"\b(?:illegal|invalid|impossible)\b|[✗❌✘]|\A[*`]*\?\W{1,4}no\b"
+    r"|(?:\bnot|n['’]t) (?:\w+ ){0,2}?(?:legal|possible|allowed|valid|available|playable|option)"
+)
+_DOUBT = re.compile(
+    r"\b(?:wait|oops|typo|correction|sorry|i mean|no(?=\s*[,.!)—–-])|nope|no such|no longer"
+    r"|there(?: is|['’]s) no|still (?:in check|attacked|on)|(?:into|be in) check|off the board"
+    r"|blocked|occupied|pinned|in the way|own (?:pawn|piece|knight|bishop|rook|queen|king)|friendly"
+    r"|(?:is|it['’]s) (?:attacked|covered|controlled|guarded|protected|defended) by)\b"
+    r"|(?:not|n['’]t) (?:\w+ ){0,2}?(?:work|reach|move|go|take|capture|play|do|castle|jump)"
 )
 _NO_CHECK = re.compile(
     r"(?:\bnot?|n['’]t) (?:\w+ ){0,3}?(?:check|mate)|\b(?:wait|no(?=\s*[,.!)—–-])|nope|oops"
@@ -48,22 +54,29 @@ _ANSWERED = re.compile(
     r"(?:plays?|has|(?:respond|repl|answer|continue|recapture|capture|take|block)\w*(?: with)?) )?"
     r"[*`]*"
 )
+_BESIDE = re.compile(r"[!?*`]*(?:,? or|,|/) ?[*`]*")
 _DETOUR = re.compile(
     r"\b(?:instead|else|other|any|or|alternativ\w+|whe(?:re|n)ever|once|eventually"
     r"|(?:if|after|when) (?!(?:(?:white|black) \w+ (?:with )?)?[*`(]*\Z))\b"
 )
 
 
-def lead_in(text: str, start: int) -> str:
-    """Return the sentence up to here, in lower case."""
-    before = text[max(start - REACH, 0) : start]
-    ended = _SENTENCE_END.match(before)
-    return (before[ended.end() :] if ended else before).lower()
+class Sentences:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
+
+    def start(self, offset: int) -> int:
+        return self._starts[bisect_right(self._starts, offset) - 1]
+
+    def lead_in(self, offset: int) -> str:
+        """Return the sentence up to here, in lower case."""
+        return self._text[max(self.start(offset), offset - REACH) : offset].lower()
 
 
-def is_intention(lead: str) -> bool:
-    """Whether what follows is a threat, a plan or an example."""
-    return bool(_INTENTION.search(lead[-90:]))
+def is_intention(lead: str, *, numbered: bool) -> bool:
+    """Whether what follows is a threat or a plan. Without a number, so is any example."""
+    return bool(_THREAT.search(lead[-50:]) if numbered else _INTENTION.search(lead[-90:]))
 
 
 def is_past(lead: str) -> bool:
@@ -79,6 +92,11 @@ def opens_a_line(lead: str) -> bool:
     return len(lead) < 70 and bool(_OPENING.fullmatch(lead))
 
 
+def proposes(lead: str) -> bool:
+    """Whether words, and not only a bullet, open the line."""
+    return opens_a_line(lead) and any(map(str.isalpha, lead))
+
+
 def answers(lead: str, gap: str, turn: chess.Color) -> bool:
     """Whether the words between two moves make the second the reply to the first."""
     if len(gap) > 60 or not (words := _ANSWERED.fullmatch(gap.lower())):
@@ -86,6 +104,10 @@ def answers(lead: str, gap: str, turn: chess.Color) -> bool:
     if words["side"]:
         return words["side"] == chess.COLOR_NAMES[turn]
     return "." not in gap and bool(_CONDITION.search(lead))
+
+
+def offers_both(gap: str) -> bool:
+    return bool(_BESIDE.fullmatch(gap))
 
 
 def is_direct(gap: str) -> bool:
@@ -97,6 +119,10 @@ def rejects_move(after: str) -> bool:
     return bool(_REJECTION.search(after.lower()))
 
 
+def doubts_move(after: str) -> bool:
+    return rejects_move(after) or bool(_DOUBT.search(after.lower()))
+
+
 def doubts_mark(after: str, mark: str) -> bool:
     after = after.lower()
     return bool(_NO_CHECK.search(after) or (mark == "#" and _NO_MATE.search(after[:80])))
@@ -106,7 +132,3 @@ def said_mark(text: str, end: int) -> str:
     """Return + or # where words do a mark's work, as in "Re8 is mate"."""
     said = _SAID.match(text, end)
     return "" if not said else "#" if said["mate"] else "+"
-
-
-def ends_sentence(words: str) -> bool:
-    return bool(_SENTENCE_END.match(words))

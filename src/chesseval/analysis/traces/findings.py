@@ -99,6 +99,8 @@ class TraceCheck(Struct, frozen=True):
     """Written moves that claim no line: threats, plans, history, names, and rejected moves."""
     pieces: int = 0
     """Statements of where a piece stands that were checked."""
+    given: tuple[str, ...] = ()
+    """The moves that the prompt plays from ``fen``."""
 
 
 class Label(Struct, frozen=True):
@@ -109,6 +111,15 @@ class Label(Struct, frozen=True):
     start: int
     end: int
     reason: str
+
+
+class Judgement(Struct, frozen=True):
+    """What a judge model made of one miss."""
+
+    judge: str
+    labels: tuple[Label, ...] = ()
+    misquoted: int = 0
+    """Labels that were dropped, because the reasoning does not hold their quotes."""
 
 
 class AttemptCheck(Struct, frozen=True):

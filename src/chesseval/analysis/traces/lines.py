@@ -4,10 +4,10 @@ A move is accused only if the text fixes where its line begins, no other positio
 has visited makes sense of it, and the trace does not itself reject it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
-import chess
 from msgspec.structs import replace
 
 from chesseval.analysis.traces import cues
@@ -37,12 +37,14 @@ class Previous(NamedTuple):
 
 class Replay:
     def __init__(
-        self, text: str, board: chess.Board, given: Sequence[chess.Move], quoted: set[str]
+        self, text: str, sentences: cues.Sentences, starts: Starts, quoted: set[str]
     ) -> None:
-        self.starts = Starts(board, given)
+        self.starts = starts
         self.unplaced = self.set_aside = 0
         self._text = text
+        self._sentences = sentences
         self._quoted = quoted
+        self._illegality = cache(illegality)
         self._lines: list[tuple[Line, str]] = []
         self._faults: list[Fault] = []
         self._withdrawn: set[str] = set()
@@ -56,7 +58,7 @@ class Replay:
         """Return the lines and their faults, less those that the trace takes back at any point."""
         self._runs = runs
         for self._index, run in enumerate(runs):
-            lead = cues.lead_in(self._text, run[0].lead)
+            lead = self._sentences.lead_in(run[0].lead)
             self._previous = Previous(run[-1].end, lead, self._take(run, lead))
         lines = (self._mended(line) if c in self._withdrawn else line for line, c in self._lines)
         faults = [fault for fault in self._faults if fault.claim not in self._withdrawn]
@@ -70,7 +72,8 @@ class Replay:
             run = [*run[:-1], run[-1]._replace(mark=mark)]
         placed = self._place(run, lead)
         played = len(placed.reading.reached) if placed else 0
-        if cues.is_intention(lead) or cues.is_past(lead) or run[0].move in self._quoted:
+        intended = cues.is_intention(lead, numbered=bool(placed and placed.numbered))
+        if intended or cues.is_past(lead) or run[0].move in self._quoted:
             if not placed or not placed.numbered or played < len(run):
                 self.set_aside += len(run)
                 self._lose(run, 0)
@@ -97,7 +100,7 @@ class Replay:
             reading = best_reading(run, numbered)
             return Placed(reading, self._number_fixes(run, reading), numbered=True)
         previous, tip = self._previous, self.starts.tip
-        gap = self._text[previous.end : run[0].lead]
+        gap = self._gap(run)
         if previous.sure and not depths and cues.answers(previous.lead, gap, tip.board.turn):
             return Placed(read(run, tip), sure=True, numbered=False)
         afresh = cues.opens_a_line(lead)
@@ -106,17 +109,32 @@ class Replay:
         reading = best_reading(run, nodes)
         if run[0].ply is not None and not run[0].listed:  # Its number leads nowhere.
             return Placed(reading, sure=False, numbered=False) if len(run) > 1 else None
+        if afresh and not reading.reached and self._is_first_try(run[0], lead):
+            return Placed(read(run, self.starts.root), sure=True, numbered=False)
         return Placed(reading, afresh and self._begins_afresh(run, reading), numbered=False)
+
+    def _is_first_try(self, mention: Mention, lead: str) -> bool:
+        """Whether a move that is legal nowhere must be meant for the position itself."""
+        root = self.starts.root
+        if mention.vague or mention.black or not (mention.mark or cues.proposes(lead)):
+            return False
+        if self._runs[0][0].move != mention.move or len(self.starts.given) > 1:
+            return False
+        # It may answer a move that was told in words.
+        return not any(root.child(move).play(mention.move) for move in root.board.legal_moves)
 
     def _number_fixes(self, run: Run, reading: Reading) -> bool:
         if reading.start is self.starts.root:
             return True
-        if self._is_lost(run[0], run[0].ply):
+        if self._is_lost(run[0], run[0].ply) or any(n.among_others for n in reading.start.path()):
             return False
         if reading.reached and reading.reached[0].fits(run[0]) and len(run) > 1:
             return True
-        gap = self._text[self._previous.end : run[0].lead]
-        return self._previous.sure and reading.start is self.starts.tip and cues.is_direct(gap)
+        goes_on = self._previous.sure and reading.start is self.starts.tip
+        return goes_on and cues.is_direct(self._gap(run))
+
+    def _gap(self, run: Run) -> str:
+        return self._text[self._previous.end : run[0].lead]
 
     def _begins_afresh(self, run: Run, reading: Reading) -> bool:
         if reading.start not in self.starts.given or not reading.reached:
@@ -173,17 +191,19 @@ class Replay:
         steps += [Step(m.start, m.end) for m in run[played:] if broken]
         start = reading.start
         self._lines.append((Line(start.fen, start.moves, tuple(steps), placed.sure, broken), claim))
-        self.starts.follow(reading)
+        self.starts.follow(reading, beside=cues.offers_both(self._gap(run)))
         return placed.sure and played == len(run)
 
     def _break(self, run: Run, reading: Reading, lead: str) -> tuple[Break | None, str]:
         step, node = len(reading.reached), reading.tip
-        if step == len(run) or not (illegal := illegality(run[step].move, node)):
+        if step == len(run) or not (illegal := self._illegality(run[step].move, node)):
             return None, ""
         mention = run[step]
         claim = " ".join([*node.moves, mention.move.replace("x", "")])
-        if cues.is_denied(lead) or cues.rejects_move(self._after(mention)):
+        if cues.rejects_move(self._after(mention, whole_sentence=False)):
             self._withdrawn.add(claim)
+        elif cues.is_denied(lead) or cues.doubts_move(self._after(mention, whole_sentence=True)):
+            return None, ""
         reason = f"{mention.move} is illegal: {illegal.reason}"
         self._faults.append(
             Fault(Kind.ILLEGAL_MOVE, mention.start, mention.end, reason, claim, illegal.mistake)
@@ -195,18 +215,20 @@ class Replay:
             if node.bears_out(mention.mark):
                 continue
             claim = " ".join(node.moves) + mention.mark
-            if cues.is_denied(lead) or cues.doubts_mark(self._after(mention), mention.mark):
+            after = self._after(mention, whole_sentence=True)
+            if cues.is_denied(lead) or cues.doubts_mark(after, mention.mark):
                 self._withdrawn.add(claim)
             yield _false_mark(mention, node, claim)
 
-    def _after(self, mention: Mention) -> str:
-        """Return what is said of a move: the rest of its sentence, and all up to another line."""
-        end = mention.end + cues.REACH
+    def _after(self, mention: Mention, *, whole_sentence: bool) -> str:
+        """Return what is said of a move: the words up to the next line that does not hold it."""
+        end = self._runs[self._index][-1].end + cues.REACH
         for run in self._runs[self._index + 1 : self._index + 12]:
-            between = self._text[mention.end : min(run[0].lead, end)]
-            if all(other.move != mention.move for other in run) and cues.ends_sentence(between):
-                end = min(end, run[0].lead)
+            if run[0].lead > end:
                 break
+            goes_on = whole_sentence and self._sentences.start(run[0].lead) <= mention.end
+            if not goes_on and all(other.move != mention.move for other in run):
+                return self._text[mention.end : run[0].lead]
         return self._text[mention.end : end]
 
     def _mended(self, line: Line) -> Line:

@@ -19,10 +19,10 @@ _MOVE = re.compile(
       | (?<![^\W_])(?<![a-h][1-8][->]) )
     (?P<written>
       (?P<move> [O0]-[O0](?:-[O0])?
-        | (?:[KQRBN]|[♔-♟]\ufe0f?)?[a-h]?[1-8]?[-–x×]?[a-h][1-8](?:=[QRBN]|(?<=[18])[QRBNqrbn])? )
+        | (?:[KQRBN]|[♔-♟]\ufe0f?)?[a-h]?[1-8]?[-–x×]?[a-h][1-8](?:(?<=[18])=?[QRBNqrbn])? )
       (?P<mark>[+\#]{0,2}) )
     (?P<glyph>[!?]{0,2})
-    (?![^\W_]|[->][a-h1-8]|[+\#])""",
+    (?![^\W_]|[->][a-h1-8]|[+\#=])""",
     re.X,
 )
 _PARTS = re.compile(r"([KQRBNP])?([a-h])?([1-8])?[-x]?([a-h][1-8])")
@@ -74,6 +74,10 @@ def shape(move: str) -> Shape:
     letter, file, rank, target = parts.groups()
     origins = chess.BB_FILES[chess.FILE_NAMES.index(file)] if file else chess.BB_ALL
     origins &= chess.BB_RANKS[int(rank) - 1] if rank else chess.BB_ALL
+    if not (letter or file):
+        origins &= chess.BB_FILES[chess.FILE_NAMES.index(target[0])]
+    if letter == "K" and not file:
+        origins &= chess.BB_KING_ATTACKS[chess.parse_square(target)]
     unnamed = None if file and rank else chess.PAWN
     piece = chess.PIECE_SYMBOLS.index(letter.lower()) if letter else unnamed
     return Shape(piece, origins, chess.parse_square(target))
@@ -88,7 +92,7 @@ def _joined(text: str) -> Iterator[Run]:
     run: Run = []
     due: int | None = None
     for mention in map(_mention, _MOVE.finditer(text)):
-        if run and not _follows(text[run[-1].end : mention.lead].lstrip("!?"), mention, due):
+        if run and not _follows(text[run[-1].end : mention.lead], mention, due):
             yield run
             run, due = [], None
         run.append(mention)
@@ -99,6 +103,7 @@ def _joined(text: str) -> Iterator[Run]:
 
 
 def _follows(gap: str, mention: Mention, due: int | None) -> bool:
+    gap = gap.lstrip("!" if due is None else "!?")  # Outside a score, ? ends a question.
     if mention.ply is not None and due is not None:
         return mention.ply == due and "\n\n" not in gap and bool(_LOOSE.fullmatch(gap))
     return bool(gap and _TIGHT.fullmatch(gap))
@@ -129,6 +134,6 @@ def _without_squares(text: str, run: Run) -> Run:
         return run
     window = max(run[0].lead - 16, 0), run[0].lead
     if all(mention.vague for mention in run):
-        is_score = len(run) > 1 and run[0].ply is not None
+        is_score = run[0].ply == 0 or (len(run) > 1 and run[0].ply is not None)
         return run if is_score or _PLAYED.search(text, *window) else []
     return run[1:] if _PLACE.search(text, *window) else run

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import NamedTuple
 
 import chess
 from msgspec.structs import replace
 
-from chesseval.analysis.traces import cues
+from chesseval.analysis.traces.cues import Sentences
 from chesseval.analysis.traces.findings import Fault, Kind, Mistake
 from chesseval.analysis.traces.mentions import Run, shape
 
-_PIECE = re.compile(r"\b(pawn|knight|bishop|rook|queen|king)(s?)\b", re.I)
+_PIECE = re.compile(r"\b([Pp]awn|[Kk]night|[Bb]ishop|[Rr]ook|[Qq]ueen|[Kk]ing)(s?)\b")
 _SIDE = re.compile(r"\b(white|black)(?:['’]s)? \Z", re.I)
 _SQUARE_BEFORE = re.compile(r"(?<![\w/.-])(?<!on )(?<!to )(?<!at )([a-h][1-8])[ -]\Z")
 _SQUARE_AFTER = re.compile(
@@ -29,7 +30,8 @@ _SUPPOSED = re.compile(
     r"|no|not|without|whether|plac(?:e|es|ing)|put\w*|plant\w*|post\w*|land\w*|get\w*|leav\w+"
     r"|establish\w*|creat\w+|install\w*|centraliz(?:e|es|ing)|develop\w*|promot\w+|captured|took"
     r"|taken|sacrific\w+|traded|exchanged|lost|won|just|previous\w*|recaptur\w+|option|comment\w*"
-    r"|mention\w*|says?|ideal\w*|potential\w*|future|new)\b|n['’]t\b|[\"“]|\ban? (?:\S+ ){0,2}\Z"
+    r"|mention\w*|says?|ideal\w*|potential\w*|future|new"
+    r"|stop\w*|blockad\w+)\b|n['’]t\b|[\"“]|\ban? (?:\S+ ){0,2}\Z"
 )
 _DOUBTED = re.compile(
     r"[^.\n]{0,60}?(?:\?|\b(?:would|was|were|gone|captured|no longer|wait)\b)|\W{1,4}(?:wait|no)\b",
@@ -40,6 +42,9 @@ _FLIPS: tuple[Callable[[chess.Square], chess.Square], ...] = (
     lambda square: square ^ 7,
     lambda square: square ^ 63,
 )
+
+Arrival = tuple[chess.PieceType | None, chess.Square]
+"""None stands for any piece."""
 
 
 class Claim(NamedTuple):
@@ -77,30 +82,36 @@ def find_claims(text: str) -> Iterator[Claim]:
 
 
 def check_pieces(
-    text: str, runs: list[Run], given: list[chess.Board], quoted: Iterable[Claim]
+    text: str,
+    sentences: Sentences,
+    runs: list[Run],
+    given: list[chess.Board],
+    quoted: Iterable[Claim],
 ) -> tuple[int, list[Fault]]:
     """Return how many claims were checked, and the false ones.
 
     ``given`` are the positions that the prompt sets, the last first. A piece that any move or
     sentence of the trace brings to a square is no phantom there, for it may belong to a line.
     """
-    brought = {*_arrivals(text, runs), *((claim.piece, claim.square) for claim in quoted)}
+    brought = {*_moved(runs), *_told(text, sentences), *((c.piece, c.square) for c in quoted)}
+    is_supposed = cache(lambda head: _SUPPOSED.search(sentences.lead_in(head)))
     checked, phantoms = 0, []
     for claim in find_claims(text):
         if any(map(claim.holds, given)):
             checked += 1
-        elif not brought & {(claim.piece, claim.square), (None, claim.square)}:
-            supposed = _SUPPOSED.search(cues.lead_in(text, claim.head))
-            if not supposed and not _DOUBTED.match(text, claim.end):
-                phantoms.append(claim)
+        elif not (
+            brought & {(claim.piece, claim.square), (None, claim.square)}
+            or is_supposed(claim.head)
+            or _DOUBTED.match(text, claim.end)
+        ):
+            phantoms.append(claim)
     faults = [_fault(claim, given[0]) for claim in phantoms]
     if _is_flipped(phantoms, given[0]):
         faults = [replace(fault, mistake=Mistake.ORIENTATION) for fault in faults]
     return checked + len(faults), faults
 
 
-def _arrivals(text: str, runs: list[Run]) -> Iterator[tuple[chess.PieceType | None, chess.Square]]:
-    """Yield each piece and square of a move, in notation or in words; None for any piece."""
+def _moved(runs: list[Run]) -> Iterator[Arrival]:
     for move in {mention.move for run in runs for mention in run}:
         piece, _, target = shape(move)
         if target is not None:
@@ -108,11 +119,15 @@ def _arrivals(text: str, runs: list[Run]) -> Iterator[tuple[chess.PieceType | No
         if target is None or move[:4] in ("e1g1", "e1c1", "e8g8", "e8c8"):
             yield from ((chess.KING, square) for square in (chess.C1, chess.G1, chess.C8, chess.G8))
             yield from ((chess.ROOK, square) for square in (chess.D1, chess.F1, chess.D8, chess.F8))
-    for arrival in _ARRIVAL.finditer(text):
-        named = _PIECE.findall(cues.lead_in(text, arrival.start()))
-        pieces: list[int | None] = [chess.PIECE_NAMES.index(name) for name, _ in named]
-        for square in map(chess.parse_square, _SQUARE.findall(arrival[1])):
-            yield from ((piece, square) for piece in pieces or [None])
+
+
+def _told(text: str, sentences: Sentences) -> Iterator[Arrival]:
+    """Yield the moves that are told in words: "the knight can go to g4 or h5"."""
+    arrivals = {(sentences.lead_in(found.start()), found[1]) for found in _ARRIVAL.finditer(text)}
+    for lead, squares in arrivals:
+        named = {chess.PIECE_NAMES.index(name) for name, _ in _PIECE.findall(lead)}
+        for square in map(chess.parse_square, _SQUARE.findall(squares)):
+            yield from ((piece, square) for piece in named) if named else [(None, square)]
 
 
 def _fault(claim: Claim, board: chess.Board) -> Fault:

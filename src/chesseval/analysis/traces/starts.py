@@ -19,7 +19,6 @@ class Starts:
 
     def __init__(self, board: chess.Board, given: Sequence[chess.Move]) -> None:
         self.root = self.tip = Node(board)
-        self.visited = [self.root]
         self._opening = Node(chess.Board())
         self._recent: dict[Node, None] = {}
         self._by_depth: dict[int, dict[Node, None]] = {}
@@ -32,16 +31,18 @@ class Starts:
         """What the trace's move numbers may count from."""
 
     def visit(self, node: Node) -> None:
-        if not node.visited:
-            node.visited = True
-            self.visited.append(node)
+        node.visited = True
         for nodes in self._recent, self._by_depth.setdefault(node.depth, {}):
             nodes.pop(node, None)
             nodes[node] = None
         self.tip = node
 
-    def follow(self, reading: Reading) -> None:
-        for node in reading.start, *reading.reached:
+    def follow(self, reading: Reading, *, beside: bool) -> None:
+        """``beside``: only a comma or an "or" parts the line from the one before."""
+        sibling = beside and reading.start is self.tip.parent
+        self.visit(reading.start)
+        for node in reading.reached:
+            node.among_others = sibling and len(reading.reached) == 1
             self.visit(node)
 
     def is_history(self, run: Run) -> bool:

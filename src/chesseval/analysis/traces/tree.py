@@ -23,6 +23,8 @@ class Node:
         self.depth = len(moves)
         self.visited = False
         """Whether a line was placed through it, and not merely tried."""
+        self.among_others = False
+        """Whether its move was last written as one of several, so that any of them may be meant."""
         self._children: dict[chess.Move, Node] = {}
         self._tried: dict[str, Node | None] = {}
 
@@ -69,9 +71,7 @@ class Node:
         origins &= board.pieces_mask(piece, board.turn) if piece else board.occupied_co[board.turn]
         if not origins or board.occupied_co[board.turn] & chess.BB_SQUARES[target]:
             return False
-        if piece == chess.PAWN and "x" not in move:
-            return bool(origins & chess.BB_FILES[chess.square_file(target)] or len(move) > 2)
-        if piece in (None, chess.PAWN) or (piece == chess.KING and origins == shape(move).origins):
+        if piece in (None, chess.PAWN, chess.KING):  # These have moves that are not attacks.
             return True
         return bool(origins & board.attackers_mask(board.turn, target))
 

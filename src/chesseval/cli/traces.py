@@ -1,0 +1,75 @@
+"""Check stored reasoning on the board, by default the latest run's. Only --judge makes calls."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from chesseval.cli import stored
+from chesseval.core.errors import UsageError
+from chesseval.core.settings import Number, Settings, WholeNumber
+from chesseval.report.archive import selector_of
+from chesseval.report.traces import FORMAT, Miss, Survey, TracesReport, compare
+from chesseval.report.traces_judge import FOLDER, JudgeRun, judge, stored_judgements
+from chesseval.report.traces_labels import read_labels
+from chesseval.report.traces_text import render
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    stored.add_selection(parser)
+    parser.add_argument("--judge", metavar="SPEC", help="a model to label the wrong answers")
+    parser.add_argument(
+        "--budget", metavar="USD", type=_typed(Number(0, 10**6)), help="the most that it may spend"
+    )
+    parser.add_argument(
+        "--concurrency",
+        metavar="N",
+        type=_typed(WholeNumber(1, 10_000)),
+        help="the most of its calls in flight",
+    )
+    parser.add_argument(
+        "--labels", metavar="FILE", type=Path, help="your labels, for Cohen's kappa"
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def main(args: argparse.Namespace) -> int:
+    if args.judge is None and (args.budget is not None or args.concurrency):
+        raise UsageError("--budget and --concurrency are the judge's: give --judge too")
+    with stored.open_archive(args) as archive:
+        store, selected = archive.store, archive.select(stored.selection(args, archive))
+        # A bad file is refused before a judge is paid.
+        jobs = [job for series in selected for job in series.rows]
+        expert = read_labels(args.labels, jobs) if args.labels else None
+        surveys = [Survey(store, series, selector_of(series, selected)) for series in selected]
+        misses = [miss for survey in surveys for miss in survey.misses]
+        run = None if args.judge is None else _judge(args, store.folder, misses)
+        judgements = stored_judgements(store)
+    models = [survey.counted(judgements) for survey in surveys]
+    comparison = compare(misses, judgements, expert) if expert else None
+    report = TracesReport(FORMAT, models, judgements.judge, run, comparison)
+    if args.json:
+        stored.print_json(report)
+    else:
+        print("\n".join(render(report)).rstrip())
+    return int(bool(run and (run.stopped or run.errors)))
+
+
+def _judge(args: argparse.Namespace, folder: Path, misses: list[Miss]) -> JudgeRun | None:
+    settings = Settings(
+        model=(args.judge,), dir=folder / FOLDER, budget=args.budget, concurrency=args.concurrency
+    )
+    try:
+        return judge(args.judge, {miss.case: miss.load for miss in misses}, settings)
+    except UsageError as error:
+        raise UsageError(f"--judge: {str(error).replace('--chess-', '--')}") from None
+
+
+def _typed(parse: Callable[[str], Any]) -> Callable[[str], Any]:
+    def parsed(text: str) -> Any:
+        try:
+            return parse(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(f"expected {error}") from None
+
+    return parsed

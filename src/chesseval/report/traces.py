@@ -1,0 +1,181 @@
+"""Check the reasoning of stored attempts, and count what is found. Fidelity tiers never mix."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from chesseval.analysis.traces import AttemptCheck, Judgement, Mistake, check_turns
+from chesseval.analysis.traces.agreement import Agreement, agreement
+from chesseval.analysis.traces.attempts import MISSES, RULED
+from chesseval.analysis.traces.judging import JUDGED
+from chesseval.analysis.traces.tally import Share, Tallier, Tally, share
+from chesseval.core.attempt import Attempt, Job, Outcome, Verdict
+from chesseval.core.reply import Fidelity
+from chesseval.core.request import Form
+from chesseval.core.result import Result
+from chesseval.report.series import Series
+from chesseval.report.traces_judge import Judgements, JudgeRun, case_of
+from chesseval.runner.store import Store
+
+FORMAT = 1
+
+
+class Flagged(Struct):
+    """A right answer that rests on an illegal line."""
+
+    item: str
+    trial: int
+    reason: str
+
+
+class Taxonomy(Struct):
+    misses: int
+    by_rule: dict[Mistake, int]
+    judged: int
+    by_judge: dict[Mistake, int]
+    misquoted: int
+    unexplained: int
+    """Misses with no label from either."""
+
+
+class Tier(Struct):
+    fidelity: Fidelity
+    tally: Tally
+    resting_on_illegal_lines: Share
+    """Of the right answers that are one move."""
+    flagged: list[Flagged]
+    taxonomy: Taxonomy
+
+
+class ModelTraces(Struct):
+    model: str
+    suite: str
+    runs: list[str]
+    attempts: int
+    unchecked: int
+    """Attempts with no reply, no reasoning or no position."""
+    tiers: list[Tier]
+
+
+class Comparison(Struct):
+    labelled: int
+    compared: int
+    """The labelled attempts that are misses, and whose reasoning was checked."""
+    classes: list[Agreement]
+
+
+class TracesReport(Struct):
+    format: int
+    models: list[ModelTraces]
+    judge: str | None
+    judge_run: JudgeRun | None
+    expert: Comparison | None
+
+
+@dataclass
+class Miss:
+    job: Job
+    case: str
+    load: Callable[[], Attempt]
+    by_rule: frozenset[Mistake]
+
+
+@dataclass
+class _Pile:
+    tallier: Tallier = field(default_factory=Tallier)
+    right: list[tuple[str, bool]] = field(default_factory=list)
+    flagged: list[Flagged] = field(default_factory=list)
+    misses: list[Miss] = field(default_factory=list)
+
+
+class Survey:
+    """One model's traces on one suite, checked once and counted with any judge's labels."""
+
+    def __init__(self, store: Store, series: Series, name: str) -> None:
+        self._series, self._name = series, name
+        self._piles: dict[Fidelity, _Pile] = {}
+        self._unchecked = 0
+        for result, entry in series.rows.values():
+            self._add(result, partial(store.attempt, entry.run, result.job))
+
+    @property
+    def misses(self) -> list[Miss]:
+        return [miss for pile in self._piles.values() for miss in pile.misses]
+
+    def counted(self, judgements: Judgements) -> ModelTraces:
+        series = self._series
+        tiers = [_tier(f, self._piles[f], judgements) for f in Fidelity if f in self._piles]
+        attempts = len(series.rows)
+        return ModelTraces(self._name, series.suite, series.runs, attempts, self._unchecked, tiers)
+
+    def _add(self, result: Result, load: Callable[[], Attempt]) -> None:
+        # A right move that the paper's scoring refuses for its spelling is no mistake of chess.
+        outcome = result.audited or result.outcome
+        attempt = replace(load(), verdict=Verdict(outcome, result.answer))
+        checks = check_turns(attempt)
+        self._unchecked += not any(checks)
+        for check in filter(None, checks):
+            pile = self._piles.setdefault(check.fidelity, _Pile())
+            pile.tallier.add(check.trace, result.group)
+            if len(checks) > 1:  # No one turn of a game answers for its outcome.
+                continue
+            if outcome is Outcome.CORRECT and attempt.item.form is Form.MOVE:
+                pile.right.append((result.group, check.rests_on is not None))
+                pile.flagged += _flagged(result, check, attempt)
+            elif outcome in MISSES:
+                by_rule = frozenset(label.mistake for label in check.labels)
+                pile.misses.append(Miss(result.job, case_of(attempt), load, by_rule))
+
+
+def compare(
+    misses: list[Miss], judgements: Judgements, expert: Mapping[Job, frozenset[Mistake]]
+) -> Comparison:
+    """A class that needs a judge is compared only where a judge has spoken."""
+    labelled = [miss for miss in misses if miss.job in expert]
+    classes = []
+    for mistake in Mistake:
+        pairs = [
+            (mistake in miss.by_rule | _classes(judgement), mistake in expert[miss.job])
+            for miss in labelled
+            if (judgement := judgements.by_case.get(miss.case)) or mistake not in JUDGED
+        ]
+        classes += [agreement(mistake, pairs)] if pairs else []
+    return Comparison(len(expert), len(labelled), classes)
+
+
+def _flagged(result: Result, check: AttemptCheck, attempt: Attempt) -> Iterator[Flagged]:
+    if check.rests_on is not None and (
+        broken := (line := check.trace.lines[check.rests_on]).broken
+    ):
+        step, text = line.steps[broken.step], getattr(attempt.reply, check.source)
+        reason = f"{text[step.start : step.end]} at ply {broken.ply}: {broken.reason}"
+        yield Flagged(result.item, result.trial, reason)
+
+
+def _classes(judgement: Judgement | None) -> frozenset[Mistake]:
+    return frozenset(label.mistake for label in judgement.labels) if judgement else frozenset()
+
+
+def _tier(fidelity: Fidelity, pile: _Pile, judgements: Judgements) -> Tier:
+    taxonomy = _taxonomy(pile.misses, judgements)
+    return Tier(fidelity, pile.tallier.total(), share([*pile.right]), pile.flagged, taxonomy)
+
+
+def _taxonomy(misses: list[Miss], judgements: Judgements) -> Taxonomy:
+    verdicts = [judgements.by_case.get(miss.case) for miss in misses]
+    judged = list(filter(None, verdicts))
+    by_rule = Counter(mistake for miss in misses for mistake in miss.by_rule)
+    by_judge = Counter(mistake for judgement in judged for mistake in _classes(judgement))
+    explained = (m.by_rule | _classes(j) for m, j in zip(misses, verdicts, strict=True))
+    return Taxonomy(
+        misses=len(misses),
+        by_rule={mistake: by_rule[mistake] for mistake in Mistake if mistake in RULED},
+        judged=len(judged),
+        by_judge={mistake: by_judge[mistake] for mistake in JUDGED if judged},
+        misquoted=sum(judgement.misquoted for judgement in judged),
+        unexplained=sum(not classes for classes in explained),
+    )

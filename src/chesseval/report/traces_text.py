@@ -1,0 +1,145 @@
+"""A report on traces, as plain text."""
+
+from collections.abc import Iterator, Mapping
+
+from chesseval.analysis.intervals import MIN_GROUPS
+from chesseval.analysis.traces import Kind, Mistake
+from chesseval.analysis.traces.agreement import Agreement
+from chesseval.analysis.traces.tally import Share, Tally
+from chesseval.core.text import count, one_line
+from chesseval.report.terminal import table, wrapped
+from chesseval.report.traces import Comparison, ModelTraces, Taxonomy, Tier, TracesReport
+from chesseval.report.traces_judge import JudgeRun
+from chesseval.report.wording import costs
+
+MOST_FLAGGED = 10
+_FAULTS = {
+    Kind.ILLEGAL_MOVE: "illegal moves",
+    Kind.PHANTOM_PIECE: "phantom pieces",
+    Kind.FALSE_CHECK: "false checks",
+    Kind.FALSE_MATE: "false mates",
+}
+_CAUTION = (
+    "The checks keep silent when in doubt, so they miss some faults, and more where moves are not "
+    "numbered. Compare models only within one fidelity tier. Brackets hold 95% intervals."
+)
+
+
+def render(report: TracesReport) -> Iterator[str]:
+    for model in report.models:
+        yield from _model(model)
+    if report.judge:
+        yield one_line(f"judge: {report.judge}")
+        yield from _indented(_judge_run(report.judge_run))
+    if report.expert:
+        yield "agreement with your labels, all models and tiers together"
+        yield from _indented(_expert(report.expert))
+    if any(model.tiers for model in report.models):
+        yield from wrapped(_CAUTION)
+
+
+def _indented(lines: Iterator[str]) -> Iterator[str]:
+    yield from (f"  {line}".rstrip() for line in lines)
+    yield ""
+
+
+def _model(model: ModelTraces) -> Iterator[str]:
+    yield one_line(f"{model.model} on {model.suite}: {count(model.attempts, 'attempt')}")
+    if model.unchecked:
+        yield f"  {model.unchecked:,} not checked: no reply, no reasoning or no position"
+    for tier in model.tiers:
+        yield f"  fidelity {tier.fidelity}: {count(tier.tally.traces, 'trace')}"
+        yield from (f"    {line}" for line in _tier(tier))
+    if not model.tiers:
+        yield ""
+
+
+def _tier(tier: Tier) -> Iterator[str]:
+    yield from (f"{label:<17}{text}" for label, text in _figures(tier.tally))
+    if (resting := tier.resting_on_illegal_lines).of:
+        yield f"right answers that rest on an illegal line: {_share(resting)}"
+    for flag in tier.flagged[:MOST_FLAGGED]:
+        trial = f" trial {flag.trial}" if flag.trial > 1 else ""
+        yield f"  {one_line(f'{flag.item}{trial}: {flag.reason}')}"
+    if rest := tier.flagged[MOST_FLAGGED:]:
+        yield f"  and {len(rest):,} more, which --json lists"
+    if tier.taxonomy.misses:
+        yield from _taxonomy(tier.taxonomy)
+
+
+def _figures(tally: Tally) -> Iterator[tuple[str, str]]:
+    if tally.illegal_lines.of:
+        yield "illegal lines", _share(tally.illegal_lines)
+        yield "traces with one", f"{_share(tally.traces_with_illegal_lines)} that calculate a line"
+    else:
+        yield "illegal lines", "unknown: no line could be placed"
+    if tally.illegal_lines.count:
+        breaks = (f"{ply}: {_share(s)}" for ply, s in tally.breaks_by_ply.items() if s.count)
+        yield "broken at ply", ", ".join(breaks)
+        yield "because", ", ".join(f"{_words(c)} {n:,}" for c, n in tally.breaks_by_cause.items())
+    for kind, label in _FAULTS.items():
+        traces = f"{tally.traces_with[kind]:,}/{tally.traces:,} traces"
+        yield label, f"{tally.faults[kind]:,} found, in {traces}"
+    unclear = tally.moves_guessed + tally.moves_unplaced
+    written = tally.moves_checked + unclear + tally.moves_set_aside
+    yield "moves checked", f"{tally.moves_checked:,}/{written:,} written"
+    yield "not placed", f"{unclear:,} ({tally.moves_guessed:,} of them legal somewhere likely)"
+    yield "set aside", f"{tally.moves_set_aside:,} (threats, plans, history, rejected moves)"
+
+
+def _taxonomy(taxonomy: Taxonomy) -> Iterator[str]:
+    def column(counts: Mapping[Mistake, int], of: int) -> list[str]:
+        return [f"{counts[mistake]}/{of}" if mistake in counts else "-" for mistake in Mistake]
+
+    columns = [["mistakes in wrong answers", *map(_words, Mistake)]]
+    columns += [["by rule", *column(taxonomy.by_rule, taxonomy.misses)]]
+    if taxonomy.judged:
+        columns += [["by judge", *column(taxonomy.by_judge, taxonomy.judged)]]
+    yield from table(list(zip(*columns, strict=True)))
+    yield f"no class found in {taxonomy.unexplained}/{taxonomy.misses}"
+    if unjudged := taxonomy.misses - taxonomy.judged:
+        yield f"no judge has labelled {unjudged}/{taxonomy.misses} (see --judge)"
+    if taxonomy.misquoted:
+        yield f"{count(taxonomy.misquoted, 'label')} of the judge's dropped: the quote is not there"
+
+
+def _judge_run(run: JudgeRun | None) -> Iterator[str]:
+    if run is None:
+        yield "its labels were read from the store, without a call"
+        return
+    yield from (f"{label:<10}{one_line(text)}" for label, text in costs(run.spending))
+    if run.unreadable:
+        yield f"{run.unreadable}/{run.asked} of its replies gave no readable labels"
+    if run.errors:
+        yield f"{len(run.errors)}/{run.asked} calls failed: {one_line(run.errors[0])}"
+    if run.stopped:
+        yield one_line(f"stopped: {run.stopped}")
+        yield "The replies so far are stored: the same command carries on."
+
+
+def _expert(expert: Comparison) -> Iterator[str]:
+    yield f"{expert.compared}/{expert.labelled} labelled attempts are wrong answers with a trace"
+    if expert.classes:
+        header = ["", "both", "only ours", "only yours", "neither", "kappa"]
+        yield from table([header, *map(_agreement, expert.classes)])
+    if expert.compared and len(expert.classes) < len(Mistake):
+        yield "The other classes need --judge."
+    if any(_size(row) < MIN_GROUPS for row in expert.classes):
+        yield f"A kappa from fewer than {MIN_GROUPS} attempts says little."
+
+
+def _agreement(row: Agreement) -> list[str]:
+    counts = map(str, (row.both, row.only_ours, row.only_theirs, row.neither))
+    return [_words(row.mistake), *counts, "undefined" if row.kappa is None else f"{row.kappa:.2f}"]
+
+
+def _size(row: Agreement) -> int:
+    return row.both + row.only_ours + row.only_theirs + row.neither
+
+
+def _share(share: Share) -> str:
+    return f"{share.count:,}/{share.of:,}" + (f", {share.rate}" if share.rate else "")
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")
