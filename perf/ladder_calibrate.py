@@ -31,15 +31,15 @@ def winner(white, black, engine, rng):
     return {chess.WHITE: white, chess.BLACK: black, None: None}[ended.winner]
 
 
-def match(high, low, games, engine):
-    """Return the higher rung's wins, draws and losses."""
-    winners = []
-    for game in range(games):
-        colours = (low, high) if game % 2 else (high, low)
-        winners.append(winner(*colours, engine, random.Random(f"{high} {low} {game}")))
-    counts = [winners.count(side) for side in (high, None, low)]
-    print(f"rung {high} against rung {low}: {counts}", file=sys.stderr)
-    return counts
+def play_round(number, engine):
+    """Return a letter for each pairing: the higher rung won, drew or lost."""
+    letters = ""
+    for high, low in PAIRINGS:
+        colours = (low, high) if number % 2 else (high, low)
+        rng = random.Random(f"{high} {low} {number}")
+        letters += {high: "W", None: "D", low: "L"}[winner(*colours, engine, rng)]
+    print(f"round {number + 1}: {letters}", file=sys.stderr)
+    return letters
 
 
 def fit(counts):
@@ -56,10 +56,9 @@ def fit(counts):
     return ANCHOR_RATING + ELO * np.insert(strength, ANCHOR, 0)
 
 
-def main(games):
-    with Engine(hash_mb=HASH_MB) as engine:
-        counts = np.array([match(*pairing, games, engine) for pairing in PAIRINGS])
-    rng = np.random.default_rng(0)
+def ladder(rounds, engine):
+    counts = np.array([[*map(games.count, "WDL")] for games in zip(*rounds, strict=True)])
+    rng, games = np.random.default_rng(0), len(rounds)
     resampled = [fit(rng.multinomial(games, counts / games)) for _ in range(RESAMPLES)]
     ratings = zip(fit(counts), *np.percentile(resampled, [2.5, 97.5], axis=0), strict=True)
     rungs = [dict(zip(("value", "low", "high"), map(round, row), strict=True)) for row in ratings]
@@ -67,9 +66,11 @@ def main(games):
         {"rungs": pairing, "wins_draws_losses": row}
         for pairing, row in zip(PAIRINGS, counts.tolist(), strict=True)
     ]
-    text = json.dumps({"engine": engine.name, "rungs": rungs, "matches": matches})
-    print(text.replace("[{", "[\n  {").replace("}, {", "},\n  {").replace("}]", "}\n]"))
+    text = json.dumps({"engine": engine, "rungs": rungs, "matches": matches})
+    return text.replace("[{", "[\n  {").replace("}, {", "},\n  {").replace("}]", "}\n]")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    with Engine(hash_mb=HASH_MB) as stockfish:
+        played = [play_round(number, stockfish) for number in range(int(sys.argv[1]))]
+    print(ladder(played, stockfish.name))

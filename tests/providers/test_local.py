@@ -6,6 +6,7 @@ import socket
 import subprocess
 import threading
 from contextlib import suppress
+from copy import copy
 from urllib.request import urlopen
 
 import chess
@@ -15,9 +16,11 @@ from chesseval import Request, Stop, read_move
 from chesseval.core.errors import Stopped, UsageError
 from chesseval.core.request import Hint
 from chesseval.core.spec import parse_spec
+from chesseval.suites.games.prompts import open_score
 from tests.support.bench import BENCHMARKS
 
 CHESSQA = BENCHMARKS / "test_chessqa.py"
+GAMES = BENCHMARKS / "test_games.py"
 FRANCE = "What is the capital of France? Answer in one word."
 
 
@@ -64,6 +67,29 @@ def test_sampling_is_seeded_and_choices_constrain(generator):
     assert one.text == same.text != other.text
     assert move.text in constrained.choices
     assert "context holds 8192" in str(error)
+
+
+def test_choices_are_split_as_in_a_real_game_score(generator):
+    from chesseval.providers.generation import continuation
+
+    board, encode = chess.Board(), generator.tokenizer.encode
+    for played in "e4 d5 exd5 Nf6 Bb5+ Nbd7 Nf3 a6 O-O".split():  # noqa: SIM905
+        score = open_score(board)
+        for move in map(board.san, board.legal_moves):
+            tokens = continuation(generator.tokenizer, f" {move}")
+            assert encode(score) + tokens == encode(f"{score} {move}")
+        board.push_san(played)
+
+
+def test_a_choice_that_begins_another_needs_no_end_token(generator):
+    def next_move(castling):
+        text = f"{castling} Nf6 {castling} Nf6 {castling} Nf6 {castling} Nf6"
+        return Request.of(text, max_tokens=9, choices=(" O-O", " O-O-O"))
+
+    base = copy(generator)
+    base.chat = False
+    replies = generate(base, next_move("O-O"), next_move("O-O-O"))
+    assert [reply.text for reply in replies] == [" O-O", " O-O-O"]
 
 
 def test_real_model_answers_real_questions(data, small_model, bench):
@@ -118,6 +144,14 @@ def test_llama_server(llama, ask):
 def test_llama_server_answers_real_questions(llama, data, bench):
     session = bench.run(CHESSQA, "-k", "smoke and motifs_d", models=[f"{llama},max_tokens=4"])
     assert [(r["output_tokens"], r["stop"]) for r in session.results] == [(4, "truncated")] * 2
+
+
+def test_llama_server_plays_under_a_grammar(llama, bench):
+    options = ("--chess-games=1", "--chess-max-plies=3", "--chess-analysis-depth=0")
+    model = f"{llama},api=completions"
+    [result] = bench.run(GAMES, *options, "--chess-opponent=random", models=[model]).results
+    assert result["data"]["player"]["constrained"]
+    assert (result["data"]["moves"], result["data"]["retries"]) == (2, 0)
 
 
 def test_random_plays_legal_moves_that_differ_by_trial(ask):

@@ -18,6 +18,9 @@ SICILIAN = "rnbqkbnr/pp1ppppp/8/2p5/4P3/8/PPPP1PPP/RNBQKBNR w KQkq -"
         "eco\tname\tpgn\nB20\tSicilian\t1. e4 c5\n",
         'My book\n\n"Name";"Moves"\n"Sicilian; open";"1.e4 c5"\n;\n',
         f"{SICILIAN} 0 2",
+        f"pgn,epd\n1. e4 c5,{SICILIAN}",
+        f"fen,moves\n{chess.STARTING_FEN},e4 c5",
+        f"{SICILIAN} 0 2 Nf3 Nf6 Ng1 Ng8",
         f'{SICILIAN} bm Nf3; id "B20";',
     ],
 )

@@ -9,8 +9,6 @@ from msgspec import Struct
 from chesseval.board.levels import RUNGS, Level
 from chesseval.core.spec import ModelSpec
 
-CALIBRATED = Path(__file__).with_name("ladder.json").exists()
-
 
 class Rung(Struct, frozen=True):
     value: int

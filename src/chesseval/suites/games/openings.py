@@ -84,17 +84,28 @@ def _row(number: int, row: dict[str, str]) -> Record:
     def cell(names: tuple[str, ...]) -> str:
         return next(filter(None, (" ".join(row.get(name, "").split()) for name in names)), "")
 
-    # Beside moves, an opening book's position is the one that they lead to.
-    record = _line(number, cell(MOVES_COLUMNS) or cell(POSITION_COLUMNS))
+    moves, position = cell(MOVES_COLUMNS), cell(POSITION_COLUMNS)
+    # Some books give the position that the moves lead to, and others the one that they start from.
+    from_start = not position or _leads_to(moves, position)
+    record = _line(number, moves if from_start else f"{position} {moves}".strip())
     record.tags["Opening"] = cell(NAME_COLUMNS)
     return record
+
+
+def _leads_to(moves: str, position: str) -> bool:
+    try:
+        end = Record(movetext=moves).game().end().board()
+    except BadGame:
+        return False
+    return bool(moves) and end.board_fen() == position.split()[0]
 
 
 def _line(number: int, text: str) -> Record:
     if not text:
         raise BadGame(number, "the row has neither moves nor a position")
     if fen := _FEN.match(text):
-        return Record(number, {"FEN": fen[0]})
+        rest = text[fen.end() :]  # EPD's operations end in semicolons.
+        return Record(number, {"FEN": fen[0]}, "" if ";" in rest else rest, number)
     return Record(number, {}, text, number)
 
 

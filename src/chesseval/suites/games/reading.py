@@ -17,7 +17,7 @@ from chesseval.core.reply import Reply, Stop
 from chesseval.core.text import one_line
 from chesseval.suites.games.record import Fault
 
-_NOT_MOVES = re.compile(r"\[[^\[\]]{0,500}\]|\{[^{}]{0,500}\}|(?<!\w)\d{1,4} ?[.…]+")
+_NOT_MOVES = re.compile(r"\[[^\[\]]{0,500}\]|\{[^{}]{0,500}\}|(?<![\w-])\d{1,4} ?[.…]+")
 """Tags, comments and move numbers."""
 _FAULTS = {IllegalMoveError: Fault.ILLEGAL, AmbiguousMoveError: Fault.AMBIGUOUS}
 

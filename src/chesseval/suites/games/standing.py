@@ -11,7 +11,7 @@ from msgspec import Struct
 from chesseval.analysis.rating import Encounter, Rating, rate
 from chesseval.core.suite import Section
 from chesseval.core.text import count
-from chesseval.suites.games.ladder import CALIBRATED, ladder
+from chesseval.suites.games.ladder import ladder
 from chesseval.suites.games.performance import BLUNDER, Performance
 from chesseval.suites.games.record import Fault
 
@@ -106,8 +106,6 @@ class Standing(Struct, frozen=True):
 
 
 def _rating(games: list[Performance], errors: int) -> Rating | None:
-    if not CALIBRATED:
-        return None
     rungs = [ladder().rungs[game.opponent.rung] for game in games if game.opponent.rung is not None]
     if len(rungs) < len(games):
         return None
@@ -136,9 +134,6 @@ def _analysis_notes(games: list[Performance]) -> Iterator[str]:
 
 
 def _rating_notes(games: list[Performance], errors: int) -> Iterator[str]:
-    if not CALIBRATED:
-        yield "No rating: the ladder has not been calibrated."
-        return
     if any(game.opponent.rung is None for game in games):
         yield "No rating: only the ladder's rungs are rated opponents."
         return
