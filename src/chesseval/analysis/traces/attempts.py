@@ -115,7 +115,7 @@ def _check(reply: Reply, setting: Setting, attempt: Attempt | None) -> AttemptCh
     if attempt and attempt.verdict and attempt.item.form is Form.MOVE:
         answer = _path(attempt.verdict.answer, setting)
         if attempt.verdict.outcome is Outcome.CORRECT:
-            rests_on = _illegal_support(trace, answer)
+            rests_on = _illegal_support(trace, text, answer)
         elif attempt.verdict.outcome in MISSES:
             labels += _slip(trace, answer, _path(attempt.item.expected, setting))
     fidelity = reply.fidelity or Fidelity.FULL_TEXT
@@ -131,7 +131,7 @@ def _path(answer: str | None, setting: Setting) -> tuple[str, ...] | None:
         return None
 
 
-def _illegal_support(trace: TraceCheck, answer: tuple[str, ...] | None) -> int | None:
+def _illegal_support(trace: TraceCheck, text: str, answer: tuple[str, ...] | None) -> int | None:
     """Find the last line that goes on from the answer, if it is illegal and none led to mate."""
     if answer is None:
         return None
@@ -143,7 +143,9 @@ def _illegal_support(trace: TraceCheck, answer: tuple[str, ...] | None) -> int |
     calculated = [(i, ln) for i, ln in lines if ln.broken or (ln.sure and ln.moves != answer)]
     if not calculated or not calculated[-1][1].broken:
         return None
-    mates = (_play(trace.fen, moves).is_checkmate() for moves in {ln.moves for _, ln in lines})
+    # An answer that mates clears the trace only if the trace knows that it does.
+    seen = {ln.moves for _, ln in lines if ln.moves != answer or text[ln.steps[0].end - 1] == "#"}
+    mates = (_play(trace.fen, moves).is_checkmate() for moves in seen)
     return None if any(mates) else calculated[-1][0]
 
 

@@ -124,7 +124,7 @@ class Replay:
         return not any(root.child(move).play(mention.move) for move in root.board.legal_moves)
 
     def _number_fixes(self, run: Run, reading: Reading) -> bool:
-        if reading.start is self.starts.root:
+        if reading.start in (self.starts.root, self.starts.given[0]):
             return True
         if self._is_lost(run[0], run[0].ply) or any(n.among_others for n in reading.start.path()):
             return False

@@ -1,0 +1,135 @@
+import json
+import shutil
+from contextlib import closing
+
+import pytest
+
+from chesseval.cli import main
+from chesseval.core.attempt import Job
+from chesseval.report.traces_judge import stored_judgements
+from chesseval.runner.store import Store
+from tests.support.bench import Bench
+from tests.support.wire import Fail, Say
+
+# The position is 6k1/5ppp/8/8/8/8/8/4R1K1 w, and the key e1e8.
+REPLIES = [
+    {"response": "FINAL ANSWER: e1e8", "thinking": "After Re8+ Kh8, I win."},
+    {"response": "FINAL ANSWER: e1e7", "thinking": "The knight on f6 guards. Checks are good."},
+    {"response": "I see 1. Re7 h6 2. Ra7 and I am better.\nFINAL ANSWER: e1e7"},
+    {"response": "FINAL ANSWER: e1e8"},
+]
+VERDICT = json.dumps({"mistakes": [{"mistake": "chasing_checks", "quote": "Checks are good."}]})
+
+
+@pytest.fixture(scope="module")
+def recorded(tmp_path_factory):
+    with closing(Bench(tmp_path_factory.mktemp("traces"))) as bench:
+        lines = (json.dumps({"item": f"q{n:03}", **reply}) for n, reply in enumerate(REPLIES))
+        bench.toy().write("replies.jsonl", "\n".join(lines))
+        assert bench.run(models=["replay/replies.jsonl,name=toy"]).code == 0
+    return bench.folder / "results"
+
+
+@pytest.fixture
+def traces(recorded, tmp_path, monkeypatch, capsys):
+    shutil.copytree(recorded, tmp_path / "results")
+    monkeypatch.chdir(tmp_path)
+
+    def traces(*args, code=0):
+        assert main(["traces", *args]) == code
+        out, err = capsys.readouterr()
+        return json.loads(out) if "--json" in args else " ".join((out + err).split())
+
+    return traces
+
+
+def test_each_fidelity_is_counted_apart(traces):
+    full, plain = traces().split("fidelity plain: 1 trace")
+    assert "4 attempts 1 not checked" in full
+    assert "illegal lines 1/1" in full
+    assert "phantom pieces 1 found, in 1/2 traces" in full
+    assert "rest on an illegal line: 1/1 q000: Kh8 at ply 2" in full
+    assert "illegal lines 0/1" in plain
+
+
+def test_json_has_no_judges_count_until_one_is_asked(traces):
+    taxonomy = traces("--json")["models"][0]["tiers"][0]["taxonomy"]
+    assert (taxonomy["by_rule"]["phantom_piece"], taxonomy["by_judge"]) == (1, {})
+
+
+def test_a_judge_is_paid_once_and_only_for_misses(traces, server, tmp_path):
+    server.script(Say(VERDICT))
+    judge = server.spec("compat", "name=sage", "price_in=1", "price_out=1")
+    first, again = traces("--judge", judge, "--json"), traces("--judge", judge, "--json")
+    assert len(server.requests) == 2
+    assert first["judge_run"]["spending"]["paid"]["known_usd"] > 0
+    assert again["judge_run"]["spending"]["reused"]["replies"] == 2
+    full, plain = (tier["taxonomy"] for tier in traces("--json")["models"][0]["tiers"])
+    assert (full["by_judge"]["chasing_checks"], plain["misquoted"]) == (1, 1)
+    with closing(Store(tmp_path / "results")) as store:
+        [run] = store.runs()  # The benchmark's is still the latest.
+        attempt = store.attempt(run.id, Job("toy", "q001", "toy", 1))
+        [label] = stored_judgements(store).of(attempt).labels
+    assert attempt.reply.trace[label.start : label.end] == "Checks are good."
+
+
+def test_a_budget_stops_the_judge(traces, server):
+    judge = server.spec("compat", "price_in=100", "price_out=100")
+    out = traces("--judge", judge, "--budget", "0.01", code=1)
+    assert "stopped:" in out
+    assert "no judge has labelled 1/1" in out
+    assert not server.requests
+
+
+def test_a_judges_failure_is_no_label(traces, server):
+    server.script(Fail(400), Say("I would rather not."))
+    out = traces("--judge", server.spec(), code=1)
+    assert "1/2 calls failed" in out
+    assert "1/2 of its replies gave no readable labels" in out
+    assert "by judge" not in out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "item,labels\nq000,none\nq001,phantom_piece\nq002,state_drift\n",
+        "Notes\r\n\r\nTask ID;Label\r\nq000;None\r\nq001;Phantom piece\r\nq002;State drift\r\n",
+        '{"item": "q000", "labels": "none"}\n{"item": "q001", "labels": ["phantom_piece"]}\n'
+        '{"item": "q002", "trial": 1, "model": "toy", "labels": ["state_drift"]}\n',
+    ],
+)
+def test_kappa_against_an_experts_labels(traces, tmp_path, text):
+    (tmp_path / "labels").write_text(text)
+    expert = traces("--labels", "labels", "--json")["expert"]
+    assert (expert["labelled"], expert["compared"]) == (3, 2)
+    kappas = {row["mistake"]: row["kappa"] for row in expert["classes"]}
+    assert kappas == {"state_drift": 0, "phantom_piece": 1, "impossible_geometry": None}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("item,labels\nq001,phantom peice", "labels:2: unknown label 'phantom peice'. Did you"),
+        ("item,labels\nq001,", "write none"),
+        ("item,labels\nq001,none\nq001,orientation", "both a label and none"),
+        ("item,model,labels\nq001,other,none", "no attempt at 'q001', model 'other'"),
+        ("a,b\n1,2", "the columns item and labels"),
+        ("item,labels\n", "holds no labels"),
+    ],
+)
+def test_bad_labels_are_refused_before_any_call(traces, server, tmp_path, text, cause):
+    (tmp_path / "labels").write_text(text)
+    assert cause in traces("--labels", "labels", "--judge", server.spec(), code=4)
+    assert not server.requests
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["--judge", "antropic/x"], "Did you mean 'anthropic'?"),
+        (["--budget", "1"], "give --judge too"),
+        (["--labels", "absent.csv"], "absent.csv"),
+    ],
+)
+def test_bad_options(traces, args, cause):
+    assert cause in traces(*args, code=4)
