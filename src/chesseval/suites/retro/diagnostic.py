@@ -1,0 +1,96 @@
+"""The diagnostic: supply an ending, true or false, and ask whether it is forced.
+
+Each task gives one true claim and one false one, so a constant answer gets half of the claims and
+none of the pairs. A false claim is false because it leaves out an ending that the key has.
+"""
+
+import random
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import chess
+
+from chesseval.core.answers import final_answer, unwrap
+from chesseval.retro.events import Event
+from chesseval.retro.keys import Key
+from chesseval.retro.position import Position
+from chesseval.retro.search import Line
+from chesseval.retro.tasks import Task
+from chesseval.retro.unmoves import unmoves
+
+YES, NO = OPTIONS = ("yes", "no")
+
+_MOST_LINES = 500
+_WORDS = {"yes": YES, "true": YES, "forced": YES, "no": NO, "false": NO, "not forced": NO}
+_VERDICT = re.compile(rf"({'|'.join(_WORDS)})(?:$|\s?[.,:;!(–—-](?!\s*or\b))")
+
+
+class Claim(NamedTuple):
+    endings: tuple[str, ...]
+    truth: str
+
+
+def claims(task: Task) -> list[Claim]:
+    """Return a true and a false claim, in an order that does not tell which, or else none.
+
+    A proof game has none: its key is one game of perhaps many.
+    """
+    if task.contract == "game" or not task.placement:
+        return []
+    rng = random.Random(f"{task.placement} {task.plies}")
+    left_out = rng.choice(task.answers)
+    if (decoy := _decoy(task, left_out, rng)) is None:
+        return []
+    false = [decoy if answer == left_out else answer for answer in task.answers]
+    pair = [Claim(tuple(sorted(task.answers)), YES), Claim(tuple(sorted(false)), NO)]
+    return rng.sample(pair, 2)
+
+
+def read_verdict(submission: str) -> str | None:
+    """Return yes, no, or None for a submission that says neither, or both."""
+    answer = final_answer(submission) or unwrap(submission[:200].strip().partition("\n")[0])
+    said = _VERDICT.match(answer.casefold())
+    return _WORDS[said[1]] if said else None
+
+
+def _decoy(task: Task, answer: str, rng: random.Random) -> str | None:
+    """Return a playable ending that leaves the answer as far back as any does."""
+    key = Key.read(answer, task.placement)
+    if key.after[-1].mover not in task.movers:
+        return None
+    for fork in range(task.plies):
+        shared = Line(key.after[fork], key.events[fork + 1 :])
+        rivals = [
+            line
+            for line in _extensions(shared, task.plies, iter(range(_MOST_LINES)))
+            if " ".join(line.spelled()) not in task.answers
+        ]
+        if rivals:
+            rng.shuffle(rivals)
+            return " ".join(max(rivals, key=lambda line: _likeness(line, key)).spelled())
+    return None
+
+
+def _extensions(line: Line, plies: int, allowance: Iterator[int]) -> Iterator[Line]:
+    if len(line.events) == plies:
+        yield line
+        return
+    for event, _ in zip(unmoves(line.start), allowance, strict=False):
+        yield from _extensions(line.back(event), plies, allowance)
+
+
+def _likeness(line: Line, key: Key) -> tuple[int, bool]:
+    """Neither its looks nor a glance at the board should give a decoy away."""
+    pairs = zip(map(_looks, line.events), map(_looks, key.events), strict=True)
+    alike = sum(a == b for one, other in pairs for a, b in zip(one, other, strict=True))
+    return alike, _has_past(line.start)
+
+
+def _looks(event: Event) -> tuple[bool, ...]:
+    special = event.en_passant, event.is_castling, bool(event.promotion)
+    return bool(event.captured), event.piece == chess.PAWN, *special
+
+
+def _has_past(position: Position) -> bool:
+    return next(unmoves(position), None) is not None

@@ -1,0 +1,95 @@
+"""Problems as items: one for each condition and, in the diagnostic, for each claim."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from chesseval.core.attempt import Item
+from chesseval.core.request import Form
+from chesseval.suites.retro import diagnostic
+from chesseval.suites.retro.problems import Problem
+from chesseval.suites.retro.prompts import claim_prompt, prompt
+
+CLAIM = "claim"
+UNAVAILABLE = "unavailable"
+"""The task type of what is skipped, so that a sample of the other types holds tasks that run."""
+
+_TITLES = {"game": "proof game", "suffix": "last moves", "set": "possible moves", CLAIM: "claim"}
+_TASK_TYPE = re.compile(r"(own_)?([a-z]+)(?:_tier(\d+))?(_code)?")
+
+
+class Kind(NamedTuple):
+    """What reports tell apart. It is spelled in the task type, which a failed call has too."""
+
+    own: bool
+    contract: str
+    tier: int
+    code: bool
+
+    @classmethod
+    def of(cls, task_type: str) -> "Kind":
+        match = _TASK_TYPE.fullmatch(task_type)
+        assert match is not None, task_type
+        return cls(bool(match[1]), match[2], int(match[3] or 0), bool(match[4]))
+
+    @property
+    def task_type(self) -> str:
+        tier = f"_tier{self.tier}" if self.tier else ""
+        return "own_" * self.own + self.contract + tier + "_code" * self.code
+
+    @property
+    def category(self) -> str:
+        return ("own " * self.own + _TITLES[self.contract] + " with code" * self.code).capitalize()
+
+    @property
+    def condition(self) -> str:
+        return "code" if self.code else "no-tools"
+
+
+def task_item(problem: Problem, family: str, *, code: bool) -> Item:
+    kind = Kind(problem.own, problem.contract, problem.tier, code)
+    item = Item(_id(problem.id, code), task_type=UNAVAILABLE, category=kind.category, group=family)
+    if not problem.placement:
+        credit = f"{problem.composer}, {problem.source}"
+        remedy = "supply a row with this id and its placement through --chess-tasks"
+        return replace(item, skip=f"no diagram ships for {problem.id} ({credit}): {remedy}")
+    return replace(
+        item,
+        prompt=prompt(problem, code=code),
+        expected=", ".join(problem.answers),
+        task_type=kind.task_type,
+        fen=problem.placement,
+        form=Form.MOVES,
+        data=msgspec.json.decode(msgspec.json.encode(problem)),
+    )
+
+
+def claim_items(problem: Problem, family: str, *, code: bool) -> Iterator[Item]:
+    task = task_item(problem, family, code=code)
+    if task.skip and problem.contract != "game":
+        yield task
+    kind = Kind(problem.own, CLAIM, problem.tier, code)
+    for number, claim in enumerate(diagnostic.claims(problem), 1):
+        yield replace(
+            task,
+            id=_id(f"{problem.id}+{CLAIM}{number}", code),
+            prompt=claim_prompt(problem, claim.endings, code=code),
+            expected=claim.truth,
+            task_type=kind.task_type,
+            category=kind.category,
+            form=Form.CHOICE,
+            options=diagnostic.OPTIONS,
+            data=task.data | {CLAIM: list(claim.endings)},
+        )
+
+
+def task_of(item_id: str) -> str:
+    """Return the id of the task, without the marks of a claim or a condition."""
+    return item_id.partition("+")[0]
+
+
+def _id(plain: str, code: bool) -> str:
+    return f"{plain}+code" if code else plain

@@ -1,0 +1,59 @@
+"""What a proof must show, and whose word that is."""
+
+from chesseval.core.request import Value
+from chesseval.retro import rubrics
+from chesseval.retro.rubrics import Obligation
+from chesseval.retro.tasks import Certificate
+from chesseval.suites.retro.problems import Problem
+
+PUBLISHED = "published weights"
+MODEL_WRITTEN = "model-written"
+CERTIFIED = "model-written, filled from the certificate"
+
+# The topics and weights are from Pricope, arXiv:2610.39341. The wording is not.
+_R02 = (
+    Obligation("answer", "Gives the five plies.", 22, by_board=True),
+    Obligation("rook", "Shows that the checking rook came from f2, and captured.", 8),
+    Obligation("budgets", "Accounts for both sides' captures and the origins of the pawns.", 16),
+    Obligation("promotion", "Shows the promotion on b1, and that the rook took a knight.", 14),
+    Obligation("lock", "Shows that the position is locked, and the b-pawn's tempi limited.", 10),
+    Obligation("a-pawn", "Shows that Black's a-pawn offers no release.", 6),
+    Obligation("h8", "Shows that un-promoting on h8 is too slow.", 8),
+    Obligation("knight", "Shows that the knight's release comes in time.", 8),
+    Obligation("bishop", "Shows that the bishop's deadline fixes the order of its moves.", 8),
+)
+_SUFFIX = (
+    Obligation("answer", "Gives the ending.", 25, by_board=True),
+    Obligation("last-move", "Shows who moved last, and rules out every other last move.", 25),
+    Obligation(
+        "captures",
+        "Shows for each ply what it captured, or that it captured nothing, with such counts of "
+        "missing men, pawn captures and promotions as that takes.",
+        20,
+    ),
+    Obligation(
+        "history",
+        "Shows that play can go on backwards before the ending, and that no other choice or order "
+        "of the earlier plies allows it.",
+        30,
+    ),
+)
+_SET = (
+    Obligation("answer", "Gives the endings.", 25, by_board=True),
+    Obligation("histories", "Shows for each ending a legal game that ends with it.", 30),
+    Obligation("candidates", "Lists all that might have been played last, by either side.", 15),
+    Obligation("exclusions", "Rules out each other candidate, and each other victim.", 30),
+)
+
+
+class Rubric(Value, frozen=True):
+    origin: str
+    obligations: tuple[Obligation, ...]
+
+
+def rubric_for(problem: Problem, certificate: Certificate | None) -> Rubric:
+    if certificate:
+        return Rubric(CERTIFIED, tuple(rubrics.rubric(problem, certificate)))
+    if problem.id == "R02" and not problem.own:
+        return Rubric(PUBLISHED, _R02)
+    return Rubric(MODEL_WRITTEN, _SET if problem.contract == "set" else _SUFFIX)

@@ -1,0 +1,217 @@
+"""The retro suites' part of a report: answers, proofs and rewards, each apart."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from statistics import fmean
+from typing import Any
+
+from chesseval.analysis.intervals import out_of, percent, rate
+from chesseval.core.attempt import Outcome
+from chesseval.core.result import Result
+from chesseval.core.suite import Section
+from chesseval.core.text import count
+from chesseval.suites.retro.items import CLAIM, Kind, task_of
+
+Cells = dict[str, list[Result]]
+
+_STATUSES = ("complete", "incomplete", "false_step", "unresolved")
+_MOST_REASONS = 3
+
+
+def sections(results: list[Result], caveats: list[str]) -> list[Section]:
+    claims = [result for result in results if _kind(result).contract == CLAIM]
+    tasks = [result for result in results if _kind(result).contract != CLAIM]
+    rated = not _errors(results)  # A rate over failed calls would blame the model for them.
+    found = []
+    if tasks:
+        found.append(_answers(tasks, rated))
+    if any(result.data.get("judge") for result in tasks):
+        found.append(_proofs(tasks, rated))
+    if claims:
+        found.append(_claims(claims))
+    notes = [*_protocol(results), *caveats]
+    return [*found, Section("How to read these figures", notes=notes)] if found else []
+
+
+def _answers(results: list[Result], rated: bool) -> Section:
+    cells = _cells(results) | _cells(results, _tier)
+    rows = [
+        [name, str(_tasks(cell)), _right(cell, rated) + _error_note(cell)]
+        for name, cell in cells.items()
+    ]
+    data = {
+        name: {
+            "tasks": _tasks(cell),
+            "attempts": len(cell),
+            "right": sum(map(_is_right, cell)),
+            "errors": _errors(cell),
+        }
+        for name, cell in cells.items()
+    }
+    notes = list(_answer_notes(results))
+    return Section("Answers, checked on a board", [["", "tasks", "right"], *rows], notes, data)
+
+
+def _answer_notes(results: list[Result]) -> Iterator[str]:
+    if flagged := _having(results, "review"):
+        yield f"Flagged for review, as readable in two ways: {flagged} of the answers."
+    if marked := _having(results, "check_marks"):
+        yield f"A check mark is missing or wrong in {marked} of the answers, which fails none."
+    sides = defaultdict[tuple[str, int], dict[bool, bool]](dict)
+    for result in filter(_is_answered, results):
+        sides[task_of(result.item), result.trial][_kind(result).code] = _is_right(result)
+    if len({_kind(result).code for result in results}) == 2:
+        pairs = Counter((side[False], side[True]) for side in sides.values() if len(side) == 2)
+        yield (
+            f"Answered in both conditions: {pairs.total()} of {len(sides)} tasks and trials. Right "
+            f"only with code: {pairs[False, True]}. Right only without: {pairs[True, False]}."
+        )
+
+
+def _proofs(results: list[Result], rated: bool) -> Section:
+    data = {name: _rewards(cell, rated) for name, cell in _cells(results).items()}
+    statuses = ["/".join(str(cell["proof"][s]) for s in _STATUSES) for cell in data.values()]
+    rows = [
+        [
+            name,
+            "-" if not any(cell["proof"].values()) else status,
+            f"{cell['scored']}/{cell['attempts']}",
+            str(cell["null"]),
+            "-" if cell["mean"] is None else f"{percent(cell['mean'])}%",
+        ]
+        for (name, cell), status in zip(data.items(), statuses, strict=True)
+    ]
+    header = ["", "proofs", "scored", "null", "mean reward"]
+    return Section("Proofs and rewards", [header, *rows], list(_proof_notes(results)), data)
+
+
+def _rewards(results: list[Result], rated: bool) -> dict[str, Any]:
+    scored = [(r.group, r.data["reward"]) for r in results if r.data.get("reward") is not None]
+    statuses = Counter(result.data.get("proof") for result in results)
+    return {
+        "attempts": len(results),
+        "proof": {status: statuses[status] for status in _STATUSES},
+        "scored": len(scored),
+        "null": len(results) - len(scored),
+        "mean": fmean(reward for _, reward in scored) if scored else None,
+        "interval": rate(scored) if rated else None,
+    }
+
+
+def _proof_notes(results: list[Result]) -> Iterator[str]:
+    yield "Proofs are counted as complete/incomplete/false step/unresolved."
+    yield f"A game's reward is 1 or 0. The others are the opinion of {_named(results, 'judge')}."
+    if origins := _tally(results, "rubric_origin"):
+        yield f"Rubrics: {'; '.join(f'{name} ({n})' for name, n in sorted(origins.items()))}."
+    reasons = _tally(results, "null_reason") + Counter(
+        {"the model's call failed": _errors(results)}
+    )
+    if reasons:
+        yield (
+            f"The means leave out {count(reasons.total(), 'null reward')}, and so may be too high "
+            "or too low. A rerun asks again where a call or a judge failed."
+        )
+    for reason, number in reasons.most_common(_MOST_REASONS):
+        yield f"{number} null: {reason}"
+
+
+def _claims(results: list[Result]) -> Section:
+    data = {name: _claim_counts(cell) for name, cell in _cells(results, _tier_or_all).items()}
+    rows = [[name, *(f"{a}/{b}" for a, b in cell.values())] for name, cell in data.items()]
+    header = ["", "true accepted", "false rejected", "both right"]
+    note = "Each task has one true and one false claim. A constant answer never gets both right; "
+    note += "a coin does so one time in four."
+    return Section("Is the ending forced?", [header, *rows], [note], data)
+
+
+def _claim_counts(results: list[Result]) -> dict[str, tuple[int, int]]:
+    pairs = defaultdict(list)
+    for result in results:
+        pairs[task_of(result.item), result.trial].append(_is_right(result))
+    hits = {
+        "true": [_is_right(result) for result in results if result.expected == "yes"],
+        "false": [_is_right(result) for result in results if result.expected == "no"],
+        "pairs": [all(pair) for pair in pairs.values() if len(pair) == 2],
+    }
+    return {name: (sum(values), len(values)) for name, values in hits.items()}
+
+
+def _protocol(results: list[Result]) -> Iterator[str]:
+    """Say where the attempts departed from the paper's protocol."""
+    answered = list(filter(_is_answered, results))
+    total = count(len(answered), "answered attempt")
+    if blind := len(answered) - _having(answered, "image"):
+        yield f"{blind} of {total} had text and no picture: the model could not take one."
+    if free := len(answered) - _having(answered, "schema"):
+        yield f"{free} of {total} had no JSON schema: the model could not take one."
+    if capped := _having(answered, "max_tokens"):
+        yield f"{capped} of {total} had a token cap ({_named(answered, 'max_tokens')})."
+    if offered := [result for result in answered if _kind(result).code]:
+        used = _having(offered, "code_runs")
+        yield f"Code was run in {used} of the {count(len(offered), 'attempt')} that could run it."
+    if errors := _errors(results):
+        yield f"{count(errors, 'attempt')} ended in a failed call: counted, and never as right."
+
+
+def _contract(kind: Kind) -> list[str]:
+    return [kind.contract, "all"]
+
+
+def _tier(kind: Kind) -> list[str]:
+    return [f"tier {kind.tier}"] if kind.tier else []
+
+
+def _tier_or_all(kind: Kind) -> list[str]:
+    return [*_tier(kind), "all"]
+
+
+def _cells(results: list[Result], labels: Callable[[Kind], list[str]] = _contract) -> Cells:
+    """Group results into a table's rows. No row mixes conditions, or a user's tasks with ours."""
+    cells = defaultdict(list)
+    for result in results:
+        kind = _kind(result)
+        for label in labels(kind):
+            name = f"{'own ' * kind.own}{label}, {kind.condition}"
+            cells[kind.own, kind.code, label == "all", name].append(result)
+    return {key[-1]: cells[key] for key in sorted(cells)}
+
+
+def _right(results: list[Result], rated: bool) -> str:
+    hits = [(result.group, _is_right(result)) for result in results]
+    return out_of(hits) if rated else f"{sum(hit for _, hit in hits)}/{len(hits)}"
+
+
+def _error_note(results: list[Result]) -> str:
+    return f" ({count(errors, 'error')})" if (errors := _errors(results)) else ""
+
+
+def _kind(result: Result) -> Kind:
+    return Kind.of(result.task_type)
+
+
+def _tasks(results: list[Result]) -> int:
+    return len({task_of(result.item) for result in results})
+
+
+def _is_right(result: Result) -> bool:
+    return result.outcome is Outcome.CORRECT
+
+
+def _is_answered(result: Result) -> bool:
+    return result.outcome is not Outcome.ERROR
+
+
+def _errors(results: list[Result]) -> int:
+    return len(results) - sum(map(_is_answered, results))
+
+
+def _having(results: list[Result], field: str) -> int:
+    return sum(bool(result.data.get(field)) for result in results)
+
+
+def _tally(results: list[Result], field: str) -> Counter[str]:
+    return Counter(str(value) for result in results if (value := result.data.get(field)))
+
+
+def _named(results: list[Result], field: str) -> str:
+    return " and ".join(sorted(_tally(results, field)))
