@@ -1,0 +1,139 @@
+"""Build a site from a results folder."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from chesseval.core.errors import UsageError
+from chesseval.core.hooks import Registry
+from chesseval.core.settings import Settings
+from chesseval.report.archive import Archive, selector_of
+from chesseval.report.series import Series
+from chesseval.report.spending import Spending, added_up
+from chesseval.report.traces import Survey
+from chesseval.report.traces_judge import stored_judgements
+from chesseval.runner.ledger import Ledger
+from chesseval.runner.store import Store
+from chesseval.site import games, items, tiers
+from chesseval.site.folder import Draft, drafting
+from chesseval.site.models import Model
+from chesseval.site.privacy import public, public_spec
+
+Progress = Callable[[str], None]
+
+
+class Built(NamedTuple):
+    items: int
+    attempts: int
+
+
+def build(
+    archive: Archive, folder: Path, selector: str = "", progress: Progress = lambda _: None
+) -> Built:
+    """Write the results that a selector names, by default all. Unlike runs are never pooled."""
+    selected = [s for s in archive.select(selector) if s.rows or s.latest.planned]
+    if not any(series.rows for series in selected):
+        raise UsageError(f"there is no graded attempt to show in {archive.store.folder}")
+    with drafting(folder) as draft:
+        builder = _Builder(draft, archive.store, progress)
+        for suite in sorted({series.suite for series in selected}):
+            builder.add(suite, _models([series for series in selected if series.suite == suite]))
+        stamp = {"version": version("chesseval"), "built": datetime.now(UTC).date()}
+        draft.write("index", builder.index | stamp)
+    jobs = [job for series in selected for job in series.rows]
+    return Built(len({(job.suite, job.item) for job in jobs}), len(jobs))
+
+
+class _Builder:
+    def __init__(self, draft: Draft, store: Store, progress: Progress) -> None:
+        self.index: dict[str, Any] = {"suites": [], "groups": [], "series": []}
+        """All that the home page needs. The rest is loaded on demand."""
+        self._draft, self._store, self._progress = draft, store, progress
+        self._judgements = stored_judgements(store)
+
+    def add(self, suite: str, models: list[Model]) -> None:
+        listing = list(self._write_items(suite, models))
+        self.index["suites"].append((suite, self._draft.add("suites", suite, listing)))
+        self.index["groups"] += _groups(self._draft, models)
+        for number, model in enumerate(models, 1):
+            self._progress(f"{suite}: model {number} of {len(models)}")
+            self.index["series"].append(self._write_model(model))
+
+    def _write_items(self, suite: str, models: list[Model]) -> Iterator[tuple[str, str]]:
+        entries = items.entries(models)
+        for number, item in enumerate(sorted(entries), 1):
+            self._progress(f"{suite}: item {number:,} of {len(entries):,}")
+            page = items.page(self._store, entries[item], self._judgements)
+            yield item, self._draft.add("items", (suite, item), page)
+
+    def _write_model(self, model: Model) -> dict[str, Any]:
+        series, judgements = model.series, self._judgements
+        traces = Survey(self._store, series, model.label).counted(judgements)
+        page = model.page(self._spending(series), list(tiers.sections(traces, judgements.judge)))
+        key = series.suite, model.label
+        page["figure"] = self._draft.picture(key, games.drawing({model.label: series.results}))
+        return model.overview() | {"file": self._draft.add("models", key, page)}
+
+    def _spending(self, series: Series) -> list[Spending]:
+        entries = [row.entry for row in series.rows.values()]
+        with closing(Ledger(self._store.folder)) as ledger:
+            charges = ledger.charges(entries, series.runs)
+            return added_up([series.model], charges, ledger.unanswered(entries, series.runs))
+
+
+def _models(selected: list[Series]) -> list[Model]:
+    registry, seen, models = Registry(Settings()), Counter[str](), []
+    for series in selected:
+        seen[label := _label(series, selected)] += 1
+        # Two labels may have differed only in a folder.
+        models.append(Model(series, label + f" ({seen[label]})" * (seen[label] > 1), registry))
+    return sorted(models, key=lambda model: model.standing)
+
+
+def _label(series: Series, others: list[Series]) -> str:
+    """Return the selector that names the series, less what must not be published."""
+    terms = selector_of(series, others).removeprefix(series.model).split("@")[1:]
+    spec = series.latest.run.models.get(series.model, {})
+    shown, recorded = public_spec(spec), spec | spec.get("extra", {})
+
+    def published(term: str) -> str:
+        key = term.partition("=")[0]
+        if shown.get(key) == recorded.get(key):
+            return term
+        return f"{key}={shown[key]}" if isinstance(shown.get(key), str) else key
+
+    return public("@".join([series.model, *map(published, terms)]))
+
+
+def _groups(draft: Draft, models: list[Model]) -> Iterator[dict[str, Any]]:
+    for facts in sorted({tuple(model.facts) for model in models}, key=lambda f: (len(f), f)):
+        group = [model for model in models if tuple(model.facts) == facts]
+        suite, caveat = group[0].series.suite, _caveat([model.series for model in group])
+        if caveat:  # To rank them would be to compare them.
+            group.sort(key=lambda model: model.label)
+        drawing = games.drawing({model.label: model.series.results for model in group})
+        yield {
+            "suite": suite,
+            "scoring": group[0].series.latest.scoring,
+            "facts": facts,
+            "extents": sorted({model.extent for model in group}),
+            "labels": [model.label for model in group],
+            "caveat": caveat,
+            "notes": [note for note in group[0].notes if all(note in m.notes for m in group)],
+            "figure": draft.picture((suite, facts), drawing),
+        }
+
+
+def _caveat(group: list[Series]) -> str | None:
+    asked = [{(r.item, r.fingerprint) for r in series.results} for series in group]
+    shared, every = len(set.intersection(*asked)), len(set.union(*asked))
+    if shared == every:
+        return None
+    return (
+        f"These models did not meet the same items ({shared:,} of {every:,} are common to all), "
+        "so their totals cannot be compared, and they are listed by name."
+    )

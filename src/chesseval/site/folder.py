@@ -1,0 +1,102 @@
+"""A site's folder, and the files that are the same in every site."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import quote
+
+import chess
+import chess.svg
+import msgspec
+
+from chesseval.core.errors import UsageError
+from chesseval.core.request import digest
+
+MARKER = "chesseval-site.txt"
+_MARKER_TEXT = "`chesseval site` replaces index.html, assets and data in this folder.\n"
+_ENTRIES = ("data", "assets", "index.html")
+_CREDIT = "Pieces by Colin M. L. Burnett (GFDL, BSD or GPL), from python-chess."
+
+
+class Draft:
+    """A site that is being written."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def add(self, kind: str, key: object, value: object) -> str:
+        """Write a data file and return its name, which no item's or model's name can spoil."""
+        name = f"{kind}/{digest(key)[:16]}"
+        self.write(name, value)
+        return name
+
+    def picture(self, key: object, svg: str | None) -> str | None:
+        """Write a drawing and return its address. As an image it can run no script."""
+        if svg is None:
+            return None
+        self._put(name := f"figures/{digest(key)[:16]}.svg", svg.encode())
+        return f"data/{name}"
+
+    def write(self, name: str, value: object) -> None:
+        # JSON in a string is parsed faster than the same as code, and can only ever be data.
+        literal = msgspec.json.encode(msgspec.json.encode(value).decode())
+        self._put(f"{name}.js", b"Data.receive(" + literal + b");\n")
+
+    def _put(self, name: str, content: bytes) -> None:
+        path = self.root / "data" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+
+
+def is_site(folder: Path) -> bool:
+    return (folder / MARKER).is_file()
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Draft]:
+    """Replace a site once the new one is whole. What a user added, such as ``.git``, stays."""
+    _claim(folder)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
+        root = Path(scratch)
+        _write_assets(root)
+        yield Draft(root)
+        for name in _ENTRIES:
+            if (folder / name).exists():
+                (folder / name).rename(root / f"old-{name}")
+            (root / name).rename(folder / name)
+
+
+def _claim(folder: Path) -> None:
+    if is_site(folder):
+        return
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UsageError(f"{folder} exists and is not a chesseval site: name a new or empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MARKER).write_text(_MARKER_TEXT, "utf-8")
+
+
+def _write_assets(root: Path) -> None:
+    assets = root / "assets"
+    assets.mkdir()
+    for source in (files(__package__) / "static").iterdir():
+        (assets / source.name).write_bytes(source.read_bytes())
+    shutil.move(assets / "index.html", root)
+    (assets / "icon.svg").write_text(_picture("N"), "utf-8")
+    rules = [f"/* {_CREDIT} */", *map(_piece_rule, chess.svg.PIECES)]
+    (assets / "pieces.css").write_text("\n".join(rules) + "\n", "utf-8")
+
+
+def _picture(symbol: str) -> str:
+    drawing = chess.svg.PIECES[symbol]
+    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 45 45">{drawing}</svg>'
+
+
+def _piece_rule(symbol: str) -> str:
+    piece = chess.Piece.from_symbol(symbol)
+    selector = f".piece.{chess.COLOR_NAMES[piece.color]}.{chess.piece_name(piece.piece_type)}"
+    return (
+        f'{selector} {{ background-image: url("data:image/svg+xml,{quote(_picture(symbol))}"); }}'
+    )

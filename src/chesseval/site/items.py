@@ -1,0 +1,96 @@
+"""An item with every model's attempt at it. Only one item's traces are in memory at a time."""
+
+from collections import defaultdict
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from chesseval.core.attempt import OWN_TESTS, Attempt, Outcome, Verdict
+from chesseval.core.result import Result
+from chesseval.report.series import Row
+from chesseval.report.traces_judge import Judgements
+from chesseval.runner.store import Store
+from chesseval.site import traces
+from chesseval.site.games import Games
+from chesseval.site.models import Model
+from chesseval.site.pages import Question
+from chesseval.site.privacy import public
+from chesseval.site.questions import ChessQA, Questions
+from chesseval.site.retro import Retro
+
+_PRESENTERS = {"chessqa": ChessQA, "retrochessbench": Retro, "retrogen": Retro, "games": Games}
+_BRIEF = ("trial", "outcome", "paper", "audited", "detail", "fidelity", "cost_usd", "cost_source")
+_SHOWN = (*_BRIEF, "answer", "input_tokens", "output_tokens", "reasoning_tokens", "latency_s")
+_LISTED = (*_BRIEF, "category", "task_type", "output_tokens")
+_LISTED_WIDTH = 160
+
+Entry = tuple[Model, Row]
+
+
+def entries(models: list[Model]) -> dict[str, list[Entry]]:
+    """Return the attempts at each item of one suite."""
+    found = defaultdict(list)
+    for model in models:
+        for row in model.series.rows.values():
+            found[_id(row.result)].append((model, row))
+    return found
+
+
+def page(store: Store, entries: list[Entry], judgements: Judgements) -> dict[str, Any]:
+    """Return an item's data, and give each model the row that lists its attempt."""
+    first = entries[0][1].result
+    presenter = _PRESENTERS.get(first.suite, Questions)()
+    questions: dict[object, Question] = {}
+    attempts = []
+    for model, (result, entry) in entries:
+        attempt = _graded(store.attempt(entry.run, result.job), result)
+        asked = _asked(attempt, result)
+        if asked not in questions:
+            questions[asked] = presenter.question(attempt)
+        reading, checks = presenter.reading(attempt)
+        reading.checked = traces.coverage(checks, judgements.of(attempt))
+        shown = {name: getattr(result, name) for name in _SHOWN} | {"message": _message(result)}
+        place = {"label": model.label, "question": list(questions).index(asked)}
+        attempts.append(shown | place | asdict(reading))
+        marks = {
+            "item": _id(result),
+            "unsound": reading.unsound,
+            "flagged": bool(questions[asked].findings),
+            "faults": len(reading.faults) if checks else None,
+        }
+        model.rows.append(_listed(result) | marks)
+    tags = dict.fromkeys([first.category, first.task_type.replace("_", " ")])
+    head = {"suite": first.suite, "id": _id(first), "tags": list(tags)}
+    return head | {"questions": list(questions.values()), "attempts": attempts}
+
+
+def _graded(attempt: Attempt, result: Result) -> Attempt:
+    """Give an attempt the verdict that was stored, so that its page agrees with the counts."""
+    outcome = result.audited or result.outcome  # As the report on traces weighs an answer.
+    verdict = Verdict(outcome, result.answer, result.expected, data=result.data)
+    return replace(attempt, verdict=verdict)
+
+
+def _asked(attempt: Attempt, result: Result) -> object:
+    """What attempts have in common if they were asked in the same words."""
+    requests = [call.request for call in attempt.own_calls[:1]]
+    return result.fingerprint, *((r.as_text(), "images" in r.features) for r in requests)
+
+
+def _id(result: Result) -> str:
+    """A test's id holds its model's name, which may be a path."""
+    return public(result.item) if result.suite == OWN_TESTS else result.item
+
+
+def _message(result: Result) -> str:
+    """A suite's verdict speaks of the answer. An error or a user's assertion may say anything."""
+    ours = result.outcome is not Outcome.ERROR and result.suite != OWN_TESTS
+    return result.message if ours else public(result.message)
+
+
+def _listed(result: Result) -> dict[str, Any]:
+    texts = {"answer": result.answer, "expected": result.expected, "message": _message(result)}
+    return {name: getattr(result, name) for name in _LISTED} | {
+        name: text if text is None or len(text) <= _LISTED_WIDTH else text[:_LISTED_WIDTH] + "…"
+        for name, text in texts.items()
+    }

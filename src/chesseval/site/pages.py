@@ -1,0 +1,115 @@
+"""What an item's page is made from. The scripts in ``static`` read these fields by name."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import chess
+from msgspec import Struct
+
+from chesseval.site.shapes import Shape
+
+
+class Move(Struct, omit_defaults=True):
+    uci: str
+    san: str
+    kind: str = ""
+    """Its class in the list of moves."""
+    sign: str = ""
+    remark: str = ""
+    shapes: list[Shape] = []
+
+
+class Broken(Struct):
+    """A move that cannot be played."""
+
+    text: str
+    reason: str
+    shapes: list[Shape]
+
+
+class Line(Struct):
+    """Something to put on the board, and to step through if it has moves."""
+
+    title: str
+    caption: str
+    fen: str
+    moves: list[Move] = []
+    broken: Broken | None = None
+    shapes: list[Shape] = []
+    first: int = 0
+    """The ply at which it opens."""
+
+
+class Span(Struct, omit_defaults=True):
+    """Marked text. Text is cut up here because a browser would count characters otherwise."""
+
+    text: str
+    line: str | None = None
+    ply: int | None = None
+    fault: int | None = None
+
+
+class Text(Struct):
+    title: str
+    parts: list[str | Span]
+    fidelity: str | None = None
+    remark: str | None = None
+    turn: int | None = None
+    """In a game, the ply that it belongs to."""
+
+
+class Fault(Struct):
+    kind: str
+    message: str
+    turn: int | None = None
+    line: str | None = None
+    ply: int = 0
+    shapes: list[Shape] = []
+
+
+class Question(Struct):
+    """An item as one attempt met it. Variants of a suite word one item differently."""
+
+    prompts: list[tuple[str, str]]
+    key: str
+    fen: str | None = None
+    asks: str | None = None
+    credit: str | None = None
+    audited_key: str | None = None
+    findings: list[tuple[str, str]] = []
+    shapes: list[Shape] = []
+    views: dict[str, Line] = {}
+    single: bool = False
+    """Whether the answer is one move."""
+    check: bool = False
+    flipped: bool = False
+    target: bool = False
+    """Whether the position is a diagram to be reached, and so stays beside the board."""
+
+
+class Reading(Struct):
+    """All that is shown of an attempt, beyond its result."""
+
+    texts: list[Text] = []
+    lines: dict[str, Line] = {}
+    """Those that the texts calculate."""
+    faults: list[Fault] = []
+    checked: list[str] | None = None
+    """What the checks covered. None if there was nothing to check."""
+    unsound: bool = False
+    shapes: list[Shape] = []
+    views: dict[str, Line] = {}
+    opens: str | None = None
+    """The view that is shown first."""
+    facts: list[tuple[str, str]] = []
+    proof: dict[str, Any] | None = None
+    graph: dict[str, Any] | None = None
+
+
+def played(board: chess.Board, moves: Iterable[str], kind: str = "") -> list[Move]:
+    """Make legal moves, given in UCI, on the board."""
+    return [Move(uci, board.san_and_push(chess.Move.from_uci(uci)), kind) for uci in moves]
+
+
+def whole(text: str) -> list[str | Span]:
+    return [text] if text else []

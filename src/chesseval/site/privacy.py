@@ -1,0 +1,39 @@
+"""Keep keys, addresses and local paths off a site, which is made to be published.
+
+This is for what the harness recorded about a run. Prompts and replies are never edited.
+"""
+
+import re
+from pathlib import PureWindowsPath
+from typing import Any
+
+HIDDEN = "[hidden]"
+
+_URL = re.compile(r"\b[a-z][a-z+]*://[^\s,\"']+", re.I)
+_ROOT = r"(?:(?<![\w.…)\]>])(?:~|\.{1,2})?/|(?<![\w])[A-Za-z]:[\\/])"
+_WORD = r"[^\s,\"'/\\]+"
+_PATH = re.compile(rf"{_ROOT}(?:{_WORD}(?: {_WORD}){{0,2}}[/\\]+)+")  # A folder may have spaces.
+_SECRET = re.compile(r"(?i)(?:^|[-_]|api)key$|secret|password|authorization|token$|headers$")
+_LOCAL = {"base_url", "api_key_env", "path"}
+
+
+def public(text: str) -> str:
+    """Return the text without addresses, and with only the last part of each path."""
+    return _PATH.sub("…/", _URL.sub("[address]", text))
+
+
+def public_value(value: Any) -> Any:
+    """Do the same all through a JSON value, and hide what is named like a credential."""
+    if isinstance(value, dict):
+        return {k: HIDDEN if _SECRET.search(k) else public_value(v) for k, v in value.items()}
+    if isinstance(value, list | tuple):
+        return [public_value(member) for member in value]
+    return public(value) if isinstance(value, str) else value
+
+
+def public_spec(spec: dict[str, Any]) -> dict[str, Any]:
+    """Return a recorded model spec without what says where the model was reached."""
+    keys = {key: value for key, value in spec.items() if key != "extra"} | spec.get("extra", {})
+    if keys.get("provider") == "replay":  # This kind of path takes either slash.
+        keys["model"] = PureWindowsPath(keys["model"]).name
+    return dict(public_value({key: keys[key] for key in keys if key not in _LOCAL}))

@@ -1,0 +1,135 @@
+"""Show a question and an attempt at it: the general case, and ChessQA's audit."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+from itertools import islice
+
+import chess
+
+from chesseval.analysis.traces import AttemptCheck, check_attempt
+from chesseval.core.attempt import Attempt, Call, Item
+from chesseval.core.reply import Stop
+from chesseval.core.request import Form
+from chesseval.site import shapes, traces
+from chesseval.site.pages import Line, Question, Reading, Text, played, whole
+from chesseval.site.privacy import public
+from chesseval.suites.chessqa import audit
+
+GIST_LINES = 2
+
+_FRAME = re.compile(r"The position, in FEN: |You are given a chess position in FEN: |$")
+
+
+class Questions:
+    """How a suite's items and attempts are shown. Retro problems and games have their own."""
+
+    def question(self, attempt: Attempt) -> Question:
+        item = attempt.item
+        question = Question(list(prompts(attempt)), item.expected, asks=_gist(item.prompt))
+        if board := board_of(item):
+            question.fen, question.check = item.fen, board.is_check()
+            question.single = item.form is Form.MOVE
+            question.flipped = question.single and board.turn == chess.BLACK
+            question.shapes = shapes.shapes(item.expected, item.form, board)
+            question.views = _given_moves(item, board) | _position("key", item.expected, item)
+        return question
+
+    def reading(self, attempt: Attempt) -> tuple[Reading, list[AttemptCheck]]:
+        item, reading = attempt.item, Reading(facts=list(facts(attempt)))
+        check = check_attempt(attempt)
+        add_turns(reading, attempt, check)
+        reading.unsound = bool(check and check.rests_on is not None)
+        answer = attempt.verdict and attempt.verdict.answer
+        if answer and (board := board_of(item)):
+            reading.shapes = shapes.shapes(answer, item.form, board)
+            reading.views = _position("answer", answer, item)
+        return reading, [check] if check else []
+
+
+class ChessQA(Questions):
+    def question(self, attempt: Attempt) -> Question:
+        question, item = super().question(attempt), attempt.item
+        for kind, reason in audit.findings(item):
+            faulty = isinstance(kind, audit.Fault)
+            question.findings.append(("Fault in the key" if faulty else "Audit flag", reason))
+            if faulty:
+                question.audited_key = " or ".join(audit.right_answers(item))
+        return question
+
+
+def board_of(item: Item) -> chess.Board | None:
+    with suppress(ValueError):
+        return chess.Board(item.fen) if item.fen else None
+    return None
+
+
+def prompts(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    """Yield a title and a text for each part of the model's first request."""
+    if not attempt.own_calls:
+        yield "User", attempt.item.prompt
+        return
+    request = attempt.own_calls[0].request
+    if request.system:
+        yield "System", request.system
+    for message in request.messages:
+        pictures = ", with a picture" * bool(message.images)
+        yield message.role.capitalize() + pictures, message.text
+
+
+def facts(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    for call in attempt.own_calls[-1:]:
+        reply, request = call.reply, call.request
+        known = {
+            "token cap": request.max_tokens and f"{request.max_tokens:,}",
+            "stop reason": reply.stop_detail or reply.stop,
+            "served by": " at ".join(filter(None, (reply.served_model, reply.served_by))),
+            "warnings": "; ".join(reply.warnings),
+        }
+        yield from ((name, public(value)) for name, value in known.items() if value)
+
+
+def add_turns(reading: Reading, attempt: Attempt, check: AttemptCheck | None) -> None:
+    """Add each of the model's turns, and what was said to it between. ``check`` is the last's."""
+    turns = list(_turns(attempt.own_calls))
+    for number, calls in enumerate(turns, 1):
+        if number > 1:
+            message = calls[0].request.messages[-1]
+            reading.texts.append(Text(message.role.capitalize(), whole(message.text)))
+        reply = reduce(lambda turn, part: part.following(turn), (call.reply for call in calls))
+        traces.add_reply(reading, reply, check if number == len(turns) else None)
+
+
+def _gist(prompt: str) -> str:
+    """Return how a prompt begins, after the position that the board shows anyway."""
+    lines = (line for line in prompt[:4000].split("\n") if not _FRAME.match(line))
+    return "\n".join(islice(lines, GIST_LINES))
+
+
+def _turns(calls: list[Call]) -> Iterator[list[Call]]:
+    """A turn that the provider paused takes several calls."""
+    start = 0
+    for end, call in enumerate(calls, 1):
+        if call.reply.stop is not Stop.PAUSED or end == len(calls):
+            yield calls[start:end]
+            start = end
+
+
+def _given_moves(item: Item, board: chess.Board) -> dict[str, Line]:
+    with suppress(ValueError, TypeError):  # Another suite may mean something else by "moves".
+        if moves := item.data.get("moves"):
+            legal = board.copy()
+            ucis = [legal.push_uci(move).uci() for move in moves]
+            caption = "The moves that the question gives."
+            return {"given": Line("Moves", caption, board.fen(), played(board.copy(), ucis))}
+    return {}
+
+
+def _position(name: str, text: str, item: Item) -> dict[str, Line]:
+    if (described := shapes.placement(text, item.form)) is None:
+        return {}
+    key = shapes.placement(item.expected, item.form)
+    rings = shapes.differences(described, key) if key else []
+    caption = f"The pieces as the {name} has them." + " Rings: unlike the key." * bool(rings)
+    return {name: Line(name.capitalize(), caption, described.board_fen(), shapes=rings)}

@@ -1,0 +1,83 @@
+"""A model's trace checks as tables, with a column for each fidelity tier. Tiers never mix."""
+
+from collections.abc import Iterator
+
+from chesseval.analysis.traces import Kind, Mistake
+from chesseval.analysis.traces.tally import Share
+from chesseval.core.reply import Fidelity
+from chesseval.core.suite import Section
+from chesseval.core.text import count
+from chesseval.report.traces import ModelTraces, Taxonomy, Tier
+
+_CAUTION = (
+    "The checks keep silent when in doubt, so they miss some faults. Compare models only within "
+    "one fidelity tier. Brackets hold 95% intervals."
+)
+
+
+def sections(traces: ModelTraces, judge: str | None) -> Iterator[Section]:
+    if not (tiers := traces.tiers):
+        return
+    unchecked = (
+        f"Not checked, for want of a reply, reasoning or a position: {traces.unchecked:,} "
+        f"of {count(traces.attempts, 'attempt')}."
+    )
+    rows = _table({tier.fidelity: _figures(tier) for tier in tiers})
+    yield Section("Reasoning, checked on the board", rows, [unchecked, _CAUTION])
+    if missed := {t.fidelity: _mistakes(t.taxonomy) for t in tiers if t.taxonomy.misses}:
+        source = f"The judge is a model, {judge}." if judge else "No judge has labelled them."
+        notes = [f"A rule labels only what the board can tell. {source}"]
+        yield Section("Mistakes in wrong answers", _table(missed), notes)
+
+
+def _table(columns: dict[Fidelity, dict[str, str]]) -> list[list[str]]:
+    names = dict.fromkeys(name for column in columns.values() for name in column)
+    rows = ([name, *(column.get(name, "–") for column in columns.values())] for name in names)
+    return [["fidelity", *map(_words, columns)], *rows]
+
+
+def _figures(tier: Tier) -> dict[str, str]:
+    tally = tier.tally
+    unclear = tally.moves_guessed + tally.moves_unplaced
+    written = tally.moves_checked + unclear + tally.moves_set_aside
+    breaks = (
+        f"{ply}: {_share(share)}" for ply, share in tally.breaks_by_ply.items() if share.count
+    )
+    causes = (f"{_words(cause)} {number:,}" for cause, number in tally.breaks_by_cause.items())
+    return {
+        "traces": f"{tally.traces:,}",
+        "written moves that were checked": f"{tally.moves_checked:,}/{written:,}",
+        "illegal lines": _share(tally.illegal_lines),
+        "broken at ply": ", ".join(breaks) or "–",
+        "because": ", ".join(causes) or "–",
+        **{
+            f"traces with {'an' if kind is Kind.ILLEGAL_MOVE else 'a'} {_words(kind)}": (
+                f"{tally.traces_with[kind]:,}/{tally.traces:,}"
+            )
+            for kind in Kind
+        },
+        "right moves that rest on an illegal line": _share(tier.resting_on_illegal_lines),
+    }
+
+
+def _mistakes(taxonomy: Taxonomy) -> dict[str, str]:
+    sources = {
+        "rule": (taxonomy.by_rule, taxonomy.misses),
+        "judge": (taxonomy.by_judge, taxonomy.judged),
+    }
+    return {
+        f"{_words(mistake)}, by {source}": f"{found[mistake]:,}/{of:,}"
+        for mistake in Mistake
+        for source, (found, of) in sources.items()
+        if mistake in found
+    } | {"no class found": f"{taxonomy.unexplained:,}/{taxonomy.misses:,}"}
+
+
+def _share(share: Share) -> str:
+    if not share.of:
+        return "none to check"
+    return f"{share.count:,}/{share.of:,}" + (f", {share.rate}" if share.rate else "")
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ")

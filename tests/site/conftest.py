@@ -1,0 +1,63 @@
+"""One results folder from real runs, one site built from it, and one browser."""
+
+import os
+import shutil
+import threading
+from contextlib import closing
+
+import pytest
+
+from chesseval.cli import main
+from chesseval.site import SiteServer
+from tests.site import results
+from tests.site.browser import Tab
+from tests.support.bench import Bench
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+@pytest.fixture(scope="session")
+def project(tmp_path_factory):
+    with closing(Bench(tmp_path_factory.mktemp("private-folder"))) as bench:
+        results.run_all(bench)
+        yield bench
+
+
+@pytest.fixture(scope="session")
+def site(project):
+    folder = project.folder / "site"
+    assert main(["site", str(folder), "--dir", str(project.folder / "results")]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def served(site):
+    with SiteServer(site) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server.url
+        server.shutdown()
+
+
+# Not for the session: Playwright's event loop would stay in the way of other tests' asyncio.run().
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="needs the `dev` extra")
+    names = [os.environ.get("CHESSEVAL_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    if not (path := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("needs Chromium: put it on PATH, or name it in CHESSEVAL_CHROMIUM")
+    with api.sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def tab(request, browser, site):
+    """A page of the site, from disk unless it is "served". It must end with nothing amiss."""
+    from_disk = getattr(request, "param", "disk") == "disk"
+    root = f"{site.as_uri()}/" if from_disk else request.getfixturevalue("served")
+    with closing(browser.new_context(viewport={"width": 1440, "height": 900})) as context:
+        tab = Tab(context.new_page(), root)
+        yield tab
+    assert tab.complaints == []
+    assert [url for url in tab.requests if not url.startswith((root, "data:"))] == []
