@@ -21,8 +21,7 @@ from chesseval.core.files import read_json_lines
 def measure(name: str, traces: dict[int, tuple[str, str]], labels: list) -> None:
     right, wrong, found = set(), {}, set()
     for row, (text, fen) in traces.items():
-        reasoning = re.split(r"(?i)final answer:(?=.*\s*\Z)", text)[0]
-        for fault in check_trace(reasoning, fen).faults:
+        for fault in check_trace(text, fen).faults:
             hits = {
                 index
                 for index, (at, kind, offsets) in enumerate(labels)
@@ -65,9 +64,9 @@ def main(data: Path) -> None:
         return [row for _, row in read_json_lines(data / name)]
 
     games = enumerate(rows("replies/game_replies.jsonl"))
-    measure("held out", {n: (r["reply"], r["fen"]) for n, r in games if n % 3 == 2}, HELD_OUT)
+    measure("game replies", {n: (r["reply"], r["fen"]) for n, r in games if n % 3 == 2}, HELD_OUT)
     traces = enumerate(rows("replies/chessqa_traces.jsonl"))
-    measure("tuned on", {n: (row["text"], row["fen"]) for n, row in traces}, CHESSQA)
+    measure("ChessQA traces", {n: (row["text"], row["fen"]) for n, row in traces}, CHESSQA)
     commentary(rows("chessqa/semantic.jsonl"))
 
 

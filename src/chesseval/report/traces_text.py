@@ -72,7 +72,7 @@ def _figures(tally: Tally) -> Iterator[tuple[str, str]]:
         yield "illegal lines", _share(tally.illegal_lines)
         yield "traces with one", f"{_share(tally.traces_with_illegal_lines)} that calculate a line"
     else:
-        yield "illegal lines", "unknown: no line could be placed"
+        yield "illegal lines", "unknown: no line of two moves or more could be placed"
     if tally.illegal_lines.count:
         breaks = (f"{ply}: {_share(s)}" for ply, s in tally.breaks_by_ply.items() if s.count)
         yield "broken at ply", ", ".join(breaks)

@@ -104,6 +104,7 @@ def test_causes_and_their_classes(fen, line, cause, mistake):
         "The rook can go to e7. The rook on e7 is strong.",
         "41. Re7 h6. The e7 rook is strong.",
         "Is the king on g8?",
+        "I take the seventh rank, for the rook on e7 is strong.\nFinal Answer: Re7",
     ],
 )
 def test_silence_where_an_accusation_could_be_false(text):
@@ -132,6 +133,7 @@ def test_a_first_try_that_is_legal_nowhere_is_meant_for_the_position():
         ("41. Re8# wins.", Kind.FALSE_MATE, "Re8#"),
         ("Re8+ is checkmate.", Kind.FALSE_MATE, "Re8+"),
         ("The knight on f6 guards h7.", Kind.PHANTOM_PIECE, "knight on f6"),
+        ("The knight on `f6` guards h7.", Kind.PHANTOM_PIECE, "knight on `f6"),
         ("The f6-knight guards h7.", Kind.PHANTOM_PIECE, "f6-knight"),
         ("White's rook on f2 is strong.", Kind.PHANTOM_PIECE, "White's rook on f2"),
         ("Black pawns: b2, f7, g7, h7", Kind.PHANTOM_PIECE, "f7"),

@@ -20,7 +20,6 @@ MISSES = (Outcome.WRONG, Outcome.ILLEGAL)
 RULED = frozenset(Mistake) - {Mistake.PIECE_VALUES, Mistake.CHASING_CHECKS}
 """The classes that some rule can find."""
 
-_ANSWER_LINE = re.compile(r"final[ _]answer[*_` ]{0,4}[:：]\s*.{0,4000}\s*\Z", re.I)
 _FEN = re.compile(r"(?:[1-8pnbrqkPNBRQK]{1,8}/){7}[1-8pnbrqkPNBRQK]{1,8} [wb] \S+ \S+(?: \d+ \d+)?")
 _UCI = r"[a-h][1-8][a-h][1-8][qrbn]?"
 _PLAYED = re.compile(
@@ -107,15 +106,12 @@ def _play(fen: str, moves: tuple[str, ...]) -> chess.Board:
 def _check(reply: Reply, setting: Setting, attempt: Attempt | None) -> AttemptCheck | None:
     if not (found := reasoning(reply)):
         return None
-    # The answer itself is the suite's to grade.
-    answer_line = _ANSWER_LINE.search(found.text, max(len(found.text) - 4100, 0))
-    text = found.text[: answer_line.start()] if answer_line else found.text
-    trace = check_trace(text, setting.fen, setting.moves, setting.quotes)
+    trace = check_trace(found.text, setting.fen, setting.moves, setting.quotes)
     labels, rests_on = _fault_labels(trace), None
     if attempt and attempt.verdict and attempt.item.form is Form.MOVE:
         answer = _path(attempt.verdict.answer, setting)
         if attempt.verdict.outcome is Outcome.CORRECT:
-            rests_on = _illegal_support(trace, text, answer)
+            rests_on = _illegal_support(trace, found.text, answer)
         elif attempt.verdict.outcome in MISSES:
             labels += _slip(trace, answer, _path(attempt.item.expected, setting))
     fidelity = reply.fidelity or Fidelity.FULL_TEXT

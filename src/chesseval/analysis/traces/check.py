@@ -1,5 +1,6 @@
 """Check one text against one position."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import chess
@@ -10,10 +11,15 @@ from chesseval.analysis.traces.lines import Replay
 from chesseval.analysis.traces.mentions import find_runs
 from chesseval.analysis.traces.pieces import check_pieces, find_claims
 from chesseval.analysis.traces.starts import Starts
+from chesseval.core.answers import MAX_ANSWER
+
+_ANSWER_LINE = re.compile(r"final[ _]answer[*_` ]{0,4}[:：]\s*+.*+\s*+\Z", re.I)
 
 
 def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = "") -> TraceCheck:
     """Replay the lines that a text calculates, and check what it says of the board.
+
+    A closing ``FINAL ANSWER:`` is the suite's to grade, and is not checked.
 
     :param moves: played from ``fen`` by the prompt, in UCI. A line may begin after any of them.
     :param quotes: words that the prompt offers, such as comments on other games. To repeat their
@@ -23,16 +29,24 @@ def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = ""
     board = chess.Board(fen)
     after = board.copy()
     given = [after.push_uci(move) for move in moves]
+    text, answer = _split_answer(text)
     runs = find_runs(text)
     quoted = {mention.move for run in find_runs(quotes) for mention in run}
     sentences, starts = Sentences(text), Starts(board, given)
     replay = Replay(text, sentences, starts, quoted)
     lines, faults = replay.play(runs)
-    boards = [node.board for node in starts.given]
+    # Reasoning may speak of the board as its answer leaves it.
+    answered = filter(None, (starts.given[0].play(run[0].move) for run in find_runs(answer)))
+    boards = [node.board for node in (*starts.given, *answered)]
     pieces, phantoms = check_pieces(text, sentences, runs, boards, find_claims(quotes))
     faults = list(_apart([*faults, *phantoms]))
     counts = replay.unplaced, replay.set_aside, pieces
     return TraceCheck(fen, tuple(lines), tuple(faults), *counts, given=starts.given[0].moves)
+
+
+def _split_answer(text: str) -> tuple[str, str]:
+    line = _ANSWER_LINE.search(text, max(len(text) - MAX_ANSWER, 0))
+    return (text[: line.start()], line[0]) if line else (text, "")
 
 
 def _apart(faults: list[Fault]) -> Iterator[Fault]:

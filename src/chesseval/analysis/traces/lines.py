@@ -158,7 +158,7 @@ class Replay:
         """Before a fault is found, look for any more charitable reading."""
         reading, others = placed.reading, self.starts.anywhere()
         if placed.numbered:  # A number is often one move out.
-            others = [node for node in others if abs(node.depth - reading.start.depth) <= 2]
+            others = [node for node in others if abs(node.depth - reading.start.depth) in (0, 2)]
         rival = best_reading(run, [reading.start, *others])
         if rival.merit > reading.merit:
             return Placed(rival, sure=False, numbered=False)

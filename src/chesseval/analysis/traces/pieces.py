@@ -17,7 +17,7 @@ _SIDE = re.compile(r"\b(white|black)(?:['’]s)? \Z", re.I)
 _SQUARE_BEFORE = re.compile(r"(?<![\w/.-])(?<!on )(?<!to )(?<!at )([a-h][1-8])[ -]\Z")
 _SQUARE_AFTER = re.compile(
     r"\**(?:(?: (?:is|are))?(?: (?:still|currently))? (?:on|at) |:\** (?:on )?| \((?=..[,)])"
-    r"| (?=[a-h][1-8],))\**(?P<square>[a-h][1-8])(?![\w+#=>-])"
+    r"| (?=[a-h][1-8],))[*`]*(?P<square>[a-h][1-8])(?![\w+#=>-])"
 )
 _NEXT_SQUARE = re.compile(r"(?:,? and |, )(?P<square>[a-h][1-8])(?=[,.;)\n]| and |\Z)")
 _ARRIVAL = re.compile(
@@ -90,8 +90,8 @@ def check_pieces(
 ) -> tuple[int, list[Fault]]:
     """Return how many claims were checked, and the false ones.
 
-    ``given`` are the positions that the prompt sets, the last first. A piece that any move or
-    sentence of the trace brings to a square is no phantom there, for it may belong to a line.
+    A claim may hold on any of the ``given`` boards. Nor is a piece a phantom on a square that any
+    move or sentence of the trace brings it to, for it may belong to a line.
     """
     brought = {*_moved(runs), *_told(text, sentences), *((c.piece, c.square) for c in quoted)}
     is_supposed = cache(lambda head: _SUPPOSED.search(sentences.lead_in(head)))
