@@ -88,13 +88,15 @@ def _proofs(results: list[Result], rated: bool) -> Section:
 def _rewards(results: list[Result], rated: bool) -> dict[str, Any]:
     scored = [(r.group, r.data["reward"]) for r in results if r.data.get("reward") is not None]
     statuses = Counter(result.data.get("proof") for result in results)
+    # With every proof unresolved, the games alone would pass for the whole row.
+    telling = scored and not 0 < statuses["unresolved"] == len(results) - statuses[None]
     return {
         "attempts": len(results),
         "proof": {status: statuses[status] for status in _STATUSES},
         "scored": len(scored),
         "null": len(results) - len(scored),
-        "mean": fmean(reward for _, reward in scored) if scored else None,
-        "interval": rate(scored) if rated else None,
+        "mean": fmean(reward for _, reward in scored) if telling else None,
+        "interval": rate(scored) if rated and telling else None,
     }
 
 

@@ -178,7 +178,7 @@ class RetroGen(Retro):
     def caveats(self, results: list[Result]) -> Iterator[str]:
         yield (
             "The tasks are generated, and kept only where a program can certify them, so they are "
-            "no sample of composed problems. Tiers follow length and theme, not any model's scores. "
+            "no sample of composed problems. Tiers rest on length and theme, not on any scores. "
             "Intervals count the long endings with en passant as one task, for they are alike."
         )
 
