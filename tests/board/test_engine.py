@@ -79,9 +79,10 @@ def test_each_kind_of_strength_plays(stockfish, ask, strength):
     [
         ("rung=99", "rung must be from 0 to 12"),
         ("level=0,depth=3", "depth and level each set its strength"),
+        ("elo=900", "UCI_Elo.* at least 13"),
         ("level=0,movetime=1", "movetime goes with skill or elo"),
     ],
 )
-def test_bad_strength_is_refused(keys, message):
+def test_bad_strength_is_refused(stockfish, keys, message):
     with pytest.raises(UsageError, match=message):
-        Stockfish(parse_spec(f"stockfish,{keys}"))
+        Stockfish(parse_spec(f"stockfish,{keys}")).check()

@@ -72,6 +72,14 @@ class Engine:
         limit = chess.engine.Limit(time=seconds)
         return self._uci.play(board, limit, options=options, game=object()).move
 
+    def refusal(self, options: chess.engine.ConfigMapping) -> str | None:
+        """Return why it would not take these options, if it would not."""
+        try:
+            self._uci.configure(options)
+        except chess.engine.EngineError as error:
+            return str(error)
+        return None
+
     def close(self) -> None:
         self._uci.close()
 

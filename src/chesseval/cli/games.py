@@ -222,7 +222,7 @@ def _print(
 
 def _section(games: list[Performance], entrant: Entrant, asked: bool) -> Section:
     standing = Standing.of(games, entrant.errors)
-    if entrant.not_run:  # Short games end first, so those that did are no fair sample.
+    if entrant.not_run:
         note = f"Incomplete, so not rated: {count(entrant.not_run, 'game')} not played."
         standing = replace(standing, rating=None, notes=[note, *standing.notes])
     return standing.section(asked=asked)

@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Annotated, Any, ClassVar
 
 import chess
@@ -56,6 +56,14 @@ class Stockfish(Baseline):
 
     def check(self) -> None:
         find_stockfish(self._path)
+        if self._native and self._refusal:
+            raise UsageError(self._refusal)
+
+    @cached_property
+    def _refusal(self) -> str | None:
+        """The range of ``elo`` differs from one version to the next."""
+        with Engine(self._path) as engine:
+            return engine.refusal(self._native)
 
     def identity(self) -> dict[str, Any]:
         strength = {k: v for k, v in self.options.items() if k not in ("path", "search_timeout")}

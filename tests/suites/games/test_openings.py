@@ -13,6 +13,7 @@ SICILIAN = "rnbqkbnr/pp1ppppp/8/2p5/4P3/8/PPPP1PPP/RNBQKBNR w KQkq -"
     "text",
     [
         "1. e4 c5",
+        "1. f3 e5 2. g4 Qh4#\n1. e4 c5",
         "# mine\r\n\r\ne2e4 c7c5\r\n",
         '[Opening "Sicilian"]\n\n1. e4 {best} c5 (1... e5) *',
         "eco\tname\tpgn\nB20\tSicilian\t1. e4 c5\n",
@@ -34,7 +35,7 @@ def test_each_form_gives_the_position(tmp_path, text):
     ("text", "message"),
     [
         ("1. e4\n1. e4 e4", "book:2: 1...e4"),
-        ("1. f3 e5 2. g4 Qh4#", "book:1: the game is already over"),
+        ("1. f3 e5 2. g4 Qh4#", "no openings from which a game can go on"),
         ("8/8/8/8/8/8/8/8 w - -", "book:1: .*impossible position"),
         ("name,moves\nKing's,\n", "book:2: the row has neither"),
         ("\n", "holds no openings"),

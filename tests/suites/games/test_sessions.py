@@ -73,6 +73,17 @@ def test_killed_game_carries_on_without_paying_twice(server, bench):
     assert len(server.requests) == 12 + 2  # Only the two that were in flight are asked again.
 
 
+def test_model_plays_itself_and_each_side_is_billed_apart(server, bench):
+    server.respond = lambda r: Say("Hm.") if r.number == 1 else first_legal_move(r)
+    model = server.spec("compat", "name=toy")
+    options = ("--chess-games=1", "--chess-max-plies=4", f"--chess-opponent={model}")
+    session = bench.run(*QUICK, *options, models=[model])
+    bills = {s["model"]: s["paid"]["replies"] for s in bench.summary()["spending"]}
+    assert bills == {"toy": 2, "opponent toy": 3}
+    assert session.results[0]["data"]["retries"] == 0
+    assert "The opponent had 1 retry." in session.out
+
+
 def test_failed_call_is_no_result(server, bench):
     server.respond = lambda r: Fail(400) if r.number == 3 else first_legal_move(r)
     session = bench.run(*QUICK, "--chess-max-plies=6", models=[server.spec()])

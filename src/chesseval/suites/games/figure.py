@@ -11,8 +11,9 @@ from chesseval.core.text import count, one_line
 from chesseval.suites.games.performance import Performance
 
 WIDTH, HEIGHT = 480, 300
-LEFT, RIGHT, TOP, BOTTOM = 62, 464, 52, 258
+LEFT, RIGHT, TOP, BOTTOM = 68, 464, 52, 258
 LEGEND_LINE = 18
+LONGEST_NAME = 100
 QUORUM = 0.9
 """The median ends where fewer of the games have a value, as when they reach a ply cap."""
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes double them.
@@ -81,7 +82,7 @@ def _medians_panel(players: Players, turns: int) -> str:
         y = HEIGHT + LEGEND_LINE * place + 4
         parts.append(_line(_medians(games, turns), turns, _stroke(place)))
         parts.append(f'<path d="M{LEFT} {y}h24" {_stroke(place)}/>')
-        parts.append(_text(LEFT + 32, y + 4, name))
+        parts.append(_text(LEFT + 32, y + 4, name, _fitted(name, 12)))
     return "\n".join(parts)
 
 
@@ -99,7 +100,7 @@ def _record(games: Sequence[Performance]) -> str:
 
 
 def _frame(title: str, subtitle: str, turns: int) -> Iterator[str]:
-    yield _text(LEFT, 22, one_line(title, 48), 'font-size="14" font-weight="bold"')
+    yield _text(LEFT, 22, title, f'{_fitted(title, 14)} font-weight="bold"')
     yield _text(LEFT, 39, subtitle, 'fill="#555" font-size="11"')
     for centipawns in range(-DECIDED, DECIDED + 1, 500):
         y, grey = _y(centipawns), "#e4e4e4" if centipawns else "#999"
@@ -109,7 +110,12 @@ def _frame(title: str, subtitle: str, turns: int) -> Iterator[str]:
         yield _text(_x(turn, turns), BOTTOM + 17, str(turn), 'text-anchor="middle"')
     yield _text((LEFT + RIGHT) / 2, BOTTOM + 33, "turn", 'text-anchor="middle"')
     sideways = 'text-anchor="middle" transform="rotate(-90)"'
-    yield _text(-(TOP + BOTTOM) / 2, 14, "centipawns, from the player's side", sideways)
+    yield _text(-(TOP + BOTTOM) / 2, 16, "centipawns for the player", sideways)
+
+
+def _fitted(name: str, size: int) -> str:
+    """Shrink a long name, for its end is often all that tells it from another."""
+    return f'font-size="{min(size, 600 // min(max(len(name), 1), LONGEST_NAME))}"'
 
 
 def _step(turns: int) -> int:
@@ -137,7 +143,7 @@ def _line(values: Sequence[float], turns: int, stroke: str) -> str:
 
 
 def _text(x: float, y: float, text: str, style: str = "") -> str:
-    text = re.sub("[\ufffe\uffff]", "", one_line(text, 80))  # XML has no such characters.
+    text = re.sub("[\ufffe\uffff]", "", one_line(text, LONGEST_NAME))  # XML has no such characters.
     return f'<text x="{x:.0f}" y="{y:.0f}" {style}>{escape(text)}</text>'
 
 

@@ -38,9 +38,10 @@ def read_openings(path: Path) -> list[Opening]:
         openings = list(map(_opening, _records(path)))
     except BadGame as error:
         raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
-    if not openings:
-        raise UsageError(f"{path}: it holds no openings")
-    return openings
+    # Books of named lines have a few that end in mate.
+    if not (playable := [opening for opening in openings if not outcome(opening.board)]):
+        raise UsageError(f"{path}: it holds no openings from which a game can go on")
+    return playable
 
 
 def _records(path: Path) -> Iterator[Record]:
@@ -114,8 +115,6 @@ def _opening(record: Record) -> Opening:
     board = game.end().board()
     if board.chess960:
         raise BadGame(record.line, "Chess960 cannot be played")
-    if outcome(board):
-        raise BadGame(record.line, "the game is already over")
     if not (board.move_stack or "FEN" in record.tags):
         raise BadGame(record.line, "it has neither moves nor a position")
     return Opening(one_line(record.tags.get("Opening", ""), 200), board)
