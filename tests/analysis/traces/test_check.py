@@ -104,6 +104,9 @@ def test_causes_and_their_classes(fen, line, cause, mistake):
         "The rook can go to e7. The rook on e7 is strong.",
         "41. Re7 h6. The e7 rook is strong.",
         "Is the king on g8?",
+        "To check the king I need a knight on f7. The knight on f7 attacks h8.",
+        "Knight on g6 gives check.",
+        "What about Rd8+? It does not land there.",
         "I take the seventh rank, for the rook on e7 is strong.\nFinal Answer: Re7",
     ],
 )

@@ -28,7 +28,7 @@ _DOUBT = re.compile(
     r"|there(?: is|['’]s) no|still (?:in check|attacked|on)|(?:into|be in) check|off the board"
     r"|blocked|occupied|pinned|in the way|own (?:pawn|piece|knight|bishop|rook|queen|king)|friendly"
     r"|(?:is|it['’]s) (?:attacked|covered|controlled|guarded|protected|defended) by)\b"
-    r"|(?:not|n['’]t) (?:\w+ ){0,2}?(?:work|reach|move|go|take|capture|play|do|castle|jump)"
+    r"|(?:not|n['’]t) (?:\w+ ){0,2}?(?:work|reach|move|go|take|capture|play|do|castle|jump|land)"
 )
 _NO_CHECK = re.compile(
     r"(?:\bnot?|n['’]t) (?:\w+ ){0,3}?(?:check|mate)|\b(?:wait|no(?=\s*[,.!)—–-])|nope|oops"

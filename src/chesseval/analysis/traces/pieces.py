@@ -31,10 +31,12 @@ _SUPPOSED = re.compile(
     r"|establish\w*|creat\w+|install\w*|centraliz(?:e|es|ing)|develop\w*|promot\w+|captured|took"
     r"|taken|sacrific\w+|traded|exchanged|lost|won|just|previous\w*|recaptur\w+|option|comment\w*"
     r"|mention\w*|says?|ideal\w*|potential\w*|future|new"
-    r"|stop\w*|blockad\w+)\b|n['’]t\b|[\"“]|\ban? (?:\S+ ){0,2}\Z"
+    r"|stop\w*|blockad\w+|need\w*|must|to (?:give )?check|for (?:a )?check)"
+    r"\b|n['’]t\b|[\"“]|\ban? (?:\S+ ){0,2}\Z"
 )
 _DOUBTED = re.compile(
-    r"[^.\n]{0,60}?(?:\?|\b(?:would|was|were|gone|captured|no longer|wait)\b)|\W{1,4}(?:wait|no)\b",
+    r"[^.\n]{0,60}?(?:\?|\b(?:would|was|were|gone|captured|no longer|wait)\b)|\W{1,4}(?:wait|no)\b"
+    r"|\W{1,4}(?:to give|gives|checks)\b",
     re.I,
 )
 _FLIPS: tuple[Callable[[chess.Square], chess.Square], ...] = (
@@ -95,16 +97,16 @@ def check_pieces(
     """
     brought = {*_moved(runs), *_told(text, sentences), *((c.piece, c.square) for c in quoted)}
     is_supposed = cache(lambda head: _SUPPOSED.search(sentences.lead_in(head)))
-    checked, phantoms = 0, []
+    checked, phantoms, asserted = 0, [], set()
     for claim in find_claims(text):
         if any(map(claim.holds, given)):
             checked += 1
-        elif not (
-            brought & {(claim.piece, claim.square), (None, claim.square)}
-            or is_supposed(claim.head)
-            or _DOUBTED.match(text, claim.end)
-        ):
-            phantoms.append(claim)
+        elif not brought & {place := (claim.piece, claim.square), (None, claim.square)}:
+            if not is_supposed(claim.head) and not _DOUBTED.match(text, claim.end):
+                phantoms.append(claim)
+                asserted.add(place)
+            elif place not in asserted:  # What began as a supposition may go on as one.
+                brought.add(place)
     faults = [_fault(claim, given[0]) for claim in phantoms]
     if _is_flipped(phantoms, given[0]):
         faults = [replace(fault, mistake=Mistake.ORIENTATION) for fault in faults]
