@@ -56,7 +56,8 @@ def tab(request, browser, site):
     """A page of the site, from disk unless it is "served". It must end with nothing amiss."""
     from_disk = getattr(request, "param", "disk") == "disk"
     root = f"{site.as_uri()}/" if from_disk else request.getfixturevalue("served")
-    with closing(browser.new_context(viewport={"width": 1440, "height": 900})) as context:
+    screen = {"width": 1280, "height": 800}
+    with closing(browser.new_context(viewport=screen, reduced_motion="reduce")) as context:
         tab = Tab(context.new_page(), root)
         yield tab
     assert tab.complaints == []

@@ -53,10 +53,10 @@ def test_home_gives_counts_first_and_a_rate_only_where_the_sample_carries_it(tab
     assert row(tab, "chessqa", "random")[-1] == "free"
     # The failed call stays in the denominator, and has a sign of its own.
     assert row(tab, "fresh", HOSTILE_NAME)[:3] == ["0/4", "incomplete", "✕2?1!1"]
-    assert "Not drawn, incomplete: B. Not drawn, cost unknown: A." in tab.texts(".note")
+    assert tab.text(".unplotted:has-text('incomplete')").endswith("B. Not drawn, cost unknown: A.")
     [whiskered] = tab.texts(".point:has(.interval) title")
     assert whiskered.startswith("random: ")
-    assert "2 retries, 2/8 moves at random" in tab.text(".record:has-text('unfinished')")
+    assert "2 retries, 2/8 random fallbacks" in tab.text(".record:has-text('unfinished')")
     assert "1 of 2 are common to all" in tab.text(".notice")
 
 

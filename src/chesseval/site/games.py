@@ -56,7 +56,7 @@ def record(results: list[Result]) -> str | None:
     facts = [f"+{standing.wins} ={standing.draws} −{standing.losses}"]
     facts += [f"{standing.unfinished} unfinished"] if standing.unfinished else []
     facts += [count(standing.retries, "retry")]
-    facts += [f"{standing.fallbacks:,}/{standing.moves:,} moves at random"]
+    facts += [f"{standing.fallbacks:,}/{standing.moves:,} random fallbacks"]
     facts += ["held to legal moves"] if any(game.player.constrained for game in games) else []
     facts += [f"ladder rating {standing.rating}"] if standing.rating else []
     return ", ".join(facts)
@@ -143,4 +143,4 @@ def _worth(evaluation: Evaluation | None) -> str:
         return f"{'White' if evaluation.mate > 0 else 'Black'} mates in {abs(evaluation.mate)}"
     if evaluation.best is None:
         return "the game is over"
-    return f"{evaluation.cp / 100:+.2f} for White"
+    return f"{evaluation.cp / 100:+.2f} for White".replace("-", "−")

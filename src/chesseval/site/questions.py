@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import reduce
-from itertools import islice
 
 import chess
 
 from chesseval.analysis.traces import AttemptCheck, check_attempt
+from chesseval.board.drawing import FEN_PATTERN
 from chesseval.core.attempt import Attempt, Call, Item
 from chesseval.core.reply import Stop
 from chesseval.core.request import Form
@@ -17,9 +17,13 @@ from chesseval.site.pages import Line, Question, Reading, Text, played, whole
 from chesseval.site.privacy import public
 from chesseval.suites.chessqa import audit
 
-GIST_LINES = 2
+GIST = 1500
+"""Characters: more than the page has room for."""
 
-_FRAME = re.compile(r"The position, in FEN: |You are given a chess position in FEN: |$")
+_POSITION = re.compile(
+    rf"(?:The position,|You are \w+ a chess position) in FEN: {FEN_PATTERN.pattern}\.?"
+)
+_HOW_TO_ANSWER = re.compile(r"\n(?:Analyze step by step|Give |Write |Reason as much)")
 
 
 class Questions:
@@ -103,8 +107,8 @@ def add_turns(reading: Reading, attempt: Attempt, check: AttemptCheck | None) ->
 
 def _gist(prompt: str) -> str:
     """Return how a prompt begins, after the position that the board shows anyway."""
-    lines = (line for line in prompt[:4000].split("\n") if not _FRAME.match(line))
-    return "\n".join(islice(lines, GIST_LINES))
+    task = _HOW_TO_ANSWER.split(prompt[:GIST])[0]
+    return re.sub(r"\n+", "\n", _POSITION.sub("", task)).strip()
 
 
 def _turns(calls: list[Call]) -> Iterator[list[Call]]:

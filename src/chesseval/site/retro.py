@@ -93,7 +93,7 @@ def _ending(answer: str, problem: Problem) -> Line:
     moves = [
         Move(event.move.uci(), word) for event, word in zip(key.events, key.spelled, strict=True)
     ]
-    return Line("", "The position before the last moves.", board.fen(), moves)
+    return Line("", "The key's last moves, which end in the diagram.", board.fen(), moves)
 
 
 def _game(verdict: Verdict) -> Line:

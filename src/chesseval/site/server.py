@@ -1,5 +1,6 @@
 """Serve a site to this machine only."""
 
+import sys
 from functools import partial
 from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -25,6 +26,10 @@ class SiteServer(ThreadingHTTPServer):
     @property
     def url(self) -> str:
         return f"http://{LOOPBACK}:{self.server_port}/"
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), ConnectionError):  # A reader may leave in mid-load.
+            super().handle_error(request, client_address)
 
 
 class _Handler(SimpleHTTPRequestHandler):

@@ -47,7 +47,7 @@ def _figures(tier: Tier) -> dict[str, str]:
     return {
         "traces": f"{tally.traces:,}",
         "written moves that were checked": f"{tally.moves_checked:,}/{written:,}",
-        "illegal lines": _share(tally.illegal_lines),
+        "illegal lines, of two plies or more": _share(tally.illegal_lines),
         "broken at ply": ", ".join(breaks) or "–",
         "because": ", ".join(causes) or "–",
         **{

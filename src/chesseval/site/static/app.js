@@ -8,7 +8,11 @@
  */
 (() => {
   const { h, fill } = Dom;
-  const PAGES = new Map([["", HomePage], ["model", ModelPage], ["item", ItemPage]]);
+  const PAGES = new Map([
+    ["", HomePage],
+    ["model", ModelPage],
+    ["item", ItemPage],
+  ]);
   const byId = (id) => document.getElementById(id);
   const EVERYWHERE = { t: Theme.toggle, "?": () => byId("keys").showModal() };
   let keys = {};
@@ -23,7 +27,10 @@
     } catch (error) {
       if (error.name !== "Error") console.error(error); // Not a bad link, but a fault of ours.
       const way = h("p.note", h("a", { href: "#/" }, "All results"));
-      return { crumbs: [["Not found"]], element: Dom.card("Not found", h("p.note", error.message), way) };
+      return {
+        crumbs: [["Not found"]],
+        element: Dom.card("Not found", h("p.note", error.message), way),
+      };
     }
   }
 
@@ -35,7 +42,10 @@
     if (number !== visits) return; // The reader has moved on.
     keys = page.keys ?? {};
     document.title = [...page.crumbs.map(([name]) => name).reverse(), "chesseval"].join(" · ");
-    fill(byId("crumbs"), page.crumbs.map(([name, href]) => h(href ? "a" : "span", { href }, name)));
+    fill(
+      byId("crumbs"),
+      page.crumbs.map(([name, href]) => h(href ? "a" : "span", { href }, name)),
+    );
     fill(byId("page"), page.element).focus({ preventScroll: true });
     scrollTo(0, 0);
     page.shown?.();

@@ -17,19 +17,34 @@ const Board = (() => {
   const sideOf = (letter) => (letter === letter.toUpperCase() ? "white" : "black");
   const nameOf = (letter) => `${sideOf(letter)} ${NAMES[letter.toLowerCase()]}`;
 
+  /** Each rank is a dashed line. A tiled gradient would have ragged edges at most sizes. */
+  function darkSquares() {
+    const ranks = [...Position.FILES].map((_, y) => `M${1 - (y % 2)} ${y + 0.5}H8`);
+    return svg("svg.dark-squares", { viewBox: "0 0 8 8" }, svg("path", { d: ranks.join("") }));
+  }
+
   function arrow([x1, y1], [x2, y2], width) {
     const length = Math.hypot(x2 - x1, y2 - y1) - 0.08;
     const neck = length - 2.4 * width - 0.06;
     const angle = (Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI;
     const wing = 1.5 * width + 0.04;
-    return svg("g", { transform: `translate(${x1} ${y1}) rotate(${angle})` },
+    return svg(
+      "g",
+      { transform: `translate(${x1} ${y1}) rotate(${angle})` },
       svg("line", { x1: 0.18, x2: neck, "stroke-width": width }),
-      svg("polygon", { points: `${neck},${-wing} ${length},0 ${neck},${wing}` }));
+      svg("polygon", { points: `${neck},${-wing} ${length},0 ${neck},${wing}` }),
+    );
   }
 
   const sign = ([x, y], text) =>
-    svg("g.mark", { transform: `translate(${Math.min(x + 0.36, 7.77)} ${Math.max(y - 0.36, 0.23)}) scale(0.01)` },
-      svg("circle", { r: 21 }), svg("text", text));
+    svg(
+      "g.mark",
+      {
+        transform: `translate(${Math.min(x + 0.36, 7.77)} ${Math.max(y - 0.36, 0.23)}) scale(0.01)`,
+      },
+      svg("circle", { r: 21 }),
+      svg("text", text),
+    );
 
   return class Board {
     #layers = { squares: h("div"), labels: h("div.labels"), pieces: h("div") };
@@ -39,7 +54,13 @@ const Board = (() => {
 
     constructor({ flipped = false, onSquare = null } = {}) {
       this.flipped = flipped;
-      this.element = h("div.board", { role: "img" }, Object.values(this.#layers), this.#shapes);
+      this.element = h(
+        "div.board",
+        { role: "img" },
+        darkSquares(),
+        Object.values(this.#layers),
+        this.#shapes,
+      );
       if (onSquare) this.element.addEventListener("click", (e) => onSquare(this.#squareAt(e)));
     }
 
@@ -47,9 +68,11 @@ const Board = (() => {
       this.#view = view;
       const { position, lastMove, check, shapes = [] } = view;
       const moved = lastMove?.match(/[a-h][1-8]/g) ?? [];
-      fill(this.#layers.squares,
+      fill(
+        this.#layers.squares,
         moved.map((square) => this.#place(h("div.last-move"), square)),
-        check && this.#place(h("div.check"), check));
+        check && this.#place(h("div.check"), check),
+      );
       this.#label();
       this.#move(position.pieces);
       this.draw(shapes);
@@ -87,10 +110,18 @@ const Board = (() => {
       const [rank, file] = this.flipped ? [8, "a"] : [1, "h"];
       const label = (kind, text, square) => {
         const [x, y] = this.#corner(square);
-        return this.#place(h("div", { class: `${kind} ${(x + y) % 2 ? "on-dark" : ""}` }, text), square);
+        return this.#place(
+          h("div", { class: `${kind} ${(x + y) % 2 ? "on-dark" : ""}` }, text),
+          square,
+        );
       };
-      fill(this.#layers.labels, [...Position.FILES].map((name, index) =>
-        [label("file", name, name + rank), label("rank", index + 1, file + (index + 1))]));
+      fill(
+        this.#layers.labels,
+        [...Position.FILES].map((name, index) => [
+          label("file", name, name + rank),
+          label("rank", index + 1, file + (index + 1)),
+        ]),
+      );
     }
 
     /** A piece that left one square and turned up on another keeps its element, and so glides. */
@@ -121,11 +152,20 @@ const Board = (() => {
       const drawn = ({ from, to, kind, sign: text }) => {
         const [cx, cy] = centre(from);
         if (text) return sign([cx, cy], text);
-        if (!to || to === from) return svg("circle.ring", { cx, cy, r: kind === "key" ? 0.455 : 0.37 });
+        if (!to || to === from)
+          return svg("circle.ring", { cx, cy, r: kind === "key" ? 0.455 : 0.37 });
         return arrow([cx, cy], centre(to), (kind === "key" ? 0.17 : 0.085) * (crowded ? 0.5 : 1));
       };
-      fill(this.#shapes, shapes.map((shape) =>
-        svg("g.shape", { class: shape.kind, "data-shape": shape.from + (shape.to ?? "") }, drawn(shape))));
+      fill(
+        this.#shapes,
+        shapes.map((shape) =>
+          svg(
+            "g.shape",
+            { class: shape.kind, "data-shape": shape.from + (shape.to ?? "") },
+            drawn(shape),
+          ),
+        ),
+      );
     }
   };
 })();

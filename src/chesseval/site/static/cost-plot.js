@@ -19,37 +19,49 @@ const CostPlot = (() => {
     const along = (power) => start + 24 + ((power - low) / (high - low)) * (RIGHT - start - 24);
     const ticks = free.length ? [[(LEFT + start) / 2, "free"]] : [];
     for (let power = low; power <= high; power++) ticks.push([along(power), price(power)]);
-    const x = (series) => series.cost_usd
-      ? along(Math.log10(each(series)))
-      : LEFT + ((start - LEFT) * (free.indexOf(series) + 1)) / (free.length + 1);
+    const x = (series) =>
+      series.cost_usd
+        ? along(Math.log10(each(series)))
+        : LEFT + ((start - LEFT) * (free.indexOf(series) + 1)) / (free.length + 1);
     return { x, ticks, start };
   }
 
   function point(series, x, plotted) {
     const place = (s) => [x(s), y(s.total.outcomes.correct / s.total.attempts)];
     const [{ rate }, [cx, cy]] = [series.total, place(series)];
-    const hemmed = plotted.map(place).some(([ox, oy]) => ox > cx && ox < cx + 24 && Math.abs(oy - cy) < 16);
+    const hemmed = plotted
+      .map(place)
+      .some(([ox, oy]) => ox > cx && ox < cx + 24 && Math.abs(oy - cy) < 16);
     const cost = `${Format.cost(each(series), series.cost_source)} an attempt`;
     const title = `${series.label}: ${series.headline[0]}; ${cost}`;
-    return svg("a.point", { href: Route.model(series), class: rate ? "" : "hollow", "aria-label": title },
+    return svg(
+      "a.point",
+      { href: Route.model(series), class: rate ? "" : "hollow", "aria-label": title },
       svg("title", title),
-      rate && svg("path.interval", { d: `M${cx - 4} ${y(rate.low)}h8m-4 0V${y(rate.high)}m-4 0h8` }),
+      rate &&
+        svg("path.interval", { d: `M${cx - 4} ${y(rate.low)}h8m-4 0V${y(rate.high)}m-4 0h8` }),
       svg("circle", { cx, cy, r: rate ? 3.5 : 4.5 }),
-      svg("text.middle", { x: cx + (hemmed ? -12 : 12), y: cy }, series.letter));
+      svg("text.middle", { x: cx + (hemmed ? -12 : 12), y: cy }, series.letter),
+    );
   }
 
   function plot(plotted) {
     const { x, ticks, start } = axis(plotted);
-    return svg("svg.plot", { viewBox: `0 0 ${WIDTH} ${HEIGHT}` },
+    return svg(
+      "svg.plot",
+      { viewBox: `0 0 ${WIDTH} ${HEIGHT}` },
       svg("rect.band", { x: LEFT, y: TOP, width: start - LEFT, height: BOTTOM - TOP }),
       [0, 0.25, 0.5, 0.75, 1].map((share) => [
         svg("path.grid", { d: `M${LEFT} ${y(share)}H${RIGHT}` }),
-        svg("text.end", { x: LEFT - 7, y: y(share) }, `${100 * share}%`)]),
+        svg("text.end", { x: LEFT - 7, y: y(share) }, `${100 * share}%`),
+      ]),
       ticks.map(([at, label]) => [
         label !== "free" && svg("path.grid", { d: `M${at} ${TOP}V${BOTTOM}` }),
-        svg("text.middle", { x: at, y: BOTTOM + 15 }, label)]),
+        svg("text.middle", { x: at, y: BOTTOM + 15 }, label),
+      ]),
       svg("text.middle", { x: (LEFT + RIGHT) / 2, y: HEIGHT - 9 }, "mean cost of an attempt"),
-      plotted.map((series) => point(series, x, plotted)));
+      plotted.map((series) => point(series, x, plotted)),
+    );
   }
 
   return (group) => {
@@ -59,10 +71,21 @@ const CostPlot = (() => {
       .map((reason) => [reason, group.filter((s) => gap(s) === reason).map((s) => s.letter)])
       .filter(([, letters]) => letters.length)
       .map(([reason, letters]) => `Not drawn, ${reason}: ${letters.join(", ")}.`);
-    return Dom.card("Cost against accuracy", plotted.length > 0 && plot(plotted), h("p.note", [
-      plotted.some((s) => s.total.rate) && "Whiskers are 95% intervals.",
-      plotted.some((s) => !s.total.rate) && "A hollow point has too few positions for an interval.",
-      ...absent,
-    ].filter(Boolean).join(" ")));
+    if (!plotted.length) return h("p.note.unplotted", `Cost against accuracy. ${absent.join(" ")}`);
+    return Dom.card(
+      "Cost against accuracy",
+      plot(plotted),
+      h(
+        "p.note",
+        [
+          plotted.some((s) => s.total.rate) && "Whiskers are 95% intervals.",
+          plotted.some((s) => !s.total.rate) &&
+            "A hollow point has too few positions for an interval.",
+          ...absent,
+        ]
+          .filter(Boolean)
+          .join(" "),
+      ),
+    );
   };
 })();

@@ -15,7 +15,8 @@ const Dom = (() => {
     for (const [name, value] of Object.entries(attributes)) {
       if (!isShown(value)) continue;
       if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-      else if (name === "style") Object.entries(value).forEach((p) => element.style.setProperty(...p));
+      else if (name === "style")
+        Object.entries(value).forEach((p) => element.style.setProperty(...p));
       else if (name === "class") element.classList.add(...value.split(" ").filter(Boolean));
       else element.setAttribute(name, value);
     }
@@ -23,11 +24,13 @@ const Dom = (() => {
   }
 
   /** Returns a function such as h("a.button", {href}, "text"). The attributes are optional. */
-  const builder = (create) => (selector, ...rest) => {
-    const [tag, ...classes] = selector.split(".");
-    const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
-    return fill(set(set(create(tag), { class: classes.join(" ") }), attributes), rest);
-  };
+  const builder =
+    (create) =>
+    (selector, ...rest) => {
+      const [tag, ...classes] = selector.split(".");
+      const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
+      return fill(set(set(create(tag), { class: classes.join(" ") }), attributes), rest);
+    };
 
   const h = builder((tag) => document.createElement(tag));
   const svg = builder((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
@@ -36,16 +39,39 @@ const Dom = (() => {
 
   /** A list of [label, value]. Those without a value are left out. */
   const facts = (pairs) =>
-    h("dl.facts", pairs.filter(([, v]) => isShown(v)).map(([k, v]) => [h("dt", k), h("dd", v)]));
+    h(
+      "dl.facts",
+      pairs.filter(([, v]) => isShown(v)).map(([k, v]) => [h("dt", k), h("dd", v)]),
+    );
 
   const notes = (texts) => texts.map((text) => h("p.note", text));
 
   const table = ([header, ...rows]) =>
-    h("div.scroll", h("table.plain",
-      h("thead", h("tr", header.map((cell) => h("th", cell)))),
-      h("tbody", rows.map((row) => h("tr", row.map((cell) => h("td", cell)))))));
+    h(
+      "div.scroll",
+      h(
+        "table.plain",
+        h(
+          "thead",
+          h(
+            "tr",
+            header.map((cell) => h("th", cell)),
+          ),
+        ),
+        h(
+          "tbody",
+          rows.map((row) =>
+            h(
+              "tr",
+              row.map((cell) => h("td", cell)),
+            ),
+          ),
+        ),
+      ),
+    );
 
-  const figure = (title, src) => card(title, h("div.scroll.drawing", h("img", { src, alt: title })));
+  const figure = (title, src) =>
+    card(title, h("div.scroll.drawing", h("img", { src, alt: title })));
 
   /** Scrolls a pane, and never the page, so that the board stays where it is. */
   function reveal(element, pane) {

@@ -14,35 +14,82 @@ const HomePage = (() => {
   }
 
   const cost = ({ cost_usd: usd, known_usd: known, cost_source: source }) =>
-    (usd === null && known ? `at least ${Format.dollars(known)}` : Format.cost(usd, source));
+    usd === null && known ? `at least ${Format.dollars(known)}` : Format.cost(usd, source);
 
   function row(series, other, uneven) {
     const { total, not_run: notRun } = series;
     const selected = total.attempts + notRun;
-    return h("tr",
-      h("th", { scope: "row" }, h("a.model", { href: Route.model(series) },
-        h("span.letter", series.letter), h("span", series.label)),
+    return h(
+      "tr",
+      h(
+        "th",
+        { scope: "row" },
+        h(
+          "a.model",
+          { href: Route.model(series) },
+          h("span.letter", series.letter),
+          h("span", series.label),
+        ),
         series.record && h("small.record", series.record),
-        uneven && h("small.record", series.facts[0])),
+        uneven && h("small.record", series.facts[0]),
+      ),
       h("td.number.strong", Format.outOf(total.outcomes.correct, selected)),
       h("td.number", rate(series)),
-      other && h("td.number", total.audited === null ? "" : Format.outOf(total[other], selected)),
-      h("td.outcomes", Outcomes.bar(total, notRun), Outcomes.counts(total),
-        notRun > 0 && h("small.warn", `${Format.number(notRun)} not run`)),
-      h("td.number", cost(series)));
+      other &&
+        h(
+          "td.number",
+          { "data-label": other },
+          total.audited === null ? "" : Format.outOf(total[other], selected),
+        ),
+      h(
+        "td.outcomes",
+        Outcomes.bar(total, notRun),
+        Outcomes.counts(total),
+        notRun > 0 && h("small.warn", `${Format.number(notRun)} not run`),
+      ),
+      h("td.number", { "data-label": "cost" }, cost(series)),
+    );
   }
 
   function scores(group, scoring, notes) {
     const uneven = new Set(group.map(({ facts: [extent] }) => extent)).size > 1;
     const other = scoring && (scoring === "paper" ? "audited" : "paper");
-    return Dom.card("Models",
-      h("div.scroll", h("table.plain.scores",
-        h("thead", h("tr", h("th", "Model"), h("th.number", "Correct"), h("th.number", "Rate (95% interval)"),
-          other && h("th.number", { title: `Correct by the ${other} scoring` }, other),
-          h("th", "Outcomes"), h("th.number", { title: "Of the replies shown, a judge's and an opponent's included" }, "Cost"))),
-        h("tbody", group.map((series) => row(series, other, uneven))))),
+    return Dom.card(
+      "Models",
+      h(
+        "div.scroll",
+        h(
+          "table.plain.scores",
+          h(
+            "thead",
+            h(
+              "tr",
+              h("th", "Model"),
+              h("th.number", group[0].suite === "games" ? "Won" : "Correct"),
+              h("th.number", "Rate (95% interval)"),
+              other && h("th.number", { title: `Correct by the ${other} scoring` }, other),
+              h("th", "Outcomes"),
+              h(
+                "th.number",
+                { title: "Of the replies shown, a judge's and an opponent's included" },
+                "Cost",
+              ),
+            ),
+          ),
+          h(
+            "tbody",
+            group.map((series) => row(series, other, uneven)),
+          ),
+        ),
+      ),
       Outcomes.legend(group.map((series) => series.total)),
-      notes.length > 0 && h("p.note", "From the suite's report, whose tables are on each model's page: ", notes.join(" ")));
+      notes.length > 0 &&
+        h(
+          "p.note",
+          "From the suite's report, whose tables are on each model's page: ",
+          notes.join(" "),
+        ),
+    );
   }
 
   function section({ suite, facts, extents, scoring, caveat, notes, labels, figure }, index) {
@@ -50,20 +97,40 @@ const HomePage = (() => {
       ...index.series.find((series) => series.suite === suite && series.label === label),
       letter: letter(place),
     }));
-    return h("section.group",
-      h("header.title", h("h1", suite), [...(extents.length > 1 ? [] : extents), ...facts].map((fact) => h("span.chip", fact))),
+    return h(
+      "section.group",
+      h(
+        "header.title",
+        h("h1", suite),
+        [...(extents.length > 1 ? [] : extents), ...facts].map((fact) => h("span.chip", fact)),
+      ),
       caveat && h("p.notice", caveat),
-      h("div.summary", { class: group.length > FEW ? "many" : "" },
-        scores(group, scoring, notes), CostPlot(group),
-        h("div.stack", figure && Dom.figure("The evaluation after each turn", figure), TaskMap(group))));
+      h(
+        "div.summary",
+        { class: group.length > FEW ? "many" : "" },
+        scores(group, scoring, notes),
+        CostPlot(group),
+        h(
+          "div.stack",
+          figure && Dom.figure("The evaluation after each turn", figure),
+          TaskMap(group),
+        ),
+      ),
+    );
   }
 
   return async (index) => {
     const sections = index.groups.map((group) => section(group, index));
-    const jump = (group, place) => h("button.chip",
-      { type: "button", onclick: () => sections[place].scrollIntoView() }, group.suite,
-      index.groups.filter(({ suite }) => suite === group.suite).length > 1 && `: ${group.facts.join(", ")}`);
-    const contents = sections.length > 1 && h("nav.title", { "aria-label": "Suites" }, index.groups.map(jump));
+    const jump = (group, place) =>
+      h(
+        "button.chip",
+        { type: "button", onclick: () => sections[place].scrollIntoView() },
+        group.suite,
+        index.groups.filter(({ suite }) => suite === group.suite).length > 1 &&
+          `: ${group.facts.join(", ")}`,
+      );
+    const contents =
+      sections.length > 1 && h("nav.title", { "aria-label": "Suites" }, index.groups.map(jump));
     return { crumbs: [], element: h("div.home", contents, sections) };
   };
 })();

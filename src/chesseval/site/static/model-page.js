@@ -6,47 +6,79 @@ const ModelPage = (() => {
 
   function score(series) {
     const { total, not_run: notRun, headline } = series;
-    return card("Score",
-      h("p.figure", Format.outOf(total.outcomes.correct, total.attempts + notRun), h("small", " correct")),
+    return card(
+      "Score",
+      h(
+        "p.figure",
+        Format.outOf(total.outcomes.correct, total.attempts + notRun),
+        h("small", series.suite === "games" ? " won" : " correct"),
+      ),
       h("div.padded", Outcomes.bar(total, notRun)),
-      h("p.legend", Outcomes.NAMES.filter((name) => total.outcomes[name]).map((name) =>
-        Outcomes.badge(name, `${Format.number(total.outcomes[name])} ${Format.words(name)}`))),
-      notes(series.record ? [series.record, ...headline] : headline));
+      h(
+        "p.legend",
+        Outcomes.NAMES.filter((name) => total.outcomes[name]).map((name) =>
+          Outcomes.badge(name, `${Format.number(total.outcomes[name])} ${Format.words(name)}`),
+        ),
+      ),
+      notes(series.record ? [series.record, ...headline] : headline),
+    );
   }
 
   const json = (value) => h("code", typeof value === "string" ? value : JSON.stringify(value));
 
   const settings = ({ settings: given, payloads, runs }) =>
-    card("Settings", facts([
-      ...given.map(([name, value]) => [name, json(value)]),
-      ...payloads.map((payload) => ["reasoning sent", json(payload)]),
-      ["reasoning sent", !payloads.length && "no reasoning payload"],
-      [runs.length > 1 ? "runs" : "run", runs.map((run) => h("div", run))],
-    ]));
+    card(
+      "Settings",
+      facts([
+        ...given.map(([name, value]) => [name, json(value)]),
+        ...payloads.map((payload) => ["reasoning sent", json(payload)]),
+        ["reasoning sent", !payloads.length && "no reasoning payload"],
+        [runs.length > 1 ? "runs" : "run", runs.map((run) => h("div", run))],
+      ]),
+    );
 
   const usage = ({ spending }) =>
-    card("Tokens, cost and fidelity", spending.map(({ model, lines }, place) =>
-      [place > 0 && h("h3", `Also called: ${model}`), facts(lines)]));
+    card(
+      "Tokens, cost and fidelity",
+      spending.map(({ model, lines }, place) => [
+        place > 0 && h("h3", `Also called: ${model}`),
+        facts(lines),
+      ]),
+    );
 
   const section = ({ title, rows = [], notes: remarks = [] }) =>
     card(title, rows.length > 0 && Dom.table(rows), notes(remarks));
 
   return async (index, parameters) => {
-    const series = index.series.find((s) => s.suite === parameters.suite && s.label === parameters.model);
-    if (!series) throw new Error(`There is no model ${parameters.model} on ${parameters.suite} here.`);
+    const series = index.series.find(
+      (s) => s.suite === parameters.suite && s.label === parameters.model,
+    );
+    if (!series)
+      throw new Error(`There is no model ${parameters.model} on ${parameters.suite} here.`);
     const details = await Data.load(series.file);
     const list = AttemptList(series, details.rows, parameters);
     return {
       crumbs: [[series.suite, "#/"], [series.label]],
       keys: { "/": () => list.search.focus() },
       shown: () => list.filtered && list.element.scrollIntoView(),
-      element: h("div.stack",
-        h("header.title", h("h1", series.label), [series.suite, ...series.facts].map((f) => h("span.chip", f))),
-        [...(series.complete ? [] : [series.headline[0]]), ...details.notes].map((note) => h("p.notice", note)),
+      element: h(
+        "div.stack",
+        h(
+          "header.title",
+          h("h1", series.label),
+          [series.suite, ...series.facts].map((f) => h("span.chip", f)),
+        ),
+        [...(series.complete ? [] : [series.headline[0]]), ...details.notes].map((note) =>
+          h("p.notice", note),
+        ),
         h("div.thirds", score(series), settings(details), usage(details)),
-        h("div.sections", details.sections.map(section),
-          details.figure && Dom.figure("The evaluation after each turn", details.figure)),
-        list.element),
+        h(
+          "div.sections",
+          details.sections.map(section),
+          details.figure && Dom.figure("The evaluation after each turn", details.figure),
+        ),
+        list.element,
+      ),
     };
   };
 })();

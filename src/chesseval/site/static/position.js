@@ -39,8 +39,9 @@ const Position = (() => {
 
   /** Returns the squares on which two positions differ. */
   const differences = (one, other) =>
-    [...new Set([...one.pieces.keys(), ...other.pieces.keys()])]
-      .filter((square) => one.pieces.get(square) !== other.pieces.get(square));
+    [...new Set([...one.pieces.keys(), ...other.pieces.keys()])].filter(
+      (square) => one.pieces.get(square) !== other.pieces.get(square),
+    );
 
   return { FILES, parse, play, kingOf, differences };
 })();

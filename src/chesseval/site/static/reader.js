@@ -6,36 +6,45 @@ const Reader = (() => {
 
   function verdict(attempt) {
     const scorings = attempt.audited
-      ? ["paper", "audited"].map((name) => h("span.badge", h("span.dim", name), Outcomes.badge(attempt[name])))
+      ? ["paper", "audited"].map((name) =>
+          h("span.badge", h("span.dim", name), Outcomes.badge(attempt[name])),
+        )
       : Outcomes.badge(attempt.outcome);
-    return h("div.verdict",
+    return h(
+      "div.verdict",
       h("div.legend", scorings, attempt.detail && h("span.chip", Format.words(attempt.detail))),
       attempt.message && h("p", attempt.message),
-      attempt.unsound && h("p.fault-text", "The answer is right, but it rests on an illegal line."));
+      attempt.unsound && h("p.fault-text", "The answer is right, but it rests on an illegal line."),
+    );
   }
 
   /** Of a game, only one turn's replies are shown. */
   function reply(attempt, shown) {
-    if (!attempt.texts.length) return h("p.note", "There is no reply: the model never got its say.");
+    if (!attempt.texts.length)
+      return h("p.note", "There is no reply: the model never got its say.");
     const texts = attempt.texts.filter(({ turn }) => turn === null || turn === shown);
-    if (!texts.length) return h("p.note", "No reply led to this position. Step forward to read each move's.");
+    if (!texts.length)
+      return h("p.note", "No reply led to this position. Step forward to read each move's.");
     return texts.map(({ title, fidelity, remark, parts }) => [
       h("h3", title, fidelity && Trace.fidelity(fidelity), remark && h("small.dim", remark)),
-      parts.length ? Trace.text(parts, attempt.faults) : h("p.note", "The text is empty.")]);
+      parts.length ? Trace.text(parts, attempt.faults) : h("p.note", "The text is empty."),
+    ]);
   }
 
-  const prompt = ({ prompts }) => prompts.map(([role, text]) => [h("h3", role), h("div.text", text)]);
+  const prompt = ({ prompts }) =>
+    prompts.map(([role, text]) => [h("h3", role), h("div.text", text)]);
 
-  const details = (attempt) => facts([
-    ["answer", h("code", attempt.answer ?? "none")],
-    ["fidelity", Trace.FIDELITY[attempt.fidelity][1]],
-    ["tokens in", Format.number(attempt.input_tokens)],
-    ["tokens out", Format.number(attempt.output_tokens)],
-    ["of them reasoning", Format.number(attempt.reasoning_tokens)],
-    ["cost", Format.cost(attempt.cost_usd, attempt.cost_source)],
-    ["time", attempt.latency_s > 0 && `${attempt.latency_s.toFixed(1)} s`],
-    ...attempt.facts,
-  ]);
+  const details = (attempt) =>
+    facts([
+      ["answer", h("code", attempt.answer ?? "none")],
+      ["fidelity", Trace.FIDELITY[attempt.fidelity][1]],
+      ["tokens in", Format.number(attempt.input_tokens)],
+      ["tokens out", Format.number(attempt.output_tokens)],
+      ["of them reasoning", Format.number(attempt.reasoning_tokens)],
+      ["cost", Format.cost(attempt.cost_usd, attempt.cost_source)],
+      ["time", attempt.latency_s > 0 && `${attempt.latency_s.toFixed(1)} s`],
+      ...attempt.facts,
+    ]);
 
   return class Reader {
     #tabs = h("div.tabs");
@@ -51,17 +60,32 @@ const Reader = (() => {
         prompt: ["Prompt", h("div", prompt(question))],
         details: ["Details", details(attempt)],
       };
-      this.element = h("section.card.reader",
-        h("h2", h("a", { href: Route.model(series) }, series.label), attempt.trial > 1 && ` trial ${attempt.trial}`),
-        verdict(attempt), this.#tabs, this.#pane);
-      fill(this.#tabs, Object.entries(this.panes).filter(([, pane]) => pane).map(([name, [title]]) =>
-        h("button", { type: "button", name, onclick: () => this.show(name) }, title)));
+      this.element = h(
+        "section.card.reader",
+        h(
+          "h2",
+          h("a", { href: Route.model(series) }, series.label),
+          attempt.trial > 1 && ` trial ${attempt.trial}`,
+        ),
+        verdict(attempt),
+        this.#tabs,
+        this.#pane,
+      );
+      fill(
+        this.#tabs,
+        Object.entries(this.panes)
+          .filter(([, pane]) => pane)
+          .map(([name, [title]]) =>
+            h("button", { type: "button", name, onclick: () => this.show(name) }, title),
+          ),
+      );
     }
 
     show(name) {
       const names = [...this.#tabs.children].map((tab) => tab.name);
       this.tab = names.includes(name) ? name : names[0];
-      for (const tab of this.#tabs.children) tab.setAttribute("aria-pressed", tab.name === this.tab);
+      for (const tab of this.#tabs.children)
+        tab.setAttribute("aria-pressed", tab.name === this.tab);
       fill(this.#pane, this.panes[this.tab][1]).scrollTop = 0;
       Route.update({ tab: this.tab === names[0] ? null : this.tab });
     }
@@ -71,7 +95,9 @@ const Reader = (() => {
       const { name, stepper } = this.stage;
       const root = this.panes.reply[1];
       if (name === "game") this.#turnTo(stepper.ply);
-      root.querySelectorAll(".open").forEach((element) => element.classList.remove("open", "current"));
+      root
+        .querySelectorAll(".open")
+        .forEach((element) => element.classList.remove("open", "current"));
       for (const element of name ? root.querySelectorAll(`[data-line="${name}"]`) : []) {
         element.classList.add("open");
         element.classList.toggle("current", Number(element.dataset.ply) === stepper.ply);
@@ -84,14 +110,16 @@ const Reader = (() => {
     nextLine(step) {
       const moves = this.panes.reply[1].querySelectorAll("[data-line]");
       const names = [...new Set([...moves].map(({ dataset }) => dataset.line))];
-      const name = names[Math.max(0, Math.min(names.length - 1, names.indexOf(this.stage.name) + step))];
+      const name =
+        names[Math.max(0, Math.min(names.length - 1, names.indexOf(this.stage.name) + step))];
       if (name === undefined) return;
       if (this.tab !== "reply") this.show("reply");
       this.stage.open(name);
     }
 
     nextFault() {
-      if (this.attempt.faults.length) this.#showFault((this.#fault + 1) % this.attempt.faults.length);
+      if (this.attempt.faults.length)
+        this.#showFault((this.#fault + 1) % this.attempt.faults.length);
     }
 
     #turnTo(turn) {
@@ -113,9 +141,18 @@ const Reader = (() => {
 
     #faults() {
       const { faults, checked } = this.attempt;
-      return h("div", Dom.notes(checked), faults.map(({ kind, message }, index) =>
-        h("button.fault", { type: "button", onclick: () => this.#showFault(index) },
-          h("b", kind), h("span", message))));
+      return h(
+        "div",
+        Dom.notes(checked),
+        faults.map(({ kind, message }, index) =>
+          h(
+            "button.fault",
+            { type: "button", onclick: () => this.#showFault(index) },
+            h("b", kind),
+            h("span", message),
+          ),
+        ),
+      );
     }
 
     #clicked({ target: { dataset } }) {

@@ -17,8 +17,11 @@ const Stepper = (() => {
   };
 
   const button = (name, onclick) =>
-    h("button", { type: "button", "aria-label": name, title: name, onclick },
-      svg("svg", { viewBox: "0 0 18 18" }, svg("path", { d: ICONS[name] })));
+    h(
+      "button",
+      { type: "button", "aria-label": name, title: name, onclick },
+      svg("svg", { viewBox: "0 0 18 18" }, svg("path", { d: ICONS[name] })),
+    );
 
   return class Stepper {
     line = null;
@@ -30,8 +33,15 @@ const Stepper = (() => {
     /** onStep(ply) follows each step that is taken. */
     constructor(board, onStep) {
       Object.assign(this, { board, onStep });
-      const actions = { Start: "Home", Back: "ArrowLeft", Forward: "ArrowRight", End: "End", Flip: "f" };
-      for (const [name, key] of Object.entries(actions)) this.#buttons[name] = button(name, this.keys[key]);
+      const actions = {
+        Start: "Home",
+        Back: "ArrowLeft",
+        Forward: "ArrowRight",
+        End: "End",
+        Flip: "f",
+      };
+      for (const [name, key] of Object.entries(actions))
+        this.#buttons[name] = button(name, this.keys[key]);
       this.controls = h("div.controls", Object.values(this.#buttons));
       this.list = h("div.moves");
       this.#enable();
@@ -62,8 +72,11 @@ const Stepper = (() => {
     load(line, ply = 0) {
       this.line = line;
       this.#positions = [Position.parse(line.fen)];
-      for (const { uci } of line.moves) this.#positions.push(Position.play(this.#positions.at(-1), uci));
-      this.#steps = [...line.moves, ...(line.broken ? [line.broken] : [])].map((m, i) => this.#step(m, i));
+      for (const { uci } of line.moves)
+        this.#positions.push(Position.play(this.#positions.at(-1), uci));
+      this.#steps = [...line.moves, ...(line.broken ? [line.broken] : [])].map((m, i) =>
+        this.#step(m, i),
+      );
       fill(this.list, this.#steps);
       this.go(ply);
     }
@@ -83,7 +96,9 @@ const Stepper = (() => {
       const check = /[+#]/.test(last?.san ?? "") && Position.kingOf(position, position.turn);
       const { shapes } = this.isBroken ? line.broken : (last ?? line);
       this.board.show({ position, lastMove: last?.uci, check, shapes });
-      this.#steps.forEach((step, index) => step.setAttribute("aria-current", index === this.ply - 1));
+      this.#steps.forEach((step, index) =>
+        step.setAttribute("aria-current", index === this.ply - 1),
+      );
       if (this.ply) Dom.reveal(this.#steps[this.ply - 1], this.list);
       this.#enable();
       this.onStep(this.ply);
@@ -94,14 +109,26 @@ const Stepper = (() => {
       const { turn, number } = this.#positions[index];
       const label = turn === "b" ? (index ? "" : `${number}…`) : `${number}.`;
       const onclick = () => this.go(index + 1);
-      return h("button.move", { type: "button", tabindex: -1, class: move.uci ? move.kind : "broken", "data-turn": turn, onclick },
-        label && h("small", label), move.san ?? move.text, move.uci ? move.sign : " ⊘");
+      return h(
+        "button.move",
+        {
+          type: "button",
+          tabindex: -1,
+          class: move.uci ? move.kind : "broken",
+          "data-turn": turn,
+          onclick,
+        },
+        label && h("small", label),
+        move.san ?? move.text,
+        move.uci ? move.sign : " ⊘",
+      );
     }
 
     #enable() {
       const { Start, Back, Forward, End } = this.#buttons;
       for (const each of [Start, Back]) each.setAttribute("aria-disabled", this.ply === 0);
-      for (const each of [Forward, End]) each.setAttribute("aria-disabled", this.ply === this.length);
+      for (const each of [Forward, End])
+        each.setAttribute("aria-disabled", this.ply === this.length);
     }
   };
 })();

@@ -10,22 +10,31 @@ const Trace = (() => {
     none: ["no reasoning", "The reply shows no reasoning."],
   };
 
-  const fidelity = (tier) => h("span.chip.fidelity", { title: FIDELITY[tier][1] }, FIDELITY[tier][0]);
+  const fidelity = (tier) =>
+    h("span.chip.fidelity", { title: FIDELITY[tier][1] }, FIDELITY[tier][0]);
 
   /** A piece of text is a string, or {text, line, ply, fault}. */
   function piece(part, faults) {
     if (typeof part === "string") return part;
     const fault = faults[part.fault];
-    return h(fault ? "mark" : "span", {
-      class: part.line === undefined ? "" : "ply",
-      title: fault?.message,
-      "data-line": part.line,
-      "data-ply": part.ply,
-      "data-fault": part.fault,
-    }, part.text);
+    return h(
+      fault ? "mark" : "span",
+      {
+        class: part.line === undefined ? "" : "ply",
+        title: fault?.message,
+        "data-line": part.line,
+        "data-ply": part.ply,
+        "data-fault": part.fault,
+      },
+      part.text,
+    );
   }
 
-  const text = (parts, faults) => h("div.text", parts.map((part) => piece(part, faults)));
+  const text = (parts, faults) =>
+    h(
+      "div.text",
+      parts.map((part) => piece(part, faults)),
+    );
   const plain = (parts) => parts.map((part) => part.text ?? part).join("");
 
   return { FIDELITY, fidelity, text, plain };
