@@ -99,6 +99,7 @@ def test_an_item_shows_both_scorings_the_audit_and_each_variants_prompt(tab):
     assert len(tab.texts(".column")) == 2
     tab.open("item", suite="chessqa", id="q00", model="ann@context=on", tab="prompt")
     assert tab.text(".reader .text").endswith("With context.")
+    assert tab.texts(".conditions") == ["context"]
     tab.page.click("button.answer:has-text('random')")
     assert tab.text(".reader .text") == "0. Which move is best?"
 

@@ -38,7 +38,16 @@ const ItemPage = (() => {
   const faults = ({ faults: { length } }) =>
     length > 0 && h("small.fault-text", Format.count(length, "fault"));
 
-  const answer = (attempt, onclick) =>
+  /** Returns for each attempt the conditions, such as a prompt variant, that not all of them share. */
+  function peculiarities(index, { suite, attempts }) {
+    const facts = attempts.map(({ label }) => seriesOf(index, suite, label).facts.slice(1));
+    return facts.map((own) => own.filter((fact) => !facts.every((other) => other.includes(fact))));
+  }
+
+  const seriesOf = (index, suite, label) =>
+    index.series.find((s) => s.suite === suite && s.label === label);
+
+  const answer = (attempt, conditions, onclick) =>
     h(
       "button.answer",
       { type: "button", onclick },
@@ -46,6 +55,7 @@ const ItemPage = (() => {
       h("span.who", name(attempt)),
       h("code.clip", attempt.answer ?? "no answer"),
       faults(attempt),
+      conditions.length > 0 && h("small.conditions", conditions.join(", ")),
     );
 
   /** A model's column. Its text is laid out only when it nears the screen. */
@@ -79,7 +89,10 @@ const ItemPage = (() => {
       Object.assign(this, { index, item, listing });
       const { attempts } = item;
       this.stage = new Stage(() => this.#changed());
-      this.answers = attempts.map((attempt) => answer(attempt, () => this.select(attempt)));
+      const conditions = peculiarities(index, item);
+      this.answers = attempts.map((attempt, place) =>
+        answer(attempt, conditions[place], () => this.select(attempt)),
+      );
       this.list = h("div.answers", this.answers);
       const twofold = attempts.some((attempt) => attempt.audited);
       const columns = attempts.map((attempt) =>
@@ -133,9 +146,7 @@ const ItemPage = (() => {
       const others = item.attempts.filter(
         (a) => a !== attempt && item.questions[a.question].fen === question.fen,
       );
-      const series = this.index.series.find(
-        (s) => s.suite === item.suite && s.label === attempt.label,
-      );
+      const series = seriesOf(this.index, item.suite, attempt.label);
       this.attempt = attempt;
       this.reader = new Reader(series, question, attempt, stage, Number(turn ?? 0));
       this.answers.forEach((button, place) =>
