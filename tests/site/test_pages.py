@@ -125,6 +125,7 @@ def test_a_calculated_line_is_stepped_through_and_linked_to(tab):
 def test_faults_are_marked_in_place_after_characters_of_two_units(tab):
     tab.open("item", **MATE)
     assert tab.texts("mark") == ["knight on f6", "Kh8"]
+    assert "Rxh8" not in tab.texts(".ply")
     tab.press("x")
     assert tab.shapes("fault") == ["f6"]
     tab.press("x")

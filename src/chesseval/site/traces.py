@@ -77,9 +77,10 @@ def _marked(
     for found in check.lines:
         name = str(len(reading.lines) + 1)
         line = reading.lines[name] = _line(found, check.fen, text)
-        last = len(line.moves) + bool(line.broken)
-        for ply, step in enumerate(found.steps, line.first):
-            marks[step.start, step.end] = Span("", name, min(ply, last))
+        # What follows an illegal move has no position, and stays plain text.
+        steps = found.steps[: found.broken.step + 1] if found.broken else found.steps
+        for ply, step in enumerate(steps, line.first):
+            marks[step.start, step.end] = Span("", name, ply)
     for fault in check.faults:
         span = marks.setdefault((fault.start, fault.end), Span(""))
         span.fault = len(reading.faults)
