@@ -11,6 +11,7 @@ from chesseval.core.reply import Reply, Stop, Usage
 from chesseval.core.request import Form, Image, Message, Request, Tool
 from chesseval.core.suite import Model, Suite
 from chesseval.retro.assertions import assert_event_set, assert_events, assert_replay
+from chesseval.suites.retro.reward import terminal_reward
 
 __all__ = [
     "AmbiguousMoveError",
@@ -41,4 +42,5 @@ __all__ = [
     "assert_set",
     "hookimpl",
     "read_move",
+    "terminal_reward",
 ]

@@ -65,6 +65,7 @@ def test_update_removes_nothing(run, bench, server):
     before = run.path.read_text()
     bench.run("--snapshot-update", "-n2", "--chess-sample=2")
     assert run.path.read_text() == before
+    assert list(run.path.parent.iterdir()) == [run.path]
     assert (bench.folder / "snapshots" / "random" / "toy.ambr").read_text().count("# name: q") == 4
     knows(server, [], failing=[1])
     assert run("--snapshot-update", "-k", "q000 or q001").code == 1

@@ -30,7 +30,7 @@ def test_misses_are_measurements(bench, mixed):
     assert session.code == 0
     assert "test_toy.py .wtr" in session.out
     assert "1 correct, 1 wrong, 1 truncated, 1 refused" in session.out
-    assert "1/4 correct (25.0%)" in session.out
+    assert "1/4 correct (counts only" in session.out
     assert "$0.0012 for 4 replies (computed)" in session.out
     assert "400 in, 80 out" in session.out
     assert "Traceback" not in session.out
@@ -113,8 +113,8 @@ def test_named_in_code(chess_item, chess_provider):
     ("option", "message"),
     [
         ("--chess-model=antropic/x", "Did you mean 'anthropic'?"),
-        ("--chess-model=openai/x,max_token=5", "Did you mean 'max_tokens'?"),
-        ("--chess-model=openai/gpt-6-sol", "no API key: set OPENAI_API_KEY"),
+        ("--chess-model=random,max_token=5", "Did you mean 'max_tokens'?"),
+        ("--chess-model=openai/gpt-6-sol,base_url={url}", "no API key: set OPENAI_API_KEY"),
         ("--chess-model=random,name=m", "two models are called 'm'"),
         ("--chess-model=replay/absent.jsonl", "absent.jsonl: No such file"),
         ("--chess-sample=0", "--chess-sample takes a whole number"),
@@ -124,7 +124,9 @@ def test_named_in_code(chess_item, chess_provider):
     ],
 )
 def test_bad_options_exit_4_before_any_call(bench, server, option, message):
-    session = bench.toy().run(option, models=[server.spec("compat", "name=m")])
+    session = bench.toy().run(
+        option.format(url=server.url), models=[server.spec("compat", "name=m")]
+    )
     assert (session.code, server.requests) == (4, [])
     assert session.out.count(message) >= 1
     assert "Traceback" not in session.out

@@ -40,7 +40,7 @@ def test_crashed_workers_item_is_requeued_and_not_bought_again(bench, server):
 
 
 def test_bad_option_and_spent_quota_are_one_line_under_xdist(bench, server):
-    session = bench.toy(50).run("-n2", models=["openai/gpt-6-sol"])
+    session = bench.toy(50).run("-n2", models=[f"openai/gpt-6-sol,base_url={server.url}"])
     assert (session.code, session.out.count("OPENAI_API_KEY")) == (4, 1)
     server.script(Fail(402))
     session = bench.run("-n2", models=[server.spec()])

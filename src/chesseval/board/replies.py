@@ -19,8 +19,9 @@ _DECLARATION = re.compile(r"\b(?:play|move is|move:)[ *_`]+(?=\S)", re.I)
 _WORD = re.compile(r"[^\s,;.…/()\[\]{}\"'“”‘’<>|]+")
 _SPACED_MOVE = re.compile(r"\b([a-h][1-8]) ?(?:->|→|-|\bto\b) ?([a-h][1-8])\b")
 _SQUARE_IN_PROSE = re.compile(r"\b(?:on|at|from|to|the|of) [a-h][1-8]\b(?![-x])")
-_HEDGE = re.compile(r"\b(?:or|either|alternatively|maybe|perhaps)\b|\w[+#]?\s*/\s*\w", re.I)
+_HEDGE = re.compile(r"\b(?:or|vs|either|alternatively|maybe|perhaps)\b|\w[+#]?\s*/\s*\w", re.I)
 _REASON = re.compile(r"\b(?:since|because|not|rather than|instead of)\b", re.I)
+_RETRACTION = re.compile(r",? (?:or|is (?:wrong|illegal|bad))\b", re.I)
 _DENIAL = re.compile(r"\b(?:not|never|cannot|illegal|avoid)\b|n['’]t\b", re.I)
 
 
@@ -56,6 +57,8 @@ def read_stated_move(answer: str, board: chess.Board) -> chess.Move:
     others = [token for token in offered if _reading(token, board) != move]
     if others and (hedges or any(_reading(token, board) for token in others)):
         raise AmbiguousMoveError(f"it offers both {tokens[0]} and {others[0]}")
+    if len(tokens) == 1 and _RETRACTION.match(answer.partition(tokens[0])[2]):
+        raise AmbiguousMoveError(f"it names {tokens[0]}, but does not stand by it")
     return move
 
 

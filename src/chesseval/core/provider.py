@@ -22,7 +22,7 @@ class Provider(ABC):
     keys: ClassVar[Mapping[str, Any]] = {}
     """The spec keys that it takes beyond the common ones, with their types."""
     features: frozenset[str] = frozenset()
-    """What it can take of :attr:`Request.features`."""
+    """What it can take of :attr:`Request.features`. With "uci", a game comes as a UCI position."""
     concurrency = 256
     """The most calls in flight, unless the user says."""
     timeout: float | None = None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
+from chesseval.core.attempt import Attempt, Call, Item, Outcome, Verdict
 from chesseval.core.reply import Reply
 from chesseval.core.request import Hint, Request, Value
 from chesseval.core.result import Result
@@ -24,6 +24,10 @@ class Model(Protocol):
     @property
     def features(self) -> frozenset[str]:
         """What it can take of :attr:`Request.features`."""
+
+    @property
+    def calls(self) -> Sequence[Call]:
+        """The attempt's calls so far, to this model and to others."""
 
     async def ask(self, request: Request) -> Reply:
         """Return a reply. The same request, asked again in one attempt, is a new sample."""
@@ -94,7 +98,7 @@ class Suite(ABC):
         return None
 
     def sections(self, results: list[Result]) -> list[Section]:
-        """Return what a report should add to the counts of one model's results."""
+        """Return what a report adds to one model's counts. It is not asked of a run cut short."""
         return []
 
     def graded(self, attempt: Attempt) -> Graded:

@@ -10,7 +10,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from filelock import FileLock
 from msgspec import Struct
+from platformdirs import user_cache_path
 from syrupy.data import Snapshot, SnapshotCollection
 from syrupy.extensions.amber import AmberDataSerializer
 from syrupy.extensions.amber.serializer import MalformedAmberFile
@@ -78,7 +80,7 @@ class Baseline:
                 self.entries[snapshot.name] = self._decode(snapshot, Entry)
 
     def record(self, results: list[Result], setup: Setup) -> None:
-        """Merge these outcomes into the file, under syrupy's lock. Nothing is ever removed."""
+        """Merge these outcomes into the file. Nothing is ever removed."""
         collection = SnapshotCollection(location=str(self.path))
         collection.add(_snapshot(_SETUP + setup.id, setup))
         for result in results:
@@ -86,7 +88,9 @@ class Baseline:
             entry = Entry(result.outcome, answer, result.fingerprint, setup.id)
             collection.add(_snapshot(entry_name(result), entry))
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        Serializer.write_file(collection, merge=True, file_lock=True)
+        # syrupy's own lock would leave a file among those that are committed.
+        with FileLock(user_cache_path("chesseval") / "locks" / digest(str(self.path.resolve()))):
+            Serializer.write_file(collection, merge=True, file_lock=False)
 
     def _read(self) -> SnapshotCollection:
         if not self.path.exists():

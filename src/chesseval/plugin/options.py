@@ -38,7 +38,7 @@ def settings(config: pytest.Config) -> Settings:
         values = {name: _value(config, name, option) for name, option in OPTIONS.items()}
         values = {name: value for name, value in values.items() if value is not None}
         values.setdefault("dir", _home(config) / "results")
-        values.setdefault("snapshots", config.rootpath / "snapshots")
+        values.setdefault("snapshots", _home(config) / "snapshots")
         config.stash[_SETTINGS] = Settings(**values)
     return config.stash[_SETTINGS]
 

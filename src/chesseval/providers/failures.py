@@ -17,6 +17,7 @@ _SPENT = re.compile(
 )
 _BAD_KEY = re.compile(r"API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
 _BAD_MODEL = re.compile(r"model_not_found|not a valid model|unknown model|invalid model", re.I)
+_NO_SUCH_FEATURE = re.compile(r"No endpoints found that support")  # OpenRouter, of images.
 _RETRY_DELAY = re.compile(r"retryDelay['\"]: ['\"](\d+(?:\.\d+)?)s")
 _GATEWAY_TIMEOUTS = (504, 524)
 
@@ -53,6 +54,8 @@ def _diagnose(status: int | None, text: str) -> tuple[Failure, str]:
         return Failure.FATAL, "the quota is spent"
     if status == 401 or _BAD_KEY.search(text):
         return Failure.FATAL, "the API key was refused"
+    if status == 404 and _NO_SUCH_FEATURE.search(text):
+        return Failure.REJECTED, ""
     if status == 404 or _BAD_MODEL.search(text):
         return Failure.FATAL, "unknown model, or a wrong base_url"
     if status == 403 and not re.search("moderation|flagged", text):

@@ -155,7 +155,8 @@ class Replay(Provider):
             return (record.task_id, exported.trial), _restored(recording, exported)
         line = msgspec.convert(row, Line, strict=False)
         text, usage = line.response or "", Usage(output=line.output_tokens)
-        reply = Reply(text, usage=usage, trace=line.thinking or "")
+        fidelity = claimed_fidelity(self._path.name)  # Only the name can say whose trace this is.
+        reply = Reply(text, usage=usage, trace=line.thinking or "", fidelity=fidelity)
         failed = text.startswith("ERROR:") and not line.output_tokens
         recording = Recording(reply, line.stop, failed=failed)
         if {"format", "fingerprint", "settings"} <= row.keys():

@@ -88,6 +88,8 @@ def scores(run: RunInfo, results: list[Result], registry: Registry) -> list[Scor
     groups |= grouped(results, lambda result: (result.model, result.suite))
     counted = [_score(run, model, suite, group) for (model, suite), group in groups.items()]
     for score, group in zip(counted, groups.values(), strict=True):
+        if score.not_run:  # A suite would rate what happened to finish first.
+            continue
         with suppress(UsageError):  # The counts need no suite, and its plugin may not be here.
             score.sections = registry.suite(score.suite).sections(group)
     return counted

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from chesseval.core.assertions import Miss
+from chesseval.core.attempt import Outcome, Verdict
 from chesseval.retro.grades import Grade
 from chesseval.retro.grading import grade_event_set, grade_events
 from chesseval.retro.replay import grade_game
@@ -43,5 +45,7 @@ def _text(moves: Moves | None) -> str:
 def _require(grade: Grade) -> Grade:
     __tracebackhide__ = True
     if not grade.correct:
-        raise AssertionError(grade.message + " (flagged for review)" * grade.review)
+        message = grade.message + " (flagged for review)" * grade.review
+        answer = " ".join(grade.read) or None
+        raise Miss(Verdict(Outcome(grade.outcome), answer, None, grade.detail, message))
     return grade

@@ -79,7 +79,7 @@ class Store:
         """Return the latest reply under this key, of any run or of the one given."""
         rows = self._db.rows(
             "SELECT id, reply FROM calls WHERE key = ? AND state = 'answered'"
-            " AND run = coalesce(?, run) ORDER BY id DESC LIMIT 1",
+            " AND run = coalesce(?, run) ORDER BY sent_at DESC LIMIT 1",
             key,
             run,
         )

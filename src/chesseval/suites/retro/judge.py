@@ -79,7 +79,7 @@ async def consult(
         for _ in range(MOST_TRIES):
             reply = await courier.ask(judge, request)
             # A rerun goes past the useless replies that earlier runs stored.
-            if _is_usable(reply, rubric, submission) or not _was_stored(judge):
+            if _is_usable(reply, rubric, submission) or not judge.calls[-1].cached:
                 break
     except (ProviderError, Stopped, UsageError) as error:
         return Consultation(judge.spec.name, rubric, one_line(str(error)))
@@ -128,12 +128,6 @@ def _is_usable(reply: Reply, rubric: Rubric, submission: str) -> bool:
     except Unusable:
         return False
     return True
-
-
-def _was_stored(judge: Model) -> bool:
-    """Whether its last reply came from the store. A model that keeps no calls has no store."""
-    calls = getattr(judge, "calls", None)
-    return bool(calls and calls[-1].cached)
 
 
 def _obligations(rubric: Rubric) -> dict[str, str]:

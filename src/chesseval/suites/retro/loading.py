@@ -11,7 +11,7 @@ from chesseval.retro.tasks import VERSION, Certificate, load_certificates
 from chesseval.suites.retro.problems import Problem, inventory
 from chesseval.suites.retro.rows import problem_of
 from chesseval.suites.tasks import BadRow, Faults, Row, gather_rows, is_retrograde
-from chesseval.suites.tasks.columns import value_of
+from chesseval.suites.tasks.columns import is_retro_header, value_of
 from chesseval.suites.tasks.faults import quoted
 
 
@@ -62,12 +62,12 @@ def read_problems(paths: Iterable[Path]) -> Loaded:
         return listed.get(str(value_of(row, "id")).casefold())
 
     def wanted(row: Row) -> bool:
-        return is_retrograde(row) or "plies" in row or _is_header(row) or bool(benchmark_task(row))
+        return is_retrograde(row) or "plies" in row or bool(benchmark_task(row))
 
     faults, loaded = Faults(), Loaded()
     for path, line, row in gather_rows(files, faults, wanted):
         with faults.at(path, line):
-            if not _is_header(row):
+            if not is_retro_header(row):
                 loaded.add(problem_of(row, benchmark_task(row)), path, line)
             elif str(row.get("version")) != str(VERSION):
                 raise BadRow(f"this chesseval reads version {VERSION} of generated tasks only")
@@ -75,7 +75,3 @@ def read_problems(paths: Iterable[Path]) -> Loaded:
     used = {path for path, _ in loaded.places.values()}
     loaded.unused = [path for path in dict.fromkeys(files) if path not in used]
     return loaded
-
-
-def _is_header(row: Row) -> bool:
-    return row.get("format") == "chesseval-retro-tasks" and not is_retrograde(row)

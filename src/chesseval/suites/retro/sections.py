@@ -81,7 +81,7 @@ def _proofs(results: list[Result], rated: bool) -> Section:
         ]
         for (name, cell), status in zip(data.items(), statuses, strict=True)
     ]
-    header = ["", "proofs", "scored", "null", "mean reward"]
+    header = ["", "proofs", "scored", "null reward", "mean reward"]
     return Section("Proofs and rewards", [header, *rows], list(_proof_notes(results)), data)
 
 

@@ -68,7 +68,13 @@ def row_of(cells: Iterable[tuple[str, Any]]) -> Row:
 def is_retrograde(row: Row) -> bool:
     """Whether the row asks how a position came about, which is for the retrograde suites."""
     kinds = (str(row.get(key, "")).casefold() for key in ("kind", "contract"))
-    return "placement" in row or any(kind in ("game", "suffix", "set") for kind in kinds)
+    is_problem = "placement" in row or any(kind in ("game", "suffix", "set") for kind in kinds)
+    return is_problem or is_retro_header(row)
+
+
+def is_retro_header(row: Row) -> bool:
+    """Whether the row is the first line of what ``chesseval retro generate`` writes."""
+    return row.get("format") == "chesseval-retro-tasks" and "placement" not in row
 
 
 def value_of(row: Row, column: str) -> Any:
