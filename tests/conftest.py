@@ -1,5 +1,6 @@
 import os
 import re
+import signal
 from contextlib import closing
 from pathlib import Path
 
@@ -17,6 +18,10 @@ SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 hypothesis.settings.load_profile("seeded")
+
+
+# A shell's background job ignores SIGINT, and the sessions that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):

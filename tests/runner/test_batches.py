@@ -49,7 +49,7 @@ def test_restart_polls_and_never_submits_twice(bench, server, provider, end, opt
     process = bench.toy(6).start("--chess-batch", model)
     server.wait_until(lambda: server.polls)
     process.send_signal(end)
-    process.communicate()
+    bench.finish(process)
     server.gate.set()
     session = bench.run(*options, model, "-k", "not q005")
     assert (session.code, len(session.results)) == (0, 5)

@@ -26,9 +26,9 @@ def test_budget_is_never_passed_with_hundreds_in_flight_and_resumes(bench, serve
     session = bench.finish(process)
     assert (session.code, server.most_in_flight) == (1, 250)
     assert 2.495 < paid(bench) <= 2.505
-    assert re.search(
-        rf"is left, .* {400 - len(server.requests)} of 400 attempts are left", session.out
-    )
+    asked = len(server.requests)
+    assert "is left, and the next call could cost $0.0100" in session.out
+    assert sum(map(int, re.findall(r"(\d+) attempts? to ask", session.out))) == 400 - asked
     assert bench.run(*models, "--chess-budget=2.505").code == 0
     assert len(server.requests) == 400
 

@@ -33,6 +33,8 @@ def read_move(text: str, board: chess.Board) -> chess.Move:
     :raises ValueError: :class:`UnreadableMoveError`, :class:`IllegalMoveError` or
         :class:`AmbiguousMoveError`, with the reason.
     """
+    if not (isinstance(text, str) and isinstance(board, chess.Board)):
+        raise TypeError("read_move takes a reply's text, and then a chess.Board")
     text = split_thinking(text)[1]
     if (answer := final_answer(text)) is not None:
         return read_stated_move(answer, board)

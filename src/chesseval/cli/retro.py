@@ -52,7 +52,7 @@ def _between(least: int, most: int) -> Callable[[str], int]:
 
 def _solve_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("placement", help="the first field of a FEN; any further fields are ignored")
+    add("placement", help="a FEN's first field; its second, if given, says who is to move")
     add("--last", type=_between(1, 100), default=1, metavar="K", help="plies to take back")
     add("--mover", choices=["white", "black"], help="who moved last (default: either)")
     for name, least, most, meaning in (
@@ -73,7 +73,9 @@ def _solve(args: argparse.Namespace) -> int:
         board = read_placement(args.placement)
     except ValueError as error:
         raise UsageError(f"bad placement: {error}") from None
-    mover = None if args.mover is None else args.mover == "white"
+    to_move = "".join(args.placement.split()[1:2])
+    last_mover = args.mover or {"w": "black", "b": "white"}.get(to_move)
+    mover = None if last_mover is None else last_mover == "white"
     solution = solve(board, args.last, mover, Limits(args.depth, args.nodes, args.endings))
     if args.json:
         endings = [ending.spelled() for ending in solution.endings]

@@ -52,7 +52,7 @@ def main(args: argparse.Namespace) -> int:
         stored.print_json(report)
     else:
         print("\n".join(render(report)).rstrip())
-    return int(bool(run and (run.stopped or run.errors)))
+    return int(bool(run and (run.stopped or run.errors or run.unreadable)))
 
 
 def _judge(args: argparse.Namespace, folder: Path, misses: list[Miss]) -> JudgeRun | None:

@@ -99,10 +99,14 @@ class Controller(Broker):
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
-        stopped = self.run and self.run.info.cause and not self._interrupted
+        stopped = self.run.info.cause if self.run and not self._interrupted else ""
+        if stopped and not session.testsfailed:  # No test met it, as when a judge was stopped.
+            self._trouble = stopped
         try:
             if self.run:
                 self._finish(self.run, session)
+                if stopped and self._settings.budget is not None and not self.run.usage_error:
+                    self._estimates = self.estimate()
             elif self._meant_to_run(session):
                 self._gate.decide(None, [], self._catalogue.empty_suites)
         except (ChessevalError, OSError) as error:
@@ -112,19 +116,12 @@ class Controller(Broker):
         yield  # syrupy adds bits to the exit status, so ours is set after it.
         if self.run and self.run.usage_error:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
-        elif (
-            self._trouble
-            or (stopped and session.testsfailed)
-            or (self._gate.failed and not self._interrupted)
-        ):
+        elif self._trouble or stopped or (self._gate.failed and not self._interrupted):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         elif self._estimates and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._estimates is not None:
-            terminalreporter.section("chesseval estimate")
-            terminalreporter.line("\n".join(describe(self._estimates)))
         if self._summary or self._trouble:
             terminalreporter.section("chesseval")
         if self._summary:
@@ -138,6 +135,9 @@ class Controller(Broker):
                 terminalreporter.line("The replies so far are stored: the same command carries on.")
         if self._trouble:
             terminalreporter.line(one_line(self._trouble), red=True)
+        if self._estimates is not None:
+            terminalreporter.section(f"chesseval {'still to buy' if self.run else 'estimate'}")
+            terminalreporter.line("\n".join(describe(self._estimates)))
         self._gate.report(terminalreporter)
 
     def pytest_unconfigure(self) -> None:

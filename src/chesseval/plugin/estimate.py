@@ -18,7 +18,7 @@ def describe(estimates: list[Estimate]) -> Iterator[str]:
             yield f"  {blind:,} from the prompt alone up to the token cap; {advice}"
     if len(estimates) > 1:
         yield f"total: {_range(estimates)}"
-    yield "No call was made. Tests without the chess_suite marker are not estimated."
+    yield "Tests without the chess_suite marker are not estimated."
 
 
 def _range(estimates: list[Estimate]) -> str:

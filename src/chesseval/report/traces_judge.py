@@ -34,7 +34,7 @@ Misses = Mapping[str, Callable[[], Attempt]]
 
 @dataclass(frozen=True)
 class Judgements:
-    """One judge's labels."""
+    """Judges' labels, and their names."""
 
     judge: str | None = None
     by_case: dict[str, Judgement] = field(default_factory=dict)
@@ -53,22 +53,18 @@ class JudgeRun(msgspec.Struct):
 
 
 def stored_judgements(store: Store) -> Judgements:
-    """Return the labels of the judge that was used last, from all its runs. Makes no call.
+    """Return the latest labels of each miss, whichever judge gave them. Makes no call.
 
     ``store`` is the benchmark's. A label's offsets index the text that ``check_attempt`` checks.
     """
     if not Store.exists(store.folder / FOLDER):
         return Judgements()
     with closing(Store(store.folder / FOLDER)) as own:
-        runs = [run for run in own.runs() if run.models]
-        by_case = {
-            result.item: msgspec.convert(result.data, Judgement)
-            for run in runs
-            if run.models == runs[-1].models
-            for result in own.results(run.id)
-            if result.data
-        }
-    return Judgements(next(iter(runs[-1].models)), by_case) if runs else Judgements()
+        results = (result for run in own.runs() for result in own.results(run.id))
+        latest = {result.item: result for result in results if result.data}
+    judges = ", ".join(sorted({result.model for result in latest.values()}))
+    by_case = {case: msgspec.convert(result.data, Judgement) for case, result in latest.items()}
+    return Judgements(judges or None, by_case)
 
 
 def case_of(attempt: Attempt) -> str:

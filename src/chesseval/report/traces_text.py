@@ -96,6 +96,7 @@ def _taxonomy(taxonomy: Taxonomy) -> Iterator[str]:
     if taxonomy.judged:
         columns += [["by judge", *column(taxonomy.by_judge, taxonomy.judged)]]
     yield from table(list(zip(*columns, strict=True)))
+    yield "these are the answers that are wrong or illegal by the audited scoring"
     yield f"no class found in {taxonomy.unexplained}/{taxonomy.misses}"
     if unjudged := taxonomy.misses - taxonomy.judged:
         yield f"no judge has labelled {unjudged}/{taxonomy.misses} (see --judge)"

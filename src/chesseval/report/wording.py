@@ -96,7 +96,7 @@ def costs(spending: Spending) -> Iterator[tuple[str, str]]:
     for payload in spending.reasoning_payloads:
         yield "reasoning", json.dumps(payload)
     if spending.served:
-        yield "served by", _counts(spending.served)
+        yield "served by", _counts(spending.served, "{} ({:,})")
     if spending.failed:
         yield "failures", f"{count(spending.failed, 'call')} turned away, unbilled"
     extra = "may have been billed, beyond the costs above"
@@ -190,6 +190,6 @@ def _bill(bill: Bill) -> str:
     return f"{'at least ' if unknown else ''}{dollars(bill.known_usd)} for {replies} ({sources})"
 
 
-def _counts(counts: Mapping[str, int]) -> str:
+def _counts(counts: Mapping[str, int], form: str = "{} {:,}") -> str:
     ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
-    return ", ".join(f"{name} {number:,}" for name, number in ranked)
+    return ", ".join(form.format(*pair) for pair in ranked)

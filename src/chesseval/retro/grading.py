@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from chesseval.core.text import count
 from chesseval.retro.grades import TOO_LONG, Grade, mark_note
 from chesseval.retro.keys import Key
 from chesseval.retro.notation import MAX_ANSWER, is_square, main_line, runs
@@ -33,7 +34,9 @@ def grade_events(answer: str, expected: str, placement: str | None = None) -> Gr
 
 def _against(words: Sequence[str], key: Key) -> Grade:
     if len(words) != len(key.events):
-        return Grade("wrong", "wrong_length", f"found {len(words)} plies, not {len(key.events)}")
+        return Grade(
+            "wrong", "wrong_length", f"found {count(len(words), 'ply')}, not {len(key.events)}"
+        )
     notes = []
     for ply, (word, due) in enumerate(zip(words, key.spelled, strict=True), start=1):
         if not key.admits(word, ply - 1):

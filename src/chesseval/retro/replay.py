@@ -5,6 +5,7 @@ from dataclasses import replace
 import chess
 
 from chesseval.board.moves import AmbiguousMoveError, IllegalMoveError, MoveError, parse_move
+from chesseval.core.text import count
 from chesseval.retro.events import check_mark
 from chesseval.retro.grades import TOO_LONG, Grade, mark_note
 from chesseval.retro.notation import MAX_ANSWER, NULL_MOVES, main_line
@@ -57,7 +58,7 @@ def _play(board: chess.Board, word: str) -> Grade | None:
 
 
 def _compare(board: chess.Board, target: chess.BaseBoard, plies: int | None) -> Grade:
-    length = "" if plies in (None, board.ply()) else f"has {board.ply()} plies, not {plies}"
+    length = "" if plies in (None, board.ply()) else f"has {count(board.ply(), 'ply')}, not {plies}"
     differences = [
         f"{chess.square_name(square)} has {_man(board, square)}, not {_man(target, square)}"
         for square in chess.SQUARES

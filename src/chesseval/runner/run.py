@@ -17,7 +17,6 @@ from chesseval.core.provider import Provider
 from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.core.settings import Settings
-from chesseval.core.text import count
 from chesseval.runner import rescue
 from chesseval.runner.budget import Budget, OverBudget, Reservation
 from chesseval.runner.prices import worst_case
@@ -114,9 +113,8 @@ class Run:
             yield Reservation(0.0)
             return
         if (most := worst_case(request, provider, batched=batched)) is None:
-            needs = (
-                "a call without hosted code" if request.hosted_code else "a price and max_tokens"
-            )
+            needs = "a price" if request.max_tokens else "max_tokens="
+            needs = "a call without hosted code" if request.hosted_code else needs
             raise UsageError(
                 f"{provider.spec.name}: --chess-budget needs {needs}, to bound its cost"
             )
@@ -124,10 +122,7 @@ class Run:
             with self.waiting():
                 reservation = await self._budget.reserve(most)
         except OverBudget as error:
-            left = f"{self.meter.jobs - self.meter.done:,} of {count(self.meter.jobs, 'attempt')}"
-            raise self.stop(
-                f"{error}; {left} are left" if self.meter.jobs else str(error)
-            ) from None
+            raise self.stop(str(error)) from None
         try:
             self.check()
             yield reservation

@@ -27,6 +27,7 @@ def sections(traces: ModelTraces, judge: str | None) -> Iterator[Section]:
     if missed := {t.fidelity: _mistakes(t.taxonomy) for t in tiers if t.taxonomy.misses}:
         source = f"The judge is a model, {judge}." if judge else "No judge has labelled them."
         notes = [f"A rule labels only what the board can tell. {source}"]
+        notes.append("These are the answers that are wrong or illegal by the audited scoring.")
         yield Section("Mistakes in wrong answers", _table(missed), notes)
 
 
