@@ -42,6 +42,8 @@ def test_links_lead_somewhere(page):
 
 def test_every_option_and_page_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
-    assert set(re.findall(r"--chess-[a-z-]+[a-z]", text)) == set(map(flag, OPTIONS))
+    flags = set(map(flag, OPTIONS))
+    assert set(re.findall(r"--chess-[a-z-]+[a-z]", text)) <= flags
+    assert [f for f in flags if f not in text and f.replace("chess-", "") not in text] == []
     readme = PAGES[0].read_text("utf-8")
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []

@@ -26,11 +26,17 @@ def test_solve_as_json(retro):
 
 
 def test_solve_gives_the_ending_a_game_and_the_false_tries(retro):
-    _, out, _ = retro("solve", f"{SMULLYAN} w - - 0 1", "--last", 3)
+    _, out, _ = retro("solve", SMULLYAN, "--last", 3)
     assert "-1.Kb3xPc3+ b4xPc3ep+ -2.c2-c4" in out
     assert "Legal, by the game 1." in out
     assert "Kb3-c3, Kb3x(N,B)c3: Black cannot have given the check from b5, d5" in out
     assert "Black cannot have moved and be in check" in out
+
+
+def test_a_fens_side_to_move_settles_who_moved_last(retro):
+    for side, endings in (("w", []), ("b", [["Kb3xPc3+"]])):
+        _, out, _ = retro("solve", f"{SMULLYAN} {side} - - 0 1", "--last", 1, "--json")
+        assert json.loads(out)["endings"] == endings
 
 
 def test_solve_an_illegal_position(retro):

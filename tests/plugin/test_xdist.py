@@ -56,7 +56,11 @@ def test_socket_worker_needs_no_key_and_no_store(bench, server, tmp_path_factory
         try:
             worker.stdout.readline()
             tx = f"--tx=socket={address}//chdir={elsewhere}"
-            bench.toy().run("--snapshot-update", "--chess-dir=first", models=[server.spec()])
+            bench.toy().run(
+                "--snapshot-update",
+                f"--chess-dir={tmp_path_factory.mktemp('first')}",
+                models=[server.spec()],
+            )
             session = bench.run(
                 "--chess-gate=strict",
                 "-d",

@@ -28,8 +28,8 @@ _CAUTION = (
 def render(report: TracesReport) -> Iterator[str]:
     for model in report.models:
         yield from _model(model)
-    if report.judge:
-        yield one_line(f"judge: {report.judge}")
+    if judge := report.judge_run.spending.model if report.judge_run else report.judge:
+        yield one_line(f"judge: {judge}")
         yield from _indented(_judge_run(report.judge_run))
     if report.expert:
         yield "agreement with your labels, all models and tiers together"
