@@ -1,10 +1,9 @@
 import os
 import re
 import signal
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-import hypothesis
 import pytest
 
 from chesseval.board.engine import find_stockfish
@@ -16,12 +15,16 @@ ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("CHESSEVAL_DATA", ROOT.parent / "shared" / "data")).resolve()
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-hypothesis.settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
-hypothesis.settings.load_profile("seeded")
 
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and the runs that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    # `make demo` loads this file too, without the `dev` extra.
+    with suppress(ImportError):
+        from hypothesis import settings
 
-# A shell's background job ignores SIGINT, and the sessions that tests interrupt would inherit that.
-signal.signal(signal.SIGINT, signal.default_int_handler)
+        settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+        settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
