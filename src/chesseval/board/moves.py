@@ -79,6 +79,14 @@ def parse_move(token: str, board: chess.Board) -> chess.Move:
     return _find(board, _written(match))
 
 
+def legal_reading(token: str, board: chess.Board) -> chess.Move | None:
+    """Like :func:`parse_move`, but None where the token names no single legal move."""
+    try:
+        return parse_move(token, board)
+    except MoveError:
+        return None
+
+
 def _piece_type(letter: str | None) -> chess.PieceType | None:
     return chess.PIECE_SYMBOLS.index(letter.lower().replace("s", "n")) if letter else None
 

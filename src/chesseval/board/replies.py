@@ -6,8 +6,8 @@ import chess
 
 from chesseval.board.moves import (
     AmbiguousMoveError,
-    MoveError,
     UnreadableMoveError,
+    legal_reading,
     looks_like_move,
     parse_move,
     spell,
@@ -56,8 +56,8 @@ def read_stated_move(answer: str, board: chess.Board) -> chess.Move:
     move = parse_move(tokens[0], board)
     hedges = _HEDGE.search(answer)
     offered = tokens if hedges else _move_tokens(_REASON.split(answer)[0])
-    others = [token for token in offered if _reading(token, board) != move]
-    if others and (hedges or any(_reading(token, board) for token in others)):
+    others = [token for token in offered if legal_reading(token, board) != move]
+    if others and (hedges or any(legal_reading(token, board) for token in others)):
         raise AmbiguousMoveError(f"it offers both {tokens[0]} and {others[0]}")
     if len(tokens) == 1 and _RETRACTION.match(answer.partition(tokens[0])[2]):
         raise AmbiguousMoveError(f"it names {tokens[0]}, but does not stand by it")
@@ -77,7 +77,7 @@ def _read_prose(text: str, board: chess.Board) -> chess.Move:
             return read_stated_move(sentence, board)
     tokens = _move_tokens(_SPACED_MOVE.sub(r"\1\2", text))
     begins_with_move = bool(words) and looks_like_move(words[0])
-    if not begins_with_move and len({_reading(t, board) or spell(t) for t in tokens}) > 1:
+    if not begins_with_move and len({legal_reading(t, board) or spell(t) for t in tokens}) > 1:
         raise AmbiguousMoveError("it names several moves and marks none as its answer")
     return read_stated_move(text, board)
 
@@ -87,17 +87,10 @@ def _move_tokens(text: str) -> list[str]:
     return [word for word in words if looks_like_move(word)]
 
 
-def _reading(token: str, board: chess.Board) -> chess.Move | None:
-    try:
-        return parse_move(token, board)
-    except MoveError:
-        return None
-
-
 def _continues(tokens: list[str], board: chess.Board) -> bool:
     """Whether the second token is a legal answer to the first."""
-    if (move := _reading(tokens[0], board)) is None:
+    if (move := legal_reading(tokens[0], board)) is None:
         return False
     after = board.copy(stack=False)
     after.push(move)
-    return _reading(tokens[1], after) is not None
+    return legal_reading(tokens[1], after) is not None

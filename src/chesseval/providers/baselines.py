@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import chess
 
+from chesseval.board.keys import piece_name
 from chesseval.board.referee import read_position
 from chesseval.core.errors import UsageError
 from chesseval.core.provider import Heartbeat, Provider
@@ -65,7 +66,7 @@ def _guess(hint: Hint, board: chess.Board, rng: random.Random) -> str:
     if not (squares and moves):
         return "none"
     piece = pieces[squares[0]]
-    name = f"{chess.COLOR_NAMES[piece.color]} {chess.piece_name(piece.piece_type)}".title()
+    name = piece_name(piece)
     move = rng.choice(moves)
     board.push(move)
     return {

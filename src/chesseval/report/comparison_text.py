@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from chesseval.analysis.contrast import Contrast
 from chesseval.analysis.intervals import MIN_GROUPS, Estimate
 from chesseval.core.attempt import Outcome
-from chesseval.core.text import count, one_line
+from chesseval.core.text import count, dollars, one_line
 from chesseval.report.comparison import Answer, Comparison, Comparisons, Flip, Gap, Side
-from chesseval.report.terminal import dollars, table, wrapped
+from chesseval.report.terminal import table, wrapped
 
 LEVEL = 0.05
 MOST_FLIPS = 10

@@ -7,10 +7,8 @@ from chesseval.core.text import count, one_line
 from chesseval.report import wording
 from chesseval.report.scores import Score
 from chesseval.report.summary import Summary
-from chesseval.report.wording import Column, dollars, duration
+from chesseval.report.wording import Column
 from chesseval.runner.records import RunInfo
-
-__all__ = ["dollars", "duration", "render", "table", "wrapped"]
 
 WIDTH = 78
 """What an indent leaves of 80 columns."""

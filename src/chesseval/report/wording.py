@@ -10,19 +10,13 @@ from typing import Any
 from chesseval.analysis.intervals import MIN_GROUPS, Estimate, percent
 from chesseval.analysis.trials import Trials
 from chesseval.core.attempt import OWN_TESTS, Outcome
-from chesseval.core.text import count, one_line
+from chesseval.core.text import count, dollars, one_line
 from chesseval.report.scores import Score, Tally
 from chesseval.report.spending import Bill, Spending
 from chesseval.runner.records import GateVerdict, RunInfo
 
 Column = list[str]
 """A header and its cells."""
-
-
-def dollars(usd: float) -> str:
-    if 0 < usd < 0.0001:
-        return "under $0.0001"
-    return f"${usd:,.4f}" if 0 < usd < 1 else f"${usd:,.2f}"
 
 
 def duration(seconds: float) -> str:

@@ -7,12 +7,11 @@ from itertools import pairwise
 
 import chess
 
-from chesseval.board.moves import looks_like_move, spell
+from chesseval.board.moves import legal_reading, looks_like_move, spell
 from chesseval.core.answers import MAX_ANSWER, unwrap
 from chesseval.core.assertions import compare_sets
 from chesseval.core.attempt import Item, Verdict
 from chesseval.core.request import Form
-from chesseval.suites.marking.moves import legal_reading
 from chesseval.suites.marking.statements import Reading, Unreadable, read_statement, scan
 
 _FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟–", "KQRBNPKQRBNP-", "\ufe0e\ufe0f")

@@ -9,6 +9,7 @@ from chesseval.board.moves import (
     IllegalMoveError,
     MoveError,
     UnreadableMoveError,
+    legal_reading,
     looks_like_move,
     parse_move,
     spell,
@@ -40,13 +41,6 @@ def mark_move(answer: str, key: str, item: Item) -> Verdict:
     if move != best and board.gives_checkmate(best) and board.gives_checkmate(move):
         return Verdict(Outcome.CORRECT, answer, key, "other_mate")
     return compare_values(answer, key, same=move == best)
-
-
-def legal_reading(token: str, board: chess.Board) -> chess.Move | None:
-    try:
-        return parse_move(token, board)
-    except MoveError:
-        return None
 
 
 def _read(answer: str, board: chess.Board) -> chess.Move:
