@@ -2,37 +2,61 @@
 
 from chesseval.board.moves import AmbiguousMoveError, IllegalMoveError, UnreadableMoveError
 from chesseval.board.replies import read_move
+from chesseval.core.agent import Agent
 from chesseval.core.assertions import assert_correct, assert_exact, assert_set
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
-from chesseval.core.errors import Failure, ProviderError
+from chesseval.core.errors import (
+    ChessevalError,
+    DataUnavailable,
+    Failure,
+    ProviderError,
+    UsageError,
+)
 from chesseval.core.hooks import hookimpl
-from chesseval.core.provider import Provider
+from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.reply import Reply, Stop, Usage
-from chesseval.core.request import Form, Image, Message, Request, Tool
-from chesseval.core.suite import Model, Suite
+from chesseval.core.request import Form, Hint, Image, Message, Request, Tool, ToolCall
+from chesseval.core.result import Result
+from chesseval.core.settings import Settings
+from chesseval.core.spec import ModelSpec
+from chesseval.core.suite import Model, Recall, Section, Suite
 from chesseval.retro.assertions import assert_event_set, assert_events, assert_replay
+from chesseval.runner.session import Session
 from chesseval.suites.retro.reward import terminal_reward
 
 __all__ = [
+    "Agent",
     "AmbiguousMoveError",
     "Attempt",
+    "ChessevalError",
+    "DataUnavailable",
     "Failure",
     "Form",
+    "Heartbeat",
+    "Hint",
     "IllegalMoveError",
     "Image",
     "Item",
     "Message",
     "Model",
+    "ModelSpec",
     "Outcome",
     "Provider",
     "ProviderError",
+    "Recall",
     "Reply",
     "Request",
+    "Result",
+    "Section",
+    "Session",
+    "Settings",
     "Stop",
     "Suite",
     "Tool",
+    "ToolCall",
     "UnreadableMoveError",
     "Usage",
+    "UsageError",
     "Verdict",
     "assert_correct",
     "assert_event_set",

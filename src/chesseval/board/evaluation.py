@@ -6,13 +6,12 @@ import chess
 
 from chesseval.board.engine import Engine
 from chesseval.board.pool import Pool
-from chesseval.board.referee import outcome
-from chesseval.core.request import Value
+from chesseval.board.referee import outcome, position_command
+from chesseval.core.request import Request, Value
 
 DECIDED = 1500
 """Centipawns. What a won game counts, and so the most that any position does."""
 COMMAND = "evaluate "
-"""Before a ``position`` line, asks the ``stockfish`` provider for a :class:`Review` as JSON."""
 
 
 class Evaluation(Value, frozen=True):
@@ -31,6 +30,11 @@ class Review(Value, frozen=True):
     depth: int
     evaluations: list[Evaluation]
     """The first position's, then one after each move."""
+
+
+def review_request(game: chess.Board) -> Request:
+    """Return what asks ``stockfish`` for a :class:`Review`, which it gives as JSON."""
+    return Request.of(COMMAND + position_command(game))
 
 
 async def review(game: chess.Board, pool: Pool, depth: int) -> Review:

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from types import ModuleType
 from typing import NoReturn
 
 from chesseval.core.errors import ChessevalError, UsageError
@@ -59,10 +60,12 @@ def _dispatch(argv: list[str]) -> int:
     parser = Parser("chesseval", description="Measure what language models understand of chess.")
     parser.add_argument("--version", action="version", version=f"chesseval {version('chesseval')}")
     commands = parser.add_subparsers(dest="command", required=True)
-    for name, summary in COMMANDS.items():
+    added = {} if argv and argv[0] in COMMANDS else _from_plugins()
+    summaries = {name: _summary(module) for name, module in added.items()}
+    for name, summary in (COMMANDS | summaries).items():
         commands.add_parser(name, help=summary, add_help=False)
     name = parser.parse_args(argv[:1] or ["--help"]).command
-    command = import_module(f"chesseval.cli.{name}")
+    command = added.get(name) or import_module(f"chesseval.cli.{name}")
     parser = Parser(f"chesseval {name}", description=command.__doc__, allow_abbrev=False)
     command.configure(parser)
     # A command that sets this default takes the arguments that it does not know.
@@ -71,3 +74,15 @@ def _dispatch(argv: list[str]) -> int:
     args, rest = parser.parse_known_args(argv[1:])
     args.rest = rest
     return int(command.main(args))
+
+
+def _from_plugins() -> dict[str, ModuleType]:
+    from chesseval.core.hooks import Registry
+    from chesseval.core.settings import Settings
+
+    return Registry(Settings()).commands()
+
+
+def _summary(command: ModuleType) -> str:
+    sentence = (command.__doc__ or "").partition("\n")[0].rstrip(".")
+    return sentence[:1].lower() + sentence[1:]

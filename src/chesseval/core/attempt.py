@@ -46,6 +46,8 @@ class Call(Value, frozen=True):
     request: Request
     reply: Reply
     cached: bool
+    via: str = ""
+    """In an agent's step, the model that was called. ``model`` is then the agent."""
 
 
 class Outcome(StrEnum):
@@ -82,7 +84,12 @@ class Attempt(Value, frozen=True):
 
     @property
     def own_calls(self) -> list[Call]:
-        """The calls to the model under test, as opposed to a judge or an opponent."""
+        """The turns of the model under test: no judge's or opponent's, and no agent's steps."""
+        return [call for call in self.charged_calls if not call.via]
+
+    @property
+    def charged_calls(self) -> list[Call]:
+        """The calls that count towards the model's tokens and time, an agent's steps included."""
         return [call for call in self.calls if call.model == self.job.model]
 
     @property

@@ -79,6 +79,10 @@ class Reply(Value, frozen=True):
     batched: bool = False
     """Bought through a batch API, at its price. Its latency is not known."""
     warnings: tuple[str, ...] = ()
+    composed: bool = False
+    """Put together by an agent. Its tokens and cost are those of the agent's steps."""
+    notes: dict[str, Any] = {}
+    """What an agent tells suites and readers of its work, as JSON: its sources, say."""
 
     @property
     def message(self) -> Message:

@@ -51,8 +51,9 @@ class Result(Struct, frozen=True):
         cls, attempt: Attempt, verdict: Verdict, paper: Verdict, audited: Verdict | None
     ) -> "Result":
         job, item = attempt.job, attempt.item
-        replies = [call.reply for call in attempt.own_calls]
-        costs = [call.reply.cost for call in attempt.calls]
+        replies = [call.reply for call in attempt.charged_calls]
+        steps = [call for call in attempt.calls if not call.reply.composed]
+        costs = [call.reply.cost for call in steps or attempt.calls]
         return cls(
             job.suite,
             job.item,

@@ -79,8 +79,10 @@ _NOT_IN_NAMES = (KEYS - {"max_tokens", "temperature", "effort", "thinking"}) | {
 }
 
 
-def parse_spec(text: str, tables: Mapping[str, Any] | None = None) -> ModelSpec:
-    """Parse a spec. Errors quote no value, for it may be an API key in the wrong place."""
+def parse_spec(
+    text: str, tables: Mapping[str, Any] | None = None, more: Mapping[str, Any] | None = None
+) -> ModelSpec:
+    """Parse a spec, with ``more`` keys if any. Errors quote no value, which may be an API key."""
     head, *pairs = (part.strip() for part in text.strip().rstrip(",").split(","))
     keys: dict[str, Any] = {}
     try:
@@ -88,7 +90,7 @@ def parse_spec(text: str, tables: Mapping[str, Any] | None = None) -> ModelSpec:
             label = _default_name(head, "", _parse_pairs(pairs))
             head, keys = _from_table(head, tables[head])
             keys.setdefault("name", label)
-        return _build(head, keys | _parse_pairs(pairs))
+        return _build(head, keys | _parse_pairs(pairs) | dict(more or {}))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"model {re.split('[= ]', head)[0][:200]!r}: {error}") from None
 

@@ -2,7 +2,7 @@
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
@@ -36,6 +36,11 @@ class Model(Protocol):
         """Return another model, such as a judge, whose calls belong to the same attempt."""
 
 
+class Recall(Protocol):
+    def __call__(self, key: object, work: Callable[[], Any]) -> Any:
+        """Return the JSON that is stored under a key, or else do the work and store that."""
+
+
 class Graded(NamedTuple):
     attempt: Attempt
     verdict: Verdict
@@ -59,6 +64,8 @@ class Suite(ABC):
 
     takes_tasks = False
     """Whether it reads the files that ``--chess-tasks`` names."""
+    takes_judge = False
+    """Whether it uses the model that ``--chess-judge`` names."""
     several_calls = False
     """Whether an attempt may take more than one call, as with a judge or a game."""
 
@@ -88,6 +95,16 @@ class Suite(ABC):
         """Put the item to the model. What is returned becomes :attr:`Attempt.data`."""
         await model.ask(question(item, model))
         return None
+
+    def analyse(self, attempt: Attempt, recall: Recall) -> dict[str, Any] | None:
+        """Do slow, local work before grading, such as an engine's. It runs on the xdist worker.
+
+        What is returned replaces :attr:`Attempt.data`, and is stored with the attempt.
+        """
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Release what :meth:`analyse` used."""
 
     @abstractmethod
     def grade(self, attempt: Attempt) -> Verdict:

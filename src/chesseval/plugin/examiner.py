@@ -66,6 +66,9 @@ class Examiner:
             del item.stash[_SHEET]  # pytest keeps every item, and this holds a whole trace.
         return report
 
+    def pytest_sessionfinish(self) -> None:
+        self._registry.close()  # An engine's thread would keep Python from exiting.
+
     def _failure(
         self, sheet: Sheet, results: list[Result], error: BaseException | None
     ) -> BaseException | None:

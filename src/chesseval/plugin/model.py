@@ -1,15 +1,17 @@
 """The object behind the ``chess_model`` and ``chess_provider`` fixtures."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
 from msgspec.structs import replace
 
 from chesseval.core.attempt import OWN_TESTS, Attempt, Item, Job
 from chesseval.core.errors import ProviderError, Stopped, UsageError
 from chesseval.core.hooks import Registry
-from chesseval.core.request import Request
+from chesseval.core.request import Request, digest
 from chesseval.core.suite import Graded
 from chesseval.plugin.cases import Case, function_of
 from chesseval.plugin.link import Link
@@ -50,7 +52,11 @@ class ChessModel:
             attempt = self._link.attempt(job, function_of(sheet.nodeid))
         except Stopped as stopped:
             sheet.stopped, attempt = stopped, Attempt(job, item, error=str(stopped))
-        sheet.graded[job] = self._registry.suite(case.suite).graded(attempt)
+        suite = self._registry.suite(case.suite)
+        if attempt.error is None and (data := suite.analyse(attempt, self._recall)) is not None:
+            attempt = replace(attempt, data=data)
+            self._link.amend(job, data)
+        sheet.graded[job] = suite.graded(attempt)
         return _answered(sheet.graded[job].attempt)
 
     def ask(self, prompt: str | Request, **fields: Any) -> Attempt:
@@ -71,6 +77,12 @@ class ChessModel:
             raise
         sheet.turns[job] += 1
         return _answered(sheet.asked[job])
+
+    def _recall(self, key: object, work: Callable[[], Any]) -> Any:
+        if (analysis := self._link.analysis(digest(key))) is None:
+            analysis = msgspec.json.encode(work())
+            self._link.save_analysis(digest(key), analysis)
+        return msgspec.json.decode(analysis)
 
 
 def _answered(attempt: Attempt) -> Attempt:

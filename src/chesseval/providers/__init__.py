@@ -1,24 +1,22 @@
 """The built-in providers: an ordinary plugin, found through the ``chesseval`` entry points."""
 
 from chesseval.core.hooks import hookimpl
-from chesseval.core.provider import Provider
-from chesseval.providers import baselines, batches, compat, hf, replay, stockfish
 
 
 @hookimpl
-def chesseval_providers() -> dict[str, type[Provider]]:
+def chesseval_providers() -> dict[str, str]:
     return {
-        "anthropic": batches.Anthropic,
-        "openai": batches.OpenAI,
-        "google": batches.Google,
-        "compat": compat.Compat,
-        "openrouter": compat.OpenRouter,
-        "vercel": compat.Vercel,
-        "ollama": compat.Ollama,
-        "vllm": compat.VLLM,
-        "llamacpp": compat.LlamaCpp,
-        "hf": hf.HuggingFace,
-        "replay": replay.Replay,
-        "random": baselines.Random,
-        "stockfish": stockfish.Stockfish,
+        "anthropic": "chesseval.providers.batches:Anthropic",
+        "openai": "chesseval.providers.batches:OpenAI",
+        "google": "chesseval.providers.batches:Google",
+        "compat": "chesseval.providers.compat:Compat",
+        "openrouter": "chesseval.providers.compat:OpenRouter",
+        "vercel": "chesseval.providers.compat:Vercel",
+        "ollama": "chesseval.providers.compat:Ollama",
+        "vllm": "chesseval.providers.compat:VLLM",
+        "llamacpp": "chesseval.providers.compat:LlamaCpp",
+        "hf": "chesseval.providers.hf:HuggingFace",
+        "replay": "chesseval.providers.replay:Replay",
+        "random": "chesseval.providers.baselines:Random",
+        "stockfish": "chesseval.providers.stockfish:Stockfish",
     }

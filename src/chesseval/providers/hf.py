@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from chesseval.analysis.embeddings import LOADING
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.reply import Reply
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
 
 GATHER_SECONDS = 0.05
 """How long the first request of a batch waits for company."""
-_LOADING = threading.Lock()
-"""transformers patches torch while it loads, so two models at once lose their tied weights."""
 
 
 class HuggingFace(Provider):
@@ -85,7 +84,7 @@ class HuggingFace(Provider):
 
     def _generate(self, batch: list[tuple[Request, Heartbeat, asyncio.Future[Reply]]]) -> None:
         if self._generator is None:
-            with _LOADING:
+            with LOADING:
                 from chesseval.providers.generation import Generator
 
                 self._generator = Generator(self.spec, self.options)

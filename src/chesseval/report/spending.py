@@ -53,6 +53,8 @@ class Spending(Struct):
 
     def add(self, charge: Charge) -> None:
         receipt, usage = charge.receipt, charge.receipt.usage
+        if receipt.composed:
+            return
         (self.reused if charge.reused or receipt.replayed else self.paid).add(receipt.cost)
         self.input_tokens += usage.input or 0
         self.output_tokens += usage.output or 0

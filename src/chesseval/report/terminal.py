@@ -19,6 +19,7 @@ def render(summary: Summary, *, detailed: bool = False) -> Iterator[str]:
     """Yield lines. A heading is a line that is not indented."""
     for spending in summary.spending:
         yield one_line(spending.model)
+        yield from (f"  {line}" for line in wording.tools(spending.model, summary.run))
         for score in summary.scores:
             if score.model == spending.model:
                 yield from (f"  {line}".rstrip() for line in _score(score, summary.run, detailed))

@@ -26,6 +26,11 @@ def duration(seconds: float) -> str:
     return f"{minutes} min {rest} s" if minutes else f"{seconds:.{int(seconds < 10)}f} s"
 
 
+def tools(model: str, run: RunInfo) -> Iterator[str]:
+    if model in run.tools:
+        yield one_line(f"an agent, with these tools on: {', '.join(run.tools[model]) or 'none'}")
+
+
 def heading(score: Score, run: RunInfo) -> str:
     if score.suite == OWN_TESTS:
         return "your own tests"

@@ -18,7 +18,7 @@ from chesseval.core.provider import BatchProvider, BatchResults
 from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.runner import replies
-from chesseval.runner.cache import Cache
+from chesseval.runner.cache import Cache, Order
 from chesseval.runner.run import Run
 from chesseval.runner.store import BatchEntry
 
@@ -36,12 +36,12 @@ KEPT_FOR = 42 * 24 * 3600
 
 @dataclass
 class Gathering:
-    requests: dict[str, Request] = field(default_factory=dict)
+    orders: list[Order] = field(default_factory=list)
     size: int = 0
 
     @property
     def full(self) -> bool:
-        return len(self.requests) >= MOST_ENTRIES or self.size >= MOST_BYTES
+        return len(self.orders) >= MOST_ENTRIES or self.size >= MOST_BYTES
 
 
 class Batches:
@@ -51,14 +51,15 @@ class Batches:
         self._next: tuple[Gathering, asyncio.Task[str]] | None = None
         self._polls: dict[str, asyncio.Task[dict[str, ProviderError]]] = {}
 
-    async def call(self, key: str, request: Request, cache: Cache) -> Call:
+    async def call(self, order: Order, cache: Cache) -> Call:
+        key, request, _ = order
         if batch := self._run.store.batch_of(key):
             return await self._collected(batch, key, request, cache)
         async with self._run.paying(request, self._provider, batched=True) as reservation:
             if stored := cache.find(key, request):
                 return stored
             try:
-                batch = await self._shared(self._gather(key, request))
+                batch = await self._shared(self._gather(order))
                 call = await self._collected(batch, key, request, cache)
             except ProviderError as error:
                 reservation.billed = None if error.billed else 0.0
@@ -78,13 +79,13 @@ class Batches:
         with self._run.waiting():
             return await asyncio.shield(task)
 
-    def _gather(self, key: str, request: Request) -> asyncio.Task[str]:
+    def _gather(self, order: Order) -> asyncio.Task[str]:
         if self._next is None or self._next[0].full:
             gathering = Gathering()
             self._next = gathering, _task(self._submit_when_quiet(gathering))
         gathering, submission = self._next
-        gathering.requests[key] = request
-        gathering.size += len(msgspec.json.encode(request))
+        gathering.orders.append(order)
+        gathering.size += len(msgspec.json.encode(order.request))
         return submission
 
     async def _submit_when_quiet(self, gathering: Gathering) -> str:
@@ -97,15 +98,15 @@ class Batches:
         self._run.check()
         self._run.meter.in_flight += 1  # So that Ctrl-C waits for the batch's id.
         try:
-            return await self._submit(gathering.requests)
+            return await self._submit(gathering.orders)
         finally:
             self._run.meter.in_flight -= 1
 
-    async def _submit(self, requests: dict[str, Request]) -> str:
+    async def _submit(self, orders: list[Order]) -> str:
         store, run, name = self._run.store, self._run.info.id, self._provider.spec.name
-        calls = [store.begin_call(run, key, name, request) for key, request in requests.items()]
+        calls = [store.begin_call(run, key, account, request) for key, request, account in orders]
         try:
-            batch = await self._provider.submit(requests)
+            batch = await self._provider.submit({key: request for key, request, _ in orders})
         except ProviderError as error:
             error = replies.safe(error, self._provider)
             for call in calls:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Job
+from chesseval.core.attempt import OWN_TESTS, Attempt, Job
 from chesseval.core.errors import Stopped
 from chesseval.core.hooks import Registry
 from chesseval.core.request import Request
@@ -56,6 +56,10 @@ class Broker:
             if jobs and not self._settings.estimate:
                 preflight(self._catalogue, models, self.planned)
 
+    def check(self, models: list[str]) -> None:
+        with self._lock:
+            preflight(self._catalogue, models, [])
+
     @property
     def planned(self) -> list[Job]:
         """The selected jobs whose models are known."""
@@ -74,10 +78,26 @@ class Broker:
     def ask(self, job: Job, request: Request, turn: int) -> Attempt:
         return self._wait(self._start().ask(job, request, turn))
 
+    def amend(self, job: Job, data: dict[str, Any]) -> None:
+        if self.run:
+            self.run.store.amend_attempt(self.run.info.id, job, data)
+
+    def analysis(self, key: str) -> bytes | None:
+        return self.run.store.analysis(key) if self.run else None
+
+    def save_analysis(self, key: str, analysis: bytes) -> None:
+        if self.run:
+            self.run.store.save_analysis(key, analysis)
+
     def record(self, result: Result) -> None:
         if self.run:
             self.run.store.save_result(self.run.info.id, result)
-            self._loop.call_soon_threadsafe(self._jobs.forget, result.job)
+            self.forget(result.job)
+
+    def forget(self, job: Job) -> None:
+        """Let go of a finished conversation."""
+        if self.run and job.suite == OWN_TESTS and not self._loop.is_closed():
+            self._loop.call_soon_threadsafe(self._jobs.forget, job)
 
     def stop(self, cause: str) -> None:
         self._closed = True

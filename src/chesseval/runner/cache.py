@@ -1,7 +1,7 @@
 """The key under which a reply is stored, and the search for it."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,6 +10,15 @@ from chesseval.core.provider import Provider
 from chesseval.core.request import Hint, Request, digest
 from chesseval.runner.prices import price
 from chesseval.runner.store import Store
+
+
+class Order(NamedTuple):
+    """A request that the store cannot answer."""
+
+    key: str
+    request: Request
+    account: str
+    """The name on its bill: the model's, or that of the agent that asked."""
 
 
 class Cache:

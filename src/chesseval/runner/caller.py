@@ -3,13 +3,16 @@
 import asyncio
 import itertools
 
+from msgspec.structs import replace
+
 from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import BatchProvider, Provider
+from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.runner import replies, rescue
 from chesseval.runner.batches import MOST_ENTRIES, Batches
-from chesseval.runner.cache import Cache
+from chesseval.runner.cache import Cache, Order
 from chesseval.runner.limiter import Limiter
 from chesseval.runner.retries import Breaker, Retries
 from chesseval.runner.run import Run
@@ -35,21 +38,31 @@ class Caller:
             10 * MOST_ENTRIES if self._batches and self._run.settings.batch else self._limiter.most
         )
 
-    async def call(self, request: Request, sample: object) -> Call:
-        """Return the reply to a request, bought only if the store has none."""
+    async def call(self, request: Request, sample: object, account: str) -> Call:
+        """Return the reply to a request, bought in the account's name if the store has none."""
         key, request = self._cache.prepare(request, sample)
         while buying := self._run.buying.get(key):
             await buying.wait()
         if stored := self._cache.find(key, request):
             self._breaker.works()
-            return stored
+            return replace(stored, model=account)
         self._run.buying[key] = asyncio.Event()
         try:
-            return await self._buy(key, request)
+            return replace(await self._buy(Order(key, request, account)), model=account)
         finally:
             self._run.buying.pop(key).set()
 
-    async def _buy(self, key: str, request: Request) -> Call:
+    def keep(self, request: Request, sample: object, reply: Reply, account: str) -> Call:
+        """Store an agent's reply. Made again from the same steps, it is the same reply."""
+        key, request = self._cache.prepare(request, (sample, reply))
+        if stored := self._cache.find(key, request):
+            return replace(stored, model=account, reply=reply)
+        store, run = self._run.store, self._run.info.id
+        call = store.begin_call(run, key, account, request)
+        store.answer_call(call, key, run, reply)
+        return Call(call, account, request, reply, cached=False)
+
+    async def _buy(self, order: Order) -> Call:
         try:
             self.provider.check()
         except UsageError as error:
@@ -57,7 +70,7 @@ class Caller:
         place, retries = next(self._places), Retries(self._spec)
         while True:
             try:
-                call = await self._try(key, request, again=retries.count > 0)
+                call = await self._try(order, again=retries.count > 0)
             except ProviderError as error:
                 self._stop_if(self._breaker.after_try(error))
                 if (delay := retries.delay(error)) is None:
@@ -74,14 +87,14 @@ class Caller:
         if cause:
             raise self._run.stop(f"{self._spec.name}: {cause}")
 
-    async def _try(self, key: str, request: Request, *, again: bool) -> Call:
+    async def _try(self, order: Order, *, again: bool) -> Call:
         # A batch that was submitted is paid for, so it is collected even without --chess-batch.
-        if self._batches and (self._run.settings.batch or self._run.store.batch_of(key)):
-            return await self._batches.call(key, request, self._cache)
+        if self._batches and (self._run.settings.batch or self._run.store.batch_of(order.key)):
+            return await self._batches.call(order, self._cache)
         with self._run.waiting():
             call_round = await self._limiter.acquire(first=again)
         try:
-            return await self._send(key, request)
+            return await self._send(order)
         except ProviderError as error:
             if error.failure is Failure.RATE_LIMIT:
                 self._limiter.shrink(call_round)
@@ -90,8 +103,8 @@ class Caller:
         finally:
             self._limiter.release()
 
-    async def _send(self, key: str, request: Request) -> Call:
-        run, name = self._run, self._spec.name
+    async def _send(self, order: Order) -> Call:
+        run, (key, request, name) = self._run, order
         async with run.paying(request, self.provider, batched=False) as reservation:
             # Another run on this folder may have bought it during the wait.
             if stored := self._cache.find(key, request):

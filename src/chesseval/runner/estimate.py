@@ -5,11 +5,13 @@ from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from chesseval.analysis.projection import Stratum, project
+from chesseval.core.agent import Agent, innermost
 from chesseval.core.attempt import Call, Job
 from chesseval.core.provider import BatchProvider, Provider
-from chesseval.core.reply import CHARS_PER_TOKEN, Usage
+from chesseval.core.reply import CHARS_PER_TOKEN, Reply, Usage
 from chesseval.core.request import Request
 from chesseval.runner.cache import Cache
 from chesseval.runner.catalogue import Catalogue
@@ -32,7 +34,9 @@ class Estimate(Struct):
     """None if nothing bounds it."""
 
 
-class Unanswered(Exception):
+class Unanswered(BaseException):
+    """Ends a rehearsal, whatever a suite or an agent catches."""
+
     def __init__(self, request: Request, provider: Provider) -> None:
         self.request, self.provider = request, provider
 
@@ -44,11 +48,14 @@ class Rehearsal:
     provider: Provider
     cache: Cache
 
-    async def call(self, request: Request, sample: object) -> Call:
+    async def call(self, request: Request, sample: object, account: str) -> Call:
         key, request = self.cache.prepare(request, sample)
         if stored := self.cache.find(key, request):
-            return stored
+            return replace(stored, model=account)
         raise Unanswered(request, self.provider)
+
+    def keep(self, request: Request, sample: object, reply: Reply, account: str) -> Call:
+        return Call(0, account, request, reply, cached=True)
 
 
 @dataclass
@@ -72,7 +79,7 @@ class Estimator:
         self._catalogue = catalogue
         self._settings = catalogue.registry.settings
         self._store = store
-        self._caches: dict[str, Cache] = {}
+        self._caches: dict[tuple[Provider, Store | None], Cache] = {}
 
     async def estimate(self, model: str, suite: str, selected: set[Job]) -> Estimate:
         types: defaultdict[str, TaskType] = defaultdict(TaskType)
@@ -83,6 +90,8 @@ class Estimator:
             await self._rehearse(job, task_type, wanted=job in selected)
         to_ask = sum(len(task_type.pending) for task_type in types.values())
         informed = [task_type for task_type in types.values() if task_type.costs]
+        is_agent = isinstance(self._catalogue.providers[model], Agent)
+        several_calls = is_agent or self._catalogue.registry.suite(suite).several_calls
         return Estimate(
             model,
             suite,
@@ -90,7 +99,7 @@ class Estimator:
             to_ask,
             sum(len(task_type.pending) for task_type in informed),
             sum(len(task_type.costs) for task_type in informed),
-            *self._range(list(types.values()), self._catalogue.registry.suite(suite).several_calls),
+            *self._range(list(types.values()), several_calls),
         )
 
     async def _rehearse(self, job: Job, task_type: TaskType, *, wanted: bool) -> None:
@@ -110,17 +119,15 @@ class Estimator:
                 task_type.pending.append(unanswered.with_traceback(None))
 
     def _transcript(self, job: Job, store: Store | None) -> Transcript:
-        def rehearsal(name: str) -> Rehearsal:
-            provider = self._catalogue.providers[name]
-            cache = self._caches.setdefault(f"{name} {bool(store)}", Cache(provider, store, None))
+        def rehearsal(provider: Provider) -> Rehearsal:
+            cache = self._caches.setdefault((provider, store), Cache(provider, store, None))
             return Rehearsal(provider, cache)
 
-        return Transcript(
-            job, rehearsal(job.model), lambda s: rehearsal(self._catalogue.add_model(s))
-        )
+        caller = rehearsal(self._catalogue.providers[job.model])
+        return Transcript(job, caller, self._catalogue, rehearsal)
 
     def _batched(self, provider: Provider) -> bool:
-        return self._settings.batch and isinstance(provider, BatchProvider)
+        return self._settings.batch and isinstance(innermost(provider), BatchProvider)
 
     def _cost_now(self, calls: list[Call]) -> float | None:
         """What these calls would cost in this run, which may differ in its use of batches."""

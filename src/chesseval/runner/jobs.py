@@ -8,8 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from chesseval.core.agent import innermost
 from chesseval.core.attempt import Attempt, Item, Job
 from chesseval.core.errors import ChessevalError, ProviderError, Stopped, StoreError, UsageError
+from chesseval.core.provider import Provider
 from chesseval.core.request import Request
 from chesseval.runner.caller import Caller
 from chesseval.runner.catalogue import Catalogue
@@ -22,19 +24,17 @@ class Jobs:
     def __init__(self, run: Run, catalogue: Catalogue, lookahead: int | None) -> None:
         self._run = run
         self._catalogue = catalogue
-        self._callers: dict[str, Caller] = {}
+        self._callers: dict[Provider, Caller] = {}
         self._planned: dict[Job, None] = {}
         self._conversations: dict[Job, Transcript] = {}
-        self._scheduler = Scheduler(
-            self._attempt, lambda model: self._caller(model).width, lookahead
-        )
+        self._scheduler = Scheduler(self._attempt, self._width, lookahead)
 
     async def plan(self, jobs: list[Job]) -> None:
         """Note what was selected, so that a run that is cut short can say what it lacks."""
         self._planned |= dict.fromkeys(jobs)
         run = self._run
         for (model, suite), number in Counter((j.model, j.suite) for j in self._planned).items():
-            self._caller(model)
+            run.info.add_model(self._catalogue.providers[model])
             run.info.planned.setdefault(model, {})[suite] = number
             run.info.sizes[suite] = len(self._catalogue.items[suite])
             run.info.variants[suite] = self._catalogue.registry.suite(suite).variant
@@ -80,18 +80,22 @@ class Jobs:
         for caller in self._callers.values():
             await caller.provider.aclose()
 
-    def _caller(self, name: str) -> Caller:
-        if name not in self._callers:
-            provider = self._catalogue.providers[name]
-            self._callers[name] = Caller(provider, self._run)
-            self._run.info.add_model(provider.spec)
-            self._run.store.save_run(self._run.info)
-        return self._callers[name]
+    def _caller(self, provider: Provider) -> Caller:
+        if provider not in self._callers:
+            self._callers[provider] = Caller(provider, self._run)
+        info, name = self._run.info, provider.spec.name
+        # A model that only agents call has no name in the catalogue, and no report of its own.
+        if name not in info.models and self._catalogue.providers.get(name) is provider:
+            info.add_model(provider)
+            self._run.store.save_run(info)
+        return self._callers[provider]
+
+    def _width(self, model: str) -> int:
+        return self._caller(innermost(self._catalogue.providers[model])).width
 
     def _transcript(self, job: Job) -> Transcript:
-        return Transcript(
-            job, self._caller(job.model), lambda spec: self._caller(self._catalogue.add_model(spec))
-        )
+        caller = self._caller(self._catalogue.providers[job.model])
+        return Transcript(job, caller, self._catalogue, self._caller)
 
     async def _attempt(self, job: Job) -> None:
         item, transcript = self._catalogue.items[job.suite][job.item], self._transcript(job)

@@ -44,8 +44,14 @@ MIGRATIONS: list[tuple[str, ...]] = [
             model TEXT NOT NULL,
             cached INTEGER NOT NULL,
             cost BLOB NOT NULL,
+            via TEXT NOT NULL,
             PRIMARY KEY (attempt, position)
         ) WITHOUT ROWID""",
+        # What is free but slow to work out, such as an engine's review of a game.
+        """CREATE TABLE analyses (
+            key TEXT PRIMARY KEY,
+            analysis BLOB NOT NULL
+        )""",
     ),
 ]
 

@@ -1,11 +1,14 @@
 """Find what would stop a run before its first call is paid for."""
 
 import os
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from chesseval.core.agent import Agent
 from chesseval.core.attempt import Job
 from chesseval.core.errors import UsageError
+from chesseval.core.hooks import Registry
 from chesseval.core.provider import BatchProvider, Provider
 from chesseval.core.reply import Usage
 from chesseval.core.settings import Settings
@@ -23,14 +26,21 @@ def preflight(catalogue: Catalogue, models: list[str], jobs: list[Job]) -> None:
     _check_writable(settings.dir)
     stored = _with_replies(settings.dir, models)
     for model in models:
-        provider = catalogue.providers[model]
         try:
-            # Stored replies need no key, so such a model is refused only when it needs a call.
-            if settings.no_cache or model not in stored:
-                provider.check()
-            _check_spending(provider, settings)
+            for provider in _called_by(catalogue.providers[model], catalogue.registry):
+                # Stored replies need no key, so such a model is refused only when it needs a call.
+                if settings.no_cache or model not in stored:
+                    provider.check()
+                _check_spending(provider, settings)
         except UsageError as error:
             raise UsageError(f"{model}: {error}") from None
+
+
+def _called_by(provider: Provider, registry: Registry) -> Iterator[Provider]:
+    yield provider
+    if isinstance(provider, Agent):
+        for inner in (provider.wrapped, *map(registry.provider, provider.other_models)):
+            yield from _called_by(inner, registry)
 
 
 def _check_writable(folder: Path) -> None:

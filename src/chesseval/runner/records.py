@@ -6,9 +6,10 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
+from chesseval.core.agent import Agent
+from chesseval.core.provider import Provider
 from chesseval.core.reply import Cost, Fidelity, Reply, Usage
 from chesseval.core.request import Value
-from chesseval.core.spec import ModelSpec
 
 Status = Literal["running", "finished", "stopped", "killed"]
 
@@ -37,6 +38,8 @@ class RunInfo(Struct):
     seconds: float | None = None
     models: dict[str, dict[str, Any]] = {}
     """Each model's spec, by name."""
+    tools: dict[str, list[str]] = {}
+    """The tools that each agent had switched on."""
     variants: dict[str, dict[str, Any]] = {}
     """The settings that shaped each suite's prompts."""
     sizes: dict[str, int] = {}
@@ -45,7 +48,10 @@ class RunInfo(Struct):
     """How many attempts were selected, by model and suite."""
     gates: list[GateVerdict] = []
 
-    def add_model(self, spec: ModelSpec) -> None:
+    def add_model(self, provider: Provider) -> None:
+        spec = provider.spec
+        if isinstance(provider, Agent):
+            self.tools[spec.name] = provider.tools
         public = _SECRET_FIELD.sub(rb'\1"[hidden]"', msgspec.json.encode(spec))
         self.models[spec.name] = msgspec.json.decode(public)
 
@@ -63,6 +69,7 @@ class Receipt(Value, frozen=True):
     replayed: bool = False
     batched: bool = False
     warnings: tuple[str, ...] = ()
+    composed: bool = False
     trace_chars: int = 0
 
     @classmethod

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from chesseval.core.errors import ProviderError
 from chesseval.core.provider import Provider
-from chesseval.core.reply import Fidelity, Reply, Stop, trace_coverage
+from chesseval.core.reply import FREE, Fidelity, Reply, Stop, Usage, trace_coverage
 from chesseval.core.request import Request
 from chesseval.core.text import one_line
 from chesseval.runner.prices import price
@@ -27,6 +27,12 @@ def finish(reply: Reply, request: Request, provider: Provider, seconds: float) -
         fidelity=_fidelity(reply),
         warnings=reply.warnings + _warnings(reply, request, provider),
     )
+
+
+def composed(reply: Reply, agent: Provider) -> Reply:
+    """An agent may hand on one of its steps' replies, whose bill must not count twice."""
+    unbilled = replace(reply, usage=Usage(0, 0, 0), cost=FREE, latency=0.0, composed=True)
+    return _storable(replace(unbilled, fidelity=reply.fidelity or _fidelity(reply)), agent.secret)
 
 
 def safe(error: ProviderError, provider: Provider) -> ProviderError:

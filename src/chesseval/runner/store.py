@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.json import decode, encode
 from msgspec.structs import astuple, replace
@@ -139,10 +139,10 @@ class Store:
             )
             db.execute("DELETE FROM attempt_calls WHERE attempt = ?", [row])
             db.executemany(
-                "INSERT INTO attempt_calls VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO attempt_calls VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [
-                    (row, position, call.id, call.model, call.cached, encode(call.reply.cost))
-                    for position, call in enumerate(attempt.calls)
+                    (row, at, call.id, call.model, call.cached, encode(call.reply.cost), call.via)
+                    for at, call in enumerate(attempt.calls)
                 ],
             )
 
@@ -150,6 +150,19 @@ class Store:
         query = f"SELECT id, attempt FROM attempts WHERE {_JOB}"
         [(row, attempt)] = self._db.rows(query, run, *astuple(job))
         return replace(decode(attempt, type=Attempt), calls=tuple(self._calls(row)))
+
+    def amend_attempt(self, run: str, job: Job, data: dict[str, Any]) -> None:
+        query = f"SELECT id, attempt FROM attempts WHERE {_JOB}"
+        [(row, stored)] = self._db.rows(query, run, *astuple(job))
+        amended = encode(replace(decode(stored, type=Attempt), data=data))
+        self._db.rows("UPDATE attempts SET attempt = ? WHERE id = ?", amended, row)
+
+    def analysis(self, key: str) -> bytes | None:
+        rows = self._db.rows("SELECT analysis FROM analyses WHERE key = ?", key)
+        return rows[0][0] if rows else None
+
+    def save_analysis(self, key: str, analysis: bytes) -> None:
+        self._db.rows("INSERT OR REPLACE INTO analyses VALUES (?, ?)", key, analysis)
 
     def save_result(self, run: str, result: Result) -> None:
         query = f"UPDATE attempts SET result = ? WHERE {_JOB}"
@@ -195,10 +208,10 @@ class Store:
         return Counter({(model, state): number for model, state, number in rows})
 
     def _calls(self, attempt: int) -> Iterator[Call]:
-        for call, model, cached, cost, request, reply in self._db.rows(
-            "SELECT call, used.model, cached, cost, request, reply FROM attempt_calls AS used"
+        for call, model, cached, cost, via, request, reply in self._db.rows(
+            "SELECT call, used.model, cached, cost, via, request, reply FROM attempt_calls AS used"
             " JOIN calls ON calls.id = call WHERE attempt = ? ORDER BY position",
             attempt,
         ):
             priced = replace(decode(reply, type=Reply), cost=decode(cost, type=Cost))
-            yield Call(call, model, decode(request, type=Request), priced, bool(cached))
+            yield Call(call, model, decode(request, type=Request), priced, bool(cached), via)

@@ -1,18 +1,24 @@
 """The calls of one attempt, and the face that a model shows to a suite."""
 
+import dataclasses
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Protocol
 
 from msgspec.structs import replace
 
+from chesseval.core.agent import Agent
 from chesseval.core.attempt import OWN_TESTS, Call, Job
-from chesseval.core.errors import ProviderError
+from chesseval.core.errors import ChessevalError, ProviderError
 from chesseval.core.provider import Provider
 from chesseval.core.reply import Reply, Stop
 from chesseval.core.request import Hint, Request, digest
 from chesseval.core.spec import ModelSpec
+from chesseval.runner import replies
+from chesseval.runner.catalogue import Catalogue
 
 MOST_PAUSES = 50
 
@@ -20,7 +26,9 @@ MOST_PAUSES = 50
 class Caller(Protocol):
     provider: Provider
 
-    async def call(self, request: Request, sample: object) -> Call: ...
+    async def call(self, request: Request, sample: object, account: str) -> Call: ...
+
+    def keep(self, request: Request, sample: object, reply: Reply, account: str) -> Call: ...
 
 
 @dataclass(frozen=True)
@@ -29,9 +37,12 @@ class Transcript:
 
     job: Job
     caller: Caller
-    find_caller: Callable[[str], Caller]
+    catalogue: Catalogue
+    caller_of: Callable[[Provider], Caller]
     calls: list[Call] = field(default_factory=list)
     asked: Counter[str] = field(default_factory=Counter)
+    agent: str = ""
+    """The agent whose steps these calls are, if they are."""
 
     @property
     def spec(self) -> ModelSpec:
@@ -42,8 +53,10 @@ class Transcript:
         return self.caller.provider.features
 
     def other(self, spec: str) -> "Transcript":
-        caller = self.find_caller(spec)
-        return Transcript(self.job, caller, self.find_caller, self.calls, self.asked)
+        if not self.agent:  # Reports will tell it by its name, which must be its own.
+            self.catalogue.add_model(spec)
+        caller = self.caller_of(self.catalogue.registry.provider(spec))
+        return dataclasses.replace(self, caller=caller)
 
     async def ask(self, request: Request) -> Reply:
         turn = latest = await self._call(request)
@@ -61,6 +74,25 @@ class Transcript:
         question = digest(self.spec.name, replace(request, hint=Hint()))
         self.asked[question] += 1
         request = replace(request, hint=replace(request.hint, item=item, trial=self.job.trial))
-        call = await self.caller.call(request, (item, self.job.trial, self.asked[question]))
-        self.calls.append(call)
+        sample, account = (item, self.job.trial, self.asked[question]), self.agent or self.spec.name
+        if isinstance(agent := self.caller.provider, Agent):
+            first = len(self.calls)
+            reply = await self._compose(agent, request, account)
+            steps = [(step.reply.text, step.reply.latency) for step in self.calls[first:]]
+            call = self.caller.keep(request, (sample, steps), reply, account)
+        else:
+            call = await self.caller.call(request, sample, account)
+        self.calls.append(replace(call, via=self.spec.name) if self.agent else call)
         return call.reply
+
+    async def _compose(self, agent: Agent, request: Request, account: str) -> Reply:
+        agent.require(request.features)
+        wrapped = dataclasses.replace(self, caller=self.caller_of(agent.wrapped), agent=account)
+        try:
+            return replies.composed(await agent.respond(request, wrapped), agent)
+        except ChessevalError:
+            raise
+        except Exception as error:  # A fault in an agent's code is not the model's mistake.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            fault = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+            raise replies.safe(ProviderError(fault), agent) from error

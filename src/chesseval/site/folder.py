@@ -1,24 +1,19 @@
 """A site's folder, and the files that are the same in every site."""
 
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
-from urllib.parse import quote
 
-import chess
-import chess.svg
 import msgspec
 
 from chesseval.core.errors import UsageError
 from chesseval.core.request import digest
+from chesseval.site.assets import assets
 
 MARKER = "chesseval-site.txt"
 _MARKER_TEXT = "`chesseval site` replaces index.html, assets and data in this folder.\n"
 _ENTRIES = ("data", "assets", "index.html")
-_CREDIT = "Pieces by Colin M. L. Burnett (GFDL, BSD or GPL), from python-chess."
 
 
 class Draft:
@@ -79,24 +74,7 @@ def _claim(folder: Path) -> None:
 
 
 def _write_assets(root: Path) -> None:
-    assets = root / "assets"
-    assets.mkdir()
-    for source in (files(__package__) / "static").iterdir():
-        (assets / source.name).write_bytes(source.read_bytes())
-    shutil.move(assets / "index.html", root)
-    (assets / "icon.svg").write_text(_picture("N"), "utf-8")
-    rules = [f"/* {_CREDIT} */", *map(_piece_rule, chess.svg.PIECES)]
-    (assets / "pieces.css").write_text("\n".join(rules) + "\n", "utf-8")
-
-
-def _picture(symbol: str) -> str:
-    drawing = chess.svg.PIECES[symbol]
-    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 45 45">{drawing}</svg>'
-
-
-def _piece_rule(symbol: str) -> str:
-    piece = chess.Piece.from_symbol(symbol)
-    selector = f".piece.{chess.COLOR_NAMES[piece.color]}.{chess.piece_name(piece.piece_type)}"
-    return (
-        f'{selector} {{ background-image: url("data:image/svg+xml,{quote(_picture(symbol))}"); }}'
-    )
+    (root / "assets").mkdir()
+    for name, content in assets().items():
+        (root / "assets" / name).write_bytes(content)
+    (root / "assets" / "index.html").rename(root / "index.html")

@@ -8,9 +8,10 @@ import chess.pgn
 import pytest
 import zstandard
 
+from chesseval.analysis import embeddings
 from chesseval.board.pgn import read_games
 from chesseval.core.errors import UsageError
-from chesseval.suites.fresh.generate import Recipe, embeddings, generate
+from chesseval.suites.fresh.generate import Recipe, generate
 from chesseval.suites.fresh.generate.comments import prose
 from chesseval.suites.fresh.generate.facts import facts
 from chesseval.suites.fresh.generate.recipe import Sample
@@ -95,7 +96,7 @@ def test_without_the_extra_the_other_types_are_still_made(games, monkeypatch):
     notes = []
     tasks = generate(Recipe((games,), only=("semantic",)), notes.append)
     assert len({task.task_type for task in tasks}) == 3
-    assert "chesseval[embeddings]" in notes[-1]
+    assert ".[local]" in notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -22,13 +22,16 @@ class Scripted:
     features: frozenset = frozenset()
     opponent: object = None
     requests: list = field(default_factory=list)
+    calls: list = field(default_factory=list)
 
     async def ask(self, request):
         reply = self.replies[min(len(self.requests), len(self.replies) - 1)]
         self.requests.append(request)
+        self.calls.append(request)
         return Reply(reply) if isinstance(reply, str) else reply
 
     def other(self, spec):
+        self.opponent.calls = self.calls
         return self.opponent
 
 

@@ -86,7 +86,8 @@ class Table:
     def __init__(self, white: Seat, black: Seat, rules: Rules, seed: str) -> None:
         self._seats = {chess.WHITE: white, chess.BLACK: black}
         self._rules, self._seed = rules, seed
-        self._calls = 0
+        self._tries: list[int] = []
+        """This turn's, as indexes of the attempt's calls."""
 
     async def play(self, opening: chess.Board) -> Game:
         board, plies = opening.root(), list[Ply]()
@@ -95,24 +96,24 @@ class Table:
         while not (ended := outcome(board)):
             if self._rules.max_plies and len(plies) >= self._rules.max_plies:
                 return self._game(board, plies, UNFINISHED, "ply cap")
-            first_call = self._calls
             chosen, rejections = await self._turn(board)
             if chosen is None and self._rules.forfeits:
                 result = "0-1" if board.turn == chess.WHITE else "1-0"
                 return replace(self._game(board, plies, result, "forfeit"), forfeit=rejections)
-            move, calls = chosen or self._fallback(board), list(range(first_call, self._calls))
+            move, calls = chosen or self._fallback(board), self._tries
             plies.append(Ply(move.uci(), board.san_and_push(move), calls, rejections, not chosen))
         return self._game(board, plies, ended.result(), ending_of(ended))
 
     async def _turn(self, board: chess.Board) -> tuple[chess.Move | None, list[Rejection]]:
         seat, rejections, earlier = self._seats[board.turn], list[Rejection](), list[Message]()
+        self._tries = []
         for read in seat.readers:
             reply = await seat.ask(board, earlier)
-            self._calls += 1
+            self._tries.append(len(seat.model.calls) - 1)  # An agent's steps come before it.
             try:
                 return read(reply, board), rejections
             except reading.NoMove as error:
-                rejections.append(Rejection(self._calls - 1, error.fault, error.reason))
+                rejections.append(Rejection(self._tries[-1], error.fault, error.reason))
                 # Providers refuse an empty turn.
                 said = Message("assistant", reply.text.strip() or "(no reply)")
                 earlier += [said, prompts.correction(error.reason)]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import chess
 
+from chesseval.analysis import embeddings
 from chesseval.core.request import Form
-from chesseval.suites.fresh.generate import embeddings
 from chesseval.suites.fresh.generate.facts import comment_on, facts
 from chesseval.suites.fresh.generate.moments import Moment
 from chesseval.suites.fresh.generate.recipe import Recipe

@@ -1,0 +1,50 @@
+"""What the coach tells of its work, in :attr:`Reply.notes`. Any agent may give the same."""
+
+from enum import StrEnum
+from typing import Any, Self
+
+import msgspec
+from msgspec import Struct
+
+from chesseval import Reply
+
+
+class Route(StrEnum):
+    MOVE = "move"
+    TUTOR = "tutor"
+    DECLINE = "decline"
+
+
+class Passage(Struct, frozen=True):
+    title: str
+    source: str
+    """A file's path in its library, or a page's address."""
+    text: str
+
+
+class ToolUse(Struct, frozen=True):
+    tool: str
+    arguments: dict[str, Any]
+    result: str
+
+
+class Notes(Struct, kw_only=True):
+    route: Route | None = None
+    tools: list[str] = []
+    """Those that were switched on, used or not."""
+    uses: list[ToolUse] = []
+    sources: list[Passage] = []
+    """All that was retrieved. The answer cites them as [1], [2] and so on."""
+    fen: str | None = None
+    move: str | None = None
+    """The recommendation, in UCI. It is legal in ``fen``."""
+    chosen_by: str | None = None
+    """``model``, or the tool whose move stood in when the model named no legal one."""
+
+    @classmethod
+    def of(cls, reply: Reply) -> Self:
+        """A model that is no agent, or another kind of agent, has empty notes."""
+        try:
+            return msgspec.convert(reply.notes, cls)
+        except msgspec.ValidationError:
+            return cls()

@@ -1,0 +1,41 @@
+"""What the built-in suites are made of, for plugins that need the same. See docs/reference.md."""
+
+from chesseval.analysis.embeddings import Embedder
+from chesseval.analysis.intervals import out_of
+from chesseval.board.engine import Engine, find_stockfish
+from chesseval.board.evaluation import Review, review_request
+from chesseval.board.moves import parse_move
+from chesseval.board.pgn import BadGame, read_games, read_records
+from chesseval.board.referee import outcome, position_command
+from chesseval.core.answers import final_answer
+from chesseval.core.attempt import unfinished
+from chesseval.core.files import read_json_lines, read_lines, read_text, replacing
+from chesseval.core.suite import question
+from chesseval.core.text import count, dollars, one_line
+from chesseval.site.assets import board_assets
+
+__all__ = [
+    "BadGame",
+    "Embedder",
+    "Engine",
+    "Review",
+    "board_assets",
+    "count",
+    "dollars",
+    "final_answer",
+    "find_stockfish",
+    "one_line",
+    "out_of",
+    "outcome",
+    "parse_move",
+    "position_command",
+    "question",
+    "read_games",
+    "read_json_lines",
+    "read_lines",
+    "read_records",
+    "read_text",
+    "replacing",
+    "review_request",
+    "unfinished",
+]
