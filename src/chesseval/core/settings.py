@@ -103,6 +103,7 @@ class Settings:
         Path("snapshots"), "baselines' folder (default: snapshots)", "DIR", Path
     )
     strict: bool = option(False, "fail each item that is not correct")
+    check_traces: bool = option(False, "check the reasoning now, on the workers, for later reports")
     tasks: tuple[Path, ...] = option(
         (), "a file of your own items; repeatable", "FILE", Path, repeatable=True
     )

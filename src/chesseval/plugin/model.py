@@ -57,6 +57,10 @@ class ChessModel:
             attempt = replace(attempt, data=data)
             self._link.amend(job, data)
         sheet.graded[job] = suite.graded(attempt)
+        if self._registry.settings.check_traces:
+            from chesseval.analysis.traces import check_turns
+
+            check_turns(attempt, self._recall)
         return _answered(sheet.graded[job].attempt)
 
     def ask(self, prompt: str | Request, **fields: Any) -> Attempt:

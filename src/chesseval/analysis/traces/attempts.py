@@ -7,13 +7,14 @@ from typing import Literal, NamedTuple
 
 import chess
 
-from chesseval.analysis.traces.check import check_trace
+from chesseval.analysis.traces.check import check_trace, recalled_check
 from chesseval.analysis.traces.findings import AttemptCheck, Label, Mistake, TraceCheck
 from chesseval.board.moves import MoveError
 from chesseval.board.replies import read_stated_move
 from chesseval.core.attempt import Attempt, Item, Outcome
 from chesseval.core.reply import Fidelity, Reply, Stop
 from chesseval.core.request import Form
+from chesseval.core.suite import Recall
 
 MISSES = (Outcome.WRONG, Outcome.ILLEGAL)
 """The outcomes that the taxonomy explains."""
@@ -47,17 +48,18 @@ def reasoning(reply: Reply) -> Reasoning | None:
     return Reasoning("text", reply.text) if reply.fidelity is Fidelity.PLAIN else None
 
 
-def check_attempt(attempt: Attempt) -> AttemptCheck | None:
+def check_attempt(attempt: Attempt, recall: Recall | None = None) -> AttemptCheck | None:
     """Check the reasoning of the model's last turn. None if it has none, or has no position.
 
-    The answer is weighed only if the attempt carries its verdict.
+    The answer is weighed only if the attempt carries its verdict. ``recall`` keeps the slow part,
+    which does not depend on the verdict.
     """
     if not attempt.own_calls or not (setting := _setting(attempt, -1)):
         return None
-    return _check(attempt.reply, setting, attempt)
+    return _check(attempt.reply, setting, attempt, recall)
 
 
-def check_turns(attempt: Attempt) -> list[AttemptCheck | None]:
+def check_turns(attempt: Attempt, recall: Recall | None = None) -> list[AttemptCheck | None]:
     """Check each of the model's turns, as in a game, against that turn's position."""
     checks: list[AttemptCheck | None] = []
     turn: Reply | None = None
@@ -65,8 +67,8 @@ def check_turns(attempt: Attempt) -> list[AttemptCheck | None]:
         turn = call.reply.following(turn) if turn else call.reply
         if turn.stop is not Stop.PAUSED:
             setting = _setting(attempt, index)
-            checks.append(_check(turn, setting, None) if setting else None)
-    return [*checks, check_attempt(attempt)]
+            checks.append(_check(turn, setting, None, recall) if setting else None)
+    return [*checks, check_attempt(attempt, recall)]
 
 
 def _setting(attempt: Attempt, index: int) -> Setting | None:
@@ -103,10 +105,13 @@ def _play(fen: str, moves: tuple[str, ...]) -> chess.Board:
     return board
 
 
-def _check(reply: Reply, setting: Setting, attempt: Attempt | None) -> AttemptCheck | None:
+def _check(
+    reply: Reply, setting: Setting, attempt: Attempt | None, recall: Recall | None
+) -> AttemptCheck | None:
     if not (found := reasoning(reply)):
         return None
-    trace = check_trace(found.text, setting.fen, setting.moves, setting.quotes)
+    read = found.text, setting.fen, setting.moves, setting.quotes
+    trace = recalled_check(recall, *read) if recall else check_trace(*read)
     labels, rests_on = _fault_labels(trace), None
     if attempt and attempt.verdict and attempt.item.form is Form.MOVE:
         answer = _path(attempt.verdict.answer, setting)

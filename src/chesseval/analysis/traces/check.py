@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 
 import chess
+import msgspec
 
 from chesseval.analysis.traces.cues import Sentences
 from chesseval.analysis.traces.findings import Fault, TraceCheck
@@ -12,6 +16,8 @@ from chesseval.analysis.traces.mentions import find_runs
 from chesseval.analysis.traces.pieces import check_pieces, find_claims
 from chesseval.analysis.traces.starts import Starts
 from chesseval.core.answers import MAX_ANSWER
+from chesseval.core.request import digest
+from chesseval.core.suite import Recall
 
 _ANSWER_LINE = re.compile(r"final[ _]answer[*_` ]{0,4}[:：]\s*+.*+\s*+\Z", re.I)
 
@@ -42,6 +48,22 @@ def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = ""
     faults = list(_apart([*faults, *phantoms]))
     counts = replay.unplaced, replay.set_aside, pieces
     return TraceCheck(fen, tuple(lines), tuple(faults), *counts, given=starts.given[0].moves)
+
+
+def recalled_check(
+    recall: Recall, text: str, fen: str, moves: Sequence[str], quotes: str
+) -> TraceCheck:
+    """Return what :func:`check_trace` would, from the store if these very checks made it."""
+    read = text, fen, moves, quotes
+    found = recall(("trace check", _version(), *read), lambda: check_trace(*read))
+    return msgspec.convert(found, TraceCheck)
+
+
+@cache
+def _version() -> str:
+    """Taken from the rules' source, for a number that must be raised by hand would be forgotten."""
+    rules = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
+    return digest(version("chesseval"), chess.__version__, rules)
 
 
 def _split_answer(text: str) -> tuple[str, str]:
