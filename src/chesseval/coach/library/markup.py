@@ -1,0 +1,95 @@
+"""HTML and Markdown as the paragraphs that a reader sees."""
+
+import re
+import unicodedata
+from html.parser import HTMLParser
+from typing import NamedTuple
+
+from chesseval import DataUnavailable
+
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "title"}
+_BLOCKS = _HEADINGS | {"p", "div", "li", "dt", "dd", "tr", "pre", "blockquote", "ul", "ol", "hr"}
+_BLOCKS |= {"body", "main", "article", "section", "header", "table", "figure", "figcaption"}
+_UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "footer", "select", "button"}
+_FRONT_MATTER = re.compile(r"\A\s*---\n\w+:.{0,10000}?\n---\n", re.S)
+_INVISIBLE = re.compile(
+    r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+)
+
+
+class Paragraph(NamedTuple):
+    heading: str
+    text: str
+
+
+def plain(text: str) -> str:
+    """Return the text on one line, without the characters that could steer a terminal."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def from_html(html: str) -> list[Paragraph]:
+    reader = _Reader()
+    reader.feed(html)
+    reader.close()
+    reader.end_paragraph()
+    return reader.paragraphs
+
+
+def from_markdown(text: str) -> list[Paragraph]:
+    try:
+        from markdown_it import MarkdownIt
+    except ImportError:
+        raise DataUnavailable('Markdown needs an extra: pip install ".[coach]"') from None
+    return from_html(MarkdownIt().enable("table").render(_FRONT_MATTER.sub("", text)))
+
+
+class _Reader(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self.paragraphs: list[Paragraph] = []
+        self._heading = ""
+        self._in_heading = False
+        self._words: list[str] = []
+        self._unseen: list[str] = []
+        self._lists: list[int | None] = []
+        """The next number of each open list. Markdown takes "1. e4 e5" for one."""
+        self._number = ""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag in _UNSEEN:
+            self._unseen.append(tag)
+        if self._unseen:
+            return
+        if tag in _BLOCKS:
+            self.end_paragraph()
+            self._in_heading = tag in _HEADINGS
+        if tag in ("ol", "ul"):
+            start = dict(attrs).get("start") or ""
+            first = int(start) if start.isdecimal() and len(start) < 10 else 1
+            self._lists.append(first if tag == "ol" else None)
+        elif tag == "li" and self._lists and (number := self._lists[-1]) is not None:
+            self._number, self._lists[-1] = f"{number}. ", number + 1
+        elif tag in ("br", "td", "th"):
+            self._words.append(" ")
+
+    def handle_endtag(self, tag: str) -> None:
+        if self._unseen:
+            if tag == self._unseen[-1]:
+                self._unseen.pop()
+        elif tag in _BLOCKS:
+            self.end_paragraph()
+            self._in_heading = False
+            if tag in ("ol", "ul") and self._lists:
+                self._lists.pop()
+
+    def handle_data(self, data: str) -> None:
+        if not self._unseen:
+            self._words.append(data)
+
+    def end_paragraph(self) -> None:
+        text, self._words = plain("".join(self._words)), []
+        if text and self._in_heading:
+            self._heading = text
+        elif text:
+            self.paragraphs.append(Paragraph(self._heading, self._number + text))
+            self._number = ""

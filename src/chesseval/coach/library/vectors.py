@@ -1,0 +1,54 @@
+"""Passages as vectors, kept in the user's cache folder."""
+
+import hashlib
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from platformdirs import user_cache_path
+
+from chesseval.coach.notes import Passage
+from chesseval.toolkit import Embedder, replacing
+
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+FORMAT = 1
+"""A file is a SHA-256 sum, then rows of little-endian float32. Each format has its own folder."""
+_SUM = 32
+_LOADING = threading.Lock()
+
+
+def embed(texts: Sequence[str]) -> Any:
+    with _LOADING:
+        embedder = _embedder()
+    return embedder.embed([text.encode("utf-8", "replace").decode() for text in texts])
+
+
+def embed_passages(passages: Sequence[Passage]) -> Any:
+    """Return a row for each of a document's passages. The key is their text, not the path."""
+    import numpy
+
+    texts = [f"{passage.title}. {passage.text}" for passage in passages]
+    key = hashlib.sha256(msgspec.json.encode([MODEL, texts])).hexdigest()
+    path = user_cache_path("chesseval") / f"library-{FORMAT}" / key
+    if not (rows := _stored(path)):
+        rows = embed(texts).astype("<f4").tobytes()
+        with suppress(OSError), replacing(path) as file:  # Without a cache it is only slower.
+            file.write(hashlib.sha256(rows).digest() + rows)
+    return numpy.frombuffer(rows, "<f4").reshape(len(texts), -1)
+
+
+def _stored(path: Path) -> bytes | None:
+    with suppress(OSError):
+        content = path.read_bytes()
+        if hashlib.sha256(content[_SUM:]).digest() == content[:_SUM]:
+            return content[_SUM:]
+    return None
+
+
+@cache
+def _embedder() -> Embedder:
+    return Embedder(MODEL)
