@@ -1,0 +1,1 @@
+"""Fine-tuning: pairs from games, and a LoRA adapter from pairs."""
