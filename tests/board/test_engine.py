@@ -1,7 +1,9 @@
 import asyncio
 import os
 import signal
+import threading
 from contextlib import closing
+from functools import partial
 
 import chess
 import pytest
@@ -9,7 +11,7 @@ from chess.engine import EngineError
 
 from chesseval import read_move
 from chesseval.board.evaluation import review
-from chesseval.board.pool import Pool
+from chesseval.board.pool import Pool, Supervisor
 from chesseval.board.referee import position_command, read_position
 from chesseval.core.errors import UsageError
 from chesseval.core.request import Form, Hint, Request
@@ -34,27 +36,41 @@ def best_move(engine):
 
 @pytest.mark.parametrize("mishap", [signal.SIGKILL, signal.SIGSTOP], ids=["crash", "hang"])
 def test_engine_is_replaced(stockfish, mishap):
-    async def search_after_mishap():
-        with closing(Pool(timeout=1.5)) as pool:
-            os.kill(first := await pool.run(pid), mishap)
-            assert await pool.run(best_move) == "d8h4"
-            assert await pool.run(pid) != first
-
-    asyncio.run(search_after_mishap())
+    with closing(Supervisor(timeout=1)) as supervisor:
+        os.kill(first := supervisor.run(pid), mishap)
+        assert supervisor.run(best_move) == "d8h4"
+        assert supervisor.run(pid) != first
 
 
-def test_engine_that_always_crashes_is_given_up(stockfish):
-    def crash(engine):
-        os.kill(pid(engine), signal.SIGKILL)
+@pytest.mark.parametrize(
+    ("mishap", "cause"),
+    [(signal.SIGKILL, "process|engine"), (signal.SIGSTOP, "took over 0.2 s")],
+    ids=["crash", "hang"],
+)
+def test_engine_that_always_fails_is_given_up(stockfish, mishap, cause):
+    def fail(engine):
+        os.kill(pid(engine), mishap)
         return best_move(engine)
 
-    with pytest.raises(EngineError):
-        asyncio.run(Pool().run(crash))
+    with pytest.raises(EngineError, match=cause):
+        Supervisor(timeout=0.2).run(fail)
+
+
+def test_search_that_is_cancelled_while_its_engine_starts_leaves_no_thread(stockfish):
+    async def cancel():
+        with pytest.raises(TimeoutError):
+            await asyncio.wait_for(Pool().run(partial(review, after("e4"), 30)), 0.01)
+
+    before = set(threading.enumerate())
+    asyncio.run(cancel())
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+        assert not thread.is_alive()
 
 
 def test_review_is_from_whites_side(stockfish):
-    with closing(Pool()) as pool:
-        reviewed = asyncio.run(review(after("f3 e5 g4 Qh4"), pool, 3))
+    with closing(Supervisor()) as supervisor:
+        reviewed = review(after("f3 e5 g4 Qh4"), 3, supervisor)
     *_, threatened, mated = reviewed.evaluations
     assert (threatened.cp, threatened.mate, threatened.best) == (-1500, -1, "d8h4")
     assert (mated.cp, mated.best, len(reviewed.evaluations)) == (-1500, None, 5)

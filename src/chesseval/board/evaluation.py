@@ -3,9 +3,10 @@
 from functools import partial
 
 import chess
+from chess.engine import EngineError
 
 from chesseval.board.engine import Engine
-from chesseval.board.pool import Pool
+from chesseval.board.pool import Supervisor
 from chesseval.board.referee import outcome, position_command
 from chesseval.core.request import Request, Value
 
@@ -37,17 +38,17 @@ def review_request(game: chess.Board) -> Request:
     return Request.of(COMMAND + position_command(game))
 
 
-async def review(game: chess.Board, pool: Pool, depth: int) -> Review:
+def review(game: chess.Board, depth: int, supervisor: Supervisor) -> Review:
     """Evaluate each position on the way to this one."""
     board, evaluations = game.root(), []
     for move in game.move_stack:
-        evaluations.append(await pool.run(partial(_evaluate, board, depth)))
+        evaluations.append(supervisor.run(partial(_evaluate, board, depth)))
         board.push(move)
     if ended := outcome(board):
         evaluations.append(Evaluation(result_in_centipawns(ended.winner)))
     else:
-        evaluations.append(await pool.run(partial(_evaluate, board, depth)))
-    return Review(await pool.run(lambda engine: engine.name), depth, evaluations)
+        evaluations.append(supervisor.run(partial(_evaluate, board, depth)))
+    return Review(supervisor.run(lambda engine: engine.name), depth, evaluations)
 
 
 def result_in_centipawns(winner: chess.Color | None) -> int:
@@ -55,7 +56,9 @@ def result_in_centipawns(winner: chess.Color | None) -> int:
 
 
 def _evaluate(board: chess.Board, depth: int, engine: Engine) -> Evaluation:
-    [line] = engine.analyse(board, depth=depth)
+    if not (lines := engine.analyse(board, depth=depth)):
+        raise EngineError("it gave no evaluation")
+    line = lines[0]
     centipawns = line.centipawns if board.turn == chess.WHITE else -line.centipawns
     mate = line.score.white().mate()
     return Evaluation(max(-DECIDED, min(DECIDED, centipawns)), mate, line.move.uci())

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import chess
@@ -174,7 +175,7 @@ def _date(archive: Archive, run: str) -> str:
 
 async def _reviewed(games: list[Game], depth: int) -> list[Game]:
     async def reviewed(game: Game) -> Game:
-        return game.reviewed(await review(game.board(), pool, depth))
+        return game.reviewed(await pool.run(partial(review, game.board(), depth)))
 
     with closing(Pool()) as pool:
         try:

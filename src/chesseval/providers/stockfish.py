@@ -48,10 +48,10 @@ class Stockfish(Baseline):
         _check_strength(options)
         self._path, self._depth = options.get("path"), options.get("depth", DEPTH)
         self._level, self._native = _seeded_level(options), _native_options(options)
+        hash_mb = HASH_MB if self._level else None
+        timeout = options.get("search_timeout", pool.TIMEOUT)
         self._pool = pool.Pool(
-            self._path,
-            hash_mb=HASH_MB if self._level else None,
-            timeout=options.get("search_timeout", pool.TIMEOUT),
+            lambda: pool.Supervisor(self._path, hash_mb=hash_mb, timeout=timeout)
         )
 
     def check(self) -> None:
@@ -76,7 +76,7 @@ class Stockfish(Baseline):
             if text.startswith(evaluation.COMMAND) and (
                 game := read_position(text.removeprefix(evaluation.COMMAND))
             ):
-                review = await evaluation.review(game, self._pool, self._depth)
+                review = await self._pool.run(partial(evaluation.review, game, self._depth))
                 return Reply(msgspec.json.encode(review).decode(), usage=NO_TOKENS)
             return await self._answer(board_of(request), request.hint)
         except EngineError as error:
@@ -89,7 +89,8 @@ class Stockfish(Baseline):
         judges = bool(hint.options) and all(re.fullmatch(r"[-+]?\d+", o) for o in hint.options)
         plays = hint.form is Form.MOVE or (hint.form is Form.TEXT and not hint.item)
         if board and _can_search(board) and (judges or plays):
-            return await self._pool.run(partial(self._judge if judges else self._play, board, hint))
+            search = partial(self._judge if judges else self._play, board, hint)
+            return await self._pool.run(lambda supervisor: supervisor.run(search))
         text = "An engine has no answer to this question."
         return Reply(text, Stop.REFUSED, NO_TOKENS, stop_detail="not_an_engine_question")
 

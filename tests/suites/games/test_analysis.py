@@ -2,22 +2,27 @@
 
 import io
 import random
+from contextlib import closing
 from xml.etree import ElementTree
 
 import chess
 import chess.pgn
+import msgspec
 import pytest
 from msgspec.structs import replace
 
 from chesseval.analysis.rating import Encounter, rate
 from chesseval.board.evaluation import Evaluation, Review
 from chesseval.board.levels import RUNGS
+from chesseval.core.attempt import Attempt, Item, Job
+from chesseval.core.settings import Settings
 from chesseval.suites.games.figure import figure, medians
 from chesseval.suites.games.ladder import ladder
 from chesseval.suites.games.performance import Performance
 from chesseval.suites.games.pgn import from_pgn, to_pgn
-from chesseval.suites.games.record import Fault, Player, Rejection
+from chesseval.suites.games.record import Fault, Game, Player, Rejection
 from chesseval.suites.games.standing import Standing
+from chesseval.suites.games.suite import Games
 
 
 def game_of(movetext, *centipawns):
@@ -54,6 +59,47 @@ def test_median_keeps_finished_games_and_ends_with_unfinished_ones():
     short = Performance.of(game_of("1. e4 e5 *", 0, 0, 0), chess.WHITE)
     assert medians([lost, lost, long]) == [20, -50, -1500, -1500]
     assert medians([lost, long, short]) == [20, 0]
+
+
+def analysed(game, kept, **settings):
+    def recall(key, work):
+        if key not in kept:
+            kept[key] = msgspec.json.encode(work())
+        return msgspec.json.decode(kept[key])
+
+    attempt = Attempt(Job("games", "g", "toy", 1), Item("g"), data=msgspec.to_builtins(game))
+    with closing(Games(Settings(**settings))) as suite:
+        return msgspec.convert(suite.analyse(attempt, recall), Game)
+
+
+UNSEEN = from_pgn(chess.pgn.read_game(io.StringIO("1. f3 e5 2. g4 Qh4#")))
+
+
+def test_review_is_kept_by_engine_depth_and_moves(stockfish):
+    kept = {}
+    game = analysed(UNSEEN, kept, analysis_depth=2)
+    assert game.plies[2].evaluation.best == "d8h4"
+    [key] = kept
+    assert game.analyst == f"{key[1]} at depth 2"
+    kept[key] = kept[key].replace(b"d8h4", b"a7a6")
+    assert analysed(UNSEEN, kept, analysis_depth=2).plies[2].evaluation.best == "a7a6"
+    assert analysed(UNSEEN, kept, analysis_depth=3).plies[2].evaluation.best == "d8h4"
+
+
+@pytest.mark.parametrize(
+    ("on_go", "reason"),
+    [("exit 1", "Stockfish failed: engine process died"), ("echo bestmove e2e4", "no evaluation")],
+)
+def test_result_stands_when_the_engine_fails(tmp_path, monkeypatch, on_go, reason):
+    cases = f"uci) echo uciok;; isready) echo readyok;; go*) {on_go};;"
+    engine = tmp_path / "engine"
+    engine.write_text(f"#!/bin/sh\nwhile read -r line; do case $line in {cases} esac; done\n")
+    engine.chmod(0o755)
+    monkeypatch.setenv("CHESSEVAL_STOCKFISH", str(engine))
+    kept = {}
+    game = analysed(UNSEEN, kept)
+    assert (game.result, game.start, kept) == ("0-1", None, {})
+    assert reason in game.analyst
 
 
 def test_rating_follows_elos_curve():

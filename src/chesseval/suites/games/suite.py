@@ -7,18 +7,19 @@ from typing import Any
 
 import chess
 import msgspec
+from chess.engine import EngineError
 from msgspec.structs import replace
 
-from chesseval.board import evaluation
-from chesseval.board.engine import find_stockfish
+from chesseval.board.evaluation import Review, review
+from chesseval.board.pool import Supervisor
 from chesseval.board.referee import position_command, read_position
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
-from chesseval.core.errors import ProviderError, UsageError
-from chesseval.core.request import Form, Request, digest
+from chesseval.core.errors import UsageError
+from chesseval.core.request import Form, digest
 from chesseval.core.result import Result
 from chesseval.core.settings import Settings
 from chesseval.core.spec import parse_spec
-from chesseval.core.suite import Model, Section, Suite
+from chesseval.core.suite import Model, Recall, Section, Suite
 from chesseval.core.text import count
 from chesseval.suites.games.openings import Opening, read_openings
 from chesseval.suites.games.performance import Performance
@@ -28,7 +29,6 @@ from chesseval.suites.games.record import COLOURS, Fault, Game
 from chesseval.suites.games.standing import Standing
 
 OPPONENT = "opponent"
-ANALYST = "analyst"
 _FORFEITS = {
     Fault.ILLEGAL: Outcome.ILLEGAL,
     Fault.TRUNCATED: Outcome.TRUNCATED,
@@ -51,6 +51,7 @@ class Games(Suite):
             constrains=not settings.unconstrained,
             max_plies=settings.max_plies,
         )
+        self._supervisor = Supervisor()
 
     @property
     def variant(self) -> dict[str, Any]:
@@ -68,7 +69,7 @@ class Games(Suite):
 
     @property
     def other_models(self) -> list[str]:
-        return [self._opponent] if self._why_no_analysis else [self._opponent, self._analyst]
+        return [self._opponent]
 
     def items(self) -> Iterator[Item]:
         if self.settings.prompt == "arena" and self.settings.trailing_space:
@@ -89,8 +90,21 @@ class Games(Suite):
         assert opening is not None
         game = await Table(white, black, self._rules, item.id).play(opening)
         tags = {"Opening": item.data["opening"]} if item.data["opening"] else {}
-        game = await self._analysed(replace(game, colour=item.data["colour"], tags=tags), model)
+        return dict(msgspec.to_builtins(replace(game, colour=item.data["colour"], tags=tags)))
+
+    def analyse(self, attempt: Attempt, recall: Recall) -> dict[str, Any]:
+        """Evaluate the game, or else say why not. Its result stands either way."""
+        game = replace(Game.of(attempt), analyst="--chess-analysis-depth is 0")
+        try:
+            game = self._reviewed(game, recall) if self.settings.analysis_depth else game
+        except UsageError as error:
+            game = replace(game, analyst=str(error))
+        except EngineError as error:
+            game = replace(game, analyst=f"Stockfish failed: {error}")
         return dict(msgspec.to_builtins(game))
+
+    def close(self) -> None:
+        self._supervisor.close()
 
     def grade(self, attempt: Attempt) -> Verdict:
         game = Game.of(attempt)
@@ -141,27 +155,9 @@ class Games(Suite):
         spec = re.sub(r",\s*name\s*=[^,]*", "", self.settings.opponent.strip().rstrip(","))
         return f"{spec},name={OPPONENT} {self._opponent_name.replace(',', ' ')}"
 
-    @property
-    def _analyst(self) -> str:
-        depth = self.settings.analysis_depth
-        return f"stockfish,depth={depth},name={ANALYST} stockfish depth={depth}"
-
-    @cached_property
-    def _why_no_analysis(self) -> str:
-        if not self.settings.analysis_depth:
-            return "--chess-analysis-depth is 0"
-        try:
-            find_stockfish()
-        except UsageError as error:
-            return str(error)
-        return ""
-
-    async def _analysed(self, game: Game, model: Model) -> Game:
-        if self._why_no_analysis:
-            return replace(game, analyst=self._why_no_analysis)
-        request = Request.of(evaluation.COMMAND + position_command(game.board()))
-        try:
-            reply = await model.other(self._analyst).ask(request)
-        except ProviderError as error:  # The result stands without it.
-            return replace(game, analyst=str(error))
-        return game.reviewed(msgspec.json.decode(reply.text, type=evaluation.Review))
+    def _reviewed(self, game: Game, recall: Recall) -> Game:
+        board, depth = game.board(), self.settings.analysis_depth
+        engine = self._supervisor.run(lambda engine: engine.name)
+        key = "game review", engine, depth, position_command(board)
+        found = recall(key, lambda: review(board, depth, self._supervisor))
+        return game.reviewed(msgspec.convert(found, Review))
