@@ -2,20 +2,25 @@
 
 from chesseval.analysis.embeddings import Embedder
 from chesseval.analysis.intervals import out_of
+from chesseval.board.drawing import FEN_PATTERN, present
 from chesseval.board.engine import Engine, find_stockfish
 from chesseval.board.evaluation import Review, review_request
-from chesseval.board.moves import parse_move
+from chesseval.board.moves import legal_reading, looks_like_move, parse_move
 from chesseval.board.pgn import BadGame, read_games, read_records
 from chesseval.board.referee import outcome, position_command
-from chesseval.core.answers import final_answer
+from chesseval.core.answers import final_answer, split_thinking
 from chesseval.core.attempt import unfinished
 from chesseval.core.files import read_json_lines, read_lines, read_text, replacing
 from chesseval.core.suite import question
 from chesseval.core.text import count, dollars, one_line
 from chesseval.site.assets import board_assets
+from chesseval.suites.retro.answers import json_object
+from chesseval.suites.retro.delivery import Courier
 
 __all__ = [
+    "FEN_PATTERN",
     "BadGame",
+    "Courier",
     "Embedder",
     "Engine",
     "Review",
@@ -24,11 +29,15 @@ __all__ = [
     "dollars",
     "final_answer",
     "find_stockfish",
+    "json_object",
+    "legal_reading",
+    "looks_like_move",
     "one_line",
     "out_of",
     "outcome",
     "parse_move",
     "position_command",
+    "present",
     "question",
     "read_games",
     "read_json_lines",
@@ -37,5 +46,6 @@ __all__ = [
     "read_text",
     "replacing",
     "review_request",
+    "split_thinking",
     "unfinished",
 ]
