@@ -26,6 +26,9 @@ class Model(Protocol):
         """What it can take of :attr:`Request.features`."""
 
     @property
+    def is_agent(self) -> bool: ...
+
+    @property
     def calls(self) -> Sequence[Call]:
         """The attempt's calls so far, to this model and to others."""
 

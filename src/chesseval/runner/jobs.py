@@ -117,7 +117,7 @@ class Jobs:
             data = await work
         except (ProviderError, Stopped) as error:
             failure = error
-        except (StoreError, UsageError) as error:
+        except ChessevalError as error:
             self._run.usage_error |= isinstance(error, UsageError) and not self._run.info.cause
             failure = self._run.stop(str(error))
         cause = str(failure) if failure else None

@@ -52,6 +52,10 @@ class Transcript:
     def features(self) -> frozenset[str]:
         return self.caller.provider.features
 
+    @property
+    def is_agent(self) -> bool:
+        return isinstance(self.caller.provider, Agent)
+
     def other(self, spec: str) -> "Transcript":
         if not self.agent:  # Reports will tell it by its name, which must be its own.
             self.catalogue.add_model(spec)

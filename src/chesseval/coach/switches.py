@@ -1,0 +1,64 @@
+"""The keys of a ``coach/`` spec."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+
+@dataclass(frozen=True)
+class Switches:
+    fen: bool = True
+    legal: bool = True
+    engine: bool = True
+    engine_depth: Annotated[int, Meta(ge=1, le=30)] = 12
+    games: str | None = None
+    """An index's folder."""
+    style: bool = True
+    player: str | None = None
+    """Whose style to follow, unless a question names another."""
+    tuned: str | None = None
+    """A model spec, or an adapter's folder."""
+    library: bool = True
+    texts: str | None = None
+    wikipedia: bool | str = False
+    """On, or another address."""
+    tavily: bool | str = False
+    calling: bool = True
+    """Off for a server that offers function calling to a model that has none."""
+    supervisor: Literal["model", "words"] | None = None
+
+    @property
+    def move_tools(self) -> list[str]:
+        on = {
+            "fen": self.fen,
+            "style": self.style and self.games,
+            "games": self.games,
+            "tuned": self.tuned,
+            "engine": self.engine,
+            "legal": self.legal,
+        }
+        return [name for name in on if on[name]]
+
+    @property
+    def tutor_tools(self) -> list[str]:
+        return ["library"] * self.library + list(self.web_specs)
+
+    @property
+    def engine_spec(self) -> str | None:
+        return f"stockfish,depth={self.engine_depth}" if self.engine else None
+
+    @property
+    def tuned_spec(self) -> str | None:
+        is_folder = self.tuned and Path(self.tuned).expanduser().is_dir()
+        return f"hf/{self.tuned}" if is_folder else self.tuned
+
+    @property
+    def web_specs(self) -> dict[str, str]:
+        given = {"wikipedia": self.wikipedia, "tavily": self.tavily}
+        return {
+            name: name if url is True else f"{name},base_url={url}"
+            for name, url in given.items()
+            if url
+        }

@@ -1,0 +1,182 @@
+"""The move agent's six tools. Each works on the one position, so no model has to copy a FEN."""
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+import chess
+import msgspec
+from msgspec.structs import replace
+
+from chesseval import Form, Hint, Model, Tool, ToolCall, read_move
+from chesseval.coach.index import GameIndex
+from chesseval.coach.notes import ToolUse
+from chesseval.coach.position import moves_asked_about
+from chesseval.coach.switches import Switches
+from chesseval.coach.tuning.prompts import move_request
+from chesseval.toolkit import Review, one_line, parse_move, present, review_request
+
+
+def _tool(name: str, description: str, **arguments: str) -> Tool:
+    properties = {key: {"type": "string", "description": text} for key, text in arguments.items()}
+    return Tool(name, description, {"type": "object", "properties": properties})
+
+
+TOOLS = {
+    "fen": _tool("find_position", "Give the position in question, as a FEN and piece by piece."),
+    "style": _tool("find_style", "Tell whether the question asks for one player's style."),
+    "games": _tool(
+        "search_games",
+        "Give the moves that were played in this position, or in the most similar ones.",
+        player="Only this player's moves. Optional.",
+    ),
+    "tuned": _tool("ask_tuned_model", "Ask a model that was fine-tuned on games for its move."),
+    "engine": _tool(
+        "evaluate_move",
+        "Compare a move with Stockfish's best.",
+        move="In SAN or UCI. Leave it out to get only the best move.",
+    ),
+    "legal": _tool(
+        "check_move",
+        "Check that a move is legal, and say why if it is not.",
+        move="In SAN or UCI. Leave it out to list the legal moves.",
+    ),
+}
+
+
+@dataclass
+class Toolbox:
+    board: chess.Board
+    question: str
+    model: Model
+    switches: Switches
+    index: GameIndex | None
+    uses: list[ToolUse] = field(default_factory=list)
+    suggestions: dict[str, chess.Move] = field(default_factory=dict)
+    """The first move that each tool offered, by its switch."""
+    _reviews: dict[chess.Move | None, Review] = field(default_factory=dict)
+
+    @property
+    def offered(self) -> tuple[Tool, ...]:
+        return tuple(TOOLS[switch] for switch in self.switches.move_tools)
+
+    @property
+    def player(self) -> str | None:
+        """Whose style is wanted."""
+        if not self.index:
+            return None
+        asked = self.index.player_in(self.question) if self.switches.style else None
+        return asked or self.index.player_in(self.switches.player or "")
+
+    async def answer(self, call: ToolCall) -> str:
+        """Return a tool's result. A malformed call gets one too, so that the model can mend it."""
+        switches = {TOOLS[switch].name: switch for switch in self.switches.move_tools}
+        if call.name not in switches:
+            return f"There is no such tool. The tools are: {', '.join(switches)}."
+        try:
+            given = msgspec.json.decode(call.arguments or "{}", type=dict[str, str | None])
+        except (msgspec.DecodeError, RecursionError):
+            return "The arguments must be a JSON object of strings."
+        takes = TOOLS[switches[call.name]].parameters["properties"]
+        arguments = {key: one_line(text, 80) for key in takes if (text := given.get(key))}
+        return await self.use(switches[call.name], **arguments)
+
+    async def use_all(self) -> None:
+        """Use each tool as a model with function calling would."""
+        on = self.switches.move_tools
+        for switch in on:
+            await self.use(switch)
+        for move in moves_asked_about(self.question):
+            if checker := next((switch for switch in on if switch in ("engine", "legal")), None):
+                await self.use(checker, move=move)
+
+    async def use(self, switch: str, **arguments: Any) -> str:
+        tools: dict[str, Any] = {
+            "fen": self._position,
+            "style": self._style,
+            "games": self._games,
+            "tuned": self._tuned,
+            "engine": self._evaluation,
+            "legal": self._legality,
+        }
+        result: str = await tools[switch](**arguments)
+        self.uses.append(ToolUse(TOOLS[switch].name, arguments, result))
+        return result
+
+    async def loss(self, move: chess.Move) -> int:
+        """Return the centipawns that the mover gives up against the engine's move."""
+        before, after = (await self._review(move)).evaluations
+        sign = 1 if self.board.turn == chess.WHITE else -1
+        return 0 if move == self.suggestions["engine"] else max(0, sign * (before.cp - after.cp))
+
+    async def _position(self) -> str:
+        return f"{self.board.fen()}\n{present(self.board, 'words')}"
+
+    async def _style(self) -> str:
+        return f"Follow the style of {self.player}." if self.player else "No style is asked for."
+
+    async def _games(self, player: str = "") -> str:
+        assert self.index is not None
+        known = self.index.player_in(player) if player else self.player
+        if player and not known:
+            return "The index has no games of that player."
+        found = await asyncio.to_thread(self.index.query, self.board, known)
+        if not found:
+            return "No game has a move that fits here."
+        self.suggestions.setdefault("games", found[0].move)
+        # Names come from PGN tags, which anyone can write.
+        return "\n".join(
+            f"{self.board.san(p.move)}: played in {'this' if p.exact else 'a similar'} position "
+            f"({p.games}x, as in {json.dumps(one_line(p.example, 80), ensure_ascii=False)})"
+            for p in found
+        )
+
+    async def _tuned(self) -> str:
+        assert self.switches.tuned_spec is not None
+        request = replace(move_request(self.board), hint=Hint(fen=self.board.fen(), form=Form.MOVE))
+        reply = await self.model.other(self.switches.tuned_spec).ask(request)
+        try:
+            move = self.suggestions.setdefault("tuned", read_move(reply.text, self.board))
+        except ValueError:
+            return "The tuned model named no legal move."
+        return f"The tuned model plays {self.board.san(move)}."
+
+    async def _evaluation(self, move: str = "") -> str:
+        try:
+            asked = parse_move(move, self.board) if move else None
+        except ValueError as error:
+            return f"{move} cannot be played: {error}"
+        evaluation = (await self._review(asked)).evaluations[0]
+        if evaluation.mate:
+            side = "White" if evaluation.mate > 0 else "Black"
+            standing = f"{side} can force checkmate in {abs(evaluation.mate)}"
+        else:
+            standing = f"{evaluation.cp / 100:+.1f} pawns from White's side"
+        best = f"Stockfish's best move is {self.board.san(self.suggestions['engine'])}: {standing}."
+        if asked is None:
+            return best
+        return f"{best} {self.board.san(asked)} gives up {await self.loss(asked) / 100:.1f} pawns."
+
+    async def _legality(self, move: str = "") -> str:
+        if not move:
+            return f"Legal moves: {' '.join(legal_moves(self.board))}"
+        try:
+            return f"{self.board.san(parse_move(move, self.board))} is legal."
+        except ValueError as error:
+            return f"{move} cannot be played: {error}"
+
+    async def _review(self, move: chess.Move | None) -> Review:
+        if move not in self._reviews:
+            assert self.switches.engine_spec is not None
+            game = self.board.copy(stack=False)
+            if move:
+                game.push(move)
+            reply = await self.model.other(self.switches.engine_spec).ask(review_request(game))
+            review = self._reviews[move] = msgspec.json.decode(reply.text, type=Review)
+            self.suggestions["engine"] = chess.Move.from_uci(review.evaluations[0].best or "")
+        return self._reviews[move]
+
+
+def legal_moves(board: chess.Board) -> tuple[str, ...]:
+    return tuple(sorted(map(board.san, board.legal_moves)))
