@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 from platformdirs import user_cache_path
 
+from chesseval import DataUnavailable, UsageError
 from chesseval.coach.notes import Passage
 from chesseval.toolkit import Embedder, replacing
 
@@ -51,4 +52,7 @@ def _stored(path: Path) -> bytes | None:
 
 @cache
 def _embedder() -> Embedder:
-    return Embedder(MODEL)
+    try:
+        return Embedder(MODEL)
+    except DataUnavailable as error:  # It is too late to skip anything, so the run must stop.
+        raise UsageError(f"the library: {error}".replace("[local]", "[coach]")) from None

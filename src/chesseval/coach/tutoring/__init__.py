@@ -1,0 +1,1 @@
+"""The ``tutor`` suite: routing, and faithfulness to the retrieved passages."""

@@ -1,0 +1,120 @@
+"""Put a beginner's questions to a coach. The route decides the outcome."""
+
+import re
+from importlib.util import find_spec
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+
+from chesseval import (
+    Attempt,
+    DataUnavailable,
+    Item,
+    Model,
+    Outcome,
+    Reply,
+    Result,
+    Section,
+    Settings,
+    Stop,
+    Suite,
+    Verdict,
+)
+from chesseval.coach.agent import seat
+from chesseval.coach.notes import Notes, Route
+from chesseval.coach.tutor import UNSOURCED
+from chesseval.coach.tutoring.judge import consult
+from chesseval.coach.tutoring.questions import shipped_questions
+from chesseval.coach.tutoring.record import Record
+from chesseval.coach.tutoring.sections import sections
+from chesseval.toolkit import Courier, question, split_thinking
+
+JUDGE = "tutor-judge"
+"""Calls are told apart by name, so even a model that judges itself has one of its own."""
+
+_UNFINISHED = {
+    Stop.TRUNCATED: (Outcome.TRUNCATED, "the reply ran out of tokens"),
+    Stop.REFUSED: (Outcome.REFUSED, "the model refused"),
+}
+_DOINGS = {
+    Route.TUTOR: "go to the tutor",
+    Route.MOVE: "go to the move agent",
+    Route.DECLINE: "be declined",
+}
+_DONE = {
+    Route.TUTOR: "went to the tutor",
+    Route.MOVE: "went to the move agent",
+    Route.DECLINE: "was declined",
+}
+
+
+class Tutoring(Suite):
+    takes_judge = True
+    several_calls = True
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._courier = Courier(0) if settings.batch else Courier()
+        # Without folders or addresses, so that runs on two machines are alike.
+        self._judge = settings.judge and PurePath(settings.judge.partition(",")[0].strip()).name
+
+    @property
+    def variant(self) -> dict[str, Any]:
+        return {"judge": self._judge} if self._judge else {}
+
+    @property
+    def other_models(self) -> list[str]:
+        spec = re.sub(r",\s*name\s*=[^,]*", "", self.settings.judge or "").rstrip(", ")
+        return [f"{spec},name={JUDGE}"] if spec else []
+
+    def items(self) -> list[Item]:
+        if not all(map(find_spec, ("torch", "transformers", "markdown_it"))):
+            raise DataUnavailable('the tutor needs an extra: pip install ".[coach]" in a clone')
+        return [question.item for question in shipped_questions()]
+
+    async def attempt(self, item: Item, model: Model) -> dict[str, Any]:
+        reply, seated = await _coached(item, model)
+        notes = Notes.of(reply)
+        assert notes.route is not None
+        answer = split_thinking(reply.text.removeprefix(UNSOURCED))[1].strip()
+        judgement = None
+        if self._judge and answer and notes.route == item.expected == Route.TUTOR:
+            judge = model.other(self.other_models[0])
+            judgement = await consult(judge, self._courier, item.prompt, answer, notes.sources)
+        cited = {int(number) for number in re.findall(r"\[(\d{1,4})[\],]", answer)}
+        record = Record(
+            route=notes.route,
+            in_primer=item.data["in_primer"],
+            seated=seated,
+            by_words="word routing" in notes.tools,
+            passages=len(notes.sources),
+            cites=any(0 < number <= len(notes.sources) for number in cited),
+            judge=self._judge,
+            judgement=judgement,
+        )
+        kept = {"record": record, "stop": reply.stop, "answer": answer, "sources": notes.sources}
+        return dict(msgspec.to_builtins(kept))
+
+    def grade(self, attempt: Attempt) -> Verdict:
+        record, due = attempt.data["record"], Route(attempt.item.expected)
+        route, detail = Route(record["route"]), ""
+        if route is not due:
+            outcome, message = Outcome.WRONG, f"it {_DONE[route]}, but should {_DOINGS[due]}"
+            detail = f"{due}_as_{route}"
+        else:
+            outcome, message = _UNFINISHED.get(Stop(attempt.data["stop"]), (Outcome.CORRECT, ""))
+        return Verdict(outcome, route.value, due.value, detail, message, record)
+
+    def sections(self, results: list[Result]) -> list[Section]:
+        return sections(results)
+
+
+async def _coached(item: Item, model: Model) -> tuple[Reply, bool]:
+    """Return a reply that tells its route, and whether the model had to be seated for that."""
+    request = question(item, model)
+    if model.spec.provider == "coach":
+        reply = await model.ask(request)
+        if Notes.of(reply).route:
+            return reply, False
+    return await seat(model).respond(request, model), True
