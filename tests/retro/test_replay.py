@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chesseval.retro import assert_replay, grade_game
+from chesseval import assert_replay
+from chesseval.retro.replay import grade_game
 
 
 def placement_after(game):

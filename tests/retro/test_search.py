@@ -4,8 +4,9 @@ import chess
 import pytest
 
 from chesseval.retro.certify import game_ending_with
+from chesseval.retro.lines import Line
 from chesseval.retro.position import Position, read_placement
-from chesseval.retro.search import Limits, Line, flaw, solve
+from chesseval.retro.search import Limits, flaw, solve
 
 SMULLYAN = chess.BaseBoard("8/8/8/1r1b4/B7/2K5/8/3k4")
 

@@ -5,19 +5,14 @@ import random
 import chess
 import pytest
 
-from chesseval.retro import (
-    assert_event_set,
-    assert_events,
-    assert_replay,
-    generate,
-    load_certificates,
-    load_tasks,
-    rubric,
-    solve,
-)
+from chesseval import assert_event_set, assert_events, assert_replay
+from chesseval.retro import generate
 from chesseval.retro.checker import verify
 from chesseval.retro.position import Position
 from chesseval.retro.proofgames import fewest_moves, order_is_easy, spare_moves
+from chesseval.retro.rubrics import rubric
+from chesseval.retro.search import solve
+from chesseval.retro.tasks import load_certificates, load_tasks
 from perf.retro_soundness import random_game
 
 SHIPPED_SEED = 1

@@ -123,9 +123,11 @@ def _origins(board: chess.Board, written: WrittenMove) -> chess.Bitboard:
 def _find(board: chess.Board, written: WrittenMove) -> chess.Move:
     origins = _origins(board, written)
     names_origin = written.file is not None and written.rank is not None
+    # python-chess finds castling by the rook's square, so a king's moves are not narrowed.
+    targets = chess.BB_ALL if origins & board.kings else chess.BB_SQUARES[written.target]
     moves = [
         move
-        for move in board.generate_legal_moves(origins)
+        for move in board.generate_legal_moves(origins, targets)
         if move.to_square == written.target and (names_origin or not board.is_castling(move))
     ]
     if not moves:

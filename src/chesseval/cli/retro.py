@@ -16,8 +16,9 @@ from chesseval.retro import generate, tasks
 from chesseval.retro.certify import game_ending_with
 from chesseval.retro.checker import CertificateError, verify
 from chesseval.retro.explain import tries
+from chesseval.retro.lines import Line
 from chesseval.retro.position import read_placement, side_name
-from chesseval.retro.search import DEFAULT_LIMITS, Limits, Line, Solution, solve
+from chesseval.retro.search import DEFAULT_LIMITS, Limits, Solution, solve
 
 _SHOWN = 20
 """Endings and false tries printed without ``--all``."""

@@ -49,10 +49,13 @@ def unwrap(answer: str) -> str:
     """Strip Markdown, LaTeX, quotes and a trailing full stop."""
     answer = answer.replace("−", "-")
     for _ in range(4):  # Wrappers nest, but not deeply.
+        before = answer
         answer = _NOISE.sub(" ", _LATEX.sub(r"\1", answer).replace("*", "").replace("`", ""))
         answer = " ".join(answer.split()).rstrip(".。")
         if answer[:1] + answer[-1:] in _WRAPPERS:
             answer = answer[1:-1]
+        if answer == before:
+            break
     return answer
 
 

@@ -5,9 +5,7 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from http.client import HTTPException
 from pathlib import Path
-from urllib.request import urlopen
 
 from platformdirs import user_cache_path
 
@@ -81,6 +79,8 @@ class DataSet:
             )
 
     def _download(self, name: str) -> None:
+        from http.client import HTTPException
+
         url = f"{self.source}/{name}"
         try:
             content = _get(url)
@@ -96,6 +96,8 @@ class DataSet:
 
 
 def _get(url: str) -> bytes:
+    from urllib.request import urlopen  # Slow to import, and needed once in a cache's life.
+
     content, deadline = bytearray(), time.monotonic() + DEADLINE
     with urlopen(url, timeout=TIMEOUT) as response:
         while block := response.read1(2**16):

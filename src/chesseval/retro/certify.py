@@ -7,8 +7,9 @@ from typing import Any
 import chess
 
 from chesseval.retro.events import Event
+from chesseval.retro.lines import Line, Refutation
 from chesseval.retro.position import Position
-from chesseval.retro.search import Line, Refutation, Solution
+from chesseval.retro.search import Solution
 from chesseval.retro.tasks import ENDING, Certificate, Task
 from chesseval.retro.unmoves import unmoves
 from chesseval.retro.witness import find_game

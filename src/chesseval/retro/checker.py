@@ -13,8 +13,8 @@ from chess import BB_SQUARES, PAWN, Board, Move, Piece
 from chesseval.retro.budgets import overdrawn
 from chesseval.retro.cages import caged
 from chesseval.retro.events import Event, spell
+from chesseval.retro.lines import REPEATED
 from chesseval.retro.position import Position
-from chesseval.retro.search import REPEATED
 from chesseval.retro.tasks import ENDING, Certificate, Task
 
 MAX_DEPTH = 200

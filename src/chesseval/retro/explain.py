@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from chesseval.retro.certify import leaves
 from chesseval.retro.events import Event, letter
+from chesseval.retro.lines import REPEATED, Line, Refutation
 from chesseval.retro.position import Position, side_name, square_names
-from chesseval.retro.search import REPEATED, Line, Refutation, flaw
+from chesseval.retro.search import flaw
 from chesseval.retro.unmoves import retract, unmoves
 
 _RULES = {

@@ -12,6 +12,7 @@ from chesseval.retro.chains import chains
 from chesseval.retro.checker import verify
 from chesseval.retro.endings import THEMES, proposals
 from chesseval.retro.events import Event, spell
+from chesseval.retro.lines import Line
 from chesseval.retro.position import Position
 from chesseval.retro.proofgames import (
     CAPTURED_PROMOTION,
@@ -20,7 +21,7 @@ from chesseval.retro.proofgames import (
     order_is_easy,
     proof_games,
 )
-from chesseval.retro.search import Limits, Line, Solution, solve
+from chesseval.retro.search import Limits, Solution, solve
 from chesseval.retro.tasks import Certificate, Contract, Task
 from chesseval.retro.unmoves import retract, unmoves
 

@@ -13,9 +13,9 @@ from chess import KING, PAWN
 
 from chesseval.board.moves import MoveError, parse_move, spell
 from chesseval.retro.events import Event
+from chesseval.retro.lines import Line
 from chesseval.retro.notation import runs
 from chesseval.retro.position import Position, read_placement
-from chesseval.retro.search import Line
 from chesseval.retro.unmoves import CASTLING_ROOKS, retract, unmoves
 
 _EVENT = re.compile(r"([KQRBN]?)([a-h][1-8])(?:-|x([QRBNP]))([a-h][1-8])(?:=?([QRBN]))?")

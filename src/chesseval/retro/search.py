@@ -1,26 +1,15 @@
 """The backward search: which endings survive, and why the others do not."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import chess
 
 from chesseval.retro.budgets import Flaw, overdrawn
 from chesseval.retro.cages import caged
-from chesseval.retro.events import Event, spell
+from chesseval.retro.lines import REPEATED, Line, Refutation
 from chesseval.retro.position import Position, side_name
 from chesseval.retro.unmoves import retract, unmoves
-
-Refutation: TypeAlias = "str | Mapping[str, Refutation]"
-"""The name of the rule that a position breaks, ``REPEATED``, or a refutation of each un-move."""
-
-REPEATED = "repeated"
-"""A position that is taken apart elsewhere in the same refutation.
-
-Repetition alone proves nothing. But when every way back from a set of positions stays in the set or
-breaks a rule, and the start of the game is not among them, none of them can be reached.
-"""
 
 
 @dataclass(frozen=True)
@@ -37,24 +26,6 @@ DEFAULT_LIMITS = Limits()
 
 _GRACE = 50_000
 """Further positions for listing endings, once the nodes for refuting them are spent."""
-
-
-@dataclass(frozen=True)
-class Line:
-    """The last moves of a game in forward order, and the position before them."""
-
-    start: Position
-    events: tuple[Event, ...] = ()
-
-    @property
-    def last_mover(self) -> chess.Color:
-        return self.start.mover ^ bool(len(self.events) % 2)
-
-    def back(self, event: Event) -> "Line":
-        return Line(retract(self.start, event), (event, *self.events))
-
-    def spelled(self) -> list[str]:
-        return spell(self.start.board(), (event.move for event in self.events))
 
 
 @dataclass
@@ -117,7 +88,7 @@ class Search:
             for event in unmoves(line.start):
                 yield from self.endings(line.back(event), plies, refuted)
 
-    def refute(self, position: Position) -> "Refutation | None":
+    def refute(self, position: Position) -> Refutation | None:
         """A proof that *position* is illegal, or None: legal or unknown."""
         if position in self._standing:
             return None
@@ -126,7 +97,7 @@ class Search:
             self._standing.add(position)
         return refutation
 
-    def _close(self, position: Position, depth: int, opened: set[Position]) -> "Refutation | None":
+    def _close(self, position: Position, depth: int, opened: set[Position]) -> Refutation | None:
         # One line that stands fails the whole proof, so REPEATED never rests on an open case.
         if position in opened:
             return REPEATED

@@ -15,8 +15,8 @@ from typing import Any, Literal, TypeVar
 import chess
 
 from chesseval.core.errors import UsageError
+from chesseval.retro.lines import Refutation
 from chesseval.retro.position import read_placement
-from chesseval.retro.search import Refutation
 
 SHIPPED = Path(__file__).parent / "data"
 VERSION = 1

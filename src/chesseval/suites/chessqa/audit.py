@@ -9,6 +9,7 @@ import chess
 from msgspec.structs import replace
 
 from chesseval.board import keys
+from chesseval.board.fens import board_of
 from chesseval.board.legality import describe
 from chesseval.core.attempt import Item
 from chesseval.core.request import Form
@@ -56,7 +57,9 @@ def right_answers(item: Item) -> list[str]:
 
     Where no rule decides, as with an evaluation or a comment, the published key stands.
     """
-    board = chess.Board(item.fen)
+    if item.form is Form.CHOICE:
+        return [item.expected]
+    board = board_of(item.fen)
     if of_position := keys.OF_POSITION.get(item.task_type):
         return [keys.spell(of_position(board))]
     if of_piece := keys.OF_PIECE.get(item.task_type):
@@ -98,7 +101,7 @@ def flags(item: Item) -> list[Finding]:
 
 def _flags(item: Item) -> Iterator[Flag]:
     yield from (flag for flag, types in _FLAGGED_TYPES.items() if item.task_type.startswith(types))
-    if chess.Board(item.fen).status() & chess.STATUS_INVALID_CASTLING_RIGHTS:
+    if board_of(item.fen).status() & chess.STATUS_INVALID_CASTLING_RIGHTS:
         yield Flag.CASTLING_RIGHTS
     examples = re.findall(r"(?:^Example [\w ]+: |e\.g\., )([^)\n]+)", item.prompt, re.M)
     if item.expected in (example.rstrip(".") for example in examples):
@@ -113,7 +116,7 @@ def _wrong_key(item: Item, false: set[str], lacking: set[str]) -> Finding:
     if item.form is Form.BATTERIES and lacking == {">".join(sorted(b.split(">"))) for b in false}:
         return Finding(Fault.BATTERY_ORDER, reason)
     if item.form is Form.SQUARES and lacking <= {keys.NONE}:
-        board, square = chess.Board(item.fen), chess.parse_square(item.data["square"])
+        board, square = board_of(item.fen), chess.parse_square(item.data["square"])
         if board.is_pinned(bool(board.color_at(square)), square):
             reason = f"{describe(board, square)} is pinned, and cannot reach {has}"
             return Finding(Fault.PINNED_PIECE, reason)

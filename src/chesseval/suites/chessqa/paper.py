@@ -2,9 +2,9 @@
 
 import re
 
-import chess
 from msgspec.structs import replace
 
+from chesseval.board.fens import board_of
 from chesseval.board.moves import MoveError, parse_move
 from chesseval.core.assertions import compare_sets, compare_values, no_answer
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict, unfinished
@@ -50,7 +50,7 @@ def _if_illegal(verdict: Verdict, item: Item) -> Verdict:
     move = (verdict.answer or "").lower()
     if item.form is Form.MOVE and item.fen and _UCI.fullmatch(move):
         try:
-            parse_move(move, chess.Board(item.fen))
+            parse_move(move, board_of(item.fen))
         except MoveError as error:
             message = f"{move}: {error}; expected {item.expected}"
             return replace(verdict, outcome=Outcome.ILLEGAL, message=message)

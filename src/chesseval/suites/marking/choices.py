@@ -64,9 +64,12 @@ def _without_conversions(answer: str, options: set[str]) -> str:
 
 def _lettered(answer: str, prompt: str) -> str:
     """Put letters for options that are quoted, and set off what follows a label as a remark."""
+    if _LETTER.fullmatch(answer):
+        return answer
     listed = {unwrap(text): letter for letter, text in _LISTED_OPTION.findall(prompt)}
     for text in sorted(filter(None, listed), key=len, reverse=True):
-        answer = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", f" {listed[text]} ", answer)
+        if text in answer:  # Compiling a pattern for every option is slow.
+            answer = re.sub(rf"(?<!\w){re.escape(text)}(?!\w)", f" {listed[text]} ", answer)
     if label := _LABEL.match(answer):
         remark = re.sub("[()]", " ", answer[label.end() :])
         return f"{label[2].upper()} ({remark})"

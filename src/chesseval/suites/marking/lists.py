@@ -7,12 +7,13 @@ from itertools import pairwise
 
 import chess
 
+from chesseval.board.fens import board_of
 from chesseval.board.moves import legal_reading, looks_like_move, spell
 from chesseval.core.answers import MAX_ANSWER, unwrap
 from chesseval.core.assertions import compare_sets
 from chesseval.core.attempt import Item, Verdict
 from chesseval.core.request import Form
-from chesseval.suites.marking.statements import Reading, Unreadable, read_statement, scan
+from chesseval.suites.marking.statements import Reader, Reading, Unreadable, read_statement, scan
 
 _FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟–", "KQRBNPKQRBNP-", "\ufe0e\ufe0f")
 _ARROW = re.compile(r" ?(?:-?\\?>|→|⇒|&gt;|\\(?:to|rightarrow|gt)\b) ?")
@@ -40,9 +41,10 @@ _SQUARE_FIRST = re.compile(rf"\b([a-h][1-8])[-: ]+((?:white |black )?(?:{_KINDS}
 
 
 def mark_list(answer: str, key: str, item: Item) -> Verdict:
-    given, wanted = _read(answer, item), _read(key, item)
+    given = _read(answer, item)
     if not given.members and not _says_nothing(answer):
         raise Unreadable(f"names no {item.form}")
+    wanted = given if answer == key else _read(key, item)
     return compare_sets(answer, key, given.members | given.strays, wanted.members | wanted.strays)
 
 
@@ -52,7 +54,7 @@ def join_lines(reply: str, item: Item) -> str:
     lines = reply[start : start + MAX_ANSWER].split("\n")
     if len(lines) == 1:
         return reply
-    read = partial(_READERS[item.form], _board(item))
+    read = _reader(item)
     plain = (_plain(unwrap(line)) for line in lines)
     lists = [any(map(str.isalnum, line)) and not read(line).strays for line in plain]
     for index, neighbours in enumerate(pairwise(lists)):
@@ -61,8 +63,8 @@ def join_lines(reply: str, item: Item) -> str:
     return reply[:start] + "\n".join(lines) + reply[start + MAX_ANSWER :]
 
 
-def _board(item: Item) -> chess.Board:
-    return chess.Board(item.fen)
+def _reader(item: Item) -> Reader:
+    return partial(_READERS[item.form], board_of(item.fen))
 
 
 def _plain(text: str) -> str:
@@ -71,7 +73,7 @@ def _plain(text: str) -> str:
 
 
 def _read(text: str, item: Item) -> Reading:
-    reading = read_statement(_plain(text), partial(_READERS[item.form], _board(item)))
+    reading = read_statement(_plain(text), _reader(item))
     return Reading(set(), "") if not reading.members and _says_nothing(text) else reading
 
 

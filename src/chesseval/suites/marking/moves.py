@@ -4,6 +4,7 @@ import re
 
 import chess
 
+from chesseval.board.fens import board_of
 from chesseval.board.moves import (
     AmbiguousMoveError,
     IllegalMoveError,
@@ -27,7 +28,7 @@ _ARROW = re.compile(r" ?(?:\\(?:to|rightarrow)\b|(?<=\d)>) ?")
 def mark_move(answer: str, key: str, item: Item) -> Verdict:
     if item.fen is None:
         return compare_values(answer, key, same=spell(answer) == (spell(key) or key))
-    board = chess.Board(item.fen)
+    board = board_of(item.fen)
     try:
         move = _read(_ARROW.sub("-", answer).replace("\\#", "#"), board)
     except UnreadableMoveError:

@@ -14,8 +14,8 @@ import chess
 from chesseval.core.answers import final_answer, unwrap
 from chesseval.retro.events import Event
 from chesseval.retro.keys import Key
+from chesseval.retro.lines import Line
 from chesseval.retro.position import Position
-from chesseval.retro.search import Line
 from chesseval.retro.tasks import Task
 from chesseval.retro.unmoves import unmoves
 

@@ -36,6 +36,7 @@ _WITH_CODE = {"no-tools": [False], "code": [True], "both": [False, True]}
 
 class Retro(Suite):
     takes_tasks = True
+    takes_judge = True
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
