@@ -1,0 +1,147 @@
+"""Turn games into an index."""
+
+import hashlib
+from array import array
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import chess.pgn
+import numpy as np
+
+from chesseval import UsageError
+from chesseval.coach.index import boards
+from chesseval.coach.index.embedding import embed, load_embedder
+from chesseval.coach.index.roster import Roster
+from chesseval.coach.index.sources import SIDES, pgn_files, players_of, year
+from chesseval.coach.index.table import NOBODY, Contents, Table, check_writable
+from chesseval.toolkit import BadGame, one_line, read_records
+
+MAX_FAULTS = 20
+"""Bad games that are named. All are counted."""
+LONG_GAME = 60
+"""Half-moves. Two players may well repeat a shorter game, such as a known draw."""
+_STANDARD = {"", "chess", "standard", "normal", "classical", "from position"}
+
+
+@dataclass
+class Summary:
+    games: int = 0
+    moves: int = 0
+    players: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    faults: list[str] = field(default_factory=list)
+
+
+def build(
+    paths: Sequence[Path],
+    folder: Path,
+    players: Sequence[str] = (),
+    method: str = "bitboards",
+    say: Callable[[str], None] = lambda progress: None,
+) -> Summary:
+    """Index the moves of ``players``, or of everyone. An older index stays until this is whole."""
+    check_writable(folder)
+    files = pgn_files(paths)
+    rows = _Rows(players_of(files), players, keep_fens=method == "minilm")
+    embedder = load_embedder() if method == "minilm" else None
+    for file in files:
+        rows.read(file, say)
+    if not rows.titles:
+        reasons = [f"{number:,} skipped ({why})" for why, number in rows.summary.skipped.items()]
+        found = "; ".join(reasons + rows.summary.faults[:1]) or "no PGN was found"
+        raise UsageError(f"no game to index: {found}")
+    vectors = embed(embedder, rows.fens, say) if embedder else None
+    table = rows.table(method, vectors)
+    table.save(folder)
+    summary = rows.summary
+    summary.games, summary.moves = len(rows.titles), len(table.move)
+    summary.players = len(table.contents.players)
+    return summary
+
+
+class _Rows:
+    def __init__(self, players: list[list[str]], wanted: Sequence[str], keep_fens: bool) -> None:
+        self._players, self._keep_fens = players, keep_fens
+        self._numbers = {name: number for number, names in enumerate(players) for name in names}
+        self._wanted = set(map(Roster(players).find, wanted)) or {NOBODY, *range(len(players))}
+        self._seen: set[bytes] = set()
+        self._planes, self._facts = array("Q"), array("i")
+        self.titles: list[str] = []
+        self.fens: list[str] = []
+        self.summary = Summary()
+
+    def read(self, file: Path, say: Callable[[str], None]) -> None:
+        for record in read_records(file):
+            try:
+                reason = self._reason_to_skip(record.tags) or self._add(record.game())
+            except BadGame as error:
+                reason = "unplayable"
+                if len(self.summary.faults) < MAX_FAULTS:
+                    self.summary.faults.append(one_line(f"{file}:{error.line}: {error}"))
+            if reason:
+                self.summary.skipped[reason] += 1
+            elif len(self.titles) % 2000 == 0:
+                say(f"{len(self.titles):,} games so far, now in {file}")
+
+    def table(self, method: str, vectors: "np.typing.NDArray[np.float32] | None") -> Table:
+        facts = np.frombuffer(self._facts, np.int32).reshape(-1, 4)
+        order = facts[:, 0].argsort(kind="stable")
+        move, rights, player, game = facts[order].T
+        planes = np.frombuffer(self._planes, np.uint64).reshape(-1, 4)[order].T.copy()
+        moves = np.bincount(player[player != NOBODY], minlength=len(self._players))
+        ranking = (-moves).argsort(kind="stable")
+        renumber = np.append(ranking.argsort(), NOBODY).astype(np.int32)  # NOBODY indexes the last.
+        players = [self._players[number] for number in ranking if moves[number]]
+        return Table(
+            Contents(method, players, self.titles),
+            move.astype(np.uint32),
+            planes,
+            rights.astype(np.uint32),
+            renumber[player],
+            game.astype(np.uint32),
+            np.empty(0, np.float32) if vectors is None else vectors[order],
+        )
+
+    def _sides(self, tags: "dict[str, str] | chess.pgn.Headers") -> list[int]:
+        return [self._numbers.get(tags.get(side, ""), NOBODY) for side in SIDES]
+
+    def _reason_to_skip(self, tags: dict[str, str]) -> str | None:
+        if self._wanted.isdisjoint(self._sides(tags)):
+            return "other players"
+        return None if tags.get("Variant", "").lower() in _STANDARD else "variant"
+
+    def _add(self, game: chess.pgn.Game) -> str | None:
+        """Add the main line, or return why not."""
+        board, moves, sides = game.board(), list(game.mainline_moves()), self._sides(game.headers)
+        if board.chess960:
+            return "variant"
+        if not moves:
+            return "no moves"
+        if (identity := _identity(game, moves, sides)) in self._seen:
+            return "duplicate"
+        self._seen.add(identity)
+        for move in moves:
+            if (player := sides[board.turn]) in self._wanted:
+                self._planes.extend(boards.planes(board))
+                code = boards.move_code(board, move)
+                self._facts.extend((code, boards.rights(board), player, len(self.titles)))
+                if self._keep_fens:
+                    self.fens.append(board.fen())
+            board.push(move)
+        self.titles.append(_title(game.headers))
+        return None
+
+
+def _identity(game: chess.pgn.Game, moves: list[chess.Move], sides: list[int]) -> bytes:
+    """The same for two copies of a game, whatever their spellings and annotations."""
+    tags = game.headers
+    occasion = [tags.get(tag) for tag in ("Date", "Round", "UTCTime")]
+    text = repr((sides, tags.get("FEN"), moves, occasion if len(moves) < LONG_GAME else None))
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()
+
+
+def _title(tags: chess.pgn.Headers) -> str:
+    black, white = (one_line(tags.get(side, "").partition(",")[0], 40) or "?" for side in SIDES)
+    return ", ".join(filter(None, [f"{white} - {black}", year(dict(tags))]))

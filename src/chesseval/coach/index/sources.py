@@ -1,0 +1,80 @@
+"""Find the games in files and folders, and who played them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from chesseval import UsageError
+from chesseval.coach.index.players import group, parse
+from chesseval.toolkit import read_records
+
+SIDES = ("Black", "White")  # By python-chess's colours.
+RATING_GAP = 100
+_PGN = re.compile(r"[^.].*\.pgn(\.gz|\.zst)?", re.I)
+
+
+def pgn_files(paths: Iterable[Path]) -> list[Path]:
+    """Return the files that are named, and the PGN files at any depth in the folders."""
+    files = []
+    for path in paths:
+        if path.is_dir():
+            found = [f for f in path.rglob("*") if _PGN.fullmatch(f.name) and f.is_file()]
+            if not found:
+                raise UsageError(f"{path} holds no .pgn, .pgn.gz or .pgn.zst file")
+            files += sorted(found)
+        elif path.is_file():
+            files.append(path)
+        else:
+            raise UsageError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    return files
+
+
+def players_of(files: Iterable[Path]) -> list[list[str]]:
+    """Return each player's spellings, the commonest first. This reads tags, so it is quick."""
+    census = _Census()
+    for file in files:
+        for record in read_records(file):
+            census.add(file, record.tags)
+    return group((name for name, _ in census.games.most_common()), census.apart)
+
+
+class _Census:
+    """What the tags say about whether names that fit are one person's."""
+
+    def __init__(self) -> None:
+        self.games = Counter[str]()
+        self._opponents: set[frozenset[str]] = set()
+        self._fide_ids: dict[str, str] = {}
+        self._ratings: dict[str, dict[tuple[Path, str], set[int]]] = defaultdict(dict)
+
+    def add(self, file: Path, tags: dict[str, str]) -> None:
+        self._opponents.add(frozenset(tags.get(side, "") for side in SIDES))
+        for side in SIDES:
+            name = tags.get(side, "")
+            self.games[name] += 1
+            if re.fullmatch(r"[1-9]\d+", fide_id := tags.get(f"{side}FideId", "")):
+                self._fide_ids[name] = fide_id
+            if re.fullmatch(r"[1-9]\d{2,3}", elo := tags.get(f"{side}Elo", "")):
+                self._ratings[name].setdefault((file, year(tags)), set()).add(int(elo))
+
+    def apart(self, a: str, b: str) -> bool:
+        if sorted(parse(a).words) == sorted(parse(b).words):
+            return False
+        fide_ids = {self._fide_ids[name] for name in (a, b) if name in self._fide_ids}
+        return {a, b} in self._opponents or len(fide_ids) > 1 or self._rated_apart(a, b)
+
+    def _rated_apart(self, a: str, b: str) -> bool:
+        """Sites rate on scales of their own, so only one file's ratings are compared."""
+        ours, theirs = self._ratings[a], self._ratings[b]
+        gaps = [
+            min(abs(one - other) for one in ours[when] for other in theirs[when])
+            for when in ours.keys() & theirs.keys()
+            if when[1] and not (parse(a).is_user_name or parse(b).is_user_name)
+        ]
+        return min(gaps, default=0) > RATING_GAP
+
+
+def year(tags: dict[str, str]) -> str:
+    found = re.search(r"\d{4}", f"{tags.get('Date', '')} {tags.get('UTCDate', '')}")
+    return found[0] if found else ""
