@@ -16,6 +16,7 @@ from chesseval.core.text import count, dollars, one_line
 from chesseval.site.assets import board_assets
 from chesseval.suites.retro.answers import json_object
 from chesseval.suites.retro.delivery import Courier
+from chesseval.suites.tasks.boards import read_positions
 
 __all__ = [
     "FEN_PATTERN",
@@ -42,6 +43,7 @@ __all__ = [
     "read_games",
     "read_json_lines",
     "read_lines",
+    "read_positions",
     "read_records",
     "read_text",
     "replacing",

@@ -1,0 +1,122 @@
+"""Read positions from a user's files, whatever else their rows or games hold."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import chess
+
+from chesseval.board.pgn import looks_like_pgn, read_games
+from chesseval.core.errors import UsageError
+from chesseval.core.files import parse_json, read_lines
+from chesseval.suites.tasks import documents, tables
+from chesseval.suites.tasks.columns import NAMES, Row, is_retrograde, key_of, text_of, tidy
+from chesseval.suites.tasks.faults import BadRow, Faults
+from chesseval.suites.tasks.loading import MAX_TASKS
+from chesseval.suites.tasks.positions import read_position
+from chesseval.suites.tasks.rows import HEAD, read_rows
+
+Located = Iterator[tuple[int, Row]]
+
+
+class Position(NamedTuple):
+    board: chess.Board
+    """It is possible, and has a legal move."""
+    phase: str = ""
+    """As the file calls it."""
+    group: str = ""
+
+
+def read_positions(paths: Iterable[Path]) -> Iterator[Position]:
+    """Yield the positions of PGN, EPD, JSON and tables, then raise whatever was wrong with them.
+
+    A question without a position, and a retrograde problem, are left to the suites that read them.
+    """
+    faults, total = Faults(), 0
+    for path in paths:
+        head = [tidy(line) for line in islice(read_lines(path), HEAD)]
+        is_pgn = any(map(looks_like_pgn, head)) and not documents.begins_json("".join(head))
+        for position in _of_games(path) if is_pgn else _of_rows(path, head, faults):
+            if (total := total + 1) > MAX_TASKS:
+                raise UsageError(f"{path}: more than {MAX_TASKS:,} positions")
+            yield position
+    faults.check()
+
+
+def _of_games(path: Path) -> Iterator[Position]:
+    """A set-up position is the point of its game. Any other game gives the board at each move."""
+    for number, game in enumerate(read_games(path), 1):
+        board = game.board()
+        if board.chess960:
+            raise UsageError(f"{path}: game {number} is Chess960, which has rules of its own")
+        if board == chess.Board():
+            for move in game.mainline_moves():
+                yield Position(board.copy(stack=False), group=f"{path.name} game {number}")
+                board.push(move)
+        elif any(board.legal_moves):
+            yield Position(board)
+        else:
+            raise UsageError(f"{path}: game {number} starts with no legal move")
+
+
+def _of_rows(path: Path, head: list[str], faults: Faults) -> Iterator[Position]:
+    empty = True
+    for line, row in _rows(path, head, faults):
+        empty = False
+        with faults.at(path, line):
+            if not is_retrograde(row) and (_fen(row) or not text_of(row, "question")):
+                yield _position(row)
+    if empty and not faults:
+        raise UsageError(f"{path}: the file has no positions")
+
+
+def _fen(row: Row) -> str:
+    return text_of(row, "fen").partition("|")[0].strip()  # ChessQA puts moves behind a bar.
+
+
+def _position(row: Row) -> Position:
+    if not (fen := _fen(row)):
+        raise BadRow("the row has no position: it needs a fen")
+    if not any((board := read_position(fen)).legal_moves):
+        raise BadRow(f"the game is over by {'checkmate' if board.is_check() else 'stalemate'}")
+    return Position(board, str(row.get("phase", "")), text_of(row, "group"))
+
+
+def _rows(path: Path, head: list[str], faults: Faults) -> Located:
+    """Add two layouts that cannot hold tasks: lists of bare FENs, and a table of a FEN and any."""
+    if documents.begins_json("".join(head)):
+        return _listed(path) or read_rows(path, faults)
+    for index, line in enumerate(head):
+        for delimiter in ",;\t|":
+            names = tuple(map(key_of, line.split(delimiter)))
+            if "fen" in names or (len(names) > 1 and set(names) & set(NAMES["fen"])):
+                layout = tables.Layout(delimiter, names, index + 1)
+                return tables.read(path, read_lines(path), layout, faults)
+    return read_rows(path, faults)
+
+
+def _listed(path: Path) -> Located | None:
+    """Return the rows of a JSON list of FENs, or of an object of such lists, by phase."""
+    document: Any = None
+    with suppress(UsageError):  # JSON Lines, or a fault that the reader of rows will name.
+        text = documents._text(path, read_lines(path))
+        document = parse_json(text, path)
+    lists = document if isinstance(document, dict) else {"": document}
+    if not all(isinstance(fens, list) and all(map(_is_text, fens)) for fens in lists.values()):
+        return None
+    rows = ({"fen": tidy(fen), "phase": phase} for phase, fens in lists.items() for fen in fens)
+    return zip(_lines_of_values(text), rows, strict=False)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _lines_of_values(text: str) -> Iterator[int]:
+    for number, line in enumerate(text.split("\n"), 1):
+        for string in re.finditer(r'"(?:[^"\\]++|\\.)*+"\s*(:?)', line):
+            if not string[1]:
+                yield number
