@@ -28,7 +28,7 @@ FRANCE = "What is the capital of France? Answer in one word."
 def generator(small_model):
     from chesseval.providers.generation import Generator
 
-    return Generator(parse_spec(f"hf/{small_model}"), {})
+    return Generator(parse_spec(f"hf/{small_model}"), {}, small_model)
 
 
 def generate(generator, *requests):

@@ -7,7 +7,6 @@ stream. Here a row leaves the batch when it is done, and has a seed and a constr
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -79,19 +78,24 @@ def continuation(tokenizer: Any, text: str) -> list[int]:
 
 
 class Generator:
-    def __init__(self, spec: ModelSpec, options: dict[str, Any]) -> None:
+    def __init__(
+        self, spec: ModelSpec, options: dict[str, Any], source: str, adapter: str | None = None
+    ) -> None:
         library: Any = transformers
         library.logging.disable_progress_bar()
-        folder = Path(spec.model).expanduser()
-        source, revision = str(folder) if folder.is_dir() else spec.model, options.get("revision")
         self.device = options.get("device", "cuda" if torch.cuda.is_available() else "cpu")
         dtype = options.get("dtype", "float32" if self.device == "cpu" else "auto")
-        safe = {"revision": revision, "trust_remote_code": False}
+        safe = {"revision": options.get("revision"), "trust_remote_code": False}
         self.tokenizer = library.AutoTokenizer.from_pretrained(source, **safe)
         self.model = library.AutoModelForCausalLM.from_pretrained(source, dtype=dtype, **safe)
+        if adapter:
+            import peft
+
+            self.model = peft.PeftModel.from_pretrained(self.model, adapter).merge_and_unload()
         self.model.to(self.device).eval()
         commit = getattr(self.model.config, "_commit_hash", None)
-        self.name = f"{spec.model}@{commit[:12]}" if commit else spec.model
+        self.name = f"{source}@{commit[:12]}" if commit else source
+        self.name += f" + {adapter}" if adapter else ""
         self.chat = options.get("api") != "completions" and bool(self.tokenizer.chat_template)
         self.untemplated = options.get("api") != "completions" and not self.chat
         self.switches = without_none(

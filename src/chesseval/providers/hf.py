@@ -3,12 +3,14 @@
 import asyncio
 import threading
 from collections.abc import Mapping
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from chesseval.analysis.embeddings import LOADING
 from chesseval.core.errors import Failure, ProviderError, UsageError
+from chesseval.core.files import parse_json, read_text
 from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.reply import Reply
 from chesseval.core.request import Request
@@ -19,10 +21,20 @@ if TYPE_CHECKING:
 
 GATHER_SECONDS = 0.05
 """How long the first request of a batch waits for company."""
+ADAPTER_CONFIG = "adapter_config.json"
+ADAPTER_VERSION = 1
+"""Of the record that ``chesseval coach train`` leaves beside an adapter."""
+
+
+class Weights(NamedTuple):
+    model: str
+    """A name on the hub, or a folder."""
+    adapter: str | None = None
 
 
 class HuggingFace(Provider):
     keys: ClassVar[Mapping[str, Any]] = {
+        "adapter": str,
         "api": Literal["chat", "completions"],
         "batch_size": Count,
         "device": str,
@@ -47,15 +59,32 @@ class HuggingFace(Provider):
     def check(self) -> None:
         if not (find_spec("torch") and find_spec("transformers")):
             raise UsageError('needs torch and transformers: pip install ".[local]" in a clone')
+        if self._weights.adapter and not find_spec("peft"):
+            raise UsageError('an adapter needs peft: pip install ".[train]" in a clone')
+
+    @cached_property
+    def _weights(self) -> Weights:
+        model, adapter = _located(self.spec.model), self.options.get("adapter")
+        if Path(model, ADAPTER_CONFIG).is_file() and not Path(model, "config.json").is_file():
+            if adapter:
+                raise UsageError(f"{model} is an adapter itself: name the model that it adapts")
+            if not (base := _base_of(Path(model))):
+                raise UsageError(f"{model} names no base model: write hf/MODEL,adapter={model}")
+            return Weights(_located(base), model)
+        if adapter is None:
+            return Weights(model)
+        _base_of(Path(_located(adapter)))
+        return Weights(model, _located(adapter))
 
     def identity(self) -> dict[str, Any]:
         identity = super().identity()
         identity.pop("batch_size", None)
         identity.pop("device", None)
-        if (folder := Path(self.spec.model).expanduser()).is_dir():
-            # Training again into the same folder must not be answered from the cache.
-            files = {path.name: path.stat() for path in folder.iterdir() if path.is_file()}
-            identity["files"] = {name: [f.st_size, f.st_mtime_ns] for name, f in files.items()}
+        # Training again into the same folder must not be answered from the cache.
+        for key, folder in zip(("files", "adapter_files"), self._weights, strict=True):
+            if folder and Path(folder).is_dir():
+                files = {p.name: p.stat() for p in Path(folder).iterdir() if p.is_file()}
+                identity[key] = {name: [f.st_size, f.st_mtime_ns] for name, f in files.items()}
         return identity
 
     async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
@@ -87,7 +116,7 @@ class HuggingFace(Provider):
             with LOADING:
                 from chesseval.providers.generation import Generator
 
-                self._generator = Generator(self.spec, self.options)
+                self._generator = Generator(self.spec, self.options, *self._weights)
         requests, heartbeats, replies = zip(*batch, strict=True)
         loop = replies[0].get_loop()
         for index, result in self._generator.run(requests, self._closing):
@@ -95,6 +124,28 @@ class HuggingFace(Provider):
                 loop.call_soon_threadsafe(heartbeats[index], result)
             else:
                 loop.call_soon_threadsafe(_settle, replies[index], result)
+
+
+def _located(name: str) -> str:
+    folder = Path(name).expanduser()
+    return str(folder) if folder.is_dir() else name
+
+
+def _base_of(adapter: Path) -> str:
+    """Check an adapter's folder, and return the model that it says it was trained on."""
+    for name in (ADAPTER_CONFIG, "adapter_model.safetensors"):  # peft would fall back on a pickle.
+        if not (adapter / name).is_file():
+            raise UsageError(f"{adapter} is not an adapter's folder: it has no {name}")
+    record = _object_in(path) if (path := adapter / "training.json").is_file() else {}
+    if record.get("format") == "chesseval-adapter" and record.get("version") != ADAPTER_VERSION:
+        raise UsageError(f"{adapter} was trained by a later chesseval: upgrade this one")
+    return str(_object_in(adapter / ADAPTER_CONFIG).get("base_model_name_or_path") or "")
+
+
+def _object_in(path: Path) -> dict[str, Any]:
+    if not isinstance(value := parse_json(read_text(path), path), dict):
+        raise UsageError(f"{path}: expected a JSON object")
+    return value
 
 
 def _settle(future: asyncio.Future[Reply], result: Reply | ProviderError) -> None:
