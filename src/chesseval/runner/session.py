@@ -1,24 +1,47 @@
 """Models for a program that runs outside pytest."""
 
 import itertools
-from contextlib import closing
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Self
 
 from chesseval.core.attempt import OWN_TESTS, Attempt, Job
 from chesseval.core.errors import ProviderError
 from chesseval.core.hooks import Registry
+from chesseval.core.provider import Provider
 from chesseval.core.request import Request
 from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
+from chesseval.runner.run import Run
 
 
 class Session:
     """Asks models as a run does: each call is stored, priced and retried. Safe from any thread."""
 
     def __init__(self, dir: Path | str = "results", *, budget: float | None = None) -> None:
-        self._broker = Broker(Registry(Settings(dir=Path(dir), budget=budget), Path.cwd()))
+        self._registry = Registry(Settings(dir=Path(dir), budget=budget), Path.cwd())
+        self._broker = Broker(self._registry)
         self._numbers = itertools.count(1)
+        self._lock = threading.Lock()
+        self._asking = self._unanswered = 0
+        self._closed = False
+
+    @property
+    def spent(self) -> tuple[float, int]:
+        """The dollars known to be spent, and how many more calls cost an unknown amount."""
+        if not (run := self._broker.run):
+            return 0.0, 0
+        with self._lock:
+            if not self._closed:
+                self._count_unanswered(run)
+        return run.meter.usd, run.meter.unpriced + self._unanswered
+
+    def provider(self, spec: str) -> Provider:
+        """Return what a spec stands for, to read its features. Only :meth:`ask` should call it."""
+        with self._lock:
+            return self._registry.provider(spec)
 
     def check(self, spec: str) -> str:
         """Return a model's name, or raise :class:`UsageError` if it cannot answer."""
@@ -34,7 +57,8 @@ class Session:
         request = Request.of(request) if isinstance(request, str) else request
         job = Job(OWN_TESTS, f"request-{next(self._numbers)}", self._broker.add_model(spec), trial)
         try:
-            attempt = self._broker.ask(job, request, 0)
+            with self._afresh():
+                attempt = self._broker.ask(job, request, 0)
         finally:
             self._broker.forget(job)
         if attempt.error is not None:
@@ -43,6 +67,10 @@ class Session:
 
     def close(self) -> None:
         """Wait for the calls in flight, and store their replies."""
+        with self._lock:
+            if self._closed:
+                return
+            self._closed = True
         self._broker.stop("the session is over")
         try:
             self._broker.drain()
@@ -51,9 +79,30 @@ class Session:
             if run := self._broker.run:
                 with closing(run.store):
                     run.end(complete=True)
+                    self._count_unanswered(run)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    @contextmanager
+    def _afresh(self) -> Iterator[None]:
+        """What stops a run, such as a bad key or the budget, ends only the requests under way.
+
+        The budget still holds, for each later call must find room in it.
+        """
+        with self._lock:
+            if self._broker.run and not (self._asking or self._closed):
+                self._broker.run.info.cause = ""
+            self._asking += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._asking -= 1
+
+    def _count_unanswered(self, run: Run) -> None:
+        counts = run.store.unanswered(run.info.id).items()
+        self._unanswered = sum(n for (_, state), n in counts if state in ("lost", "in_doubt"))

@@ -7,6 +7,7 @@ import chess
 import chess.svg
 
 _BOARD = ("dom.js", "position.js", "board.js", "board.css", "pieces.css", "icon.svg")
+_LOOK = ("frame.css", "theme.js")
 _CREDIT = "Pieces by Colin M. L. Burnett (GFDL, BSD or GPL), from python-chess."
 
 
@@ -17,8 +18,8 @@ def assets() -> dict[str, bytes]:
 
 
 def board_assets() -> dict[str, bytes]:
-    """Return the files of the site's chessboard by name, for another page. board.js says how."""
-    return {name: content for name, content in assets().items() if name in _BOARD}
+    """Return the site's board and colours by file name, for another page. board.js says how."""
+    return {name: content for name, content in assets().items() if name in _BOARD + _LOOK}
 
 
 def _picture(symbol: str) -> str:

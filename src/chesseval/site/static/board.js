@@ -4,10 +4,10 @@
  * A chessboard. It needs dom.js, position.js, board.css and pieces.css, and knows nothing of results.
  *
  *   const board = new Board({ onSquare: (square) => … });
- *   board.show({ position, lastMove: "e2e4", check: "e8", shapes });
+ *   board.show({ position, lastMove: "e2e4", check: "e8", marks, shapes });
  *
  * A shape is an arrow, {from, to, kind}, a ring, {from, kind}, or a sign, {from, kind, sign}.
- * Its kind is its class in board.css.
+ * Its kind is its class in board.css. A mark, [square, class], lies under the pieces.
  */
 const Board = (() => {
   const { h, svg, fill } = Dom;
@@ -61,17 +61,18 @@ const Board = (() => {
         Object.values(this.#layers),
         this.#shapes,
       );
-      if (onSquare) this.element.addEventListener("click", (e) => onSquare(this.#squareAt(e)));
+      if (onSquare) this.element.addEventListener("click", (e) => onSquare(this.squareAt(e)));
     }
 
     show(view) {
       this.#view = view;
-      const { position, lastMove, check, shapes = [] } = view;
+      const { position, lastMove, check, marks = [], shapes = [] } = view;
       const moved = lastMove?.match(/[a-h][1-8]/g) ?? [];
       fill(
         this.#layers.squares,
         moved.map((square) => this.#place(h("div.last-move"), square)),
         check && this.#place(h("div.check"), check),
+        marks.map(([square, kind]) => this.#place(h("div", { class: kind }), square)),
       );
       this.#label();
       this.#move(position.pieces);
@@ -90,7 +91,8 @@ const Board = (() => {
       return this.flipped ? [7 - x, 7 - y] : [x, y];
     }
 
-    #squareAt({ clientX, clientY }) {
+    /** Returns the square under a pointer event, or the nearest. */
+    squareAt({ clientX, clientY }) {
       const { left, top, width } = this.element.getBoundingClientRect();
       const [x, y] = [clientX - left, clientY - top]
         .map((offset) => Math.min(7, Math.max(0, Math.floor((8 * offset) / width))))

@@ -1,0 +1,77 @@
+"""Play in a browser, with the coach beside the board. Only this machine can."""
+
+import argparse
+import math
+import signal
+import threading
+import webbrowser
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from chesseval.coach.web.sitting import Sitting
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", metavar="SPEC", help="the coach, or a model for it (default: a small local one)")
+    add(
+        "--opponent",
+        metavar="SPEC",
+        action="append",
+        default=[],
+        help="another model to play; repeatable",
+    )
+    add("--games", metavar="DIR", type=Path, help="a game index, from `chesseval coach index`")
+    add("--texts", metavar="DIR", type=Path, help="the tutor's texts (default: its primer)")
+    add("--budget", metavar="USD", type=_usd, help="the most that this sitting may spend")
+    add("--dir", type=Path, help="where calls are stored (default: in your data folder)")
+    add("--port", type=_port, default=0, help="default: any free one")
+    add("--no-browser", action="store_true", help="only print the address")
+
+
+def main(args: argparse.Namespace) -> int:
+    from platformdirs import user_data_path
+
+    from chesseval import Session, UsageError
+    from chesseval.coach.web.lineup import line_up
+    from chesseval.coach.web.server import PageServer
+    from chesseval.coach.web.sitting import Sitting
+
+    folder = args.dir or user_data_path("chesseval") / "coach"
+    with ExitStack() as afterwards, Session(folder, budget=args.budget) as session:
+        try:
+            lineup = line_up(session, args.model, args.opponent, games=args.games, texts=args.texts)
+        except UsageError as error:  # The checks are a pytest run's, whose options have a prefix.
+            raise UsageError(str(error).replace("--chess-", "--")) from None
+        sitting = Sitting(session, lineup, args.budget)
+        with PageServer(sitting, args.port) as server, suppress(KeyboardInterrupt):
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that replies are stored.
+            afterwards.callback(_leave, sitting, folder)
+            print(*lineup.notices, f"serving {server.url} (Ctrl-C stops)", sep="\n", flush=True)
+            if not args.no_browser:  # A browser in the terminal does not return.
+                threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+            server.wait()
+        if sitting.is_busy:
+            print("waiting to store the calls in flight (Ctrl-C abandons them)", flush=True)
+    return 0
+
+
+def _leave(sitting: "Sitting", folder: Path) -> None:
+    # All is stored. Python still waits for a model that is loading, and Ctrl-C may end that.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    print(f"spent {sitting.spent}; the calls are in {folder}", flush=True)
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) <= 65_535):
+        raise argparse.ArgumentTypeError("expected a whole number from 0 to 65,535")
+    return int(text)
+
+
+def _usd(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (usd := float(text.removeprefix("$"))) < math.inf:
+            return usd
+    raise argparse.ArgumentTypeError("expected an amount in dollars")

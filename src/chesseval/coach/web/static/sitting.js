@@ -1,0 +1,79 @@
+"use strict";
+
+const $ = (id) => document.getElementById(id);
+
+/** The server's state of the sitting. The page only shows it, so a reload loses nothing. */
+const Sitting = (() => {
+  const watchers = [];
+  let state = null;
+  let isWaiting = false;
+
+  async function post(action, body) {
+    const response = await fetch(`api/${action}`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json", "X-Coach-Token": location.hash.slice(1) },
+      body: JSON.stringify(body),
+    }).catch(() => {
+      throw new Error("the server does not answer: is `chesseval coach serve` still running?");
+    });
+    if (!response.ok) throw new Error(await response.text());
+    const next = await response.json();
+    if (!state || next.version >= state.version) state = next; // Answers can overtake each other.
+  }
+
+  function complain(message, line = $("error")) {
+    line.textContent = message && message[0].toUpperCase() + message.slice(1);
+    line.hidden = !message;
+  }
+
+  function show() {
+    if (!state) return;
+    watchers.forEach((watcher) => watcher(state));
+    wait();
+  }
+
+  /** While a model thinks, one request waits for news. */
+  async function wait() {
+    if (isWaiting || !(state.thinking.opponent || state.thinking.coach)) return;
+    isWaiting = true;
+    try {
+      await post("wait", { version: state.version });
+    } catch (error) {
+      return complain(error.message);
+    } finally {
+      isWaiting = false;
+    }
+    show();
+  }
+
+  const refresh = () => post("wait", { version: -1 }).catch((error) => complain(error.message));
+
+  /** Returns whether the server took the action. If not, `line` says why. */
+  async function act(action, body = {}, line = undefined) {
+    complain("", line);
+    try {
+      await post(action, body);
+      return true;
+    } catch (error) {
+      complain(error.message, line);
+      await refresh(); // Another tab may have moved.
+      return false;
+    } finally {
+      show();
+    }
+  }
+
+  addEventListener("DOMContentLoaded", () => refresh().then(show));
+  addEventListener("focus", () => refresh().then(show));
+  addEventListener("hashchange", () => location.reload()); // Another sitting, on the same port.
+  $("error").addEventListener("click", () => complain(""));
+
+  return {
+    act,
+    complain,
+    watch: (watcher) => watchers.push(watcher),
+    get state() {
+      return state;
+    },
+  };
+})();
