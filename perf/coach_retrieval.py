@@ -11,6 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from huggingface_hub import constants
+
 from chesseval.coach.library import Library
 from chesseval.coach.library.documents import find_documents, read_documents
 from chesseval.coach.library.search import PRIMER
@@ -33,25 +35,32 @@ def report(folder):
     library, questions = Library(folder), shipped_questions()
     searches = {question: timed(library.search, question.question) for question in questions}
     print(f"a search: {1000 * statistics.median(s for _, s in searches.values()):.0f} ms")
-    titles = {q: [passage.title for passage in found] for q, (found, _) in searches.items()}
-    covered = [question for question in questions if question.heading]
-    for top in (1, 4):
-        hits = sum(question.heading in titles[question][:top] for question in covered)
-        print(f"the right section among the top {top}: {hits}/{len(covered)}")
+    report_hits("the suite's", library, {q.question: q.heading for q in questions if q.heading})
+    lines = Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines()
+    report_hits("held out", library, dict(line.split("\t") for line in lines))
     others = {
         "chess, but not in the primer": [q for q in questions if q.kind == "uncovered"],
-        "not chess": [q for q in questions if q.route is Route.DECLINE],
+        "plainly not chess": [q for q in questions if q.kind == "off_topic"],
+        "not chess, in its words": [
+            q for q in questions if q.kind == "near_miss" and q.route is Route.DECLINE
+        ],
     }
     for name, part in others.items():
-        print(f"{name}, and nothing found: {sum(not titles[q] for q in part)}/{len(part)}")
-    for question in covered:
-        if question.heading not in titles[question]:
-            print(f"missed {question.id}: {question.question} {titles[question]}")
+        print(f"{name}: nothing found for {sum(not searches[q][0] for q in part)}/{len(part)}")
+
+
+def report_hits(name, library, headings):
+    titles = {question: [p.title for p in library.search(question)] for question in headings}
+    for top in (1, 4):
+        hits = sum(headings[question] in titles[question][:top] for question in headings)
+        print(f"{name}: the right section is among the top {top} for {hits}/{len(headings)}")
+    for question, heading in headings.items():
+        if heading not in titles[question]:
+            print(f"  missed: {question}")
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    import huggingface_hub.constants  # noqa: F401  It settles the models' folder before the cache moves.
-
+    os.environ["HF_HOME"] = constants.HF_HOME  # The model stays where it is; the vectors do not.
     os.environ["XDG_CACHE_HOME"] = scratch
     texts = shutil.copytree(PRIMER, Path(scratch, "texts"))
     for rivals in sys.argv[1:]:

@@ -5,7 +5,7 @@ import unicodedata
 from html.parser import HTMLParser
 from typing import NamedTuple
 
-from chesseval import UsageError
+from chesseval import DataUnavailable
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "title"}
 _BLOCKS = _HEADINGS | {"p", "div", "li", "dt", "dd", "tr", "pre", "blockquote", "ul", "ol", "hr"}
@@ -39,7 +39,7 @@ def from_markdown(text: str) -> list[Paragraph]:
     try:
         from markdown_it import MarkdownIt
     except ImportError:
-        raise UsageError('Markdown needs an extra: pip install ".[coach]"') from None
+        raise DataUnavailable('Markdown needs an extra: pip install ".[coach]"') from None
     return from_html(MarkdownIt().enable("table").render(_FRONT_MATTER.sub("", text)))
 
 

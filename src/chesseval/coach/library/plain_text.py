@@ -11,18 +11,20 @@ _PRINTERS_MARKS = re.compile(r"\[Illustration[^\]]{0,200}\]|\{\d{1,4}\}")
 _UNDERLINE = re.compile(r"\n *(?:={3,}|-{3,}) *\Z")
 _RULE = re.compile(r"[\W_]*")
 _DIAGRAM_ROW = re.compile(r"(?:\|[^|]{0,6}){8}\||^ *A +B +C +D +E +F +G +H *$")
+_NUMBERED = re.compile(r"(?:Chapter|Game|Lesson|Part) (?:No\. ?)?(?:\d+|[IVXL]+)\.?")
+_FIGURE = re.compile(r"diag(?:ram|\.) ?\d+\.?", re.I)
 _CAPTION = re.compile(r"(?:DIAG|DIAGRAM|EXAMPLE|FIG|WHITE|BLACK)\b")
 
 
 def from_text(text: str) -> list[Paragraph]:
-    """A heading is a short paragraph that is underlined, or in capitals."""
+    """A heading is a short paragraph that is underlined, in capitals, or like "Chapter 2"."""
     paragraphs, heading = [], ""
     for block in _blocks(_BOOK_ENDS.split(_BOOK_BEGINS.split(text)[-1])[0]):
         words = " ".join(line.strip() for line in block.splitlines() if _has_words(line))
         underlined = block.count("\n") == 1 and _UNDERLINE.search(block)
-        if words and len(words) <= 100 and (underlined or _is_in_capitals(words)):
+        if words and len(words) <= 100 and (underlined or _is_heading(words)):
             heading = words
-        elif words:
+        elif words and not _FIGURE.fullmatch(words):
             paragraphs.append(Paragraph(heading, words))
     return paragraphs
 
@@ -37,6 +39,7 @@ def _has_words(line: str) -> bool:
     return not (_RULE.fullmatch(line) or _DIAGRAM_ROW.search(line))
 
 
-def _is_in_capitals(words: str) -> bool:
-    """So are moves in descriptive notation, but they make no word of four letters."""
-    return words.isupper() and bool(re.search(r"[^\W\d_]{4}", words)) and not _CAPTION.match(words)
+def _is_heading(words: str) -> bool:
+    # Moves in descriptive notation are in capitals too, but make no word of four letters.
+    in_capitals = words.isupper() and re.search(r"[^\W\d_]{4}", words)
+    return bool(_NUMBERED.fullmatch(words) or (in_capitals and not _CAPTION.match(words)))

@@ -1,17 +1,19 @@
-"""Find the passages that are nearest in meaning to a question."""
+"""Find the passages that are nearest to a question, in meaning and in words."""
 
 import threading
 from pathlib import Path
-from typing import Any
 
 from chesseval import UsageError
 from chesseval.coach.library.documents import find_documents, read_documents
+from chesseval.coach.library.keywords import Keywords
 from chesseval.coach.library.vectors import embed, embed_passages
 from chesseval.coach.notes import Passage
 
 PRIMER = Path(__file__).with_name("primer")
 LEAST_COSINE = 0.3
-"""Tells other subjects from chess. It cannot tell whether a passage answers the question."""
+"""Tells most other subjects from chess. It cannot tell whether a passage holds the answer."""
+KEYWORD_BONUS = 0.3
+"""What the best match by keywords adds to its cosine. The others add their share of it."""
 LONGEST_QUESTION = 2_000
 
 
@@ -25,26 +27,37 @@ class Library:
         self._folder = PRIMER if folder is None else folder.expanduser()
         self._paths = find_documents(self._folder)
         self._lock = threading.Lock()
-        self._index: tuple[list[Passage], Any] | None = None
+        self._index: _Index | None = None
 
     def search(self, question: str, limit: int = 4) -> list[Passage]:
         """Return the nearest passages, best first, or none if none is near enough."""
         if not question.strip():
             return []
-        passages, vectors = self._indexed()
-        # Passages go into a prompt, so the last digit of a sum must not change their order.
-        cosines = (vectors @ embed([question[:LONGEST_QUESTION]])[0]).round(4)
-        nearest = (-cosines).argsort(kind="stable")[:limit]
-        return [passages[number] for number in nearest if cosines[number] >= LEAST_COSINE]
+        with self._lock:
+            self._index = self._index or _Index(self._documents())
+        return self._index.nearest(question[:LONGEST_QUESTION])[:limit]
 
-    def _indexed(self) -> tuple[list[Passage], Any]:
+    def _documents(self) -> list[list[Passage]]:
+        if not (documents := read_documents(self._folder, self._paths)):
+            raise UsageError(f"{self._folder}: its files hold no text")
+        return documents
+
+
+class _Index:
+    def __init__(self, documents: list[list[Passage]]) -> None:
         import numpy
 
-        with self._lock:
-            if self._index is None:
-                documents = read_documents(self._folder, self._paths)
-                if not documents:
-                    raise UsageError(f"{self._folder}: its files hold no text")
-                vectors = numpy.concatenate([embed_passages(document) for document in documents])
-                self._index = [passage for document in documents for passage in document], vectors
-            return self._index
+        self._passages = [passage for document in documents for passage in document]
+        self._vectors = numpy.concatenate([embed_passages(document) for document in documents])
+        self._keywords = Keywords([f"{passage.title} {passage.text}" for passage in self._passages])
+
+    def nearest(self, question: str) -> list[Passage]:
+        import numpy
+
+        cosines = self._vectors @ embed([question])[0]
+        matches = numpy.array(self._keywords.scores(question))
+        # Passages go into a prompt, so the last digit of a sum must not change their order.
+        scores = (cosines + KEYWORD_BONUS * matches / (matches.max() or 1)).round(4)
+        is_near = cosines >= LEAST_COSINE
+        is_near[list(self._keywords.with_every_term(question))] = True
+        return [self._passages[n] for n in (-scores).argsort(kind="stable") if is_near[n]]

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 from platformdirs import user_cache_path
 
-from chesseval import DataUnavailable, UsageError
+from chesseval import DataUnavailable
 from chesseval.coach.notes import Passage
 from chesseval.toolkit import Embedder, replacing
 
@@ -54,5 +54,5 @@ def _stored(path: Path) -> bytes | None:
 def _embedder() -> Embedder:
     try:
         return Embedder(MODEL)
-    except DataUnavailable as error:  # It is too late to skip anything, so the run must stop.
-        raise UsageError(f"the library: {error}".replace("[local]", "[coach]")) from None
+    except DataUnavailable as error:
+        raise DataUnavailable(f"the library: {error}".replace("[local]", "[coach]")) from None

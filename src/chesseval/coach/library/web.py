@@ -9,16 +9,12 @@ import msgspec
 from msgspec import Struct
 
 from chesseval import Model, ModelSpec, ProviderError, Request, UsageError
+from chesseval.coach.library.keywords import subject
 from chesseval.coach.library.service import MOST_RESULTS, Service
 from chesseval.coach.notes import Passage
 
 LONGEST_QUERY = 300
 """Characters. Wikipedia refuses more, and Tavily more than 400."""
-
-_ASKING = re.compile(
-    r"\b(?:what|who|whom|when|where|why|how|which|is|are|was|were|do|does|did|can|could|should"
-    r"|would|i|me|my|you|a|an|the|of|to|in|on|it|s|and|or|please|tell|explain|about|mean|chess)\b"
-)
 
 
 async def look_up(model: Model, query: str) -> list[Passage]:
@@ -51,7 +47,7 @@ class Wikipedia(Service):
 
     def call_for(self, query: str) -> dict[str, Any]:
         # Its search wants every word to be in an article, and reads signs as operators.
-        words = _ASKING.sub("", " ".join(re.findall(r"\w+", query.lower()))).split()
+        words = re.findall(r"\w+", subject(query))
         search = " ".join(["chess", *words])[:LONGEST_QUERY]
         what = {"generator": "search", "gsrsearch": search, "gsrlimit": MOST_RESULTS}
         parts = {"prop": "extracts|info", "exintro": 1, "explaintext": 1, "inprop": "url"}

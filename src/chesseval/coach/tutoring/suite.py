@@ -113,7 +113,7 @@ class Tutoring(Suite):
 async def _coached(item: Item, model: Model) -> tuple[Reply, bool]:
     """Return a reply that tells its route, and whether the model had to be seated for that."""
     request = question(item, model)
-    if model.spec.provider == "coach":
+    if model.is_agent:
         reply = await model.ask(request)
         if Notes.of(reply).route:
             return reply, False
