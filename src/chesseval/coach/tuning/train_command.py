@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chesseval import UsageError
+from chesseval import ChessevalError, UsageError
 from chesseval.coach.tuning.arguments import fraction, positive, seed
 
 if TYPE_CHECKING:
@@ -49,7 +49,11 @@ def main(args: argparse.Namespace) -> int:
 
     model = _source(args.model)
     recipe = Recipe(model, args.epochs, args.batch_size, args.learning_rate, args.rank, args.seed)
-    training = train(recipe, header, split, args.out, args.device)
+    try:
+        training = train(recipe, header, split, args.out, args.device)
+    except (RuntimeError, IndexError) as error:  # Out of memory, or past the model's context.
+        cause = str(error).strip().partition("\n")[0]
+        raise ChessevalError(f"cannot run {model}: {type(error).__name__}: {cause}") from None
     print(training.as_json().decode().rstrip() if args.json else _in_words(training, args.out))
     return 0 if training.after else INTERRUPTED
 

@@ -35,6 +35,10 @@ def train(recipe: Recipe, header: Header, split: Split, out: Path, device: str |
             raise
         save_adapter(out, learner.save, training)
         return training
+    except RuntimeError:  # Such as a batch that does not fit, hours in.
+        if training.learnt:
+            save_adapter(out, learner.save, training)
+        raise
     save_adapter(out, learner.save, training)
     with suppress(KeyboardInterrupt):
         training.after = _measure(learner, recipe, split.test, "after")
