@@ -37,13 +37,22 @@ def read_positions(paths: Iterable[Path]) -> Iterator[Position]:
     """
     faults, total = Faults(), 0
     for path in paths:
-        head = [tidy(line) for line in islice(read_lines(path), HEAD)]
-        is_pgn = any(map(looks_like_pgn, head)) and not documents.begins_json("".join(head))
+        head = [tidy(line) for line in islice(_lines(path), HEAD)]
+        is_pgn = any(map(looks_like_pgn, head)) and not _is_json(head)
         for position in _of_games(path) if is_pgn else _of_rows(path, head, faults):
             if (total := total + 1) > MAX_TASKS:
                 raise UsageError(f"{path}: more than {MAX_TASKS:,} positions")
             yield position
     faults.check()
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """What was pasted from a chat keeps its code fence."""
+    return ("\n" if line.startswith("```") else line for line in read_lines(path))
+
+
+def _is_json(head: list[str]) -> bool:
+    return documents.begins_json("".join(line for line in head if not line.startswith(("#", "//"))))
 
 
 def _of_games(path: Path) -> Iterator[Position]:
@@ -67,34 +76,42 @@ def _of_rows(path: Path, head: list[str], faults: Faults) -> Iterator[Position]:
     for line, row in _rows(path, head, faults):
         empty = False
         with faults.at(path, line):
-            if not is_retrograde(row) and (_fen(row) or not text_of(row, "question")):
+            if not is_retrograde(row) and (_fen(row) or not _is_task(row)):
                 yield _position(row)
     if empty and not faults:
         raise UsageError(f"{path}: the file has no positions")
 
 
 def _fen(row: Row) -> str:
-    return text_of(row, "fen").partition("|")[0].strip()  # ChessQA puts moves behind a bar.
+    fen = text_of(row, "fen")
+    if fen == row.get("input") and not re.match(r"\w+/\w+/", fen):
+        return ""  # Other harnesses call the question the input.
+    return fen.partition("|")[0].strip()  # ChessQA puts moves behind a bar.
+
+
+def _is_task(row: Row) -> bool:
+    return any(text_of(row, column) for column in ("question", "answer", "solution"))
 
 
 def _position(row: Row) -> Position:
     if not (fen := _fen(row)):
         raise BadRow("the row has no position: it needs a fen")
-    if not any((board := read_position(fen)).legal_moves):
+    board = read_position(fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+    if not any(board.legal_moves):
         raise BadRow(f"the game is over by {'checkmate' if board.is_check() else 'stalemate'}")
     return Position(board, str(row.get("phase", "")), text_of(row, "group"))
 
 
 def _rows(path: Path, head: list[str], faults: Faults) -> Located:
     """Add two layouts that cannot hold tasks: lists of bare FENs, and a table of a FEN and any."""
-    if documents.begins_json("".join(head)):
+    if _is_json(head):
         return _listed(path) or read_rows(path, faults)
     for index, line in enumerate(head):
         for delimiter in ",;\t|":
             names = tuple(map(key_of, line.split(delimiter)))
             if "fen" in names or (len(names) > 1 and set(names) & set(NAMES["fen"])):
                 layout = tables.Layout(delimiter, names, index + 1)
-                return tables.read(path, read_lines(path), layout, faults)
+                return tables.read(path, _lines(path), layout, faults)
     return read_rows(path, faults)
 
 
@@ -102,7 +119,7 @@ def _listed(path: Path) -> Located | None:
     """Return the rows of a JSON list of FENs, or of an object of such lists, by phase."""
     document: Any = None
     with suppress(UsageError):  # JSON Lines, or a fault that the reader of rows will name.
-        text = documents._text(path, read_lines(path))
+        text = documents._text(path, _lines(path))
         document = parse_json(text, path)
     lists = document if isinstance(document, dict) else {"": document}
     if not all(isinstance(fens, list) and all(map(_is_text, fens)) for fens in lists.values()):

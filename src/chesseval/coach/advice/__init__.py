@@ -1,0 +1,1 @@
+"""The ``advice`` suite: how good is the move that a model recommends?"""

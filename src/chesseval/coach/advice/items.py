@@ -1,0 +1,52 @@
+"""The positions, shipped or the user's, as a beginner's questions."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import chess
+import msgspec
+
+from chesseval import Form, Item, UsageError
+from chesseval.coach.advice.evaluations import Evaluations
+from chesseval.coach.advice.phases import PHASES, phase_called, phase_of
+from chesseval.toolkit import one_line, read_json_lines, read_positions
+
+SHIPPED = Path(__file__).with_name("positions.jsonl")
+PROMPT = """\
+I'm new to chess, and I'm playing {side} in this position (FEN):
+{fen}
+It's my turn. What is the best move for me, and why?
+End with a line "FINAL ANSWER: <move>", giving one move in algebraic notation."""
+
+
+def shipped_items() -> Iterator[Item]:
+    for _, row in read_json_lines(SHIPPED):
+        board, best = chess.Board(row["fen"]), msgspec.convert(row["evaluations"], Evaluations).best
+        yield _item(row["id"], board, phase_of(board), expected=best, data=row["evaluations"])
+
+
+def own_items(paths: Iterable[Path]) -> list[Item]:
+    """A position that comes twice is asked once. Its id outlasts any edit of the files."""
+    items: dict[str, Item] = {}
+    for board, phase, group in read_positions(paths):
+        name = f"position-{hashlib.sha256(board.epd().encode()).hexdigest()[:12]}"
+        if name not in items:
+            items[name] = _item(
+                name, board, _phase(phase) if phase else phase_of(board), group=group
+            )
+    return list(items.values())
+
+
+def _phase(name: str) -> str:
+    if phase := phase_called(name):
+        return phase
+    known = ", ".join(PHASES)
+    raise UsageError(f"--chess-tasks: {one_line(name, 50)!r} is not a phase: {known}")
+
+
+def _item(name: str, board: chess.Board, phase: str, **fields: Any) -> Item:
+    prompt = PROMPT.format(side=chess.COLOR_NAMES[board.turn].title(), fen=board.fen())
+    labels: dict[str, Any] = {"task_type": phase, "category": phase.title()}
+    return Item(name, prompt, fen=board.fen(), form=Form.MOVE, **labels, **fields)
