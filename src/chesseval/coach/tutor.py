@@ -22,10 +22,7 @@ _CITATION = re.compile(r" ?\[(\d{1,4})\]")
 async def answer(request: Request, model: Model, passages: list[Passage]) -> Reply:
     """The model has no tools here, so the most that a passage can sway is these words."""
     *earlier, last = request.messages
-    quoted = [
-        f"[{number}] {json.dumps(f'{passage.title}: {passage.text}', ensure_ascii=False)}"
-        for number, passage in enumerate(passages, 1)
-    ]
+    quoted = [f"[{number}] {_quoted(passage)}" for number, passage in enumerate(passages, 1)]
     if passages:
         last = replace(last, text="\n\n".join([*quoted, f"Question: {last.text}"]))
     own = SYSTEM if passages else SYSTEM_WITHOUT_PASSAGES
@@ -33,3 +30,8 @@ async def answer(request: Request, model: Model, passages: list[Passage]) -> Rep
     reply = await model.ask(replace(request, messages=(*earlier, last), system=system))
     text = _CITATION.sub(lambda cited: cited[0] * (0 < int(cited[1]) <= len(passages)), reply.text)
     return replace(reply, text=text if passages else f"{UNSOURCED}\n\n{text}")
+
+
+def _quoted(passage: Passage) -> str:
+    """On one line and in quotation marks, a passage cannot pose as the question."""
+    return json.dumps(" ".join(f"{passage.title}: {passage.text}".split()), ensure_ascii=False)
