@@ -68,8 +68,7 @@ def save(store: Store, job: Job, item: Item, reply: Reply, verdict: Verdict) -> 
     call = store.begin_call("run", key, job.model, request)
     store.answer_call(call, key, "run", reply)
     attempt = Attempt(job, item, (Call(call, job.model, request, reply, cached=False),))
-    store.save_attempt("run", attempt)
-    store.save_result("run", Result.of(attempt, verdict, verdict, None))
+    store.save("run", [attempt], [Result.of(attempt, verdict, verdict, None)])
 
 
 def time_build(results: Path, site: Path) -> None:

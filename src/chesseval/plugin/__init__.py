@@ -14,8 +14,9 @@ from chesseval.plugin import options, roles
 
 if TYPE_CHECKING:
     from chesseval.core.attempt import Item
-    from chesseval.plugin.cases import Case
     from chesseval.plugin.model import ChessModel
+
+_FIXTURES = ("chess_model", "chess_provider", "chess_item")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -41,36 +42,26 @@ def pytest_configure_node(node: Any) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "_chess_case" in metafunc.fixturenames:
-        roles.examiner(metafunc.config).collection.parametrize(metafunc)
+    if used := [name for name in _FIXTURES if name in metafunc.fixturenames]:
+        roles.examiner(metafunc.config).collection.parametrize(metafunc, used[0])
 
 
 @pytest.fixture
-def _chess_case(request: pytest.FixtureRequest) -> Case:
-    if not hasattr(request, "param"):
-        pytest.fail("name the chess fixtures among the test's arguments", pytrace=False)
-    case: Case = request.param
-    return case
-
-
-@pytest.fixture
-def chess_item(_chess_case: Case) -> Item:
+def chess_item(request: pytest.FixtureRequest) -> Item:
     """An item of the suite that the test's ``chess_suite`` marker names."""
-    if _chess_case.item is None:
+    if (item := roles.examiner(request.config).case(request.node).item) is None:
         pytest.fail('chess_item needs a marker: @pytest.mark.chess_suite("chessqa")', pytrace=False)
-    return _chess_case.item
+    return item
 
 
 @pytest.fixture
-def chess_model(request: pytest.FixtureRequest, _chess_case: Case) -> ChessModel:
+def chess_model(request: pytest.FixtureRequest) -> ChessModel:
     """A model given by ``--chess-model``. The test runs once for each."""
-    return roles.examiner(request.config).model(request.node, _chess_case, _chess_case.model)
+    return roles.examiner(request.config).model(request.node)
 
 
 @pytest.fixture
-def chess_provider(
-    request: pytest.FixtureRequest, _chess_case: Case
-) -> Callable[[str], ChessModel]:
+def chess_provider(request: pytest.FixtureRequest) -> Callable[[str], ChessModel]:
     """A factory for a model that is named in code: ``chess_provider("stockfish,depth=8")``."""
     examiner = roles.examiner(request.config)
-    return lambda spec: examiner.model(request.node, _chess_case, examiner.link.add_model(spec))
+    return lambda spec: examiner.model(request.node, examiner.link.add_model(spec))

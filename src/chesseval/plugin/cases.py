@@ -36,9 +36,11 @@ class Selection(NamedTuple):
 
 
 def case_of(test: pytest.Item) -> Case | None:
-    callspec = getattr(test, "callspec", None)
-    case: Case | None = callspec.params.get("_chess_case") if callspec else None
-    return case
+    if callspec := getattr(test, "callspec", None):
+        for value in callspec.params.values():
+            if isinstance(value, Case):
+                return value
+    return None
 
 
 def function_of(nodeid: str) -> str:
@@ -56,13 +58,14 @@ class Collection:
         self._selections: dict[str, Selection] = {}
         self._error: ChessevalError | None = None
 
-    def parametrize(self, metafunc: pytest.Metafunc) -> None:
+    def parametrize(self, metafunc: pytest.Metafunc, fixture: str) -> None:
+        """Hang the cases on one of the test's chess fixtures. The others find them there."""
         try:
             cases = list(self._cases(metafunc))
         except ChessevalError as error:
             # Raised here, it would be a collection error with a traceback.
             self._error, cases = self._error or error, []
-        metafunc.parametrize("_chess_case", cases, indirect=True)
+        metafunc.parametrize(fixture, cases, indirect=True)
 
     @pytest.hookimpl(tryfirst=True)  # The keywords must be there before -k reads them.
     def pytest_collection_modifyitems(
@@ -70,10 +73,12 @@ class Collection:
     ) -> None:
         if self._error:
             raise pytest.UsageError(str(self._error))
-        if self._settings.tasks and not any(
-            s.listing.takes_tasks for s in self._selections.values()
-        ):
+        taken = {option for chosen in self._selections.values() for option in chosen.listing.takes}
+        if self._settings.tasks and "tasks" not in taken:
             raise pytest.UsageError("--chess-tasks: no collected suite reads such files; try fresh")
+        # A judge in the ini file is for whichever suites use one.
+        if config.getoption("chess_judge") and "judge" not in taken:
+            raise pytest.UsageError("--chess-judge: no collected suite uses a judge")
         # Sampling deselects, for a parametrization that shrank would look like lost snapshots.
         kept, dropped = list[pytest.Item](), list[pytest.Item]()
         for test in items:

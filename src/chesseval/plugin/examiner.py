@@ -10,8 +10,9 @@ from chesseval.core.attempt import Attempt, Outcome, Verdict, unfinished
 from chesseval.core.errors import ChessevalError
 from chesseval.core.result import Result
 from chesseval.core.text import one_line
-from chesseval.plugin.cases import Case, Collection
+from chesseval.plugin.cases import Case, Collection, case_of
 from chesseval.plugin.link import Link
+from chesseval.plugin.memory import relax_collector
 from chesseval.plugin.model import ChessModel, Sheet
 from chesseval.plugin.registry import registry
 
@@ -26,13 +27,19 @@ _PROPERTIES = (
 class Examiner:
     def __init__(self, config: pytest.Config, link: Link) -> None:
         self.link = link
+        relax_collector(config)
         self._registry = registry(config)
         self.collection = Collection(self._registry.settings, link)
         config.pluginmanager.register(self.collection, "chesseval-collection")
 
-    def model(self, test: pytest.Item, case: Case, name: str) -> ChessModel:
-        sheet = test.stash.setdefault(_SHEET, Sheet(test.nodeid, case))
-        return ChessModel(name, sheet, self.link, self._registry)
+    def case(self, test: pytest.Item) -> Case:
+        if (case := case_of(test)) is None:
+            pytest.fail("name the chess fixtures among the test's arguments", pytrace=False)
+        return case
+
+    def model(self, test: pytest.Item, name: str | None = None) -> ChessModel:
+        sheet = test.stash.setdefault(_SHEET, Sheet(test.nodeid, self.case(test)))
+        return ChessModel(name or sheet.case.model, sheet, self.link, self._registry)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:

@@ -42,6 +42,7 @@ class Progress:
         self._wanted = config.pluginmanager.has_plugin("terminalreporter") and not (
             os.environ.get("CI") or os.environ.get("TERM") == "dumb" or config.getoption("usepdb")
         )
+        self._plugins = config.pluginmanager
         self._run = run
         self._terminal: int | None = None
         self._text = ""
@@ -54,6 +55,8 @@ class Progress:
             # pytest redirects the standard output while a test runs, but not here.
             self._terminal = os.dup(sys.stdout.fileno())
             threading.Thread(target=self._tick, daemon=True).start()
+        elif self._terminal is None:
+            self._plugins.unregister(self)
         self._wanted = False
         with self.hidden():
             return (yield)

@@ -52,12 +52,24 @@ def _turn(message: Message) -> Json:
     )
 
 
+class Pieces:
+    """Text that comes a token at a time. As a list of strings it would take 15 times the memory."""
+
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+
+    def add(self, text: str) -> None:
+        self._bytes += text.encode("utf-8", "surrogatepass")
+
+    def __str__(self) -> str:
+        return self._bytes.decode("utf-8", "surrogatepass")
+
+
 class Chunks:
     """Gathers a stream's chunks into one reply."""
 
     def __init__(self) -> None:
-        self._text: list[str] = []
-        self._trace: list[str] = []
+        self._text, self._trace = Pieces(), Pieces()
         self._details: list[Json] = []
         self._calls: dict[int, ToolCall] = {}
         self._refused = False
@@ -68,19 +80,22 @@ class Chunks:
         """Take in a chunk, and return how many characters it brought."""
         choice = (chunk.get("choices") or [{}])[0]
         delta = choice.get("delta") or {}
-        details = delta.get("reasoning_details") or []
+        details = delta.get("reasoning_details") or ()
         text = delta.get("content") or delta.get("refusal") or choice.get("text") or ""
         trace = delta.get("reasoning") or delta.get("reasoning_content")
         trace = trace or "".join(d.get("text") or d.get("summary") or "" for d in details)
-        self._text.append(text)
-        self._trace.append(trace)
-        self._details += details
+        self._text.add(text)
+        self._trace.add(trace)
+        for detail in details:
+            self._add_detail(detail)
         self._refused |= bool(delta.get("refusal"))
         self.reason = choice.get("finish_reason") or self.reason
         for piece in delta.get("tool_calls") or []:
             self._add_to_call(piece)
-        self._facts |= {key: chunk[key] for key in ("usage", "model", "provider") if chunk.get(key)}
-        if routing := dig(delta, "provider_metadata", "gateway", "routing"):
+        for key in ("usage", "model", "provider"):
+            if fact := chunk.get(key):
+                self._facts[key] = fact
+        if routing := dig(delta.get("provider_metadata"), "gateway", "routing"):
             self._facts["provider"] = routing.get("finalProvider")
         return len(text) + len(trace)
 
@@ -88,12 +103,12 @@ class Chunks:
         reason = self.reason
         if reason == "stop":
             reason = "refusal" if self._refused else "tool_calls" if self._calls else reason
-        inline_trace, text = split_thinking("".join(self._text))
+        inline_trace, text = split_thinking(str(self._text))
         summarised = any(d.get("type") == "reasoning.summary" for d in self._details)
         cost = dig(self._facts, "usage", "cost")
         return Reply(
             text=text,
-            trace="".join(self._trace) + inline_trace,
+            trace=str(self._trace) + inline_trace,
             fidelity=Fidelity.SUMMARY if summarised else claimed_fidelity(model),
             stop=stop_for(reason, STOPS),
             stop_detail=str(reason),
@@ -105,6 +120,16 @@ class Chunks:
             tool_calls=tuple(self._calls.values()),
             native=self._details or None if self._calls else None,
         )
+
+    def _add_detail(self, detail: Json) -> None:
+        """A gateway streams a block of reasoning as a detail for each token, and takes it whole."""
+        last = self._details[-1] if self._details else {}
+        field = next((field for field in ("text", "summary") if field in detail), None)
+        if field and field in last and all(last.get(k) == detail.get(k) for k in ("type", "index")):
+            said = (last[field] or "") + (detail[field] or "")
+            last |= {key: value for key, value in detail.items() if value} | {field: said}
+        else:
+            self._details.append(dict(detail))
 
     def _with_own_key(self, cost: float) -> float:
         """A gateway that used the user's own upstream key reports only its fee as the cost."""

@@ -67,9 +67,8 @@ class Google(Remote):
         response: Json = {}
         with keeping_finished(lambda: "finish_reason" in response):
             async for chunk in await self.client.aio.models.generate_content_stream(**body):
-                known = len(response.get("parts", ()))
-                new_parts = add_chunk(response, plain(chunk))["parts"][known:]
-                heartbeat(sum(len(part.get("text", "")) for part in new_parts))
+                heartbeat(sum(len(part.text or "") for part in chunk.parts or ()))
+                add_chunk(response, plain(chunk))
         return self.read(response, body)
 
     def body(self, request: Request) -> Json:
@@ -140,9 +139,20 @@ def plain(model: Any) -> Json:
 def add_chunk(response: Json, chunk: Json) -> Json:
     """Fold a chunk, or a whole response, into one flat object with all the parts."""
     candidate = (chunk.pop("candidates", None) or [{}])[0]
-    response.setdefault("parts", []).extend(dig(candidate, "content", "parts") or [])
+    parts = response.setdefault("parts", [])
+    for part in dig(candidate, "content", "parts") or []:
+        if parts and _is_more_of(parts[-1], part):  # A part for each token would fill the memory.
+            parts[-1]["text"] += part["text"]
+        else:
+            parts.append(part)
     response |= chunk | candidate
     return response
+
+
+def _is_more_of(last: Json, part: Json) -> bool:
+    """Only bare text is joined, for a signed part must go back as it came."""
+    bare = "text" in part and part.keys() <= {"text", "thought"} and part.keys() == last.keys()
+    return bare and part.get("thought") == last.get("thought") and len(last["text"]) < 4096
 
 
 def _parts(message: Message) -> list[Json]:

@@ -73,14 +73,18 @@ class Broker:
         with self._lock:
             jobs = self._start()
             ahead = self._ahead(test, job.model)
-        return self._wait(jobs.attempt(job, ahead))
+        if ahead or not jobs.is_ready(job):
+            self._wait(jobs.finish(job, ahead))
+        assert self.run is not None
+        # Finished jobs wait in the store, so memory does not grow with their traces.
+        return self.run.backlog.attempt(job)
 
     def ask(self, job: Job, request: Request, turn: int) -> Attempt:
         return self._wait(self._start().ask(job, request, turn))
 
     def amend(self, job: Job, data: dict[str, Any]) -> None:
         if self.run:
-            self.run.store.amend_attempt(self.run.info.id, job, data)
+            self.run.backlog.amend(job, data)
 
     def analysis(self, key: str) -> bytes | None:
         return self.run.store.analysis(key) if self.run else None
@@ -91,7 +95,7 @@ class Broker:
 
     def record(self, result: Result) -> None:
         if self.run:
-            self.run.store.save_result(self.run.info.id, result)
+            self.run.backlog.add_result(result)
             self.forget(result.job)
 
     def forget(self, job: Job) -> None:
@@ -116,6 +120,7 @@ class Broker:
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()
+            self.run.backlog.flush()
 
     def _ahead(self, test: str, model: str) -> list[Job]:
         """Return the test's jobs that have not been started, now that it is known to ask."""
@@ -136,6 +141,7 @@ class Broker:
                 self._thread.start()
                 self.run = run
                 self._wait(self._jobs.plan(self.planned))
+                asyncio.run_coroutine_threadsafe(self._jobs.keep_storing(), self._loop)
             return self._jobs
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:

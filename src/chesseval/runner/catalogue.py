@@ -16,7 +16,8 @@ class Listing(Value, frozen=True):
     """How to get the items, if they are not here."""
     uncovered: frozenset[Job] = frozenset()
     """The jobs for which a recording has no reply."""
-    takes_tasks: bool = False
+    takes: frozenset[str] = frozenset()
+    """Which of the options "tasks" and "judge" it uses."""
 
 
 class Catalogue:
@@ -51,11 +52,12 @@ class Catalogue:
         return self._listings[suite]
 
     def _list(self, suite: str) -> Listing:
-        models, takes_tasks = self.models, self.registry.suite(suite).takes_tasks
+        models, source = self.models, self.registry.suite(suite)
+        takes = frozenset(["tasks"] * source.takes_tasks + ["judge"] * source.takes_judge)
         try:
-            items = tuple(self.registry.suite(suite).items())
+            items = tuple(source.items())
         except DataUnavailable as error:
-            return Listing(unavailable=str(error), takes_tasks=takes_tasks)
+            return Listing(unavailable=str(error), takes=takes)
         self.items[suite] = {item.id: item for item in items}
         if len(self.items[suite]) < len(items):
             [(repeated, _)] = Counter(item.id for item in items).most_common(1)
@@ -67,4 +69,4 @@ class Catalogue:
             for trial in range(1, self.registry.settings.trials + 1)
             if not self.providers[model].covers(item.id, trial)
         )
-        return Listing(items, uncovered=frozenset(uncovered), takes_tasks=takes_tasks)
+        return Listing(items, uncovered=frozenset(uncovered), takes=takes)

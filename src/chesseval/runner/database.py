@@ -14,6 +14,8 @@ from chesseval.runner import migrations
 
 LOCK_WAIT = 3600.0
 """Seconds. Waiting for another writer always beats losing the reply in hand."""
+CHECKPOINT_PAGES = 8000
+"""32 MB. Each checkpoint waits for the disk, and every call in flight waits with it."""
 
 
 class Database:
@@ -27,6 +29,7 @@ class Database:
             )
             # A commit then survives a killed process without waiting for the disk each time.
             self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.execute(f"PRAGMA wal_autocheckpoint = {CHECKPOINT_PAGES}")
             outdated = migrations.pending(self._db)
         if outdated:
             self._migrate()

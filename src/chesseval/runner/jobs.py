@@ -19,6 +19,9 @@ from chesseval.runner.run import Run
 from chesseval.runner.scheduler import Scheduler
 from chesseval.runner.transcript import Transcript
 
+STORE_EVERY = 0.25
+"""Seconds."""
+
 
 class Jobs:
     def __init__(self, run: Run, catalogue: Catalogue, lookahead: int | None) -> None:
@@ -41,14 +44,25 @@ class Jobs:
         run.meter.jobs = len(self._planned)
         run.store.save_run(run.info)
 
-    async def attempt(self, job: Job, ahead: list[Job]) -> Attempt:
+    def is_ready(self, job: Job) -> bool:
+        """Whether the job's attempt can be read without :meth:`finish`. Safe from any thread."""
+        return self._scheduler.is_ready(job)
+
+    async def finish(self, job: Job, ahead: list[Job]) -> None:
         if job not in self._planned:
             await self.plan([job, *ahead])
         if ahead:
             self._scheduler.add(ahead)
         await self._scheduler.claim(job)
-        # Finished jobs wait in the store, so memory does not grow with their traces.
-        return self._run.store.attempt(self._run.info.id, job)
+
+    async def keep_storing(self) -> None:
+        """Empty the backlog often, so that whoever reads the store during a run sees it all."""
+        while True:
+            await asyncio.sleep(STORE_EVERY)
+            try:
+                self._run.backlog.flush()
+            except StoreError as error:
+                self._run.stop(str(error))
 
     async def ask(self, job: Job, request: Request, turn: int) -> Attempt:
         """Add a question to a test's own attempt. Turn 0 begins it, or begins it again."""
@@ -123,7 +137,7 @@ class Jobs:
         cause = str(failure) if failure else None
         attempt = Attempt(transcript.job, item, tuple(transcript.calls), data or {}, cause)
         try:
-            self._run.store.save_attempt(self._run.info.id, attempt)
+            self._run.backlog.add_attempt(attempt)
         except StoreError as error:
             failure = self._run.stop(str(error))
         if isinstance(failure, Stopped):

@@ -1,7 +1,6 @@
 """Make a provider's reply ready to be stored."""
 
 import json
-from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -48,10 +47,12 @@ def _redact(text: str, secret: str) -> str:
 
 def _storable(reply: Reply, secret: str) -> Reply:
     """Blank out the key, and mend characters that a stream cut in half."""
-    text = json.dumps(msgspec.to_builtins(reply), ensure_ascii=False)
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    fields: dict[str, Any] = json.loads(_redact(text, secret))
-    return msgspec.convert(fields, Reply, strict=False)
+    try:
+        text = msgspec.json.encode(reply).decode()
+    except UnicodeEncodeError:
+        text = json.dumps(msgspec.to_builtins(reply), ensure_ascii=False)
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return msgspec.json.decode(_redact(text, secret), type=Reply, strict=False)
 
 
 def _fidelity(reply: Reply) -> Fidelity:

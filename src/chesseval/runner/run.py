@@ -18,6 +18,7 @@ from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.core.settings import Settings
 from chesseval.runner import rescue
+from chesseval.runner.backlog import Backlog
 from chesseval.runner.budget import Budget, OverBudget, Reservation
 from chesseval.runner.prices import worst_case
 from chesseval.runner.records import RunInfo
@@ -60,6 +61,7 @@ class Run:
             seed=settings.seed,
             trials=settings.trials,
         )
+        self.backlog = Backlog(self.store, self.info.id)
         self.usage_error = False
         """Whether it was stopped by a bad option, such as a missing key."""
         self.buying: dict[str, asyncio.Event] = {}

@@ -42,6 +42,12 @@ class Scheduler:
         self._fill(job.model)
         await asyncio.shield(task)
 
+    def is_ready(self, job: Job) -> bool:
+        """Whether a job has ended well, and claiming it would let no other start."""
+        task = self._tasks.get(job)
+        is_done = task is not None and task.done() and not task.cancelled() and not task.exception()
+        return is_done and self._lookahead is None
+
     def clear(self) -> None:
         for lane in self._lanes.values():
             lane.queue.clear()

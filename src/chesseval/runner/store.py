@@ -7,9 +7,9 @@ In a submitted batch it is ``batched`` until some run collects it.
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.json import decode, encode
 from msgspec.structs import astuple, replace
@@ -24,6 +24,7 @@ from chesseval.runner.records import Receipt, RunInfo
 
 FILE_NAME = "store.sqlite"
 _JOB = "run = ? AND suite = ? AND item = ? AND model = ? AND trial = ?"
+_ROW = f"SELECT id FROM attempts WHERE {_JOB}"
 _USED = "attempts JOIN attempt_calls AS used ON used.attempt = attempts.id"
 
 
@@ -129,33 +130,40 @@ class Store:
             key: BatchEntry(i, at, decode(request, type=Request)) for key, i, at, request in rows
         }
 
-    def save_attempt(self, run: str, attempt: Attempt) -> None:
+    def save(self, run: str, attempts: Sequence[Attempt], results: Sequence[Result]) -> None:
+        """Keep attempts, in the place of any of the same jobs, and verdicts on these or earlier."""
+        jobs = [(run, *astuple(attempt.job)) for attempt in attempts]
         with self._db.transaction() as db:
-            [(row,)] = db.execute(
-                "INSERT INTO attempts (run, suite, item, model, trial, attempt)"
-                " VALUES (?, ?, ?, ?, ?, ?)"
-                " ON CONFLICT DO UPDATE SET attempt = excluded.attempt RETURNING id",
-                [run, *astuple(attempt.job), encode(replace(attempt, calls=()))],
-            )
-            db.execute("DELETE FROM attempt_calls WHERE attempt = ?", [row])
+            db.executemany(f"DELETE FROM attempt_calls WHERE attempt = ({_ROW})", jobs)
             db.executemany(
-                "INSERT INTO attempt_calls VALUES (?, ?, ?, ?, ?, ?, ?)",
+                "INSERT INTO attempts (run, suite, item, model, trial, attempt)"
+                " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET attempt = excluded.attempt",
+                [(run, *astuple(a.job), encode(replace(a, calls=()))) for a in attempts],
+            )
+            db.executemany(
+                f"INSERT INTO attempt_calls VALUES (({_ROW}), ?, ?, ?, ?, ?, ?)",
                 [
-                    (row, at, call.id, call.model, call.cached, encode(call.reply.cost), call.via)
+                    (*job, at, call.id, call.model, call.cached, encode(call.reply.cost), call.via)
+                    for job, attempt in zip(jobs, attempts, strict=True)
                     for at, call in enumerate(attempt.calls)
                 ],
             )
+            db.executemany(
+                f"UPDATE attempts SET result = ? WHERE {_JOB}",
+                [(encode(result), run, *astuple(result.job)) for result in results],
+            )
 
     def attempt(self, run: str, job: Job) -> Attempt:
-        query = f"SELECT id, attempt FROM attempts WHERE {_JOB}"
-        [(row, attempt)] = self._db.rows(query, run, *astuple(job))
-        return replace(decode(attempt, type=Attempt), calls=tuple(self._calls(row)))
-
-    def amend_attempt(self, run: str, job: Job, data: dict[str, Any]) -> None:
-        query = f"SELECT id, attempt FROM attempts WHERE {_JOB}"
-        [(row, stored)] = self._db.rows(query, run, *astuple(job))
-        amended = encode(replace(decode(stored, type=Attempt), data=data))
-        self._db.rows("UPDATE attempts SET attempt = ? WHERE id = ?", amended, row)
+        rows = self._db.rows(
+            "SELECT iif(position, NULL, attempts.attempt),"
+            " call, used.model, cached, cost, via, request, reply FROM attempts"
+            " LEFT JOIN attempt_calls AS used ON used.attempt = attempts.id"
+            f" LEFT JOIN calls ON calls.id = call WHERE attempts.id = ({_ROW}) ORDER BY position",
+            run,
+            *astuple(job),
+        )
+        calls = tuple(_call(*row[1:]) for row in rows if row[1] is not None)
+        return replace(decode(rows[0][0], type=Attempt), calls=calls)
 
     def analysis(self, key: str) -> bytes | None:
         rows = self._db.rows("SELECT analysis FROM analyses WHERE key = ?", key)
@@ -163,10 +171,6 @@ class Store:
 
     def save_analysis(self, key: str, analysis: bytes) -> None:
         self._db.rows("INSERT OR REPLACE INTO analyses VALUES (?, ?)", key, analysis)
-
-    def save_result(self, run: str, result: Result) -> None:
-        query = f"UPDATE attempts SET result = ? WHERE {_JOB}"
-        self._db.rows(query, encode(result), run, *astuple(result.job))
 
     def results(self, run: str) -> list[Result]:
         rows = self._db.rows(
@@ -207,11 +211,9 @@ class Store:
         )
         return Counter({(model, state): number for model, state, number in rows})
 
-    def _calls(self, attempt: int) -> Iterator[Call]:
-        for call, model, cached, cost, via, request, reply in self._db.rows(
-            "SELECT call, used.model, cached, cost, via, request, reply FROM attempt_calls AS used"
-            " JOIN calls ON calls.id = call WHERE attempt = ? ORDER BY position",
-            attempt,
-        ):
-            priced = replace(decode(reply, type=Reply), cost=decode(cost, type=Cost))
-            yield Call(call, model, decode(request, type=Request), priced, bool(cached), via)
+
+def _call(
+    number: int, model: str, cached: int, cost: bytes, via: str, request: bytes, reply: bytes
+) -> Call:
+    priced = replace(decode(reply, type=Reply), cost=decode(cost, type=Cost))
+    return Call(number, model, decode(request, type=Request), priced, bool(cached), via)
