@@ -2,10 +2,11 @@
 
 import chess
 
-Planes = tuple[int, int, int, int]
+WHITE_MOVES = 1 << 21
+"""White's moves have codes from here up."""
 
 
-def planes(board: chess.Board) -> Planes:
+def planes(board: chess.Board) -> tuple[int, int, int, int]:
     """Four bitboards that together tell what stands on each square."""
     return (
         board.occupied_co[chess.WHITE],
@@ -26,10 +27,11 @@ def move_code(board: chess.Board, move: chess.Move) -> int:
     """Two moves are the same if like pieces go the same way, and capture like pieces."""
     piece = board.piece_type_at(move.from_square) or 0
     victim = board.piece_type_at(move.to_square) or 0
-    pieces = board.turn << 9 | piece << 6 | victim << 3 | (move.promotion or 0)
-    return pieces << 12 | move.from_square << 6 | move.to_square
+    pieces = piece << 6 | victim << 3 | (move.promotion or 0)
+    return board.turn * WHITE_MOVES | pieces << 12 | move.from_square << 6 | move.to_square
 
 
-def surroundings(move: chess.Move) -> chess.Bitboard:
-    """The squares next to where the move starts and ends."""
-    return chess.BB_KING_ATTACKS[move.from_square] | chess.BB_KING_ATTACKS[move.to_square]
+def path(move: chess.Move) -> chess.Bitboard:
+    """The squares that the move leaves, crosses and reaches."""
+    ends = chess.BB_SQUARES[move.from_square] | chess.BB_SQUARES[move.to_square]
+    return ends | chess.between(move.from_square, move.to_square)

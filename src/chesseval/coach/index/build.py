@@ -1,20 +1,22 @@
 """Turn games into an index."""
 
 import hashlib
+import re
 from array import array
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import chess.pgn
 import numpy as np
+from numpy.typing import NDArray
 
 from chesseval import UsageError
 from chesseval.coach.index import boards
 from chesseval.coach.index.embedding import embed, load_embedder
 from chesseval.coach.index.roster import Roster
-from chesseval.coach.index.sources import SIDES, pgn_files, players_of, year
+from chesseval.coach.index.sources import SIDES, pgn_files, players_of
 from chesseval.coach.index.table import NOBODY, Contents, Table, check_writable
 from chesseval.toolkit import BadGame, one_line, read_records
 
@@ -85,7 +87,7 @@ class _Rows:
             elif len(self.titles) % 2000 == 0:
                 say(f"{len(self.titles):,} games so far, now in {file}")
 
-    def table(self, method: str, vectors: "np.typing.NDArray[np.float32] | None") -> Table:
+    def table(self, method: str, vectors: NDArray[np.float32] | None) -> Table:
         facts = np.frombuffer(self._facts, np.int32).reshape(-1, 4)
         order = facts[:, 0].argsort(kind="stable")
         move, rights, player, game = facts[order].T
@@ -104,7 +106,7 @@ class _Rows:
             np.empty(0, np.float32) if vectors is None else vectors[order],
         )
 
-    def _sides(self, tags: "dict[str, str] | chess.pgn.Headers") -> list[int]:
+    def _sides(self, tags: Mapping[str, str]) -> list[int]:
         return [self._numbers.get(tags.get(side, ""), NOBODY) for side in SIDES]
 
     def _reason_to_skip(self, tags: dict[str, str]) -> str | None:
@@ -144,4 +146,5 @@ def _identity(game: chess.pgn.Game, moves: list[chess.Move], sides: list[int]) -
 
 def _title(tags: chess.pgn.Headers) -> str:
     black, white = (one_line(tags.get(side, "").partition(",")[0], 40) or "?" for side in SIDES)
-    return ", ".join(filter(None, [f"{white} - {black}", year(dict(tags))]))
+    year = re.search(r"[0-9]{4}", f"{tags.get('Date')} {tags.get('UTCDate')}")
+    return f"{white} - {black}" + (f", {year[0]}" if year else "")

@@ -38,7 +38,7 @@ class FenEmbeddings:
         self._index = _faiss().IndexFlatIP(table.vectors.shape[1])
         self._index.add(table.vectors)
 
-    def nearest(self, board: chess.Board, player: int | None) -> list[int]:
+    def nearest(self, board: chess.Board, player: int | None) -> NDArray[np.intp]:
         """Return the rows whose FEN reads most like the board's, nearest first."""
         faiss = _faiss()
         only = None
@@ -46,7 +46,7 @@ class FenEmbeddings:
             only = faiss.IDSelectorBatch(np.flatnonzero(self._player == player))
         vector = self._embedder.embed([board.fen()])
         _, rows = self._index.search(vector, NEIGHBOURS, params=faiss.SearchParameters(sel=only))
-        return [row for row in rows[0].tolist() if row >= 0]
+        return np.asarray(rows[rows >= 0], np.intp)
 
 
 def _faiss() -> ModuleType:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from chesseval import UsageError
 from chesseval.coach.index.famous import NICKNAMES
@@ -21,8 +22,11 @@ _CUE_AFTER = re.compile(r"['’]s\b|[-\s](?:style|like|would|plays?|played)\b", 
 _OPENING = re.compile(
     r"(?:['’]s)?\s+(?:defen[cs]e|opening|gambit|attack|variation|system|mate|position)\b", re.I
 )
+_GIVEN_NAME = re.compile(r"\w\s+[A-Z]\w+\s+$")
 _NO_NAME = re.compile(
     r"white|black|king|queen|rook|bishop|knight|pawn|castle|check|master|engine|chess|[a-h]\d"
+    r"|the|this|that|you|she|her|him|his|do|be|go|have|play|move|make|choose|try|here|now|in",
+    re.I,
 )
 
 
@@ -31,6 +35,7 @@ class Roster:
 
     def __init__(self, players: Sequence[Sequence[str]]) -> None:
         self._players = players
+        self._spellings = {name: number for number, names in enumerate(players) for name in names}
         self._by_key, self._by_surname = defaultdict(set), defaultdict(set)
         for number, spellings in enumerate(players):
             for spelling in spellings:
@@ -54,12 +59,19 @@ class Roster:
     def named_in(self, text: str) -> int | None:
         """Return the player whose style the text asks for, if it is clear who that is."""
         text = text.strip()[:MAX_QUESTION]
-        for phrase in _phrases(text):
+        for phrase in chain([text] if self._is_bare_name(text) else [], _phrases(text)):
             if len(found := self._matches(phrase)) == 1:
                 return found[0]
         return None
 
+    def _is_bare_name(self, text: str) -> bool:
+        words = _WORD.findall(text)
+        is_short = len(words) <= 3 and not any(map(_NO_NAME.fullmatch, words[1:]))
+        return text in self._spellings or (is_short and not text.endswith("?"))
+
     def _matches(self, name: str) -> list[int]:
+        if name in self._spellings:
+            return [self._spellings[name]]
         words = words_of(name)
         return (
             self._spelled(NICKNAMES.get(" ".join(words), name))
@@ -76,28 +88,24 @@ class Roster:
 
 
 def _phrases(text: str) -> Iterator[str]:
-    """Yield the runs of words that may name a player, longest first.
-
-    Surnames such as So and King are words too, so a run needs a cue around it.
-    """
+    """Yield the runs of words that may name a player, longest first."""
     words = list(_WORD.finditer(text))
     for length in (4, 3, 2, 1):
         for first, last in zip(words, words[length - 1 :], strict=False):
             start, end = first.start(), last.end()
-            phrase = text[start:end]
-            cued = _CUE_BEFORE.search(text[max(start - 24, 0) : start]) or _CUE_AFTER.match(
-                text, end
-            )
-            is_name = length == len(words) or (cued and not _OPENING.match(text, end))
-            if is_name and _looks_like_name(phrase):
-                yield phrase
+            if _is_name(text[max(start - 40, 0) : start], text[start:end], text[end : end + 40]):
+                yield text[start:end]
 
 
-def _looks_like_name(phrase: str) -> bool:
+def _is_name(before: str, phrase: str, after: str) -> bool:
+    """So and King are surnames too, and "So, what" fits "So,W": a name needs a cue beside it."""
     words = _WORD.findall(phrase)
-    if _NO_NAME.fullmatch(phrase.lower()) or re.search(r"[?!;:\n]", phrase):
+    if _OPENING.match(after) or re.search(r"[?!;:\n]", phrase):
         return False
-    # In lower case, "so what" must not be taken for "So,W".
-    if all(word[0].isupper() or len(word) > 2 for word in words):
-        return phrase[0].isupper() or len(phrase) > 3
-    return len(words) > 2 or phrase.lower().split()[0] in NICKNAMES
+    in_capitals = words[0][0].isupper() and words[-1][0].isupper()
+    starts_clearly = (in_capitals or len(words) == 1) and not _GIVEN_NAME.search(before)
+    if not (_CUE_BEFORE.search(before) or (starts_clearly and _CUE_AFTER.match(after))):
+        return False
+    if in_capitals and len(words) > 1:
+        return not _NO_NAME.fullmatch(words[0]) or not _NO_NAME.fullmatch(words[-1])
+    return not any(map(_NO_NAME.fullmatch, words)) and (in_capitals or len(phrase) > 2)

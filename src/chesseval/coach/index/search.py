@@ -1,4 +1,4 @@
-"""Rank a position's legal moves by where they were played before."""
+"""Rank a position's legal moves by what was played in it, and in its neighbours."""
 
 import chess
 import numpy as np
@@ -9,31 +9,9 @@ from chesseval.coach.index.embedding import FenEmbeddings
 from chesseval.coach.index.lookup import Precedent
 from chesseval.coach.index.table import Table
 
-SURROUNDINGS = 2
-"""A difference next to the move's squares counts this much more than one elsewhere."""
-FADING = 2.0
-"""A position's vote falls by a factor of e for each so many differences."""
-
-
-class _Candidate:
-    """A legal move, with the rows in which it was played."""
-
-    def __init__(self, table: Table, board: chess.Board, move: chess.Move, player: int | None):
-        code = boards.move_code(board, move)
-        start, end = table.move.searchsorted(np.array([code, code + 1], np.uint32))
-        here = np.array(boards.planes(board), np.uint64)[:, None]
-        keep = slice(None) if player is None else table.player[start:end] == player
-        self.move, self.rows = move, np.arange(start, end)[keep]
-        self.changed = np.bitwise_or.reduce(table.planes[:, start:end][:, keep] ^ here)
-        """For each row, a bitboard of the squares that differ from this position's."""
-        self.distances = np.bitwise_count(self.changed)
-        same_rights = table.rights[start:end][keep] == boards.rights(board)
-        self.exact: NDArray[np.bool] = (self.distances == 0) & same_rights
-
-    def votes(self) -> float:
-        near = np.bitwise_count(self.changed & np.uint64(boards.surroundings(self.move)))
-        differences = self.distances + SURROUNDINGS * near.astype(np.float64)
-        return float(np.exp(-differences / FADING).sum())
+NEIGHBOURS = 5000
+FADING = 3
+"""A neighbour's weight falls by a factor of e for each so many squares that differ."""
 
 
 class Search:
@@ -42,27 +20,65 @@ class Search:
         self._embeddings = FenEmbeddings(table) if table.contents.method == "minilm" else None
 
     def precedents(self, board: chess.Board, player: int | None, limit: int) -> list[Precedent]:
-        legal = (_Candidate(self._table, board, move, player) for move in board.legal_moves)
-        played = [candidate for candidate in legal if len(candidate.rows)]
-        found = [self._precedent(candidate) for candidate in played if candidate.exact.any()]
-        found.sort(key=lambda precedent: -precedent.games)
-        if len(found) < limit:
-            others = [candidate for candidate in played if not candidate.exact.any()]
-            found += map(self._precedent, self._ranked(others, board, player)[: limit - len(found)])
+        legal = {boards.move_code(board, move): move for move in board.legal_moves}
+        near = _Neighbours(self._table, board, self._nearest(board, player))
+        played_here = sorted(near.exact_codes() & legal.keys())
+        exact = [near.precedent(code, legal.pop(code)) for code in played_here]
+        exact.sort(key=lambda precedent: -precedent.games)
+        if self._embeddings:
+            near = _Neighbours(self._table, board, self._embeddings.nearest(board, player))
+        others = [code for code in dict.fromkeys(near.codes.tolist()) if code in legal]
+        if not self._embeddings:
+            others.sort(key=lambda code: -near.share(code, legal[code]))
+        found = exact + [near.precedent(code, legal[code]) for code in others[:limit]]
         return found[: max(limit, 0)]
 
-    def _ranked(
-        self, candidates: list[_Candidate], board: chess.Board, player: int | None
-    ) -> list[_Candidate]:
-        if self._embeddings is None:
-            return sorted(candidates, key=_Candidate.votes, reverse=True)
-        by_code = {boards.move_code(board, candidate.move): candidate for candidate in candidates}
-        codes = self._table.move[self._embeddings.nearest(board, player)].tolist()
-        return [by_code[code] for code in dict.fromkeys(codes) if code in by_code]
+    def _nearest(self, board: chess.Board, player: int | None) -> NDArray[np.intp]:
+        """The rows, with this side to move, that differ on the fewest squares. Ties are kept."""
+        table = self._table
+        first_white = int(table.move.searchsorted(np.uint32(boards.WHITE_MOVES)))
+        start, end = (first_white, len(table.move)) if board.turn else (0, first_white)
+        distances = np.bitwise_count(_changed(table.planes[:, start:end], board))
+        allowed = slice(None) if player is None else table.player[start:end] == player
+        furthest = np.bincount(distances[allowed]).cumsum().searchsorted(NEIGHBOURS)
+        rows = start + np.flatnonzero(distances <= furthest)
+        return rows if player is None else rows[table.player[rows] == player]
 
-    def _precedent(self, candidate: _Candidate) -> Precedent:
-        exact, distance = bool(candidate.exact.any()), int(candidate.distances.min())
-        nearest = candidate.exact if exact else candidate.distances == distance
-        games = np.unique(self._table.game[candidate.rows[nearest]])
-        example = self._table.contents.games[games[-1]]
-        return Precedent(candidate.move, len(games), exact, example, distance)
+
+class _Neighbours:
+    """Some rows of the table, as seen from one position."""
+
+    def __init__(self, table: Table, board: chess.Board, rows: NDArray[np.intp]) -> None:
+        self.codes = table.move[rows]
+        self._titles, self._games = table.contents.games, table.game[rows]
+        self._changed = _changed(table.planes[:, rows], board)
+        self._distances = np.bitwise_count(self._changed)
+        self._exact = (self._distances == 0) & (table.rights[rows] == boards.rights(board))
+        self._weights = np.exp(self._distances / -FADING)
+
+    def exact_codes(self) -> set[int]:
+        return set(self.codes[self._exact].tolist())
+
+    def share(self, code: int, move: chess.Move) -> float:
+        """How often the move was played where its way was as clear as it is here.
+
+        A plain count would bury a capture, which is seldom on offer but is then mostly made.
+        """
+        played = self.codes == code
+        on_offer = played | (self._changed & np.uint64(boards.path(move)) == 0)
+        return float(self._weights[played].sum() / self._weights[on_offer].sum())
+
+    def precedent(self, code: int, move: chess.Move) -> Precedent:
+        played = self.codes == code
+        exact, distance = bool(self._exact[played].any()), int(self._distances[played].min())
+        nearest = self._exact if exact else self._distances == distance
+        games = np.unique(self._games[played & nearest])
+        return Precedent(move, len(games), exact, self._titles[games[-1]], distance)
+
+
+def _changed(planes: NDArray[np.uint64], board: chess.Board) -> NDArray[np.uint64]:
+    """For each position, a bitboard of the squares on which it differs from the board."""
+    changed = np.zeros(planes.shape[1], np.uint64)
+    for plane, ours in zip(planes, boards.planes(board), strict=True):
+        changed |= plane ^ np.uint64(ours)
+    return changed

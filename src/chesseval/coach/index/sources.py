@@ -10,7 +10,7 @@ from chesseval.coach.index.players import group, parse
 from chesseval.toolkit import read_records
 
 SIDES = ("Black", "White")  # By python-chess's colours.
-RATING_GAP = 100
+RATING_GAP = 150
 _PGN = re.compile(r"[^.].*\.pgn(\.gz|\.zst)?", re.I)
 
 
@@ -35,7 +35,7 @@ def players_of(files: Iterable[Path]) -> list[list[str]]:
     census = _Census()
     for file in files:
         for record in read_records(file):
-            census.add(file, record.tags)
+            census.add(record.tags)
     return group((name for name, _ in census.games.most_common()), census.apart)
 
 
@@ -46,9 +46,9 @@ class _Census:
         self.games = Counter[str]()
         self._opponents: set[frozenset[str]] = set()
         self._fide_ids: dict[str, str] = {}
-        self._ratings: dict[str, dict[tuple[Path, str], set[int]]] = defaultdict(dict)
+        self._ratings: dict[str, set[int]] = defaultdict(set)
 
-    def add(self, file: Path, tags: dict[str, str]) -> None:
+    def add(self, tags: dict[str, str]) -> None:
         self._opponents.add(frozenset(tags.get(side, "") for side in SIDES))
         for side in SIDES:
             name = tags.get(side, "")
@@ -56,7 +56,7 @@ class _Census:
             if re.fullmatch(r"[1-9]\d+", fide_id := tags.get(f"{side}FideId", "")):
                 self._fide_ids[name] = fide_id
             if re.fullmatch(r"[1-9]\d{2,3}", elo := tags.get(f"{side}Elo", "")):
-                self._ratings[name].setdefault((file, year(tags)), set()).add(int(elo))
+                self._ratings[name].add(int(elo))
 
     def apart(self, a: str, b: str) -> bool:
         if sorted(parse(a).words) == sorted(parse(b).words):
@@ -65,16 +65,7 @@ class _Census:
         return {a, b} in self._opponents or len(fide_ids) > 1 or self._rated_apart(a, b)
 
     def _rated_apart(self, a: str, b: str) -> bool:
-        """Sites rate on scales of their own, so only one file's ratings are compared."""
-        ours, theirs = self._ratings[a], self._ratings[b]
-        gaps = [
-            min(abs(one - other) for one in ours[when] for other in theirs[when])
-            for when in ours.keys() & theirs.keys()
-            if when[1] and not (parse(a).is_user_name or parse(b).is_user_name)
-        ]
+        if parse(a).is_user_name or parse(b).is_user_name:  # Sites rate on scales of their own.
+            return False
+        gaps = (abs(one - other) for one in self._ratings[a] for other in self._ratings[b])
         return min(gaps, default=0) > RATING_GAP
-
-
-def year(tags: dict[str, str]) -> str:
-    found = re.search(r"\d{4}", f"{tags.get('Date', '')} {tags.get('UTCDate', '')}")
-    return found[0] if found else ""

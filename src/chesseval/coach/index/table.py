@@ -28,7 +28,7 @@ class Contents(msgspec.Struct):
 
 @dataclass
 class Table:
-    """Rows are sorted by move, so that a query reads only the rows of its legal moves."""
+    """Rows are sorted by move, which puts Black's before White's."""
 
     contents: Contents
     move: NDArray[np.uint32]
