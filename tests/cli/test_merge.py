@@ -125,6 +125,7 @@ def test_one_bad_source_and_nothing_is_merged(shares, tmp_path, spoil, message):
 
 def test_every_table_is_merged(shares, tmp_path):
     """A table that a later format adds has to be taught to the merge."""
+    sql(shares[0], "INSERT INTO analyses VALUES ('key', x'30')")
     command(tmp_path / "all", "merge", shares[0])
     assert dump(tmp_path / "all") == dump(shares[0])
     tables = sql(shares[0], "SELECT name FROM sqlite_schema WHERE type = 'table'")

@@ -1,11 +1,14 @@
 import json
 import shutil
+import sqlite3
 from contextlib import closing
 
 import pytest
 
+from chesseval.analysis.traces import check
 from chesseval.cli import main
 from chesseval.core.attempt import Job
+from chesseval.core.errors import StoreError
 from chesseval.report.traces_judge import stored_judgements
 from chesseval.runner.store import Store
 from tests.support.bench import Bench
@@ -26,7 +29,7 @@ def recorded(tmp_path_factory):
     with closing(Bench(tmp_path_factory.mktemp("traces"))) as bench:
         lines = (json.dumps({"item": f"q{n:03}", **reply}) for n, reply in enumerate(REPLIES))
         bench.toy().write("replies.jsonl", "\n".join(lines))
-        assert bench.run(models=["replay/replies.jsonl,name=toy"]).code == 0
+        assert bench.run("--chess-check-traces", models=["replay/replies.jsonl,name=toy"]).code == 0
     return bench.folder / "results"
 
 
@@ -50,6 +53,41 @@ def test_each_fidelity_is_counted_apart(traces):
     assert "phantom pieces 1 found, in 1/2 traces" in full
     assert "rest on an illegal line: 1/1 q000: Kh8 at ply 2" in full
     assert "illegal lines 0/1" in plain
+
+
+@pytest.mark.parametrize("command", [["traces"], ["site", "out"]], ids=["traces", "site"])
+def test_only_missing_checks_are_worked_out_and_each_once(traces, monkeypatch, command):
+    checked, real = [], check.check_trace
+    monkeypatch.setattr(check, "check_trace", lambda *read: checked.append(read) or real(*read))
+    assert (main(command), checked) == (0, [])  # The run made them all.
+    with closing(sqlite3.connect("results/store.sqlite")) as db, db:
+        db.execute("DELETE FROM analyses WHERE rowid = 2")
+    assert (main(command), len(checked)) == (0, 1)
+    assert (main(command), len(checked)) == (0, 1)
+    monkeypatch.setattr(check, "_version", lambda: "later")
+    assert (main(command), len(checked)) == (0, 4)
+
+
+def test_checks_need_not_be_kept(traces, monkeypatch):
+    def refuse(*_):
+        raise StoreError("read-only")
+
+    report = traces("--json")
+    monkeypatch.setattr(check, "_version", lambda: "later")
+    monkeypatch.setattr(Store, "save_analysis", refuse)
+    assert traces("--json") == report
+
+
+def test_merge_carries_the_checks_and_the_judges_replies(traces, server, tmp_path, capsys):
+    server.script(Say(VERDICT))
+    traces("--judge", server.spec())
+    assert main(["merge", "results", "--dir=all"]) == main(["merge", "results", "--dir=all"]) == 0
+    out = capsys.readouterr().out
+    assert "4 replies, 3 pieces of analysis, 2 replies of a trace judge" in out
+    assert "results: nothing new" in out
+    assert traces("--dir=all", "--json") == traces("--json")
+    traces("--dir=all", "--judge", server.spec())
+    assert len(server.requests) == 2
 
 
 def test_json_has_no_judges_count_until_one_is_asked(traces):

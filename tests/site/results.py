@@ -20,12 +20,13 @@ GAME = "1. e4 d5 2. exd5 Qxd5 3. Nc3 Qa5"
 PROOF = "FINAL ANSWER: Rc1-a1+\nNo other man can have moved, for the <b>king</b> stands alone."
 SECRET = "sk-live-0123456789"
 
-# ChessQA's own grading and audit, on questions of ours, and a player that thinks aloud.
+# ChessQA's own grading and audit, on questions of ours, a player that thinks aloud, an agent.
 PLUGIN = """
 import chess
 
 import chesseval
 from chesseval import Form, Item
+from chesseval.core.agent import Agent
 from chesseval.core.provider import Provider
 from chesseval.core.reply import Reply
 from chesseval.suites.chessqa import ChessQA
@@ -49,6 +50,14 @@ class Talker(Provider):
         return Reply(f"Final Answer: {move}", trace=trace, reasoning_payload=payload)
 
 
+class Aide(Agent):
+    tools = ["<b>book"]
+
+    async def respond(self, request, model):
+        reply = await model.ask(request)
+        return Reply(reply.text, notes={"uses": [{"tool": "<b>book", "result": "1. e4"}]})
+
+
 @chesseval.hookimpl
 def chesseval_suites():
     return {"chessqa": Questions}
@@ -56,7 +65,7 @@ def chesseval_suites():
 
 @chesseval.hookimpl
 def chesseval_providers():
-    return {"talker": Talker}
+    return {"talker": Talker, "aide": Aide}
 """
 OWN_TEST = """
 def test_talk(chess_model):
@@ -153,4 +162,4 @@ def _games(bench):
     bench.write("test_own.py", OWN_TEST)
     options = ["--games=2", "--max-plies=8", "--tries=2", "--opponent=random", "--analysis-depth=1"]
     _run(bench, "games", ["talker/one,name=tom"], *options)
-    assert bench.run("test_own.py", models=["random"]).code == 0
+    assert bench.run("test_own.py", models=["aide/random,name=aide"]).code == 0

@@ -150,9 +150,16 @@ def test_a_failed_call_is_shown_as_no_reply(tab):
 
 
 def test_each_turn_of_a_users_own_test_is_shown_without_a_board(tab):
-    tab.open("item", suite="own", id="test_own.py::test_talk[random]")
+    tab.open("item", suite="own", id="test_own.py::test_talk[aide]")
     assert not tab.page.is_visible(".board")
     assert tab.texts(".reader .text")[1] == "Second question"
+
+
+def test_an_agents_tools_and_steps_are_shown(tab):
+    assert "an agent, with these tools on: <b>book" in tab.open().texts(".record")
+    tab.open("item", suite="own", id="test_own.py::test_talk[aide]", tab="steps")
+    assert tab.texts(".reader h3")[0] == "Step 1: Userto random, 0 tokens out, $0.00"
+    assert tab.texts(".reader .text")[2:4] == ["tool: <b>book\nresult: 1. e4", "Second question"]
 
 
 def test_a_proof_game_opens_where_it_breaks_beside_the_diagram(tab):

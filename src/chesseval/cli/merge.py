@@ -9,6 +9,7 @@ from chesseval.core.hooks import Registry
 from chesseval.core.settings import Settings
 from chesseval.core.text import count, one_line
 from chesseval.report.summary import Summary, write_files
+from chesseval.report.traces_judge import FOLDER as JUDGE_FOLDER
 from chesseval.runner.merge import Merged, merge
 from chesseval.runner.store import Store
 
@@ -24,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    merged = merge(args.sources, args.dir)
+    merged = merge(args.sources, args.dir, JUDGE_FOLDER)
     _write_summaries(args.dir, {run for added in merged for run in added.runs})
     if args.json:
         sources = [vars(m) | {"source": str(m.source), "runs": sorted(m.runs)} for m in merged]
@@ -45,8 +46,11 @@ def _write_summaries(folder: Path, changed: set[str]) -> None:
 
 
 def _news(added: Merged) -> str:
-    if not added.runs:
-        return "nothing new"
     counts = {"run": len(added.runs), "attempt": added.attempts, "reply": added.replies}
-    waiting = f", {count(added.batched, 'call')} waiting in a batch" if added.batched else ""
-    return ", ".join(count(number, noun) for noun, number in counts.items()) + waiting
+    news = [count(number, noun) for noun, number in counts.items() if added.runs]
+    others = {
+        f"{count(added.batched, 'call')} waiting in a batch": added.batched,
+        f"{count(added.analyses, 'piece')} of analysis": added.analyses,
+        f"{count(added.judge_replies, 'reply')} of a trace judge": added.judge_replies,
+    }
+    return ", ".join([*news, *filter(others.get, others)]) or "nothing new"

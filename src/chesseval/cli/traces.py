@@ -41,7 +41,7 @@ def main(args: argparse.Namespace) -> int:
         # A bad file is refused before a judge is paid.
         jobs = [job for series in selected for job in series.rows]
         expert = read_labels(args.labels, jobs) if args.labels else None
-        surveys = [Survey(store, series, selector_of(series, selected)) for series in selected]
+        surveys = [Survey(store, s, selector_of(s, selected)).check_all() for s in selected]
         misses = [miss for survey in surveys for miss in survey.misses]
         run = None if args.judge is None else _judge(args, store.folder, misses)
         judgements = stored_judgements(store)

@@ -13,6 +13,7 @@ from chesseval.core.attempt import Outcome
 from chesseval.core.errors import UsageError
 from chesseval.core.result import Result
 from chesseval.core.text import count
+from chesseval.report import wording
 from chesseval.report.archive import UNSET, selector_of
 from chesseval.report.series import Row, Series
 
@@ -201,7 +202,10 @@ def _flip(a: Result, b: Result) -> Flip:
 
 def _notes(a: Series, b: Series, rows: list[tuple[Row, Row]]) -> Iterator[str]:
     one, other = a.latest.settings, b.latest.settings
-    for key in sorted({key for key, _ in one.items() ^ other.items()} - {"provider", "model"}):
+    for label, series in (("A", a), ("B", b)):
+        yield from (f"{label} is {line}" for line in wording.tools(series.model, series.latest.run))
+    told = {"provider", "model", "tools"}
+    for key in sorted({key for key, _ in one.items() ^ other.items()} - told):
         yield f"{key} is {one.get(key, UNSET)} in A and {other.get(key, UNSET)} in B"
     reworded = sum(x.result.fingerprint != y.result.fingerprint for x, y in rows)
     if reworded and a.latest.variant == b.latest.variant:

@@ -26,6 +26,7 @@ def render(summary: Summary, results: Sequence[Result] = ()) -> Iterator[str]:
     blocks = [[f"<!-- chesseval report, format {FORMAT} -->"], *_gates(summary.run.gates)]
     for spending in summary.spending:
         blocks += [[f"## {text(spending.model)}"]]
+        blocks += [[text(line)] for line in wording.tools(spending.model, summary.run)]
         for score in summary.scores:
             if score.model == spending.model:
                 blocks += [*_score(score, summary.run), *_misses(score, results)]

@@ -52,6 +52,8 @@ class Part:
         spec = dict(self.run.models.get(self.model, {}))
         spec |= spec.pop("extra", {})
         settings = {key: value for key, value in spec.items() if key not in _SHAPE_NO_ANSWER}
+        if self.model in self.run.tools:  # One spec may have more tools on another machine.
+            settings["tools"] = ",".join(self.run.tools[self.model]) or "none"
         settings |= self.variant | {"trials": self.run.trials, "scoring": self.scoring}
         return {key: _spelled(value) for key, value in settings.items() if value is not None}
 

@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any, NamedTuple, Self
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -14,10 +17,11 @@ from chesseval.analysis.traces.attempts import MISSES, RULED
 from chesseval.analysis.traces.judging import JUDGED
 from chesseval.analysis.traces.tally import Share, Tallier, Tally, share
 from chesseval.core.attempt import Attempt, Job, Outcome, Verdict
+from chesseval.core.errors import StoreError
 from chesseval.core.reply import Fidelity
-from chesseval.core.request import Form
+from chesseval.core.request import Form, digest
 from chesseval.core.result import Result
-from chesseval.report.series import Series
+from chesseval.report.series import Row, Series
 from chesseval.report.traces_judge import Judgements, JudgeRun, case_of
 from chesseval.runner.store import Store
 
@@ -92,31 +96,39 @@ class _Pile:
     misses: list[Miss] = field(default_factory=list)
 
 
+class Checked(NamedTuple):
+    attempt: Attempt
+    """With the verdict that was stored, so that all that is said of it agrees with the counts."""
+    checks: list[AttemptCheck | None]
+    """One for each of the model's turns."""
+
+
 class Survey:
     """One model's traces on one suite, checked once and counted with any judge's labels."""
 
     def __init__(self, store: Store, series: Series, name: str) -> None:
-        self._series, self._name = series, name
+        self._store, self._series, self._name = store, series, name
         self._piles: dict[Fidelity, _Pile] = {}
         self._unchecked = 0
-        for result, entry in series.rows.values():
-            self._add(result, partial(store.attempt, entry.run, result.job))
 
     @property
     def misses(self) -> list[Miss]:
         return [miss for pile in self._piles.values() for miss in pile.misses]
 
-    def counted(self, judgements: Judgements) -> ModelTraces:
-        series = self._series
-        tiers = [_tier(f, self._piles[f], judgements) for f in Fidelity if f in self._piles]
-        attempts = len(series.rows)
-        return ModelTraces(self._name, series.suite, series.runs, attempts, self._unchecked, tiers)
+    def check_all(self) -> Self:
+        for row in self._series.rows.values():
+            self.check(row)
+        return self
 
-    def _add(self, result: Result, load: Callable[[], Attempt]) -> None:
+    def check(self, row: Row) -> Checked:
+        """Read one of the series' attempts, check it and count it."""
+        result = row.result
+        load = partial(self._store.attempt, row.entry.run, result.job)
         # A right move that the paper's scoring refuses for its spelling is no mistake of chess.
         outcome = result.audited or result.outcome
-        attempt = replace(load(), verdict=Verdict(outcome, result.answer))
-        checks = check_turns(attempt)
+        verdict = Verdict(outcome, result.answer, result.expected, data=result.data)
+        attempt = replace(load(), verdict=verdict)
+        checks = check_turns(attempt, self._recall)
         self._unchecked += not any(checks)
         for check in filter(None, checks):
             pile = self._piles.setdefault(check.fidelity, _Pile())
@@ -129,6 +141,20 @@ class Survey:
             elif outcome in MISSES:
                 by_rule = frozenset(label.mistake for label in check.labels)
                 pile.misses.append(Miss(result.job, case_of(attempt), load, by_rule))
+        return Checked(attempt, checks)
+
+    def counted(self, judgements: Judgements) -> ModelTraces:
+        series = self._series
+        tiers = [_tier(f, self._piles[f], judgements) for f in Fidelity if f in self._piles]
+        attempts = len(series.rows)
+        return ModelTraces(self._name, series.suite, series.runs, attempts, self._unchecked, tiers)
+
+    def _recall(self, key: object, work: Callable[[], Any]) -> Any:
+        if (found := self._store.analysis(name := digest(key))) is None:
+            found = msgspec.json.encode(work())
+            with suppress(StoreError):  # A folder that cannot be written can still be shown.
+                self._store.save_analysis(name, found)
+        return msgspec.json.decode(found)
 
 
 def compare(

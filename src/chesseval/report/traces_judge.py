@@ -60,7 +60,8 @@ def stored_judgements(store: Store) -> Judgements:
     if not Store.exists(store.folder / FOLDER):
         return Judgements()
     with closing(Store(store.folder / FOLDER)) as own:
-        results = (result for run in own.runs() for result in own.results(run.id))
+        runs = sorted(own.runs(), key=lambda run: run.started)  # A merge appends old ones.
+        results = (result for run in runs for result in own.results(run.id))
         latest = {result.item: result for result in results if result.data}
     judges = ", ".join(sorted({result.model for result in latest.values()}))
     by_case = {case: msgspec.convert(result.data, Judgement) for case, result in latest.items()}

@@ -40,6 +40,7 @@ _LIST_ERROR_TYPES = {
     "missing_items": "multi_missing_items",
     "extra_and_missing_items": "multi_false_items",
 }
+_SOURCES = ("unknown", "computed", "reported", "free")
 
 Json = dict[str, Any]
 
@@ -122,9 +123,14 @@ def _inference(attempt: Attempt, result: Result, series: str) -> Json:
             "stop_detail": "" if failed else attempt.reply.stop_detail,
             "max_tokens": None if failed else attempt.own_calls[-1].request.max_tokens,
             "fidelity": result.fidelity,
-            "cost_source": None if failed else attempt.reply.cost.source,
+            "cost_source": None if failed else _source(result),
         },
     }
+
+
+def _source(result: Result) -> str:
+    """Of several calls, as an agent's steps are, the least sure."""
+    return min(result.cost_source.split("+"), key=_SOURCES.index)
 
 
 def _usage(result: Result) -> Json:

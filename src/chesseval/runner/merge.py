@@ -36,26 +36,42 @@ class Merged:
     replies: int = 0
     batched: int = 0
     """Calls that wait in a provider's batch."""
+    analyses: int = 0
+    """Engines' reviews and checks of traces."""
+    judge_replies: int = 0
 
 
-def merge(sources: Sequence[Path], folder: Path) -> list[Merged]:
-    """Add the sources to the store in ``folder``, which is made if need be."""
+def merge(sources: Sequence[Path], folder: Path, inner: str) -> list[Merged]:
+    """Add the sources to the store in ``folder``, which is made if need be.
+
+    ``inner`` names a folder in which a source may have a second store, the judge's.
+    """
     for source in sources:
         if not Store.exists(source):
             raise UsageError(f"{source} is not a results folder: it has no {FILE_NAME}")
-    with ExitStack() as stack:
-        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="chesseval-merge-")))
-        copies = [
-            stack.enter_context(closing(_open_copy(source, scratch / str(number))))
-            for number, source in enumerate(sources)
-        ]
-        with closing(Database(folder / FILE_NAME)) as target, target.transaction() as ours:
-            return [_merge(*pair, ours) for pair in zip(sources, copies, strict=True)]
+    judged = [source / inner for source in dict.fromkeys(sources) if Store.exists(source / inner)]
+    with ExitStack() as stack:  # Neither store commits before both have been filled.
+        copies = {source: _copy(source, stack) for source in dict.fromkeys([*sources, *judged])}
+        merged = _merge_all(sources, copies, folder, stack)
+        judges = {m.source: m for m in _merge_all(judged, copies, folder / inner, stack)}
+    for added in merged:
+        added.judge_replies = judges.pop(added.source / inner, Merged(added.source)).replies
+    return merged
 
 
-def _open_copy(source: Path, scratch: Path) -> sqlite3.Connection:
+def _merge_all(
+    sources: Sequence[Path], copies: dict[Path, sqlite3.Connection], folder: Path, stack: ExitStack
+) -> list[Merged]:
+    if not sources:
+        return []
+    target = stack.enter_context(closing(Database(folder / FILE_NAME)))
+    ours = stack.enter_context(target.transaction())
+    return [_merge(source, copies[source], ours) for source in sources]
+
+
+def _copy(source: Path, stack: ExitStack) -> sqlite3.Connection:
     """Work on a copy, for SQLite writes beside a database that it only reads."""
-    scratch.mkdir()
+    scratch = Path(stack.enter_context(TemporaryDirectory(prefix="chesseval-merge-")))
     copy = scratch / FILE_NAME
     if not any(_copied(source, scratch) for _ in range(COPY_TRIES)):
         raise StoreError(f"{source} is being written: merge it when its run has paused or ended")
@@ -66,7 +82,7 @@ def _open_copy(source: Path, scratch: Path) -> sqlite3.Connection:
         raise StoreError(str(error).replace(str(scratch), str(source))) from None
     if finding != "ok":
         raise StoreError(f"{source / FILE_NAME} is damaged: {finding}")
-    return sqlite3.connect(copy)
+    return stack.enter_context(closing(sqlite3.connect(copy)))
 
 
 def _copied(source: Path, scratch: Path) -> bool:
@@ -97,6 +113,9 @@ def _merge(source: Path, theirs: sqlite3.Connection, ours: sqlite3.Connection) -
         for attempt in _rows(theirs, "attempts"):
             used = _rows(theirs, "attempt_calls WHERE attempt = ?", attempt["id"])
             _merge_attempt(attempt, [u | {"call": calls[u["call"]]} for u in used], ours, merged)
+        analyses = theirs.execute("SELECT * FROM analyses")
+        added = ours.executemany("INSERT OR IGNORE INTO analyses VALUES (?, ?)", analyses)
+        merged.analyses = added.rowcount
     except (sqlite3.Error, ValueError, KeyError) as error:
         raise StoreError(f"nothing was merged, for {source} could not be: {error!r}") from None
     return merged

@@ -14,7 +14,6 @@ from chesseval.core.settings import Settings
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
 from chesseval.report.spending import Spending, added_up
-from chesseval.report.traces import Survey
 from chesseval.report.traces_judge import stored_judgements
 from chesseval.runner.ledger import Ledger
 from chesseval.runner.store import Store
@@ -41,7 +40,7 @@ def build(
     with drafting(folder) as draft:
         builder = _Builder(draft, archive.store, progress)
         for suite in sorted({series.suite for series in selected}):
-            builder.add(suite, _models([series for series in selected if series.suite == suite]))
+            builder.add(suite, _models([s for s in selected if s.suite == suite], archive.store))
         stamp = {"version": version("chesseval"), "built": datetime.now(UTC).date()}
         draft.write("index", builder.index | stamp)
     jobs = [job for series in selected for job in series.rows]
@@ -67,12 +66,12 @@ class _Builder:
         entries = items.entries(models)
         for number, item in enumerate(sorted(entries), 1):
             self._progress(f"{suite}: item {number:,} of {len(entries):,}")
-            page = items.page(self._store, entries[item], self._judgements)
+            page = items.page(entries[item], self._judgements)
             yield item, self._draft.add("items", (suite, item), page)
 
     def _write_model(self, model: Model) -> dict[str, Any]:
         series, judgements = model.series, self._judgements
-        traces = Survey(self._store, series, model.label).counted(judgements)
+        traces = model.survey.counted(judgements)
         page = model.page(self._spending(series), list(tiers.sections(traces, judgements.judge)))
         key = series.suite, model.label
         page["figure"] = self._draft.picture(key, games.drawing({model.label: series.results}))
@@ -85,12 +84,12 @@ class _Builder:
             return added_up([series.model], charges, ledger.unanswered(entries, series.runs))
 
 
-def _models(selected: list[Series]) -> list[Model]:
+def _models(selected: list[Series], store: Store) -> list[Model]:
     registry, seen, models = Registry(Settings()), Counter[str](), []
     for series in selected:
         seen[label := _label(series, selected)] += 1
-        # Two labels may have differed only in a folder.
-        models.append(Model(series, label + f" ({seen[label]})" * (seen[label] > 1), registry))
+        label += f" ({seen[label]})" * (seen[label] > 1)  # Two may have differed only in a folder.
+        models.append(Model(series, label, registry, store))
     return sorted(models, key=lambda model: model.standing)
 
 

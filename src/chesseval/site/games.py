@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping
 
 import chess
+from msgspec.structs import replace
 
-from chesseval.analysis.traces import AttemptCheck, check_turns
+from chesseval.analysis.traces import AttemptCheck
 from chesseval.board.evaluation import DECIDED, Evaluation
 from chesseval.core.attempt import Attempt
 from chesseval.core.reply import Stop
 from chesseval.core.result import Result
 from chesseval.core.text import count
-from chesseval.site import traces
+from chesseval.site import steps, traces
 from chesseval.site.pages import Broken, Line, Move, Question, Reading, Text, whole
 from chesseval.site.privacy import public
 from chesseval.site.questions import Questions, add_turns, facts, prompts
@@ -32,20 +33,20 @@ class Games(Questions):
         flipped = colour == "black"
         return Question(list(prompts(attempt)), "", asks=asks, flipped=flipped)
 
-    def reading(self, attempt: Attempt) -> tuple[Reading, list[AttemptCheck]]:
+    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> Reading:
         reading = Reading(facts=list(facts(attempt)))
         if attempt.error is not None:
-            add_turns(reading, attempt, None)
-            return reading, []
-        game, checks = Game.of(attempt), _checks_by_call(attempt)
+            add_turns(reading, attempt, checks)
+            return reading
+        game, by_call = Game.of(attempt), _by_call(attempt, checks)
         for turn, calls, rejections in _turns(game):
-            _add_tries(reading, attempt, checks, turn, calls, rejections)
+            _add_tries(reading, attempt, by_call, turn, calls, rejections)
         reading.views, reading.opens = {"game": _line(game)}, "game"
         reading.facts += [("evaluations", public(game.analyst))]
         if game.start:
             values = [game.start, *(ply.evaluation for ply in game.plies)]
             reading.graph = {"values": [v.cp for v in values if v], "limit": DECIDED}
-        return reading, [check for check in checks.values() if check]
+        return reading
 
 
 def record(results: list[Result]) -> str | None:
@@ -76,13 +77,13 @@ def _performances(results: list[Result]) -> list[performance.Performance]:
     return [game for game in games if game]
 
 
-def _checks_by_call(attempt: Attempt) -> dict[int, AttemptCheck | None]:
+def _by_call(attempt: Attempt, checks: list[AttemptCheck | None]) -> dict[int, AttemptCheck | None]:
     own = [
         index
         for index, call in enumerate(attempt.calls)
-        if call.model == attempt.job.model and call.reply.stop is not Stop.PAUSED
+        if call.model == attempt.job.model and not call.via and call.reply.stop is not Stop.PAUSED
     ]
-    return dict(zip(own, check_turns(attempt), strict=False))
+    return dict(zip(own, checks, strict=False))
 
 
 def _turns(game: Game) -> Iterator[tuple[int, list[int], list[Rejection]]]:
@@ -108,6 +109,8 @@ def _add_tries(
         reply.remark = reasons.get(index)
     if calls and (first := attempt.calls[calls[0]]).model == attempt.job.model:
         reading.texts.append(Text("It was asked", whole(first.request.as_text()), turn=turn))
+        taken = (text for index in calls for text in steps.of_turn(attempt, index))
+        reading.texts += [replace(text, turn=turn) for text in taken]
 
 
 def _line(game: Game) -> Line:

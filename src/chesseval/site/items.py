@@ -3,13 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
-from chesseval.core.attempt import OWN_TESTS, Attempt, Outcome, Verdict
+from chesseval.core.attempt import OWN_TESTS, Attempt, Outcome
 from chesseval.core.result import Result
 from chesseval.report.series import Row
 from chesseval.report.traces_judge import Judgements
-from chesseval.runner.store import Store
 from chesseval.site import traces
 from chesseval.site.games import Games
 from chesseval.site.models import Model
@@ -36,18 +35,18 @@ def entries(models: list[Model]) -> dict[str, list[Entry]]:
     return found
 
 
-def page(store: Store, entries: list[Entry], judgements: Judgements) -> dict[str, Any]:
+def page(entries: list[Entry], judgements: Judgements) -> dict[str, Any]:
     """Return an item's data, and give each model the row that lists its attempt."""
     first = entries[0][1].result
     presenter = _PRESENTERS.get(first.suite, Questions)()
     questions: dict[object, Question] = {}
     attempts = []
-    for model, (result, entry) in entries:
-        attempt = _graded(store.attempt(entry.run, result.job), result)
+    for model, row in entries:
+        result, (attempt, turns) = row.result, model.survey.check(row)
         asked = _asked(attempt, result)
         if asked not in questions:
             questions[asked] = presenter.question(attempt)
-        reading, checks = presenter.reading(attempt)
+        reading, checks = presenter.reading(attempt, turns), list(filter(None, turns))
         reading.checked = traces.coverage(checks, judgements.of(attempt))
         shown = {name: getattr(result, name) for name in _SHOWN} | {"message": _message(result)}
         place = {"label": model.label, "question": list(questions).index(asked)}
@@ -62,13 +61,6 @@ def page(store: Store, entries: list[Entry], judgements: Judgements) -> dict[str
     tags = dict.fromkeys([first.category, first.task_type.replace("_", " ")])
     head = {"suite": first.suite, "id": _id(first), "tags": list(tags)}
     return head | {"questions": list(questions.values()), "attempts": attempts}
-
-
-def _graded(attempt: Attempt, result: Result) -> Attempt:
-    """Give an attempt the verdict that was stored, so that its page agrees with the counts."""
-    outcome = result.audited or result.outcome  # As the report on traces weighs an answer.
-    verdict = Verdict(outcome, result.answer, result.expected, data=result.data)
-    return replace(attempt, verdict=verdict)
 
 
 def _asked(attempt: Attempt, result: Result) -> object:

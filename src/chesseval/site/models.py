@@ -11,13 +11,16 @@ from chesseval.report import wording
 from chesseval.report.scores import Tally, grouped, scores
 from chesseval.report.series import Series
 from chesseval.report.spending import Spending
+from chesseval.report.traces import Survey
+from chesseval.runner.store import Store
 from chesseval.site import games
 from chesseval.site.privacy import public, public_spec, public_value
 
 
 class Model:
-    def __init__(self, series: Series, label: str, registry: Registry) -> None:
+    def __init__(self, series: Series, label: str, registry: Registry, store: Store) -> None:
         self.series, self.label = series, label
+        self.survey = Survey(store, series, label)
         [self.score] = scores(series.info, series.results, registry)
         self.rows: list[dict[str, Any]] = []
         """A line for each attempt, added as the items are written."""
@@ -63,6 +66,7 @@ class Model:
             "complete": score.complete,
             "not_run": score.not_run,
             "headline": list(wording.totals(score, series.info)),
+            "agent": next(map(public, wording.tools(series.model, series.latest.run)), None),
             "record": games.record(results),
             "total": score.total,
             "categories": list(self._categories()),

@@ -91,6 +91,8 @@ class Reading(Struct):
     """All that is shown of an attempt, beyond its result."""
 
     texts: list[Text] = []
+    steps: list[Text] = []
+    """An agent's. In a game they are among the texts of their turn."""
     lines: dict[str, Line] = {}
     """Those that the texts calculate."""
     faults: list[Fault] = []

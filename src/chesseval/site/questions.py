@@ -7,12 +7,12 @@ from functools import reduce
 
 import chess
 
-from chesseval.analysis.traces import AttemptCheck, check_attempt
+from chesseval.analysis.traces import AttemptCheck
 from chesseval.board.drawing import FEN_PATTERN
 from chesseval.core.attempt import Attempt, Call, Item
 from chesseval.core.reply import Stop
 from chesseval.core.request import Form
-from chesseval.site import shapes, traces
+from chesseval.site import shapes, steps, traces
 from chesseval.site.pages import Line, Question, Reading, Text, played, whole
 from chesseval.site.privacy import public
 from chesseval.suites.chessqa import audit
@@ -40,16 +40,16 @@ class Questions:
             question.views = _given_moves(item, board) | _position("key", item.expected, item)
         return question
 
-    def reading(self, attempt: Attempt) -> tuple[Reading, list[AttemptCheck]]:
+    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> Reading:
+        """``checks`` has one for each of the model's turns."""
         item, reading = attempt.item, Reading(facts=list(facts(attempt)))
-        check = check_attempt(attempt)
-        add_turns(reading, attempt, check)
-        reading.unsound = bool(check and check.rests_on is not None)
+        add_turns(reading, attempt, checks)
+        reading.unsound = any(check and check.rests_on is not None for check in checks)
         answer = attempt.verdict and attempt.verdict.answer
         if answer and (board := board_of(item)):
             reading.shapes = shapes.shapes(answer, item.form, board)
             reading.views = _position("answer", answer, item)
-        return reading, [check] if check else []
+        return reading
 
 
 class ChessQA(Questions):
@@ -94,15 +94,15 @@ def facts(attempt: Attempt) -> Iterator[tuple[str, str]]:
         yield from ((name, public(value)) for name, value in known.items() if value)
 
 
-def add_turns(reading: Reading, attempt: Attempt, check: AttemptCheck | None) -> None:
-    """Add each of the model's turns, and what was said to it between. ``check`` is the last's."""
-    turns = list(_turns(attempt.own_calls))
-    for number, calls in enumerate(turns, 1):
-        if number > 1:
+def add_turns(reading: Reading, attempt: Attempt, checks: list[AttemptCheck | None]) -> None:
+    """Add each of the model's turns, what was said to it between, and an agent's steps."""
+    reading.steps = steps.of_attempt(attempt)
+    for number, (calls, check) in enumerate(zip(_turns(attempt.own_calls), checks, strict=False)):
+        if number:
             message = calls[0].request.messages[-1]
             reading.texts.append(Text(message.role.capitalize(), whole(message.text)))
         reply = reduce(lambda turn, part: part.following(turn), (call.reply for call in calls))
-        traces.add_reply(reading, reply, check if number == len(turns) else None)
+        traces.add_reply(reading, reply, check)
 
 
 def _gist(prompt: str) -> str:

@@ -39,11 +39,11 @@ class Retro(Questions):
         question.credit = ", ".join(filter(None, (problem.composer, problem.source))) or None
         return question
 
-    def reading(self, attempt: Attempt) -> tuple[Reading, list[AttemptCheck]]:
+    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> Reading:
         reading, verdict = Reading(facts=list(facts(attempt))), attempt.verdict
-        add_turns(reading, attempt, None)
+        add_turns(reading, attempt, checks)
         if not verdict or not (data := verdict.data):
-            return reading, []
+            return reading
         if data.get("reply_form") == "json":
             solution = whole(submission(attempt.text).text)
             reading.texts.insert(-1, Text("Solution", solution, remark="from the reply's JSON"))
@@ -53,7 +53,7 @@ class Retro(Questions):
             reading.views, reading.opens = {"game": _game(verdict)}, "game"
         reading.facts += [("check marks", note) for note in data.get("check_marks", [])]
         reading.proof = _proof(data) if data.get("contract") != "game" else None
-        return reading, []
+        return reading
 
 
 def _asks(problem: Problem, claim: list[str] | None) -> str:

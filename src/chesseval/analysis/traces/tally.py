@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -36,12 +35,6 @@ class Tally(Struct, frozen=True):
     moves_set_aside: int
 
 
-class _Ending(NamedTuple):
-    group: Hashable
-    plies: int
-    cause: Cause | None
-
-
 def calculated_lines(check: TraceCheck) -> list[Line]:
     """Return the lines that the illegal-line rate counts: each variation once, at its full length.
 
@@ -61,7 +54,10 @@ class Tallier:
     """Keeps counts only, so that a large run's traces need not fit in memory."""
 
     def __init__(self) -> None:
-        self._endings: list[_Ending] = []
+        self._lines: Counter[tuple[Hashable, bool]] = Counter()
+        """By group, and by whether they break."""
+        self._endings: Counter[tuple[int, Cause | None]] = Counter()
+        """By the lines' last ply, and by why they break there."""
         self._calculating: list[tuple[Hashable, bool]] = []
         self._faults: Counter[Kind] = Counter()
         self._traces_with: Counter[Kind] = Counter()
@@ -73,7 +69,8 @@ class Tallier:
             self._calculating.append((group, any(line.broken for line in lines)))
         for line in lines:
             cause = line.broken.cause if line.broken else None
-            self._endings.append(_Ending(group, len(line.moves) + bool(cause), cause))
+            self._lines[group, bool(cause)] += 1
+            self._endings[len(line.moves) + bool(cause), cause] += 1
         kinds = [kind for kind, _ in {(fault.kind, fault.claim) for fault in check.faults}]
         self._faults.update(kinds)
         self._traces_with.update(set(kinds))
@@ -86,17 +83,22 @@ class Tallier:
             self._counts["unplaced"] += len(line.steps) - played
 
     def total(self) -> Tally:
-        counts, endings = self._counts, self._endings
-        broken = Counter(ending.plies for ending in endings if ending.cause)
+        counts, lengths = self._counts, Counter[int]()
+        broken, causes = Counter[int](), Counter[Cause]()
+        for (plies, cause), lines in self._endings.items():
+            lengths[plies] += lines
+            if cause:
+                broken[plies] += lines
+                causes[cause] += lines
         return Tally(
             traces=counts["traces"],
-            illegal_lines=share([(ending.group, bool(ending.cause)) for ending in endings]),
+            illegal_lines=share(list(self._lines.elements())),
             traces_with_illegal_lines=share(self._calculating),
             breaks_by_ply={
-                ply: Share(broken[ply], sum(ending.plies >= ply for ending in endings))
+                ply: Share(broken[ply], sum(n for plies, n in lengths.items() if plies >= ply))
                 for ply in range(1, max(broken, default=0) + 1)
             },
-            breaks_by_cause=dict(Counter(e.cause for e in endings if e.cause).most_common()),
+            breaks_by_cause=dict(causes.most_common()),
             faults={kind: self._faults[kind] for kind in Kind},
             traces_with={kind: self._traces_with[kind] for kind in Kind},
             piece_statements=counts["pieces"],

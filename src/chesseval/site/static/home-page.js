@@ -30,6 +30,7 @@ const HomePage = (() => {
           h("span.letter", series.letter),
           h("span", series.label),
         ),
+        series.agent && h("small.record", series.agent),
         series.record && h("small.record", series.record),
         uneven && h("small.record", series.facts[0]),
       ),

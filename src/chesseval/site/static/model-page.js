@@ -20,7 +20,7 @@ const ModelPage = (() => {
           Outcomes.badge(name, `${Format.number(total.outcomes[name])} ${Format.words(name)}`),
         ),
       ),
-      notes(series.record ? [series.record, ...headline] : headline),
+      notes([series.agent, series.record, ...headline].filter(Boolean)),
     );
   }
 

@@ -25,17 +25,21 @@ const Reader = (() => {
     const texts = attempt.texts.filter(({ turn }) => turn === null || turn === shown);
     if (!texts.length)
       return h("p.note", "No reply led to this position. Step forward to read each move's.");
-    return texts.map(({ title, fidelity, remark, parts }) => [
-      h("h3", title, fidelity && Trace.fidelity(fidelity), remark && h("small.dim", remark)),
-      parts.length ? Trace.text(parts, attempt.faults) : h("p.note", "The text is empty."),
-    ]);
+    return titled(texts, attempt.faults);
   }
+
+  const titled = (texts, faults) =>
+    texts.map(({ title, fidelity, remark, parts }) => [
+      h("h3", title, fidelity && Trace.fidelity(fidelity), remark && h("small.dim", remark)),
+      parts.length ? Trace.text(parts, faults) : h("p.note", "The text is empty."),
+    ]);
 
   const prompt = ({ prompts }) =>
     prompts.map(([role, text]) => [h("h3", role), h("div.text", text)]);
 
-  const details = (attempt) =>
+  const details = (attempt, { agent }) =>
     facts([
+      ["model", agent],
       ["answer", h("code", attempt.answer ?? "none")],
       ["fidelity", Trace.FIDELITY[attempt.fidelity][1]],
       ["tokens in", Format.number(attempt.input_tokens)],
@@ -55,10 +59,11 @@ const Reader = (() => {
       Object.assign(this, { attempt, stage, turn });
       this.panes = {
         reply: ["Reply", h("div", reply(attempt, turn))],
+        steps: attempt.steps.length > 0 && ["Steps", h("div", titled(attempt.steps, []))],
         proof: attempt.proof && ["Rubric", Proof(attempt.proof)],
         faults: attempt.checked && [`Faults ${attempt.faults.length}`, this.#faults()],
         prompt: ["Prompt", h("div", prompt(question))],
-        details: ["Details", details(attempt)],
+        details: ["Details", details(attempt, series)],
       };
       this.element = h(
         "section.card.reader",
