@@ -49,4 +49,4 @@ class Conversation:
         return replace(reply, text="", stop=Stop.TRUNCATED, tool_calls=(), native=None)
 
     def _add(self, message: Message) -> None:
-        self.request = replace(self.request, messages=(*self.request.messages, message))
+        self.request = self.request.continued(message)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 
 class Value(Struct, frozen=True, omit_defaults=True):
@@ -98,6 +99,10 @@ class Request(Value, frozen=True):
     def of(cls, prompt: str, *, images: tuple[Image, ...] = (), **fields: Any) -> "Request":
         """Return a request of one user message."""
         return cls((Message("user", prompt, images),), **fields)
+
+    def continued(self, *turns: Message) -> "Request":
+        """Return this request with more turns at its end."""
+        return replace(self, messages=(*self.messages, *turns))
 
     def as_text(self) -> str:
         """Return the request as one prompt, for a base model, with nothing added at its end."""
