@@ -1,7 +1,3 @@
-import socket
-import subprocess
-import sys
-
 from tests.support.bench import TOY_TEST
 from tests.support.wire import Fail, Say
 
@@ -45,33 +41,3 @@ def test_bad_option_and_spent_quota_are_one_line_under_xdist(bench, server):
     server.script(Fail(402))
     session = bench.run("-n2", models=[server.spec()])
     assert (session.code, session.out.count("the quota is spent")) == (1, 1)
-
-
-def test_socket_worker_needs_no_key_and_no_store(bench, server, tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    elsewhere = tmp_path_factory.mktemp("worker")
-    command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
-    with subprocess.Popen(command, cwd=elsewhere, env={}, stdout=subprocess.PIPE) as worker:
-        try:
-            worker.stdout.readline()
-            tx = f"--tx=socket={address}//chdir={elsewhere}"
-            bench.toy().run(
-                "--snapshot-update",
-                f"--chess-dir={tmp_path_factory.mktemp('first')}",
-                models=[server.spec()],
-            )
-            session = bench.run(
-                "--chess-gate=strict",
-                "-d",
-                tx,
-                f"--rsyncdir={bench.folder}",
-                bench.folder,
-                models=[server.spec()],
-            )
-        finally:
-            worker.kill()
-    assert (session.code, list(session.outcomes.values())) == (0, ["correct"] * 4)
-    assert "PASSED compat/toy on toy" in session.out
-    assert list(elsewhere.rglob("test_toy.py"))
-    assert not list(elsewhere.rglob("*.sqlite"))

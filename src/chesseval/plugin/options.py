@@ -10,6 +10,7 @@ from chesseval.core.settings import Option, Settings
 
 OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in fields(Settings)}
 _SETTINGS = pytest.StashKey[Settings]()
+_HANDED_OVER = "chesseval_settings"
 
 
 def flag(name: str) -> str:
@@ -35,12 +36,33 @@ def given(config: pytest.Config) -> bool:
 
 def settings(config: pytest.Config) -> Settings:
     if _SETTINGS not in config.stash:
-        values = {name: _value(config, name, option) for name, option in OPTIONS.items()}
-        values = {name: value for name, value in values.items() if value is not None}
-        values.setdefault("dir", _home(config) / "results")
-        values.setdefault("snapshots", _home(config) / "snapshots")
-        config.stash[_SETTINGS] = Settings(**values)
+        worker = getattr(config, "workerinput", None)
+        config.stash[_SETTINGS] = _received(worker) if worker else _read(config)
     return config.stash[_SETTINGS]
+
+
+def hand_over(config: pytest.Config, workerinput: dict[str, Any]) -> None:
+    """xdist sends only the command line, and another machine lacks our ini file and environment."""
+    workerinput[_HANDED_OVER] = _with_paths_as(str, vars(settings(config)))
+
+
+def _received(workerinput: dict[str, Any]) -> Settings:
+    return Settings(**_with_paths_as(Path, workerinput[_HANDED_OVER]))
+
+
+def _with_paths_as(kind: type, values: dict[str, Any]) -> dict[str, Any]:
+    paths = {
+        name: tuple(map(kind, value)) if OPTIONS[name].repeatable else kind(value)
+        for name, value in values.items()
+        if value and OPTIONS[name].parse is Path
+    }
+    return values | paths
+
+
+def _read(config: pytest.Config) -> Settings:
+    folders = {name: _home(config) / getattr(Settings, name) for name in ("dir", "snapshots")}
+    values = {name: _value(config, name, option) for name, option in OPTIONS.items()}
+    return Settings(**folders | {name: v for name, v in values.items() if v is not None})
 
 
 def _home(config: pytest.Config) -> Path:

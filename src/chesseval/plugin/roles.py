@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from chesseval.plugin import machines, options
+
 if TYPE_CHECKING:
     from chesseval.plugin.controller import Controller
     from chesseval.plugin.examiner import Examiner
@@ -28,6 +30,7 @@ def controller(config: pytest.Config) -> Controller:
 
             config.stash[_CONTROLLER] = Controller(config)
             config.pluginmanager.register(config.stash[_CONTROLLER], "chesseval-controller")
+            config.pluginmanager.register(machines, "chesseval-machines")
     return config.stash[_CONTROLLER]
 
 
@@ -44,7 +47,8 @@ def examiner(config: pytest.Config) -> Examiner:
 
 
 def connect(node: Any) -> None:
-    """Give a worker a channel to the controller. It needs no port and no shared disk."""
+    """Give a worker our settings, and a channel that needs no port and no shared disk."""
+    options.hand_over(node.config, node.workerinput)
     channel = node.workerinput["chesseval"] = node.gateway.newchannel()
     serve = partial(_serve, node.config, channel)
     # The callback runs in execnet's receiver thread, which must never wait for a model.
