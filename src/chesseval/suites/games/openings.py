@@ -3,13 +3,14 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 import chess
 import chess.pgn
 
-from chesseval.board.pgn import BadGame, Record, read_records
+from chesseval.board.pgn import MAX_GAME, BadGame, Record, read_records
 from chesseval.board.referee import outcome
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
@@ -18,8 +19,9 @@ from chesseval.core.text import one_line
 MOVES_COLUMNS = ("pgn", "moves", "movetext", "san", "uci", "line")
 POSITION_COLUMNS = ("fen", "epd")
 NAME_COLUMNS = ("name", "opening")
+MAX_OPENINGS = 50_000
 
-_FEN = re.compile(r"\S+/\S+/\S+ [wb] \S+ \S+?(?: \d+ \d+)?(?=[\s;]|$)")
+_FEN = re.compile(r"(?:[^\s/]++/){2,}+\S++ [wb] \S+ \S+?(?: \d+ \d+)?(?=[\s;]|$)")
 _TAG = re.compile(r"\s*\[\s*\w+\s*\W")
 _TITLE_LINES = 10
 
@@ -35,7 +37,10 @@ class Opening(NamedTuple):
 def read_openings(path: Path) -> list[Opening]:
     """Read PGN, a table with a header, or a FEN, EPD or line of moves on each line."""
     try:
-        openings = list(map(_opening, _records(path)))
+        records = list(islice(_records(path), MAX_OPENINGS + 1))
+        if len(records) > MAX_OPENINGS:
+            raise UsageError(f"{path}: it holds more than {MAX_OPENINGS:,} openings")
+        openings = list(map(_opening, records))
     except BadGame as error:
         raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
     # Books of named lines have a few that end in mate.
@@ -104,6 +109,8 @@ def _leads_to(moves: str, position: str) -> bool:
 def _line(number: int, text: str) -> Record:
     if not text:
         raise BadGame(number, "the row has neither moves nor a position")
+    if len(text) > MAX_GAME:
+        raise BadGame(number, f"the line is longer than {MAX_GAME:,} characters")
     if fen := _FEN.match(text):
         rest = text[fen.end() :]  # EPD's operations end in semicolons.
         return Record(number, {"FEN": fen[0]}, "" if ";" in rest else rest, number)
