@@ -1,6 +1,7 @@
 """Passages as vectors, kept in the user's cache folder."""
 
 import hashlib
+import re
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,7 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FORMAT = 1
 """A file is a SHA-256 sum, then rows of little-endian float32. Each format has its own folder."""
 _SUM = 32
+_BATCH = 8
 _LOADING = threading.Lock()
 
 
@@ -36,10 +38,20 @@ def embed_passages(passages: Sequence[Passage]) -> Any:
     key = hashlib.sha256(msgspec.json.encode([MODEL, texts])).hexdigest()
     path = user_cache_path("chesseval") / f"library-{FORMAT}" / key
     if not (rows := _stored(path)):
-        rows = embed(texts).astype("<f4").tobytes()
+        rows = _embed_by_length(texts).astype("<f4").tobytes()
         with suppress(OSError), replacing(path) as file:  # Without a cache it is only slower.
             file.write(hashlib.sha256(rows).digest() + rows)
     return numpy.frombuffer(rows, "<f4").reshape(len(texts), -1)
+
+
+def _embed_by_length(texts: list[str]) -> Any:
+    """A batch costs as if every text were its longest, and notation is many tokens long."""
+    import numpy
+
+    order = numpy.argsort([len(re.findall(r"\w+|\S", text)) for text in texts], kind="stable")
+    batches = (order[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+    rows = numpy.concatenate([embed([texts[number] for number in batch]) for batch in batches])
+    return rows[order.argsort()]
 
 
 def _stored(path: Path) -> bytes | None:
