@@ -6,7 +6,7 @@ import pytest
 from chesseval import UsageError
 from chesseval.coach.web.game import Game
 
-PGN = '[White "Réti"]\n[Result "1-0"]\n\n1. Nf3 {a remark} d5 (1... c5) 2. c4 1-0\n\n1. e4 *\n'
+PGN = '[White "Réti"]\n[Result "1-0"]\n\n1. Nf3 {!} d5 (1... c5) 2. c4 1-0\n\n1. e4 *'
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ def test_playing_on_clears_a_loaded_result():
 
 
 def test_a_fen_loses_the_castling_that_it_cannot_have():
-    game = Game.read(b"\n 4k3/8/8/8/8/8/8/4K2R w KQkq - 0 9\n")
+    game = Game.read(b'\n "4k3/8/8/8/8/8/8/4K2R w KQkq - 0 9"\n')
     assert game.board.fen() == "4k3/8/8/8/8/8/8/4K2R w K - 0 9"
 
 

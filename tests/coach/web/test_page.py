@@ -25,16 +25,22 @@ def server():
         yield threads.submit(stack.enter_context, Server()).result()
 
 
-@pytest.fixture
-def person(request, browser):
-    options = getattr(request, "param", {"viewport": {"width": 1280, "height": 800}})
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all the tests, to save time. Each server has an origin of its own."""
     permissions = ["clipboard-read", "clipboard-write"]
-    context = browser.new_context(reduced_motion="reduce", permissions=permissions, **options)
-    with closing(context):
+    options = {"reduced_motion": "reduce", "permissions": permissions, "has_touch": True}
+    with closing(browser.new_context(**options)) as context:
         context.set_default_timeout(120_000)
-        person = Person(context.new_page(), None)
-        yield person
-    assert [url for url in person.requests if "://127.0.0.1:" not in url] == []
+        yield Person(context.new_page(), None)
+
+
+@pytest.fixture
+def person(tab):
+    tab.page.set_viewport_size({"width": 800, "height": 640})
+    tab.complaints.clear()
+    yield tab
+    assert [url for url in tab.requests if "://127.0.0.1:" not in url] == []
 
 
 def test_a_game_against_stockfish(person, serve, stockfish):
@@ -74,6 +80,7 @@ def test_a_game_against_stockfish(person, serve, stockfish):
 def test_promotion_the_end_and_pgn(person, serve, stockfish, tmp_path):
     page = person.visit(serve(opponents=()).url).page
     person.paste(PROMOTION)
+    assert person.texts(".player") == ["Stockfish, easy", "You"]
     person.drag("b7", "b8")
     person.press("Escape")
     assert person.pieces(".board")["b7"] == "P"
@@ -154,12 +161,9 @@ def test_an_agents_notes_stay_text(person, serve, monkeypatch):
     assert person.complaints == []
 
 
-PHONE = {"viewport": {"width": 360, "height": 720}, "has_touch": True, "is_mobile": True}
-
-
-@pytest.mark.parametrize("person", [PHONE], indirect=True, ids=["phone"])
-def test_taps_and_errors(person, serve, server, priced):
+def test_taps_and_errors_at_a_phones_width(person, serve, server, priced):
     client = serve(opponents=[priced])
+    person.page.set_viewport_size({"width": 360, "height": 720})
     page = person.visit(client.url).page
     person.paste(PROMOTION)
     server.script(Fail(400), Say("FINAL ANSWER: h6"))

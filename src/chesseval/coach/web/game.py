@@ -105,7 +105,7 @@ def _ending(board: chess.Board) -> str | None:
 
 def _read(path: Path) -> tuple[chess.Board, dict[str, str]]:
     with closing(read_lines(path)) as lines:  # type: ignore[type-var]
-        first = next(filter(None, map(str.strip, islice(lines, 100))), "")
+        first = next(filter(None, map(str.strip, islice(lines, 100))), "").strip("\"'`")
     if first.count("/") >= 6 and first.partition(" ")[0].replace("/", "").isalnum():
         return _position(first), {}
     with closing(read_records(path)) as records:  # type: ignore[type-var]

@@ -44,11 +44,8 @@ class Sitting:
 
     def new_game(self, opponent: int | None, side: Side) -> None:
         """``opponent`` is a place in the lineup. With none, the person moves for both sides."""
-        rival = self._opponent_at(opponent)
-        names = ["You", rival.name if rival else "You"]
-        white, black = names if side == "white" else names[::-1]
         tags = {"Event": "Casual game", "Date": f"{date.today():%Y.%m.%d}"}
-        self._sit(Game(chess.Board(), tags | {"White": white, "Black": black}), rival, side)
+        self._sit(Game(chess.Board(), tags), self._opponent_at(opponent), side)
 
     def load(self, content: bytes, opponent: int | None) -> None:
         """The person takes the side to move, so that loading asks no model."""
@@ -136,6 +133,9 @@ class Sitting:
 
     def _sit(self, game: Game, opponent: Opponent | None, side: Side) -> None:
         self._game, self._opponent, self._side = game, opponent, side
+        for colour in chess.COLOR_NAMES:
+            name = opponent.name if opponent and colour != side else "You"
+            game.tags.setdefault(colour.title(), name)
         self._trial = random.randrange(1, 2**31)  # Or the store would replay the last game.
         self._go_on()
 
