@@ -119,7 +119,7 @@ def _listed(path: Path) -> Located | None:
     """Return the rows of a JSON list of FENs, or of an object of such lists, by phase."""
     document: Any = None
     with suppress(UsageError):  # JSON Lines, or a fault that the reader of rows will name.
-        text = documents._text(path, _lines(path))
+        text = documents.whole_text(path, _lines(path))
         document = parse_json(text, path)
     lists = document if isinstance(document, dict) else {"": document}
     if not all(isinstance(fens, list) and all(map(_is_text, fens)) for fens in lists.values()):

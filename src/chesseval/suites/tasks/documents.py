@@ -62,7 +62,7 @@ def _by_line(path: Path, lines: Iterable[str], faults: Faults) -> Located:
 
 
 def _whole(path: Path, lines: Iterable[str]) -> Located:
-    text = _text(path, lines)
+    text = whole_text(path, lines)
     document = parse_json(text, path)
     if isinstance(document, list):
         return zip(_member_lines(text, None), document, strict=True)
@@ -73,7 +73,7 @@ def _whole(path: Path, lines: Iterable[str]) -> Located:
     return iter([(text.count("\n", 0, text.index("{")) + 1, document)])
 
 
-def _text(path: Path, lines: Iterable[str]) -> str:
+def whole_text(path: Path, lines: Iterable[str]) -> str:
     kept, size = [], 0
     for line in map(tidy, lines):
         if (size := size + len(line) + 1) > MAX_DOCUMENT:
