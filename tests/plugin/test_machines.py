@@ -131,3 +131,17 @@ def test_machine_that_goes_away_loses_nothing_and_the_gate_holds(bench, server, 
     session = bench.finish(process)
     assert len(session.results) == bench.stored() == len(server.requests) == len(TASKS)
     assert (session.code, "1 lost, 0 gained" in session.out) == (1, True)
+
+
+def test_run_that_loses_every_machine_stores_what_it_bought(bench, server, workers):
+    server.respond = lambda request: Say(hold=True)
+    run = ("run", "--tasks=tasks.jsonl", f"--model={server.spec()}", *spread(workers))
+    process = bench.start(*run, module="chesseval")
+    server.wait_until(lambda: len(server.requests) == len(TASKS))
+    for worker in workers:
+        worker.close()
+    server.gate.set()
+    session = bench.finish(process)
+    assert (session.code, bench.stored()) == (2, len(TASKS))
+    assert "no worker is left" in session.out
+    assert "the same command carries on" in session.out

@@ -1,19 +1,27 @@
-"""Carry on without a worker whose machine has gone away."""
+"""Carry on without a worker whose machine has gone away.
 
+xdist ends in an internal error when it cannot send to a worker, or cannot connect to replace one.
+It has no hook for either, so two of its own methods are wrapped. Tests pin them.
+"""
+
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pytest
 
 
 @pytest.hookimpl(optionalhook=True)
-def pytest_testnodedown(node: Any, error: object) -> None:
-    """xdist will replace this worker, and would end in an internal error if it could not connect.
-
-    It has no hook for that, so its private method is wrapped. A test pins this.
-    """
-    if error and not node.gateway.spec.popen:
+def pytest_xdist_node_collection_finished(node: Any) -> None:
+    if not node.gateway.spec.popen:
         session = node.config.pluginmanager.getplugin("dsession")
-        session._clone_node = lambda lost: _replace(session, lost)
+        session._clone_node = partial(_replace, session)
+        node.sendcommand = partial(_send, node)
+
+
+def _send(node: Any, name: str, **arguments: object) -> None:
+    with suppress(OSError):  # Its end will be heard of next, and its tests handed out again.
+        type(node).sendcommand(node, name, **arguments)
 
 
 def _replace(session: Any, node: Any) -> None:
