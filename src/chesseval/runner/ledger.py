@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.json import decode, encode
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Job
+from chesseval.core.attempt import Job
 from chesseval.core.reply import Cost
 from chesseval.runner.database import Database
 from chesseval.runner.records import Receipt
@@ -36,7 +36,12 @@ class Ledger:
 
     def entries(self, run: str) -> dict[Job, Entry]:
         """Return each attempt that the run made, graded or not."""
-        rows = self._db.rows("SELECT id, attempt FROM attempts WHERE run = ?", run)
+        rows = self._db.rows(
+            "SELECT id, json_extract(text, '$.item.fen'), json_extract(text, '$.item.expected'),"
+            " suite, item, model, trial"
+            " FROM (SELECT *, CAST(attempt AS TEXT) AS text FROM attempts WHERE run = ?)",
+            run,
+        )
         calls = defaultdict(list)
         for row, call in self._db.rows(
             "SELECT id, call FROM attempts JOIN attempt_calls AS used ON used.attempt = id"
@@ -44,10 +49,9 @@ class Ledger:
             run,
         ):
             calls[row].append(call)
-        attempts = ((row, decode(attempt, type=Attempt)) for row, attempt in rows)
         return {
-            a.job: Entry(row, run, (a.item.fen, a.item.expected), tuple(calls[row]))
-            for row, a in attempts
+            Job(*job): Entry(row, run, (fen, expected or ""), tuple(calls[row]))
+            for row, fen, expected, *job in rows
         }
 
     def charges(self, entries: Iterable[Entry], runs: list[str]) -> Iterator[Charge]:
