@@ -46,7 +46,14 @@ def build(tmp_path, index_command):
 
 
 def test_exact_moves_come_first_and_then_legal_moves_from_nearby(build, folder):
-    assert build() == {"games": 3, "moves": 15, "players": 4, "skipped": {}, "faults": []}
+    assert build() == {
+        "games": 3,
+        "moves": 15,
+        "players": 4,
+        "skipped": {},
+        "faults": [],
+        "merged": [["Carlsen,M", "Magnus Carlsen", "MagnusCarlsen"]],
+    }
     assert offered(folder, "") == [
         ("e4", 2, True),
         ("d4", 1, True),
@@ -159,6 +166,13 @@ def test_folder_of_other_things_is_neither_written_nor_opened(build, folder):
     with pytest.raises(UsageError, match="is not a game index"):
         GameIndex(folder)
     assert [path.name for path in folder.iterdir()] == ["thesis.txt"]
+
+
+def test_file_in_the_folders_place_is_kept(build, folder):
+    folder.write_text("mine")
+    with pytest.raises(UsageError, match="is not a folder that can be written"):
+        build()
+    assert folder.read_text() == "mine"
 
 
 def test_later_format_and_damage_are_refused(build, folder, monkeypatch):

@@ -34,6 +34,8 @@ class Summary:
     players: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
+    merged: list[list[str]] = field(default_factory=list)
+    """Spellings that were taken for one player, for the user to check."""
 
 
 def build(
@@ -60,6 +62,7 @@ def build(
     summary = rows.summary
     summary.games, summary.moves = len(rows.titles), len(table.move)
     summary.players = len(table.contents.players)
+    summary.merged = [spellings for spellings in table.contents.players if len(spellings) > 1]
     return summary
 
 

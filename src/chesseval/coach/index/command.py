@@ -15,6 +15,7 @@ from chesseval.coach.index.lookup import GameIndex
 from chesseval.toolkit import count, one_line
 
 API = "https://api.chess.com/pub"
+MAX_MERGED = 10
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -73,6 +74,10 @@ def _build(args: argparse.Namespace) -> None:
         print(f"skipped {count(number, 'game')}: {reason}")
     for fault in summary.faults:
         print(f"  {fault}")
+    for spellings in summary.merged[:MAX_MERGED]:
+        print(f"one player: {one_line(' = '.join(spellings))}")
+    if len(summary.merged) > MAX_MERGED:
+        print(f"and {len(summary.merged) - MAX_MERGED:,} more, which --json lists")
 
 
 def _query(args: argparse.Namespace) -> None:

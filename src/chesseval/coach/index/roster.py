@@ -14,7 +14,7 @@ MAX_QUESTION = 4000
 """Characters of a question that are searched for a name."""
 _WORD = re.compile(r"\w+(?:['’](?![sS]\b)\w+)?")
 _CUE_BEFORE = re.compile(
-    r"\b(?:like|as|would|might|does|did|(?:style|manner|games) of|imitate|copy|[aà] la)"
+    r"\b(?:like|as|would|might|does|did|(?:style|manner|games) of|according to|imitate|[aà] la)"
     r"\s+(?:GM\s+)?$",
     re.I,
 )

@@ -1,5 +1,6 @@
 """The index on disk: one file of NumPy arrays, with a row for each move that was played."""
 
+import os
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,9 +69,12 @@ class Table:
 
 def check_writable(folder: Path) -> None:
     """Refuse a folder of other things. A killed build may have left downloads, or half a file."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UsageError(f"--folder: {nearest} is not a folder that can be written")
     if not folder.exists() or (folder / FILE).is_file():
         return
-    if not folder.is_dir() or any(
+    if any(
         path.name not in (DOWNLOADS, ".DS_Store") and not path.name.startswith(f".{FILE}.")
         for path in folder.iterdir()
     ):
