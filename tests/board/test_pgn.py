@@ -70,7 +70,7 @@ def test_games_need_no_tags(read):
         (GAME.replace("Bc4", "Lc4"), ":4: 3.Lc4: 'Lc4' is not a move"),
         (GAME.replace("Nc6", "--"), ":4: 2...--"),
         (GAME.replace("}", ""), ":4: a comment's brace has no partner"),
-        (GAME.replace("Nc6", "Nc6 ("), ":1: a variation is never closed"),
+        (GAME.replace("Nc6", "Nc6 ("), ":4: a variation is never closed"),
         (GAME.replace("Nc6", "Nc6" + "(d6" * 999), ":4: variations are nested more than"),
         ('[Variant "Atomic"]\n' + GAME, ":1: Atomic has rules of its own"),
         ('[FEN "8/8/8/8/8/8/8/K7 w - - 0 1"]\n' + GAME, ":1: the game starts from an impossible"),

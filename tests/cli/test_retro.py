@@ -62,9 +62,19 @@ def test_generate_then_verify(retro, tmp_path):
     status, out, _ = retro("verify", tmp_path / "one")
     assert (status, out.splitlines()[0]) == (0, "3/3 certificates hold")
 
+    assert retro("generate", tmp_path / "one", *options)[0] == 4
+
     path.write_text(path.read_text().replace('"plies":', '"plies":1', 1))
     status, out, _ = retro("verify", tmp_path / "one", "--json")
     assert (status, len(json.loads(out)["failures"])) == (1, 1)
+
+
+@pytest.mark.parametrize("kind", [("game", 1), ("set", 1), ("suffix", 4)])
+def test_a_task_that_runs_out_of_time_is_left_out(retro, tmp_path, kind):
+    options = "--seed", 1, "--count", 1, "--contract", kind[0], "--tier", kind[1]
+    status, out, err = retro("generate", tmp_path, *options, "--time-limit", 0)
+    assert (status, out.split()[:2], list(tmp_path.iterdir())) == (1, ["Wrote", "0/1"], [])
+    assert "within --time-limit" in err
 
 
 @pytest.mark.parametrize(

@@ -81,12 +81,12 @@ def test_a_set_is_read_back(certificate, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('"version":1', '"version":2', "line 1: version 2"),
-        ("retro-tasks", "other", "line 1: this is not"),
-        ('"plies":3', '"plies":"3"', "line 2: 'plies'"),
-        ('"suffix"', '"prefix"', "line 2: 'contract'"),
-        ("3k4", "8", "line 2: Black has 0 kings"),
-        ('"themes":', '"themes":' + "[" * 10**5, "line 2: nested too deeply"),
+        ('"version":1', '"version":2', "1: this chesseval reads version 1, not 2"),
+        ("retro-tasks", "other", "1: this is not"),
+        ('"plies":3', '"plies":"3"', "2: .*plies"),
+        ('"suffix"', '"prefix"', "2: .*contract"),
+        ("3k4", "8", "2: Black has 0 kings"),
+        ('"themes":', '"themes":' + "[" * 10**5, "2: the JSON is too deep"),
     ],
     ids=lambda value: value[:20],
 )
@@ -94,5 +94,5 @@ def test_a_bad_file_is_named_with_its_line(certificate, tmp_path, old, new, comp
     save(tmp_path, [(TASK, certificate)], seed=0)
     path = tmp_path / "tasks.jsonl"
     path.write_text(path.read_text().replace(old, new))
-    with pytest.raises(UsageError, match=f"tasks.jsonl, {complaint}"):
+    with pytest.raises(UsageError, match=f"tasks.jsonl:{complaint}"):
         load_tasks(tmp_path)

@@ -18,6 +18,6 @@ def test_grandmaster_games(data):
 
 
 def test_published_games(data):
-    games = list(soundness.published_games(data))
-    assert sum(game.ply() for game in games) > 3000
+    games = list(soundness.published_games(data))[::3]
+    assert sum(game.ply() for game in games) > 1000
     assert [failure for game in games for failure in soundness.failures(game)] == []

@@ -12,26 +12,17 @@ from pathlib import Path
 import chess
 import chess.pgn
 
-from chesseval.board.moves import MoveError, parse_move
+from chesseval.board.movetext import RESULT, BadMovetext, play_into
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.core.text import one_line
 
 MAX_GAME = 2**18
 """Characters in one game, with its comments and variations."""
-MAX_NESTING = 200
 
-_TAG = re.compile(r'\[\s*(?P<tag>[A-Za-z]\w{0,63})\s*["“„](?P<value>.{0,500}?)["”“]\s*\]')
-_RESULT = r"(?<![\w/-])(?:1[-–]0|0[-–]1|1/2[-–]1/2|½[-–]½|\*)(?![\w-])"
-_LANDMARK = re.compile(rf"\{{[^}}]*\}}?|;.*|^%.*|[()]|{_TAG.pattern}|(?P<result>{_RESULT})")
-_TOKEN = re.compile(
-    r"\{(?P<comment>[^}]*)\}|;(?P<aside>.*)|(?P<bracket>[()])|\$(?P<nag>\d{1,3})"
-    rf"|^%.*|{_RESULT}|\d+\s?[.…]+|\d+(?!\S)|e\.p\.|[.…]+"
-    r"|(?P<move>--(?!\S)|[\w♔-♟][^\s{}();$!?.]*)|(?P<mark>[!?]{1,2})|(?P<brace>[{}])",
-    re.M,
-)
+_TAG = re.compile(r'\[\s*(?P<tag>[^\W\d_]\w{0,63})\s*["“„](?P<value>.{0,500}?)["”“]\s*\]')
+_LANDMARK = re.compile(rf"\{{[^}}]*\}}?|;.*|^%.*|[()]|{_TAG.pattern}|(?P<result>{RESULT})")
 _FIRST_MOVE = re.compile(r"(?<!\S)1\s?\.\s*(?:[N♘]?[a-h][34])")
-_MARKS = {"!": 1, "?": 2, "!!": 3, "??": 4, "!?": 5, "?!": 6}
 _SPELLINGS = {name.lower(): name for name in (*chess.pgn.TAG_ROSTER, "FEN", "SetUp", "Variant")}
 
 
@@ -58,15 +49,11 @@ class Record:
         A variation ends at a move that cannot be played, a null move included.
         """
         game = chess.pgn.Game(self.tags)
-        branches = [_Branch(game, self._start(game.headers))]
-        for token in _TOKEN.finditer(self.movetext):
-            try:
-                _take(token, branches)
-            except ValueError as error:
-                line = self.movetext_line + self.movetext.count("\n", 0, token.start())
-                raise BadGame(line, str(error)) from None
-        if len(branches) > 1:
-            raise BadGame(self.line, "a variation is never closed")
+        try:
+            play_into(game, self._start(game.headers), self.movetext)
+        except BadMovetext as error:
+            line = self.movetext_line + self.movetext.count("\n", 0, error.place)
+            raise BadGame(line, str(error)) from None
         return game
 
     def _start(self, headers: chess.pgn.Headers) -> chess.Board:
@@ -160,66 +147,5 @@ class _Splitter:
         if self._parts or (name == "Event" and name in self._record.tags):
             yield from self.finish()
         self._record.line = self._record.line or number
-        self._record.tags[name] = re.sub(r'\\(["\\])', r"\1", value).strip()
-
-
-@dataclass
-class _Branch:
-    node: chess.pgn.GameNode
-    board: chess.Board
-    is_new: bool = False
-    """A variation that has no move yet. Its node is still its parent line's."""
-    is_broken: bool = False
-    introduction: list[str] = field(default_factory=list)
-
-
-def _take(token: re.Match[str], branches: list[_Branch]) -> None:
-    branch, kind = branches[-1], token.lastgroup
-    if kind == "brace":
-        raise ValueError("a comment's brace has no partner")
-    if token["bracket"] == "(":
-        if len(branches) > MAX_NESTING:
-            raise ValueError(f"variations are nested more than {MAX_NESTING} deep")
-        branches.append(_alternative(branch))
-    elif token["bracket"] == ")":
-        if len(branches) == 1:
-            raise ValueError("a bracket closes no variation")
-        branches.pop()
-    elif kind and not branch.is_broken:
-        if kind == "move":
-            _play(token["move"], branch, is_main=len(branches) == 1)
-        else:
-            _annotate(kind, token[kind], branch)
-
-
-def _alternative(branch: _Branch) -> _Branch:
-    if branch.is_broken or branch.is_new or branch.node.parent is None:
-        return _Branch(branch.node, branch.board, is_broken=True)
-    board = branch.board.copy(stack=1)
-    board.pop()
-    return _Branch(branch.node.parent, board, is_new=True)
-
-
-def _play(text: str, branch: _Branch, *, is_main: bool) -> None:
-    try:
-        move = parse_move(text, branch.board)
-    except MoveError as error:
-        if text in ("N", "TN", "D"):  # An annotator's novelty and diagram.
-            return
-        if is_main:
-            number = f"{branch.board.fullmove_number}{'.' if branch.board.turn else '...'}"
-            raise ValueError(f"{number}{one_line(text, 24)}: {error}") from None
-        branch.is_broken = True
-        return
-    branch.board.push(move)
-    branch.node = branch.node.add_variation(move)
-    branch.node.starting_comments, branch.introduction = branch.introduction, []
-    branch.is_new = False
-
-
-def _annotate(kind: str, text: str, branch: _Branch) -> None:
-    if kind in ("comment", "aside"):
-        comments = branch.introduction if branch.is_new else branch.node.comments
-        comments.extend(filter(None, [" ".join(text.split())]))
-    elif not branch.is_new:
-        branch.node.nags.add(_MARKS.get(text) or int(text))
+        if name.isascii():  # python-chess takes no other.
+            self._record.tags[name] = re.sub(r'\\(["\\])', r"\1", value).strip()

@@ -1,10 +1,6 @@
 """When a game is over, and how a game so far is handed to an engine."""
 
-import re
-
 import chess
-
-_POSITION = re.compile(r"position (?:startpos|fen (?P<fen>.+?))(?: moves (?P<moves>.+))?")
 
 
 def outcome(board: chess.Board) -> chess.Outcome | None:
@@ -28,11 +24,14 @@ def position_command(board: chess.Board) -> str:
 
 def read_position(text: str) -> chess.Board | None:
     """Return the game that a ``position`` line gives, or None if the text is no such line."""
-    if not (command := _POSITION.fullmatch(text)):
+    origin, _, moves = text.partition(" moves ")
+    if origin == "position startpos":
+        origin = f"position fen {chess.STARTING_FEN}"
+    if not origin.startswith("position fen "):
         return None
     try:
-        board = chess.Board(command["fen"] or chess.STARTING_FEN)
-        for move in (command["moves"] or "").split():
+        board = chess.Board(origin.removeprefix("position fen "))
+        for move in moves.split():
             board.push_uci(move)
     except ValueError:
         return None

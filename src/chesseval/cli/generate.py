@@ -2,15 +2,14 @@
 
 import argparse
 import sys
-from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from tempfile import TemporaryFile
 
 from chess.engine import EngineError
 
+from chesseval.cli.numbers import whole_number
 from chesseval.core.errors import ChessevalError, UsageError
-from chesseval.core.settings import WholeNumber
 from chesseval.core.text import count, one_line
 from chesseval.suites.fresh.generate import GAMES_PLAYED, Recipe, generate
 from chesseval.suites.fresh.generate.sources import GAMES_DRAWN
@@ -29,10 +28,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("-o", "--out", type=Path, default=Path("fresh.jsonl"), help="default: %(default)s")
     add("--force", action="store_true", help="replace the file if it exists")
-    add("--seed", type=_number(0, 2**63), default=Recipe.seed, help="default: %(default)s")
+    add("--seed", type=whole_number(0, 2**63), default=Recipe.seed, help="default: %(default)s")
     add(
         "--per-type",
-        type=_number(1, 1000),
+        type=whole_number(1, 1000),
         default=Recipe.per_type,
         metavar="N",
         help="questions of each task type, at most (default: %(default)s)",
@@ -46,15 +45,20 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--games",
-        type=_number(1, 5000),
+        type=whole_number(1, 5000),
         metavar="N",
         help=f"games to play (default: {GAMES_PLAYED}) or to draw from PGN ({GAMES_DRAWN})",
     )
-    add("--limit", type=_number(1), metavar="N", help="read only each file's first N games or rows")
+    add(
+        "--limit",
+        type=whole_number(1),
+        metavar="N",
+        help="read only each file's first N games or rows",
+    )
     add("--engine", action="store_true", help="also search PGN for tactics and evaluations")
     add(
         "--nodes",
-        type=_number(1000),
+        type=whole_number(1000),
         default=Recipe.nodes,
         metavar="N",
         help="size of the search that settles a key (default: %(default)s)",
@@ -94,13 +98,3 @@ def _check_writable(args: argparse.Namespace) -> None:
 
 def _tell(note: str) -> None:
     print(one_line(note, 1000), file=sys.stderr)
-
-
-def _number(least: int, most: int = 10**9) -> Callable[[str], int]:
-    def parse(text: str) -> int:
-        try:
-            return WholeNumber(least, most)(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(f"expected {error}") from None
-
-    return parse

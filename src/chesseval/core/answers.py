@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from itertools import chain, pairwise, takewhile
 
 MAX_ANSWER = 4_000
 """Characters read after a marker. The longest list of legal moves needs about 1,500."""
@@ -11,8 +12,14 @@ _MARKER = re.compile(r"final[ _]answer[*_` ]{0,4}(?:(?P<colon>[:：]|$)|is\b:?)"
 _LEAD_IN = re.compile(r"[\s*_`#>\-\d.]*")
 _BOXED = re.compile(r"\\boxed\s?\{((?:[^{}]|\{[^{}]{0,2000}\}){0,2000})\}")
 _LATEX = re.compile(r"\\(?:boxed|text(?:bf|tt|it|rm)?|math(?:rm|bf|tt|it))\s?\{([^{}]*)\}")
-_NOISE = re.compile(r"```\w*$|\\[()\[\],;! ]|[*`$\u200b\ufeff]|</?(?:b|strong|code|answer)>")
-_BULLET = re.compile(r"\s*(?:[-*•]|[1-9]\d?[.)])\s+")  # No list begins at 0 or at 200.
+_NOISE = re.compile(r"\\[()\[\],;! ]|[$\u200b\ufeff]|</?(?:b|strong|code|answer)>")
+_BULLET = re.compile(r"^\s*(?:[-*•]|[1-9]\d?[.)])\s+")  # No list begins at 0 or at 200.
+_SPACED_MINUS = re.compile(r"^[ *]*- (?=\d)")
+_MEMBER = (  # A square, a move or a motif; or a piece and its square.
+    r"[\w>=-]{0,3}[a-h][1-8][\w>=+#-]{0,30}|O-O(?:-O)?[+#]?"
+    r"|(?i:(?:white |black )?(?:king|queen|rook|bishop|knight|pawn)) (?:at|on) [a-h][1-8]"
+)
+_MEMBERS = re.compile(rf"(?>{_MEMBER})(?:, ?(?>{_MEMBER}))*,?")
 _WRAPPERS = {"<>", '""', "''", "“”", "‘’", "__", "«»"}
 
 
@@ -59,6 +66,11 @@ def unwrap(answer: str) -> str:
     return answer
 
 
+def unlisted(line: str) -> str:
+    """Strip the bullet or number with which a line begins."""
+    return _BULLET.sub("", line, count=1)
+
+
 def _is_answer_line(marker: re.Match[str]) -> bool:
     before = marker.string[max(marker.start() - 40, 0) : marker.start()].rpartition("\n")[2]
     begins_line = _LEAD_IN.fullmatch(before) is not None
@@ -66,21 +78,23 @@ def _is_answer_line(marker: re.Match[str]) -> bool:
 
 
 def _answer_in(rest: str) -> str:
+    rest = _SPACED_MINUS.sub("-", rest)  # On the marker's own line, "- 200" is no bullet.
     lines = (line for line in rest.splitlines() if not line.strip().startswith("```"))
-    return unwrap(" ".join(_answer_lines(line for line in lines if unwrap(line))))
+    return unwrap(_first_statement(line for line in lines if unwrap(line)))
 
 
-def _answer_lines(lines: Iterator[str]) -> Iterator[str]:
-    """Yield the first line and those that continue it: a list, or a hedge."""
-    line = next(lines, "")
-    if _BULLET.match(line):
-        points = [line]
-        while _BULLET.match(line := next(lines, "")):
-            points.append(line)
-        yield ", ".join(unwrap(_BULLET.sub("", point, count=1)).rstrip(",") for point in points)
-        return
-    yield line
-    for following in lines:
-        if not (unwrap(line).endswith((",", " or")) or re.match(r"\W*or\b", following, re.I)):
-            return
-        yield (line := following)
+def _first_statement(lines: Iterator[str]) -> str:
+    """Return the first line with those that continue it: a list, or a hedge."""
+    first = next(lines, "")
+    if _BULLET.match(first):
+        points = [first, *takewhile(_BULLET.match, lines)]
+        return ", ".join(unwrap(unlisted(point)).rstrip(",") for point in points)
+    statement = first
+    for line, following in pairwise(chain([first], lines)):
+        if (line := unwrap(line)).endswith((",", " or")) or re.match(r"\W*or\b", following, re.I):
+            statement += f" {following}"
+        elif _MEMBERS.fullmatch(line) and _MEMBERS.fullmatch(unwrap(following)):
+            statement = f"{statement.rstrip()}, {following}"
+        else:
+            break
+    return statement

@@ -41,7 +41,7 @@ def assert_exact(answer: object, expected: object) -> None:
     key = str(expected)
     if answer is None:
         raise Miss(no_answer(key))
-    require(compare_values(str(answer), key, same=_plain(answer) == _plain(expected)))
+    require(compare_values(str(answer), key, same=plain(answer) == plain(expected)))
 
 
 def assert_set(answer: str | Iterable[object] | None, expected: str | Iterable[object]) -> None:
@@ -76,11 +76,12 @@ def compare_sets(answer: str, expected: str, given: Set[str], wanted: Set[str]) 
     return Verdict(Outcome.WRONG, answer, expected, "_and_".join(faults) + "_items", message)
 
 
-def _plain(value: object) -> str:
+def plain(value: object) -> str:
+    """Return a value without its markup, and in small letters unless the case is chess."""
     text = unwrap(str(value))
     return text if _CASE_MATTERS.match(text) else text.casefold()
 
 
 def _members(values: str | Iterable[object]) -> set[str]:
     parts = re.split(r"[,;\n]", values) if isinstance(values, str) else values
-    return set(map(_plain, parts)) - {"", "none"}
+    return {plain(part) for part in set(map(str, parts))} - {"", "none"}

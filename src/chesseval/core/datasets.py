@@ -39,9 +39,13 @@ class DataSet:
     def state(self, name: str) -> str:
         """Return "ok", "missing" or "changed"."""
         path = self.folder / name
-        if not path.is_file():
+        try:
+            content = path.read_bytes() if path.is_file() else None
+        except OSError as error:
+            raise UsageError(f"{path}: {error.strerror}") from None
+        if content is None:
             return "missing"
-        return "ok" if self._matches(name, path.read_bytes()) else "changed"
+        return "ok" if self._matches(name, content) else "changed"
 
     def paths(self) -> list[Path]:
         """Return the checked files in name order. Only the cache is filled by downloading."""

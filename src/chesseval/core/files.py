@@ -15,6 +15,8 @@ from chesseval.core.errors import UsageError
 
 MAX_LINE = 16 * 2**20
 """Characters in one line of a file."""
+MAX_TEXT = 64 * 2**20
+"""Characters in a file that is held whole."""
 
 
 def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
@@ -47,7 +49,13 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def read_text(path: Path) -> str:
-    return "".join(read_lines(path))
+    """Return all that :func:`read_lines` yields. A small compressed file can hold too much."""
+    text = io.StringIO()
+    for line in read_lines(path):
+        text.write(line)
+        if text.tell() > MAX_TEXT:
+            raise UsageError(f"{path}: it holds more than 64 MiB of text")
+    return text.getvalue()
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:

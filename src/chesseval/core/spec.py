@@ -12,6 +12,7 @@ from msgspec import Meta
 
 from chesseval.core.errors import UsageError
 from chesseval.core.request import Value
+from chesseval.core.text import one_line
 
 Count = Annotated[int, Meta(ge=1, le=2**31)]
 Amount = Annotated[float, Meta(ge=0)]
@@ -92,7 +93,8 @@ def parse_spec(
             keys.setdefault("name", label)
         return _build(head, keys | _parse_pairs(pairs) | dict(more or {}))
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"model {re.split('[= ]', head)[0][:200]!r}: {error}") from None
+        reason = one_line(str(error))
+        raise UsageError(f"model {re.split('[= ]', head)[0][:200]!r}: {reason}") from None
 
 
 def convert(key: str, value: object, kind: Any) -> Any:

@@ -12,6 +12,11 @@ def one_line(text: str, width: int = 300) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
+def storable(text: str) -> str:
+    """JSON can spell half a character, which cannot be written as UTF-8."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def count(number: int, noun: str) -> str:
     """Return "1 call" or "1,200 calls"."""
     if number != 1:

@@ -1,8 +1,9 @@
 """Recorded replies: a ChessQA harness's result file, or lines of ``{"item", "response"}``."""
 
 import hashlib
+import json
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -14,19 +15,25 @@ from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.reply import FREE, Cost, Fidelity, Reply, Stop, Usage
 from chesseval.core.request import Request, digest
 from chesseval.core.spec import Count, ModelSpec
+from chesseval.core.text import one_line, storable
 from chesseval.providers.fidelity import claimed_fidelity
 from chesseval.providers.openai import read_usage
 from chesseval.providers.remote import dig
 
 AT_THE_CAP = 0.999
 """Recordings have no stop reason, and providers stop a few tokens short of the cap."""
+FORMAT = 1
+"""The version of exported lines that can be read."""
+
+Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
+Figure = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 
 
 class Line(msgspec.Struct):
     item: str
     response: str | None
     thinking: str | None = None
-    output_tokens: int | None = None
+    output_tokens: Tokens | None = None
     trial: int | None = None
     stop: Stop | None = None
 
@@ -34,7 +41,7 @@ class Line(msgspec.Struct):
 class Exported(msgspec.Struct):
     """What ``chesseval export`` adds to a line, so that its verdict comes out the same."""
 
-    format: Literal[1]
+    format: int
     trial: int
     outcome: Outcome
     stop: Stop | None
@@ -52,7 +59,7 @@ class Inference(msgspec.Struct):
     thinking_content: str | None = None
     thinking_source: str | None = None
     usage: dict[str, Any] | None = None
-    latency_ms: float | None = None
+    latency_ms: Figure | None = None
     provider_meta: Any = None
     raw_message: Any = None
     chesseval: Exported | None = None
@@ -83,9 +90,9 @@ class Replay(Provider):
         self._exported: set[str] = set()
         for number, row in read_json_lines(self._path):
             try:
-                self._add(*self._read(row))
-            except msgspec.ValidationError as error:
-                raise UsageError(f"{self._path}:{number}: {error}") from None
+                self._add(*self._read(_mended(row)))
+            except (ValueError, RecursionError) as error:
+                raise UsageError(f"{self._path}:{number}: {one_line(str(error))}") from None
         if not self._recordings:
             raise UsageError(f"{self._path}: the file holds no replies")
         if len(self._exported) > 1:
@@ -147,27 +154,31 @@ class Replay(Provider):
 
     def _read(self, row: dict[str, Any]) -> tuple[tuple[str, int | None], Recording]:
         if "inference" in row:
+            _check_version(dig(row, "inference", "chesseval", "format"))
             record = msgspec.convert(row, HarnessLine, strict=False)
             recording = self._from_harness(record.inference)
             if (exported := record.inference.chesseval) is None:
                 return (record.task_id, None), recording
             self._exported.add(exported.series)
             return (record.task_id, exported.trial), _restored(recording, exported)
+        if is_exported := {"format", "fingerprint", "settings"} <= row.keys():
+            _check_version(row["format"])
         line = msgspec.convert(row, Line, strict=False)
         text, usage = line.response or "", Usage(output=line.output_tokens)
         fidelity = claimed_fidelity(self._path.name)  # Only the name can say whose trace this is.
         reply = Reply(text, usage=usage, trace=line.thinking or "", fidelity=fidelity)
         failed = text.startswith("ERROR:") and not line.output_tokens
         recording = Recording(reply, line.stop, failed=failed)
-        if {"format", "fingerprint", "settings"} <= row.keys():
+        if is_exported:
             series = digest(row.get("model"), row.get("suite"), row["settings"])
             self._exported.add(series)
             recording = _restored(recording, msgspec.convert(row, Exported))
         return (line.item, line.trial), recording
 
     def _from_harness(self, inference: Inference) -> Recording:
-        cost = msgspec.convert(dig(inference.usage, "cost"), float | None, strict=False)
+        cost = msgspec.convert(dig(inference.usage, "cost"), Figure | None, strict=False)
         usage = msgspec.to_builtins(read_usage(inference.usage, "prompt", "completion"))
+        counts = msgspec.convert(usage, dict[str, Tokens | None], strict=False)
         routing = dig(inference.raw_message, "provider_metadata", "gateway", "routing")
         model = str(dig(inference.provider_meta, "model") or "")
         summary = inference.thinking_source == "summary"
@@ -175,7 +186,7 @@ class Replay(Provider):
             text=inference.response or "",
             trace=inference.thinking_content or "",
             fidelity=Fidelity.SUMMARY if summary else claimed_fidelity(model or self._path.name),
-            usage=msgspec.convert(usage, Usage, strict=False),
+            usage=msgspec.convert(counts, Usage),
             # The harnesses write 0 where the provider reported no cost.
             cost=Cost(cost, "reported") if cost else Cost(),
             latency=(inference.latency_ms or 0) / 1000,
@@ -184,6 +195,20 @@ class Replay(Provider):
         )
         failed = reply.text.startswith("ERROR:") and not reply.usage.output
         return Recording(reply, prompt=inference.prompt, failed=failed)
+
+
+def _mended(row: dict[str, Any]) -> dict[str, Any]:
+    """A stream that was cut inside an emoji leaves half of it in the recording."""
+    try:
+        msgspec.json.encode(row)
+    except UnicodeEncodeError:
+        return dict(json.loads(storable(json.dumps(row, ensure_ascii=False))))
+    return row
+
+
+def _check_version(version: object) -> None:
+    if version not in (None, FORMAT):
+        raise ValueError(f"this chesseval reads exports of format {FORMAT}, not {version}")
 
 
 def _restored(recording: Recording, exported: Exported) -> Recording:

@@ -8,6 +8,7 @@ men are put where they disturb nothing, so that none is missing and can have bee
 import random
 from collections.abc import Iterator
 from itertools import islice
+from time import process_time
 
 import chess
 from chess import BB_SQUARES, KING, PAWN, Bitboard, Piece, Square
@@ -30,13 +31,15 @@ Finale = tuple[chess.Move, ...]
 """Moves that are played on after the chain."""
 
 
-def chains(plies: int, rng: random.Random, *, en_passant: bool = False) -> Iterator[Position]:
-    """Positions whose last *plies* seem forced, without end."""
+def chains(
+    plies: int, rng: random.Random, deadline: float, *, en_passant: bool = False
+) -> Iterator[Position]:
+    """Positions whose last *plies* seem forced, until the *deadline* in CPU time."""
     if plies > _LONGEST_PLAIN_CHAIN + 1:
-        for shorter in chains(plies - 1, rng):
+        for shorter in chains(plies - 1, rng, deadline):
             yield from islice(sequels(shorter, plies - 1), 2)
     checks = plies - 2 if en_passant or plies > _LONGEST_PLAIN_CHAIN else plies
-    while True:
+    while process_time() < deadline:
         seed, finale = (_kings(rng), ()) if checks == plies else _before_en_passant(rng)
         if seed is None:
             continue

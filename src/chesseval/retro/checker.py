@@ -10,6 +10,7 @@ from collections.abc import Iterator
 import chess
 from chess import BB_SQUARES, PAWN, Board, Move, Piece
 
+from chesseval.core.text import one_line
 from chesseval.retro.budgets import overdrawn
 from chesseval.retro.cages import caged
 from chesseval.retro.events import Event, spell
@@ -38,7 +39,7 @@ def verify(task: Task, certificate: Certificate) -> None:
 
 def _require(condition: object, complaint: str) -> None:
     if not condition:
-        raise CertificateError(complaint)
+        raise CertificateError(one_line(complaint))
 
 
 def _check_game(task: Task, answer: str, game: str) -> None:
@@ -49,7 +50,9 @@ def _check_game(task: Task, answer: str, game: str) -> None:
         try:
             _require(board.push_san(san), "a null move")
         except ValueError:
-            raise CertificateError(f"ply {ply} of a game, {san[:12]}, is not legal") from None
+            raise CertificateError(
+                f"ply {ply} of a game, {one_line(san, 12)}, is not legal"
+            ) from None
     _require(board.board_fen() == task.placement, "a game does not reach the diagram")
     _require((not board.turn) in task.movers, "the wrong side moves last in a game")
     fits = len(moves) == task.plies if task.contract == "game" else len(moves) >= task.plies > 0

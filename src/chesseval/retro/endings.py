@@ -7,6 +7,7 @@ a task until it has been certified.
 
 import random
 from collections.abc import Callable, Iterator
+from time import process_time
 from typing import NamedTuple
 
 import chess
@@ -45,10 +46,12 @@ class _Draft(NamedTuple):
         return self.forced + 1 / len(self.choices) if self.choices else self.forced
 
 
-def proposals(theme: str, plies: int, endings: int, rng: random.Random) -> Iterator[Position]:
-    """Without end, positions that seem to have *plies* forced or at most so many *endings*."""
+def proposals(
+    theme: str, plies: int, endings: int, rng: random.Random, deadline: float
+) -> Iterator[Position]:
+    """Until the *deadline*, positions that seem to have *plies* forced or so few *endings*."""
     goal = plies if endings == 1 else 1 / endings
-    while True:
+    while process_time() < deadline:
         draft, idle = _draft(_play_to(theme, rng), theme, plies, to_beat=0), 0
         while draft and idle < _PATIENCE * (draft.forced + 1):
             idle += 1

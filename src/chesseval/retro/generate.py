@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from itertools import islice
+from time import process_time
 from typing import NamedTuple
 
 import chess
@@ -27,6 +28,9 @@ from chesseval.retro.unmoves import retract, unmoves
 
 CROSS_CHECKS = "cross-checks"
 VICTIM_ONLY = "victim only"
+
+TIME_LIMIT = 300
+"""CPU seconds for one task."""
 
 _LIMITS = Limits(depth=8, nodes=3000, endings=6)
 _MAX_ANSWERS = 5
@@ -97,20 +101,26 @@ def orders(
     return sorted(wanted[:count], key=lambda order: (RECIPES.index(order[0]), order[1]))
 
 
-def make(recipe: Recipe, serial: int, seed: int) -> Certified:
-    """One verified task. It depends on nothing but the arguments."""
+def make(recipe: Recipe, serial: int, seed: int, seconds: float = TIME_LIMIT) -> Certified | None:
+    """One verified task, or None if about so many CPU *seconds* find none.
+
+    Which task it is depends on the other arguments alone.
+    """
+    deadline = process_time() + seconds
     name = f"{recipe.contract}-t{recipe.tier}-{recipe.theme.replace(' ', '-')}"
     rng = random.Random(f"{seed}/{name}/{recipe.plies.start}/{serial}")
     plies = rng.choice(recipe.plies)
     identifier = f"{name}-{plies}p-{rng.getrandbits(24):06x}"
     compose = _games if recipe.contract == "game" else _endings
-    task, certificate = next(compose(identifier, recipe, plies, rng))
-    verify(task, certificate)
-    return task, certificate
+    if certified := next(compose(identifier, recipe, plies, rng, deadline), None):
+        verify(*certified)
+    return certified
 
 
-def _games(identifier: str, recipe: Recipe, plies: int, rng: random.Random) -> Iterator[Certified]:
-    for board in proof_games(recipe.theme, plies, rng):
+def _games(
+    identifier: str, recipe: Recipe, plies: int, rng: random.Random, deadline: float
+) -> Iterator[Certified]:
+    for board in proof_games(recipe.theme, plies, rng, deadline):
         if recipe.tier > 1 and order_is_easy(board.move_stack, rng):
             continue
         replay = chess.Board()
@@ -122,9 +132,9 @@ def _games(identifier: str, recipe: Recipe, plies: int, rng: random.Random) -> I
 
 
 def _endings(
-    identifier: str, recipe: Recipe, plies: int, rng: random.Random
+    identifier: str, recipe: Recipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Certified]:
-    for position in _positions(recipe, plies, rng):
+    for position in _positions(recipe, plies, rng, deadline):
         board = position.board()
         # A check shows who moved last. Without one the task says so.
         mover = None if board.is_check() else position.mover
@@ -141,15 +151,18 @@ def _endings(
         yield task, Certificate(identifier, games, tree_of(solution))
 
 
-def _positions(recipe: Recipe, plies: int, rng: random.Random) -> Iterator[Position]:
+def _positions(
+    recipe: Recipe, plies: int, rng: random.Random, deadline: float
+) -> Iterator[Position]:
     if recipe.theme == CROSS_CHECKS:
-        return chains(plies, rng)
+        return chains(plies, rng, deadline)
     if recipe.theme == "en passant" and plies > 2:
-        return chains(plies, rng, en_passant=True)
+        return chains(plies, rng, deadline, en_passant=True)
     if recipe.theme == VICTIM_ONLY:
         # Fewer endings than there are kinds of victim, so that some must be ruled out.
-        return proposals("un-capture", plies, 3, rng)
-    return proposals(recipe.theme, plies, _MAX_ANSWERS if recipe.contract == "set" else 1, rng)
+        return proposals("un-capture", plies, 3, rng, deadline)
+    most = _MAX_ANSWERS if recipe.contract == "set" else 1
+    return proposals(recipe.theme, plies, most, rng, deadline)
 
 
 def _fits(solution: Solution, recipe: Recipe, position: Position) -> bool:

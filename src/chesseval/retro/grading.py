@@ -8,7 +8,7 @@ from chesseval.retro.grades import TOO_LONG, Grade, mark_note
 from chesseval.retro.keys import Key
 from chesseval.retro.notation import MAX_ANSWER, is_square, main_line, runs
 
-_MAX_ALTERNATIVES = 200
+MAX_ENDINGS = 200
 _SHOWN = 8
 _NO_MOVES = Grade("format_error", "no_moves", "the answer holds no moves")
 _LEFT_OPEN = {
@@ -64,7 +64,7 @@ def grade_event_set(answer: str, expected: Sequence[str], placement: str | None 
     claims, scattered = _claims(answer, len(keys[0].events))
     if not claims:
         return _NO_MOVES
-    if len(claims) > _MAX_ALTERNATIVES:
+    if len(claims) > MAX_ENDINGS:
         return Grade("wrong", "extra_items", f"found {len(claims)} endings, not {len(keys)}")
     grade = _match(claims, keys)
     read = tuple(" ".join(claim) for claim in claims)

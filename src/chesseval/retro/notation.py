@@ -13,7 +13,7 @@ MAX_ANSWER = 200_000
 """Characters."""
 NULL_MOVES = ("--", "0000", "Z0")
 
-_TABLE_RULE = re.compile(r"^[ |:-]*\|[ |:-]*$", re.M)
+_TABLE_RULE = re.compile(r"^[ :-]*+\|[ |:-]*+$", re.M)
 _COMMENT = re.compile(r"\{[^{}\"]{0,300}\}|\((?=[^()]{0,300}[a-z]{3})[^()]{0,300}\)")
 _EN_PASSANT = re.compile(r"(?<=[36+#]) ?\(?(?:e\. ?p\b\.?|ep\b|en passant)\)?")
 _PROMOTION = re.compile(r"(?<=[18])\(([QRBNS])\)")

@@ -8,6 +8,7 @@ back home.
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from time import process_time
 
 import chess
 from chess import BB_SQUARES, KING, PAWN, ROOK, Bitboard, Color, PieceType
@@ -116,9 +117,11 @@ class _Actor:
         return self.has_captured and self.square == self.home
 
 
-def proof_games(theme: str, plies: int, rng: random.Random) -> Iterator[chess.Board]:
-    """Games of the theme, without end."""
-    while True:
+def proof_games(
+    theme: str, plies: int, rng: random.Random, deadline: float
+) -> Iterator[chess.Board]:
+    """Games of the theme, until the *deadline* in CPU time."""
+    while process_time() < deadline:
         actor = None if theme == NO_SPARE_MOVES else _cast(theme, rng)
         board = chess.Board()
         while board.ply() < plies and (move := _next_move(board, actor, plies, rng)):

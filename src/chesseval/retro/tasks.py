@@ -6,22 +6,22 @@ because only checkers and judges need them, ``certificates.jsonl.gz``.
 
 import gzip
 import json
-import zlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import chess
+import msgspec
 
 from chesseval.core.errors import UsageError
+from chesseval.core.files import parse_json, read_text, replacing
+from chesseval.core.text import one_line
 from chesseval.retro.lines import Refutation
 from chesseval.retro.position import read_placement
 
 SHIPPED = Path(__file__).parent / "data"
 VERSION = 1
-MAX_FILE_SIZE = 64 << 20
-"""Bytes, after decompression."""
 
 ENDING = "ending"
 """In a certificate's tree, the leaf of a line that is one of the answers."""
@@ -58,6 +58,14 @@ class Certificate:
     """By last mover and then by un-move, newest first, down to a refutation or ``ENDING``."""
 
 
+class _Stored(msgspec.Struct):
+    """A certificate as it is read. Its tree is the checker's to judge."""
+
+    id: str
+    games: tuple[str, ...]
+    tree: dict[str, Any]
+
+
 def load_tasks(folder: Path = SHIPPED) -> list[Task]:
     return _read(folder / "tasks.jsonl", "tasks", _task)
 
@@ -72,9 +80,10 @@ def save(folder: Path, certified: list[tuple[Task, Certificate]], seed: int) -> 
     tasks = _lines("tasks", seed, (task for task, _ in certified))
     certificates = _lines("certificates", seed, (certificate for _, certificate in certified))
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / "tasks.jsonl").write_bytes(tasks)
-        (folder / "certificates.jsonl.gz").write_bytes(gzip.compress(certificates, mtime=0))
+        with replacing(folder / "certificates.jsonl.gz") as file:
+            file.write(gzip.compress(certificates, mtime=0))
+        with replacing(folder / "tasks.jsonl") as file:
+            file.write(tasks)
     except OSError as error:
         raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
 
@@ -86,73 +95,31 @@ def _lines(kind: str, seed: int, rows: Iterable[Task | Certificate]) -> bytes:
 
 
 def _read(path: Path, kind: str, build: Callable[[Any], _T]) -> list[_T]:
-    rows = []
-    for number, line in enumerate(_content(path).splitlines() or [b""], start=1):
+    built: list[_T] = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         try:
             if number == 1:
-                _check_header(json.loads(line), kind)
+                _check_header(parse_json(line, path), kind)
             elif line.strip():
-                rows.append(build(json.loads(line)))
-        except RecursionError:
-            raise UsageError(f"{path}, line {number}: nested too deeply") from None
+                built.append(build(parse_json(line, path, number)))
         except ValueError as error:
-            raise UsageError(f"{path}, line {number}: {error}") from None
-    return rows
-
-
-def _content(path: Path) -> bytes:
-    try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            content = file.read(MAX_FILE_SIZE + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise UsageError(f"cannot read {path}: {reason}") from None
-    if len(content) > MAX_FILE_SIZE:
-        raise UsageError(f"{path} holds more than {MAX_FILE_SIZE >> 20} MiB")
-    return content
+            raise UsageError(f"{path}:{number}: {one_line(str(error))}") from None
+    return built
 
 
 def _check_header(header: Any, kind: str) -> None:
     if not isinstance(header, dict) or header.get("format") != f"chesseval-retro-{kind}":
         raise ValueError(f"this is not a file of retro {kind}")
-    if header.get("version") != VERSION:
-        raise ValueError(f"version {header.get('version')} cannot be read; only {VERSION} can")
+    if (version := header.get("version")) != VERSION:
+        raise ValueError(f"this chesseval reads version {VERSION}, not {version}")
 
 
 def _task(row: Any) -> Task:
-    task = Task(
-        _field(row, "id", str),
-        _choice(row, "contract", ("game", "suffix", "set")),
-        _field(row, "tier", int),
-        _field(row, "placement", str),
-        _field(row, "plies", int),
-        _choice(row, "mover", ("white", "black", None)),
-        _texts(row, "answers"),
-        _texts(row, "themes"),
-    )
+    task = msgspec.convert(row, Task)
     read_placement(task.placement)
     return task
 
 
 def _certificate(row: Any) -> Certificate:
-    return Certificate(_field(row, "id", str), _texts(row, "games"), _field(row, "tree", dict))
-
-
-def _field(row: Any, name: str, kind: type[_T]) -> _T:
-    value = row.get(name) if isinstance(row, dict) else None
-    if not isinstance(value, kind):
-        raise ValueError(f"{name!r} must be a {kind.__name__}")
-    return value
-
-
-def _choice(row: Any, name: str, choices: tuple[str | None, ...]) -> Any:
-    if row.get(name) not in choices:
-        raise ValueError(f"{name!r} must be one of {json.dumps(choices)}")
-    return row.get(name)
-
-
-def _texts(row: Any, name: str) -> tuple[str, ...]:
-    values = _field(row, name, list)
-    if not all(isinstance(value, str) for value in values):
-        raise ValueError(f"{name!r} must be a list of strings")
-    return tuple(values)
+    stored = msgspec.convert(row, _Stored)
+    return Certificate(stored.id, stored.games, stored.tree)

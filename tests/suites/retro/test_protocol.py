@@ -48,6 +48,7 @@ def test_both_conditions_and_two_trials_on_the_three_sdks(session, server, bench
     assert run.outcomes == {"R02": "format_error", "R02+code": "correct"}
     assert all(r["data"]["image"] and r["data"]["schema"] for r in run.results)
     assert "Right only with code: 2. Right only without: 0." in " ".join(run.out.split())
+    assert "total pools the two conditions" in " ".join(run.out.split())
     picture = png(TASKS["R02"].placement)
     for request in server.requests:
         spellings = base64.b64encode(picture), base64.urlsafe_b64encode(picture)

@@ -15,7 +15,7 @@ NEAR_THE_CAP = 0.98
 
 _MARKER = re.compile(r"FINAL ANSWER:\s*(.+)", re.I)
 _REPEATED_MARKER = re.compile(r"^FINAL ANSWER:\s*", re.I)
-_BOXED = re.compile(r"[Tt]he final answer is\s*\$?\\boxed\{([^}]{1,4000})\}")
+_BOXED = re.compile(r"[Tt]he final answer is\s*\$?\\boxed\{([^}]{1,4000}+)\}")
 _UCI = re.compile(r"[a-h][1-8][a-h][1-8][qrbn]?")
 
 

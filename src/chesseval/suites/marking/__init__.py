@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable
 
-from chesseval.core.answers import final_answer
-from chesseval.core.assertions import Miss, assert_exact, compare_values, no_answer
+from chesseval.core.answers import final_answer, unlisted
+from chesseval.core.assertions import compare_values, no_answer, plain
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict, unfinished
 from chesseval.core.request import Form
 from chesseval.core.text import one_line
@@ -47,11 +47,9 @@ def mark_text(reply: str, item: Item) -> Verdict:
 
 
 def _mark_words(answer: str, key: str, item: Item) -> Verdict:
-    try:
-        assert_exact(_NEEDLESS_PLUS.sub("", answer), _NEEDLESS_PLUS.sub("", key))
-    except Miss:
-        return compare_values(answer, key, same=False)
-    return compare_values(answer, key, same=True)
+    # An answer of "1. e4 e5" has lost what looked like its bullet, so the key must lose that too.
+    said, *keys = (plain(_NEEDLESS_PLUS.sub("", text)) for text in (answer, key, unlisted(key)))
+    return compare_values(answer, key, same=said in keys)
 
 
 _MARKERS: dict[Form, Callable[[str, str, Item], Verdict]] = {

@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
 from chesseval.core.answers import split_thinking
+from chesseval.core.text import storable
 from chesseval.retro.grades import TOO_LONG, Grade
 from chesseval.retro.grading import grade_event_set, grade_events
 from chesseval.retro.notation import MAX_ANSWER, runs
@@ -14,6 +15,8 @@ from chesseval.retro.replay import grade_game
 from chesseval.retro.tasks import Task
 
 _MOST_TRIED = 20
+_MOST_REREAD = 2_000_000
+"""Characters of broken JSON that are read in search of an object inside it."""
 _MARKER = re.compile(
     r"final[ _]answer[*_` ]{0,4}(?:[:：]|$)|^[*#_ ]{0,8}answer[*_ ]{0,4}:", re.I | re.M
 )
@@ -41,21 +44,20 @@ def submission(reply: str) -> Submission:
 
 def json_object(text: str, field: str) -> dict[str, Any] | None:
     """Return the last JSON object that has this field, though prose or a fence surround it."""
-    decoder, found, end = json.JSONDecoder(strict=False), None, 0
+    decoder, found, end, allowance = json.JSONDecoder(strict=False), None, 0, _MOST_REREAD
     for opening in deque(re.finditer(r'(?:^|\s|`)\{\s*"|\{\s*"' + field, text), maxlen=500):
-        if (start := text.index("{", opening.start())) < end:
+        start = text.index("{", opening.start())
+        if allowance < 0:
+            break
+        if start < end:
             continue
         try:
             value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError) as error:
+            allowance -= getattr(error, "pos", len(text)) - start
             continue
         found = value if field in value else found
     return found
-
-
-def storable(text: str) -> str:
-    """JSON can spell half a character, which cannot be written as UTF-8."""
-    return text.encode("utf-8", "replace").decode()
 
 
 def grade_submission(text: str, task: Task) -> Grade:
@@ -72,8 +74,9 @@ def grade_submission(text: str, task: Task) -> Grade:
 
 def _answer(text: str, task: Task) -> str:
     """Return the moves after the last marker that has any, without a proof that follows them."""
+    end = len(text)
     for marker in reversed(deque(_MARKER.finditer(text), maxlen=_MOST_TRIED)):
-        rest = text[marker.end() :]
+        rest, end = text[marker.end() : end], marker.start()
         if _plies(block := _first_block(rest, is_list=task.contract == "set")) >= task.plies:
             return block
         if _plies(rest):

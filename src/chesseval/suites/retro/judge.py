@@ -12,9 +12,9 @@ from chesseval.core.errors import ProviderError, Stopped, UsageError
 from chesseval.core.reply import Reply, Stop
 from chesseval.core.request import Request, Value
 from chesseval.core.suite import Model
-from chesseval.core.text import one_line
+from chesseval.core.text import one_line, storable
 from chesseval.retro.tasks import Task
-from chesseval.suites.retro.answers import json_object, storable
+from chesseval.suites.retro.answers import json_object
 from chesseval.suites.retro.delivery import Courier
 from chesseval.suites.retro.prompts import prompt
 from chesseval.suites.retro.rubrics import Rubric

@@ -7,6 +7,7 @@ from typing import Any, cast, get_args
 import chess
 
 from chesseval.core.text import one_line
+from chesseval.retro.grading import MAX_ENDINGS
 from chesseval.retro.keys import Key
 from chesseval.retro.notation import runs
 from chesseval.retro.position import read_placement
@@ -75,6 +76,8 @@ def _solved(problem: Problem, solution: str) -> Problem:
     words = [word for run in runs(solution) for word in run.moves]
     if solution and not words:
         raise BadRow(f"the solution {quoted(solution)} holds no moves")
+    if problem.contract != "set" and len(words) > MAX_PLIES:
+        raise BadRow(f"the solution has more than {MAX_PLIES:,} plies")
     if problem.contract == "game":
         return _game(problem, words)
     if not words:
@@ -82,7 +85,10 @@ def _solved(problem: Problem, solution: str) -> Problem:
     plies = problem.plies or (1 if problem.contract == "set" else len(words))
     if len(words) % plies or (problem.contract == "suffix" and len(words) != plies):
         raise BadRow(f"the solution has {len(words)} plies, and an ending has {plies}")
-    endings = (_ending(problem, words[at : at + plies]) for at in range(0, len(words), plies))
+    written = dict.fromkeys(tuple(words[at : at + plies]) for at in range(0, len(words), plies))
+    if len(written) > MAX_ENDINGS:
+        raise BadRow(f"the solution has more than {MAX_ENDINGS} endings")
+    endings = (_ending(problem, ending) for ending in written)
     return replace(problem, plies=plies, answers=tuple(dict.fromkeys(endings)))
 
 
@@ -95,7 +101,7 @@ def _game(problem: Problem, words: list[str]) -> Problem:
     return replace(problem, plies=plies, mover=None, answers=(game,) if game else ())
 
 
-def _ending(problem: Problem, words: list[str]) -> str:
+def _ending(problem: Problem, words: tuple[str, ...]) -> str:
     try:
         key = Key.read(" ".join(words), problem.placement)
     except ValueError as error:

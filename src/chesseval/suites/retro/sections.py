@@ -61,6 +61,7 @@ def _answer_notes(results: list[Result]) -> Iterator[str]:
     for result in filter(_is_answered, results):
         sides[task_of(result.item), result.trial][_kind(result).code] = _is_right(result)
     if len({_kind(result).code for result in results}) == 2:
+        yield "The suite's total pools the two conditions, and describes neither: quote these rows."
         pairs = Counter((side[False], side[True]) for side in sides.values() if len(side) == 2)
         yield (
             f"Answered in both conditions: {pairs.total()} of {len(sides)} tasks and trials. Right "

@@ -12,7 +12,7 @@ _RECORD = re.compile(
     r"(?P<position>\w+(?:/\w+){2,}+\s+\w\s+[\w–—-]+\s+(?:\w+|[–—-]))"
     r"(?P<counters>\s+\d+\s+\d+)?(?P<operations>$|[\s;].*)"
 )
-_OPERATION = re.compile(r'(\w+)\s*((?:"(?:[^"\\]|\\.)*+"|[^;])*+)')
+_OPERATION = re.compile(r'(\w+)\s*((?:"(?:[^"\\]|\\.)*+"|\\"|[^;])*+)')
 
 
 def is_record(line: str) -> bool:

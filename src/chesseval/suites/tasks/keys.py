@@ -94,9 +94,10 @@ def read_choice(answer: str, options: tuple[str, ...]) -> str:
     alike = [option for option in options if _plain(option) == _plain(answer)]
     if len(alike) == 1:
         return alike[0]
-    for letter, option in zip(ascii_uppercase, options, strict=False):
-        if re.fullmatch(rf"\(?{letter}(?:[.):]|[.):] +{re.escape(option)})?", answer, re.I):
-            return letter
+    if label := re.fullmatch(r"\(?([A-Za-z])(?:[.):](?: +(.+))?)?", answer, re.S):
+        option = dict(zip(ascii_uppercase, options, strict=False)).get(label[1].upper())
+        if option and (label[2] or option).casefold() == option.casefold():
+            return label[1].upper()
     raise BadRow(f"the key {quoted(answer)} is neither one of the options nor the letter of one")
 
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from chesseval.board.drawing import FEN_PATTERN
 from chesseval.board.moves import looks_like_move
+from chesseval.core.answers import MAX_ANSWER
 from chesseval.core.errors import unknown
 from chesseval.core.request import Form
 from chesseval.suites.tasks.columns import Row, as_text, list_of, text_of, value_of
@@ -43,6 +44,8 @@ def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
     board = start and play(start, moves)
     options = unlabelled(_options(row))
     key = _key(row, answer, question, options, board)
+    if len(key.answer) >= MAX_ANSWER and not options:
+        raise BadRow(f"no reply could match the key: answers are read to {MAX_ANSWER:,} characters")
     metadata = row.get("metadata")
     return Task(
         id=text_of(row, "id"),

@@ -15,7 +15,7 @@ from chesseval.suites.tasks.positions import legal_move, read_position
 from chesseval.suites.tasks.rows import read_rows
 from chesseval.suites.tasks.task import BEST_MOVE, Task
 
-_BANDS = ("beginner", "intermediate", "advanced", "expert")
+BANDS = ("beginner", "intermediate", "advanced", "expert")
 _BAND_ENDS = (999, 1499, 1999)
 
 
@@ -34,7 +34,7 @@ class Puzzle(NamedTuple):
 
     @property
     def band(self) -> str:
-        return "unrated" if self.rating is None else _BANDS[bisect_left(_BAND_ENDS, self.rating)]
+        return "unrated" if self.rating is None else BANDS[bisect_left(_BAND_ENDS, self.rating)]
 
     def board(self) -> chess.Board:
         """Return the position that the solver sees, or raise :class:`BadRow`."""

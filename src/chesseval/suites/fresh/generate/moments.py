@@ -1,6 +1,7 @@
 """The positions of games, each with what came before and after."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import chess
@@ -9,6 +10,8 @@ import chess.pgn
 from chesseval.suites.fresh.generate.comments import prose
 
 MAX_SEQUEL = 15
+MAX_PLIES = 1000
+"""Of one game. Every position that is drawn is held in memory."""
 
 
 class Moment(NamedTuple):
@@ -35,7 +38,7 @@ def moments_of(game: chess.pgn.Game, source: str) -> Iterator[Moment]:
 
     A Chess960 game counts once neither side may castle: from then on it is ordinary chess.
     """
-    board, nodes = game.board(), list(game.mainline())
+    board, nodes = game.board(), list(islice(game.mainline(), MAX_PLIES))
     moves = tuple(node.move.uci() for node in nodes)
     captured_on = None
     for ply, node in enumerate(nodes):

@@ -6,16 +6,15 @@ from functools import partial
 from msgspec.structs import replace
 
 from chesseval.suites.tasks import Puzzle, Row, Task
-from chesseval.suites.tasks.puzzles import puzzle_of
+from chesseval.suites.tasks.puzzles import BANDS, puzzle_of
 
-_BANDS = ("beginner", "intermediate", "advanced", "expert")
 _THEMES = (
     *("advancedPawn", "attraction", "backRankMate", "capturingDefender", "defensiveMove"),
     *("deflection", "discoveredAttack", "doubleCheck", "fork", "hangingPiece", "mateIn1"),
     *("mateIn2", "pin", "promotion", "queensideAttack", "sacrifice", "skewer", "trappedPiece"),
     *("xRayAttack", "zugzwang"),
 )
-_TYPES = {band: f"short_tactics_rating_{band}" for band in _BANDS} | {
+_TYPES = {band: f"short_tactics_rating_{band}" for band in BANDS} | {
     theme.lower(): f"short_tactics_theme_{theme}" for theme in _THEMES
 }
 TASK_TYPES = tuple(_TYPES.values())
