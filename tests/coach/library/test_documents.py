@@ -56,6 +56,27 @@ def test_markdown_keeps_move_numbers_and_tables(tmp_path):
     assert (passage.title, passage.text) == ("my notes", "12. e4 e5\n13. Nf3\npiece value\nrook 5")
 
 
+@pytest.mark.parametrize(
+    "litter",
+    ["<![odd]>", "&#" + "9" * 5_000, "<nav><svg></nav>", "\x1b[32m"],
+    ids=["section", "number", "unclosed", "colour"],
+)
+def test_broken_html_is_read_as_far_as_it_goes(tmp_path, litter):
+    (tmp_path / "a.html").write_text(f"{litter} Rook &amp; pawn" + "<!-- <a " * 50_000)
+    assert [passage.text for passage in passages(tmp_path)] == ["Rook & pawn"]
+
+
+def test_markdown_is_read_whole_or_refused(tmp_path):
+    def write(depth):
+        (tmp_path / "a.md").write_text("".join(f"{'  ' * n}- line{n}\n" for n in range(depth)))
+
+    write(9)
+    assert passages(tmp_path)[0].text.endswith("line8")
+    write(10)
+    with pytest.raises(UsageError, match=r"a\.md: its lists or quotations are nested too deeply"):
+        passages(tmp_path)
+
+
 def test_a_folder_is_read_at_any_depth_without_its_litter(tmp_path):
     for name in ("b/c/deep.txt", "b/copy.txt", ".git/x.txt", "._a.txt", "games.pgn"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)

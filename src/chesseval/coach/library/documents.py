@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from chesseval import UsageError
-from chesseval.coach.library.markup import Paragraph, from_html, from_markdown, plain
+from chesseval.coach.library.markup import Paragraph, TooDeep, from_html, from_markdown, plain
 from chesseval.coach.library.plain_text import from_text
 from chesseval.coach.notes import Passage
 from chesseval.toolkit import read_lines
@@ -86,7 +86,10 @@ def _unpacked(path: Path) -> Path:
 
 def _passages(path: Path, source: str) -> Iterator[Passage]:
     name = _unpacked(path)
-    paragraphs = _READERS[name.suffix.lower()](_read(path))
+    try:
+        paragraphs = _READERS[name.suffix.lower()](_read(path))
+    except TooDeep as error:
+        raise UsageError(f"{path}: {error}") from None
     for heading, section in groupby(paragraphs, lambda paragraph: paragraph.heading):
         title = plain(heading or name.stem.replace("_", " "))[:LONGEST_TITLE]
         for text in _packed(_pieces(section)):

@@ -11,10 +11,16 @@ _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "title"}
 _BLOCKS = _HEADINGS | {"p", "div", "li", "dt", "dd", "tr", "pre", "blockquote", "ul", "ol", "hr"}
 _BLOCKS |= {"body", "main", "article", "section", "header", "table", "figure", "figcaption"}
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "footer", "select", "button"}
+_DEEPEST = 20
 _FRONT_MATTER = re.compile(r"\A\s*---\n\w+:.{0,10000}?\n---\n", re.S)
 _INVISIBLE = re.compile(
+    r"\x1b\[[\d;]{0,20}m|"
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
+
+
+class TooDeep(ValueError):
+    """The Markdown parser would leave text out, and say nothing."""
 
 
 class Paragraph(NamedTuple):
@@ -29,8 +35,9 @@ def plain(text: str) -> str:
 
 def from_html(html: str) -> list[Paragraph]:
     reader = _Reader()
-    reader.feed(html)
-    reader.close()
+    # The parser raises on an unknown <![section and on a huge number. And its close() takes
+    # quadratic time over a tag that never ends, so a last paragraph flushes it instead.
+    reader.feed(re.sub(r"&#\d{20,};?", "", html.replace("<![", "<! [")) + "\n<p>")
     reader.end_paragraph()
     return reader.paragraphs
 
@@ -40,7 +47,11 @@ def from_markdown(text: str) -> list[Paragraph]:
         from markdown_it import MarkdownIt
     except ImportError:
         raise DataUnavailable('Markdown needs an extra: pip install ".[coach]"') from None
-    return from_html(MarkdownIt().enable("table").render(_FRONT_MATTER.sub("", text)))
+    markdown = MarkdownIt(options_update={"maxNesting": _DEEPEST}).enable("table")
+    tokens = markdown.parse(_FRONT_MATTER.sub("", text))
+    if any(token.level >= _DEEPEST - 1 and token.nesting > 0 for token in tokens):
+        raise TooDeep("its lists or quotations are nested too deeply")
+    return from_html(markdown.renderer.render(tokens, markdown.options, {}))
 
 
 class _Reader(HTMLParser):
@@ -74,8 +85,10 @@ class _Reader(HTMLParser):
 
     def handle_endtag(self, tag: str) -> None:
         if self._unseen:
-            if tag == self._unseen[-1]:
-                self._unseen.pop()
+            # It closes whatever was left open inside it.
+            if tag in self._unseen[-_DEEPEST:]:
+                while self._unseen.pop() != tag:
+                    pass
         elif tag in _BLOCKS:
             self.end_paragraph()
             self._in_heading = False
