@@ -110,6 +110,14 @@ def test_engine_stands_in_for_a_blunder_or_no_move_and_says_so(consult, server, 
     assert "This is Stockfish's choice" in attempt.text
 
 
+def test_forced_mate_is_not_passed_up_in_a_won_position(consult, server, stockfish):
+    server.script(Say("FINAL ANSWER: Qd3"))
+    request = a_move("1nb2r1k/1pp3pp/8/8/8/1B6/1PP3PP/1NQQQR1K w - - 0 1")
+    attempt, notes = consult(request, "engine_depth=1")
+    assert notes.move == "f1f8"
+    assert "give up a forced checkmate" in attempt.text
+
+
 def test_model_that_never_stops_calling_tools_is_stopped(consult, server):
     server.script(Say("", tool=("no_such_tool", {"move": 3})))
     attempt, notes = consult(a_move(), "engine=off")

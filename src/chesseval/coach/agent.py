@@ -118,7 +118,9 @@ class Coach(Agent):
         return chosen.reply
 
     def _toolbox(self, request: Request, model: Model, board: chess.Board, notes: Notes) -> Toolbox:
-        notes.fen, question = board.fen(), supervisor.topic(request.messages)
+        notes.fen = board.fen()
+        # The moves and names in a suite's prompt are examples, and ask for nothing.
+        question = supervisor.topic(request.messages) if request.hint.form is Form.TEXT else ""
         return Toolbox(board, question, model, self.switches, self._index, notes.uses)
 
     async def _retrieve(self, question: str, model: Model, notes: Notes) -> None:

@@ -10,10 +10,7 @@ from msgspec.structs import replace
 from chesseval import Reply, Request, Stop, read_move
 from chesseval.coach.explaining import explain
 from chesseval.coach.loop import Conversation
-from chesseval.coach.toolbox import Toolbox, legal_moves
-
-BLUNDER = 150
-"""Centipawns. With the engine on, a move that gives up more is not recommended."""
+from chesseval.coach.toolbox import Loss, Toolbox, legal_moves
 
 SYSTEM = (
     "You are a chess coach for beginners. Recommend one legal move for {side}, and explain it in "
@@ -89,8 +86,8 @@ class Mover:
     async def _settle(self, own: chess.Move | None) -> tuple[chess.Move | None, str | None, str]:
         """Return the move to recommend, who chose it, and why if that was not the model."""
         toolbox = self._toolbox
-        if own and (loss := await self._loss(own)) > BLUNDER:
-            why = f"{self._board.san(own)} would give up about {loss / 100:.0f} pawns' worth."
+        if own and (loss := await self._loss(own)).is_blunder:
+            why = f"{self._board.san(own)} would give up {loss}."
             return toolbox.suggestions["engine"], "engine", f"This is Stockfish's choice. {why}"
         if own:
             return own, "model", ""
@@ -98,14 +95,14 @@ class Mover:
         for tool in (tool for tool in order if tool in toolbox.switches.move_tools):
             if tool not in toolbox.suggestions:
                 await toolbox.use(tool)
-            if (move := toolbox.suggestions.get(tool)) and await self._loss(move) <= BLUNDER:
+            if (move := toolbox.suggestions.get(tool)) and not (await self._loss(move)).is_blunder:
                 return move, tool, f"This is {_STAND_INS[tool]}: the model named no legal move."
         return None, None, ""
 
-    async def _loss(self, move: chess.Move) -> int:
+    async def _loss(self, move: chess.Move) -> Loss:
         toolbox = self._toolbox
         if not toolbox.switches.engine or move == toolbox.suggestions.get("engine"):
-            return 0
+            return Loss(0)
         await toolbox.use("engine", move=self._board.san(move))
         return await toolbox.loss(move)
 

@@ -17,6 +17,9 @@ from chesseval.coach.switches import Switches
 from chesseval.coach.tuning.prompts import move_request
 from chesseval.toolkit import Review, one_line, parse_move, present, review_request
 
+BLUNDER = 150
+"""Centipawns. With the engine on, a move that gives up more is not recommended."""
+
 
 def _tool(name: str, description: str, **arguments: str) -> Tool:
     properties = {key: {"type": "string", "description": text} for key, text in arguments.items()}
@@ -43,6 +46,19 @@ TOOLS = {
         move="In SAN or UCI. Leave it out to list the legal moves.",
     ),
 }
+
+
+@dataclass(frozen=True)
+class Loss:
+    centipawns: int
+    of_mate: bool = False
+
+    @property
+    def is_blunder(self) -> bool:
+        return self.of_mate or self.centipawns > BLUNDER
+
+    def __str__(self) -> str:
+        return "a forced checkmate" if self.of_mate else f"{self.centipawns / 100:.1f} pawns' worth"
 
 
 @dataclass
@@ -104,11 +120,15 @@ class Toolbox:
         self.uses.append(ToolUse(TOOLS[switch].name, arguments, result))
         return result
 
-    async def loss(self, move: chess.Move) -> int:
-        """Return the centipawns that the mover gives up against the engine's move."""
+    async def loss(self, move: chess.Move) -> Loss:
+        """Return what the mover gives up against the engine's move."""
         before, after = (await self._review(move)).evaluations
+        if move == self.suggestions["engine"]:
+            return Loss(0)
         sign = 1 if self.board.turn == chess.WHITE else -1
-        return 0 if move == self.suggestions["engine"] else max(0, sign * (before.cp - after.cp))
+        had_mate = sign * (before.mate or 0) > 0
+        keeps_mate = sign * (after.mate or 0) > 0 or self.board.gives_checkmate(move)
+        return Loss(max(0, sign * (before.cp - after.cp)), had_mate and not keeps_mate)
 
     async def _position(self) -> str:
         return f"{self.board.fen()}\n{present(self.board, 'words')}"
@@ -156,7 +176,7 @@ class Toolbox:
         best = f"Stockfish's best move is {self.board.san(self.suggestions['engine'])}: {standing}."
         if asked is None:
             return best
-        return f"{best} {self.board.san(asked)} gives up {await self.loss(asked) / 100:.1f} pawns."
+        return f"{best} {self.board.san(asked)} gives up {await self.loss(asked)}."
 
     async def _legality(self, move: str = "") -> str:
         if not move:
