@@ -8,10 +8,12 @@ from chesseval.analysis.paired import chance_of_drop
 from chesseval.analysis.projection import Stratum, project
 
 
-@pytest.mark.parametrize(("lost", "gained"), [(5, 0), (4, 1), (0, 3), (700, 620)])
+@pytest.mark.parametrize(("lost", "gained"), [(5, 0), (4, 1), (0, 3), (700, 620), (9000, 8000)])
 def test_single_attempts_give_mcnemars_exact_test(lost, gained):
     expected = binomtest(gained, lost + gained, alternative="less").pvalue
-    assert chance_of_drop([-1] * lost + [0, 0] + [1] * gained) == pytest.approx(expected)
+    assert chance_of_drop([-1] * lost + [0, 0] + [1] * gained) == pytest.approx(
+        expected, rel=1e-9, abs=0
+    )
 
 
 def test_groups_give_the_share_of_all_sign_flips():
