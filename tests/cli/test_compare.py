@@ -67,7 +67,8 @@ def test_what_has_no_pair_is_counted_aloud(results):
 
 
 def test_runs_are_matched_by_model_and_a_cached_rerun_is_no_evidence(results):
-    first, second = (run["id"] for run in command(results, "report", "--list", "--json").json)
+    runs = command(results, "report", "--list", "--json").json["runs"]
+    first, second = (run["id"] for run in runs)
     text = command(results, "compare", first, second).prose
     assert "in 50 pairs both sides are one stored reply" in text
     assert "not compared: A's lab/flaky@2026 on toy not compared: B's strong on toy" in text

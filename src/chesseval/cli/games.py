@@ -18,6 +18,7 @@ from chesseval.board.evaluation import review
 from chesseval.board.pgn import BadGame
 from chesseval.board.pool import Pool
 from chesseval.cli import stored
+from chesseval.cli.numbers import whole_number
 from chesseval.core.errors import ChessevalError, UsageError, unknown
 from chesseval.core.files import replacing
 from chesseval.core.settings import Settings
@@ -32,6 +33,7 @@ from chesseval.suites.games.pgn import from_pgn, records_in, to_pgn
 from chesseval.suites.games.record import Game
 from chesseval.suites.games.standing import Standing
 
+FORMAT = 1
 SUITE = "games"
 MOST_PANELS = 12
 
@@ -79,8 +81,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--depth",
-        type=int,
-        choices=range(1, 31),
+        type=whole_number(1, 30),
         metavar="N",
         help=f"evaluate afresh (default for files: {Settings.analysis_depth})",
     )
@@ -208,8 +209,8 @@ def _print(
     sections = {n: _section(g, collection.entrants[n], asked) for n, g in players.items()}
     if as_json:
         rows = {n: s.data | {"medians": medians(players[n])} for n, s in sections.items()}
-        files = list(map(str, written))
-        stored.print_json({"players": rows, "skipped": collection.skipped, "files": files})
+        others = {"skipped": collection.skipped, "files": list(map(str, written))}
+        stored.print_json({"format": FORMAT, "players": rows, **others})
         return
     for name, section in sections.items():
         notes = (line for note in section.notes for line in wrapped(note))

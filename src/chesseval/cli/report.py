@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from chesseval.cli import stored
 from chesseval.core.text import one_line
-from chesseval.report.summary import Summary
+from chesseval.report.summary import FORMAT, Summary
 from chesseval.report.terminal import render, wrapped
 from chesseval.report.wording import gate_result, status
 from chesseval.runner.records import RunInfo
@@ -48,7 +48,7 @@ def _lines(summary: Summary, detailed: bool) -> Iterator[str]:
 
 def _list(runs: list[RunInfo], *, as_json: bool) -> None:
     if as_json:
-        stored.print_json(runs)
+        stored.print_json({"format": FORMAT, "runs": runs})
         return
     for run in runs:
         print(

@@ -1,13 +1,12 @@
 """Check stored reasoning on the board, by default the latest run's. Only --judge makes calls."""
 
 import argparse
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from chesseval.cli import stored
+from chesseval.cli.numbers import whole_number
 from chesseval.core.errors import UsageError
-from chesseval.core.settings import Number, Settings, WholeNumber
+from chesseval.core.settings import Number, Settings
 from chesseval.report.archive import selector_of
 from chesseval.report.traces import FORMAT, Miss, Survey, TracesReport, compare
 from chesseval.report.traces_judge import FOLDER, JudgeRun, judge, stored_judgements
@@ -18,13 +17,11 @@ from chesseval.report.traces_text import render
 def configure(parser: argparse.ArgumentParser) -> None:
     stored.add_selection(parser)
     parser.add_argument("--judge", metavar="SPEC", help="a model to label the wrong answers")
-    parser.add_argument(
-        "--budget", metavar="USD", type=_typed(Number(0, 10**6)), help="the most that it may spend"
-    )
+    parser.add_argument("--budget", metavar="USD", type=_dollars, help="the most that it may spend")
     parser.add_argument(
         "--concurrency",
         metavar="N",
-        type=_typed(WholeNumber(1, 10_000)),
+        type=whole_number(1, 10_000),
         help="the most of its calls in flight",
     )
     parser.add_argument(
@@ -65,11 +62,8 @@ def _judge(args: argparse.Namespace, folder: Path, misses: list[Miss]) -> JudgeR
         raise UsageError(f"--judge: {str(error).replace('--chess-', '--')}") from None
 
 
-def _typed(parse: Callable[[str], Any]) -> Callable[[str], Any]:
-    def parsed(text: str) -> Any:
-        try:
-            return parse(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(f"expected {error}") from None
-
-    return parsed
+def _dollars(text: str) -> float:
+    try:
+        return Number(0, 10**6)(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(f"expected {error}") from None

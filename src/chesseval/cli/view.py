@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from chesseval.cli import site
+from chesseval.cli.numbers import whole_number
 from chesseval.core.errors import UsageError
-from chesseval.core.settings import WholeNumber
 from chesseval.site import SiteServer
 from chesseval.site.folder import is_site
 
@@ -18,7 +18,9 @@ from chesseval.site.folder import is_site
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("site", nargs="?", type=Path, help="a built site (default: build one)")
     site.add_contents(parser)
-    parser.add_argument("--port", type=_port, default=0, help="default: any free one")
+    parser.add_argument(
+        "--port", type=whole_number(0, 65_535), default=0, help="default: any free one"
+    )
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
 
 
@@ -44,10 +46,3 @@ def _serve(server: SiteServer, *, browse: bool) -> None:
         if browse:  # A browser in the terminal does not return, and needs the server meanwhile.
             threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
         server.serve_forever()
-
-
-def _port(text: str) -> int:
-    try:
-        return WholeNumber(0, 65_535)(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"expected {error}") from None

@@ -1,5 +1,6 @@
 """A results folder, read by selectors such as ``haiku``, ``haiku@context=on`` or a run's id."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -13,7 +14,7 @@ from chesseval.core.settings import Settings
 from chesseval.report.regrade import regraded
 from chesseval.report.scores import grouped, scores
 from chesseval.report.series import Part, Row, Series, pooled
-from chesseval.report.spending import added_up
+from chesseval.report.spending import Spending, added_up
 from chesseval.report.summary import FORMAT, Summary
 from chesseval.runner.ledger import Ledger
 from chesseval.runner.records import RunInfo
@@ -105,6 +106,12 @@ class Archive:
                 summary.notes.append(f"kept apart from this model's unlike runs, as {selector}")
         return summaries
 
+    def spending(self, series: Series) -> list[Spending]:
+        """Return the cost of the replies that count: the model's first, then any other's."""
+        entries = [row.entry for row in series.rows.values()]
+        charges = self._ledger.charges(entries, series.runs)
+        return added_up([series.model], charges, self._ledger.unanswered(entries, series.runs))
+
     def _run_summary(self, run: RunInfo, regrade: bool) -> Summary:
         run, stored = self._read(run)
         registry = Registry(Settings(scoring=run.scoring))
@@ -115,14 +122,13 @@ class Archive:
         return Summary.of(self.store, run, results, registry)
 
     def _series_summary(self, series: Series, regrade: bool) -> Summary:
-        info, entries = series.info, [row.entry for row in series.rows.values()]
+        info = series.info
         registry = Registry(Settings(scoring=info.scoring))
         results = [
             regraded(self.store, entry.run, result, registry) if regrade else result
             for result, entry in series.rows.values()
         ]
-        charges = self._ledger.charges(entries, series.runs)
-        spent = added_up([series.model], charges, self._ledger.unanswered(entries, series.runs))
+        spent = self.spending(series)
         folder, counts = str(self.store.folder), scores(info, results, registry)
         return Summary(FORMAT, info, folder, counts, spent, series.runs, list(series.notes()))
 
@@ -142,10 +148,12 @@ class Archive:
             (model, suite): [] for model, suites in run.planned.items() for suite in suites
         }
         groups |= grouped(results, lambda result: (result.model, result.suite))
+        begun = defaultdict(set)
+        for job in entries:
+            begun[job.model, job.suite].add(job)
         for (model, suite), group in groups.items():
             rows = {result.job: Row(result, entries[result.job]) for result in group}
-            begun = {job for job in entries if (job.model, job.suite) == (model, suite)}
-            yield Part(run, model, suite, rows, begun, run.scoring)
+            yield Part(run, model, suite, rows, begun[model, suite], run.scoring)
 
 
 def selector_of(series: Series, others: list[Series]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from chesseval.analysis.intervals import MIN_GROUPS
 from chesseval.analysis.traces import Kind, Mistake
 from chesseval.analysis.traces.agreement import Agreement
-from chesseval.analysis.traces.tally import Share, Tally
+from chesseval.analysis.traces.tally import Tally
 from chesseval.core.text import count, one_line
 from chesseval.report.terminal import table, wrapped
 from chesseval.report.traces import Comparison, ModelTraces, Taxonomy, Tier, TracesReport
@@ -19,7 +19,7 @@ _FAULTS = {
     Kind.FALSE_CHECK: "false checks",
     Kind.FALSE_MATE: "false mates",
 }
-_CAUTION = (
+CAUTION = (
     "The checks keep silent when in doubt, so they miss some faults, and more where moves are not "
     "numbered. Compare models only within one fidelity tier. Brackets hold 95% intervals."
 )
@@ -35,7 +35,14 @@ def render(report: TracesReport) -> Iterator[str]:
         yield "agreement with your labels, all models and tiers together"
         yield from _indented(_expert(report.expert))
     if any(model.tiers for model in report.models):
-        yield from wrapped(_CAUTION)
+        yield from wrapped(CAUTION)
+
+
+def breaks(tally: Tally) -> dict[str, str]:
+    """Say where the illegal lines break, and why."""
+    plies = (f"{ply}: {share}" for ply, share in tally.breaks_by_ply.items() if share.count)
+    causes = (f"{_words(cause)} {number:,}" for cause, number in tally.breaks_by_cause.items())
+    return {"broken at ply": ", ".join(plies), "because": ", ".join(causes)}
 
 
 def _indented(lines: Iterator[str]) -> Iterator[str]:
@@ -57,7 +64,7 @@ def _model(model: ModelTraces) -> Iterator[str]:
 def _tier(tier: Tier) -> Iterator[str]:
     yield from (f"{label:<17}{text}" for label, text in _figures(tier.tally))
     if (resting := tier.resting_on_illegal_lines).of:
-        yield f"right answers that rest on an illegal line: {_share(resting)}"
+        yield f"right answers that rest on an illegal line: {resting}"
     for flag in tier.flagged[:MOST_FLAGGED]:
         trial = f" trial {flag.trial}" if flag.trial > 1 else ""
         yield f"  {one_line(f'{flag.item}{trial}: {flag.reason}')}"
@@ -69,21 +76,18 @@ def _tier(tier: Tier) -> Iterator[str]:
 
 def _figures(tally: Tally) -> Iterator[tuple[str, str]]:
     if tally.illegal_lines.of:
-        yield "illegal lines", _share(tally.illegal_lines)
-        yield "traces with one", f"{_share(tally.traces_with_illegal_lines)} that calculate a line"
+        yield "illegal lines", str(tally.illegal_lines)
+        yield "traces with one", f"{tally.traces_with_illegal_lines} that calculate a line"
     else:
         yield "illegal lines", "unknown: no line of two moves or more could be placed"
     if tally.illegal_lines.count:
-        breaks = (f"{ply}: {_share(s)}" for ply, s in tally.breaks_by_ply.items() if s.count)
-        yield "broken at ply", ", ".join(breaks)
-        yield "because", ", ".join(f"{_words(c)} {n:,}" for c, n in tally.breaks_by_cause.items())
+        yield from breaks(tally).items()
     for kind, label in _FAULTS.items():
         traces = f"{tally.traces_with[kind]:,}/{tally.traces:,} traces"
         yield label, f"{tally.faults[kind]:,} found, in {traces}"
-    unclear = tally.moves_guessed + tally.moves_unplaced
-    written = tally.moves_checked + unclear + tally.moves_set_aside
-    yield "moves checked", f"{tally.moves_checked:,}/{written:,} written"
-    yield "not placed", f"{unclear:,} ({tally.moves_guessed:,} of them legal somewhere likely)"
+    yield "moves checked", f"{tally.moves_checked:,}/{tally.moves_written:,} written"
+    guessed = f"{tally.moves_guessed:,} of them legal somewhere likely"
+    yield "not placed", f"{tally.moves_unclear:,} ({guessed})"
     yield "set aside", f"{tally.moves_set_aside:,} (threats, plans, history, rejected moves)"
 
 
@@ -136,10 +140,6 @@ def _agreement(row: Agreement) -> list[str]:
 
 def _size(row: Agreement) -> int:
     return row.both + row.only_ours + row.only_theirs + row.neither
-
-
-def _share(share: Share) -> str:
-    return f"{share.count:,}/{share.of:,}" + (f", {share.rate}" if share.rate else "")
 
 
 def _words(name: str) -> str:

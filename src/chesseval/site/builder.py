@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -13,9 +12,7 @@ from chesseval.core.hooks import Registry
 from chesseval.core.settings import Settings
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
-from chesseval.report.spending import Spending, added_up
 from chesseval.report.traces_judge import stored_judgements
-from chesseval.runner.ledger import Ledger
 from chesseval.runner.store import Store
 from chesseval.site import games, items, tiers
 from chesseval.site.folder import Draft, drafting
@@ -38,7 +35,7 @@ def build(
     if not any(series.rows for series in selected):
         raise UsageError(f"there is no graded attempt to show in {archive.store.folder}")
     with drafting(folder) as draft:
-        builder = _Builder(draft, archive.store, progress)
+        builder = _Builder(draft, archive, progress)
         for suite in sorted({series.suite for series in selected}):
             builder.add(suite, _models([s for s in selected if s.suite == suite], archive.store))
         stamp = {"version": version("chesseval"), "built": datetime.now(UTC).date()}
@@ -48,11 +45,11 @@ def build(
 
 
 class _Builder:
-    def __init__(self, draft: Draft, store: Store, progress: Progress) -> None:
+    def __init__(self, draft: Draft, archive: Archive, progress: Progress) -> None:
         self.index: dict[str, Any] = {"suites": [], "groups": [], "series": []}
         """All that the home page needs. The rest is loaded on demand."""
-        self._draft, self._store, self._progress = draft, store, progress
-        self._judgements = stored_judgements(store)
+        self._draft, self._archive, self._progress = draft, archive, progress
+        self._judgements = stored_judgements(archive.store)
 
     def add(self, suite: str, models: list[Model]) -> None:
         listing = list(self._write_items(suite, models))
@@ -72,16 +69,11 @@ class _Builder:
     def _write_model(self, model: Model) -> dict[str, Any]:
         series, judgements = model.series, self._judgements
         traces = model.survey.counted(judgements)
-        page = model.page(self._spending(series), list(tiers.sections(traces, judgements.judge)))
+        checks = list(tiers.sections(traces, judgements.judge))
+        page = model.page(self._archive.spending(series), checks)
         key = series.suite, model.label
         page["figure"] = self._draft.picture(key, games.drawing({model.label: series.results}))
         return model.overview() | {"file": self._draft.add("models", key, page)}
-
-    def _spending(self, series: Series) -> list[Spending]:
-        entries = [row.entry for row in series.rows.values()]
-        with closing(Ledger(self._store.folder)) as ledger:
-            charges = ledger.charges(entries, series.runs)
-            return added_up([series.model], charges, ledger.unanswered(entries, series.runs))
 
 
 def _models(selected: list[Series], store: Store) -> list[Model]:

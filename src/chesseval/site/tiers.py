@@ -8,11 +8,7 @@ from chesseval.core.reply import Fidelity
 from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.report.traces import ModelTraces, Taxonomy, Tier
-
-_CAUTION = (
-    "The checks keep silent when in doubt, so they miss some faults. Compare models only within "
-    "one fidelity tier. Brackets hold 95% intervals."
-)
+from chesseval.report.traces_text import CAUTION, breaks
 
 
 def sections(traces: ModelTraces, judge: str | None) -> Iterator[Section]:
@@ -23,7 +19,7 @@ def sections(traces: ModelTraces, judge: str | None) -> Iterator[Section]:
         f"of {count(traces.attempts, 'attempt')}."
     )
     rows = _table({tier.fidelity: _figures(tier) for tier in tiers})
-    yield Section("Reasoning, checked on the board", rows, [unchecked, _CAUTION])
+    yield Section("Reasoning, checked on the board", rows, [unchecked, CAUTION])
     if missed := {t.fidelity: _mistakes(t.taxonomy) for t in tiers if t.taxonomy.misses}:
         source = f"The judge is a model, {judge}." if judge else "No judge has labelled them."
         notes = [f"A rule labels only what the board can tell. {source}"]
@@ -39,18 +35,11 @@ def _table(columns: dict[Fidelity, dict[str, str]]) -> list[list[str]]:
 
 def _figures(tier: Tier) -> dict[str, str]:
     tally = tier.tally
-    unclear = tally.moves_guessed + tally.moves_unplaced
-    written = tally.moves_checked + unclear + tally.moves_set_aside
-    breaks = (
-        f"{ply}: {_share(share)}" for ply, share in tally.breaks_by_ply.items() if share.count
-    )
-    causes = (f"{_words(cause)} {number:,}" for cause, number in tally.breaks_by_cause.items())
     return {
         "traces": f"{tally.traces:,}",
-        "written moves that were checked": f"{tally.moves_checked:,}/{written:,}",
+        "written moves that were checked": f"{tally.moves_checked:,}/{tally.moves_written:,}",
         "illegal lines, of two plies or more": _share(tally.illegal_lines),
-        "broken at ply": ", ".join(breaks) or "–",
-        "because": ", ".join(causes) or "–",
+        **{name: text or "–" for name, text in breaks(tally).items()},
         **{
             f"traces with {'an' if kind is Kind.ILLEGAL_MOVE else 'a'} {_words(kind)}": (
                 f"{tally.traces_with[kind]:,}/{tally.traces:,}"
@@ -75,9 +64,7 @@ def _mistakes(taxonomy: Taxonomy) -> dict[str, str]:
 
 
 def _share(share: Share) -> str:
-    if not share.of:
-        return "none to check"
-    return f"{share.count:,}/{share.of:,}" + (f", {share.rate}" if share.rate else "")
+    return str(share) if share.of else "none to check"
 
 
 def _words(name: str) -> str:

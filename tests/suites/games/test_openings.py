@@ -39,6 +39,7 @@ def test_each_form_gives_the_position(tmp_path, text):
         ("8/8/8/8/8/8/8/8 w - -", "book:1: .*impossible position"),
         ("name,moves\nKing's,\n", "book:2: the row has neither"),
         ("\n", "holds no openings"),
+        pytest.param("e4\n" * 50_001, "more than 50,000 openings", id="many"),
     ],
 )
 def test_fault_is_named_by_its_line(tmp_path, text, message):

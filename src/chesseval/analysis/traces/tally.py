@@ -15,6 +15,9 @@ class Share(Struct, frozen=True):
     rate: Estimate | None = None
     """None where there are too few positions for an interval."""
 
+    def __str__(self) -> str:
+        return f"{self.count:,}/{self.of:,}" + (f", {self.rate}" if self.rate else "")
+
 
 class Tally(Struct, frozen=True):
     traces: int
@@ -33,6 +36,14 @@ class Tally(Struct, frozen=True):
     moves_unplaced: int
     """With those that follow an illegal move, and so have no position."""
     moves_set_aside: int
+
+    @property
+    def moves_unclear(self) -> int:
+        return self.moves_guessed + self.moves_unplaced
+
+    @property
+    def moves_written(self) -> int:
+        return self.moves_checked + self.moves_unclear + self.moves_set_aside
 
 
 def calculated_lines(check: TraceCheck) -> list[Line]:
