@@ -20,21 +20,27 @@ _WITH_BOARD = "\nThe person has a game on a board, which the coach can see."
 _ABOUT_THE_BOARD = re.compile(
     r"\b(?:(?:best|next|good|my|your|winning|strongest|a|which|what) moves?"
     r"|(?:should|would|do|can|shall) (?:i|you|we|white|black) (?:play|move|do|take|capture)"
-    r"|would \w+ play|play like|(?:this|the current|my) position|hint|here|now"
+    r"|would \w+ play|play (?:\w+ ){0,2}like|(?:this|the current|my) (?:position|turn)"
+    r"|hint|here|now|stuck|any ideas|(?:win|save|hold) this|this check|mate in \w+"
     r"|who(?: is|'s) (?:winning|better|ahead))\b",
     re.I,
 )
 _ABOUT_A_MOVE = re.compile(r"\b(?:[KQRBN][a-h]?x?[a-h][1-8]|[a-h]x[a-h][1-8]|O-O)\b")
-_ASKS_FOR_MEANING = re.compile(r"\b(?:mean|means|stand for|called|notation|in general)\b", re.I)
+_ASKS_FOR_MEANING = re.compile(
+    r"\b(?:mean|means|stand for|called|name of|notation|in general)\b", re.I
+)
 _ONLY_CHESS = re.compile(
     r"\b(?:chess\w*|checkmat\w+|stalemat\w+|castling|en passant|pawns?|rooks?|gambits?|zugzwang"
-    r"|zwischenzug|fianchetto\w*|middlegames?|endgames?|[kq]\w+side|grandmasters?|fide|fen|pgn)\b",
+    r"|zwischenzug|fianchetto\w*|middlegames?|endgames?|[kq]\w+side|grandmasters?|fide|fen|pgn"
+    r"|elo|luft|lucena|philidor|najdorf|caro.kann|ruy l[oó]pez|gr[uü]e?nfeld|nimzo\w*|the sicilian"
+    r"|carlsen|kasparov|karpov|capablanca|morphy|bobby fischer)\b",
     re.I,
 )
 _ALSO_CHESS = re.compile(
     r"\b(?:kings?|queens?|bishops?|knights?|pieces?|squares?|board|checks?|mate|castle|draws?"
     r"|forks?|pins?|skewers?|openings?|defen[cs]e|tactics?|sacrific\w+|promot\w+|moves?|files?"
-    r"|ranks?|cent(?:re|er)|attacks?|opposition|tempo|develop\w*|notation|outposts?)\b",
+    r"|ranks?|cent(?:re|er)|attacks?|opposition|tempo|develop\w*|notation|outposts?"
+    r"|positions?|games?|blunders?|clock|italian|spanish|french|london)\b",
     re.I,
 )
 _FOLLOW_UP = re.compile(r"\W*(?:why|how so|and then|what else|go on|tell me more)\W*", re.I)

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from chesseval import Form, Hint, Model, Tool, ToolCall, read_move
-from chesseval.coach.index import GameIndex
+from chesseval.coach.index import GameIndex, Precedent
 from chesseval.coach.notes import ToolUse
 from chesseval.coach.position import moves_asked_about
 from chesseval.coach.switches import Switches
@@ -147,7 +147,7 @@ class Toolbox:
         self.suggestions.setdefault("games", found[0].move)
         # Names come from PGN tags, which anyone can write.
         return "\n".join(
-            f"{self.board.san(p.move)}: played in {'this' if p.exact else 'a similar'} position "
+            f"{self.board.san(p.move)}: played in {_where(p)} "
             f"({p.games}x, as in {json.dumps(one_line(p.example, 80), ensure_ascii=False)})"
             for p in found
         )
@@ -196,6 +196,10 @@ class Toolbox:
             review = self._reviews[move] = msgspec.json.decode(reply.text, type=Review)
             self.suggestions["engine"] = chess.Move.from_uci(review.evaluations[0].best or "")
         return self._reviews[move]
+
+
+def _where(precedent: Precedent) -> str:
+    return "this position" if precedent.exact else f"one {precedent.distance} squares different"
 
 
 def legal_moves(board: chess.Board) -> tuple[str, ...]:

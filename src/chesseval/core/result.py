@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 
 from chesseval.core.attempt import Attempt, Job, Outcome, Verdict
-from chesseval.core.reply import Fidelity, Stop
+from chesseval.core.reply import FREE, Fidelity, Stop
 from chesseval.core.request import digest
 
 Number = TypeVar("Number", int, float)
@@ -53,7 +53,8 @@ class Result(Struct, frozen=True):
         job, item = attempt.job, attempt.item
         replies = [call.reply for call in attempt.charged_calls]
         steps = [call for call in attempt.calls if not call.reply.composed]
-        costs = [call.reply.cost for call in steps or attempt.calls]
+        # An attempt that needed no call is free, but one whose call failed may have been billed.
+        costs = [call.reply.cost for call in steps] or ([] if attempt.error else [FREE])
         return cls(
             job.suite,
             job.item,
