@@ -20,13 +20,25 @@ EACH_PHASE = 100
 UNDECIDED = 200
 """Centipawns, either way."""
 MAX_PLIES = 160
-WAIT = {"opening": (6, 20), "middlegame": (2, 24), "endgame": (2, 16)}
+WAIT = {"opening": (6, 20), "middlegame": (2, 24), "endgame": (20, 44)}
 """Plies into the phase, before a position may be taken."""
 
 
-def self_play(engine: Engine, rng: random.Random) -> Iterator[chess.Board]:
-    """Each side picks among the good moves of a shallow search, and keeps the game level."""
+def thinned(rng: random.Random) -> chess.Board:
+    """Return the starting position with equal, endgame material: few full games stay level."""
     board = chess.Board()
+    board.castling_rights = chess.BB_EMPTY
+    kept, pawns = {"e", *rng.sample("abcdfgh", rng.randint(1, 3))}, rng.randint(4, 6)
+    for home, front in ("12", "87"):
+        gone = [file + home for file in "abcdefgh" if file not in kept]
+        gone += [file + front for file in rng.sample("abcdefgh", 8 - pawns)]
+        for square in gone:
+            board.remove_piece_at(chess.parse_square(square))
+    return board
+
+
+def self_play(engine: Engine, board: chess.Board, rng: random.Random) -> Iterator[chess.Board]:
+    """Each side picks among the good moves of a shallow search, and keeps the game level."""
     while not outcome(board) and board.ply() < MAX_PLIES:
         yield board
         lines = engine.analyse(board, depth=4, lines=6 if board.ply() < 6 else 3)
@@ -48,7 +60,8 @@ def candidate(engine: Engine, phase: str, side: chess.Color, seed: str) -> chess
     """Return one position of a game, without its history, as a model will see it."""
     rng = random.Random(seed)
     wait = rng.randint(*WAIT[phase])
-    for game in self_play(engine, rng):
+    start = thinned(rng) if phase == "endgame" else chess.Board()
+    for game in self_play(engine, start, rng):
         if PHASES.index(phase_of(game)) > PHASES.index(phase):
             break
         wait -= phase_of(game) == phase
