@@ -119,7 +119,9 @@ class Settings:
         "no-tools|code|both",
         one_of("no-tools", "code", "both"),
     )
-    judge: str | None = option(None, "retro suites, tutor: the model that scores proofs or claims", "SPEC")
+    judge: str | None = option(
+        None, "retro suites, tutor: the model that scores proofs or claims", "SPEC"
+    )
     diagnostic: bool = option(False, "retro suites: supply an ending, and ask whether it is forced")
     context: bool = option(False, "ChessQA: add the pieces and the legal moves to the prompt")
     format_example: int = option(
