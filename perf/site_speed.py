@@ -8,78 +8,27 @@ next time. To see that memory does not follow the traces, run it with two values
 
 import argparse
 import os
-import random
-import resource
 import shutil
 import statistics
-import subprocess
-import sys
-import time
 from contextlib import closing
-from itertools import cycle, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
+from scale_reports import make_up, measure
 
-from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Verdict
-from chesseval.core.reply import Cost, Fidelity, Reply, Usage
-from chesseval.core.request import Request
-from chesseval.core.result import Result
-from chesseval.core.settings import Settings
-from chesseval.runner.records import RunInfo
 from chesseval.runner.store import Store
-from chesseval.suites.fresh import Fresh
 
-PROSE = "Let me look at the position again, and at what each side threatens to do next. "
 LOADS = 5
 
 
-def items(number: int) -> list[Item]:
-    """The shipped questions, repeated under new ids, in 50 task types."""
-    return [
-        replace(item, id=f"q{n:04}", task_type=f"type_{n % 50:02}", category=f"Part {n % 50 // 10}")
-        for n, item in enumerate(islice(cycle(Fresh(Settings()).items()), number))
-    ]
-
-
-def fill(store: Store, models: int, questions: list[Item], trace: str) -> None:
-    names, rng = [f"made-up-model-{n:02}" for n in range(models)], random.Random(0)
-    run = RunInfo("run", "2026-01-01", "0", "paper", None, 42, 1, status="finished")
-    run.models = {name: {"provider": "made-up", "model": name} for name in names}
-    run.sizes, run.variants = {"fresh": len(questions)}, {"fresh": {}}
-    run.planned = {name: {"fresh": len(questions)} for name in names}
-    store.save_run(run)
-    for name in names:
-        skill = rng.uniform(0.1, 0.95)
-        cost = Cost(10 ** (3 * skill - 4.5 + rng.random()), "computed")
-        for item in questions:
-            right = rng.random() < skill ** (0.3 + int(item.task_type[-2:]) % 7 / 3)
-            answer = item.expected if right else "a1a1"
-            outcome = Outcome.CORRECT if right else Outcome.WRONG
-            reply = Reply(f"FINAL ANSWER: {answer}", usage=Usage(300, 900), cost=cost)
-            reply = replace(reply, trace=trace, fidelity=Fidelity.FULL_TEXT)
-            save(store, Job("fresh", item.id, name, 1), item, reply, Verdict(outcome, answer))
-
-
-def save(store: Store, job: Job, item: Item, reply: Reply, verdict: Verdict) -> None:
-    request = Request.of(item.prompt)
-    key = job.model + job.item
-    call = store.begin_call("run", key, job.model, request)
-    store.answer_call(call, key, "run", reply)
-    attempt = Attempt(job, item, (Call(call, job.model, request, reply, cached=False),))
-    store.save("run", [attempt], [Result.of(attempt, verdict, verdict, None)])
-
-
 def time_build(results: Path, site: Path) -> None:
-    started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "chesseval", "site", site, "--dir", results], check=True)
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    """Of a copy, which has no stored checks of its traces."""
+    with TemporaryDirectory() as scratch:
+        shutil.copytree(results, Path(scratch, "results"))
+        seconds, memory = measure(Path(scratch), "site", str(site.resolve()))
     size = sum(path.stat().st_size for path in site.rglob("*") if path.is_file())
-    print(
-        f"build: {time.perf_counter() - started:.0f} s, {used.ru_utime + used.ru_stime:.0f} s CPU"
-    )
-    print(f"  peak memory {used.ru_maxrss / 1024:.0f} MiB, site {size / 2**20:.0f} MiB")
+    print(f"build: {seconds:.0f} s CPU, peak memory {memory:.0f} MiB, site {size / 2**20:.0f} MiB")
 
 
 def time_pages(site: Path) -> None:
@@ -116,9 +65,7 @@ def main() -> None:
     args = parser.parse_args()
     results = args.folder / f"results-{args.models}-{args.items}-{args.trace}"
     if not Store.exists(results):
-        trace = "".join(islice(cycle(PROSE), args.trace))
-        with closing(Store(results)) as store:
-            fill(store, args.models, items(args.items), trace)
+        make_up(results, args.models, args.items, args.trace)
     time_build(results, args.folder / "site")
     time_pages(args.folder / "site")
 
