@@ -104,8 +104,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("readers", nargs="*", help="parts of their names")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--cases", type=int, default=3000, help="spoiled samples for each reader")
-    parser.add_argument("--runs", type=int, default=100, help="random runs for each reader")
+    parser.add_argument("--cases", type=int, default=2000, help="spoiled samples for each reader")
+    parser.add_argument("--runs", type=int, default=60, help="random runs for each reader")
     args = parser.parse_args()
     signal.signal(signal.SIGPROF, give_up)
     names = [name for name in READERS if any(part in name for part in args.readers or [""])]

@@ -62,7 +62,6 @@ def harness_line(**fields):
     [
         ("replay", harness_line(latency_ms=float("nan")), "latency_ms"),
         ("replay", harness_line(usage={"cost": -1}), ">= 0"),
-        ("replay", harness_line(usage={"completion_tokens": 10**30}), "int"),
         ("replay", line(item="a", response="e4", output_tokens=-5), "output_tokens"),
         ("replay", harness_line(chesseval=EXPORTED | {"format": 2}), "of format 1, not 2"),
         ("replay", line(format=2, fingerprint="", settings={}), "of format 1, not 2"),

@@ -51,6 +51,7 @@ def test_set_names_what_is_extra_and_what_is_missing():
         ("FINAL ANSWER: a1, a2\nWhite Rook at h8", "a1, a2, White Rook at h8"),
         ("FINAL ANSWER: e2e4\ne4 takes the centre", "e2e4"),
         ("FINAL ANSWER: e2e4\nMate on f7", "e2e4"),
+        ("FINAL\u202fANSWER:\xa0a", "a"),
         ("FINAL ANSWER: - 200", "-200"),
         ("FINAL ANSWER: a\nor b", "a or b"),
         ("FINAL ANSWER: -200", "-200"),

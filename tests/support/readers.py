@@ -223,9 +223,13 @@ READERS = {
     "final_answer": Reader(final_answer, REPLIES),
     "paper scoring": Reader(paper.extract, REPLIES),
     "audited scoring": Reader(_mark, REPLIES),
-    "assert_exact": Reader(partial(assert_exact, expected="Ruy Lopez"), ANSWERS[Form.TEXT], (Miss,)),
+    "assert_exact": Reader(
+        partial(assert_exact, expected="Ruy Lopez"), ANSWERS[Form.TEXT], (Miss,)
+    ),
     "assert_set": Reader(partial(assert_set, expected="d4, e5"), ["e5; **d4**"], (Miss,)),
-    "parse_move": Reader(partial(parse_move, board=BOARD), ["bxa8=Q+", "0-0", "e5d6"], (MoveError,)),
+    "parse_move": Reader(
+        partial(parse_move, board=BOARD), ["bxa8=Q+", "0-0", "e5d6"], (MoveError,)
+    ),
     "read_move": Reader(partial(read_move, board=BOARD), MOVES, (MoveError,)),
     "a game's reply": Reader(
         lambda text: answered(Reply(text), _after_e4()), ['[A "b"] 1. e4 {c} e5'], (NoMove,)

@@ -8,7 +8,10 @@ from itertools import chain, pairwise, takewhile
 MAX_ANSWER = 4_000
 """Characters read after a marker. The longest list of legal moves needs about 1,500."""
 
-_MARKER = re.compile(r"final[ _]answer[*_` ]{0,4}(?:(?P<colon>[:：]|$)|is\b:?)", re.I | re.M)
+FINAL_ANSWER = r"final[ _\xa0\u202f]answer"
+"""A pattern. Some models write non-breaking spaces."""
+
+_MARKER = re.compile(FINAL_ANSWER + r"[*_` ]{0,4}(?:(?P<colon>[:：]|$)|is\b:?)", re.I | re.M)
 _LEAD_IN = re.compile(r"[\s*_`#>\-\d.]*")
 _BOXED = re.compile(r"\\boxed\s?\{((?:[^{}]|\{[^{}]{0,2000}\}){0,2000})\}")
 _LATEX = re.compile(r"\\(?:boxed|text(?:bf|tt|it|rm)?|math(?:rm|bf|tt|it))\s?\{([^{}]*)\}")

@@ -177,8 +177,6 @@ class Replay(Provider):
 
     def _from_harness(self, inference: Inference) -> Recording:
         cost = msgspec.convert(dig(inference.usage, "cost"), Figure | None, strict=False)
-        usage = msgspec.to_builtins(read_usage(inference.usage, "prompt", "completion"))
-        counts = msgspec.convert(usage, dict[str, Tokens | None], strict=False)
         routing = dig(inference.raw_message, "provider_metadata", "gateway", "routing")
         model = str(dig(inference.provider_meta, "model") or "")
         summary = inference.thinking_source == "summary"
@@ -186,7 +184,7 @@ class Replay(Provider):
             text=inference.response or "",
             trace=inference.thinking_content or "",
             fidelity=Fidelity.SUMMARY if summary else claimed_fidelity(model or self._path.name),
-            usage=msgspec.convert(counts, Usage),
+            usage=read_usage(inference.usage, "prompt", "completion"),
             # The harnesses write 0 where the provider reported no cost.
             cost=Cost(cost, "reported") if cost else Cost(),
             latency=(inference.latency_ms or 0) / 1000,
@@ -208,7 +206,7 @@ def _mended(row: dict[str, Any]) -> dict[str, Any]:
 
 def _check_version(version: object) -> None:
     if version not in (None, FORMAT):
-        raise ValueError(f"this chesseval reads exports of format {FORMAT}, not {version}")
+        raise ValueError(f"this chesseval reads exports of format {FORMAT}, not {version!r}")
 
 
 def _restored(recording: Recording, exported: Exported) -> Recording:

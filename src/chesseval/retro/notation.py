@@ -21,6 +21,7 @@ _UNNAMED_VICTIM = re.compile(r"(?<=[x×:])[X?](?=[a-h][1-8])")
 _TOKEN = re.compile(
     r"(?P<number>[-−–]?\d{1,3})(?![\w-])|(?P<word>[^\s.,;|*`_\"'“”()\[\]{}<>$…→/]+)"
 )
+_MAY_BE_MOVE = re.compile(r"\d|[Oo]\W*[Oo]|--")
 _GARBLED = re.compile(r"[A-Z]?[a-z]?\d?[x-]?[a-z]\d(?:=?[A-Z])?[+#]?")
 _FILLER = re.compile(r"\W*|(?:white|black|w|b|ply|move|then|and|or):?", re.I)
 _PAUSE = re.compile(r"(?<!\.)\.\s|\n\n")
@@ -59,7 +60,8 @@ def runs(text: str) -> list[Run]:
     """Every run of moves in *text*. Numbered moves go on across any comment between them."""
     text = _UNNAMED_VICTIM.sub("", _PROMOTION.sub(r"=\1", _TABLE_RULE.sub("", text)))
     text = _EN_PASSANT.sub("ep", text)
-    return _runs(_COMMENT.sub(" ", text)) or _runs(text)
+    bare, comments = _COMMENT.subn(" ", text)
+    return _runs(bare) or (_runs(text) if comments else [])
 
 
 def _runs(text: str) -> list[Run]:
@@ -101,6 +103,8 @@ def _moves(text: str) -> Iterator[tuple[int, int | None, str | None]]:
 
 
 def _is_move(word: str, in_line: bool, following: str) -> bool:
+    if not _MAY_BE_MOVE.search(word):  # Most words are prose, and this is quick.
+        return False
     if looks_like_move(word):
         return True
     # Inside a line of moves, a bad one must be reported and not skipped. A dash may be prose.

@@ -111,7 +111,7 @@ def _check_header(header: Any, kind: str) -> None:
     if not isinstance(header, dict) or header.get("format") != f"chesseval-retro-{kind}":
         raise ValueError(f"this is not a file of retro {kind}")
     if (version := header.get("version")) != VERSION:
-        raise ValueError(f"this chesseval reads version {VERSION}, not {version}")
+        raise ValueError(f"this chesseval reads version {VERSION}, not {version!r}")
 
 
 def _task(row: Any) -> Task:

@@ -9,7 +9,7 @@ import chess
 
 from chesseval.board.fens import board_of
 from chesseval.board.moves import legal_reading, looks_like_move, spell
-from chesseval.core.answers import MAX_ANSWER, unwrap
+from chesseval.core.answers import FINAL_ANSWER, MAX_ANSWER, unwrap
 from chesseval.core.assertions import compare_sets
 from chesseval.core.attempt import Item, Verdict
 from chesseval.core.request import Form
@@ -25,7 +25,7 @@ _NOTHING = re.compile(
     r"|empty(?: list| set)?|n/a|\[ ?\]|\{ ?\}|\( ?\)|[-—∅]|\\emptyset|\\varnothing",
     re.I,
 )
-_MARKER = re.compile(r"final[ _]answer", re.I)
+_MARKER = re.compile(FINAL_ANSWER, re.I)
 
 _AT = r"(?:[KQRBNP]?[a-h]|[A-H])[1-8]"
 _SQUARE = re.compile(rf"(?<![^\W_]){_AT}(?![^\W_])")

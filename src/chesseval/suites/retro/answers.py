@@ -6,7 +6,7 @@ from collections import deque
 from itertools import takewhile
 from typing import Any, Literal, NamedTuple
 
-from chesseval.core.answers import split_thinking
+from chesseval.core.answers import FINAL_ANSWER, split_thinking
 from chesseval.core.text import storable
 from chesseval.retro.grades import TOO_LONG, Grade
 from chesseval.retro.grading import grade_event_set, grade_events
@@ -18,7 +18,7 @@ _MOST_TRIED = 20
 _MOST_REREAD = 2_000_000
 """Characters of broken JSON that are read in search of an object inside it."""
 _MARKER = re.compile(
-    r"final[ _]answer[*_` ]{0,4}(?:[:：]|$)|^[*#_ ]{0,8}answer[*_ ]{0,4}:", re.I | re.M
+    FINAL_ANSWER + r"[*_` ]{0,4}(?:[:：]|$)|^[*#_ ]{0,8}answer[*_ ]{0,4}:", re.I | re.M
 )
 _PROSE = re.compile(r"\b(?!white|black|move|passant)[a-z]{4,}\b", re.I)
 _ASIDE = re.compile(r"\([^()]{0,300}\)")
