@@ -9,7 +9,7 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Through the environment, a spec reaches the command as it was typed.
 export MODEL
 
-.PHONY: demo test gate lint install install-local
+.PHONY: demo test gate lint install install-local install-all
 
 demo: $(if $(filter hf/%,$(MODEL)),install-local,install)
 	$(BIN)/chesseval run chessqa fresh retrogen --model "$$MODEL" --model random -k smoke
@@ -29,6 +29,7 @@ lint: .venv/.dev
 
 install: .venv/.base
 install-local: .venv/.local
+install-all: .venv/.coach .venv/.train .venv/.dev
 
 .venv/.base: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "chesseval needs Python 3.11 or later: try make PYTHON=python3.11")'
@@ -36,6 +37,6 @@ install-local: .venv/.local
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/.dev .venv/.local: .venv/.%: .venv/.base
+.venv/.dev .venv/.local .venv/.coach .venv/.train: .venv/.%: .venv/.base
 	$(INSTALL) --editable '.[$*]'
 	@touch $@

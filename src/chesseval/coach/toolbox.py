@@ -154,8 +154,10 @@ class Toolbox:
 
     async def _tuned(self) -> str:
         assert self.switches.tuned_spec is not None
-        request = replace(move_request(self.board), hint=Hint(fen=self.board.fen(), form=Form.MOVE))
-        reply = await self.model.other(self.switches.tuned_spec).ask(request)
+        tuned = self.model.other(self.switches.tuned_spec)
+        held = self.switches.legal and "choices" in tuned.features
+        hint, choices = Hint(fen=self.board.fen(), form=Form.MOVE), legal_moves(self.board) * held
+        reply = await tuned.ask(replace(move_request(self.board), hint=hint, choices=choices))
         try:
             move = self.suggestions.setdefault("tuned", read_move(reply.text, self.board))
         except ValueError:
