@@ -137,6 +137,7 @@ def test_replies_that_the_store_cannot_take_are_set_aside(bench, server, options
         session = bench.finish(process)
         db.execute("DROP TRIGGER no_room")
     assert (session.code, bench.stored(), len(server.requests)) == (1, 10, 15)
-    assert "disk is full; the replies in hand wait in" in session.out
+    assert "disk is full" in session.out
+    assert f"waits in {bench.folder / 'state'}" in session.out
     assert (bench.run(*options).code, len(server.requests)) == (0, 40)
     assert not list((bench.folder / "state").rglob("*.json"))

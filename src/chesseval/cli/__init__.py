@@ -23,6 +23,7 @@ COMMANDS = {
     "compare": "compare two models, variants or runs, item by item",
     "export": "write results as JSONL, CSV, Markdown or ChessQA's own files",
     "merge": "merge results folders into one",
+    "salvage": "copy the readable replies out of a damaged results folder",
     "traces": "check a run's reasoning on the board",
     "games": "write a run's games as PGN and figures, or analyse any PGN",
     "site": "write the behaviour browser as static files",

@@ -1,6 +1,7 @@
 """What the commands that read results have in common."""
 
 import argparse
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -53,4 +54,7 @@ def open_archive(args: argparse.Namespace, scoring: str | None = None) -> Iterat
 
 def print_json(value: object) -> None:
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+    text = msgspec.json.format(msgspec.json.encode(value))
+    # JSON leaves the control characters from U+0080 as they are, and terminals obey them.
+    text = re.sub(rb"\xc2([\x80-\x9f])", lambda control: b"\\u00%x" % ord(control[1]), text)
+    sys.stdout.buffer.write(text + b"\n")

@@ -1,5 +1,8 @@
 """The role of the top process: it owns the broker, and records and reports what it hears."""
 
+import signal
+import threading
+import time
 from collections.abc import Generator
 from contextlib import suppress
 from shlex import quote
@@ -19,6 +22,7 @@ from chesseval.plugin.progress import Progress
 from chesseval.plugin.registry import registry
 from chesseval.report.summary import Summary, write_files
 from chesseval.report.terminal import render
+from chesseval.runner import rescue
 from chesseval.runner.broker import Broker
 from chesseval.runner.estimate import Estimate
 from chesseval.runner.run import Run
@@ -46,6 +50,9 @@ class Controller(Broker):
         self._trouble: str | None = None
         self._gate = Gate(config, self._settings)
         self._estimates: list[Estimate] | None = None
+        self._abandoning = False
+        # As in providers/google.py, whose own filter pytest would undo after each test.
+        config.addinivalue_line("filterwarnings", "ignore::UserWarning:google.genai._common")
 
     def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None:
         super().plan(jobs, models)
@@ -94,6 +101,7 @@ class Controller(Broker):
     @pytest.hookimpl(tryfirst=True)
     def pytest_keyboard_interrupt(self) -> None:
         # At the session's end would be too late: calls would go on being sent, and paid for.
+        self._defer_ctrl_c()
         self._interrupted = not (self.run and self.run.info.cause)
         self.stop("interrupted")
 
@@ -111,6 +119,8 @@ class Controller(Broker):
                 self._gate.decide(None, [], self._catalogue.empty_suites)
         except (ChessevalError, OSError) as error:
             self._trouble = str(error)
+        except KeyboardInterrupt:
+            self._trouble = "interrupted before the summary: `chesseval report` shows the run"
         finally:
             self._progress.close()
         yield  # syrupy adds bits to the exit status, so ours is set after it.
@@ -134,7 +144,10 @@ class Controller(Broker):
             if self._summary.run.status != "finished":
                 terminalreporter.line("The replies so far are stored: the same command carries on.")
         if self._trouble:
-            terminalreporter.line(one_line(self._trouble), red=True)
+            terminalreporter.line(one_line(self._trouble, 1000), red=True)
+        if self.run and rescue.waiting(self._settings.dir):
+            folder = rescue.folder(self._settings.dir)
+            terminalreporter.line(f"What this store has not taken waits in {folder}")
         if self._estimates is not None:
             terminalreporter.section(f"chesseval {'still to buy' if self.run else 'estimate'}")
             terminalreporter.line("\n".join(describe(self._estimates)))
@@ -158,6 +171,7 @@ class Controller(Broker):
         return not looks_only and session.exitstatus != pytest.ExitCode.USAGE_ERROR
 
     def _finish(self, run: Run, session: pytest.Session) -> None:
+        self._defer_ctrl_c()
         cause = run.info.cause or session.shouldfail or session.shouldstop
         self.stop(str(cause or "the tests are over"))
         self._drain(run)
@@ -171,11 +185,24 @@ class Controller(Broker):
         write_files(run.store, self._summary)
 
     def _drain(self, run: Run) -> None:
-        with suppress(KeyboardInterrupt):
-            if not self.drain(timeout=1) and self._terminal:
-                calls = count(run.meter.in_flight, "call")
+        tell_at: float | None = time.monotonic() + 1
+        while not (self._abandoning or self.drain(timeout=0.1)):
+            if tell_at and time.monotonic() > tell_at and self._terminal:
+                tell_at, calls = None, count(run.meter.in_flight, "call")
                 with self._progress.hidden():
                     self._terminal.write_line(
                         f"\nchesseval is waiting to store {calls} in flight. Ctrl-C abandons them."
                     )
-            self.drain()
+
+    def _defer_ctrl_c(self) -> None:
+        """The next Ctrl-C only ends the wait, so the run is still recorded. One more ends all."""
+        usual = signal.default_int_handler
+
+        def abandon(*_: object) -> None:
+            self._abandoning = True
+            signal.signal(signal.SIGINT, usual)
+
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        if on_main_thread and signal.getsignal(signal.SIGINT) is usual and not self._abandoning:
+            signal.signal(signal.SIGINT, abandon)
+            self._config.add_cleanup(abandon)

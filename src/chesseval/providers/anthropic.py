@@ -17,8 +17,10 @@ from chesseval.providers.remote import (
     base64_of,
     dig,
     keeping_finished,
+    name_in,
     sdk_options,
     stop_for,
+    tokens,
     without_none,
 )
 
@@ -111,7 +113,7 @@ class Anthropic(Remote):
             stop=stop,
             stop_detail=dig(message, "stop_details", "category") or str(reason),
             usage=_usage(message.get("usage") or {}),
-            served_model=message.get("model") or "",
+            served_model=name_in(message, "model"),
             reasoning_payload=without_none(
                 thinking=body.get("thinking"), output_config=effort and {"effort": effort}
             ),
@@ -183,13 +185,13 @@ def _tools(request: Request) -> list[Json]:
 
 def _usage(usage: Json) -> Usage:
     # Anthropic alone counts cached tokens apart from the input.
-    read = usage.get("cache_read_input_tokens") or 0
-    written = usage.get("cache_creation_input_tokens") or 0
-    fresh = usage.get("input_tokens")
+    read = tokens(usage, "cache_read_input_tokens") or 0
+    written = tokens(usage, "cache_creation_input_tokens") or 0
+    fresh = tokens(usage, "input_tokens")
     return Usage(
         input=None if fresh is None else fresh + read + written,
-        output=usage.get("output_tokens"),
-        reasoning=dig(usage, "output_tokens_details", "thinking_tokens"),
+        output=tokens(usage, "output_tokens"),
+        reasoning=tokens(usage, "output_tokens_details", "thinking_tokens"),
         cache_read=read,
         cache_write=written,
     )

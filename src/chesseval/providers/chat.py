@@ -1,5 +1,6 @@
 """The wire format of Chat Completions and of legacy Completions."""
 
+import math
 from typing import Any
 
 from chesseval.core.answers import split_thinking
@@ -7,7 +8,7 @@ from chesseval.core.reply import Cost, Fidelity, Reply, Stop
 from chesseval.core.request import Message, Request, ToolCall
 from chesseval.providers.fidelity import claimed_fidelity
 from chesseval.providers.openai import read_usage
-from chesseval.providers.remote import Json, data_url, dig, stop_for, without_none
+from chesseval.providers.remote import Json, data_url, dig, name_in, stop_for, without_none
 
 STOPS = {
     "stop": Stop.DONE,
@@ -105,7 +106,6 @@ class Chunks:
             reason = "refusal" if self._refused else "tool_calls" if self._calls else reason
         inline_trace, text = split_thinking(str(self._text))
         summarised = any(d.get("type") == "reasoning.summary" for d in self._details)
-        cost = dig(self._facts, "usage", "cost")
         return Reply(
             text=text,
             trace=str(self._trace) + inline_trace,
@@ -113,9 +113,9 @@ class Chunks:
             stop=stop_for(reason, STOPS),
             stop_detail=str(reason),
             usage=read_usage(self._facts.get("usage"), "prompt", "completion"),
-            cost=Cost() if cost is None else Cost(self._with_own_key(float(cost)), "reported"),
-            served_model=self._facts.get("model", ""),
-            served_by=self._facts.get("provider") or "",
+            cost=self._cost(),
+            served_model=name_in(self._facts, "model"),
+            served_by=name_in(self._facts, "provider"),
             reasoning_payload=reasoning_payload,
             tool_calls=tuple(self._calls.values()),
             native=self._details or None if self._calls else None,
@@ -131,11 +131,17 @@ class Chunks:
         else:
             self._details.append(dict(detail))
 
-    def _with_own_key(self, cost: float) -> float:
-        """A gateway that used the user's own upstream key reports only its fee as the cost."""
-        usage = self._facts["usage"]
-        upstream = dig(usage, "cost_details", "upstream_inference_cost")
-        return cost + float(upstream or 0) if usage.get("is_byok") else cost
+    def _cost(self) -> Cost:
+        usage = self._facts.get("usage")
+        if (cost := dig(usage, "cost")) is None:
+            return Cost()
+        # A gateway that used the user's own upstream key reports only its fee as the cost.
+        upstream = dig(usage, "is_byok") and dig(usage, "cost_details", "upstream_inference_cost")
+        try:
+            usd = float(cost) + float(upstream or 0)
+        except (TypeError, ValueError):
+            return Cost()
+        return Cost(usd, "reported") if 0 <= usd < math.inf else Cost()
 
     def _add_to_call(self, piece: Json) -> None:
         index = piece.get("index") or 0

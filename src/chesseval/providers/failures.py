@@ -1,5 +1,6 @@
 """Sort the SDKs' errors into the classes of failure that the broker acts on."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -46,6 +47,7 @@ def from_body(body: Any, status: int | None = None, headers: Any = None) -> Prov
     failure, cause = _diagnose(status, text)
     parts = [cause, f"HTTP {status}" if status else "error in the stream", _message(body)]
     wait = _retry_after(headers or {}, text)
+    wait = wait if wait is not None and math.isfinite(wait) else None
     return ProviderError(": ".join(filter(None, parts)), failure, wait)
 
 

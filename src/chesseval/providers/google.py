@@ -1,6 +1,7 @@
 """Google's Gemini API."""
 
 import json
+import warnings
 from functools import cached_property
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,15 @@ from chesseval.core.provider import Heartbeat
 from chesseval.core.reply import CodeRun, Fidelity, Reply, Stop, Usage
 from chesseval.core.request import Message, Request, ToolCall
 from chesseval.core.spec import ModelSpec
-from chesseval.providers.remote import Json, Remote, dig, keeping_finished, stop_for, without_none
+from chesseval.providers.remote import (
+    Json,
+    Remote,
+    dig,
+    keeping_finished,
+    stop_for,
+    tokens,
+    without_none,
+)
 
 if TYPE_CHECKING:
     from google.genai.client import Client
@@ -44,6 +53,8 @@ class Google(Remote):
         import aiohttp
         from google.genai import Client, types
 
+        # It warns of a stop reason that it does not know, in the server's own raw words.
+        warnings.filterwarnings("ignore", category=UserWarning, module="google.genai._common")
         # The SDK's own session raises a DeprecationWarning, which pytest may turn into an error.
         pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=5)
         self._session = aiohttp.ClientSession(connector=pool, trust_env=True)
@@ -195,7 +206,8 @@ def _code_runs(parts: list[Json]) -> tuple[CodeRun, ...]:
 
 
 def _usage(usage: Json) -> Usage:
-    if "prompt_token_count" not in usage:
+    counts = (name for name in usage if name.endswith("_count"))
+    if "prompt_token_count" not in usage or any(tokens(usage, name) is None for name in counts):
         return Usage()
     # Gemini alone counts thoughts apart from the output, though it bills them as output.
     thoughts = usage.get("thoughts_token_count")

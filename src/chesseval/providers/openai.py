@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from chesseval.core.errors import UsageError
+from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import Heartbeat
 from chesseval.core.reply import CodeRun, Fidelity, Reply, Stop, Usage
 from chesseval.core.request import Message, Request, ToolCall
@@ -16,8 +16,10 @@ from chesseval.providers.remote import (
     data_url,
     dig,
     keeping_finished,
+    name_in,
     sdk_options,
     stop_for,
+    tokens,
     without_none,
 )
 
@@ -76,15 +78,24 @@ class OpenAI(OpenAIClient):
     async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
         body = self.body(request)
         response: Json = {}
+        items, spoke = [], False
         with keeping_finished(lambda: response):
             async with await self.events("/responses", body) as events:
                 async for event in events:
                     heartbeat(len(event.get("delta") or ""))
-                    if event.get("type") == "error":  # The SDK raises only on a nested one.
-                        raise from_body(event)
-                    if event.get("type") in _TERMINAL_EVENTS:
+                    if (kind := event.get("type")) == "response.output_text.delta":
+                        spoke = True
+                    elif kind == "response.output_item.done":
+                        items.append(event["item"])
+                    elif kind in _TERMINAL_EVENTS:
                         response = event["response"]
-        return self.read(response, body)
+                    elif kind == "error":  # The SDK raises only on a nested one.
+                        raise from_body(event)
+        # A proxy may leave the output out of the last event, and that is not the model's silence.
+        reply = self.read(response | {"output": response.get("output") or items}, body)
+        if spoke and not reply.text and reply.stop is Stop.DONE:
+            raise ProviderError("the stream's last event lacks its text", Failure.DROPPED)
+        return reply
 
     def body(self, request: Request) -> Json:
         effort = self.spec.reasoning_effort
@@ -124,7 +135,7 @@ class OpenAI(OpenAIClient):
             stop=stop_for(reason, STOPS),
             stop_detail=str(reason),
             usage=read_usage(response.get("usage"), "input", "output"),
-            served_model=response.get("model") or "",
+            served_model=name_in(response, "model"),
             reasoning_payload=without_none(reasoning=body.get("reasoning")),
             tool_calls=tuple(ToolCall(c["call_id"], c["name"], c["arguments"]) for c in calls),
             code_runs=tuple(_code_run(i) for i in output if i["type"] == "code_interpreter_call"),
@@ -135,11 +146,11 @@ class OpenAI(OpenAIClient):
 def read_usage(usage: Json | None, asked: str, answered: str) -> Usage:
     """Read the counts of Responses or Chat, which differ only in their words for the two sides."""
     return Usage(
-        input=dig(usage, f"{asked}_tokens"),
-        output=dig(usage, f"{answered}_tokens"),
-        reasoning=dig(usage, f"{answered}_tokens_details", "reasoning_tokens"),
-        cache_read=dig(usage, f"{asked}_tokens_details", "cached_tokens") or 0,
-        cache_write=dig(usage, f"{asked}_tokens_details", "cache_write_tokens") or 0,
+        input=tokens(usage, f"{asked}_tokens"),
+        output=tokens(usage, f"{answered}_tokens"),
+        reasoning=tokens(usage, f"{answered}_tokens_details", "reasoning_tokens"),
+        cache_read=tokens(usage, f"{asked}_tokens_details", "cached_tokens") or 0,
+        cache_write=tokens(usage, f"{asked}_tokens_details", "cache_write_tokens") or 0,
     )
 
 

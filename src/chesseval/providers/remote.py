@@ -1,5 +1,6 @@
 """What the providers that speak HTTP have in common."""
 
+import asyncio
 import base64
 import os
 import re
@@ -82,10 +83,10 @@ def stop_for(reason: str | None, stops: Mapping[str, Stop]) -> Stop:
 
 @contextmanager
 def keeping_finished(finished: Callable[[], object]) -> Iterator[None]:
-    """Ignore a stream that breaks after its stop reason: the reply is whole, and paid for."""
+    """Ignore a stream that breaks or stalls after its stop reason: the reply is whole."""
     try:
         yield
-    except Exception:
+    except (Exception, asyncio.CancelledError):
         if not finished():
             raise
 
@@ -99,6 +100,16 @@ def dig(value: Any, *path: str) -> Any:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def tokens(usage: Any, *path: str) -> int | None:
+    """A count that makes no sense is unknown. It must neither be priced nor lose the reply."""
+    number = dig(usage, *path)
+    return int(number) if type(number) in (int, float) and 0 <= number < 2**40 else None
+
+
+def name_in(value: Any, key: str) -> str:
+    return name if isinstance(name := dig(value, key), str) else ""
 
 
 def base64_of(image: Image) -> str:

@@ -6,6 +6,7 @@ A batch's id is stored as soon as it is known, so a later run polls it and submi
 import asyncio
 import time
 from collections.abc import Awaitable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -13,11 +14,11 @@ import msgspec
 from msgspec.structs import replace
 
 from chesseval.core.attempt import Call
-from chesseval.core.errors import Failure, ProviderError
+from chesseval.core.errors import Failure, ProviderError, StoreError
 from chesseval.core.provider import BatchProvider, BatchResults
 from chesseval.core.reply import Reply
 from chesseval.core.request import Request
-from chesseval.runner import replies
+from chesseval.runner import replies, rescue
 from chesseval.runner.cache import Cache, Order
 from chesseval.runner.run import Run
 from chesseval.runner.store import BatchEntry
@@ -104,17 +105,17 @@ class Batches:
 
     async def _submit(self, orders: list[Order]) -> str:
         store, run, name = self._run.store, self._run.info.id, self._provider.spec.name
-        calls = [store.begin_call(run, key, account, request) for key, request, account in orders]
+        calls = {o.key: store.begin_call(run, o.key, o.account, o.request) for o in orders}
         try:
             batch = await self._provider.submit({key: request for key, request, _ in orders})
         except ProviderError as error:
             error = replies.safe(error, self._provider)
-            for call in calls:
+            for call in calls.values():
                 store.fail_call(call, error)
             if error.billed:  # It may have been accepted, and another would be paid for as well.
                 raise self._run.stop(f"{name}: a batch may have been submitted: {error}") from None
             raise error from None
-        store.batch_calls(calls, batch)
+        rescue.keep(store, rescue.Submission(batch, calls))
         return batch
 
     async def _poll(self, batch: str) -> dict[str, ProviderError]:
@@ -126,19 +127,31 @@ class Batches:
             results = await self._results(batch, entries) if entries else {}
         finally:
             meter.batched -= len(entries)
-        errors = {}
-        for key, entry in store.batch_entries(batch).items():  # Another run may have come first.
-            result = results.get(key) or _unanswered(batch)
-            if isinstance(result, Reply):
-                reply = replies.finish(
-                    replace(result, batched=True), entry.request, self._provider, 0
-                )
-                store.answer_call(entry.call, key, self._run.info.id, reply)
-                meter.add(reply)
-            else:
-                errors[key] = replies.safe(result, self._provider)
-                store.fail_call(entry.call, errors[key])
+        with suppress(StoreError):
+            entries = store.batch_entries(batch)  # Another run may have come first.
+        errors, trouble = {}, None
+        for key, entry in entries.items():
+            result = self._finished(results.get(key) or _unanswered(batch), entry.request)
+            try:
+                if isinstance(result, Reply):
+                    meter.add(result)
+                    rescue.keep(store, rescue.Answer(entry.call, key, self._run.info.id, result))
+                else:
+                    errors[key] = result
+                    store.fail_call(entry.call, result)
+            except StoreError as error:  # The rest must be set aside too.
+                trouble = error
+        if trouble:
+            raise trouble
         return errors
+
+    def _finished(self, result: Reply | ProviderError, request: Request) -> Reply | ProviderError:
+        if isinstance(result, Reply):
+            try:
+                return replies.finish(replace(result, batched=True), request, self._provider, 0)
+            except ProviderError as error:
+                result = error
+        return replies.safe(result, self._provider)
 
     async def _results(self, batch: str, entries: dict[str, BatchEntry]) -> BatchResults:
         requests = {key: entry.request for key, entry in entries.items()}

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from chesseval.core.attempt import OWN_TESTS, Attempt, Job
-from chesseval.core.errors import Stopped
+from chesseval.core.errors import Stopped, StoreError
 from chesseval.core.hooks import Registry
 from chesseval.core.request import Request
 from chesseval.core.result import Result
@@ -36,6 +36,8 @@ class Broker:
         self._started: set[tuple[str, str]] = set()
         self._lock = threading.RLock()
         self._closed = False
+        self._unusable = ""
+        """Why the results folder can take no run, if it cannot."""
 
     def models(self) -> list[str]:
         with self._lock:
@@ -132,9 +134,9 @@ class Broker:
     def _start(self) -> Jobs:
         with self._lock:
             if self._closed:
-                raise Stopped("the run is over")
+                raise Stopped(self._unusable or "the run is over")
             if self.run is None:
-                run = Run(self._settings)
+                run = self._begin()
                 self._jobs = Jobs(run, self._catalogue, self._lookahead)
                 self._loop = asyncio.new_event_loop()
                 self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
@@ -143,6 +145,13 @@ class Broker:
                 self._wait(self._jobs.plan(self.planned))
                 asyncio.run_coroutine_threadsafe(self._jobs.keep_storing(), self._loop)
             return self._jobs
+
+    def _begin(self) -> Run:
+        try:
+            return Run(self._settings)
+        except StoreError as error:  # Else each test would meet it afresh.
+            self._closed, self._unusable = True, str(error)
+            raise Stopped(self._unusable) from None
 
     def _wait(self, work: Coroutine[Any, Any, T]) -> T:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import time
 
 from msgspec.structs import replace
 
@@ -17,6 +18,11 @@ from chesseval.runner.limiter import Limiter
 from chesseval.runner.retries import Breaker, Retries
 from chesseval.runner.run import Run
 from chesseval.runner.stream import Stream
+
+LOOK_AGAIN = 0.2
+"""Seconds between looks for a reply that another run is buying."""
+LONGEST_WAIT = 1800.0
+"""Seconds. That run may have been suspended."""
 
 
 class Caller:
@@ -106,10 +112,10 @@ class Caller:
     async def _send(self, order: Order) -> Call:
         run, (key, request, name) = self._run, order
         async with run.paying(request, self.provider, batched=False) as reservation:
-            # Another run on this folder may have bought it during the wait.
-            if stored := self._cache.find(key, request):
-                return stored
-            call = run.store.begin_call(run.info.id, key, name, request)
+            begin = run.store.begin_call if run.settings.no_cache else run.store.claim_call
+            call = begin(run.info.id, key, name, request) or await self._after_others(order)
+            if isinstance(call, Call):
+                return call
             reservation.billed = None
             try:
                 reply = await Stream(run.meter, self._breaker).read(self.provider, request)
@@ -122,3 +128,17 @@ class Caller:
             rescue.keep(run.store, rescue.Answer(call, key, run.info.id, reply))
         self._limiter.grow()
         return Call(call, name, request, reply, cached=False)
+
+    async def _after_others(self, order: Order) -> Call | int:
+        """Return the reply that another run on this folder buys, or else begin our own call."""
+        run, (key, request, name) = self._run, order
+        deadline = time.monotonic() + LONGEST_WAIT
+        while not (stored := self._cache.find(key, request)):
+            for sender in set(run.store.senders(key)) - {run.info.id}:
+                run.bury_if_killed(sender)
+            begin = run.store.claim_call if time.monotonic() < deadline else run.store.begin_call
+            if call := begin(run.info.id, key, name, request):
+                return call
+            with run.waiting():
+                await asyncio.sleep(LOOK_AGAIN)
+        return stored

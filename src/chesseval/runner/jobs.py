@@ -42,7 +42,10 @@ class Jobs:
             run.info.sizes[suite] = len(self._catalogue.items[suite])
             run.info.variants[suite] = self._catalogue.registry.suite(suite).variant
         run.meter.jobs = len(self._planned)
-        run.store.save_run(run.info)
+        try:
+            run.store.save_run(run.info)
+        except StoreError as error:
+            run.stop(str(error))
 
     def is_ready(self, job: Job) -> bool:
         """Whether the job's attempt can be read without :meth:`finish`. Safe from any thread."""
@@ -59,6 +62,7 @@ class Jobs:
         """Empty the backlog often, so that whoever reads the store during a run sees it all."""
         while True:
             await asyncio.sleep(STORE_EVERY)
+            self._run.mind_the_disk()
             try:
                 self._run.backlog.flush()
             except StoreError as error:

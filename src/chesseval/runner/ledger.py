@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.json import decode, encode
+from msgspec.json import encode
 from msgspec.structs import replace
 
 from chesseval.core.attempt import Job
@@ -63,7 +63,7 @@ class Ledger:
             _json(entry.id for entry in entries),
             _json(runs),
         ):
-            priced = replace(decode(receipt, type=Receipt), cost=decode(cost, type=Cost))
+            priced = replace(self._db.decode(receipt, Receipt), cost=self._db.decode(cost, Cost))
             yield Charge(model, bool(reused), priced)
 
     def unanswered(self, entries: Iterable[Entry], runs: list[str]) -> Counter[tuple[str, str]]:

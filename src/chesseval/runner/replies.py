@@ -5,16 +5,19 @@ import json
 import msgspec
 from msgspec.structs import replace
 
-from chesseval.core.errors import ProviderError
+from chesseval.core.errors import Failure, ProviderError
 from chesseval.core.provider import Provider
 from chesseval.core.reply import FREE, Fidelity, Reply, Stop, Usage, trace_coverage
 from chesseval.core.request import Request
 from chesseval.core.text import one_line
+from chesseval.runner import keys
 from chesseval.runner.prices import price
 
 FULL_COVERAGE = 0.4
 """A trace that shows less of the billed reasoning is a summary, whatever it is called."""
 PLAIN_WORDS = 5
+SEARCHED = 5000
+"""Characters of an error: far more than its one line shows."""
 
 
 def finish(reply: Reply, request: Request, provider: Provider, seconds: float) -> Reply:
@@ -36,13 +39,8 @@ def composed(reply: Reply, agent: Provider) -> Reply:
 
 def safe(error: ProviderError, provider: Provider) -> ProviderError:
     """Make an error fit to be stored and shown: one line, without the key."""
-    error.args = (one_line(_redact(str(error), provider.secret)),)
+    error.args = (one_line(keys.blanked(str(error)[:SEARCHED], provider.secret)),)
     return error
-
-
-def _redact(text: str, secret: str) -> str:
-    # A short key is a placeholder, and blanking it out would maim ordinary words.
-    return text.replace(secret, "[API key]") if len(secret) >= 8 else text
 
 
 def _storable(reply: Reply, secret: str) -> Reply:
@@ -52,7 +50,12 @@ def _storable(reply: Reply, secret: str) -> Reply:
     except UnicodeEncodeError:
         text = json.dumps(msgspec.to_builtins(reply), ensure_ascii=False)
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return msgspec.json.decode(_redact(text, secret), type=Reply, strict=False)
+    if len(secret) >= keys.SHORTEST:
+        text = text.replace(msgspec.json.encode(secret)[1:-1].decode(), keys.BLANK)
+    try:
+        return msgspec.json.decode(text, type=Reply, strict=False)
+    except msgspec.ValidationError as error:
+        raise ProviderError(f"the reply is malformed: {error}", Failure.DROPPED) from None
 
 
 def _fidelity(reply: Reply) -> Fidelity:

@@ -1,4 +1,4 @@
-"""Keep a paid reply that the store cannot take, until a later run can store it."""
+"""Keep what was paid for and the store cannot take, until a later run can store it."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -13,32 +13,53 @@ from chesseval.core.request import Value, digest
 from chesseval.runner.store import Store
 
 
-class Answer(Value, frozen=True):
+class Answer(Value, frozen=True, tag="answer/1"):
     call: int
     key: str
     run: str
     reply: Reply
 
+    def save(self, store: Store) -> bool:
+        return store.answer_call(self.call, self.key, self.run, self.reply)
 
-def keep(store: Store, answer: Answer) -> None:
-    """Store a reply, or else set it aside and raise :class:`StoreError`."""
+
+class Submission(Value, frozen=True, tag="submission/1"):
+    """Without its id, a batch would be paid for and never collected."""
+
+    batch: str
+    calls: dict[str, int]
+    """By key."""
+
+    def save(self, store: Store) -> bool:
+        return store.batch_calls(self.calls, self.batch)
+
+
+def keep(store: Store, paid: Answer | Submission) -> None:
+    """Store it, or else set it aside and raise :class:`StoreError`."""
     try:
-        store.answer_call(answer.call, answer.key, answer.run, answer.reply)
-    except StoreError as error:
-        with suppress(OSError):
-            with replacing(_folder(store) / f"{answer.run}-{answer.call}.json") as file:
-                file.write(msgspec.json.encode(answer))
-            raise StoreError(f"{error}; the replies in hand wait in {_folder(store)}") from None
+        paid.save(store)
+    except StoreError:
+        # If there is no room there either, its calls are reported as in doubt.
+        with suppress(OSError), replacing(folder(store.folder) / f"{digest(paid)}.json") as file:
+            file.write(msgspec.json.encode(paid))
         raise
 
 
-def restore(store: Store) -> None:
-    for path in _folder(store).glob("*.json"):
-        with suppress(FileNotFoundError):  # Another run took it.
-            answer = msgspec.json.decode(path.read_bytes(), type=Answer)
-            if store.answer_call(answer.call, answer.key, answer.run, answer.reply):
+def restore(store: Store, results: Path | None = None) -> None:
+    """Store what was set aside. ``results`` is the folder that it was meant for, if another."""
+    for path in waiting(results or store.folder):
+        try:
+            paid = msgspec.json.decode(path.read_bytes(), type=Answer | Submission)
+        except (OSError, ValueError):  # Another run took it, or it is cut short or of a later kind.
+            continue
+        if paid.save(store):
+            with suppress(OSError):
                 path.unlink()
 
 
-def _folder(store: Store) -> Path:
-    return user_state_path("chesseval") / "unstored" / digest(str(store.folder.resolve()))[:16]
+def waiting(results: Path) -> list[Path]:
+    return list(folder(results).glob("*.json"))
+
+
+def folder(results: Path) -> Path:
+    return user_state_path("chesseval") / "unstored" / digest(str(results.resolve()))[:16]

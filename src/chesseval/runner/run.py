@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import shutil
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
@@ -23,6 +24,9 @@ from chesseval.runner.budget import Budget, OverBudget, Reservation
 from chesseval.runner.prices import worst_case
 from chesseval.runner.records import RunInfo
 from chesseval.runner.store import Store
+
+ROOM_FOR_A_REPLY = 256 * 1024
+"""Bytes: a trace of 32,000 tokens, in the store and in its log."""
 
 
 @dataclass
@@ -71,12 +75,11 @@ class Run:
         self._waiting: set[asyncio.Task[Any]] = set()
         self._alive = _sign_of_life(self.store, self.info.id)
         try:
-            self._alive.acquire()
-        except OSError as error:
-            raise StoreError(f"cannot write to {settings.dir}: {error}") from None
-        self.store.save_run(self.info)
-        self._bury_killed_runs()
-        rescue.restore(self.store)
+            self._begin()
+        except StoreError:
+            self._alive.release()
+            self.store.close()
+            raise
 
     def stop(self, cause: str) -> Stopped:
         """Send nothing more. Calls in flight go on, for they are paid. Safe from any thread."""
@@ -89,6 +92,26 @@ class Run:
     def check(self) -> None:
         if self.info.cause:
             raise Stopped(self.info.cause)
+
+    def mind_the_disk(self) -> None:
+        """Stop sending while there is still room for the replies that are on their way."""
+        with suppress(OSError):
+            disk = shutil.disk_usage(self.store.folder)
+            if disk.total and disk.free < self.meter.in_flight * ROOM_FOR_A_REPLY:
+                left = f"{disk.free / 1e6:.1f} MB"
+                self.stop(f"the disk of {self.store.folder} is nearly full: {left} is left")
+
+    def bury_if_killed(self, run: str) -> None:
+        """If no process stands behind a run, mark it as killed and its calls as in doubt."""
+        try:
+            with suppress(Timeout), _sign_of_life(self.store, run).acquire(blocking=False):
+                self.store.doubt_calls(run)
+                for info in self.store.runs():  # It may have ended well since it was last read.
+                    if info.id == run and info.status == "running":
+                        info.status = "killed"
+                        self.store.save_run(info)
+        except OSError as error:
+            raise StoreError(f"cannot write to {self.store.folder}: {error}") from None
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
@@ -145,18 +168,17 @@ class Run:
         if task in self._waiting:
             task.cancel()
 
-    def _bury_killed_runs(self) -> None:
-        for info in self.store.runs():
-            if info.status == "running" and info.id != self.info.id:
-                with suppress(Timeout), _sign_of_life(self.store, info.id).acquire(blocking=False):
-                    self._bury(info.id)
-
-    def _bury(self, run: str) -> None:
-        # It may have ended well since it was first read.
-        [info] = (info for info in self.store.runs() if info.id == run)
-        if info.status == "running":
-            info.status = "killed"
-            self.store.end_run(info)
+    def _begin(self) -> None:
+        self.store.check()
+        unended = [info.id for info in self.store.runs() if info.status == "running"]
+        try:
+            self._alive.acquire()
+        except OSError as error:
+            raise StoreError(f"cannot write to {self.store.folder}: {error}") from None
+        self.store.save_run(self.info)
+        for run in unended:
+            self.bury_if_killed(run)
+        rescue.restore(self.store)
 
 
 def _sign_of_life(store: Store, run: str) -> FileLock:

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import Raw
 from msgspec.json import decode, encode
 from msgspec.structs import astuple, replace
 
@@ -58,23 +59,30 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
+    def check(self) -> None:
+        """Raise :class:`StoreError` if any page is damaged. The first write does so too."""
+        with self._db.transaction():
+            pass
+
     def run_folder(self, run: str) -> Path:
         return self.folder / "runs" / run
 
     def save_run(self, info: RunInfo) -> None:
         query = "INSERT INTO runs VALUES (?, ?) ON CONFLICT DO UPDATE SET info = excluded.info"
-        self._db.rows(query, info.id, encode(info))
+        self._db.write(query, info.id, encode(info))
+        self._db.write_tally()
 
     def end_run(self, info: RunInfo) -> None:
-        with self._db.transaction() as db:
-            query = "UPDATE calls SET state = 'in_doubt' WHERE run = ? AND state = 'sent'"
-            db.execute(query, [info.id])
-            db.execute("UPDATE runs SET info = ? WHERE id = ?", [encode(info), info.id])
+        self.doubt_calls(info.id)
+        self.save_run(info)
+
+    def doubt_calls(self, run: str) -> None:
+        self._db.write("UPDATE calls SET state = 'in_doubt' WHERE run = ? AND state = 'sent'", run)
 
     def runs(self) -> list[RunInfo]:
         """Return the runs, oldest first."""
         rows = self._db.rows("SELECT info FROM runs ORDER BY rowid")
-        return [decode(info, type=RunInfo) for (info,) in rows]
+        return [self._db.decode(info, RunInfo) for (info,) in rows]
 
     def find_reply(self, key: str, run: str | None = None) -> tuple[int, Reply] | None:
         """Return the latest reply under this key, of any run or of the one given."""
@@ -84,7 +92,7 @@ class Store:
             key,
             run,
         )
-        return (rows[0][0], decode(rows[0][1], type=Reply)) if rows else None
+        return (rows[0][0], self._db.decode(rows[0][1], Reply)) if rows else None
 
     def has_replies(self, model: str) -> bool:
         query = "SELECT 1 FROM calls WHERE model = ? AND state = 'answered' LIMIT 1"
@@ -95,7 +103,22 @@ class Store:
             "INSERT INTO calls (run, key, model, state, sent_at, request)"
             " VALUES (?, ?, ?, 'sent', ?, ?) RETURNING id"
         )
-        return int(self._db.rows(query, run, key, model, time.time(), encode(request))[0][0])
+        return int(self._db.write(query, run, key, model, time.time(), encode(request))[0][0])
+
+    def claim_call(self, run: str, key: str, model: str, request: Request) -> int | None:
+        """Begin a call, unless its reply is stored or another run has it in flight."""
+        query = (
+            "INSERT INTO calls (run, key, model, state, sent_at, request)"
+            " SELECT ?1, ?2, ?3, 'sent', ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM calls"
+            " WHERE key = ?2 AND (state = 'answered' OR state = 'sent' AND run != ?1)) RETURNING id"
+        )
+        rows = self._db.write(query, run, key, model, time.time(), encode(request))
+        return int(rows[0][0]) if rows else None
+
+    def senders(self, key: str) -> list[str]:
+        """Return the runs that have this request in flight, or had when they were killed."""
+        rows = self._db.rows("SELECT run FROM calls WHERE key = ? AND state = 'sent'", key)
+        return [run for (run,) in rows]
 
     def answer_call(self, call: int, key: str, run: str, reply: Reply) -> bool:
         """Keep a reply, as paid by the run that received it. Return whether the call is known."""
@@ -103,16 +126,20 @@ class Store:
             "UPDATE calls SET state = 'answered', run = ?, receipt = ?, reply = ?"
             " WHERE id = ? AND key = ? RETURNING id"
         )
-        return bool(self._db.rows(query, run, encode(Receipt.of(reply)), encode(reply), call, key))
+        return bool(self._db.write(query, run, encode(Receipt.of(reply)), encode(reply), call, key))
 
     def fail_call(self, call: int, error: ProviderError) -> None:
         query = "UPDATE calls SET state = ?, error = ?, request = NULL WHERE id = ?"
-        self._db.rows(query, "lost" if error.billed else "failed", str(error), call)
+        self._db.write(query, "lost" if error.billed else "failed", str(error), call)
 
-    def batch_calls(self, calls: list[int], batch: str) -> None:
+    def batch_calls(self, calls: dict[str, int], batch: str) -> bool:
+        """Note the batch of these calls, given by key. Return whether any of them is known."""
+        query = (
+            "UPDATE calls SET state = iif(state IN ('sent', 'in_doubt'), 'batched', state),"
+            " batch = ? WHERE key = ? AND id = ?"
+        )
         with self._db.transaction() as db:
-            query = "UPDATE calls SET state = 'batched', batch = ? WHERE id = ?"
-            db.executemany(query, [(batch, call) for call in calls])
+            return db.executemany(query, [(batch, *call) for call in calls.items()]).rowcount > 0
 
     def batch_of(self, key: str) -> str | None:
         """Return the batch in which this request is waiting, if any."""
@@ -126,9 +153,7 @@ class Store:
             " WHERE batch = ? AND state = 'batched' ORDER BY id",
             batch,
         )
-        return {
-            key: BatchEntry(i, at, decode(request, type=Request)) for key, i, at, request in rows
-        }
+        return {key: BatchEntry(i, at, self._db.decode(ask, Request)) for key, i, at, ask in rows}
 
     def save(self, run: str, attempts: Sequence[Attempt], results: Sequence[Result]) -> None:
         """Keep attempts, in the place of any of the same jobs, and verdicts on these or earlier."""
@@ -162,15 +187,18 @@ class Store:
             run,
             *astuple(job),
         )
-        calls = tuple(_call(*row[1:]) for row in rows if row[1] is not None)
-        return replace(decode(rows[0][0], type=Attempt), calls=calls)
+        calls = tuple(self._call(*row[1:]) for row in rows if row[1] is not None)
+        return replace(self._db.decode(rows[0][0], Attempt), calls=calls)
 
     def analysis(self, key: str) -> bytes | None:
         rows = self._db.rows("SELECT analysis FROM analyses WHERE key = ?", key)
-        return rows[0][0] if rows else None
+        try:
+            return bytes(decode(rows[0][0], type=Raw)) if rows else None
+        except (ValueError, TypeError):  # It is damaged, and can be worked out again.
+            return None
 
     def save_analysis(self, key: str, analysis: bytes) -> None:
-        self._db.rows("INSERT OR REPLACE INTO analyses VALUES (?, ?)", key, analysis)
+        self._db.write("INSERT OR REPLACE INTO analyses VALUES (?, ?)", key, analysis)
 
     def results(self, run: str) -> list[Result]:
         rows = self._db.rows(
@@ -178,13 +206,13 @@ class Store:
             " ORDER BY suite, model, item, trial",
             run,
         )
-        return [decode(result, type=Result) for (result,) in rows]
+        return [self._db.decode(result, Result) for (result,) in rows]
 
     def charges(self, run: str) -> Iterator[Charge]:
         """Yield each reply that the run bought, graded or not, and each that it reused."""
         bought = "SELECT model, receipt FROM calls WHERE run = ? AND state = 'answered'"
         for model, receipt in self._db.rows(bought, run):
-            yield Charge(model, False, decode(receipt, type=Receipt))
+            yield Charge(model, False, self._db.decode(receipt, Receipt))
         reused = (
             f"SELECT used.model, receipt, used.cost FROM {_USED} JOIN calls ON calls.id = used.call"
             " WHERE attempts.run = ? AND used.cached"
@@ -192,7 +220,7 @@ class Store:
             " GROUP BY used.model, used.call"
         )
         for model, receipt, cost in self._db.rows(reused, run):
-            priced = replace(decode(receipt, type=Receipt), cost=decode(cost, type=Cost))
+            priced = replace(self._db.decode(receipt, Receipt), cost=self._db.decode(cost, Cost))
             yield Charge(model, True, priced)
 
     def unanswered(self, run: str) -> Counter[tuple[str, str]]:
@@ -211,9 +239,8 @@ class Store:
         )
         return Counter({(model, state): number for model, state, number in rows})
 
-
-def _call(
-    number: int, model: str, cached: int, cost: bytes, via: str, request: bytes, reply: bytes
-) -> Call:
-    priced = replace(decode(reply, type=Reply), cost=decode(cost, type=Cost))
-    return Call(number, model, decode(request, type=Request), priced, bool(cached), via)
+    def _call(
+        self, call: int, model: str, cached: int, cost: bytes, via: str, ask: bytes, reply: bytes
+    ) -> Call:
+        priced = replace(self._db.decode(reply, Reply), cost=self._db.decode(cost, Cost))
+        return Call(call, model, self._db.decode(ask, Request), priced, bool(cached), via)

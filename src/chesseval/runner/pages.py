@@ -1,0 +1,108 @@
+"""Read rows straight from the pages of an SQLite file and its log.
+
+SQLite itself reads nothing below a broken header or root page, and Python does not offer its
+recovery extension. The format is fixed: https://www.sqlite.org/fileformat.html
+"""
+
+import struct
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from chesseval.runner.damage import size
+
+PAGE = 4096
+"""SQLite's default, which the store keeps."""
+_LEAF = b"\x0d"
+_LOG_HEADER, _FRAME_HEADER = 32, 24
+_INTEGER_BYTES = (0, 1, 2, 3, 4, 6, 8)
+
+Places = dict[int, tuple[IO[bytes], int]]
+"""Each page's file and offset."""
+
+
+def rows(path: Path, log: Path) -> Iterator[tuple[int, list[Any]]]:
+    """Yield (rowid, values) of any table, as without the log and then with it: it may be stale."""
+    with ExitStack() as stack:
+        main: Places = {}
+        if size(path):
+            file = stack.enter_context(path.open("rb"))
+            main = {n + 1: (file, n * PAGE) for n in range(size(path) // PAGE)}
+        yield from _rows(main)
+        if size(log):
+            yield from _rows(main | _frames(stack.enter_context(log.open("rb")), size(log)))
+
+
+def _frames(log: IO[bytes], length: int) -> Places:
+    """Return the latest frame of each page. One with another salt is from an earlier round."""
+    places: Places = {}
+    salt = log.read(_LOG_HEADER)[16:24]
+    step = _FRAME_HEADER + PAGE
+    for offset in range(_LOG_HEADER, length - step + 1, step):
+        log.seek(offset)
+        header = log.read(_FRAME_HEADER)
+        if header[8:16] == salt or int.from_bytes(header[:4]) not in places:
+            places[int.from_bytes(header[:4])] = log, offset + _FRAME_HEADER
+    return places
+
+
+def _page(places: Places, number: int) -> bytes:
+    file, offset = places[number]
+    file.seek(offset)
+    return file.read(PAGE)
+
+
+def _rows(places: Places) -> Iterator[tuple[int, list[Any]]]:
+    for number in places:
+        if (page := _page(places, number)).startswith(_LEAF):
+            for at in range(8, min(8 + 2 * int.from_bytes(page[3:5]), PAGE), 2):
+                with suppress(LookupError, ValueError, struct.error):
+                    yield _cell(places, page, int.from_bytes(page[at : at + 2]))
+
+
+def _cell(places: Places, page: bytes, at: int) -> tuple[int, list[Any]]:
+    length, at = _varint(page, at)
+    rowid, at = _varint(page, at)
+    most, least = PAGE - 35, (PAGE - 12) * 32 // 255 - 23
+    local = length if length <= most else least + (length - least) % (PAGE - 4)
+    local = least if local > most else local
+    payload = bytearray(page[at : at + local])
+    following, seen = int.from_bytes(page[at + local : at + local + 4]), set()
+    while len(payload) < length and following in places and following not in seen:
+        seen.add(following)
+        overflow = _page(places, following)
+        payload += overflow[4:]
+        following = int.from_bytes(overflow[:4])
+    # A chain that does not end here has strayed into another row's pages.
+    return rowid, _values(bytes(payload[: local if seen and following else length]))
+
+
+def _values(record: bytes) -> list[Any]:
+    """Where the record is cut short, so are its last values."""
+    end, at = _varint(record, 0)
+    values: list[Any] = []
+    start = end
+    while at < end:
+        kind, at = _varint(record, at)
+        width = (kind - 12) // 2 if kind >= 12 else (*_INTEGER_BYTES, 8, 0, 0, 0, 0)[kind]
+        values.append(_value(kind, record[start : start + width]))
+        start += width
+    return values
+
+
+def _value(kind: int, data: bytes) -> Any:
+    if kind >= 12:
+        return data.decode() if kind % 2 else data
+    if kind == 7:
+        return struct.unpack(">d", data)[0]
+    return {0: None, 8: 0, 9: 1}.get(kind, int.from_bytes(data, signed=True))
+
+
+def _varint(data: bytes, at: int) -> tuple[int, int]:
+    number = 0
+    for end in range(at, at + 8):
+        number = number << 7 | data[end] & 0x7F
+        if data[end] < 0x80:
+            return number, end + 1
+    raise ValueError("no length or rowid of a store is so large")
