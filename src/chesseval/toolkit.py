@@ -1,16 +1,17 @@
 """What the built-in suites are made of, for plugins that need the same. See docs/reference.md."""
 
 from chesseval.analysis.embeddings import Embedder
-from chesseval.analysis.intervals import out_of
+from chesseval.analysis.intervals import out_of, rate
+from chesseval.analysis.traces import check_trace
 from chesseval.board.drawing import FEN_PATTERN, present
 from chesseval.board.engine import Engine, find_stockfish
 from chesseval.board.evaluation import Review, review_request
 from chesseval.board.moves import legal_reading, looks_like_move, parse_move
-from chesseval.board.pgn import BadGame, read_games, read_records
+from chesseval.board.pgn import BadGame, read_records
 from chesseval.board.referee import outcome, position_command
 from chesseval.core.answers import final_answer, split_thinking
 from chesseval.core.attempt import unfinished
-from chesseval.core.files import read_json_lines, read_lines, read_text, replacing
+from chesseval.core.files import read_json_lines, read_lines, replacing
 from chesseval.core.suite import question
 from chesseval.core.text import count, dollars, one_line
 from chesseval.site.assets import board_assets
@@ -26,6 +27,7 @@ __all__ = [
     "Engine",
     "Review",
     "board_assets",
+    "check_trace",
     "count",
     "dollars",
     "final_answer",
@@ -40,12 +42,11 @@ __all__ = [
     "position_command",
     "present",
     "question",
-    "read_games",
+    "rate",
     "read_json_lines",
     "read_lines",
     "read_positions",
     "read_records",
-    "read_text",
     "replacing",
     "review_request",
     "split_thinking",

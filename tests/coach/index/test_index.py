@@ -7,9 +7,10 @@ import pytest
 import zstandard
 
 from chesseval import DataUnavailable, UsageError
+from chesseval.board.pgn import read_games
 from chesseval.cli import main
 from chesseval.coach.index import GameIndex, Precedent, table
-from chesseval.toolkit import Embedder, read_games
+from chesseval.toolkit import Embedder
 
 
 def game(white, black, moves, **tags):
