@@ -27,6 +27,8 @@ class Evaluation(Value, frozen=True):
 
 
 class Review(Value, frozen=True):
+    """An engine's evaluations of a game."""
+
     engine: str
     depth: int
     evaluations: list[Evaluation]

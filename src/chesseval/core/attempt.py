@@ -13,6 +13,8 @@ OWN_TESTS = "own"
 
 
 class Item(Value, frozen=True):
+    """One question or game of a suite. ``expected`` is its key."""
+
     id: str
     prompt: str = ""
     expected: str = ""
@@ -51,6 +53,8 @@ class Call(Value, frozen=True):
 
 
 class Outcome(StrEnum):
+    """How an attempt ended."""
+
     CORRECT = "correct"
     WRONG = "wrong"
     ILLEGAL = "illegal"
@@ -61,6 +65,8 @@ class Outcome(StrEnum):
 
 
 class Verdict(Value, frozen=True):
+    """An attempt's outcome, with the answer that was read and the reason."""
+
     outcome: Outcome
     answer: str | None = None
     expected: str | None = None
@@ -73,6 +79,8 @@ class Verdict(Value, frozen=True):
 
 
 class Attempt(Value, frozen=True):
+    """All the calls that one model made on one item, in one trial."""
+
     job: Job
     item: Item
     calls: tuple[Call, ...] = ()

@@ -12,6 +12,8 @@ CHARS_PER_TOKEN = 3
 
 
 class Stop(StrEnum):
+    """Why a reply ended."""
+
     DONE = "done"
     TRUNCATED = "truncated"
     REFUSED = "refused"
@@ -57,6 +59,8 @@ class CodeRun(Value, frozen=True):
 
 
 class Reply(Value, frozen=True):
+    """What one call brought: the visible ``text``, and any reasoning in ``trace``."""
+
     text: str
     stop: Stop = Stop.DONE
     usage: Usage = Usage()

@@ -37,6 +37,8 @@ class Form(StrEnum):
 
 
 class Image(Value, frozen=True):
+    """A picture in a message."""
+
     data: bytes
     media_type: str = "image/png"
 
@@ -50,6 +52,8 @@ class Tool(Value, frozen=True):
 
 
 class ToolCall(Value, frozen=True):
+    """A model's call of a :class:`Tool`."""
+
     id: str
     name: str
     arguments: str
@@ -57,6 +61,8 @@ class ToolCall(Value, frozen=True):
 
 
 class Message(Value, frozen=True):
+    """One turn of a conversation."""
+
     role: Literal["user", "assistant", "tool"]
     text: str = ""
     images: tuple[Image, ...] = ()
@@ -80,6 +86,8 @@ class Hint(Value, frozen=True):
 
 
 class Request(Value, frozen=True):
+    """What one call asks. :meth:`of` makes one from a prompt."""
+
     messages: tuple[Message, ...]
     system: str | None = None
     max_tokens: int | None = None

@@ -13,6 +13,8 @@ Number = TypeVar("Number", int, float)
 
 
 class Result(Struct, frozen=True):
+    """An attempt's verdict, tokens and cost, without its texts."""
+
     suite: str
     item: str
     model: str

@@ -23,6 +23,8 @@ _SWITCHES = {"on": True, "true": True, "yes": True, "off": False, "false": False
 
 
 class ModelSpec(Value, frozen=True):
+    """A parsed ``provider/model[,key=value…]``."""
+
     provider: str
     model: str = ""
     name: str = ""

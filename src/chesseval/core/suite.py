@@ -40,6 +40,8 @@ class Model(Protocol):
 
 
 class Recall(Protocol):
+    """The store's memory for :meth:`Suite.analyse`."""
+
     def __call__(self, key: object, work: Callable[[], Any]) -> Any:
         """Return the JSON that is stored under a key, or else do the work and store that."""
 

@@ -25,6 +25,7 @@ def count(number: int, noun: str) -> str:
 
 
 def dollars(usd: float) -> str:
+    """Return an amount, which is never rounded down to nothing."""
     if 0 < usd < 0.0001:
         return "under $0.0001"
     return f"${usd:,.4f}" if 0 < usd < 1 else f"${usd:,.2f}"
