@@ -38,7 +38,7 @@ AIMED = {
     "a game's reply": [Run("", "["), Run("", "1. e4 ")],
     "UCI position": [Run("position fen ", " moves ", "\n")],
     "assert_events": _EVENTS,
-    "assert_event_set": _EVENTS,
+    "assert_event_set": [*_EVENTS, Run("Retracting: ", "Kb3-c3 ")],
     "assert_replay": _EVENTS,
     "retro submission": [Run("answer:\n" * 20, "a "), Run(' {"a":' * 400 + "[", "1,")],
     "retro judge": [Run(' {"a":' * 400 + "[", "1,"), Run("", "{ ")],

@@ -76,9 +76,9 @@ def _claims(answer: str, plies: int) -> tuple[list[tuple[str, ...]], bool]:
     lines = [run for run in runs(answer) if not _is_game(run.written, run.numbers, plies)]
     lines = [run for run in lines if not all(map(is_square, run.written))] or lines
     claims = (
-        tuple(run.moves[start : start + plies])
-        for run in lines
-        for start in range(0, len(run.written), plies)
+        tuple(moves[start : start + plies])
+        for moves in (run.moves for run in lines)
+        for start in range(0, len(moves), plies)
     )
     return list(dict.fromkeys(claims)), len(lines) > 1
 
