@@ -22,7 +22,7 @@ from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Model, Recall, Section, Suite
 from chesseval.retro.assertions import assert_event_set, assert_events, assert_replay
 from chesseval.runner.session import Session
-from chesseval.suites.retro.reward import terminal_reward
+from chesseval.suites.retro.reward import retro_tasks, terminal_reward
 
 __all__ = [
     "Agent",
@@ -66,5 +66,6 @@ __all__ = [
     "assert_set",
     "hookimpl",
     "read_move",
+    "retro_tasks",
     "terminal_reward",
 ]

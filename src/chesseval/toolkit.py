@@ -9,13 +9,13 @@ from chesseval.board.evaluation import Review, review_request
 from chesseval.board.moves import legal_reading, looks_like_move, parse_move
 from chesseval.board.pgn import BadGame, read_records
 from chesseval.board.referee import outcome, position_command
-from chesseval.core.answers import final_answer, split_thinking
+from chesseval.core.answers import final_answer, json_object, split_thinking
+from chesseval.core.arguments import number, whole_number
 from chesseval.core.attempt import unfinished
 from chesseval.core.files import read_json_lines, read_lines, replacing
 from chesseval.core.suite import question
 from chesseval.core.text import count, dollars, one_line
 from chesseval.site.assets import board_assets
-from chesseval.suites.retro.answers import json_object
 from chesseval.suites.retro.delivery import Courier
 from chesseval.suites.tasks.boards import read_positions
 
@@ -35,6 +35,7 @@ __all__ = [
     "json_object",
     "legal_reading",
     "looks_like_move",
+    "number",
     "one_line",
     "out_of",
     "outcome",
@@ -51,4 +52,5 @@ __all__ = [
     "review_request",
     "split_thinking",
     "unfinished",
+    "whole_number",
 ]

@@ -18,7 +18,7 @@ from chesseval.board.evaluation import review
 from chesseval.board.pgn import BadGame
 from chesseval.board.pool import Pool
 from chesseval.cli import stored
-from chesseval.cli.numbers import whole_number
+from chesseval.core.arguments import whole_number
 from chesseval.core.errors import ChessevalError, UsageError, unknown
 from chesseval.core.files import replacing
 from chesseval.core.settings import Settings

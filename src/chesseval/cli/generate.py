@@ -8,7 +8,7 @@ from tempfile import TemporaryFile
 
 from chess.engine import EngineError
 
-from chesseval.cli.numbers import whole_number
+from chesseval.core.arguments import whole_number
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.text import count, one_line
 from chesseval.suites.fresh.generate import GAMES_PLAYED, Recipe, generate

@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from chesseval.cli import stored
-from chesseval.cli.numbers import whole_number
+from chesseval.core.arguments import number, whole_number
 from chesseval.core.errors import UsageError
-from chesseval.core.settings import Number, Settings
+from chesseval.core.settings import Settings
 from chesseval.report.archive import selector_of
 from chesseval.report.traces import FORMAT, Miss, Survey, TracesReport, compare
 from chesseval.report.traces_judge import FOLDER, JudgeRun, judge, stored_judgements
@@ -17,7 +17,9 @@ from chesseval.report.traces_text import render
 def configure(parser: argparse.ArgumentParser) -> None:
     stored.add_selection(parser)
     parser.add_argument("--judge", metavar="SPEC", help="a model to label the wrong answers")
-    parser.add_argument("--budget", metavar="USD", type=_dollars, help="the most that it may spend")
+    parser.add_argument(
+        "--budget", metavar="USD", type=number(0, 10**6), help="the most that it may spend"
+    )
     parser.add_argument(
         "--concurrency",
         metavar="N",
@@ -60,10 +62,3 @@ def _judge(args: argparse.Namespace, folder: Path, misses: list[Miss]) -> JudgeR
         return judge(args.judge, {miss.case: miss.load for miss in misses}, settings)
     except UsageError as error:
         raise UsageError(f"--judge: {str(error).replace('--chess-', '--')}") from None
-
-
-def _dollars(text: str) -> float:
-    try:
-        return Number(0, 10**6)(text)
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(f"expected {error}") from None

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from chesseval.cli import site
-from chesseval.cli.numbers import whole_number
+from chesseval.core.arguments import whole_number
 from chesseval.core.errors import UsageError
 from chesseval.site import SiteServer
 from chesseval.site.folder import is_site

@@ -1,9 +1,11 @@
 """Find the final answer in a reply, as a reader would."""
 
+import json
 import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import chain, pairwise, takewhile
+from typing import Any
 
 MAX_ANSWER = 4_000
 """Characters read after a marker. The longest list of legal moves needs about 1,500."""
@@ -11,6 +13,8 @@ MAX_ANSWER = 4_000
 FINAL_ANSWER = r"final[ _\xa0\u202f]answer"
 """A pattern. Some models write non-breaking spaces."""
 
+_MOST_REREAD = 2_000_000
+"""Characters of broken JSON that are read in search of an object inside it."""
 _MARKER = re.compile(FINAL_ANSWER + r"[*_` ]{0,4}(?:(?P<colon>[:：]|$)|is\b:?)", re.I | re.M)
 _LEAD_IN = re.compile(r"[\s*_`#>\-\d.]*")
 _BOXED = re.compile(r"\\boxed\s?\{((?:[^{}]|\{[^{}]{0,2000}\}){0,2000})\}")
@@ -53,6 +57,24 @@ def final_answer(text: str) -> str | None:
             return answer
     boxed = _BOXED.match(text, max(text.rfind("\\boxed"), 0))
     return unwrap(boxed[1]) or None if boxed else None
+
+
+def json_object(text: str, field: str) -> dict[str, Any] | None:
+    """Return the last JSON object that has this field, though prose or a fence surround it."""
+    decoder, found, end, allowance = json.JSONDecoder(strict=False), None, 0, _MOST_REREAD
+    for opening in deque(re.finditer(r'(?:^|\s|`)\{\s*"|\{\s*"' + field, text), maxlen=500):
+        start = text.index("{", opening.start())
+        if allowance < 0:
+            break
+        if start < end:
+            continue
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            allowance -= getattr(error, "pos", len(text)) - start
+            continue
+        found = value if field in value else found
+    return found
 
 
 def unwrap(answer: str) -> str:

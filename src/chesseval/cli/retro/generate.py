@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from chesseval.cli.numbers import whole_number
 from chesseval.cli.retro.verify import inventory
+from chesseval.core.arguments import whole_number
 from chesseval.core.errors import UsageError
 from chesseval.retro import generate, tasks
 

@@ -7,7 +7,7 @@ import textwrap
 
 import chess
 
-from chesseval.cli.numbers import whole_number
+from chesseval.core.arguments import whole_number
 from chesseval.core.errors import UsageError
 from chesseval.core.text import count
 from chesseval.retro.certify import game_ending_with

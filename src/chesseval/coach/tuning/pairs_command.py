@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from chesseval.coach.tuning.arguments import fraction, positive, seed
+from chesseval.toolkit import number, whole_number
 
 SKIPS_SHOWN = 5
 
@@ -27,13 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--held-out",
-        type=fraction,
+        type=number(0.000001, 0.999),
         default=0.1,
         metavar="SHARE",
         help="of the games, for testing (default: 0.1)",
     )
-    add("--limit", type=positive, metavar="N", help="keep a sample of N pairs of each side")
-    add("--seed", type=seed, default=42, metavar="S", help="of the split (default: 42)")
+    add("--limit", type=whole_number(1), metavar="N", help="keep a sample of N pairs of each side")
+    add("--seed", type=whole_number(0), default=42, metavar="S", help="of the split (default: 42)")
     add("--json", action="store_true", help="print the counts as JSON")
 
 

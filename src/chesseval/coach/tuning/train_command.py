@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chesseval import ChessevalError, UsageError
-from chesseval.coach.tuning.arguments import fraction, positive, seed
+from chesseval.toolkit import number, whole_number
 
 if TYPE_CHECKING:
     from chesseval.coach.tuning.adapter import Training
@@ -23,16 +23,28 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("pairs", type=Path, metavar="FOLDER", help="what `chesseval coach pairs` wrote")
     add("--out", required=True, type=Path, metavar="ADAPTER", help="the adapter's folder")
     add("--model", default=MODEL, help="a Hugging Face model or folder (default: %(default)s)")
-    add("--limit", type=positive, metavar="N", help="train on N pairs (default: all)")
+    add("--limit", type=whole_number(1), metavar="N", help="train on N pairs (default: all)")
     for name, default, what in (
         ("--test-limit", 200, "measure on N held-out pairs"),
         ("--epochs", 1, "passes over the pairs"),
         ("--batch-size", 4, "pairs a step"),
         ("--rank", 16, "of the adapter"),
     ):
-        add(name, type=positive, default=default, metavar="N", help=f"{what} (default: {default})")
-    add("--learning-rate", type=fraction, default=0.0005, metavar="R", help="(default: 0.0005)")
-    add("--seed", type=seed, default=42, metavar="S", help="(default: 42)")
+        add(
+            name,
+            type=whole_number(1),
+            default=default,
+            metavar="N",
+            help=f"{what} (default: {default})",
+        )
+    add(
+        "--learning-rate",
+        type=number(0.000001, 0.999),
+        default=0.0005,
+        metavar="R",
+        help="(default: 0.0005)",
+    )
+    add("--seed", type=whole_number(0), default=42, metavar="S", help="(default: 42)")
     add("--device", help="as torch names it (default: cuda if there is one, else cpu)")
     add("--json", action="store_true", help="print the record of the training as JSON")
 

@@ -1,13 +1,14 @@
 """Play in a browser, with the coach beside the board. Only this machine can."""
 
 import argparse
-import math
 import signal
 import threading
 import webbrowser
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from chesseval.toolkit import number, whole_number
 
 if TYPE_CHECKING:
     from chesseval.coach.web.sitting import Sitting
@@ -25,9 +26,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("--games", metavar="DIR", type=Path, help="a game index, from `chesseval coach index`")
     add("--texts", metavar="DIR", type=Path, help="the tutor's texts (default: its primer)")
-    add("--budget", metavar="USD", type=_usd, help="the most that this sitting may spend")
+    add(
+        "--budget",
+        metavar="USD",
+        type=number(0, 10**6),
+        help="the most that this sitting may spend",
+    )
     add("--dir", type=Path, help="where calls are stored (default: in your data folder)")
-    add("--port", type=_port, default=0, help="default: any free one")
+    add("--port", type=whole_number(0, 65_535), default=0, help="default: any free one")
     add("--no-browser", action="store_true", help="only print the address")
 
 
@@ -62,16 +68,3 @@ def _leave(sitting: "Sitting", folder: Path) -> None:
     # All is stored. Python still waits for a model that is loading, and Ctrl-C may end that.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     print(f"spent {sitting.spent}; the calls are in {folder}", flush=True)
-
-
-def _port(text: str) -> int:
-    if not (text.isdecimal() and int(text) <= 65_535):
-        raise argparse.ArgumentTypeError("expected a whole number from 0 to 65,535")
-    return int(text)
-
-
-def _usd(text: str) -> float:
-    with suppress(ValueError):
-        if 0 <= (usd := float(text.removeprefix("$"))) < math.inf:
-            return usd
-    raise argparse.ArgumentTypeError("expected an amount in dollars")

@@ -1,12 +1,11 @@
 """Find the submission in a reply, and the answer in the submission."""
 
-import json
 import re
 from collections import deque
 from itertools import takewhile
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from chesseval.core.answers import FINAL_ANSWER, split_thinking
+from chesseval.core.answers import FINAL_ANSWER, json_object, split_thinking
 from chesseval.core.text import storable
 from chesseval.retro.grades import TOO_LONG, Grade
 from chesseval.retro.grading import grade_event_set, grade_events
@@ -15,8 +14,6 @@ from chesseval.retro.replay import grade_game
 from chesseval.retro.tasks import Task
 
 _MOST_TRIED = 20
-_MOST_REREAD = 2_000_000
-"""Characters of broken JSON that are read in search of an object inside it."""
 _MARKER = re.compile(
     FINAL_ANSWER + r"[*_` ]{0,4}(?:[:：]|$)|^[*#_ ]{0,8}answer[*_ ]{0,4}:", re.I | re.M
 )
@@ -40,24 +37,6 @@ def submission(reply: str) -> Submission:
     if not isinstance(solution, str):
         return Submission(visible, "text")
     return Submission(storable(solution), "json")
-
-
-def json_object(text: str, field: str) -> dict[str, Any] | None:
-    """Return the last JSON object that has this field, though prose or a fence surround it."""
-    decoder, found, end, allowance = json.JSONDecoder(strict=False), None, 0, _MOST_REREAD
-    for opening in deque(re.finditer(r'(?:^|\s|`)\{\s*"|\{\s*"' + field, text), maxlen=500):
-        start = text.index("{", opening.start())
-        if allowance < 0:
-            break
-        if start < end:
-            continue
-        try:
-            value, end = decoder.raw_decode(text, start)
-        except (ValueError, RecursionError) as error:
-            allowance -= getattr(error, "pos", len(text)) - start
-            continue
-        found = value if field in value else found
-    return found
 
 
 def grade_submission(text: str, task: Task) -> Grade:

@@ -7,14 +7,13 @@ from typing import Any, Literal, get_args
 
 import msgspec
 
-from chesseval.core.answers import split_thinking
+from chesseval.core.answers import json_object, split_thinking
 from chesseval.core.errors import ProviderError, Stopped, UsageError
 from chesseval.core.reply import Reply, Stop
 from chesseval.core.request import Request, Value
 from chesseval.core.suite import Model
 from chesseval.core.text import one_line, storable
 from chesseval.retro.tasks import Task
-from chesseval.suites.retro.answers import json_object
 from chesseval.suites.retro.delivery import Courier
 from chesseval.suites.retro.prompts import prompt
 from chesseval.suites.retro.rubrics import Rubric

@@ -1,12 +1,19 @@
 """Rewards as plain functions, for reinforcement learning as well as for reports."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
-from chesseval.retro.tasks import Task
+from chesseval.retro.tasks import SHIPPED, Task, load_tasks
 from chesseval.suites.retro.answers import grade_submission, submission
+from chesseval.suites.retro.prompts import prompt
 
 CAP = 0.9
 """The most that a wrong ending, or a proof that is not complete, can earn."""
+
+
+def retro_tasks(folder: Path | str = SHIPPED) -> list[tuple[str, Task]]:
+    """Return each task of a generated set, after its prompt. By default, the shipped set's."""
+    return [(prompt(task), task) for task in load_tasks(Path(folder))]
 
 
 def terminal_reward(reply: str, task: Task) -> float:
