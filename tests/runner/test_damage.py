@@ -116,6 +116,16 @@ def test_unreadable_reply_is_an_error_and_then_in_doubt(killed, buy, server, tmp
     assert "1 call in doubt" in command("report", "--dir", tmp_path / "new")[1]
 
 
+def test_unreadable_record_is_one_line_and_an_analysis_is_made_again(killed):
+    with closing(sqlite3.connect(killed / "store.sqlite")) as db, db:
+        db.execute("UPDATE calls SET receipt = x'ff00'")
+        db.execute("INSERT INTO analyses VALUES ('review', x'7b22')")
+    code, out = command("report", "--dir", killed)
+    assert (code, out.count("\n"), "a stored Receipt cannot be read" in out) == (1, 1, True)
+    with closing(Store(killed)) as store:
+        assert store.analysis("review") is None
+
+
 def test_deleted_store_begins_again_and_deleted_runs_do_no_harm(killed, buy, server):
     damage.missing_runs(killed)
     buy(killed)

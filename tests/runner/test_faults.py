@@ -1,11 +1,13 @@
 """A quick cut of perf/faults.py: many faults in turn, on one folder."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 from chesseval.runner.session import Session
 from tests.runner.faults import scenarios
 from tests.runner.faults.drill import Clean, Drill
 from tests.runner.faults.server import MALFORMED, FaultyServer, cut
+from tests.support.bench import TOY_SUITE
 from tests.support.wire import Say
 
 
@@ -44,3 +46,22 @@ def test_run_takes_over_the_calls_of_one_that_is_killed_meanwhile(bench, server)
     session = bench.finish(survivor)
     assert (session.code, len(server.requests)) == (0, 5)
     assert "2 calls in doubt" in session.out
+
+
+SECOND_CTRL_C = """
+import signal
+
+def pytest_keyboard_interrupt():
+    signal.raise_signal(signal.SIGINT)
+"""
+
+
+def test_second_ctrl_c_on_the_heels_of_the_first_still_records_the_run(bench, server):
+    server.script(Say(), Say(hold=True))
+    bench.toy().write("conftest.py", TOY_SUITE + SECOND_CTRL_C)
+    process = bench.start(f"--chess-model={server.spec()}")
+    server.wait_until(lambda: server.in_flight == 3 and bench.stored() == 1)
+    process.send_signal(signal.SIGINT)
+    session = bench.finish(process)
+    assert (session.code, "Traceback" in session.out) == (2, False)
+    assert "3 calls in doubt" in session.out

@@ -122,7 +122,8 @@ class Drill:
         assert code == 0, out
         gone, self.kept = self.kept - self.stored(), self.stored()
         with closing(sqlite3.connect(self.results / "store.sqlite")) as db:
-            (known,) = db.execute("SELECT count(*) FROM calls").fetchone()
+            query = "SELECT count(*) FROM calls WHERE model NOT LIKE 'opponent %'"
+            (known,) = db.execute(query).fetchone()
         self.forgotten = max(0, self.sent - known)
         return gone.total()
 
@@ -146,6 +147,10 @@ class Drill:
         assert code == 0, out
         return json.loads(out)
 
+    def spending(self, *args):
+        """Of the models on the server, which the opponent is not."""
+        return [m for m in self.report(*args)["spending"] if not m["model"].startswith("opponent ")]
+
     def settle(self):
         """Run until it finishes, and hold the outcome against the clean run and the server."""
         self.until_finished()
@@ -153,9 +158,9 @@ class Drill:
         assert self.stored() == self.clean.requests, "the store has not each reply once"
         twice = (self.requests() - self.clean.requests).total()
         runs = self.report("--list")["runs"]
-        reports = [self.report("--run", run["id"])["spending"] for run in runs]
+        reports = [self.spending("--run", run["id"]) for run in runs]
         failed = sum(model["failed"] for report in reports for model in report)
-        lost, in_doubt = (sum(m[state] for m in self.report()["spending"]) for state in _BILLED)
+        lost, in_doubt = (sum(m[state] for m in self.spending()) for state in _BILLED)
         row = Row(self.runs, self.sent, twice, failed, lost, in_doubt)
         # A call that was killed or timed out before it left is counted too.
         assert failed <= twice <= failed + lost + in_doubt + self.forgotten, row

@@ -57,10 +57,10 @@ def spent_quota(drill):
 
 def ctrl_c(times, drill):
     """As a terminal does, to the whole process group."""
-    for gap in (0.02, 0.1, 0.25):
+    for gap in (0.02, 0.5, 1.5):
         requests = drill.chance.randint(20, 50)
         drill.server.fault = lambda request, say, slow=drill.sent + requests - 4: replace(
-            say, delay=2 if drill.sent > slow else say.delay
+            say, delay=4 if drill.sent > slow else say.delay
         )
         process = drill.start_and_wait(requests)
         for _ in range(times):
@@ -68,7 +68,8 @@ def ctrl_c(times, drill):
             time.sleep(gap)
         code, out = drill.finish(process)
         assert (code, "the same command carries on" in out) == (2, True), out
-        assert times > 1 or drill.stored().total() == drill.sent, "a call in flight was dropped"
+    # Two that come very close together may be taken for one.
+    assert (drill.stored().total() < drill.sent) == (times > 1)
     drill.server.fault = None
 
 
