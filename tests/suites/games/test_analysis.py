@@ -142,6 +142,12 @@ def test_only_a_rung_rates_its_opponent():
     assert Standing.of([Performance.of(FOOL, chess.WHITE)]).rating is None
 
 
+def test_a_server_that_ignores_the_legal_moves_is_not_said_to_hold_to_them():
+    held = Performance.of(replace(FOOL, white=Player("held", constrained=True)), chess.WHITE)
+    assert "could make no illegal one" in Standing.of([held]).notes[0]
+    assert "and did not" in Standing.of([held, replace(held, faults={Fault.ILLEGAL: 1})]).notes[0]
+
+
 def test_text_stays_text_in_pgn_and_svg():
     name, reason = '<b>"x"]\n\x1b\uffff', "'} 9. Qh8 {[%eval 9]' is not a move"
     game = with_ply(FOOL, 0, fallback=True, rejections=[Rejection(0, Fault.UNREADABLE, reason)])

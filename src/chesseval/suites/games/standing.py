@@ -116,7 +116,10 @@ def _rating(games: list[Performance], errors: int) -> Rating | None:
 
 
 def _play_notes(games: list[Performance]) -> Iterator[str]:
-    if any(game.player.constrained for game in games):
+    held = [game for game in games if game.player.constrained]
+    if any(Fault.ILLEGAL in game.faults for game in held):
+        yield "Its provider was asked to hold it to the legal moves, and did not."
+    elif held:
         yield "Its provider held it to the legal moves, so it could make no illegal one."
     if retries := sum(game.opponent_retries for game in games):
         yield f"The opponent had {count(retries, 'retry')}."
