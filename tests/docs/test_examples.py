@@ -14,6 +14,9 @@ from tests.support.wire import Say
 PROMISED = {
     ("plugins.md", "pytest --chess-model parrot/dark"): "1/2 correct",
     ("own-tests.md", "test_mine.py"): "2 passed",
+    ("own-tasks.md", "chesseval run fresh --tasks mine.csv --model stockfish"): "1 refused",
+    ("machines.md", "chesseval report --all --dir campaign"): "chessqa: 100 of 3,500 items",
+    ("trace-checks.md", "example.py"): "Kg8 ",
 }
 """What a page says of an example's output."""
 
