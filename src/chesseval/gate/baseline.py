@@ -79,6 +79,12 @@ class Baseline:
             else:
                 self.entries[snapshot.name] = self._decode(snapshot, Entry)
 
+    @property
+    def shown(self) -> Path:
+        """A gate's verdict is stored and published, so it names no more folders than it must."""
+        here = Path.cwd()
+        return self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
+
     def record(self, results: list[Result], setup: Setup) -> None:
         """Merge these outcomes into the file. Nothing is ever removed."""
         collection = SnapshotCollection(location=str(self.path))

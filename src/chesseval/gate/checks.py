@@ -43,7 +43,7 @@ def check(
             False, f"incomplete: {len(answered):,} of {count(planned, 'attempt')} answered", []
         )
     if not baseline.entries:
-        return Finding(False, f"no baseline at {baseline.path}; {UPDATE}", [])
+        return Finding(False, f"no baseline at {baseline.shown}; {UPDATE}", [])
     if unlike := list(_unlike(baseline, results, setup)):
         headline = f"no like baseline for {len(unlike):,} of {count(len(results), 'attempt')}"
         return Finding(False, f"{headline}; {UPDATE}", unlike)

@@ -38,7 +38,7 @@ def _record(
     new = [r for r in answered if not (new_only and entry_name(r) in baseline.entries)]
     if new:
         baseline.record(new, setup)
-    headline = f"recorded {count(len(new), 'outcome')} in {baseline.path}"
+    headline = f"recorded {count(len(new), 'outcome')} in {baseline.shown}"
     if missing := planned - len(answered):
         return Finding(False, f"{headline}; {missing:,} not answered, and left as they were", [])
     return Finding(True, headline, [])

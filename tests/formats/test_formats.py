@@ -1,0 +1,72 @@
+"""What users stored with each released format still opens whole, and is not bought again.
+
+A numbered folder is never edited. To add one for a new format, run RUN in it with
+``--dir store --snapshot-update`` and plugin.py as its conftest.py, and keep the report's JSON.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from chesseval.core.hooks import Registry
+from chesseval.core.request import Request
+from chesseval.core.settings import Settings
+from chesseval.runner.cache import Cache
+
+HERE = Path(__file__).parent
+RUN = (
+    "run fresh games --tasks tasks.jsonl --games 1 --max-plies 4 --opponent random "
+    "--analysis-depth 0 --model parrot,price_in=1,price_out=5,name=parrot "
+    "--model twice/parrot,price_in=1,price_out=5,name=twice --dir store"
+)
+
+
+@pytest.fixture(params=sorted(folder.name for folder in HERE.glob("[0-9]*")))
+def old(request, bench):
+    shutil.copytree(HERE / request.param, bench.folder, dirs_exist_ok=True)
+    shutil.copy(HERE / "plugin.py", bench.folder / "conftest.py")
+    return bench
+
+
+def holds(new, old):
+    """Later versions may add fields, and drop none."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+def test_results_open_whole(old):
+    report = json.loads(old.cli("report", "--dir", "store", "--json").out)
+    recorded = json.loads((old.folder / "report.json").read_text("utf-8"))
+    for part in ("run", "scores", "spending"):
+        assert holds(report[part], recorded[part]), part
+    rows = [json.loads(line) for line in old.cli("export", "--dir", "store").out.splitlines()]
+    assert len(rows) == sum(score["total"]["attempts"] for score in recorded["scores"])
+    assert "Re8 is mate ♜" in {row["thinking"] for row in rows}
+    assert old.cli("site", "out", "--dir", "store").code == 0
+
+
+def test_rerun_buys_nothing_and_passes_the_old_gate(old):
+    session = old.cli(*RUN.split(), "--gate", "strict", "--jsonl", "out.jsonl")
+    assert session.code == 0
+    assert session.out.count("PASSED ") == 4
+    assert {result["cached"] for result in session.results} == {True}
+
+
+@pytest.mark.parametrize(
+    ("spec", "key"),
+    [
+        ("anthropic/claude-haiku-4-5,thinking=2048", "3db4c2f6c9ed8b1a"),
+        ("openai/gpt-6-sol,effort=high", "3c54099d1518ef6e"),
+        ("google/gemini-3.8-flash,temperature=0.5", "fbbc0b890bbc7fda"),
+        ("compat/base,api=completions", "29e26e321e1abaf8"),
+    ],
+)
+def test_keys_of_stored_replies_never_change(spec, key):
+    provider = Registry(Settings()).provider(f"{spec},base_url=http://127.0.0.1:1")
+    request = Request.of("Your move.", system="Play chess.", max_tokens=8192)
+    assert Cache(provider, None, None).prepare(request, ("q1", 1, 1))[0][:16] == key
