@@ -48,6 +48,7 @@ class Bench:
         self._folders = 0
         # Users' installs keep their bytecode.
         self.env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+        self.env["OPENAI_API_KEY"] = "none"
 
     def measure(self, *command):
         with (self.folder / "output.txt").open("w+") as output:
@@ -62,9 +63,9 @@ class Bench:
                 sys.exit(f"{command} failed:\n{output.read()[-3000:]}")
         return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
 
-    def chesseval(self, model, *options, results=None):
+    def chesseval(self, model, *options, results=None, provider="compat"):
         self._folders += 1
-        spec = f"compat/{model},base_url={self.url}/v1,price_in=1,price_out=5"
+        spec = f"{provider}/{model},base_url={self.url}/v1,price_in=1,price_out=5"
         results = results or f"results-{self._folders}"
         return self.measure(
             *(sys.executable, "-m", "chesseval", "run", "chessqa", "--model", spec),
@@ -96,9 +97,9 @@ class Bench:
         for name, cost in medians.items():
             walls = sorted(each.wall for each in costs[name])
             print(
-                f"{name:42} wall {cost.wall:6.2f} s ({walls[0]:.2f}-{walls[-1]:.2f}) "
-                f"{cost.wall / first.wall:5.2f}x  CPU {cost.cpu:6.2f} s {cost.cpu / first.cpu:5.2f}x"
-                f"  {cost.megabytes:5.0f} MB",
+                f"{name:40} wall {cost.wall:6.2f} s ({walls[0]:.2f}-{walls[-1]:.2f}) "
+                f"{cost.wall / first.wall:5.2f}x  CPU {cost.cpu:6.2f} s "
+                f"{cost.cpu / first.cpu:5.2f}x  {cost.megabytes:5.0f} MB",
                 flush=True,
             )
         print()
@@ -110,7 +111,8 @@ def peers(bench, args):
     task = questions, f"{bench.url}/v1", "wait1", WIDTH
     runs = {
         "bare SDK loop": lambda: bench.measure(sys.executable, HERE / "bare.py", *task),
-        "chesseval": lambda: bench.chesseval("wait1"),
+        "chesseval, compat/": lambda: bench.chesseval("wait1"),
+        "chesseval, openai/": lambda: bench.chesseval("wait1", provider="openai"),
     }
     bench.compare(runs, requests=ITEMS)
     if not args.no_inspect:

@@ -1,4 +1,4 @@
-"""A Chat Completions server that costs its machine as little as it can. It prints its port.
+"""A Chat Completions and Responses server that costs as little as it can. It prints its port.
 
 A model's name is its behaviour: `wait1.0-think30000` waits a second, then streams 30,000
 reasoning events before its answer. /stats gives the requests so far and the most in flight.
@@ -30,6 +30,20 @@ def answer():
     return [*words, event({}, "stop"), usage, b"data: [DONE]\n\n"]
 
 
+@cache
+def answer_as_responses():
+    text = {"type": "output_text", "text": "".join(WORDS)}
+    usage = {"input_tokens": 200, "output_tokens": 20}
+    done = {"status": "completed", "output": [{"type": "message", "content": [text]}]}
+    events = [
+        {"type": "response.created"},
+        *({"type": "response.output_text.delta", "delta": word} for word in WORDS),
+        {"type": "response.output_text.done"},
+        {"type": "response.completed", "response": done | {"usage": usage}},
+    ]
+    return [f"data: {json.dumps(event)}\n\n".encode() for event in events]
+
+
 async def complete(request):
     body = await request.json()
     wait, thoughts = re.fullmatch(r"wait([\d.]+)(?:-think(\d+))?", body["model"]).groups()
@@ -49,7 +63,7 @@ async def stream(request, thoughts):
     for _ in range(thoughts // BURST):
         await response.write(event({"reasoning": "Nf3 "}) * BURST)
         await asyncio.sleep(0)
-    for chunk in answer():
+    for chunk in answer_as_responses() if request.path.endswith("responses") else answer():
         await response.write(chunk)
     return response
 
@@ -70,7 +84,7 @@ async def take_stats(request):
 
 async def main():
     app = web.Application()
-    app.add_routes([web.post("/v1/chat/completions", complete), web.get("/stats", take_stats)])
+    app.add_routes([web.post("/v1/{api:.+}", complete), web.get("/stats", take_stats)])
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0, backlog=4096).start()

@@ -1,5 +1,6 @@
 """Collection: one pytest item for each item, model and trial."""
 
+import gc
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from chesseval.core.suite import sample
 from chesseval.plugin.link import Link
 from chesseval.runner.broker import ANY_MODEL
 from chesseval.runner.catalogue import Listing
+
+MANY_TESTS = 1000
 
 
 class Case(NamedTuple):
@@ -103,6 +106,8 @@ class Collection:
             raise pytest.UsageError(str(error)) from None
         if self._settings.estimate:
             session.items.clear()
+        if len(session.items) >= MANY_TESTS:
+            gc.freeze()  # They live to the end, and sweeping them would add a tenth to the run.
 
     def _cases(self, metafunc: pytest.Metafunc) -> Iterator[object]:
         models = self._link.models() if "chess_model" in metafunc.fixturenames else [ANY_MODEL]

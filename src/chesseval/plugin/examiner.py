@@ -12,7 +12,6 @@ from chesseval.core.result import Result
 from chesseval.core.text import one_line
 from chesseval.plugin.cases import Case, Collection, case_of
 from chesseval.plugin.link import Link
-from chesseval.plugin.memory import relax_collector
 from chesseval.plugin.model import ChessModel, Sheet
 from chesseval.plugin.registry import registry
 
@@ -27,7 +26,6 @@ _PROPERTIES = (
 class Examiner:
     def __init__(self, config: pytest.Config, link: Link) -> None:
         self.link = link
-        relax_collector(config)
         self._registry = registry(config)
         self.collection = Collection(self._registry.settings, link)
         config.pluginmanager.register(self.collection, "chesseval-collection")

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from chesseval.core.errors import UsageError
@@ -11,11 +12,13 @@ from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.chat import Chunks, chat_fields
-from chesseval.providers.openai import OpenAIClient
 from chesseval.providers.remote import Json, Remote, keeping_finished, without_none
 
+if TYPE_CHECKING:
+    from chesseval.providers.events import EventClient
 
-class Compat(OpenAIClient):
+
+class Compat(Remote):
     keys: ClassVar[Mapping[str, Any]] = {**Remote.keys, "api": Literal["chat", "completions"]}
     features = frozenset({"images", "schema", "tools"})
     cap_field: ClassVar[str] = "max_completion_tokens"
@@ -41,11 +44,20 @@ class Compat(OpenAIClient):
     async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
         chunks = Chunks()
         path = "/completions" if self._legacy else "/chat/completions"
+        body = self.body(request) | {"stream": True} | self.options.get("extra_body", {})
         with keeping_finished(lambda: chunks.reason):
-            async with await self.events(path, self.body(request)) as events:
-                async for chunk in events:
-                    heartbeat(chunks.add(chunk))
+            await self._client.post(path, body, lambda chunk: heartbeat(chunks.add(chunk)))
         return chunks.reply(self.spec.model, self._reasoning)
+
+    async def aclose(self) -> None:
+        if "_client" in vars(self):
+            await self._client.close()
+
+    @cached_property
+    def _client(self) -> "EventClient":
+        from chesseval.providers.events import EventClient
+
+        return EventClient(self.url, self.secret)
 
     def body(self, request: Request) -> Json:
         if self._legacy:

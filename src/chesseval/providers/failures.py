@@ -26,8 +26,10 @@ _GATEWAY_TIMEOUTS = (504, 524)
 def classify(error: Exception, url: str) -> ProviderError:
     import aiohttp
 
-    status = getattr(error, "status_code", None) or getattr(error, "code", None)
-    body = getattr(error, "body", None) or getattr(error, "details", None)
+    # aiohttp gives a status of its own making to a response that is not HTTP.
+    answered = None if isinstance(error, aiohttp.ClientError) else error
+    status = getattr(answered, "status_code", None) or getattr(answered, "code", None)
+    body = getattr(answered, "body", None) or getattr(answered, "details", None)
     if isinstance(status, int) or body:
         headers = getattr(getattr(error, "response", None), "headers", None) or {}
         return from_body(body or str(error), status if isinstance(status, int) else None, headers)

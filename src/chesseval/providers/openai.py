@@ -38,32 +38,7 @@ STOPS = {
 _TERMINAL_EVENTS = {"response.completed", "response.incomplete", "response.failed"}
 
 
-class OpenAIClient(Remote):
-    """A provider that speaks through the openai SDK."""
-
-    @cached_property
-    def client(self) -> "AsyncOpenAI":
-        import openai
-
-        # Given no key, the SDK would send OPENAI_API_KEY to whichever server this is.
-        key = self.secret or "none"
-        return openai.AsyncOpenAI(api_key=key, base_url=self.url, **sdk_options(openai))
-
-    async def aclose(self) -> None:
-        if "client" in vars(self):
-            await self.client.close()
-
-    async def events(self, path: str, body: Json) -> Any:
-        """Open a stream of plain objects, which keep the fields that gateways add."""
-        from openai import AsyncStream
-
-        body = body | {"stream": True} | self.options.get("extra_body", {})
-        return await self.client.post(
-            path, body=body, cast_to=object, stream=True, stream_cls=AsyncStream[object]
-        )
-
-
-class OpenAI(OpenAIClient):
+class OpenAI(Remote):
     default_url = "https://api.openai.com/v1"
     url_env = "OPENAI_BASE_URL"
     key_envs = ("OPENAI_API_KEY",)
@@ -75,12 +50,22 @@ class OpenAI(OpenAIClient):
         if spec.thinking_budget:
             raise UsageError("OpenAI takes no thinking budget: give effort= instead")
 
+    @cached_property
+    def client(self) -> "AsyncOpenAI":
+        import openai
+
+        return openai.AsyncOpenAI(api_key=self.secret, base_url=self.url, **sdk_options(openai))
+
+    async def aclose(self) -> None:
+        if "client" in vars(self):
+            await self.client.close()
+
     async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
         body = self.body(request)
         response: Json = {}
         items, spoke = [], False
         with keeping_finished(lambda: response):
-            async with await self.events("/responses", body) as events:
+            async with await self._events(body) as events:
                 async for event in events:
                     heartbeat(len(event.get("delta") or ""))
                     if (kind := event.get("type")) == "response.output_text.delta":
@@ -96,6 +81,15 @@ class OpenAI(OpenAIClient):
         if spoke and not reply.text and reply.stop is Stop.DONE:
             raise ProviderError("the stream's last event lacks its text", Failure.DROPPED)
         return reply
+
+    async def _events(self, body: Json) -> Any:
+        """Open a stream of plain objects, which cost half as much as the typed ones."""
+        from openai import AsyncStream
+
+        body = body | {"stream": True} | self.options.get("extra_body", {})
+        return await self.client.post(
+            "/responses", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[object]
+        )
 
     def body(self, request: Request) -> Json:
         effort = self.spec.reasoning_effort

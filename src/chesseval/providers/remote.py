@@ -18,6 +18,9 @@ from chesseval.providers.failures import classify
 
 Json = dict[str, Any]
 
+CONNECT_SECONDS = 30.0
+KEEPALIVE_SECONDS = 5.0
+
 
 class Remote(Provider):
     keys: ClassVar[Mapping[str, Any]] = {"extra_body": dict[str, Any]}
@@ -69,7 +72,7 @@ class Remote(Provider):
 
     @abstractmethod
     async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
-        """Make the call through the SDK, and let its errors through."""
+        """Make the call, and let the client's errors through."""
 
 
 def stop_for(reason: str | None, stops: Mapping[str, Stop]) -> Stop:
@@ -124,9 +127,9 @@ def sdk_options(sdk: Any) -> Json:
     """Client options for the anthropic and openai SDKs, which leave all control to the broker."""
     import httpx2
 
-    pool = httpx2.Limits(max_connections=10_000, keepalive_expiry=5.0)
+    pool = httpx2.Limits(max_connections=10_000, keepalive_expiry=KEEPALIVE_SECONDS)
     return {
         "max_retries": 0,
-        "timeout": sdk.Timeout(None, connect=30.0),
+        "timeout": sdk.Timeout(None, connect=CONNECT_SECONDS),
         "http_client": sdk.DefaultAioHttpClient(limits=pool),
     }
