@@ -158,7 +158,7 @@ def streams(bench, args):
         f"{size * 50} replies of 30,000 events": lambda size=size: bench.chesseval(
             "wait3-think30000", "--sample", size
         )
-        for size in (6, 18)
+        for size in (6, 12)
     }
     bench.compare(runs, repeats=1)
 

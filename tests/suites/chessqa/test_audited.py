@@ -11,7 +11,7 @@ from chesseval.core.reply import Reply, Usage
 from chesseval.core.request import Form, Request
 from chesseval.core.settings import Settings
 from chesseval.suites.chessqa import ChessQA
-from chesseval.suites.chessqa.audit import Fault, Flag, fault, flags, right_answers
+from chesseval.suites.chessqa.audit import FAULTY, Fault, Flag, fault, flags, right_answers
 from chesseval.suites.chessqa.questions import DATA, load
 
 
@@ -41,6 +41,7 @@ def test_the_rules_find_72_faults_and_reproduce_every_other_key(items):
         Fault.OTHER_MATE: 7,
         Fault.EN_PASSANT: 14,
     }
+    assert {item.id for item in items.values() if fault(item)} == FAULTY
 
 
 def test_no_structural_or_motif_key_is_taken_on_trust(items):

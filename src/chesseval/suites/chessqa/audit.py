@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum
+from pathlib import Path
 from typing import NamedTuple
 
 import chess
@@ -43,6 +44,10 @@ class Finding(NamedTuple):
     reason: str
 
 
+FAULTY = frozenset(Path(__file__).with_name("faulty.txt").read_text("utf-8").split())
+"""Where :func:`fault` finds one in the checksummed questions, as a test confirms. Working out every
+key again would add a tenth to each run."""
+
 _FLAGGED_TYPES = {  # By the beginning of the task type.
     Flag.ABSOLUTE_PINS: ("motifs_pin",),
     Flag.SKEWER_GEOMETRY: ("motifs_skewer",),
@@ -73,6 +78,8 @@ def right_answers(item: Item) -> list[str]:
 
 
 def corrected(item: Item) -> Item:
+    if item.id not in FAULTY:
+        return item
     key, *accepted = right_answers(item)
     return replace(item, expected=key, data=item.data | {"accepted": accepted})
 
