@@ -1,4 +1,4 @@
-"""What one long stream costs in each SDK: python perf/faults_streams.py [PROVIDER ...]
+"""What one long stream costs in each provider: python perf/streams.py [PROVIDER ...]
 
 Streams of more and more reasoning events, four characters each, come from a loopback server in
 another process. Time is this process's CPU; memory is tracemalloc's peak, in a second pass.
