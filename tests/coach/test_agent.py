@@ -85,6 +85,17 @@ def test_illegal_move_gets_one_more_try_and_is_never_passed_on(consult, server):
     assert "Ra1" not in attempt.text
 
 
+def test_advice_counts_a_withheld_move_as_illegal_and_refuses_a_judge(bench, server):
+    server.script(Say("FINAL ANSWER: a1h7"))
+    run = "run", "advice", "--sample", 1, "--model", f"coach/{server.spec()},engine=off"
+    refused = bench.cli(*run, "--judge", "random", "--estimate")
+    assert (refused.code, "to ask" in refused.out) == (4, False)
+    results = bench.cli(*run, "--jsonl", "out.jsonl").results
+    assert [(result["outcome"], result["detail"]) for result in results] == [
+        ("illegal", "withheld")
+    ] * 3
+
+
 def test_no_recommendation_is_illegal_whatever_the_model_says(consult, server):
     rng, board = random.Random(1), chess.Board()
     said = [

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, get_type_hints
 
@@ -47,6 +48,10 @@ class Coach(Agent):
     def wrap(self, provider: Provider) -> None:
         super().wrap(provider)
         self.take_features(provider.features)
+
+    def check(self) -> None:
+        if not (self.spec.model or find_spec("torch")):
+            raise UsageError('its own model needs an extra: pip install ".[coach]" in a clone')
 
     def take_features(self, features: frozenset[str]) -> None:
         self._has_calling = self.switches.calling and "tools" in features
@@ -115,6 +120,7 @@ class Coach(Agent):
         mover = Mover(request, toolbox, calls_tools=self._has_calling and bool(toolbox.offered))
         chosen = await mover.recommend(for_a_person=for_a_person)
         notes.move, notes.chosen_by = chosen.move.uci() if chosen.move else None, chosen.chosen_by
+        notes.withheld = chosen.withheld
         return chosen.reply
 
     def _toolbox(self, request: Request, model: Model, board: chess.Board, notes: Notes) -> Toolbox:

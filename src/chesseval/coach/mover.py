@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import chess
 from msgspec.structs import replace
 
-from chesseval import Reply, Request, Stop, read_move
+from chesseval import IllegalMoveError, Reply, Request, Stop, read_move
 from chesseval.coach.explaining import explain
 from chesseval.coach.loop import Conversation
 from chesseval.coach.toolbox import Loss, Toolbox, legal_moves
@@ -32,6 +32,7 @@ class Recommendation:
     reply: Reply
     move: chess.Move | None = None
     chosen_by: str | None = None
+    withheld: str | None = None
 
 
 class Mover:
@@ -54,7 +55,7 @@ class Mover:
             return Recommendation(reply)
         move, chosen_by, remark = await self._settle(own)
         if move is None:
-            return Recommendation(replace(reply, text=_NO_MOVE))
+            return Recommendation(replace(reply, text=_NO_MOVE), withheld=self._why_illegal(reply))
         san = self._board.san(move)
         if chosen_by == "model" and self._held and for_a_person:
             self._talk.tell(f"Explain to a beginner, in two sentences, why {san} is a good move.")
@@ -98,6 +99,13 @@ class Mover:
             if (move := toolbox.suggestions.get(tool)) and not (await self._loss(move)).is_blunder:
                 return move, tool, f"This is {_STAND_INS[tool]}: the model named no legal move."
         return None, None, ""
+
+    def _why_illegal(self, reply: Reply) -> str | None:
+        try:
+            read_move(reply.text, self._board)
+        except ValueError as error:
+            return str(error) if isinstance(error, IllegalMoveError) else None
+        return None
 
     async def _loss(self, move: chess.Move) -> Loss:
         toolbox = self._toolbox

@@ -40,6 +40,8 @@ class Notes(Struct, kw_only=True):
     """The recommendation, in UCI. It is legal in ``fen``."""
     chosen_by: str | None = None
     """``model``, or the tool whose move stood in when the model named no legal one."""
+    withheld: str | None = None
+    """Why the model's move was illegal, if the coach therefore recommends none."""
 
     @classmethod
     def of(cls, reply: Reply) -> Self:

@@ -74,14 +74,9 @@ class Collection:
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
     ) -> None:
+        self._error = self._error or self._unused_option(config)
         if self._error:
             raise pytest.UsageError(str(self._error))
-        taken = {option for chosen in self._selections.values() for option in chosen.listing.takes}
-        if self._settings.tasks and "tasks" not in taken:
-            raise pytest.UsageError("--chess-tasks: no collected suite reads such files; try fresh")
-        # A judge in the ini file is for whichever suites use one.
-        if config.getoption("chess_judge") and "judge" not in taken:
-            raise pytest.UsageError("--chess-judge: no collected suite uses a judge")
         # Sampling deselects, for a parametrization that shrank would look like lost snapshots.
         kept, dropped = list[pytest.Item](), list[pytest.Item]()
         for test in items:
@@ -108,6 +103,15 @@ class Collection:
             session.items.clear()
         if len(session.items) >= MANY_TESTS:
             gc.freeze()  # They live to the end, and sweeping them would add a tenth to the run.
+
+    def _unused_option(self, config: pytest.Config) -> UsageError | None:
+        taken = {option for chosen in self._selections.values() for option in chosen.listing.takes}
+        if self._settings.tasks and "tasks" not in taken:
+            return UsageError("--chess-tasks: no collected suite reads such files; try fresh")
+        # A judge in the ini file is for whichever suites use one.
+        if config.getoption("chess_judge") and "judge" not in taken:
+            return UsageError("--chess-judge: no collected suite uses a judge")
+        return None
 
     def _cases(self, metafunc: pytest.Metafunc) -> Iterator[object]:
         models = self._link.models() if "chess_model" in metafunc.fixturenames else [ANY_MODEL]

@@ -15,7 +15,8 @@ def describe(estimates: list[Estimate]) -> Iterator[str]:
             yield f"  {estimate.from_replies:,} projected by task type from {samples}"
         if blind := estimate.to_ask - estimate.from_replies:
             advice = "a run with --chess-sample 1 narrows this"
-            yield f"  {blind:,} from the prompt alone up to the token cap; {advice}"
+            cap = "" if estimate.high is None else " up to the token cap"
+            yield f"  {blind:,} from the prompt alone{cap}; {advice}"
     if len(estimates) > 1:
         yield f"total: {_range(estimates)}"
     yield "Tests without the chess_suite marker are not estimated."

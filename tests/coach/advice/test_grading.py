@@ -60,7 +60,7 @@ def test_section_keeps_every_attempt_in_a_denominator():
     assert section.rows[1] == ["opening", "1/6", "2/6", "3/6", "67 (n=3)", "50"]
     notes = " ".join(section.notes)
     assert "3/6 attempts have no legal move (1 error, 1 format_error, 1 illegal)" in notes
-    assert "1 call failed" in notes
+    assert "1 attempt ended in an error" in notes
     assert "consulted" not in notes
     assert msgspec.to_builtins(section.data)["phases"]["all"]["median_loss_cp"] == 50
 

@@ -33,7 +33,10 @@ def judge(attempt: Attempt, evaluations: Evaluations) -> Verdict:
         had_engine="engine" in notes.tools,
         chosen_by=notes.chosen_by,
     )
-    verdict = unfinished(attempt) or _on_the_move(attempt, evaluations)
+    withheld = Verdict(Outcome.ILLEGAL, None, detail="withheld", message=notes.withheld or "")
+    verdict = unfinished(attempt) or (
+        withheld if notes.withheld else _on_the_move(attempt, evaluations)
+    )
     if verdict.answer and verdict.outcome in (Outcome.CORRECT, Outcome.WRONG):
         figures.move_cp = evaluations.counted(verdict.answer)
         figures.loss_cp = evaluations.loss(verdict.answer)

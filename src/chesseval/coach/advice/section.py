@@ -78,7 +78,7 @@ def _notes(results: list[Result]) -> Iterator[str]:
             f"mean and the median leave them out; agreement and within {CLOSE} cp count them."
         )
     if failed := missing[Outcome.ERROR]:
-        yield f"{count(failed, 'call')} failed, through no fault of the model's: run again."
+        yield f"{count(failed, 'attempt')} ended in an error, through no fault of the model's."
     if judges := {f"{r.data['engine']} at depth {r.data['depth']}" for r in results if r.data}:
         yield (
             f"Loss is in centipawns from the mover's side, by {' and '.join(sorted(judges))}. "
