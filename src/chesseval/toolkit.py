@@ -6,7 +6,7 @@ from chesseval.analysis.traces import check_trace
 from chesseval.board.drawing import FEN_PATTERN, present
 from chesseval.board.engine import Engine, find_stockfish
 from chesseval.board.evaluation import Review, review_request
-from chesseval.board.moves import legal_reading, looks_like_move, parse_move
+from chesseval.board.moves import looks_like_move, parse_move
 from chesseval.board.pgn import BadGame, read_records
 from chesseval.board.referee import outcome, position_command
 from chesseval.core.answers import final_answer, json_object, split_thinking
@@ -33,7 +33,6 @@ __all__ = [
     "final_answer",
     "find_stockfish",
     "json_object",
-    "legal_reading",
     "looks_like_move",
     "number",
     "one_line",

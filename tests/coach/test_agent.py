@@ -218,14 +218,22 @@ def test_word_rules(text, route):
     [
         (f"Help: `{BACK_RANK}`!", "6k1/5ppp/8/8/8/8/8/4R1K1"),
         ("After 1.e4 e5 2. Nf3, what now?", "rnbqkbnr/pppp1ppp/8/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R"),
-        ("After 1. e4 e5 2. Nf6 Nc6?", None),
-        ("8/8/8/8/8/8/8/8 w - - 0 1", None),
         ("Step 1. ask nicely", None),
     ],
 )
 def test_finding_the_position(text, placement):
     board = find_position(text)
     assert (board and board.board_fen()) == placement
+
+
+@pytest.mark.parametrize(
+    "position", ["1. e4 e5 2. Nf3 Nc6 3. Bb6", "8/8/8/8/8/8/8/8 w - - 0 1", BACK_RANK[4:]]
+)
+def test_mistyped_position_is_never_taken_for_the_boards(consult, server, position):
+    request = chat(f"What should I play after {position}?", fen=chess.STARTING_FEN)
+    attempt, notes = consult(request, "engine=off", "supervisor=words")
+    assert attempt.text.startswith("I cannot read that position")
+    assert (notes.move, server.requests) == (None, [])
 
 
 def test_explanations_agree_with_the_board():

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, ClassVar, get_type_hints
@@ -19,7 +20,7 @@ from chesseval.coach.library.web import look_up
 from chesseval.coach.loop import Conversation
 from chesseval.coach.mover import Mover
 from chesseval.coach.notes import Notes, Passage, Route, ToolUse
-from chesseval.coach.position import find_position, possible
+from chesseval.coach.position import BadPosition, find_position, possible
 from chesseval.coach.switches import Switches
 from chesseval.coach.toolbox import Toolbox
 from chesseval.toolkit import outcome
@@ -78,7 +79,9 @@ class Coach(Agent):
     async def _examined(self, request: Request, model: Model, notes: Notes) -> Reply:
         """Take a benchmark's question, which needs no supervisor."""
         form, text = request.hint.form, request.messages[-1].text
-        board = possible(request.hint.fen) if request.hint.fen else find_position(text)
+        board = None
+        with suppress(BadPosition):
+            board = possible(request.hint.fen) if request.hint.fen else find_position(text)
         if board is None or not any(board.legal_moves):
             return await model.ask(request)
         notes.route = Route.MOVE
@@ -96,8 +99,11 @@ class Coach(Agent):
         if notes.route is Route.TUTOR:
             await self._retrieve(supervisor.topic(request.messages), model, notes)
             return await tutor.answer(request, model, notes.sources)
-        if (board := _position_in(request)) is None:
-            return Reply(NO_POSITION)
+        try:
+            if (board := _position_in(request)) is None:
+                return Reply(NO_POSITION)
+        except BadPosition as error:
+            return Reply(f"I cannot read that position: {error}.")
         if ended := outcome(board):
             return Reply(GAME_OVER.format(ended.termination.name.lower().replace("_", " ")))
         *earlier, last = request.messages
@@ -163,5 +169,5 @@ def _sets_its_own_format(request: Request) -> bool:
 def _position_in(request: Request) -> chess.Board | None:
     """A position in the question comes first, then the one on the board, then an earlier one."""
     texts = [message.text for message in reversed(request.messages) if message.role == "user"]
-    boards = [find_position(texts[0]), possible(request.hint.fen), *map(find_position, texts[1:])]
-    return next(filter(None, boards), None)
+    earlier = filter(None, map(find_position, texts[1:]))
+    return find_position(texts[0]) or possible(request.hint.fen) or next(earlier, None)

@@ -88,7 +88,7 @@ class Mover:
         """Return the move to recommend, who chose it, and why if that was not the model."""
         toolbox = self._toolbox
         if own and (loss := await self._loss(own)).is_blunder:
-            why = f"{self._board.san(own)} would give up {loss}."
+            why = f"The model's {self._board.san(own)} would give up {loss}."
             return toolbox.suggestions["engine"], "engine", f"This is Stockfish's choice. {why}"
         if own:
             return own, "model", ""

@@ -1,33 +1,44 @@
 """Find the position that a question is about, and the moves that it names."""
 
 import re
+from itertools import takewhile
 
 import chess
 
-from chesseval.toolkit import FEN_PATTERN, legal_reading, looks_like_move
+from chesseval.toolkit import FEN_PATTERN, looks_like_move, parse_move
 
 MOST_READ = 20_000
 """Characters at the end of a question that are searched."""
 
+_BROKEN_FEN = re.compile(r"(?:[1-9KQRBNPkqrbnp]{1,9}/){5}")
 _GAME = re.compile(r"\b1\. ?(?=[a-hN])")
 _NUMBER = re.compile(r"\b\d+\.+")
 _WORD = re.compile(r"[^\s,;.?!:()\[\]\"'*`]+")
 
 
+class BadPosition(ValueError):
+    """A question gives a position that cannot be read, and no other may be taken for it."""
+
+
 def find_position(text: str) -> chess.Board | None:
     """Return the last FEN in a text, or else the end of a game that begins "1. e4"."""
     text = text[-MOST_READ:]
-    if fens := [found[0] for found in FEN_PATTERN.finditer(text)]:
-        return possible(fens[-1].replace("_", " "))
-    if start := _GAME.search(text):
-        board = chess.Board()
-        for word in _WORD.findall(_NUMBER.sub(" ", text[start.start() :])):
-            if (move := legal_reading(word, board)) is None:
-                # A game that goes wrong halfway is not the position that was meant.
-                return None if looks_like_move(word) or not board.move_stack else board
-            board.push(move)
-        return board
-    return None
+    if fens := [found[0] for found in FEN_PATTERN.finditer(text)] or _BROKEN_FEN.findall(text):
+        if board := possible(fens[-1].replace("_", " ")):
+            return board
+        raise BadPosition("the FEN is malformed, or its position is impossible")
+    start = _GAME.search(text)
+    return _played(text[start.start() :]) if start else None
+
+
+def _played(game: str) -> chess.Board | None:
+    board = chess.Board()
+    for word in takewhile(looks_like_move, _WORD.findall(_NUMBER.sub(" ", game))):
+        try:
+            board.push(parse_move(word, board))
+        except ValueError as error:
+            raise BadPosition(f"{word} cannot be played on move {board.fullmove_number}") from error
+    return board if board.move_stack else None
 
 
 def possible(fen: str | None) -> chess.Board | None:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from chesseval import Message, Model, Request, Stop
 from chesseval.coach.notes import Route
-from chesseval.coach.position import MOST_READ, find_position
+from chesseval.coach.position import MOST_READ, BadPosition, find_position
 
 SYSTEM = """\
 You sort the messages that reach a chess coach. Read the conversation, and reply to its last \
@@ -68,12 +68,19 @@ def by_words(request: Request) -> Route | None:
     text = topic(request.messages)
     on_the_board = _ABOUT_THE_BOARD.search(text) or _ABOUT_A_MOVE.search(text)
     if not _ASKS_FOR_MEANING.search(text) and (
-        find_position(text) or (request.hint.fen and on_the_board)
+        _gives_a_position(text) or (request.hint.fen and on_the_board)
     ):
         return Route.MOVE
     if _ONLY_CHESS.search(text) or _ABOUT_A_MOVE.search(text):
         return Route.TUTOR
     return None if _ALSO_CHESS.search(text) else Route.DECLINE
+
+
+def _gives_a_position(text: str) -> bool:
+    try:
+        return find_position(text) is not None
+    except BadPosition:
+        return True
 
 
 def topic(messages: tuple[Message, ...]) -> str:

@@ -23,6 +23,6 @@ def test_labels_agree_with_the_primer_and_the_board():
 
 
 def test_without_torch_the_items_are_unavailable(monkeypatch):
-    monkeypatch.setattr(suite, "find_spec", lambda name: name != "torch")
+    monkeypatch.setattr("chesseval.coach.library.search.find_spec", lambda name: name != "torch")
     with pytest.raises(DataUnavailable, match=r"\[coach\]"):
         suite.Tutoring(Settings()).items()

@@ -1,6 +1,7 @@
 """Find the passages that are nearest to a question, in meaning and in words."""
 
 import threading
+from importlib.util import find_spec
 from pathlib import Path
 
 from chesseval import UsageError
@@ -15,6 +16,11 @@ LEAST_COSINE = 0.3
 KEYWORD_BONUS = 0.3
 """What the best match by keywords adds to its cosine. The others add their share of it."""
 LONGEST_QUESTION = 2_000
+
+
+def can_search() -> bool:
+    """Whether the `coach` extra is installed."""
+    return all(map(find_spec, ("torch", "transformers", "markdown_it")))
 
 
 class Library:

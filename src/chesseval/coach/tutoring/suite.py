@@ -1,7 +1,6 @@
 """Put a beginner's questions to a coach. The route decides the outcome."""
 
 import re
-from importlib.util import find_spec
 from pathlib import PurePath
 from typing import Any
 
@@ -22,6 +21,7 @@ from chesseval import (
     Verdict,
 )
 from chesseval.coach.agent import seat
+from chesseval.coach.library import can_search
 from chesseval.coach.notes import Notes, Route
 from chesseval.coach.tutor import UNSOURCED
 from chesseval.coach.tutoring.judge import consult
@@ -69,7 +69,7 @@ class Tutoring(Suite):
         return [f"{spec},name={JUDGE}"] if spec else []
 
     def items(self) -> list[Item]:
-        if not all(map(find_spec, ("torch", "transformers", "markdown_it"))):
+        if not can_search():
             raise DataUnavailable('the tutor needs an extra: pip install ".[coach]" in a clone')
         return [question.item for question in shipped_questions()]
 

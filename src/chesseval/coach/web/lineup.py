@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chesseval import Agent, Provider, Session, UsageError
+from chesseval.coach.library import can_search
 from chesseval.coach.web.opponent import Opponent
 from chesseval.toolkit import find_stockfish
 
@@ -48,10 +49,13 @@ def line_up(
         find_stockfish()
     except UsageError as error:
         notices.append(f"Stockfish is off, as an opponent and as the coach's engine: {error}")
-        coach += _without_engine(session, coach)
+        coach += _without("engine", session, coach)
     else:
         for words, key in STRENGTHS.items():
             offered.append(Opponent.of(session, f"stockfish,{key}", f"Stockfish, {words}"))
+    if not can_search():
+        notices.append('The tutor has no library: pip install ".[coach]" in a clone')
+        coach += _without("library", session, coach)
     session.check(coach)
     offered.append(Opponent.of(session, "random", "Random moves"))
     try:
@@ -94,10 +98,10 @@ def _key(name: str, folder: Path | None) -> str:
     return f",{name}={folder}" if folder else ""
 
 
-def _without_engine(session: Session, coach: str) -> str:
-    """An engine that was asked for by name stays on, to be refused."""
+def _without(tool: str, session: Session, coach: str) -> str:
+    """A tool that was asked for by name stays on, to be refused."""
     agent = _agent(session, coach)
-    return ",engine=off" if "engine" in agent.keys.keys() - agent.options.keys() else ""
+    return f",{tool}=off" if tool in agent.keys.keys() - agent.options.keys() else ""
 
 
 def _coachs_model(session: Session, coach: str) -> Opponent:

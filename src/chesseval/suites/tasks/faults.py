@@ -45,7 +45,7 @@ class Faults:
             raise UsageError(self._report())
 
     def _report(self) -> str:
-        return "\n".join(message for _, _, message in sorted(self._found))
+        return "\n".join(message for _, _, message in sorted(set(self._found)))
 
 
 def quoted(text: str) -> str:
