@@ -1,7 +1,7 @@
 """Measure chesseval beside Inspect and a bare SDK loop: python perf/speed [PART ...]
 
 Each runs in turn, in a process of its own, against one loopback server. It needs ChessQA's
-questions, a quiet machine, and about ten minutes. docs/performance.md has the results.
+questions, a quiet machine, and about twenty minutes. docs/performance.md has the results.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from typing import NamedTuple
 HERE = Path(__file__).parent
 ITEMS = 3500
 WIDTH = 256
+WITHOUT_US = ("-p", "no:chesseval")
 PARTS = ["peers", "start", "crowd", "streams", "scale"]
 
 EXPORT = """
@@ -134,13 +135,13 @@ def inspect_python(venv):
 def start(bench, args):
     bench.chesseval("wait0", results="cached")
     runs = {
-        "pytest alone, 3,500 empty tests": lambda: bench.pytest(ITEMS, "-p", "no:chesseval"),
+        "pytest alone, 3,500 empty tests": lambda: bench.pytest(ITEMS, *WITHOUT_US),
         "chesseval, all cached": lambda: bench.chesseval("wait0", results="cached"),
     }
     bench.compare(runs, requests=0)
     bench.compare({"collect -k smoke": lambda: bench.chesseval("wait0", "--co", "-k", "smoke")})
     runs = {
-        "one unrelated test, without the plugin": lambda: bench.pytest(1, "-p", "no:chesseval"),
+        "one unrelated test, without the plugin": lambda: bench.pytest(1, *WITHOUT_US),
         "one unrelated test, with it": lambda: bench.pytest(1),
     }
     bench.compare(runs, repeats=21)
@@ -171,6 +172,8 @@ def scale(bench, args):
         for trials in (1, 10)
         for state in ("", ", cached")
     }
+    for tests in (ITEMS, 10 * ITEMS):
+        runs[f"pytest alone, {tests:,}"] = lambda tests=tests: bench.pytest(tests, *WITHOUT_US)
     bench.compare(runs, repeats=1)
 
 
