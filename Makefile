@@ -15,7 +15,7 @@ demo: $(if $(filter hf/%,$(MODEL)),install-local,install)
 	$(BIN)/chesseval run chessqa fresh retrogen --model "$$MODEL" --model random -k smoke
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 3 $(ARGS)
 
 # The project's own regression gate. `make gate ARGS=--snapshot-update` records it anew.
 gate: install
@@ -29,7 +29,7 @@ lint: .venv/.dev
 
 install: .venv/.base
 install-local: .venv/.local
-install-all: .venv/.coach .venv/.train .venv/.dev
+install-all: .venv/.all
 
 .venv/.base: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "chesseval needs Python 3.11 or later: try make PYTHON=python3.11")'
@@ -37,6 +37,10 @@ install-all: .venv/.coach .venv/.train .venv/.dev
 	$(INSTALL) --editable .
 	@touch $@
 
-.venv/.dev .venv/.local .venv/.coach .venv/.train: .venv/.%: .venv/.base
+.venv/.dev .venv/.local: .venv/.%: .venv/.base
 	$(INSTALL) --editable '.[$*]'
 	@touch $@
+
+.venv/.all: .venv/.base
+	$(INSTALL) --editable '.[coach,train,dev]'
+	@touch $@ .venv/.dev .venv/.local

@@ -49,7 +49,7 @@ def _load(name: str, dtype: str) -> tuple[Any, Any]:
         from transformers.utils import logging
     except ImportError:
         raise DataUnavailable('embeddings need torch: pip install ".[local]" in a clone') from None
-    logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()
     try:
         tokenizer = AutoTokenizer.from_pretrained(name)
         return tokenizer, AutoModel.from_pretrained(name, dtype=getattr(torch, dtype))
