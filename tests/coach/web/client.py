@@ -16,6 +16,7 @@ class Refused(Exception):
 class Client:
     def __init__(self, url):
         self.url, parts = url, urlsplit(url)
+        assert parts.port, f"{url!r} is not the page's address"
         self.root, self.port, self.token = url.partition("#")[0], parts.port, parts.fragment
         self.headers = {"Content-Type": "application/json", "X-Coach-Token": self.token}
 

@@ -50,8 +50,17 @@ def test_with_no_key_the_coach_and_its_model_share_their_weights(tmp_path, local
     assert (model.paid, model.spec.provider, model.spec.max_tokens) == (False, "hf", 120)
 
 
+def test_without_its_extra_it_says_that_the_tutor_has_no_library(tmp_path, monkeypatch):
+    monkeypatch.setattr("chesseval.coach.web.lineup.can_search", lambda: False)
+    with Session(tmp_path) as session:
+        lineup = line_up(session, "random,engine=off")
+    assert lineup.coach.endswith(",library=off")
+    assert lineup.notices[-1].startswith("The tutor has no library")
+
+
 def test_a_plain_model_is_wrapped_and_a_coach_is_not(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("chesseval.coach.web.lineup.can_search", lambda: True)
     table = '[tool.chesseval.models]\nmine = "coach/random,engine=off"\nplain = "random"\n'
     (tmp_path / "pyproject.toml").write_text(table)
     specs = ["mine", "coach/random,engine=off", "plain,engine=off"]

@@ -53,9 +53,9 @@ def line_up(
     else:
         for words, key in STRENGTHS.items():
             offered.append(Opponent.of(session, f"stockfish,{key}", f"Stockfish, {words}"))
-    if not can_search():
+    if not can_search() and (no_library := _without("library", session, coach)):
         notices.append('The tutor has no library: pip install ".[coach]" in a clone')
-        coach += _without("library", session, coach)
+        coach += no_library
     session.check(coach)
     offered.append(Opponent.of(session, "random", "Random moves"))
     try:
