@@ -15,7 +15,7 @@ demo: $(if $(filter hf/%,$(MODEL)),install-local,install)
 	$(BIN)/chesseval run chessqa fresh retrogen --model "$$MODEL" --model random -k smoke
 
 test: .venv/.dev
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/pytest -n 2 $(ARGS)
 
 # The project's own regression gate. `make gate ARGS=--snapshot-update` records it anew.
 gate: install
