@@ -9,13 +9,17 @@ INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Through the environment, a spec reaches the command as it was typed.
 export MODEL
 
-.PHONY: demo test gate lint install install-local install-all
+.PHONY: demo test quick gate lint install install-local install-all
 
 demo: $(if $(filter hf/%,$(MODEL)),install-local,install)
 	$(BIN)/chesseval run chessqa fresh retrogen --model "$$MODEL" --model random -k smoke
 
 test: .venv/.dev
 	$(BIN)/pytest -n 2 $(ARGS)
+
+# The tests that start no heavy process. tests/conftest.py marks the others by their fixtures.
+quick: .venv/.dev
+	$(BIN)/pytest -n 2 -m "not slow" $(ARGS)
 
 # The project's own regression gate. `make gate ARGS=--snapshot-update` records it anew.
 gate: install

@@ -14,6 +14,23 @@ from tests.support.server import Server
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("CHESSEVAL_DATA", ROOT.parent / "shared" / "data")).resolve()
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+CREDENTIALS = re.compile(
+    r"(AWS|AZURE|GOOGLE|CLOUD_ML|ANTHROPIC|OPENAI)_\w*|\w+_(API_KEY|AUTH_TOKEN|BASE_URL)"
+)
+SLOW_FIXTURES = {
+    "bench",
+    "browser",
+    "llama",
+    "local_models",
+    "reader",
+    # These start a bench of their own, once for many tests.
+    "campaign",
+    "project",
+    "recorded",
+    "results",
+    "toy",
+}
+"""Fixtures that start Python, a browser or a model. A test that needs one is marked slow."""
 
 
 def pytest_configure():
@@ -31,6 +48,11 @@ def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
 
 
+def pytest_itemcollected(item):
+    if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
@@ -39,14 +61,29 @@ def pytest_runtest_makereport(item):
     return report
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _no_credentials(tmp_path_factory):
+    """Hide real keys and cloud credentials from every test, fixture and child process.
+
+    The cloud SDKs are also kept from their files in the home folder and from metadata addresses.
+    """
+    nowhere = str(tmp_path_factory.mktemp("credentials") / "missing")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in filter(CREDENTIALS.fullmatch, list(os.environ)):
+            patch.delenv(name)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("NO_GCE_CHECK", "true")
+        patch.setenv("AZURE_TOKEN_CREDENTIALS", "EnvironmentCredential")
+        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "CLOUDSDK_CONFIG"):
+            patch.setenv(name, nowhere)
+        yield
+
+
 @pytest.fixture(autouse=True)
-def _never_spend(monkeypatch):
+def _never_spend(_no_credentials, monkeypatch):
     """No test sees a real key, or downloads a data set."""
-    for name in list(os.environ):
-        if re.fullmatch(
-            r"\w+_(API_KEY|AUTH_TOKEN|BASE_URL)|PYTEST_ADDOPTS|GITHUB_STEP_SUMMARY", name
-        ):
-            monkeypatch.delenv(name)
+    for name in ("PYTEST_ADDOPTS", "GITHUB_STEP_SUMMARY"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("TOY_KEY", "sk-toy-0123456789")
     monkeypatch.setenv("CHESSEVAL_DATA", str(DATA))
 
