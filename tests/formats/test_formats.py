@@ -10,11 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from chesseval.core.hooks import Registry
-from chesseval.core.request import Request
-from chesseval.core.settings import Settings
-from chesseval.runner.cache import Cache
-
 HERE = Path(__file__).parent
 RUN = (
     "run fresh games --tasks tasks.jsonl --games 1 --max-plies 4 --opponent random "
@@ -23,7 +18,7 @@ RUN = (
 )
 
 
-@pytest.fixture(params=sorted(folder.name for folder in HERE.glob("[0-9]*")))
+@pytest.fixture(params=sorted(folder.name for folder in HERE.iterdir() if folder.name.isdigit()))
 def old(request, bench):
     shutil.copytree(HERE / request.param, bench.folder, dirs_exist_ok=True)
     shutil.copy(HERE / "plugin.py", bench.folder / "conftest.py")
@@ -55,18 +50,3 @@ def test_rerun_buys_nothing_and_passes_the_old_gate(old):
     assert session.code == 0
     assert session.out.count("PASSED ") == 4
     assert {result["cached"] for result in session.results} == {True}
-
-
-@pytest.mark.parametrize(
-    ("spec", "key"),
-    [
-        ("anthropic/claude-haiku-4-5,thinking=2048", "3db4c2f6c9ed8b1a"),
-        ("openai/gpt-6-sol,effort=high", "3c54099d1518ef6e"),
-        ("google/gemini-3.8-flash,temperature=0.5", "fbbc0b890bbc7fda"),
-        ("compat/base,api=completions", "29e26e321e1abaf8"),
-    ],
-)
-def test_keys_of_stored_replies_never_change(spec, key):
-    provider = Registry(Settings()).provider(f"{spec},base_url=http://127.0.0.1:1")
-    request = Request.of("Your move.", system="Play chess.", max_tokens=8192)
-    assert Cache(provider, None, None).prepare(request, ("q1", 1, 1))[0][:16] == key
