@@ -18,8 +18,9 @@ test: .venv/.dev
 	$(BIN)/pytest -n 2 $(ARGS)
 
 # The tests that start no heavy process. tests/conftest.py marks the others by their fixtures.
+# Without bytecode, each worker would rewrite every test's assertions in every run.
 quick: .venv/.dev
-	$(BIN)/pytest -n 2 -m "not slow" $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 2 -m "not slow" $(ARGS)
 
 # The project's own regression gate. `make gate ARGS=--snapshot-update` records it anew.
 gate: install

@@ -20,9 +20,11 @@ CREDENTIALS = re.compile(
 SLOW_FIXTURES = {
     "bench",
     "browser",
+    "data",
     "llama",
     "local_models",
     "reader",
+    "stockfish",
     # These start a bench of their own, once for many tests.
     "campaign",
     "project",
@@ -30,7 +32,18 @@ SLOW_FIXTURES = {
     "results",
     "toy",
 }
-"""Fixtures that start Python, a browser or a model. A test that needs one is marked slow."""
+"""They start a program, or load a model or a data set. A test that needs one is marked slow."""
+SLOW_TESTS = (
+    "tests/providers/test_malformed.py::test_stall_",
+    "tests/providers/test_wire.py::test_cut_stream_",
+    "tests/providers/test_wire.py::test_malformed_stream_",
+    "tests/providers/test_wire.py::test_passing_failures_",
+    "tests/providers/test_wire.py::test_silent_stream_",
+    "tests/providers/test_wire.py::test_stream_that_breaks_",
+    "tests/runner/test_damage.py",
+    "tests/runner/test_faults.py",
+)
+"""How the ids begin of the tests that spend seconds on a server's or a disk's faults."""
 
 
 def pytest_configure():
@@ -49,7 +62,12 @@ def pytest_addoption(parser):
 
 
 def pytest_itemcollected(item):
-    if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())):
+    """Mark what `make quick` leaves out. Hypothesis runs each of its tests many times."""
+    if (
+        SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ()))
+        or getattr(getattr(item, "obj", None), "is_hypothesis_test", False)
+        or item.nodeid.startswith(SLOW_TESTS)
+    ):
         item.add_marker(pytest.mark.slow)
 
 

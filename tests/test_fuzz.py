@@ -22,6 +22,7 @@ from tests.support.readers import EXPORTED, FEN, READERS, SMULLYAN
 CASES = 100
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", READERS)
 def test_a_reader_raises_only_its_own_errors(name, tmp_path):
     reader, rng = READERS[name], random.Random(name)

@@ -45,6 +45,7 @@ def test_either_side_may_have_moved_last():
     assert {ending.last_mover for ending in solution.endings} == {chess.WHITE, chess.BLACK}
 
 
+@pytest.mark.slow
 def test_a_repeated_position_is_not_illegal():
     endings = [ending.spelled() for ending in solve(chess.BaseBoard(), 4, chess.BLACK).endings]
     assert ["Ng1-f3", "Ng8-f6", "Nf3-g1", "Nf6-g8"] in endings

@@ -24,6 +24,7 @@ def shipped():
     return [(task, certificates[task.id]) for task in load_tasks()]
 
 
+@pytest.mark.slow
 def test_every_certificate_holds(shipped):
     assert len(shipped) >= 300
     for task, certificate in shipped:
@@ -57,6 +58,7 @@ def test_every_rubric_is_well_formed(shipped):
         assert (sum(weights), len(weights) <= 10, min(weights) > 0) == (100, True, True), task.id
 
 
+@pytest.mark.slow
 def test_the_generator_makes_the_shipped_tasks_again(shipped):
     orders = generate.orders()
     assert len(orders) == len(shipped)

@@ -7,6 +7,7 @@ import pytest
 from perf import retro_soundness as soundness
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1000, 1008))
 def test_random_games(seed):
     assert list(soundness.failures(soundness.random_game(seed))) == []

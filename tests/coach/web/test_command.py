@@ -13,6 +13,7 @@ from tests.coach.web.client import Client, sans
 from tests.support.wire import Say
 
 
+@pytest.mark.slow
 def test_it_starts_without_stockfish_and_stores_a_call_in_flight_at_ctrl_c(
     server, priced, tmp_path
 ):

@@ -92,6 +92,7 @@ def test_claims_come_in_pairs_that_look_alike():
     assert min(firsts["yes"], firsts["no"]) > 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", ["yes", "no"])
 def test_a_constant_answer_gets_no_pair_right(attempt, server, report, word):
     server.script(Say(json.dumps({"solution": f"FINAL ANSWER: {word}"})))

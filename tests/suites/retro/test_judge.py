@@ -6,6 +6,8 @@ from chesseval.retro import load_tasks
 from chesseval.suites.retro.problems import inventory
 from tests.support.wire import Fail, Say
 
+pytestmark = pytest.mark.slow
+
 ENDING = inventory()["R02"].answers[0]
 EVIDENCE = "the rook can only have come from f2"
 PROOF = f"Black is in check, and {EVIDENCE}.\nFINAL ANSWER: {ENDING}"

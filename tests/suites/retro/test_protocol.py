@@ -8,6 +8,8 @@ from chesseval.core.errors import UsageError
 from chesseval.suites.retro.problems import inventory
 from tests.support.wire import Fail, Say
 
+pytestmark = pytest.mark.slow
+
 TASKS = inventory()
 KNOWN = ["P0292", "R0176", "R02", "R0178"]
 RIGHT = f"FINAL ANSWER: {TASKS['R02'].answers[0]}"
