@@ -15,10 +15,12 @@ from types import ModuleType
 from typing import NoReturn
 
 from chesseval.core.errors import ChessevalError, UsageError
+from chesseval.core.signals import ending_as_ctrl_c
 from chesseval.core.text import one_line
 
 COMMANDS = {
     "run": "run benchmarks under pytest",
+    "check": "make one small call to a model, and show all about it",
     "report": "show a stored run",
     "compare": "compare two models, variants or runs, item by item",
     "export": "write results as JSONL, CSV, Markdown or ChessQA's own files",
@@ -45,7 +47,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Figurines, in any locale.
     try:
-        return _dispatch(sys.argv[1:] if argv is None else list(argv))
+        with ending_as_ctrl_c():
+            return _dispatch(sys.argv[1:] if argv is None else list(argv))
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1

@@ -119,6 +119,11 @@ class Attempt(Value, frozen=True):
         return None if self.reply.stop is Stop.TRUNCATED else final_answer(self.text)
 
 
+def own_item(job: Job, request: Request) -> Item:
+    """Return the item that stands for a user's own test."""
+    return Item(job.item, request.messages[-1].text, task_type="tests", category="Own tests")
+
+
 def unfinished(attempt: Attempt) -> Verdict | None:
     """Return the verdict on a reply that was refused or ran out of tokens."""
     reply, expected = attempt.reply, attempt.item.expected or None

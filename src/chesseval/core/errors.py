@@ -39,11 +39,18 @@ class ProviderError(ChessevalError):
     """A call failed. This is never the model's mistake."""
 
     def __init__(
-        self, message: str, failure: Failure = Failure.REJECTED, retry_after: float | None = None
+        self,
+        message: str,
+        failure: Failure = Failure.REJECTED,
+        retry_after: float | None = None,
+        *,
+        status: int | None = None,
     ) -> None:
         super().__init__(message)
         self.failure = failure
         self.retry_after = retry_after
+        self.status = status
+        """The HTTP status that the server answered with, if any."""
         self.billed = failure is Failure.DROPPED
         """Whether the call may have been billed."""
 

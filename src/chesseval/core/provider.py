@@ -5,8 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 from chesseval.core.errors import ProviderError, UsageError, unknown
-from chesseval.core.reply import Reply
+from chesseval.core.reply import Reply, ServerFault
 from chesseval.core.request import Request
+from chesseval.core.secrets import Scrubber, secrets_in
 from chesseval.core.spec import KEYS, ModelSpec, convert
 
 Heartbeat = Callable[[int], None]
@@ -34,7 +35,10 @@ class Provider(ABC):
     breaker = True
     """Whether many failures in a row mean that the next call would fail too."""
     secret = ""
-    """Its API key, which is blanked out of all that is stored or shown."""
+    """Its API key, which is hidden in all that is stored or shown."""
+    requests_per_minute: int | None = None
+    tokens_per_minute: int | None = None
+    """The broker spaces its calls so as to stay under these."""
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
@@ -52,6 +56,11 @@ class Provider(ABC):
         """Whether a call spends money now."""
         return not (self.free and self.spec.price_in is None)
 
+    @property
+    def scrubber(self) -> Scrubber:
+        """Hides its API key, and any other credential in its spec."""
+        return Scrubber([self.secret, *secrets_in(self.spec.extra)])
+
     def identity(self) -> dict[str, Any]:
         """All that affects an answer, apart from the request. It goes into each reply's key."""
         spec = self.spec
@@ -65,9 +74,25 @@ class Provider(ABC):
         if lacking := features - self.features:
             raise UsageError(f"{self.spec.name} cannot take {' or '.join(sorted(lacking))}")
 
+    def cap_for(self, request: Request) -> int | None:
+        """Return the token cap that it will really send with this request."""
+        return request.max_tokens
+
+    def most_output(self, request: Request) -> int | None:
+        """Return the most output tokens that the request can be billed for, if that is bounded."""
+        return request.max_tokens
+
+    def fault_in(self, reply: Reply, request: Request) -> ServerFault | None:
+        """Return how its server spoilt a reply, if it did. Such a reply is asked for again."""
+        return None
+
     def covers(self, item: str, trial: int) -> bool:
         """Whether it can answer this item at all. Others are deselected."""
         return True
+
+    async def describe(self, request: Request) -> dict[str, Any] | None:
+        """Return what it sends for a request, as JSON, for ``chesseval check`` to show."""
+        return None
 
     @abstractmethod
     async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:

@@ -58,6 +58,19 @@ class CodeRun(Value, frozen=True):
     output: str
 
 
+class ServerFault(Value, frozen=True):
+    """How a server spoilt a reply that arrived whole."""
+
+    cause: str
+    """In the same words for every reply that was spoilt in this way, so that reports count them."""
+    detail: str = ""
+    lasting: bool = False
+    """Whether asking again is useless until the server is mended."""
+
+    def __str__(self) -> str:
+        return f"{self.cause} ({self.detail})" if self.detail else self.cause
+
+
 class Reply(Value, frozen=True):
     """What one call brought: the visible ``text``, and any reasoning in ``trace``."""
 
@@ -87,11 +100,17 @@ class Reply(Value, frozen=True):
     """Put together by an agent. Its tokens and cost are those of the agent's steps."""
     notes: dict[str, Any] = {}
     """What an agent tells suites and readers of its work, as JSON: its sources, say."""
+    fault: ServerFault | None = None
+    """Set if the server spoilt the reply. It is then stored and billed, but never graded."""
 
     @property
     def message(self) -> Message:
         """This reply as a turn of the next request."""
         return Message("assistant", self.text, tool_calls=self.tool_calls, native=self.native)
+
+    def exceeds(self, cap: int | None) -> bool:
+        """Whether it has more output tokens than this cap allows, beyond any miscounting."""
+        return cap is not None and (self.usage.output or 0) > 1.05 * cap + 16
 
     def following(self, earlier: "Reply") -> "Reply":
         """Return the whole turn, if this reply went on with a paused one."""

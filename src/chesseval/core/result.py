@@ -73,21 +73,21 @@ class Result(Struct, frozen=True):
             task_type=item.task_type,
             group=item.group or item.id,
             fingerprint=digest(item.prompt, item.fen, item.expected)[:8],
-            cost_usd=_total(cost.usd for cost in costs),
+            cost_usd=total(cost.usd for cost in costs),
             cost_source="+".join(sorted({cost.source for cost in costs})) or "unknown",
             cached=bool(attempt.calls) and all(call.cached for call in attempt.calls),
             fidelity=(replies and replies[-1].fidelity) or Fidelity.NONE,
             stop=replies[-1].stop if replies else None,
-            input_tokens=_total(reply.usage.input for reply in replies),
-            output_tokens=_total(reply.usage.output for reply in replies),
-            reasoning_tokens=_total(reply.usage.reasoning for reply in replies),
+            input_tokens=total(reply.usage.input for reply in replies),
+            output_tokens=total(reply.usage.output for reply in replies),
+            reasoning_tokens=total(reply.usage.reasoning for reply in replies),
             latency_s=round(sum(reply.latency for reply in replies), 3),
             data=verdict.data,
         )
 
 
-def _total(values: Iterable[Number | None]) -> Number | None:
-    """A sum with an unknown part is unknown, and so is the sum of nothing."""
+def total(values: Iterable[Number | None]) -> Number | None:
+    """Add values up. A sum with an unknown part is unknown, and so is the sum of nothing."""
     parts = list(values)
     known = [part for part in parts if part is not None]
     return sum(known) if parts and len(known) == len(parts) else None

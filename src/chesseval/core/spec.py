@@ -1,8 +1,10 @@
 """Model specs: ``provider/model[,key=value…]``, or the name of a table in pyproject.toml."""
 
+import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
@@ -11,13 +13,18 @@ import msgspec
 from msgspec import Meta
 
 from chesseval.core.errors import UsageError
+from chesseval.core.families import reasons_by_default
 from chesseval.core.request import Value
+from chesseval.core.secrets import is_secret_name
 from chesseval.core.text import one_line
 
 Count = Annotated[int, Meta(ge=1, le=2**31)]
 Amount = Annotated[float, Meta(ge=0)]
 Seconds = Annotated[float, Meta(gt=0)]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+
+PLAIN_CAP, REASONING_CAP = 8_192, 32_768
+"""The ChessQA paper's caps on a reply's tokens."""
 
 _SWITCHES = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 
@@ -42,8 +49,8 @@ class ModelSpec(Value, frozen=True):
     retries: Annotated[int, Meta(ge=0)] = 5
     timeout: Seconds | None = None
     """The longest silence of a stream."""
-    patience: Seconds = 300.0
-    """How long to wait out rate limits while no call gets through."""
+    patience: Seconds = 660.0
+    """How long to wait out rate limits while no call gets through. Gemini's last 10 minutes."""
     extra: dict[str, Any] = {}
     """The keys that only its provider knows."""
 
@@ -53,9 +60,14 @@ class ModelSpec(Value, frozen=True):
         return bool(self.thinking) or self.effort not in (None, "none")
 
     @property
+    def reasons_unasked(self) -> bool:
+        """Whether the spec says nothing of reasoning, and the model is known to reason anyway."""
+        return not (self.reasons or self.thinking_off) and reasons_by_default(self.model)
+
+    @property
     def usual_cap(self) -> int:
-        """The ChessQA paper's token caps."""
-        return 32_768 if self.reasons else 8_192
+        """The cap on a reply's tokens, unless the spec has its own ``max_tokens``."""
+        return REASONING_CAP if self.reasons or self.reasons_unasked else PLAIN_CAP
 
     @property
     def thinking_off(self) -> bool:
@@ -74,19 +86,22 @@ class ModelSpec(Value, frozen=True):
 
 
 KEYS = frozenset(ModelSpec.__struct_fields__) - {"provider", "model", "extra"}
-_NOT_IN_NAMES = (KEYS - {"max_tokens", "temperature", "effort", "thinking"}) | {
-    "batch_size",
-    "device",
-    "extra_body",
-    "path",
-}
+TRANSPORT_KEYS = frozenset(
+    {"cap_field", "client_cert", "headers", "rpm", "stream", "tpm"}
+    | {"api_version", "profile", "project", "region"}
+)
+"""Providers' keys that say how a model is reached, and are no part of a stored reply's key."""
+INCIDENTAL_KEYS = (KEYS - {"max_tokens", "temperature", "effort", "thinking"}).union(
+    TRANSPORT_KEYS, {"batch_size", "device", "path"}
+)
+"""The keys that shape no answer: two runs that differ only in these are alike."""
 
 
 def parse_spec(
     text: str, tables: Mapping[str, Any] | None = None, more: Mapping[str, Any] | None = None
 ) -> ModelSpec:
     """Parse a spec, with ``more`` keys if any. Errors quote no value, which may be an API key."""
-    head, *pairs = (part.strip() for part in text.strip().rstrip(",").split(","))
+    head, *pairs = (part.strip() for part in _split(text.strip().rstrip(",")))
     keys: dict[str, Any] = {}
     try:
         if tables and head in tables:
@@ -136,10 +151,25 @@ def _from_table(name: str, table: object) -> tuple[str, dict[str, Any]]:
     if not isinstance(keys, dict) or not isinstance(keys.get("model"), str):
         raise ValueError(f'[tool.chesseval.models.{name}] needs model = "provider/model"')
     keys = dict(keys)
-    head, *pairs = keys.pop("model").split(",")
+    head, *pairs = _split(keys.pop("model"))
     if provider := keys.pop("provider", None):
         head = f"{provider}/{head}"
     return head, keys | _parse_pairs(pairs)
+
+
+def _split(text: str) -> list[str]:
+    """Split a spec at its commas, but not at those inside a value that is a JSON table."""
+    parts: list[str] = []
+    start = 0
+    while start <= len(text):
+        end = start
+        if table := re.compile(r"[^,=]*=\s*(?=\{)").match(text, start):
+            with suppress(ValueError, RecursionError):
+                end = json.JSONDecoder().raw_decode(text, table.end())[1]
+        end = f"{text},".index(",", end)
+        parts.append(text[start:end])
+        start = end + 1
+    return parts
 
 
 def _parse_pairs(pairs: list[str]) -> dict[str, str]:
@@ -169,7 +199,8 @@ def _default_name(provider: str, model: str, keys: dict[str, Any]) -> str:
     """Name a model by what shapes its answers, so that two settings never share a label."""
     if provider == "replay":  # A folder's name would match -k by accident.
         model = PurePath(model).name.removesuffix(".jsonl")
-    settings = (f"{key}={keys[key]}" for key in sorted(keys.keys() - _NOT_IN_NAMES))
+    shaping = sorted(keys.keys() - INCIDENTAL_KEYS - {"extra_body"})
+    settings = (f"{key}={keys[key]}" for key in shaping if not is_secret_name(key))
     return ",".join([f"{provider}/{model}".rstrip("/"), *settings])
 
 

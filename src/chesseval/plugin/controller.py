@@ -4,7 +4,7 @@ import signal
 import threading
 import time
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from shlex import quote
 from typing import IO, Any
 
@@ -14,6 +14,7 @@ import pytest
 from chesseval.core.attempt import Job, Outcome
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.result import Result
+from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 from chesseval.core.text import count, one_line
 from chesseval.plugin.cases import function_of, only_looks
 from chesseval.plugin.estimate import describe
@@ -51,6 +52,7 @@ class Controller(Broker):
         self._gate = Gate(config, self._settings)
         self._estimates: list[Estimate] | None = None
         self._abandoning = False
+        self._signals: ExitStack | None = None
         # As in providers/google.py, whose own filter pytest would undo after each test.
         config.addinivalue_line("filterwarnings", "ignore::UserWarning:google.genai._common")
 
@@ -69,6 +71,13 @@ class Controller(Broker):
                     raise UsageError(
                         f"--chess-jsonl: cannot write {path}: {error.strerror}"
                     ) from None
+
+    def pytest_runtest_logstart(self) -> None:
+        # Under xdist the controller is made in another thread, which cannot handle signals.
+        if self._signals is None:
+            self._signals = ExitStack()
+            self._signals.enter_context(ending_as_ctrl_c())
+            self._config.add_cleanup(self._signals.close)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         encoded = vars(report).pop("chess_results", "[]")
@@ -173,6 +182,8 @@ class Controller(Broker):
     def _finish(self, run: Run, session: pytest.Session) -> None:
         self._defer_ctrl_c()
         cause = run.info.cause or session.shouldfail or session.shouldstop
+        if session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
+            cause = cause or "pytest ended with an error of its own, as when its output is closed"
         self.stop(str(cause or "the tests are over"))
         self._drain(run)
         self.close()
@@ -189,13 +200,14 @@ class Controller(Broker):
         while not (self._abandoning or self.drain(timeout=0.1)):
             if tell_at and time.monotonic() > tell_at and self._terminal:
                 tell_at, calls = None, count(run.meter.in_flight, "call")
-                with self._progress.hidden():
+                with suppress(OSError), self._progress.hidden():  # Its reader may be gone.
                     self._terminal.write_line(
                         f"\nchesseval is waiting to store {calls} in flight. Ctrl-C abandons them."
                     )
 
     def _defer_ctrl_c(self) -> None:
         """The next Ctrl-C only ends the wait, so the run is still recorded. One more ends all."""
+        ignore_endings()
         usual = signal.default_int_handler
 
         def abandon(*_: object) -> None:

@@ -1,5 +1,6 @@
 """The role that runs tests: it turns their attempts into verdicts on the test reports."""
 
+import traceback
 from collections.abc import Generator, Iterator
 
 import msgspec
@@ -109,12 +110,20 @@ def _results(sheet: Sheet, error: BaseException | None) -> Iterator[Result]:
 
 def _own_verdict(attempt: Attempt, error: BaseException | None) -> Verdict:
     """In a user's own test, the test is the item and passing it is being right."""
-    if attempt.error or not isinstance(error, AssertionError | pytest.fail.Exception | None):
+    is_check = isinstance(error, AssertionError | pytest.fail.Exception) and not _is_timeout(error)
+    if attempt.error or not (error is None or is_check):
         return Verdict(Outcome.ERROR, message=attempt.error or one_line(repr(error)))
     if error is None:
         return Verdict(Outcome.CORRECT, attempt.answer)
     wrong = Verdict(Outcome.WRONG, attempt.answer, message=one_line(str(error)))
     return unfinished(attempt) or (error.verdict if isinstance(error, Miss) else wrong)
+
+
+def _is_timeout(error: BaseException) -> bool:
+    """Whether pytest-timeout raised it. The time ran out, which says nothing of the answer."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    # The last frame is that of pytest.fail.
+    return any(frame.f_globals.get("__name__") == "pytest_timeout" for frame in frames[-2:])
 
 
 def _outcome(sheet: Sheet, results: list[Result], report: pytest.TestReport) -> str | None:

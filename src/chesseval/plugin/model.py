@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+import pytest
 from msgspec.structs import replace
 
-from chesseval.core.attempt import OWN_TESTS, Attempt, Item, Job
+from chesseval.core.attempt import OWN_TESTS, Attempt, Item, Job, own_item
 from chesseval.core.errors import ProviderError, Stopped, UsageError
 from chesseval.core.hooks import Registry
 from chesseval.core.request import Request, digest
 from chesseval.core.suite import Graded
+from chesseval.core.text import one_line
 from chesseval.plugin.cases import Case, function_of
 from chesseval.plugin.link import Link
 
@@ -48,11 +50,14 @@ class ChessModel:
                 "attempt() takes the chess_item of a marked test; ask() takes any prompt"
             )
         job = Job(case.suite, item.id, self.name, case.trial)
+        suite = self._registry.suite(case.suite)
         try:
             attempt = self._link.attempt(job, function_of(sheet.nodeid))
         except Stopped as stopped:
             sheet.stopped, attempt = stopped, Attempt(job, item, error=str(stopped))
-        suite = self._registry.suite(case.suite)
+        except pytest.fail.Exception as timeout:
+            sheet.graded[job] = suite.graded(Attempt(job, item, error=_cut_short(timeout)))
+            raise
         if attempt.error is None and (data := suite.analyse(attempt, self._recall)) is not None:
             attempt = replace(attempt, data=data)
             self._link.amend(job, data)
@@ -79,6 +84,10 @@ class ChessModel:
         except Stopped as stopped:
             sheet.stopped = stopped
             raise
+        except pytest.fail.Exception as timeout:
+            so_far = sheet.asked.get(job) or Attempt(job, own_item(job, request))
+            sheet.asked[job] = replace(so_far, error=_cut_short(timeout))
+            raise
         sheet.turns[job] += 1
         return _answered(sheet.asked[job])
 
@@ -87,6 +96,11 @@ class ChessModel:
             analysis = msgspec.json.encode(work())
             self._link.save_analysis(digest(key), analysis)
         return msgspec.json.decode(analysis)
+
+
+def _cut_short(timeout: BaseException) -> str:
+    """Only another plugin's signal handler can fail a test while it waits for a model."""
+    return f"the test was ended while it waited for the model: {one_line(str(timeout))}"
 
 
 def _answered(attempt: Attempt) -> Attempt:

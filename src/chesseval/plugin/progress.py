@@ -7,7 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -83,8 +83,9 @@ class Progress:
 
     def _draw(self, text: str) -> None:
         if self._terminal is not None and self._text:
-            sys.stdout.flush()
-            os.write(self._terminal, _DRAW.format(text).encode())
+            with suppress(OSError):  # The terminal was closed, and replies are still coming.
+                sys.stdout.flush()
+                os.write(self._terminal, _DRAW.format(text).encode())
 
     def _tick(self) -> None:
         began = time.monotonic()

@@ -6,10 +6,18 @@ from chesseval.core.hooks import hookimpl
 @hookimpl
 def chesseval_providers() -> dict[str, str]:
     return {
-        "anthropic": "chesseval.providers.batches:Anthropic",
-        "openai": "chesseval.providers.batches:OpenAI",
-        "google": "chesseval.providers.batches:Google",
+        "anthropic": "chesseval.providers.anthropic:Anthropic",
+        "openai": "chesseval.providers.openai:OpenAI",
+        "google": "chesseval.providers.google:Google",
+        "bedrock": "chesseval.providers.clouds:Bedrock",
+        "vertex": "chesseval.providers.clouds:Vertex",
+        "azure": "chesseval.providers.clouds:Azure",
         "compat": "chesseval.providers.compat:Compat",
+        "deepseek": "chesseval.providers.compat:DeepSeek",
+        "xai": "chesseval.providers.compat:XAI",
+        "mistral": "chesseval.providers.compat:Mistral",
+        "groq": "chesseval.providers.compat:Groq",
+        "together": "chesseval.providers.compat:Together",
         "openrouter": "chesseval.providers.compat:OpenRouter",
         "vercel": "chesseval.providers.compat:Vercel",
         "ollama": "chesseval.providers.compat:Ollama",

@@ -1,24 +1,24 @@
 """The wire format of Chat Completions and of legacy Completions."""
 
-import math
+import json
 from typing import Any
 
 from chesseval.core.answers import split_thinking
-from chesseval.core.reply import Cost, Fidelity, Reply, Stop
+from chesseval.core.families import claimed_fidelity
+from chesseval.core.reply import Fidelity, Reply, Stop
 from chesseval.core.request import Message, Request, ToolCall
-from chesseval.providers.fidelity import claimed_fidelity
-from chesseval.providers.openai import read_usage
-from chesseval.providers.remote import Json, data_url, dig, name_in, stop_for, without_none
-
-STOPS = {
-    "stop": Stop.DONE,
-    "eos": Stop.DONE,
-    "end_turn": Stop.DONE,
-    "length": Stop.TRUNCATED,
-    "content_filter": Stop.REFUSED,
-    "refusal": Stop.REFUSED,
-    "tool_calls": Stop.TOOL_CALL,
-}
+from chesseval.providers.failures import from_body
+from chesseval.providers.fields import (
+    Json,
+    Pieces,
+    data_url,
+    dig,
+    name_in,
+    read_usage,
+    reported_cost,
+    without_none,
+)
+from chesseval.providers.remote import Reader
 
 
 def chat_fields(request: Request) -> Json:
@@ -44,82 +44,99 @@ def _turn(message: Message) -> Json:
         {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
         for c in message.tool_calls
     ]
-    return without_none(
+    turn = without_none(
         role=message.role,
         content=content,
         tool_calls=calls or None,
         tool_call_id=message.answers and message.answers.id,
-        reasoning_details=message.native,
     )
+    if isinstance(message.native, list):
+        return turn | {"reasoning_details": message.native}
+    return turn | (message.native or {})
 
 
-class Pieces:
-    """Text that comes a token at a time. As a list of strings it would take 15 times the memory."""
+class ChatReader(Reader):
+    """Gathers the first choice of a completion."""
 
-    def __init__(self) -> None:
-        self._bytes = bytearray()
-
-    def add(self, text: str) -> None:
-        self._bytes += text.encode("utf-8", "surrogatepass")
-
-    def __str__(self) -> str:
-        return self._bytes.decode("utf-8", "surrogatepass")
-
-
-class Chunks:
-    """Gathers a stream's chunks into one reply."""
-
-    def __init__(self) -> None:
+    def __init__(self, model: str, reasoning_payload: Json) -> None:
+        self._model, self._reasoning_payload = model, reasoning_payload
         self._text, self._trace = Pieces(), Pieces()
         self._details: list[Json] = []
-        self._calls: dict[int, ToolCall] = {}
-        self._refused = False
-        self.reason: str | None = None
+        self._calls: dict[Any, ToolCall] = {}
+        self._refused = self._wants_trace_back = False
         self._facts: Json = {}
 
-    def add(self, chunk: Json) -> int:
-        """Take in a chunk, and return how many characters it brought."""
-        choice = (chunk.get("choices") or [{}])[0]
-        delta = choice.get("delta") or {}
-        details = delta.get("reasoning_details") or ()
-        text = delta.get("content") or delta.get("refusal") or choice.get("text") or ""
-        trace = delta.get("reasoning") or delta.get("reasoning_content")
-        trace = trace or "".join(d.get("text") or d.get("summary") or "" for d in details)
-        self._text.add(text)
-        self._trace.add(trace)
-        for detail in details:
-            self._add_detail(detail)
-        self._refused |= bool(delta.get("refusal"))
+    def add(self, event: Json) -> int:
+        had_usage = "usage" in self._facts
+        usage = event.get("usage") or dig(event, "x_groq", "usage")
+        self._facts |= without_none(
+            usage=usage or None, model=event.get("model") or None, provider=event.get("provider")
+        )
+        choice: Json = next(
+            (each for each in event.get("choices") or () if not each.get("index")), {}
+        )
+        if error := event.get("error") or choice.get("error"):
+            raise from_body(error)
+        characters = self._add_delta(choice.get("delta") or choice.get("message") or {})
+        # Together repeats each delta in the field of the legacy protocol.
+        characters = characters or self._text.add(choice.get("text") or "")
         self.reason = choice.get("finish_reason") or self.reason
-        for piece in delta.get("tool_calls") or []:
-            self._add_to_call(piece)
-        for key in ("usage", "model", "provider"):
-            if fact := chunk.get(key):
-                self._facts[key] = fact
-        if routing := dig(delta.get("provider_metadata"), "gateway", "routing"):
-            self._facts["provider"] = routing.get("finalProvider")
-        return len(text) + len(trace)
+        if usage or characters:
+            # Some servers send the counts so far with every piece of text. Those close nothing.
+            self.is_whole = bool(usage) and not (characters and had_usage)
+        self.is_whole |= "message" in choice and "delta" not in choice
+        return characters
 
-    def reply(self, model: str, reasoning_payload: Json) -> Reply:
-        reason = self.reason
-        if reason == "stop":
-            reason = "refusal" if self._refused else "tool_calls" if self._calls else reason
+    def reply(self) -> Reply:
         inline_trace, text = split_thinking(str(self._text))
         summarised = any(d.get("type") == "reasoning.summary" for d in self._details)
         return Reply(
             text=text,
             trace=str(self._trace) + inline_trace,
-            fidelity=Fidelity.SUMMARY if summarised else claimed_fidelity(model),
-            stop=stop_for(reason, STOPS),
-            stop_detail=str(reason),
+            fidelity=Fidelity.SUMMARY if summarised else claimed_fidelity(self._model),
+            stop=Stop.REFUSED if self._refused else Stop.DONE,
+            stop_detail="refusal" if self._refused else "",
             usage=read_usage(self._facts.get("usage"), "prompt", "completion"),
-            cost=self._cost(),
+            cost=reported_cost(self._facts.get("usage")),
             served_model=name_in(self._facts, "model"),
             served_by=name_in(self._facts, "provider"),
-            reasoning_payload=reasoning_payload,
+            reasoning_payload=self._reasoning_payload,
             tool_calls=tuple(self._calls.values()),
-            native=self._details or None if self._calls else None,
+            native=self._native() if self._calls else None,
         )
+
+    def _native(self) -> Any:
+        """Return the reasoning that must go back with a tool's result, in the form it came in."""
+        if self._details:
+            return self._details
+        return {"reasoning_content": str(self._trace)} if self._wants_trace_back else None
+
+    def _add_delta(self, delta: Json) -> int:
+        details = delta.get("reasoning_details") or ()
+        trace = delta.get("reasoning") or delta.get("reasoning_content")
+        trace = trace or "".join(d.get("text") or d.get("summary") or "" for d in details)
+        characters = self._trace.add(trace)
+        characters += self._add_content(delta.get("content") or delta.get("refusal"), self._text)
+        for detail in details:
+            self._add_detail(detail)
+        for piece in delta.get("tool_calls") or ():
+            characters += self._add_to_call(piece)
+        self._refused |= bool(delta.get("refusal"))
+        self._wants_trace_back |= delta.get("reasoning_content") is not None
+        if routing := dig(delta.get("provider_metadata"), "gateway", "routing"):
+            self._facts["provider"] = routing.get("finalProvider")
+        return characters
+
+    def _add_content(self, content: Any, into: Pieces) -> int:
+        """Add text, or a list of parts, among which Mistral sends its thinking."""
+        if not isinstance(content, list):
+            return into.add(content or "")
+        characters = 0
+        for part in content:
+            is_thought = part.get("type") in ("thinking", "reasoning")
+            said = part.get("text") or part.get("thinking") or part.get("summary")
+            characters += self._add_content(said, self._trace if is_thought else into)
+        return characters
 
     def _add_detail(self, detail: Json) -> None:
         """A gateway streams a block of reasoning as a detail for each token, and takes it whole."""
@@ -131,23 +148,17 @@ class Chunks:
         else:
             self._details.append(dict(detail))
 
-    def _cost(self) -> Cost:
-        usage = self._facts.get("usage")
-        if (cost := dig(usage, "cost")) is None:
-            return Cost()
-        # A gateway that used the user's own upstream key reports only its fee as the cost.
-        upstream = dig(usage, "is_byok") and dig(usage, "cost_details", "upstream_inference_cost")
-        try:
-            usd = float(cost) + float(upstream or 0)
-        except (TypeError, ValueError):
-            return Cost()
-        return Cost(usd, "reported") if 0 <= usd < math.inf else Cost()
-
-    def _add_to_call(self, piece: Json) -> None:
-        index = piece.get("index") or 0
+    def _add_to_call(self, piece: Json) -> int:
+        index = piece.get("index")
+        if index is None:  # Then each new id begins a call.
+            index = piece.get("id") or next(reversed(self._calls), 0)
         call = self._calls.get(index, ToolCall(f"call_{index}", "", ""))
+        arguments = dig(piece, "function", "arguments") or ""
+        if not isinstance(arguments, str):
+            arguments = json.dumps(arguments)
         self._calls[index] = ToolCall(
             piece.get("id") or call.id,
             dig(piece, "function", "name") or call.name,
-            call.arguments + (dig(piece, "function", "arguments") or ""),
+            call.arguments + arguments,
         )
+        return len(arguments)

@@ -1,8 +1,10 @@
 """Any server that speaks Chat Completions or legacy Completions, and presets for some."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import AsyncGenerator, Mapping
 from functools import cached_property
+from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
@@ -11,17 +13,35 @@ from chesseval.core.provider import Heartbeat
 from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.core.spec import ModelSpec
-from chesseval.providers.chat import Chunks, chat_fields
-from chesseval.providers.remote import Json, Remote, keeping_finished, without_none
+from chesseval.providers.chat import ChatReader, chat_fields
+from chesseval.providers.fields import Json, without_none
+from chesseval.providers.remote import CAP_FIELDS, OVERRAN, Reader, Remote
 
 if TYPE_CHECKING:
-    from chesseval.providers.events import EventClient
+    import aiohttp
+
+_OTHER_CAP_FIELD = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+_UNKNOWN_FIELD = re.compile(
+    r"not (?:supported|permitted|allowed)|unsupported|unknown|unrecogni[sz]ed|unexpected|extra",
+    re.I,
+)
+_CONTEXT = re.compile(r"context (?:length|window|limit)|max_model_len", re.I)
 
 
 class Compat(Remote):
-    keys: ClassVar[Mapping[str, Any]] = {**Remote.keys, "api": Literal["chat", "completions"]}
+    """A server that speaks OpenAI's older protocols."""
+
+    keys: ClassVar[Mapping[str, Any]] = {
+        **Remote.keys,
+        "api": Literal["chat", "completions"],
+        "cap_field": Literal["max_tokens", "max_completion_tokens"],
+    }
     features = frozenset({"images", "schema", "tools"})
-    cap_field: ClassVar[str] = "max_completion_tokens"
+    concessions: ClassVar[Mapping[str, str]] = {
+        "cap": "the token cap does not fit the server's context, so the context was the limit"
+    }
+    cap_field = "max_completion_tokens"
+    seed_field = "seed"
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
@@ -29,6 +49,7 @@ class Compat(Remote):
         self._legacy = self.options.get("api") == "completions"
         if self._legacy:
             self.features &= {"choices"}
+        self.cap_field = self.options.get("cap_field") or self._usual_cap_field()
         self._reasoning = self.reasoning()
 
     def reasoning(self) -> Json:
@@ -41,38 +62,123 @@ class Compat(Remote):
         """Return the fields that hold the reply to ``choices``, if that is among its features."""
         return {}
 
-    async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
-        chunks = Chunks()
-        path = "/completions" if self._legacy else "/chat/completions"
-        body = self.body(request) | {"stream": True} | self.options.get("extra_body", {})
-        with keeping_finished(lambda: chunks.reason):
-            await self._client.post(path, body, lambda chunk: heartbeat(chunks.add(chunk)))
-        return chunks.reply(self.spec.model, self._reasoning)
+    async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
+        reply = await super().complete(request, heartbeat)
+        ignored_cap = OVERRAN in reply.warnings or reply.exceeds(request.max_tokens)
+        if ignored_cap and self.cap_field != "max_tokens" and "cap_field" not in self.options:
+            self.concede("cap_field")  # A server that does not know the field may say nothing.
+        return reply
 
-    async def aclose(self) -> None:
-        if "_client" in vars(self):
-            await self._client.close()
-
-    @cached_property
-    def _client(self) -> "EventClient":
-        from chesseval.providers.events import EventClient
-
-        return EventClient(self.url, self.secret)
-
-    def body(self, request: Request) -> Json:
-        if self._legacy:
-            fields = without_none(prompt=request.as_text(), max_tokens=request.max_tokens)
-        else:
-            fields = chat_fields(request) | without_none(**{self.cap_field: request.max_tokens})
+    async def body(self, request: Request, conceded: set[str]) -> Json:
+        cap_field = _OTHER_CAP_FIELD[self.cap_field] if "cap_field" in conceded else self.cap_field
+        sends_cap = "cap" not in conceded and self.extra_body.keys().isdisjoint(CAP_FIELDS)
+        asks_for_usage = conceded.isdisjoint({"stream", "stream_options"})
         return without_none(
             model=self.spec.model,
+            **{"prompt": request.as_text()} if self._legacy else chat_fields(request),
+            **{cap_field: request.max_tokens} if sends_cap else {},
             temperature=request.temperature,
+            top_p=self.options.get("top_p"),
+            **{self.seed_field: self.options.get("seed")},
             stop=list(request.stop) or None,
-            stream_options={"include_usage": True},
-            **fields,
+            stream_options={"include_usage": True} if asks_for_usage else None,
             **self._reasoning,
             **self.constraint(request.choices) if request.choices else {},
         )
+
+    def events(self, body: Json, conceded: set[str]) -> AsyncGenerator[Json]:
+        from chesseval.providers.events import post
+
+        path = "/completions" if self._legacy else "/chat/completions"
+        return post(self._session, self.url + path, self._all_headers, body)
+
+    def reader(self, body: Json) -> Reader:
+        return ChatReader(self.spec.model, self._reasoning)
+
+    def objection_in(self, message: str, request: Request) -> str | None:
+        if _CONTEXT.search(message) and str(request.max_tokens) in message:
+            return "cap"
+        if not _UNKNOWN_FIELD.search(message):
+            return None
+        # A server that echoes the request names every field, so the surest sign comes first.
+        if self.cap_field in message and "cap_field" not in self.options:
+            return "cap_field"
+        if "stream_options" in message:
+            return "stream_options"
+        return "stream" if re.search(r"\bstream(?:ing)?\b", message, re.I) else None
+
+    def concede(self, objection: str) -> None:
+        if objection != "cap":  # The cap may still fit beside a shorter prompt.
+            super().concede(objection)
+
+    async def aclose(self) -> None:
+        if "_session" in vars(self):
+            await self._session.close()
+
+    @cached_property
+    def _session(self) -> "aiohttp.ClientSession":
+        return self.route.aiohttp_session()
+
+    @cached_property
+    def _all_headers(self) -> dict[str, str]:
+        return {
+            "authorization": f"Bearer {self.secret or 'none'}",  # Some servers want one, any one.
+            "content-type": "application/json",
+            "user-agent": f"chesseval/{version('chesseval')}",
+            **self.headers,
+        }
+
+    def _usual_cap_field(self) -> str:
+        """A plain ``compat/`` at the address of a preset takes that preset's field."""
+        if self._legacy:
+            return "max_tokens"
+        by_host = {urlsplit(host.default_url or "").hostname: host for host in _HOSTS}
+        return by_host.get(urlsplit(self.url).hostname, self).cap_field
+
+
+class DeepSeek(Compat):
+    default_url = "https://api.deepseek.com"
+    key_envs = ("DEEPSEEK_API_KEY",)
+    price_list = "deepseek"
+    cap_field = "max_tokens"
+    features = frozenset({"tools"})
+
+    def reasoning(self) -> Json:
+        if self.spec.thinking_off:
+            return {"thinking": {"type": "disabled"}}
+        effort = super().reasoning()
+        return {"thinking": {"type": "enabled"}, **effort} if effort else {}
+
+
+class XAI(Compat):
+    default_url = "https://api.x.ai/v1"
+    key_envs = ("XAI_API_KEY",)
+    price_list = "x-ai"
+
+
+class Mistral(Compat):
+    default_url = "https://api.mistral.ai/v1"
+    key_envs = ("MISTRAL_API_KEY",)
+    price_list = "mistral"
+    cap_field = "max_tokens"
+    seed_field = "random_seed"
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self.concede("stream_options")  # It always sends the counts, and forbids unknown fields.
+
+
+class Groq(Compat):
+    default_url = "https://api.groq.com/openai/v1"
+    key_envs = ("GROQ_API_KEY",)
+    price_list = "groq"
+
+
+class Together(Compat):
+    default_url = "https://api.together.xyz/v1"
+    key_envs = ("TOGETHER_API_KEY",)
+    price_list = "together"
+    cap_field = "max_tokens"
 
 
 class Gateway(Compat):
@@ -97,6 +203,10 @@ class OpenRouter(Gateway):
 class Vercel(Gateway):
     default_url = "https://ai-gateway.vercel.sh/v1"
     key_envs = ("AI_GATEWAY_API_KEY",)
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self.price_list = spec.model.partition("/")[0]  # It charges each maker's list price.
 
 
 class SelfHosted(Compat):
@@ -142,3 +252,6 @@ class LlamaCpp(Templated):
     def constraint(self, choices: tuple[str, ...]) -> Json:
         literals = (json.dumps(choice, ensure_ascii=False) for choice in choices)
         return {"grammar": "root ::= " + " | ".join(literals)}
+
+
+_HOSTS = (DeepSeek, XAI, Mistral, Groq, Together, OpenRouter, Vercel)

@@ -5,62 +5,37 @@ Chat Completions needs no more than this, and the openai SDK would double the co
 
 import asyncio
 import json
-import ssl
-from collections.abc import Callable, Iterator
+from codecs import BOM_UTF8
+from collections.abc import AsyncGenerator, Iterator
 from contextlib import suppress
-from importlib.metadata import version
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import msgspec
 
+from chesseval.core.errors import Failure, ProviderError
 from chesseval.providers.failures import from_body
-from chesseval.providers.remote import CONNECT_SECONDS, KEEPALIVE_SECONDS, Json
+from chesseval.providers.fields import Json
 
 LONGEST_ERROR = 2**20
-"""Bytes of an error's body that are read."""
+LONGEST_EVENT = 2**26
+"""Bytes that are read of an error's body, and of one event or unstreamed body."""
 
 
-class EventClient:
-    """One server's connections. It never retries, and leaves silence to the broker."""
-
-    def __init__(self, url: str, key: str) -> None:
-        self._url, parts = url, urlsplit(url)
-        proxies = {} if proxy_bypass(parts.netloc) else getproxies()
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0,
-                keepalive_timeout=KEEPALIVE_SECONDS,
-                ssl=_trusted_as_by_the_sdks() if parts.scheme == "https" else True,
-            ),
-            headers={
-                "Authorization": f"Bearer {key or 'none'}",  # Some servers want one, any one.
-                "Content-Type": "application/json",
-                "User-Agent": f"chesseval/{version('chesseval')}",
-            },
-            proxy=proxies.get(parts.scheme) or proxies.get("all"),
-            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
-        )
-
-    async def post(self, path: str, body: Json, take: Callable[[Json], object]) -> None:
-        """Give each event to ``take``, or raise the error that the server sends instead."""
-        async with self._session.post(self._url + path, data=msgspec.json.encode(body)) as response:
-            if response.status >= 300:
-                raise from_body(await _error_in(response), response.status, response.headers)
-            events = Events()
-            while not events.ended:
-                for event in events.feed(await response.content.readany()):
-                    if error := event.get("error"):
-                        raise from_body(error)
-                    take(event)
-            if not response.content.is_eof():  # Only a response that has ended frees its socket.
-                with suppress(TimeoutError, aiohttp.ClientError):
-                    async with asyncio.timeout(1):
-                        await response.content.readany()
-
-    async def close(self) -> None:
-        await self._session.close()
+async def post(
+    session: aiohttp.ClientSession, url: str, headers: dict[str, str], body: Json
+) -> AsyncGenerator[Json]:
+    """Yield each event, or the one object of a server that does not stream, or raise its error."""
+    async with session.post(url, data=msgspec.json.encode(body), headers=headers) as response:
+        if response.status >= 300:
+            raise from_body(await _error_in(response), response.status, headers=response.headers)
+        events = Events()
+        while not events.ended:
+            for event in events.feed(await response.content.readany()):
+                yield event
+        if not response.content.is_eof():  # Only a response that has ended frees its socket.
+            with suppress(TimeoutError, aiohttp.ClientError):
+                async with asyncio.timeout(1):
+                    await response.content.readany()
 
 
 class Events:
@@ -68,21 +43,37 @@ class Events:
 
     def __init__(self) -> None:
         self.ended = False
-        self._line = bytearray()
+        self._pending = bytearray()
         self._data: list[bytearray] = []
+        self._is_stream: bool | None = None
 
     def feed(self, piece: bytes) -> Iterator[Json]:
-        """An empty piece is the end of the stream."""
+        """Take the next piece. An empty one is the end of the response."""
         self.ended = not piece
-        self._line += piece or b"\n\n"
-        if piece and b"\n" not in piece:
-            return
-        *lines, self._line = self._line.split(b"\n")
+        self._pending += piece or b"\n\n"
+        if len(self._pending) > LONGEST_EVENT:
+            raise ProviderError("the stream has an event of over 64 MiB", Failure.DROPPED)
+        if self._is_stream is None:
+            self._sniff()
+        if self._is_stream and (self.ended or b"\n" in piece or b"\r" in piece):
+            yield from self._whole_events()
+        elif self._is_stream is False and self.ended:
+            yield json.loads(self._pending)
+
+    def _sniff(self) -> None:
+        """Tell a stream from a whole body by its first sign, for servers mislabel both."""
+        if start := self._pending.lstrip(BOM_UTF8 + b" \t\r\n"):
+            self._pending, self._is_stream = start, not start.startswith(b"{")
+
+    def _whole_events(self) -> Iterator[Json]:
+        lines = self._pending.splitlines(keepends=True)
+        # A last line that ends in CR may yet get its LF.
+        self._pending = bytearray() if lines[-1].endswith(b"\n") else lines.pop()
         for line in lines:
             if line.startswith(b"data:"):
                 self._data.append(line[5:])
             elif self._data and not line.strip():
-                data, self._data = b"\n".join(self._data).strip(), []
+                data, self._data = b"".join(self._data).strip(), []
                 if data.startswith(b"[DONE]"):
                     self.ended = True
                     return
@@ -99,9 +90,3 @@ async def _error_in(response: aiohttp.ClientResponse) -> object:
         return json.loads(body)
     except (ValueError, RecursionError):
         return body.decode(errors="replace").strip() or response.reason
-
-
-def _trusted_as_by_the_sdks() -> ssl.SSLContext:
-    import httpx2
-
-    return httpx2.create_ssl_context()

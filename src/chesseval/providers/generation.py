@@ -17,7 +17,7 @@ from chesseval.core.errors import ProviderError
 from chesseval.core.reply import CHARS_PER_TOKEN, Reply, Stop, Usage
 from chesseval.core.request import Request
 from chesseval.core.spec import ModelSpec
-from chesseval.providers.remote import without_none
+from chesseval.providers.fields import without_none
 
 NO_TEMPLATE = "a chat prompt went to a model with no chat template: give it api=completions"
 

@@ -1,45 +1,40 @@
-"""Google's Gemini API."""
+"""Google's Gemini API, and its batches."""
 
 import json
+import os
+import re
 import warnings
+from collections.abc import AsyncGenerator, Mapping
+from contextlib import aclosing
 from functools import cached_property
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
-from chesseval.core.errors import UsageError
-from chesseval.core.provider import Heartbeat
+from msgspec.structs import replace
+
+from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.provider import BatchProvider, BatchResults
 from chesseval.core.reply import CodeRun, Fidelity, Reply, Stop, Usage
 from chesseval.core.request import Message, Request, ToolCall
 from chesseval.core.spec import ModelSpec
-from chesseval.providers.remote import (
-    Json,
-    Remote,
-    dig,
-    keeping_finished,
-    stop_for,
-    tokens,
-    without_none,
-)
+from chesseval.providers.failures import from_body
+from chesseval.providers.fields import Json, dig, tokens, without_none
+from chesseval.providers.remote import Reader, Remote
 
-if TYPE_CHECKING:
-    from google.genai.client import Client
-
-_REFUSALS = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "MODEL_ARMOR")
-STOPS = dict.fromkeys(_REFUSALS, Stop.REFUSED) | {
-    "STOP": Stop.DONE,
-    "MAX_TOKENS": Stop.TRUNCATED,
-    "CONTINUATION": Stop.PAUSED,
-}
 BUDGETS = {"minimal": 512, "low": 1024, "medium": 8192, "high": 24_576, "xhigh": 24_576}
 """For Gemini 2, which has no thinking levels."""
+_STATUS_OF_RPC_CODE = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 16: 401}
+_ENDED_BATCH = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 
 
-class Google(Remote):
-    default_url = "https://generativelanguage.googleapis.com"
-    url_env = "GOOGLE_GEMINI_BASE_URL"
-    key_envs = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
+class Gemini(Remote):
+    """Gemini through google-genai, wherever it is hosted. A host supplies the client."""
+
     features = frozenset({"images", "schema", "tools", "hosted_code"})
     price_list = "google"
+    concessions: ClassVar[Mapping[str, str]] = {
+        "summary": "there is no trace: the server refused to include the model's thoughts"
+    }
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
@@ -48,24 +43,26 @@ class Google(Remote):
         if spec.effort and spec.thinking_budget:
             raise UsageError("Gemini takes an effort or a thinking budget, not both")
 
+    def connect(self, sdk: Any, **http_options: Any) -> Any:
+        """Return the SDK's client for this host."""
+        raise NotImplementedError
+
     @cached_property
-    def client(self) -> "Client":
-        import aiohttp
-        from google.genai import Client, types
+    def client(self) -> Any:
+        from google import genai
 
         # It warns of a stop reason that it does not know, in the server's own raw words.
         warnings.filterwarnings("ignore", category=UserWarning, module="google.genai._common")
-        # The SDK's own session raises a DeprecationWarning, which pytest may turn into an error.
-        pool = aiohttp.TCPConnector(limit=0, keepalive_timeout=5)
-        self._session = aiohttp.ClientSession(connector=pool, trust_env=True)
-        options = types.HttpOptions(
+        self._session = self.route.aiohttp_session()
+        return self.connect(
+            genai,
             base_url=self.url,
+            headers=self.headers,
             aiohttp_client=self._session,
+            async_client_args=without_none(ssl=self.route.tls),
             # Without this, the SDK silently sends a request again when a connection drops.
-            retry_options=types.HttpRetryOptions(attempts=1),
-            extra_body=self.options.get("extra_body"),
+            retry_options={"attempts": 1},
         )
-        return Client(api_key=self.secret, vertexai=False, http_options=options)
 
     async def aclose(self) -> None:
         if "client" in vars(self):
@@ -73,16 +70,7 @@ class Google(Remote):
             self.client.close()
             await self._session.close()
 
-    async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
-        body = self.body(request)
-        response: Json = {}
-        with keeping_finished(lambda: "finish_reason" in response):
-            async for chunk in await self.client.aio.models.generate_content_stream(**body):
-                heartbeat(sum(len(part.text or "") for part in chunk.parts or ()))
-                add_chunk(response, plain(chunk))
-        return self.read(response, body)
-
-    def body(self, request: Request) -> Json:
+    async def body(self, request: Request, conceded: set[str]) -> Json:
         messages, token = list(request.messages), None
         while dig(messages[-1].native, "continuation_token"):
             paused = messages.pop().native  # The token stands for all that was said so far.
@@ -91,8 +79,10 @@ class Google(Remote):
             system_instruction=request.system,
             max_output_tokens=request.max_tokens,
             temperature=request.temperature,
+            top_p=self.options.get("top_p"),
+            seed=self.options.get("seed"),
             stop_sequences=list(request.stop) or None,
-            thinking_config=self._reasoning(),
+            thinking_config=self._reasoning(shown="summary" not in conceded) or None,
             response_mime_type=request.schema and "application/json",
             response_json_schema=request.schema,
             tools=_tools(request) or None,
@@ -111,53 +101,164 @@ class Google(Remote):
         ]
         return {"model": self.spec.model, "contents": contents, "config": config}
 
-    def read(self, response: Json, body: Json) -> Reply:
-        parts = response.get("parts", [])
-        blocked = dig(response, "prompt_feedback", "block_reason")
-        stop = Stop.REFUSED if blocked else stop_for(response.get("finish_reason"), STOPS)
-        calls = _tool_calls(parts)
-        native = {"parts": parts} if calls else None
-        if stop is Stop.PAUSED:
-            native = {"parts": parts, "continuation_token": response["continuation_token"]}
+    def as_sent(self, body: Json, conceded: set[str]) -> Json:
+        if not self.extra_body:
+            return body
+        return body | {"config": body["config"] | {"http_options": {"extra_body": self.extra_body}}}
+
+    async def events(self, body: Json, conceded: set[str]) -> AsyncGenerator[Json]:
+        models = self.client.aio.models
+        if "stream" in conceded:
+            yield _plain(await models.generate_content(**body))
+            return
+        async with aclosing(await models.generate_content_stream(**body)) as chunks:
+            async for chunk in chunks:
+                yield _plain(chunk)
+
+    def reader(self, body: Json) -> Reader:
+        return CandidateReader(body)
+
+    def objection_in(self, message: str, request: Request) -> str | None:
+        return "summary" if re.search("include_?thoughts", message, re.I) else None
+
+    def _reasoning(self, *, shown: bool) -> Json:
+        spec, effort = self.spec, self.spec.reasoning_effort
+        if spec.thinking_off:
+            return {"thinking_budget": 0}
+        if not (spec.reasons or spec.reasons_unasked):
+            return {}
+        summary = {"include_thoughts": True} if shown else {}
+        if effort and not spec.model.startswith("gemini-2"):
+            return {"thinking_level": effort.upper(), **summary}
+        budget = BUDGETS[effort] if effort else spec.thinking_budget
+        return without_none(thinking_budget=budget, **summary)
+
+
+class Google(Gemini, BatchProvider):
+    """Gemini at Google's developer API."""
+
+    default_url = "https://generativelanguage.googleapis.com"
+    url_env = "GOOGLE_GEMINI_BASE_URL"
+    key_envs = ("GOOGLE_API_KEY", "GEMINI_API_KEY")
+
+    def connect(self, sdk: Any, **http_options: Any) -> Any:
+        # The SDK's default, v1, lacks the preview models and the -latest names.
+        if not os.environ.get("GOOGLE_GENAI_API_VERSION"):
+            http_options["api_version"] = "v1beta"
+        return sdk.Client(api_key=self.secret, vertexai=False, http_options=http_options)
+
+    async def submit(self, requests: dict[str, Request]) -> str:
+        entries = []
+        for key, request in requests.items():
+            body = await self.body(request, self.conceded)
+            config = {k: v for k, v in body["config"].items() if not k.startswith("automatic_")}
+            for name, value in self._extra_config[0].items():
+                config[name] = config.get(name, {}) | value if isinstance(value, dict) else value
+            entries.append(
+                {"contents": body["contents"], "config": config, "metadata": {"key": key}}
+            )
+        with self.classifying():
+            job = await self.client.aio.batches.create(model=self.spec.model, src=entries)
+        return str(job.name)
+
+    async def results(self, batch: str, requests: dict[str, Request]) -> BatchResults | None:
+        with self.classifying():
+            job = _plain(await self.client.aio.batches.get(name=batch))
+        if not job.get("state", "").endswith(_ENDED_BATCH):
+            return None
+        entries = dig(job, "dest", "inlined_responses") or []
+        if job.get("error") and not entries:
+            entries = [{"error": job["error"]}] * len(requests)
+        # They come in the order of submission, which serves where a key is not echoed.
+        in_order = list(requests) if len(entries) == len(requests) else [None] * len(entries)
+        keys = [dig(e, "metadata", "key") or key for e, key in zip(entries, in_order, strict=True)]
+        return {
+            key: await self._entry(entry, requests[key])
+            for key, entry in zip(keys, entries, strict=True)
+            if key in requests
+        }
+
+    async def _entry(self, entry: Json, request: Request) -> Reply | ProviderError:
+        if error := entry.get("error"):
+            status = _STATUS_OF_RPC_CODE.get(error.get("code"), 500)
+            return self.failed_entry(request, from_body(error, status))
+        body = await self.body(request, self.conceded)
+        result = self.batch_entry(request, body, entry.get("response") or {})
+        if isinstance(result, ProviderError):
+            return result
+        unsent = (f"{name} was not sent: a batch cannot take it" for name in self._extra_config[1])
+        return replace(result, warnings=(*result.warnings, *unsent))
+
+    @cached_property
+    def _extra_config(self) -> tuple[Json, list[str]]:
+        """``extra_body`` as the SDK's config of one entry, and the fields that have no place there.
+
+        The SDK can add raw fields only to the batch as a whole.
+        """
+        from google.genai.types import GenerateContentConfig
+
+        fields = dict(self.extra_body)
+        for name in ("generationConfig", "generation_config"):
+            fields |= fields.pop(name, {})
+        config: Json = {}
+        unsent = []
+        for name, value in fields.items():
+            try:
+                config |= _plain(GenerateContentConfig.model_validate({name: value}))
+            except ValueError:
+                unsent.append(name)
+        return config, unsent
+
+
+class CandidateReader(Reader):
+    """Gathers the first candidate of a response."""
+
+    def __init__(self, body: Json) -> None:
+        self._body = body
+        self._parts: list[Json] = []
+        self._facts: Json = {}
+
+    def add(self, event: Json) -> int:
+        candidates = event.pop("candidates", None) or []
+        candidate: Json = next((each for each in candidates if not each.get("index")), {})
+        parts = dig(candidate, "content", "parts") or []
+        characters = sum(len(part.get("text", "")) for part in parts)
+        for part in parts:
+            # A part for each token would fill the memory.
+            if self._parts and _is_more_of(self._parts[-1], part):
+                self._parts[-1]["text"] += part["text"]
+            else:
+                self._parts.append(part)
+        self._facts |= event | candidate
+        self.reason = self._blocked or self._facts.get("finish_reason")
+        return characters
+
+    def reply(self) -> Reply:
+        parts, calls = self._parts, _tool_calls(self._parts)
+        native: Json | None = {"parts": parts} if calls else None
+        if self.reason == "CONTINUATION":
+            native = {"parts": parts, "continuation_token": self._facts["continuation_token"]}
+        thinking = self._body["config"].get("thinking_config")
         return Reply(
             text="".join(part.get("text", "") for part in parts if not part.get("thought")),
             trace="".join(part.get("text", "") for part in parts if part.get("thought")),
             fidelity=Fidelity.SUMMARY,
-            stop=Stop.TOOL_CALL if calls and stop is Stop.DONE else stop,
-            stop_detail=blocked or response["finish_reason"],
-            usage=_usage(response.get("usage_metadata") or {}),
-            served_model=response.get("model_version", ""),
-            reasoning_payload=without_none(thinking_config=body["config"].get("thinking_config")),
+            stop=Stop.REFUSED if self._blocked else Stop.DONE,
+            usage=_usage(self._facts.get("usage_metadata") or {}),
+            served_model=self._facts.get("model_version", ""),
+            reasoning_payload=without_none(thinking_config=thinking),
             tool_calls=calls,
             code_runs=_code_runs(parts),
             native=native,
         )
 
-    def _reasoning(self) -> Json | None:
-        spec, effort = self.spec, self.spec.reasoning_effort
-        if spec.thinking_off:
-            return {"thinking_budget": 0}
-        if effort and not spec.model.startswith("gemini-2"):
-            return {"thinking_level": effort.upper(), "include_thoughts": True}
-        budget = BUDGETS[effort] if effort else spec.thinking_budget
-        return {"thinking_budget": budget, "include_thoughts": True} if budget else None
+    @property
+    def _blocked(self) -> Any:
+        return dig(self._facts, "prompt_feedback", "block_reason")
 
 
-def plain(model: Any) -> Json:
+def _plain(model: Any) -> Json:
     return dict(model.model_dump(mode="json", exclude_none=True, warnings=False))
-
-
-def add_chunk(response: Json, chunk: Json) -> Json:
-    """Fold a chunk, or a whole response, into one flat object with all the parts."""
-    candidate = (chunk.pop("candidates", None) or [{}])[0]
-    parts = response.setdefault("parts", [])
-    for part in dig(candidate, "content", "parts") or []:
-        if parts and _is_more_of(parts[-1], part):  # A part for each token would fill the memory.
-            parts[-1]["text"] += part["text"]
-        else:
-            parts.append(part)
-    response |= chunk | candidate
-    return response
 
 
 def _is_more_of(last: Json, part: Json) -> bool:

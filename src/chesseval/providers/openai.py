@@ -1,151 +1,198 @@
-"""OpenAI's Responses API."""
+"""OpenAI's Responses API, and its batches."""
 
-from collections.abc import Iterator
+import json
+import re
+from collections.abc import AsyncGenerator, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
-from chesseval.core.errors import Failure, ProviderError, UsageError
-from chesseval.core.provider import Heartbeat
-from chesseval.core.reply import CodeRun, Fidelity, Reply, Stop, Usage
+from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.provider import BatchProvider, BatchResults
+from chesseval.core.reply import CodeRun, Fidelity, Reply, Stop
 from chesseval.core.request import Message, Request, ToolCall
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
-from chesseval.providers.remote import (
+from chesseval.providers.fields import (
     Json,
-    Remote,
+    Pieces,
     data_url,
     dig,
-    keeping_finished,
     name_in,
-    sdk_options,
-    stop_for,
-    tokens,
+    read_usage,
+    reported_cost,
     without_none,
 )
+from chesseval.providers.remote import Reader, Remote, sdk_events
 
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
-
-STOPS = {
-    "completed": Stop.DONE,
-    "max_output_tokens": Stop.TRUNCATED,
-    "max_messages": Stop.TRUNCATED,
-    "reasoning_deadline_exceeded": Stop.TRUNCATED,
-    "content_filter": Stop.REFUSED,
-    "refusal": Stop.REFUSED,
-    "function_call": Stop.TOOL_CALL,
-}
-_TERMINAL_EVENTS = {"response.completed", "response.incomplete", "response.failed"}
+_LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
+_ENDED_BATCH = ("completed", "failed", "expired", "cancelled")
 
 
-class OpenAI(Remote):
-    default_url = "https://api.openai.com/v1"
-    url_env = "OPENAI_BASE_URL"
-    key_envs = ("OPENAI_API_KEY",)
+class Responses(Remote):
+    """A model through the openai SDK, wherever it is hosted. A host supplies the client."""
+
     features = frozenset({"images", "schema", "tools", "hosted_code"})
-    price_list = "openai"
+    unsendable = ("stop", "seed")
+    concessions: ClassVar[Mapping[str, str]] = {
+        "summary": "there is no trace: the server refused to give reasoning summaries, "
+        "as OpenAI does until an organisation is verified"
+    }
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
         if spec.thinking_budget:
             raise UsageError("OpenAI takes no thinking budget: give effort= instead")
 
+    def connect(self, sdk: Any, **options: Any) -> Any:
+        """Return the SDK's client for this host."""
+        return sdk.AsyncOpenAI(api_key=self.secret, base_url=self.url, **options)
+
     @cached_property
-    def client(self) -> "AsyncOpenAI":
+    def client(self) -> Any:
         import openai
 
-        return openai.AsyncOpenAI(api_key=self.secret, base_url=self.url, **sdk_options(openai))
+        return self.connect(openai, default_headers=self.headers, **self.route.sdk_options(openai))
 
     async def aclose(self) -> None:
         if "client" in vars(self):
             await self.client.close()
 
-    async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
-        body = self.body(request)
-        response: Json = {}
-        items, spoke = [], False
-        with keeping_finished(lambda: response):
-            async with await self._events(body) as events:
-                async for event in events:
-                    heartbeat(len(event.get("delta") or ""))
-                    if (kind := event.get("type")) == "response.output_text.delta":
-                        spoke = True
-                    elif kind == "response.output_item.done":
-                        items.append(event["item"])
-                    elif kind in _TERMINAL_EVENTS:
-                        response = event["response"]
-                    elif kind == "error":  # The SDK raises only on a nested one.
-                        raise from_body(event)
-        # A proxy may leave the output out of the last event, and that is not the model's silence.
-        reply = self.read(response | {"output": response.get("output") or items}, body)
-        if spoke and not reply.text and reply.stop is Stop.DONE:
-            raise ProviderError("the stream's last event lacks its text", Failure.DROPPED)
-        return reply
-
-    async def _events(self, body: Json) -> Any:
-        """Open a stream of plain objects, which cost half as much as the typed ones."""
-        from openai import AsyncStream
-
-        body = body | {"stream": True} | self.options.get("extra_body", {})
-        return await self.client.post(
-            "/responses", body=body, cast_to=object, stream=True, stream_cls=AsyncStream[object]
-        )
-
-    def body(self, request: Request) -> Json:
-        effort = self.spec.reasoning_effort
-        summary = "auto" if self.spec.reasons else None
+    async def body(self, request: Request, conceded: set[str]) -> Json:
+        reasons = self.spec.reasons or self.spec.reasons_unasked
+        summary = "auto" if reasons and "summary" not in conceded else None
         schema = {"type": "json_schema", "name": "answer", "schema": request.schema, "strict": True}
         include = ["code_interpreter_call.outputs"] if request.hosted_code else []
-        include += ["reasoning.encrypted_content"] if request.tools and self.spec.reasons else []
+        include += ["reasoning.encrypted_content"] if request.tools and reasons else []
         return without_none(
             model=self.spec.model,
             instructions=request.system,
             input=[item for message in request.messages for item in _items(message)],
             max_output_tokens=request.max_tokens,
             temperature=request.temperature,
-            reasoning=effort and without_none(effort=effort, summary=summary),
+            top_p=self.options.get("top_p"),
+            reasoning=without_none(effort=self.spec.reasoning_effort, summary=summary) or None,
             text=request.schema and {"format": schema},
             tools=_tools(request) or None,
             include=include or None,
             store=False,
         )
 
-    def read(self, response: Json, body: Json) -> Reply:
-        if response.get("error"):
-            raise from_body(response["error"])
-        output = response.get("output") or []
+    def events(self, body: Json, conceded: set[str]) -> AsyncGenerator[Json]:
+        from openai import AsyncStream
+
+        return sdk_events(self.client.post, AsyncStream[object], "/responses", body)
+
+    def reader(self, body: Json) -> Reader:
+        return ResponseReader(body)
+
+    def objection_in(self, message: str, request: Request) -> str | None:
+        if re.search(r"reasoning[. ]summar", message):
+            return "summary"
+        return "stream" if "verified to stream" in message else None
+
+
+class OpenAI(Responses, BatchProvider):
+    """A model at OpenAI's own API."""
+
+    default_url = "https://api.openai.com/v1"
+    url_env = "OPENAI_BASE_URL"
+    key_envs = ("OPENAI_API_KEY",)
+    price_list = "openai"
+
+    async def submit(self, requests: dict[str, Request]) -> str:
+        lines = []
+        for key, request in requests.items():
+            body = await self.body(request, self.conceded) | self.extra_body
+            line = {"custom_id": key, "method": "POST", "url": "/v1/responses", "body": body}
+            lines.append(json.dumps(line) + "\n")
+        with self.classifying():
+            upload = ("chesseval.jsonl", "".join(lines).encode())
+            file = await self.client.files.create(file=upload, purpose="batch")
+            batch = await self.client.batches.create(
+                input_file_id=file.id, endpoint="/v1/responses", completion_window="24h"
+            )
+        return str(batch.id)
+
+    async def results(self, batch: str, requests: dict[str, Request]) -> BatchResults | None:
+        with self.classifying():
+            state = await self.client.batches.retrieve(batch)
+            if state.status not in _ENDED_BATCH:
+                return None
+            if state.status == "failed" and state.errors and state.errors.data:
+                error = state.errors.data[0].to_dict()  # The file was turned down as a whole.
+                return {key: from_body(error, otherwise=400) for key in requests}
+            # An expired batch has the replies that were made in time, and they are billed.
+            files = filter(None, (state.error_file_id, state.output_file_id))
+            contents = [(await self.client.files.content(file)).content for file in files]
+            lines = [json.loads(line) for text in contents for line in text.splitlines() if line]
+        return {
+            line["custom_id"]: await self._line(line, requests[line["custom_id"]])
+            for line in lines
+            if line["custom_id"] in requests
+        }
+
+    async def _line(self, line: Json, request: Request) -> Reply | ProviderError:
+        status, response = dig(line, "response", "status_code"), dig(line, "response", "body")
+        if status == 200:
+            return self.batch_entry(request, await self.body(request, self.conceded), response)
+        return self.failed_entry(request, from_body(line.get("error") or response, status, 500))
+
+
+class ResponseReader(Reader):
+    """Gathers a response. Its last event has it all, unless a proxy has left the output out."""
+
+    def __init__(self, body: Json) -> None:
+        self._body = body
+        self._response: Json = {}
+        self._items: list[Json] = []
+        self._text, self._trace = Pieces(), Pieces()
+
+    def add(self, event: Json) -> int:
+        match event.get("type"):
+            case "response.output_text.delta":
+                return self._text.add(event["delta"])
+            case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                return self._trace.add(event["delta"])
+            case "response.output_item.done":
+                self._items.append(event["item"])
+            case "error":  # The SDK raises only on a nested one.
+                raise from_body(event)
+            case kind if kind in _LAST_EVENTS:
+                self._end({"status": kind.removeprefix("response.")} | event["response"])
+            case None if "output" in event or "error" in event:
+                self._end(event)
+        return len(event.get("delta") or "")
+
+    def reply(self) -> Reply:
+        response = self._response
+        output = response.get("output") or self._items
         parts = [part for item in output for part in item.get("content") or []]
         summary = [part["text"] for item in output for part in item.get("summary") or []]
         raw = [part["text"] for part in parts if part["type"] == "reasoning_text"]
         calls = [item for item in output if item["type"] == "function_call"]
+        uses_a_tool = any(item["type"].endswith("_call") for item in output)
         refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
-        reason = dig(response, "incomplete_details", "reason") or response.get("status")
-        if reason == "completed":
-            reason = "refusal" if refusal else "function_call" if calls else reason
+        text = "".join(part["text"] for part in parts if part["type"] == "output_text")
         return Reply(
-            text=refusal + "".join(part["text"] for part in parts if part["type"] == "output_text"),
-            trace="\n\n".join(raw or summary),
+            text=refusal + (text or str(self._text)),
+            trace="\n\n".join(raw or summary) or str(self._trace),
             fidelity=Fidelity.FULL_TEXT if raw else Fidelity.SUMMARY,
-            stop=stop_for(reason, STOPS),
-            stop_detail=str(reason),
+            stop=Stop.REFUSED if refusal else Stop.DONE,
+            stop_detail="refusal" if refusal else "",
             usage=read_usage(response.get("usage"), "input", "output"),
+            cost=reported_cost(response.get("usage")),
             served_model=name_in(response, "model"),
-            reasoning_payload=without_none(reasoning=body.get("reasoning")),
+            reasoning_payload=without_none(reasoning=self._body.get("reasoning")),
             tool_calls=tuple(ToolCall(c["call_id"], c["name"], c["arguments"]) for c in calls),
             code_runs=tuple(_code_run(i) for i in output if i["type"] == "code_interpreter_call"),
-            native=output if calls else None,
+            native=output if calls or (uses_a_tool and not text) else None,
         )
 
-
-def read_usage(usage: Json | None, asked: str, answered: str) -> Usage:
-    """Read the counts of Responses or Chat, which differ only in their words for the two sides."""
-    return Usage(
-        input=tokens(usage, f"{asked}_tokens"),
-        output=tokens(usage, f"{answered}_tokens"),
-        reasoning=tokens(usage, f"{answered}_tokens_details", "reasoning_tokens"),
-        cache_read=tokens(usage, f"{asked}_tokens_details", "cached_tokens") or 0,
-        cache_write=tokens(usage, f"{asked}_tokens_details", "cache_write_tokens") or 0,
-    )
+    def _end(self, response: Json) -> None:
+        if response.get("error"):
+            raise from_body(response["error"])
+        self._response, self.is_whole = response, True
+        self.reason = dig(response, "incomplete_details", "reason") or response.get("status")
 
 
 def _items(message: Message) -> Iterator[Json]:

@@ -1,53 +1,129 @@
-"""What the providers that speak HTTP have in common."""
+"""What the providers that speak HTTP have in common: a call, from its body to its reply."""
 
 import asyncio
-import base64
+import json
 import os
 import re
-from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from typing import Any, ClassVar
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
+from contextlib import aclosing, contextmanager
+from functools import cached_property
+from typing import Annotated, Any, ClassVar
+
+from msgspec import Meta
+from msgspec.structs import replace
 
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import Reply, Stop
-from chesseval.core.request import Image, Request
-from chesseval.core.spec import ModelSpec
+from chesseval.core.reply import Cost, Reply, ServerFault, Stop, Usage
+from chesseval.core.request import Request
+from chesseval.core.secrets import Scrubber, secrets_in
+from chesseval.core.spec import TRANSPORT_KEYS, Count, ModelSpec
+from chesseval.providers.connections import Route
 from chesseval.providers.failures import classify
+from chesseval.providers.fields import Json, dig, tokens
+from chesseval.providers.stops import server_fault, with_stop
 
-Json = dict[str, Any]
+CAP_FIELDS = (
+    *("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"),
+    *("max_new_tokens", "n_predict"),
+)
+SAMPLE_FIELDS = ("n", "best_of", "candidate_count", "candidateCount")
+"""Each multiplies the output that is billed."""
+MOST_CHARS_PER_TOKEN = 6
+"""Prose has about 4. A reply that is this much longer than its cap has surely passed it."""
+SPARE_CHARS = 1000
+LONGEST_REPLY = 4_000_000
+"""Characters that are read of a reply that has no cap."""
+OVERRAN = "the server went on past the token cap, so the reply was cut off here"
 
-CONNECT_SECONDS = 30.0
-KEEPALIVE_SECONDS = 5.0
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+class Reader(ABC):
+    """Gathers one response, from its events or from its whole body."""
+
+    reason: Any = None
+    """The server's word for why the reply ended, once it has come."""
+    is_whole = False
+    """Whether the server has closed the reply, with or without a reason."""
+
+    @abstractmethod
+    def add(self, event: Json) -> int:
+        """Take in an event or a whole body, and return how many characters it brought."""
+
+    @abstractmethod
+    def reply(self) -> Reply:
+        """Return what has come so far. The stop reason is not yet applied."""
 
 
 class Remote(Provider):
-    keys: ClassVar[Mapping[str, Any]] = {"extra_body": dict[str, Any]}
+    """A model behind an HTTP API. A protocol writes the body, the events and their reader."""
+
+    keys: ClassVar[Mapping[str, Any]] = {
+        "extra_body": dict[str, Any],
+        "headers": dict[str, str],
+        "top_p": Annotated[float, Meta(ge=0, le=1)],
+        "seed": int,
+        "stream": bool,
+        "rpm": Count,
+        "tpm": Count,
+        "client_cert": str,
+    }
     timeout = 1800.0  # A model may think for many minutes without streaming a word.
     default_url: ClassVar[str | None] = None
     url_env: ClassVar[str] = ""
     key_envs: ClassVar[tuple[str, ...]] = ()
     """Where its key may be, in order. With none, a key is optional."""
+    unsendable: ClassVar[tuple[str, ...]] = ()
+    """Which of temperature, stop, top_p and seed its protocol has no field for."""
+    concessions: ClassVar[Mapping[str, str]] = {}
+    """What it leaves out of a request if the server objects, with the warning to give, if any."""
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
-        url = spec.base_url or os.environ.get(self.url_env) or self.default_url
         if not spec.model:
             raise UsageError(f"name a model, as in {spec.provider}/MODEL")
-        if not url:
-            raise UsageError("needs base_url=, such as base_url=http://127.0.0.1:8080/v1")
+        url = spec.base_url or os.environ.get(self.url_env) or self.usual_url()
         self.url = url.rstrip("/")
         self._key_envs = (spec.api_key_env,) if spec.api_key_env else self.key_envs
         keys = {name: os.environ.get(name, "").strip() for name in self._key_envs}
         self.key_env = next((name for name in keys if keys[name]), "")
         self.secret = keys.get(self.key_env, "")
+        self.extra_body: Json = self.options.get("extra_body", {})
+        self.headers = {
+            name.lower(): _VARIABLE.sub(lambda found: os.environ.get(found[1], "").strip(), value)
+            for name, value in self.options.get("headers", {}).items()
+        }
+        self.requests_per_minute = self.options.get("rpm")
+        self.tokens_per_minute = self.options.get("tpm")
+        self.conceded: set[str] = set() if self.options.get("stream", True) else {"stream"}
+        """What the server has objected to, and is left out of every later request."""
+
+    def usual_url(self) -> str:
+        """Return the server's address where neither the spec nor the environment gives one."""
+        if not self.default_url:
+            raise UsageError("needs base_url=, such as base_url=http://127.0.0.1:8080/v1")
+        return self.default_url
+
+    @cached_property
+    def route(self) -> Route:
+        return Route(self.url, self.options.get("client_cert"))
+
+    @property
+    def scrubber(self) -> Scrubber:
+        in_headers = secrets_in(self.headers)
+        from_variables = (os.environ.get(name, "").strip() for name in self._header_variables)
+        return Scrubber([self.secret, *secrets_in(self.extra_body), *in_headers, *from_variables])
 
     def identity(self) -> Json:
-        return super().identity() | {"base_url": self.url}
+        identity = {k: v for k, v in super().identity().items() if k not in TRANSPORT_KEYS}
+        # Other headers carry credentials and labels, whose change must buy nothing again.
+        betas = {name: value for name, value in self.headers.items() if name.endswith("-beta")}
+        return identity | {"base_url": self.url} | betas
 
     def check(self) -> None:
-        if self._key_envs and not self.secret:
+        if not self.secret and (self.spec.api_key_env or not self.finds_credentials()):
             # A name that is not in capitals may be the key itself.
             names = [
                 name if name.isupper() else "api_key_env's variable" for name in self._key_envs
@@ -55,81 +131,184 @@ class Remote(Provider):
             raise UsageError(f"no API key: set {' or '.join(names)}")
         if not re.fullmatch(r"[!-~]*", self.secret):
             raise UsageError(f"the API key in {self.key_env} has a space or a non-ASCII character")
+        for variable in self._header_variables:
+            if not os.environ.get(variable):
+                raise UsageError(f"a header needs the variable {variable}, which is not set")
+        for name, value in self.headers.items():
+            if not (re.fullmatch(r"[\w-]+", name, re.ASCII) and re.fullmatch(r"[ -~]*", value)):
+                raise UsageError("a header has a line break or a non-ASCII character")
+        self.route  # noqa: B018  Making it checks the proxy and the certificates.
+
+    def finds_credentials(self) -> bool:
+        """Whether calls can be made without an API key."""
+        return not self.key_envs
+
+    def cap_for(self, request: Request) -> int | None:
+        caps = self._in_extra_body(CAP_FIELDS)
+        if not caps:
+            return request.max_tokens
+        return None if None in caps else max(filter(None, caps), default=None)
+
+    def most_output(self, request: Request) -> int | None:
+        samples = max(filter(None, self._in_extra_body(SAMPLE_FIELDS)), default=1)
+        return request.max_tokens and request.max_tokens * samples
+
+    def fault_in(self, reply: Reply, request: Request) -> ServerFault | None:
+        return server_fault(reply, request.max_tokens or self.spec.usual_cap)
+
+    async def describe(self, request: Request) -> Json:
+        body = await self.body(request, self.conceded)
+        return {"url": self.url, "headers": self.headers, "body": self.as_sent(body, self.conceded)}
 
     async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
-        with self.classifying():
-            return await self.stream(request, heartbeat)
+        conceded = set(self.conceded)
+        while True:
+            try:
+                with self.classifying():
+                    return await self._call(request, conceded, heartbeat)
+            except ProviderError as error:
+                # A request that is turned down as invalid is not billed, so this is no retry.
+                objection = self._objection(error, request)
+                if objection is None or objection in conceded:
+                    raise
+                conceded.add(objection)
+                self.concede(objection)
+
+    @abstractmethod
+    async def body(self, request: Request, conceded: set[str]) -> Json:
+        """Return a request in this protocol's form, without what has been conceded."""
+
+    def as_sent(self, body: Json, conceded: set[str]) -> Json:
+        """Return the body of a live call, with the user's own fields."""
+        return body | ({} if "stream" in conceded else {"stream": True}) | self.extra_body
+
+    @abstractmethod
+    def events(self, body: Json, conceded: set[str]) -> AsyncGenerator[Json]:
+        """Make the call, and yield its events, or its whole body. Let the client's errors out."""
+
+    @abstractmethod
+    def reader(self, body: Json) -> Reader:
+        """Return a reader for the response to this body."""
+
+    def objection_in(self, message: str, request: Request) -> str | None:
+        """Return the part of a request that an error objects to, if the call can do without it."""
+        return None
+
+    def concede(self, objection: str) -> None:
+        """Remember an objection, so that later requests do not meet it."""
+        self.conceded.add(objection)
+
+    def batch_entry(self, request: Request, body: Json, response: Any) -> Reply | ProviderError:
+        """Read one response of a batch. A broken one must not lose the others."""
+        try:
+            with self.classifying():
+                reader = self.reader(body)
+                reader.add(response)
+                return self._concluded(reader, request, self.conceded)
+        except ProviderError as error:
+            return error
+
+    def failed_entry(self, request: Request, error: ProviderError) -> ProviderError:
+        """Return the error of a batch's entry, as one to ask again if a concession mends it."""
+        if objection := self._objection(error, request):
+            self.concede(objection)
+            error.failure = Failure.UNAVAILABLE
+        return error
 
     @contextmanager
     def classifying(self) -> Iterator[None]:
         """Turn whatever the SDK raises into a :class:`ProviderError`."""
         try:
             yield
-        except ProviderError:
+        except (ProviderError, UsageError):
             raise
         except Exception as error:
             raise classify(error, self.url) from error
 
-    @abstractmethod
-    async def stream(self, request: Request, heartbeat: Heartbeat) -> Reply:
-        """Make the call, and let the client's errors through."""
+    def _objection(self, error: ProviderError, request: Request) -> str | None:
+        is_invalid = error.failure is Failure.REJECTED and error.status in (400, 422)
+        return self.objection_in(str(error), request) if is_invalid else None
+
+    async def _call(self, request: Request, conceded: set[str], heartbeat: Heartbeat) -> Reply:
+        body = await self.body(request, conceded)
+        reader, left = self.reader(body), self._most_chars(request)
+        try:
+            async with aclosing(self.events(self.as_sent(body, conceded), conceded)) as events:
+                async for event in events:
+                    characters = reader.add(event)
+                    heartbeat(characters)
+                    # Only more text counts, so a reply that came in one large piece may still end.
+                    if left < 0 and characters and not reader.reason:
+                        return self._overran(reader)
+                    left -= characters
+        except (Exception, asyncio.CancelledError):
+            if not reader.reason:  # After its stop reason the reply is whole, whatever follows.
+                raise
+        return self._concluded(reader, request, conceded)
+
+    def _most_chars(self, request: Request) -> int:
+        if request.max_tokens is None or request.hosted_code:
+            return LONGEST_REPLY
+        return request.max_tokens * MOST_CHARS_PER_TOKEN + SPARE_CHARS
+
+    def _overran(self, reader: Reader) -> Reply:
+        """Return what a server that obeys the cap would have sent. Its counts never came."""
+        reply = replace(reader.reply(), usage=Usage(), cost=Cost(), tool_calls=(), native=None)
+        return replace(reply, stop=Stop.TRUNCATED, stop_detail="overran", warnings=(OVERRAN,))
+
+    def _concluded(self, reader: Reader, request: Request, conceded: set[str]) -> Reply:
+        reply = _without_false_zeros(reader.reply())
+        reply = with_stop(reply, reader.reason, request.max_tokens, is_whole=reader.is_whole)
+        warnings = [self.concessions.get(name) for name in sorted(conceded)]
+        warnings += [
+            f"{name} was not sent: this API has no such field" for name in self._unsent(request)
+        ]
+        return replace(reply, warnings=(*reply.warnings, *filter(None, warnings)))
+
+    def _unsent(self, request: Request) -> list[str]:
+        given = self.options | {"temperature": request.temperature, "stop": request.stop or None}
+        return [name for name in self.unsendable if given.get(name) is not None]
+
+    @property
+    def _header_variables(self) -> list[str]:
+        return _VARIABLE.findall(" ".join(self.options.get("headers", {}).values()))
+
+    def _in_extra_body(self, names: tuple[str, ...]) -> list[int | None]:
+        """Return the values that ``extra_body`` gives to these fields. None is no limit."""
+        extra = self.extra_body
+        tables = [extra, dig(extra, "generationConfig"), dig(extra, "generation_config")]
+        return [
+            tokens(table, name)
+            for table in tables
+            for name in names
+            if isinstance(table, dict) and name in table
+        ]
 
 
-def stop_for(reason: str | None, stops: Mapping[str, Stop]) -> Stop:
-    """Translate a stop reason. No SDK raises on a stream that closes cleanly but early."""
-    if not reason:
-        raise ProviderError("the stream ended without a stop reason", Failure.DROPPED)
-    if reason not in stops:
-        raise ProviderError(f"the reply broke off: {reason}", Failure.DROPPED)
-    return stops[reason]
+async def sdk_events(
+    post: Callable[..., Any], stream_class: Any, path: str, body: Json
+) -> AsyncGenerator[Json]:
+    """POST through the anthropic or openai SDK, and yield plain objects.
+
+    These cost half as much as the typed ones, and keep the fields that the SDK does not know.
+    """
+    async with await post(
+        path, body=body, cast_to=object, stream=True, stream_cls=stream_class
+    ) as events:
+        # A server that does not stream sends one object, whatever it was asked for.
+        if "json" in events.response.headers.get("content-type", ""):
+            content = await events.response.aread()
+            if content.lstrip().startswith(b"{"):
+                yield json.loads(content)
+                return
+        async for event in events:
+            yield event
 
 
-@contextmanager
-def keeping_finished(finished: Callable[[], object]) -> Iterator[None]:
-    """Ignore a stream that breaks or stalls after its stop reason: the reply is whole."""
-    try:
-        yield
-    except (Exception, asyncio.CancelledError):
-        if not finished():
-            raise
-
-
-def without_none(**fields: Any) -> Json:
-    return {name: value for name, value in fields.items() if value is not None}
-
-
-def dig(value: Any, *path: str) -> Any:
-    """Look into nested objects, any of which may be missing or null."""
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def tokens(usage: Any, *path: str) -> int | None:
-    """A count that makes no sense is unknown. It must neither be priced nor lose the reply."""
-    number = dig(usage, *path)
-    return int(number) if type(number) in (int, float) and 0 <= number < 2**40 else None
-
-
-def name_in(value: Any, key: str) -> str:
-    return name if isinstance(name := dig(value, key), str) else ""
-
-
-def base64_of(image: Image) -> str:
-    return base64.b64encode(image.data).decode()
-
-
-def data_url(image: Image) -> str:
-    return f"data:{image.media_type};base64,{base64_of(image)}"
-
-
-def sdk_options(sdk: Any) -> Json:
-    """Client options for the anthropic and openai SDKs, which leave all control to the broker."""
-    import httpx2
-
-    pool = httpx2.Limits(max_connections=10_000, keepalive_expiry=KEEPALIVE_SECONDS)
-    return {
-        "max_retries": 0,
-        "timeout": sdk.Timeout(None, connect=CONNECT_SECONDS),
-        "http_client": sdk.DefaultAioHttpClient(limits=pool),
-    }
+def _without_false_zeros(reply: Reply) -> Reply:
+    """Some proxies fill in the counts with zeros, which would price a long reply at $0."""
+    usage = reply.usage
+    if not (reply.text.strip() or reply.trace) or 0 not in (usage.input, usage.output):
+        return reply
+    usage = replace(usage, input=usage.input or None, output=usage.output or None)
+    return replace(reply, usage=usage, cost=reply.cost if reply.cost.usd else Cost())

@@ -10,15 +10,14 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Outcome
 from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.families import claimed_fidelity
 from chesseval.core.files import read_json_lines
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import FREE, Cost, Fidelity, Reply, Stop, Usage
+from chesseval.core.reply import FREE, Cost, Fidelity, Reply, ServerFault, Stop, Usage
 from chesseval.core.request import Request, digest
-from chesseval.core.spec import Count, ModelSpec
+from chesseval.core.spec import PLAIN_CAP, Count, ModelSpec
 from chesseval.core.text import one_line, storable
-from chesseval.providers.fidelity import claimed_fidelity
-from chesseval.providers.openai import read_usage
-from chesseval.providers.remote import dig
+from chesseval.providers.fields import dig, read_usage
 
 AT_THE_CAP = 0.999
 """Recordings have no stop reason, and providers stop a few tokens short of the cap."""
@@ -36,6 +35,7 @@ class Line(msgspec.Struct):
     output_tokens: Tokens | None = None
     trial: int | None = None
     stop: Stop | None = None
+    error: Any = None
 
 
 class Exported(msgspec.Struct):
@@ -62,6 +62,7 @@ class Inference(msgspec.Struct):
     latency_ms: Figure | None = None
     provider_meta: Any = None
     raw_message: Any = None
+    error: Any = None
     chesseval: Exported | None = None
 
 
@@ -74,7 +75,8 @@ class Recording(NamedTuple):
     reply: Reply
     stop: Stop | None = None
     prompt: str | None = None
-    failed: bool = False
+    failure: str | None = None
+    """Why the recorded call failed, if it did."""
     cap: int | None = None
 
 
@@ -109,6 +111,12 @@ class Replay(Provider):
         with self._path.open("rb") as file:
             return {"provider": "replay", "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
+    def fault_in(self, reply: Reply, request: Request) -> ServerFault | None:
+        recording = self._find(request.hint.item, request.hint.trial)
+        if recording and recording.failure:
+            return ServerFault("the recorded call failed", recording.failure, lasting=True)
+        return None
+
     def covers(self, item: str, trial: int) -> bool:
         return self._find(item, trial) is not None
 
@@ -117,8 +125,8 @@ class Replay(Provider):
         if recording is None:
             raise ProviderError(f"{self._path.name} has no reply to this question")
         reply = recording.reply
-        if recording.failed:
-            raise ProviderError(f"the recorded call failed: {reply.text}")
+        if recording.failure:
+            raise ProviderError(f"the recorded call failed: {recording.failure}")
         if recording.prompt not in (None, request.messages[-1].text):
             reply = replace(reply, warnings=("recorded for another prompt variant",))
         if request.hint.trial > 1 and recording is self._find(request.hint.item, 1):
@@ -130,14 +138,17 @@ class Replay(Provider):
 
     def _as_recorded(self, spec: ModelSpec) -> ModelSpec:
         """Give the spec the recording's token cap, unless it has its own."""
-        caps = {recording.cap for recording in self._recordings.values()} - {None}
-        if len(caps) > 1 and not spec.max_tokens:
+        recordings = self._recordings.values()
+        cap = max((recording.cap for recording in recordings if recording.cap), default=None)
+        cut_at = {recording.cap for recording in recordings if recording.stop is Stop.TRUNCATED}
+        if cut_at - {cap, None} and not spec.max_tokens:
             raise UsageError(f"{self._path}: the lines have several token caps: give max_tokens=")
-        if caps:
-            return replace(spec, max_tokens=spec.max_tokens or caps.pop())
+        if cap or spec.max_tokens:
+            return replace(spec, max_tokens=spec.max_tokens or cap)
         if "-thinking" in self._path.name and spec.thinking is None and spec.effort is None:
             return replace(spec, thinking=True)  # The harnesses record the larger cap only thus.
-        return spec
+        # Without that mark they used the smaller cap, whichever model the file is named after.
+        return replace(spec, max_tokens=PLAIN_CAP) if spec.reasons_unasked else spec
 
     def _find(self, item: str, trial: int) -> Recording | None:
         return self._recordings.get((item, trial)) or self._recordings.get((item, None))
@@ -149,7 +160,7 @@ class Replay(Provider):
 
     def _add(self, key: tuple[str, int | None], recording: Recording) -> None:
         # A resumed run appends its second try, so the last line wins, unless it failed.
-        if key not in self._recordings or not recording.failed:
+        if key not in self._recordings or not recording.failure:
             self._recordings[key] = recording
 
     def _read(self, row: dict[str, Any]) -> tuple[tuple[str, int | None], Recording]:
@@ -167,8 +178,8 @@ class Replay(Provider):
         text, usage = line.response or "", Usage(output=line.output_tokens)
         fidelity = claimed_fidelity(self._path.name)  # Only the name can say whose trace this is.
         reply = Reply(text, usage=usage, trace=line.thinking or "", fidelity=fidelity)
-        failed = text.startswith("ERROR:") and not line.output_tokens
-        recording = Recording(reply, line.stop, failed=failed)
+        failure = _failure(reply, line.response, line.error)
+        recording = Recording(reply, line.stop, failure=None if line.stop else failure)
         if is_exported:
             series = digest(row.get("model"), row.get("suite"), row["settings"])
             self._exported.add(series)
@@ -191,8 +202,19 @@ class Replay(Provider):
             served_model=model,
             served_by=str(dig(routing, "finalProvider") or ""),
         )
-        failed = reply.text.startswith("ERROR:") and not reply.usage.output
-        return Recording(reply, prompt=inference.prompt, failed=failed)
+        failure = _failure(reply, inference.response, inference.error)
+        return Recording(reply, prompt=inference.prompt, failure=failure)
+
+
+def _failure(reply: Reply, response: str | None, error: object) -> str | None:
+    """Return why a recorded call failed, if the line shows that the model never had its say."""
+    if error and not response:
+        return str(error)
+    if reply.usage.output or reply.trace:
+        return None
+    if response is None or (response == "" and reply.usage.output == 0):
+        return "it has no response"
+    return response if response.startswith("ERROR:") else None
 
 
 def _mended(row: dict[str, Any]) -> dict[str, Any]:
@@ -216,4 +238,5 @@ def _restored(recording: Recording, exported: Exported) -> Recording:
     elif exported.cost_source == "computed" and reply.cost.usd:
         reply = replace(reply, cost=Cost(reply.cost.usd, "computed"))
     failed = exported.outcome is Outcome.ERROR
-    return Recording(reply, exported.stop, recording.prompt, failed, exported.max_tokens)
+    failure = (recording.failure or "it was exported as an error") if failed else None
+    return Recording(reply, exported.stop, recording.prompt, failure, exported.max_tokens)

@@ -110,7 +110,8 @@ class Archive:
         """Return the cost of the replies that count: the model's first, then any other's."""
         entries = [row.entry for row in series.rows.values()]
         charges = self._ledger.charges(entries, series.runs)
-        return added_up([series.model], charges, self._ledger.unanswered(entries, series.runs))
+        unanswered = self._ledger.unanswered(entries, series.runs)
+        return added_up(series.info, [series.model], charges, unanswered)
 
     def _run_summary(self, run: RunInfo, regrade: bool) -> Summary:
         run, stored = self._read(run)

@@ -10,14 +10,10 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Job, Outcome
 from chesseval.core.result import Result
+from chesseval.core.spec import INCIDENTAL_KEYS
 from chesseval.core.text import count
 from chesseval.runner.ledger import Entry
 from chesseval.runner.records import RunInfo
-
-_SHAPE_NO_ANSWER = {
-    *("name", "base_url", "api_key_env", "price_in", "price_out", "concurrency", "retries"),
-    *("timeout", "patience", "batch_size", "device", "path"),
-}
 
 
 class Row(NamedTuple):
@@ -51,7 +47,7 @@ class Part:
         """All that makes two runs' answers unlike, as a selector spells it."""
         spec = dict(self.run.models.get(self.model, {}))
         spec |= spec.pop("extra", {})
-        settings = {key: value for key, value in spec.items() if key not in _SHAPE_NO_ANSWER}
+        settings = {key: value for key, value in spec.items() if key not in INCIDENTAL_KEYS}
         if self.model in self.run.tools:  # One spec may have more tools on another machine.
             settings["tools"] = ",".join(self.run.tools[self.model]) or "none"
         settings |= self.variant | {"trials": self.run.trials, "scoring": self.scoring}

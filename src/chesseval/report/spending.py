@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from chesseval.core.reply import Cost, trace_coverage
+from chesseval.runner.records import RunInfo
 from chesseval.runner.store import Charge, Store
 
 
@@ -68,16 +69,21 @@ class Spending(Struct):
             _count(self.served, server)
         for warning in receipt.warnings:
             _count(self.warnings, warning)
+        if receipt.fault:
+            _count(self.warnings, f"not graded, because {receipt.fault.cause}")
         if receipt.reasoning_payload and receipt.reasoning_payload not in self.reasoning_payloads:
             self.reasoning_payloads.append(receipt.reasoning_payload)
 
 
-def spending(store: Store, run: str, models: list[str]) -> list[Spending]:
-    return added_up(models, store.charges(run), store.unanswered(run))
+def spending(store: Store, run: RunInfo) -> list[Spending]:
+    return added_up(run, run.models, store.charges(run.id), store.unanswered(run.id))
 
 
 def added_up(
-    models: list[str], charges: Iterable[Charge], unanswered: Counter[tuple[str, str]]
+    run: RunInfo,
+    models: Iterable[str],
+    charges: Iterable[Charge],
+    unanswered: Counter[tuple[str, str]],
 ) -> list[Spending]:
     """Return the totals of these models, and of any other that was called, such as a judge."""
     totals = {model: Spending(model) for model in models}
@@ -87,6 +93,7 @@ def added_up(
         total.failed, total.lost = unanswered[model, "failed"], unanswered[model, "lost"]
         total.in_doubt = unanswered[model, "in_doubt"] + unanswered[model, "sent"]
         total.batched = unanswered[model, "batched"]
+        total.warnings |= run.warnings.get(model, {})
     return list(totals.values())
 
 

@@ -31,7 +31,7 @@ class Summary(Struct):
     def of(cls, store: Store, run: RunInfo, results: list[Result], registry: Registry) -> "Summary":
         folder = str(store.run_folder(run.id))
         counts = scores(run, results, registry)
-        return cls(FORMAT, run, folder, counts, spending(store, run.id, list(run.models)), [run.id])
+        return cls(FORMAT, run, folder, counts, spending(store, run), [run.id])
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"

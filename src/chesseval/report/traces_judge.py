@@ -20,7 +20,7 @@ from chesseval.core.request import Request, digest
 from chesseval.core.result import Result
 from chesseval.core.settings import Settings
 from chesseval.core.suite import Model, Suite
-from chesseval.report.spending import Spending, spending
+from chesseval.report.spending import Spending, added_up
 from chesseval.runner.broker import Broker
 from chesseval.runner.run import Run
 from chesseval.runner.store import Store
@@ -149,5 +149,7 @@ def _account(run: Run, name: str, asked: int) -> JudgeRun:
         results = store.results(run.info.id)
         errors = [result.message for result in results if result.outcome is Outcome.ERROR]
         unreadable = sum(not result.data for result in results) - len(errors)
-        [spent] = spending(store, run.info.id, [name])
+        [spent] = added_up(
+            run.info, [name], store.charges(run.info.id), store.unanswered(run.info.id)
+        )
         return JudgeRun(spent, asked, unreadable, errors, run.info.cause)

@@ -17,9 +17,10 @@ from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, StoreError
 from chesseval.core.provider import BatchProvider, BatchResults
 from chesseval.core.reply import Reply
-from chesseval.core.request import Request
 from chesseval.runner import replies, rescue
+from chesseval.runner.budget import Reservation
 from chesseval.runner.cache import Cache, Order
+from chesseval.runner.prices import worst_case
 from chesseval.runner.run import Run
 from chesseval.runner.store import BatchEntry
 
@@ -35,8 +36,14 @@ KEPT_FOR = 42 * 24 * 3600
 """Seconds. No provider keeps a batch's results for longer."""
 
 
+class CannotPoll(Exception):
+    """A batch's state cannot be read, so its calls go on waiting."""
+
+
 @dataclass
 class Gathering:
+    """The requests of the next batch."""
+
     orders: list[Order] = field(default_factory=list)
     size: int = 0
 
@@ -46,41 +53,65 @@ class Gathering:
 
 
 class Batches:
+    """Gathers requests into batches, submits them, and polls each until it ends."""
+
     def __init__(self, provider: BatchProvider, run: Run) -> None:
         self._provider = provider
         self._run = run
-        self._next: tuple[Gathering, asyncio.Task[str]] | None = None
+        self._next: tuple[Gathering, asyncio.Task[rescue.Submission]] | None = None
         self._polls: dict[str, asyncio.Task[dict[str, ProviderError]]] = {}
+        self._reservations: dict[str, Reservation] = {}
+        """Of the calls that wait in a batch, by key."""
 
-    async def call(self, order: Order, cache: Cache) -> Call:
-        key, request, _ = order
-        if batch := self._run.store.batch_of(key):
-            return await self._collected(batch, key, request, cache)
-        async with self._run.paying(request, self._provider, batched=True) as reservation:
-            if stored := cache.find(key, request):
-                return stored
-            try:
-                batch = await self._shared(self._gather(order))
-                call = await self._collected(batch, key, request, cache)
-            except ProviderError as error:
-                reservation.billed = None if error.billed else 0.0
-                raise
-            reservation.billed = call.reply.cost.usd
-            return call
+    async def buy(self, order: Order, cache: Cache) -> Call | None:
+        """Put a request in the next batch. Return None if another run has taken it."""
+        async with self._run.paying(order.request, self._provider, batched=True) as reservation:
+            submission = await self._shared(self._gather(order))
+            if order.key not in submission.calls:
+                return None
+            reservation.billed = None
+            self._reservations[order.key] = reservation
+            return await self.collect(submission.batch, order, cache)
 
-    async def _collected(self, batch: str, key: str, request: Request, cache: Cache) -> Call:
+    async def collect(self, batch: str, order: Order, cache: Cache) -> Call:
+        """Wait for the batch that holds a request, and return its reply."""
         if batch not in self._polls:
             self._polls[batch] = _task(self._poll(batch))
-        errors = await self._shared(self._polls[batch])
-        if key not in errors and (stored := cache.find(key, request)):
+        try:
+            errors = await self._shared(self._polls[batch])
+        except CannotPoll as error:
+            raise self._run.stop(f"{self._provider.spec.name}: {error}") from None
+        if order.key not in errors and (stored := cache.find(order.key, order.request)):
             return replace(stored, cached=False)
-        raise errors.get(key) or _unanswered(batch)
+        raise errors.get(order.key) or _unanswered(batch)
+
+    def adopt(self, batch: str) -> None:
+        """Poll a batch that an earlier run left, and hold its worst case until it ends."""
+        budget = self._run.budget
+        if budget is None or batch in self._polls:
+            return
+        held = {
+            key: budget.hold(worst_case(entry.request, self._provider, batched=True) or 0.0)
+            for key, entry in self._run.store.batch_entries(batch).items()
+        }
+        for reservation in held.values():
+            reservation.billed = None
+        self._reservations |= held
+
+        async def poll() -> dict[str, ProviderError]:
+            try:
+                return await self._poll(batch)
+            finally:
+                for reservation in held.values():
+                    budget.settle(reservation)
+
+        self._polls[batch] = _task(poll())
 
     async def _shared(self, task: asyncio.Task[T]) -> T:
         with self._run.waiting():
             return await asyncio.shield(task)
 
-    def _gather(self, order: Order) -> asyncio.Task[str]:
+    def _gather(self, order: Order) -> asyncio.Task[rescue.Submission]:
         if self._next is None or self._next[0].full:
             gathering = Gathering()
             self._next = gathering, _task(self._submit_when_quiet(gathering))
@@ -89,7 +120,7 @@ class Batches:
         gathering.size += len(msgspec.json.encode(order.request))
         return submission
 
-    async def _submit_when_quiet(self, gathering: Gathering) -> str:
+    async def _submit_when_quiet(self, gathering: Gathering) -> rescue.Submission:
         size = 0
         while size < gathering.size:
             size = gathering.size
@@ -103,11 +134,16 @@ class Batches:
         finally:
             self._run.meter.in_flight -= 1
 
-    async def _submit(self, orders: list[Order]) -> str:
-        store, run, name = self._run.store, self._run.info.id, self._provider.spec.name
-        calls = {o.key: store.begin_call(run, o.key, o.account, o.request) for o in orders}
+    async def _submit(self, orders: list[Order]) -> rescue.Submission:
+        store, name = self._run.store, self._provider.spec.name
+        begun = {o.key: self._run.begin_call(o.key, o.account, o.request) for o in orders}
+        calls = {key: call for key, call in begun.items() if call is not None}
+        if not calls:
+            return rescue.Submission("", {})
         try:
-            batch = await self._provider.submit({key: request for key, request, _ in orders})
+            batch = await self._provider.submit(
+                {o.key: o.request for o in orders if o.key in calls}
+            )
         except ProviderError as error:
             error = replies.safe(error, self._provider)
             for call in calls.values():
@@ -115,8 +151,9 @@ class Batches:
             if error.billed:  # It may have been accepted, and another would be paid for as well.
                 raise self._run.stop(f"{name}: a batch may have been submitted: {error}") from None
             raise error from None
-        rescue.keep(store, rescue.Submission(batch, calls))
-        return batch
+        submission = rescue.Submission(batch, calls)
+        rescue.keep(store, submission)
+        return submission
 
     async def _poll(self, batch: str) -> dict[str, ProviderError]:
         """Wait for a batch, and store all its replies, whether or not this run wants them."""
@@ -131,27 +168,36 @@ class Batches:
             entries = store.batch_entries(batch)  # Another run may have come first.
         errors, trouble = {}, None
         for key, entry in entries.items():
-            result = self._finished(results.get(key) or _unanswered(batch), entry.request)
             try:
-                if isinstance(result, Reply):
-                    meter.add(result)
-                    rescue.keep(store, rescue.Answer(entry.call, key, self._run.info.id, result))
-                else:
-                    errors[key] = result
-                    store.fail_call(entry.call, result)
-            except StoreError as error:  # The rest must be set aside too.
-                trouble = error
+                if error := self._keep(key, entry, results.get(key) or _unanswered(batch)):
+                    errors[key] = error
+            except StoreError as cause:  # The rest must be set aside too.
+                trouble = cause
         if trouble:
             raise trouble
         return errors
 
-    def _finished(self, result: Reply | ProviderError, request: Request) -> Reply | ProviderError:
+    def _keep(
+        self, key: str, entry: BatchEntry, result: Reply | ProviderError
+    ) -> ProviderError | None:
+        """Store one entry's result. Return its error, if it has no usable reply."""
+        run, provider = self._run, self._provider
         if isinstance(result, Reply):
             try:
-                return replies.finish(replace(result, batched=True), request, self._provider, 0)
+                result = replies.received(replace(result, batched=True), entry.request, provider, 0)
             except ProviderError as error:
                 result = error
-        return replies.safe(result, self._provider)
+        if isinstance(result, Reply):
+            answer = rescue.Answer(entry.call, key, run.info.id, result)
+            result = replies.keep(run.store, answer, provider)
+            run.meter.add(result)
+        else:
+            run.store.fail_call(entry.call, replies.safe(result, provider))
+        if reservation := self._reservations.pop(key, None):
+            run.charge(reservation, result, entry.request, provider)
+        if isinstance(result, ProviderError):
+            return result
+        return replies.UnusableReply(result) if result.fault else None
 
     async def _results(self, batch: str, entries: dict[str, BatchEntry]) -> BatchResults:
         requests = {key: entry.request for key, entry in entries.items()}
@@ -168,8 +214,8 @@ class Batches:
                     gone = ProviderError(f"batch {batch} is no longer kept", Failure.DROPPED)
                     return dict.fromkeys(requests, gone)
                 if hopeless or time.monotonic() - heard > self._provider.spec.patience:
-                    cause = f"cannot poll batch {batch}: {replies.safe(error, self._provider)}"
-                    raise self._run.stop(f"{self._provider.spec.name}: {cause}") from None
+                    cause = replies.safe(error, self._provider)
+                    raise CannotPoll(f"cannot poll batch {batch}: {cause}") from None
             await asyncio.sleep(delay)
             delay = min(1.5 * delay, LONGEST_POLL)
 

@@ -76,13 +76,13 @@ class Broker:
             jobs = self._start()
             ahead = self._ahead(test, job.model)
         if ahead or not jobs.is_ready(job):
-            self._wait(jobs.finish(job, ahead))
+            self.wait_for(jobs.finish(job, ahead))
         assert self.run is not None
         # Finished jobs wait in the store, so memory does not grow with their traces.
         return self.run.backlog.attempt(job)
 
     def ask(self, job: Job, request: Request, turn: int) -> Attempt:
-        return self._wait(self._start().ask(job, request, turn))
+        return self.wait_for(self._start().ask(job, request, turn))
 
     def amend(self, job: Job, data: dict[str, Any]) -> None:
         if self.run:
@@ -112,13 +112,13 @@ class Broker:
 
     def drain(self, timeout: float | None = None) -> bool:
         """After :meth:`stop`, wait for the calls in flight. Return whether all have ended."""
-        return self.run is None or self._wait(self._jobs.drain(timeout))
+        return self.run is None or self.wait_for(self._jobs.drain(timeout))
 
     def close(self) -> None:
         """Abandon what is in flight, and end the thread. The store stays open for reports."""
         self._closed = True
         if self.run:
-            self._wait(self._jobs.close())
+            self.wait_for(self._jobs.close())
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()
@@ -142,7 +142,7 @@ class Broker:
                 self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
                 self._thread.start()
                 self.run = run
-                self._wait(self._jobs.plan(self.planned))
+                self.wait_for(self._jobs.plan(self.planned))
                 asyncio.run_coroutine_threadsafe(self._jobs.keep_storing(), self._loop)
             return self._jobs
 
@@ -153,5 +153,6 @@ class Broker:
             self._closed, self._unusable = True, str(error)
             raise Stopped(self._unusable) from None
 
-    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+    def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run a coroutine in the thread that makes the calls, and return its result."""
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()

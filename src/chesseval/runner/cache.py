@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Call
 from chesseval.core.provider import Provider
+from chesseval.core.reply import Stop
 from chesseval.core.request import Hint, Request, digest
+from chesseval.core.spec import PLAIN_CAP, REASONING_CAP
 from chesseval.runner.prices import price
 from chesseval.runner.store import Store
 
@@ -22,6 +24,8 @@ class Order(NamedTuple):
 
 
 class Cache:
+    """One model's stored replies: those of every run, or of ``only_run``."""
+
     def __init__(self, provider: Provider, store: Store | None, only_run: str | None) -> None:
         self.provider = provider
         self._store = store
@@ -32,14 +36,14 @@ class Cache:
 
         ``sample`` tells apart the requests that are alike but must not share a reply.
         """
-        spec = self.provider.spec
         self.provider.require(request.features)
-        temperature = request.temperature if spec.temperature is None else spec.temperature
-        cap = spec.max_tokens or request.max_tokens
-        sent = replace(request, max_tokens=cap, temperature=temperature, hint=Hint())
-        asked = digest(sent, sample)
-        hint = replace(request.hint, seed=int(asked[:15], 16))
-        return digest(self._identity, asked), replace(sent, hint=hint)
+        key, sent = self._keyed(request, sample)
+        # Format 1 gave such a model the plain cap. A reply that finished under it is still good.
+        if self.provider.spec.reasons_unasked and request.max_tokens == REASONING_CAP:
+            old_key, old_sent = self._keyed(replace(request, max_tokens=PLAIN_CAP), sample)
+            if self._is_paid_for(old_key) and not self._is_paid_for(key):
+                return old_key, old_sent
+        return key, sent
 
     def find(self, key: str, request: Request) -> Call | None:
         if not (found := self._store and self._store.find_reply(key, self._only_run)):
@@ -47,6 +51,24 @@ class Cache:
         call, reply = found
         reply = replace(reply, cost=price(reply, self.provider))
         return Call(call, self.provider.spec.name, request, reply, cached=True)
+
+    def _keyed(self, request: Request, sample: object) -> tuple[str, Request]:
+        spec = self.provider.spec
+        temperature = request.temperature if spec.temperature is None else spec.temperature
+        cap = spec.max_tokens or request.max_tokens
+        sent = replace(request, max_tokens=cap, temperature=temperature, hint=Hint())
+        asked = digest(sent, sample)
+        hint = replace(request.hint, seed=int(asked[:15], 16))
+        sent = replace(sent, max_tokens=self.provider.cap_for(sent), hint=hint)
+        return digest(self._identity, asked), sent
+
+    def _is_paid_for(self, key: str) -> bool:
+        """Whether a reply that finished is stored under this key, or one waits in a batch."""
+        if self._store is None:
+            return False
+        if found := self._store.find_reply(key, self._only_run):
+            return found[1].stop is not Stop.TRUNCATED
+        return self._store.batch_of(key) is not None
 
     @cached_property
     def _identity(self) -> dict[str, Any]:

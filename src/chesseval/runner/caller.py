@@ -9,12 +9,12 @@ from msgspec.structs import replace
 from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import BatchProvider, Provider
-from chesseval.core.reply import Reply
+from chesseval.core.reply import Reply, Usage
 from chesseval.core.request import Request
 from chesseval.runner import replies, rescue
 from chesseval.runner.batches import MOST_ENTRIES, Batches
 from chesseval.runner.cache import Cache, Order
-from chesseval.runner.limiter import Limiter
+from chesseval.runner.limiter import Limiter, Pacer
 from chesseval.runner.retries import Breaker, Retries
 from chesseval.runner.run import Run
 from chesseval.runner.stream import Stream
@@ -23,26 +23,30 @@ LOOK_AGAIN = 0.2
 """Seconds between looks for a reply that another run is buying."""
 LONGEST_WAIT = 1800.0
 """Seconds. That run may have been suspended."""
+GRADED_AS_STORED = "graded as an earlier chesseval stored it, though only --no-cache asks again"
 
 
 class Caller:
-    def __init__(self, provider: Provider, run: Run) -> None:
+    """Makes one model's calls, with at most ``sockets`` of them in flight."""
+
+    def __init__(self, provider: Provider, run: Run, sockets: int) -> None:
         self.provider = provider
         self._spec = spec = provider.spec
         self._run = run
         self._cache = Cache(provider, run.store, run.info.id if run.settings.no_cache else None)
+        self.batches = Batches(provider, run) if isinstance(provider, BatchProvider) else None
+        self._sends_batches = bool(self.batches) and run.settings.batch
         limits = filter(None, (run.settings.concurrency, spec.concurrency))
-        self._limiter = Limiter(min(limits, default=provider.concurrency))
-        self._batches = Batches(provider, run) if isinstance(provider, BatchProvider) else None
+        most = min(min(limits, default=provider.concurrency), sockets)
+        self._limiter = Limiter(10 * MOST_ENTRIES if self._sends_batches else most)
+        self._pacer = Pacer(provider.requests_per_minute, provider.tokens_per_minute)
         self._breaker = Breaker(spec)
         self._places = itertools.count()
 
     @property
     def width(self) -> int:
         """How many of its jobs are worth having under way."""
-        return (
-            10 * MOST_ENTRIES if self._batches and self._run.settings.batch else self._limiter.most
-        )
+        return self._limiter.most
 
     async def call(self, request: Request, sample: object, account: str) -> Call:
         """Return the reply to a request, bought in the account's name if the store has none."""
@@ -50,7 +54,8 @@ class Caller:
         while buying := self._run.buying.get(key):
             await buying.wait()
         if stored := self._cache.find(key, request):
-            self._breaker.works()
+            self._check_stored(stored, account)
+            self._breaker.answered()
             return replace(stored, model=account)
         self._run.buying[key] = asyncio.Event()
         try:
@@ -67,6 +72,13 @@ class Caller:
         call = store.begin_call(run, key, account, request)
         store.answer_call(call, key, run, reply)
         return Call(call, account, request, reply, cached=False)
+
+    def _check_stored(self, stored: Call, account: str) -> None:
+        """Format 1 stored spoilt replies as answers. They are never bought again, but are named."""
+        if fault := self.provider.fault_in(stored.reply, stored.request):
+            if stored.reply.replayed:
+                raise replies.safe(ProviderError(str(fault)), self.provider)
+            self._run.info.warn(account, f"{GRADED_AS_STORED}: {fault.cause}")
 
     async def _buy(self, order: Order) -> Call:
         try:
@@ -94,51 +106,66 @@ class Caller:
             raise self._run.stop(f"{self._spec.name}: {cause}")
 
     async def _try(self, order: Order, *, again: bool) -> Call:
-        # A batch that was submitted is paid for, so it is collected even without --chess-batch.
-        if self._batches and (self._run.settings.batch or self._run.store.batch_of(order.key)):
-            return await self._batches.call(order, self._cache)
+        while True:
+            # A batch that was submitted is paid for, so it is collected even without --chess-batch.
+            if self.batches and (batch := self._run.store.batch_of(order.key)):
+                return await self.batches.collect(batch, order, self._cache)
+            if call := await self._in_turn(order, again=again) or await self._from_others(order):
+                return call
+
+    async def _in_turn(self, order: Order, *, again: bool) -> Call | None:
+        """Wait for a place, and buy the reply. Return None if another run has taken the request."""
         with self._run.waiting():
             call_round = await self._limiter.acquire(first=again)
         try:
-            return await self._send(order)
+            if self.batches and self._sends_batches:
+                call = await self.batches.buy(order, self._cache)
+            else:
+                call = await self._send(order)
         except ProviderError as error:
             if error.failure is Failure.RATE_LIMIT:
+                if self._sends_batches and self._limiter.limit > 1:
+                    self._breaker.works()  # The queue is full, and a smaller batch may still fit.
                 self._limiter.shrink(call_round)
                 self._limiter.pause(error.retry_after or 0)
             raise
         finally:
             self._limiter.release()
-
-    async def _send(self, order: Order) -> Call:
-        run, (key, request, name) = self._run, order
-        async with run.paying(request, self.provider, batched=False) as reservation:
-            begin = run.store.begin_call if run.settings.no_cache else run.store.claim_call
-            call = begin(run.info.id, key, name, request) or await self._after_others(order)
-            if isinstance(call, Call):
-                return call
-            reservation.billed = None
-            try:
-                reply = await Stream(run.meter, self._breaker).read(self.provider, request)
-            except ProviderError as error:
-                error = replies.safe(error, self.provider)
-                reservation.billed = None if error.billed else 0.0
-                run.store.fail_call(call, error)
-                raise error from None
-            reservation.billed = 0.0 if reply.replayed else reply.cost.usd
-            rescue.keep(run.store, rescue.Answer(call, key, run.info.id, reply))
         self._limiter.grow()
-        return Call(call, name, request, reply, cached=False)
+        return call
 
-    async def _after_others(self, order: Order) -> Call | int:
-        """Return the reply that another run on this folder buys, or else begin our own call."""
-        run, (key, request, name) = self._run, order
-        deadline = time.monotonic() + LONGEST_WAIT
-        while not (stored := self._cache.find(key, request)):
-            for sender in set(run.store.senders(key)) - {run.info.id}:
+    async def _send(self, order: Order) -> Call | None:
+        run, provider, (key, request, account) = self._run, self.provider, order
+        async with run.paying(request, provider, batched=False) as reservation:
+            with run.waiting():
+                expected = await self._pacer.wait(request)
+            if (call := run.begin_call(key, account, request)) is None:
+                return None
+            reservation.billed = None
+            stream = Stream(run.meter, self._breaker)
+            try:
+                reply = await stream.read(provider, request)
+            except ProviderError as error:
+                run.charge(reservation, error, request, provider)
+                run.store.fail_call(call, error)
+                self._pacer.settle(expected, Usage() if error.billed else Usage(0, 0))
+                raise
+            reply = replies.keep(run.store, rescue.Answer(call, key, run.info.id, reply), provider)
+            run.charge(reservation, reply, request, provider)
+        run.meter.add(reply, streamed=stream.tokens)
+        self._pacer.settle(expected, reply.usage)
+        if reply.fault:
+            raise replies.UnusableReply(reply)
+        return Call(call, account, request, reply, cached=False)
+
+    async def _from_others(self, order: Order) -> Call | None:
+        """Wait while another run on this folder has the request in flight, and return its reply."""
+        run, deadline = self._run, time.monotonic() + LONGEST_WAIT
+        while senders := set(run.store.senders(order.key)) - {run.info.id}:
+            for sender in senders:
                 run.bury_if_killed(sender)
-            begin = run.store.claim_call if time.monotonic() < deadline else run.store.begin_call
-            if call := begin(run.info.id, key, name, request):
-                return call
+            if time.monotonic() > deadline:
+                run.store.doubt_request(order.key)
             with run.waiting():
                 await asyncio.sleep(LOOK_AGAIN)
-        return stored
+        return self._cache.find(order.key, order.request)

@@ -9,7 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chesseval.core.agent import innermost
-from chesseval.core.attempt import Attempt, Item, Job
+from chesseval.core.attempt import Attempt, Item, Job, own_item
 from chesseval.core.errors import ChessevalError, ProviderError, Stopped, StoreError, UsageError
 from chesseval.core.provider import Provider
 from chesseval.core.request import Request
@@ -17,6 +17,7 @@ from chesseval.runner.caller import Caller
 from chesseval.runner.catalogue import Catalogue
 from chesseval.runner.run import Run
 from chesseval.runner.scheduler import Scheduler
+from chesseval.runner.sockets import available_sockets
 from chesseval.runner.transcript import Transcript
 
 STORE_EVERY = 0.25
@@ -28,6 +29,7 @@ class Jobs:
         self._run = run
         self._catalogue = catalogue
         self._callers: dict[Provider, Caller] = {}
+        self._sockets = available_sockets()
         self._planned: dict[Job, None] = {}
         self._conversations: dict[Job, Transcript] = {}
         self._scheduler = Scheduler(self._attempt, self._width, lookahead)
@@ -44,6 +46,8 @@ class Jobs:
         run.meter.jobs = len(self._planned)
         try:
             run.store.save_run(run.info)
+            if run.budget:
+                self._count_waiting_batches()
         except StoreError as error:
             run.stop(str(error))
 
@@ -74,8 +78,9 @@ class Jobs:
             self._conversations[job] = self._transcript(job)
         transcript = self._conversations[job]
         request = replace(request, max_tokens=request.max_tokens or transcript.spec.usual_cap)
-        item = Item(job.item, request.messages[-1].text, task_type="tests", category="Own tests")
-        return await self._recorded(item, transcript, self._say(transcript, request))
+        return await self._recorded(
+            own_item(job, request), transcript, self._say(transcript, request)
+        )
 
     def forget(self, job: Job) -> None:
         self._conversations.pop(job, None)
@@ -98,9 +103,17 @@ class Jobs:
         for caller in self._callers.values():
             await caller.provider.aclose()
 
+    def _count_waiting_batches(self) -> None:
+        """Give the batches that earlier runs left their room in the budget, before any new call."""
+        for name, provider in list(self._catalogue.providers.items()):
+            for batch in self._run.store.waiting_batches(name):
+                if batches := self._caller(innermost(provider)).batches:
+                    batches.adopt(batch)
+
     def _caller(self, provider: Provider) -> Caller:
         if provider not in self._callers:
-            self._callers[provider] = Caller(provider, self._run)
+            share = max(1, self._sockets // len(self._catalogue.providers))
+            self._callers[provider] = Caller(provider, self._run, share)
         info, name = self._run.info, provider.spec.name
         # A model that only agents call has no name in the catalogue, and no report of its own.
         if name not in info.models and self._catalogue.providers.get(name) is provider:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Job
 from chesseval.core.reply import Cost
+from chesseval.runner.corrections import RecordReader
 from chesseval.runner.database import Database
 from chesseval.runner.records import Receipt
 from chesseval.runner.store import FILE_NAME, Charge
@@ -30,6 +31,7 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self._db = Database(folder / FILE_NAME)
+        self._read = RecordReader(self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -55,16 +57,25 @@ class Ledger:
         }
 
     def charges(self, entries: Iterable[Entry], runs: list[str]) -> Iterator[Charge]:
-        """Yield each reply of these attempts once. It is reused unless these runs bought it."""
-        for model, reused, receipt, cost in self._db.rows(
+        """Yield each reply of these attempts once. It is reused unless these runs bought it.
+
+        The replies that these runs bought and could not use come last.
+        """
+        for model, reused, run, receipt, cost in self._db.rows(
             f"SELECT used.model, run NOT IN {_EACH.format(2)} OR calls.model != used.model,"
-            " receipt, cost FROM attempt_calls AS used JOIN calls ON calls.id = call"
+            " run, receipt, cost FROM attempt_calls AS used JOIN calls ON calls.id = call"
             f" WHERE attempt IN {_EACH.format(1)} GROUP BY used.model, call",
             _json(entry.id for entry in entries),
             _json(runs),
         ):
-            priced = replace(self._db.decode(receipt, Receipt), cost=self._db.decode(cost, Cost))
-            yield Charge(model, bool(reused), priced)
+            unpriced = self._read(receipt, Receipt, run, model)
+            yield Charge(model, bool(reused), replace(unpriced, cost=self._db.decode(cost, Cost)))
+        for model, receipt in self._db.rows(
+            "SELECT model, receipt FROM calls"
+            f" WHERE state = 'unusable' AND run IN {_EACH.format(1)}",
+            _json(runs),
+        ):
+            yield Charge(model, False, self._read(receipt, Receipt))
 
     def unanswered(self, entries: Iterable[Entry], runs: list[str]) -> Counter[tuple[str, str]]:
         """Count by model and state the calls of these runs or attempts that brought no reply."""

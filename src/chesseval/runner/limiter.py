@@ -1,10 +1,16 @@
-"""How many calls one model may have in flight."""
+"""How many calls one model may have in flight, and how soon after one another they leave."""
 
 import asyncio
 from collections import deque
+from time import monotonic
+
+from chesseval.core.reply import CHARS_PER_TOKEN, Usage
+from chesseval.core.request import Request
 
 GROWTH = 0.25
 """Added to the limit by each reply, so it grows by a quarter with each round of calls."""
+LONGEST_SLEEP = 0.1
+"""Seconds. A reply that was shorter than expected brings the next call forward."""
 
 
 class Limiter:
@@ -62,3 +68,40 @@ class Limiter:
             if not turn.cancelled():
                 self.in_flight += 1
                 turn.set_result(None)
+
+
+class Pacer:
+    """Spaces calls evenly, so as to stay under so many requests and tokens a minute."""
+
+    def __init__(self, requests_per_minute: int | None, tokens_per_minute: int | None) -> None:
+        self._request_seconds = 60 / requests_per_minute if requests_per_minute else 0.0
+        self._token_seconds = 60 / tokens_per_minute if tokens_per_minute else 0.0
+        self._next_request = self._next_token = 0.0
+        self._replies = self._output_tokens = 0
+        self._turn = asyncio.Lock()
+
+    async def wait(self, request: Request) -> float:
+        """Wait until a request may leave. Return the tokens that it is expected to use.
+
+        Its reply is expected to be of the mean length so far, or at first to reach its cap.
+        """
+        if not (self._request_seconds or self._token_seconds):
+            return 0.0
+        async with self._turn:
+            while (left := max(self._next_request, self._next_token) - monotonic()) > 0:
+                await asyncio.sleep(min(left, LONGEST_SLEEP))
+            output = self._output_tokens / self._replies if self._replies else request.max_tokens
+            expected = len(request.as_text()) / CHARS_PER_TOKEN + (output or 0)
+            self._next_request = monotonic() + self._request_seconds
+            self._next_token = monotonic() + expected * self._token_seconds
+        return expected
+
+    def settle(self, expected: float, usage: Usage) -> None:
+        """Put a call's own counts, if it has any, in the place of what was expected."""
+        if usage.input is None or usage.output is None:
+            return
+        self._replies += usage.output > 0
+        self._output_tokens += usage.output
+        excess = usage.input + usage.output - expected
+        start = max(self._next_token, monotonic()) if excess > 0 else self._next_token
+        self._next_token = start + excess * self._token_seconds

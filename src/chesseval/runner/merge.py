@@ -13,13 +13,13 @@ from typing import Any
 import msgspec
 
 from chesseval.core.errors import StoreError, UsageError
+from chesseval.runner.corrections import Corrections
 from chesseval.runner.database import Database
 from chesseval.runner.records import RunInfo
-from chesseval.runner.store import FILE_NAME, Store
+from chesseval.runner.store import CALL_STAGES, FILE_NAME, Store
 
 COPY_TRIES = 5
-# Of two copies of one call or run, the one that got further wins.
-_CALL_STAGES = ("sent", "in_doubt", "batched", "failed", "lost", "answered")
+# Of two copies of one run, the one that got further wins.
 _RUN_STAGES = ("running", "killed", "stopped", "finished")
 
 Row = dict[str, Any]
@@ -108,9 +108,10 @@ def _stamps(source: Path) -> dict[str, tuple[int, int]]:
 def _merge(source: Path, theirs: sqlite3.Connection, ours: sqlite3.Connection) -> Merged:
     merged = Merged(source)
     try:
-        _merge_runs(theirs, ours, merged)
-        calls = {row["id"]: _merge_call(row, ours, merged) for row in _rows(theirs, "calls")}
-        for attempt in _rows(theirs, "attempts"):
+        clean = Corrections(row["info"] for row in _rows(theirs, "runs")).scrubbed_row
+        _merge_runs(map(clean, _rows(theirs, "runs")), ours, merged)
+        calls = {row["id"]: _merge_call(clean(row), ours, merged) for row in _rows(theirs, "calls")}
+        for attempt in map(clean, _rows(theirs, "attempts")):
             used = _rows(theirs, "attempt_calls WHERE attempt = ?", attempt["id"])
             _merge_attempt(attempt, [u | {"call": calls[u["call"]]} for u in used], ours, merged)
         analyses = theirs.execute("SELECT * FROM analyses")
@@ -121,9 +122,9 @@ def _merge(source: Path, theirs: sqlite3.Connection, ours: sqlite3.Connection) -
     return merged
 
 
-def _merge_runs(theirs: sqlite3.Connection, ours: sqlite3.Connection, merged: Merged) -> None:
+def _merge_runs(rows: Iterator[Row], ours: sqlite3.Connection, merged: Merged) -> None:
     known = {row["id"]: _run_stage(row) for row in _rows(ours, "runs")}
-    for row in _rows(theirs, "runs"):
+    for row in rows:
         if _run_stage(row) > known.get(row["id"], (0, 0)):
             (_update if row["id"] in known else _insert)(ours, "runs", row)
             merged.runs.add(row["id"])
@@ -143,7 +144,7 @@ def _merge_call(row: Row, ours: sqlite3.Connection, merged: Merged) -> int:
     call, state = ours.execute(query, [row["key"], row["sent_at"]]).fetchone() or (None, None)
     if call is None:
         call = _insert(ours, "calls", row | {"id": None})
-    elif _CALL_STAGES.index(row["state"]) > _CALL_STAGES.index(state):
+    elif CALL_STAGES.index(row["state"]) > CALL_STAGES.index(state):
         _update(ours, "calls", row | {"id": call})
     else:
         return int(call)

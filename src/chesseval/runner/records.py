@@ -1,6 +1,5 @@
 """What the store keeps of a run and of a call, beside the replies."""
 
-import re
 from typing import Any, Literal
 
 import msgspec
@@ -8,12 +7,11 @@ from msgspec import Struct
 
 from chesseval.core.agent import Agent
 from chesseval.core.provider import Provider
-from chesseval.core.reply import Cost, Fidelity, Reply, Usage
+from chesseval.core.reply import Cost, Fidelity, Reply, ServerFault, Usage
 from chesseval.core.request import Value
+from chesseval.core.secrets import hidden_settings
 
 Status = Literal["running", "finished", "stopped", "killed"]
-
-_SECRET_FIELD = re.compile(rb'("\w*(?:api_?key|secret|password)\w*":)"(?:[^"\\]|\\.)*"', re.I)
 
 
 class GateVerdict(Struct):
@@ -47,13 +45,18 @@ class RunInfo(Struct):
     planned: dict[str, dict[str, int]] = {}
     """How many attempts were selected, by model and suite."""
     gates: list[GateVerdict] = []
+    warnings: dict[str, dict[str, int]] = {}
+    """By model: what was amiss with the stored replies that it reused, and with how many."""
 
     def add_model(self, provider: Provider) -> None:
         spec = provider.spec
         if isinstance(provider, Agent):
             self.tools[spec.name] = provider.tools
-        public = _SECRET_FIELD.sub(rb'\1"[hidden]"', msgspec.json.encode(spec))
-        self.models[spec.name] = msgspec.json.decode(public)
+        self.models[spec.name] = hidden_settings(msgspec.json.decode(msgspec.json.encode(spec)))
+
+    def warn(self, model: str, warning: str) -> None:
+        counts = self.warnings.setdefault(model, {})
+        counts[warning] = counts.get(warning, 0) + 1
 
 
 class Receipt(Value, frozen=True):
@@ -70,6 +73,7 @@ class Receipt(Value, frozen=True):
     batched: bool = False
     warnings: tuple[str, ...] = ()
     composed: bool = False
+    fault: ServerFault | None = None
     trace_chars: int = 0
 
     @classmethod

@@ -1,17 +1,21 @@
-"""Make a provider's reply ready to be stored."""
+"""Make a provider's reply ready to be stored, and store it."""
 
 import json
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
 
-from chesseval.core.errors import Failure, ProviderError
+from chesseval.core.errors import Failure, ProviderError, StoreError
 from chesseval.core.provider import Provider
 from chesseval.core.reply import FREE, Fidelity, Reply, Stop, Usage, trace_coverage
 from chesseval.core.request import Request
+from chesseval.core.secrets import Scrubber
+from chesseval.core.spec import PLAIN_CAP
 from chesseval.core.text import one_line
-from chesseval.runner import keys
+from chesseval.runner import rescue
 from chesseval.runner.prices import price
+from chesseval.runner.store import Store
 
 FULL_COVERAGE = 0.4
 """A trace that shows less of the billed reasoning is a summary, whatever it is called."""
@@ -20,40 +24,61 @@ SEARCHED = 5000
 """Characters of an error: far more than its one line shows."""
 
 
-def finish(reply: Reply, request: Request, provider: Provider, seconds: float) -> Reply:
-    reply = _storable(reply, provider.secret)
+class UnusableReply(ProviderError):
+    """A reply arrived and was billed, but its server had spoilt it."""
+
+    def __init__(self, reply: Reply) -> None:
+        assert reply.fault is not None
+        failure = Failure.REJECTED if reply.fault.lasting else Failure.DROPPED
+        super().__init__(one_line(str(reply.fault)), failure)
+        self.billed = True
+
+
+def received(reply: Reply, request: Request, provider: Provider, seconds: float) -> Reply:
+    """Return a reply as it is stored, but for its price."""
+    reply = _storable(reply, provider.scrubber)
     return replace(
         reply,
         latency=reply.latency if reply.replayed else round(seconds, 3),
-        cost=price(reply, provider),
         fidelity=_fidelity(reply),
         warnings=reply.warnings + _warnings(reply, request, provider),
+        fault=reply.fault or provider.fault_in(reply, request),
     )
 
 
+def keep(store: Store, answer: rescue.Answer, provider: Provider) -> Reply:
+    """Store a reply, and return it with its price. A paid one is stored before it is priced."""
+    is_stored = False
+    if provider.paid:
+        with suppress(StoreError):  # The second write sets it aside.
+            is_stored = answer.save(store)
+    priced = replace(answer.reply, cost=price(answer.reply, provider))
+    if not is_stored or priced.cost != answer.reply.cost:
+        rescue.keep(store, replace(answer, reply=priced))
+    return priced
+
+
 def composed(reply: Reply, agent: Provider) -> Reply:
-    """An agent may hand on one of its steps' replies, whose bill must not count twice."""
+    """Return an agent's reply. It may be one of its steps', whose bill must not count twice."""
     unbilled = replace(reply, usage=Usage(0, 0, 0), cost=FREE, latency=0.0, composed=True)
-    return _storable(replace(unbilled, fidelity=reply.fidelity or _fidelity(reply)), agent.secret)
+    return _storable(replace(unbilled, fidelity=reply.fidelity or _fidelity(reply)), agent.scrubber)
 
 
 def safe(error: ProviderError, provider: Provider) -> ProviderError:
-    """Make an error fit to be stored and shown: one line, without the key."""
-    error.args = (one_line(keys.blanked(str(error)[:SEARCHED], provider.secret)),)
+    """Make an error fit to be stored and shown: one line, without credentials."""
+    error.args = (one_line(provider.scrubber.message(str(error)[:SEARCHED])),)
     return error
 
 
-def _storable(reply: Reply, secret: str) -> Reply:
-    """Blank out the key, and mend characters that a stream cut in half."""
+def _storable(reply: Reply, scrubber: Scrubber) -> Reply:
+    """Hide the credentials, and mend characters that a stream cut in half."""
     try:
-        text = msgspec.json.encode(reply).decode()
+        document = msgspec.json.encode(reply, enc_hook=str)
     except UnicodeEncodeError:
-        text = json.dumps(msgspec.to_builtins(reply), ensure_ascii=False)
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if len(secret) >= keys.SHORTEST:
-        text = text.replace(msgspec.json.encode(secret)[1:-1].decode(), keys.BLANK)
+        text = json.dumps(msgspec.to_builtins(reply, enc_hook=str), ensure_ascii=False)
+        document = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
     try:
-        return msgspec.json.decode(text, type=Reply, strict=False)
+        return msgspec.json.decode(scrubber.json(document), type=Reply, strict=False)
     except msgspec.ValidationError as error:
         raise ProviderError(f"the reply is malformed: {error}", Failure.DROPPED) from None
 
@@ -70,14 +95,17 @@ def _fidelity(reply: Reply) -> Fidelity:
 
 
 def _warnings(reply: Reply, request: Request, provider: Provider) -> tuple[str, ...]:
-    reasoned = reply.trace or reply.usage.reasoning
-    over_cap = request.max_tokens and (reply.usage.output or 0) > 1.05 * request.max_tokens + 16
+    spec, reasoned = provider.spec, reply.trace or reply.usage.reasoning
+    has_plain_cap = request.max_tokens == PLAIN_CAP and not (spec.max_tokens or reply.replayed)
     checks = {
         "reasoning was asked for, and none came back": (
-            provider.spec.reasons and not reasoned and reply.stop is not Stop.REFUSED
+            spec.reasons and not reasoned and reply.stop is not Stop.REFUSED
         ),
-        "the model reasoned, though thinking is off": provider.spec.thinking_off and reasoned,
-        "more output tokens than max_tokens allows": over_cap,
+        "the model reasoned, though thinking is off": spec.thinking_off and reasoned,
+        "the model reasons unasked, and ran out of tokens: give thinking=on or max_tokens=": (
+            reasoned and has_plain_cap and reply.stop is Stop.TRUNCATED
+        ),
+        "more output tokens than max_tokens allows": reply.exceeds(request.max_tokens),
         "fees for hosted code are not in the cost": reply.code_runs,
     }
     return tuple(warning for warning, applies in checks.items() if applies)

@@ -37,17 +37,20 @@ class Breaker:
     def __init__(self, spec: ModelSpec) -> None:
         self._patience = spec.patience
         self._works = False
+        self._has_answered = False
         self._first_failures = 0
         self._failures_in_a_row = 0
         self._limited_since: float | None = None
 
     def works(self) -> None:
-        """Note a stored reply, or the beginning of one."""
+        """Note the beginning of a reply."""
         self._works = True
         self._limited_since = None
 
     def answered(self) -> None:
+        """Note a usable reply, bought now or found in the store."""
         self.works()
+        self._has_answered = True
         self._failures_in_a_row = 0
 
     def after_try(self, error: ProviderError) -> str | None:
@@ -67,9 +70,10 @@ class Breaker:
         Going by that order keeps quick rejections of some items from outrunning slow replies.
         """
         self._first_failures += place < FIRST_CALLS
-        self._failures_in_a_row += error.failure is not Failure.REJECTED
-        hopeless = error.failure in (Failure.REJECTED, Failure.UNREACHABLE)
-        if hopeless and not self._works and self._first_failures >= FIRST_CALLS:
+        self._failures_in_a_row += error.billed or error.failure is not Failure.REJECTED
+        is_refused = error.failure in (Failure.REJECTED, Failure.UNREACHABLE) and not self._works
+        is_wasted = error.billed and not self._has_answered
+        if (is_refused or is_wasted) and self._first_failures >= FIRST_CALLS:
             return f"the first {FIRST_CALLS} calls all failed: {error}"
         if self._failures_in_a_row >= OUTAGE:
             return f"{OUTAGE} calls in a row failed: {error}"

@@ -13,7 +13,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from chesseval.core.errors import Stopped, StoreError, UsageError
+from chesseval.core.errors import ProviderError, Stopped, StoreError, UsageError
 from chesseval.core.provider import Provider
 from chesseval.core.reply import Reply
 from chesseval.core.request import Request
@@ -21,7 +21,7 @@ from chesseval.core.settings import Settings
 from chesseval.runner import rescue
 from chesseval.runner.backlog import Backlog
 from chesseval.runner.budget import Budget, OverBudget, Reservation
-from chesseval.runner.prices import worst_case
+from chesseval.runner.prices import counted_cost, worst_case
 from chesseval.runner.records import RunInfo
 from chesseval.runner.store import Store
 
@@ -70,7 +70,7 @@ class Run:
         """Whether it was stopped by a bad option, such as a missing key."""
         self.buying: dict[str, asyncio.Event] = {}
         """The keys that are being bought, so that no two requests pay for one."""
-        self._budget = None if settings.budget is None else Budget(settings.budget)
+        self.budget = None if settings.budget is None else Budget(settings.budget)
         self._began = time.monotonic()
         self._waiting: set[asyncio.Task[Any]] = set()
         self._alive = _sign_of_life(self.store, self.info.id)
@@ -132,9 +132,9 @@ class Run:
     async def paying(
         self, request: Request, provider: Provider, *, batched: bool
     ) -> AsyncIterator[Reservation]:
-        """Wait until the budget has room for a call. Set the reservation's ``billed`` after it."""
+        """Wait until the budget has room for a call. Say how it ended with :meth:`charge`."""
         self.check()
-        if self._budget is None or not provider.paid:
+        if self.budget is None or not provider.paid:
             yield Reservation(0.0)
             return
         if (most := worst_case(request, provider, batched=batched)) is None:
@@ -145,14 +145,30 @@ class Run:
             )
         try:
             with self.waiting():
-                reservation = await self._budget.reserve(most)
+                reservation = await self.budget.reserve(most)
         except OverBudget as error:
             raise self.stop(str(error)) from None
         try:
             self.check()
             yield reservation
         finally:
-            self._budget.settle(reservation)
+            self.budget.settle(reservation)
+
+    def charge(
+        self,
+        reservation: Reservation,
+        result: Reply | ProviderError,
+        request: Request,
+        provider: Provider,
+    ) -> None:
+        """Note how a call ended, for the budget to count when its reservation is settled."""
+        if self.budget and provider.paid:
+            reservation.billed = counted_cost(result, request, provider)
+
+    def begin_call(self, key: str, account: str, request: Request) -> int | None:
+        """Record a call before it leaves. Return None if another run has taken the request."""
+        begin = self.store.begin_call if self.settings.no_cache else self.store.claim_call
+        return begin(self.info.id, key, account, request)
 
     def end(self, *, complete: bool) -> None:
         if complete:

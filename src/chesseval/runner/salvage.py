@@ -11,13 +11,12 @@ from chesseval.core.errors import UsageError
 from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.runner import damage, pages, rescue
+from chesseval.runner.corrections import Corrections
 from chesseval.runner.database import Database
 from chesseval.runner.records import Receipt, RunInfo
-from chesseval.runner.store import FILE_NAME, Store
+from chesseval.runner.store import CALL_STAGES, FILE_NAME, Store
 
 _COLUMNS = "id run key model state sent_at batch error receipt request reply"
-_STAGES = ("in_doubt", "batched", "failed", "lost", "answered")
-"""Of two copies of one call, the one that got further wins."""
 
 
 def salvage(source: Path, folder: Path) -> int:
@@ -27,11 +26,18 @@ def salvage(source: Path, folder: Path) -> int:
         raise UsageError(f"{source} is not a results folder: it has no {FILE_NAME}")
     if Store.exists(folder) or folder.resolve() == source.resolve():
         raise UsageError(f"{folder} is a results folder already: name a new one")
+    log = damage.log_of(path)
+    corrections = Corrections(values[1] for _, values in pages.rows(path, log) if len(values) == 2)
     with closing(Database(folder / FILE_NAME)) as database:
         with database.transaction() as db:
-            for rowid, values in pages.rows(path, damage.log_of(path)):
+            for rowid, values in pages.rows(path, log):
                 with suppress(ValueError, TypeError):  # It is damaged, or of another table.
-                    _add_run(db, *values) if len(values) == 2 else _add_call(db, rowid, values)
+                    columns = ["id", "info"] if len(values) == 2 else _COLUMNS.split()
+                    row = corrections.scrubbed_row(dict(zip(columns, values, strict=True)))
+                    if "info" in row:
+                        _add_run(db, row["id"], row["info"])
+                    else:
+                        _add_call(db, rowid, _checked(row))
         with closing(Store(folder)) as store:
             rescue.restore(store, source)
         return int(database.rows("SELECT count(*) FROM calls WHERE state = 'answered'")[0][0])
@@ -44,11 +50,10 @@ def _add_run(db: sqlite3.Connection, name: Any, blob: Any) -> None:
         db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", [name, encode(info)])
 
 
-def _add_call(db: sqlite3.Connection, rowid: int, values: list[Any]) -> None:
-    call = _checked(dict(zip(_COLUMNS.split(), values, strict=True)))
+def _add_call(db: sqlite3.Connection, rowid: int, call: dict[str, Any]) -> None:
     query = "SELECT id, state FROM calls WHERE key = :key AND sent_at = :sent_at"
     if known := db.execute(query, call).fetchone():
-        if _STAGES.index(call["state"]) <= _STAGES.index(known[1]):
+        if CALL_STAGES.index(call["state"]) <= CALL_STAGES.index(known[1]):
             return
         call["id"] = known[0]
     elif not db.execute("SELECT 1 FROM calls WHERE id = ?", [rowid]).fetchone():
@@ -59,7 +64,7 @@ def _add_call(db: sqlite3.Connection, rowid: int, values: list[Any]) -> None:
 def _checked(call: dict[str, Any]) -> dict[str, Any]:
     """A call whose reply cannot be read is in doubt: it was billed, and will be bought again."""
     names = call["run"], call["key"], call["model"]
-    if not all(isinstance(name, str) for name in names) or call["state"] not in ("sent", *_STAGES):
+    if not all(isinstance(name, str) for name in names) or call["state"] not in CALL_STAGES:
         raise ValueError("not a call")
     if call["state"] == "sent" or not _is_whole(call):
         call |= dict.fromkeys(["receipt", "reply"]) | {"state": "in_doubt"}
@@ -70,7 +75,7 @@ def _is_whole(call: dict[str, Any]) -> bool:
     try:
         if call["state"] in ("batched", "answered"):
             decode(call["request"], type=Request)
-        if call["state"] == "answered":
+        if call["state"] in ("unusable", "answered"):
             call["receipt"] = encode(Receipt.of(decode(call["reply"], type=Reply)))
     except (ValueError, TypeError):
         return False

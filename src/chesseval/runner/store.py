@@ -1,8 +1,8 @@
 """Every call, reply, attempt and result of a results folder.
 
-A call is ``sent`` before it leaves and then becomes ``answered``, ``failed`` (not billed) or
-``lost`` (perhaps billed). One that a killed run left ``sent`` becomes ``in_doubt``.
-In a submitted batch it is ``batched`` until some run collects it.
+A call is ``sent`` before it leaves and then becomes ``answered``, ``unusable`` (billed, but spoilt
+by its server), ``failed`` (not billed) or ``lost`` (perhaps billed). One that a killed run left
+``sent`` becomes ``in_doubt``. In a submitted batch it is ``batched`` until some run collects it.
 """
 
 import time
@@ -15,15 +15,18 @@ from msgspec import Raw
 from msgspec.json import decode, encode
 from msgspec.structs import astuple, replace
 
-from chesseval.core.attempt import Attempt, Call, Job
+from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome
 from chesseval.core.errors import ProviderError, UsageError
 from chesseval.core.reply import Cost, Reply
 from chesseval.core.request import Request
 from chesseval.core.result import Result
+from chesseval.runner.corrections import RecordReader
 from chesseval.runner.database import Database
 from chesseval.runner.records import Receipt, RunInfo
 
 FILE_NAME = "store.sqlite"
+CALL_STAGES = ("sent", "in_doubt", "batched", "failed", "lost", "unusable", "answered")
+"""The states of a call. Of two copies of one call, the one in the later state got further."""
 _JOB = "run = ? AND suite = ? AND item = ? AND model = ? AND trial = ?"
 _ROW = f"SELECT id FROM attempts WHERE {_JOB}"
 _USED = "attempts JOIN attempt_calls AS used ON used.attempt = attempts.id"
@@ -45,6 +48,7 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._db = Database(folder / FILE_NAME)
+        self._read = RecordReader(self._db)
 
     @classmethod
     def existing(cls, folder: Path) -> "Store":
@@ -79,20 +83,26 @@ class Store:
     def doubt_calls(self, run: str) -> None:
         self._db.write("UPDATE calls SET state = 'in_doubt' WHERE run = ? AND state = 'sent'", run)
 
+    def doubt_request(self, key: str) -> None:
+        self._db.write("UPDATE calls SET state = 'in_doubt' WHERE key = ? AND state = 'sent'", key)
+
     def runs(self) -> list[RunInfo]:
         """Return the runs, oldest first."""
         rows = self._db.rows("SELECT info FROM runs ORDER BY rowid")
-        return [self._db.decode(info, RunInfo) for (info,) in rows]
+        return [self._read(info, RunInfo) for (info,) in rows]
 
     def find_reply(self, key: str, run: str | None = None) -> tuple[int, Reply] | None:
         """Return the latest reply under this key, of any run or of the one given."""
         rows = self._db.rows(
-            "SELECT id, reply FROM calls WHERE key = ? AND state = 'answered'"
+            "SELECT id, reply, run, model FROM calls WHERE key = ? AND state = 'answered'"
             " AND run = coalesce(?, run) ORDER BY sent_at DESC LIMIT 1",
             key,
             run,
         )
-        return (rows[0][0], self._db.decode(rows[0][1], Reply)) if rows else None
+        if not rows:
+            return None
+        [(call, reply, buyer, model)] = rows
+        return call, self._read(reply, Reply, buyer, model)
 
     def has_replies(self, model: str) -> bool:
         query = "SELECT 1 FROM calls WHERE model = ? AND state = 'answered' LIMIT 1"
@@ -106,11 +116,12 @@ class Store:
         return int(self._db.write(query, run, key, model, time.time(), encode(request))[0][0])
 
     def claim_call(self, run: str, key: str, model: str, request: Request) -> int | None:
-        """Begin a call, unless its reply is stored or another run has it in flight."""
+        """Begin a call, unless its reply is stored, in a batch, or in flight in another run."""
         query = (
             "INSERT INTO calls (run, key, model, state, sent_at, request)"
             " SELECT ?1, ?2, ?3, 'sent', ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM calls"
-            " WHERE key = ?2 AND (state = 'answered' OR state = 'sent' AND run != ?1)) RETURNING id"
+            " WHERE key = ?2 AND (state IN ('answered', 'batched')"
+            " OR state = 'sent' AND run != ?1)) RETURNING id"
         )
         rows = self._db.write(query, run, key, model, time.time(), encode(request))
         return int(rows[0][0]) if rows else None
@@ -123,10 +134,11 @@ class Store:
     def answer_call(self, call: int, key: str, run: str, reply: Reply) -> bool:
         """Keep a reply, as paid by the run that received it. Return whether the call is known."""
         query = (
-            "UPDATE calls SET state = 'answered', run = ?, receipt = ?, reply = ?"
+            "UPDATE calls SET state = ?, run = ?, receipt = ?, reply = ?"
             " WHERE id = ? AND key = ? RETURNING id"
         )
-        return bool(self._db.write(query, run, encode(Receipt.of(reply)), encode(reply), call, key))
+        state, receipt = "unusable" if reply.fault else "answered", encode(Receipt.of(reply))
+        return bool(self._db.write(query, state, run, receipt, encode(reply), call, key))
 
     def fail_call(self, call: int, error: ProviderError) -> None:
         query = "UPDATE calls SET state = ?, error = ?, request = NULL WHERE id = ?"
@@ -145,6 +157,11 @@ class Store:
         """Return the batch in which this request is waiting, if any."""
         rows = self._db.rows("SELECT batch FROM calls WHERE key = ? AND state = 'batched'", key)
         return rows[0][0] if rows else None
+
+    def waiting_batches(self, model: str) -> list[str]:
+        """Return the batches that were submitted in this model's name, and not yet collected."""
+        query = "SELECT DISTINCT batch FROM calls WHERE model = ? AND state = 'batched'"
+        return [batch for (batch,) in self._db.rows(query, model)]
 
     def batch_entries(self, batch: str) -> dict[str, BatchEntry]:
         """Return the calls that are waiting in a batch, by key, in the order of submission."""
@@ -173,6 +190,16 @@ class Store:
                     for at, call in enumerate(attempt.calls)
                 ],
             )
+            # A test that timed out has a verdict, though its attempt may never have ended.
+            db.executemany(
+                "INSERT OR IGNORE INTO attempts (run, suite, item, model, trial, attempt)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                [
+                    (run, *astuple(r.job), encode(Attempt(r.job, Item(r.item), error=r.message)))
+                    for r in results
+                    if r.outcome is Outcome.ERROR
+                ],
+            )
             db.executemany(
                 f"UPDATE attempts SET result = ? WHERE {_JOB}",
                 [(encode(result), run, *astuple(result.job)) for result in results],
@@ -187,8 +214,8 @@ class Store:
             run,
             *astuple(job),
         )
-        calls = tuple(self._call(*row[1:]) for row in rows if row[1] is not None)
-        return replace(self._db.decode(rows[0][0], Attempt), calls=calls)
+        calls = tuple(self._call(run, *row[1:]) for row in rows if row[1] is not None)
+        return replace(self._read(rows[0][0], Attempt), calls=calls)
 
     def analysis(self, key: str) -> bytes | None:
         rows = self._db.rows("SELECT analysis FROM analyses WHERE key = ?", key)
@@ -206,13 +233,15 @@ class Store:
             " ORDER BY suite, model, item, trial",
             run,
         )
-        return [self._db.decode(result, Result) for (result,) in rows]
+        return [self._read(result, Result, run) for (result,) in rows]
 
     def charges(self, run: str) -> Iterator[Charge]:
         """Yield each reply that the run bought, graded or not, and each that it reused."""
-        bought = "SELECT model, receipt FROM calls WHERE run = ? AND state = 'answered'"
+        bought = (
+            "SELECT model, receipt FROM calls WHERE run = ? AND state IN ('answered', 'unusable')"
+        )
         for model, receipt in self._db.rows(bought, run):
-            yield Charge(model, False, self._db.decode(receipt, Receipt))
+            yield Charge(model, False, self._read(receipt, Receipt, run, model))
         reused = (
             f"SELECT used.model, receipt, used.cost FROM {_USED} JOIN calls ON calls.id = used.call"
             " WHERE attempts.run = ? AND used.cached"
@@ -220,27 +249,38 @@ class Store:
             " GROUP BY used.model, used.call"
         )
         for model, receipt, cost in self._db.rows(reused, run):
-            priced = replace(self._db.decode(receipt, Receipt), cost=self._db.decode(cost, Cost))
-            yield Charge(model, True, priced)
+            unpriced = self._read(receipt, Receipt, run, model)
+            yield Charge(model, True, replace(unpriced, cost=self._db.decode(cost, Cost)))
 
     def unanswered(self, run: str) -> Counter[tuple[str, str]]:
         """Count by model and state the calls that brought no reply to this run's requests.
 
-        Earlier runs' tries count too, for they are part of what the replies cost.
+        Earlier runs' tries count too, for they are part of what the replies cost, and so do the
+        calls that those runs left waiting in batches.
         """
         rows = self._db.rows(
             "WITH asked AS (SELECT key, model FROM calls WHERE run = ?1"
+            " OR (state = 'batched' AND run < ?1)"
             f" UNION SELECT key, used.model FROM {_USED} JOIN calls ON calls.id = used.call"
             " WHERE attempts.run = ?1)"
             " SELECT asked.model, state, count(*) FROM asked JOIN calls USING (key)"
-            " WHERE state IN ('lost', 'in_doubt') OR (state != 'answered' AND run = ?1)"
+            " WHERE state IN ('lost', 'in_doubt', 'batched')"
+            " OR (state != 'answered' AND run = ?1)"
             " GROUP BY 1, 2",
             run,
         )
         return Counter({(model, state): number for model, state, number in rows})
 
     def _call(
-        self, call: int, model: str, cached: int, cost: bytes, via: str, ask: bytes, reply: bytes
+        self,
+        run: str,
+        call: int,
+        model: str,
+        cached: int,
+        cost: bytes,
+        via: str,
+        ask: bytes,
+        reply: bytes,
     ) -> Call:
-        priced = replace(self._db.decode(reply, Reply), cost=self._db.decode(cost, Cost))
-        return Call(call, model, self._db.decode(ask, Request), priced, bool(cached), via)
+        priced = replace(self._read(reply, Reply, run, model), cost=self._db.decode(cost, Cost))
+        return Call(call, model, self._read(ask, Request), priced, bool(cached), via)

@@ -7,14 +7,13 @@ import re
 from pathlib import PureWindowsPath
 from typing import Any
 
-HIDDEN = "[hidden]"
+from chesseval.core.secrets import hidden_settings
 
 _URL = re.compile(r"\b[a-z][a-z+]*://[^\s,\"']+", re.I)
 _ROOT = r"(?:(?<![\w.…)\]>])(?:~|\.{1,2})?/|(?<![\w])[A-Za-z]:[\\/])"
 _WORD = r"[^\s,\"'/\\]+"
 _PATH = re.compile(rf"{_ROOT}(?:{_WORD}(?: {_WORD}){{0,2}}[/\\]+)+")  # A folder may have spaces.
-_SECRET = re.compile(r"(?i)(?:^|[-_]|api)key$|secret|password|authorization|token$|headers$")
-_LOCAL = {"base_url", "api_key_env", "path"}
+_LOCAL = {"base_url", "api_key_env", "client_cert", "path", "profile", "project"}
 
 
 def public(text: str) -> str:
@@ -23,11 +22,15 @@ def public(text: str) -> str:
 
 
 def public_value(value: Any) -> Any:
-    """Do the same all through a JSON value, and hide what is named like a credential."""
+    """Do the same all through a JSON value, and hide its credentials."""
+    return _without_places(hidden_settings(value))
+
+
+def _without_places(value: Any) -> Any:
     if isinstance(value, dict):
-        return {k: HIDDEN if _SECRET.search(k) else public_value(v) for k, v in value.items()}
-    if isinstance(value, list | tuple):
-        return [public_value(member) for member in value]
+        return {name: _without_places(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [_without_places(member) for member in value]
     return public(value) if isinstance(value, str) else value
 
 

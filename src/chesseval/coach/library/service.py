@@ -1,6 +1,7 @@
 """What the search services have in common: one bounded call, and passages of plain text."""
 
 import json
+import os
 import re
 import textwrap
 from abc import abstractmethod
@@ -91,7 +92,10 @@ class Service(Provider):
     async def _fetch(self, query: str) -> bytes:
         import aiohttp
 
-        agent = {"User-Agent": f"chesseval/{version('chesseval')} (a chess coach's lookup)"}
+        # Wikimedia slows down the clients that give no address to write to.
+        contact = " ".join(os.environ.get("CHESSEVAL_CONTACT", "").split())
+        about = "; ".join(filter(None, ["a chess coach's lookup", contact]))
+        agent = {"User-Agent": f"chesseval/{version('chesseval')} ({about})"}
         call = self.call_for(query)
         try:
             async with (

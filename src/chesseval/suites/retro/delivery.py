@@ -18,8 +18,8 @@ _NAMED = {
     "images": re.compile(r"image|vision|multi-?modal", re.I),
     "schema": re.compile(r"schema|response_format|structured|json|grammar", re.I),
 }
-_BAD_REQUEST = re.compile(r"\bHTTP (?:400|415|422)\b")
-_MAKERS = ("anthropic", "openai", "google")
+_BAD_REQUEST = (400, 415, 422)
+_MAKERS = ("anthropic", "openai", "google", "bedrock", "vertex", "azure")
 """Their errors name the fault. Other servers' often do not."""
 
 
@@ -68,7 +68,7 @@ def _may_object(error: ProviderError, model: Model, named: bool) -> bool:
     """Whether the picture or the schema may be why the call failed."""
     if error.failure is Failure.UNAVAILABLE:  # Some local servers say it with HTTP 500.
         return named and bool(re.search(r"not support|unsupported", str(error), re.I))
-    vague = model.spec.provider not in _MAKERS and bool(_BAD_REQUEST.search(str(error)))
+    vague = model.spec.provider not in _MAKERS and error.status in _BAD_REQUEST
     return error.failure is Failure.REJECTED and (named or vague)
 
 

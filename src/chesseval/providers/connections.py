@@ -1,0 +1,91 @@
+"""How every HTTP provider connects: through the environment's proxy, and with the same trust."""
+
+import os
+import ssl
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from chesseval.core.errors import UsageError
+
+if TYPE_CHECKING:
+    import aiohttp
+
+CONNECT_SECONDS = 30.0
+KEEPALIVE_SECONDS = 5.0
+CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
+
+
+class Route:
+    """The way to one server. Making it raises :class:`UsageError` if a setting is unusable."""
+
+    def __init__(self, url: str, client_cert: str | None = None) -> None:
+        self._proxy = _proxy_for(url)
+        self._is_socks = bool(self._proxy and self._proxy.startswith("socks"))
+        if self._is_socks and not (find_spec("aiohttp_socks") and find_spec("socksio")):
+            raise UsageError('a SOCKS proxy needs an extra: pip install ".[socks]" in a clone')
+        self.tls = _tls(client_cert) if url.startswith("https") else None
+
+    def aiohttp_session(self) -> "aiohttp.ClientSession":
+        """Return a session that never retries, and leaves silence to the broker.
+
+        It has no headers of its own, because aiohttp would send those to the proxy as well.
+        """
+        import aiohttp
+
+        pool: dict[str, Any] = {"limit": 0, "keepalive_timeout": KEEPALIVE_SECONDS}
+        pool["ssl"] = self.tls or True
+        timeout = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS)
+        if self._proxy and self._is_socks:
+            from aiohttp_socks import ProxyConnector
+
+            proxy = self._proxy.replace(
+                "socks5h:", "socks5:"
+            )  # Its socks5 resolves names remotely.
+            connector = ProxyConnector.from_url(proxy, **pool)
+            return aiohttp.ClientSession(connector=connector, timeout=timeout)
+        direct = aiohttp.TCPConnector(**pool)
+        return aiohttp.ClientSession(connector=direct, timeout=timeout, proxy=self._proxy)
+
+    def sdk_options(self, sdk: Any) -> dict[str, Any]:
+        """Return the same for a client of the anthropic or the openai SDK."""
+        import httpx2
+
+        client = sdk.DefaultAsyncHttpxClient if self._is_socks else sdk.DefaultAioHttpClient
+        pool = httpx2.Limits(max_connections=10_000, keepalive_expiry=KEEPALIVE_SECONDS)
+        return {
+            "max_retries": 0,
+            "timeout": sdk.Timeout(None, connect=CONNECT_SECONDS),
+            "http_client": client(
+                limits=pool, verify=self.tls or True, proxy=self._proxy, trust_env=False
+            ),
+        }
+
+
+def _proxy_for(url: str) -> str | None:
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    proxies = {} if proxy_bypass(parts.netloc) else getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def _tls(client_cert: str | None) -> ssl.SSLContext:
+    import httpx2
+
+    variable = next((name for name in CA_VARIABLES if os.environ.get(name)), None)
+    try:
+        if variable:
+            context = ssl.create_default_context(cafile=os.environ[variable])
+        else:
+            context = httpx2.create_ssl_context()  # The system's own trust, on every system.
+    except OSError as error:
+        raise UsageError(f"cannot read the certificates in {variable}: {error}") from None
+    if client_cert:
+        try:
+            context.load_cert_chain(os.path.expanduser(client_cert), password="")  # noqa: PTH111
+        except OSError as error:
+            needs = "a PEM file with the certificate and its unencrypted key"
+            raise UsageError(f"client_cert takes {needs}: {client_cert}: {error}") from None
+    return context
