@@ -77,7 +77,8 @@ def test_report_has_the_same_figures(old, command, run):
     recorded = read_json(old / "reports" / f"{run}.json")
     for bill in recorded["spending"]:
         if "claude-haiku-4" in bill["model"]:
-            del bill["fidelity"]  # Format 1 took Claude 4's summaries for its whole reasoning.
+            # Format 1 took Claude 4's summaries for its whole reasoning.
+            bill["fidelity"] = {"summary": bill["fidelity"]["full_text"]}
     report = json.loads(command("report", "--run", recorded["run"]["id"], "--json"))
     for part in ("run", "spending"):
         assert cut_down(report[part], recorded[part]) == recorded[part]
@@ -100,7 +101,8 @@ def test_export_has_every_attempt(old, command):
         for score in scores
         for _ in range(score["total"]["attempts"])
     )
-    assert {row["thinking"] for row in rows if "claude-haiku-4" in row["model"]} == {TRACE}
+    claudes = [row for row in rows if "claude-haiku-4" in row["model"]]
+    assert {(row["thinking"], row["fidelity"]) for row in claudes} == {(TRACE, "summary")}
 
 
 @pytest.mark.parametrize("folder", FOLDERS)

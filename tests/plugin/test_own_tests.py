@@ -102,3 +102,33 @@ def chesseval_providers():
     assert session.outcomes == {"q000": "correct"}
     assert "paid now  unknown for 1 reply" in session.out
     assert "tokens    unknown" in session.out
+
+
+def test_timeout_from_another_plugin_is_an_error_and_its_reply_is_kept(bench, server):
+    server.respond = lambda request: Say(delay=3 * ("Question 1" in request.text))
+    tests = """
+import time
+
+import pytest
+
+@pytest.mark.timeout(1)
+def test_second_turn(chess_model):
+    chess_model.ask("Question 0.")
+    chess_model.ask("Question 1.")
+
+@pytest.mark.timeout(1)
+def test_first_turn(chess_model):
+    chess_model.ask("Question 1!")
+
+@pytest.mark.timeout(1)
+def test_between_turns(chess_model):
+    chess_model.ask("Question 0.")
+    time.sleep(60)
+"""
+    bench.toy(2).write("test_toy_timeouts.py", tests)
+    toy = bench.folder / "test_toy.py"
+    toy.write_text(toy.read_text() + "\n\npytestmark = pytest.mark.timeout(2)\n")
+    session = bench.run(models=[server.spec()])
+    assert sorted(session.outcomes.values()) == ["correct", *["error"] * 4]
+    assert sum(score["total"]["outcomes"]["error"] for score in bench.summary()["scores"]) == 4
+    assert bench.stored() == len(server.requests)

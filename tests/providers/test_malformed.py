@@ -3,8 +3,8 @@
 import pytest
 
 from chesseval import Usage
-from chesseval.providers.chat import Chunks
-from chesseval.providers.google import add_chunk
+from chesseval.providers.chat import ChatReader
+from chesseval.providers.google import CandidateReader
 from tests.runner.faults.server import MALFORMED, FaultyServer, Spoilt, sse, with_fields
 from tests.support.wire import Fail, Say
 
@@ -72,7 +72,7 @@ def test_last_event_without_its_output_is_not_an_empty_answer(ask, server):
 
     server.script(Spoilt(spoil=with_item_events), Spoilt(spoil=with_fields("output", [])))
     assert ask(server.spec("openai"), "one").answer == "e1e8"
-    assert "lacks its text" in ask(server.spec("openai"), "two").error
+    assert ask(server.spec("openai"), "two").answer == "e1e8"  # From the deltas.
 
 
 def test_gateways_reasoning_details_are_joined_block_by_block():
@@ -83,12 +83,12 @@ def test_gateways_reasoning_details_are_joined_block_by_block():
     summary = {"type": "reasoning.summary", "index": 1, "summary": "Mate"}
     details = [text(0, "Re8", format="f"), text(0, " mates"), text(0, None, signature="signed")]
     details += [text(0, "", signature=None), text(1, "Again"), summary, summary, sealed, sealed]
-    chunks = Chunks()
+    chunks = ChatReader("toy", {})
     for detail in details:
         chunks.add({"choices": [{"delta": {"reasoning_details": [detail]}}]})
     call = {"tool_calls": [{"id": "t", "function": {"name": "evaluate"}}]}
     chunks.add({"choices": [{"delta": call, "finish_reason": "tool_calls"}]})
-    reply = chunks.reply("toy", {})
+    reply = chunks.reply()
     assert reply.trace == "Re8 matesAgainMateMate"
     assert reply.native == [
         text(0, "Re8 mates", format="f", signature="signed"),
@@ -101,8 +101,9 @@ def test_gateways_reasoning_details_are_joined_block_by_block():
 
 def test_geminis_bare_text_is_joined_and_signed_parts_are_kept():
     thought, signed = {"text": "Nf3 ", "thought": True}, {"text": "!", "thought_signature": "c2ln"}
-    response = {}
-    for part in [*[thought] * 1025, {"text": "Re"}, {"text": "8"}, signed, signed, {"text": "."}]:
-        add_chunk(response, {"candidates": [{"content": {"parts": [dict(part)]}}]})
+    reader, call = CandidateReader({"config": {}}), {"function_call": {"name": "evaluate"}}
+    ending = [signed, signed, {"text": "."}, call]
+    for part in [*[thought] * 1025, {"text": "Re"}, {"text": "8"}, *ending]:
+        reader.add({"candidates": [{"content": {"parts": [dict(part)]}}]})
     joined = thought | {"text": "Nf3 " * 1024}
-    assert response["parts"] == [joined, thought, {"text": "Re8"}, signed, signed, {"text": "."}]
+    assert reader.reply().native["parts"] == [joined, thought, {"text": "Re8"}, *ending]

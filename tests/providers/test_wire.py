@@ -32,7 +32,7 @@ def test_success(ask, server, spec):
     assert attempt.reply.served_model in spec
     [request] = server.requests
     assert request.body.get("stream") or "streamGenerateContent" in request.path
-    assert "8192" in request.text
+    assert request.cap == (32_768 if spec.startswith(("openai", "google")) else 8192)
     assert "sk-toy-0123456789" in str(request.headers)
 
 
@@ -150,13 +150,13 @@ ADAPTIVE = {"type": "adaptive", "display": "summarized"}
             "anthropic",
             "effort=high",
             {"thinking": ADAPTIVE, "output_config": {"effort": "high"}},
-            "full_text",
+            "summary",
         ),
         (
             "anthropic",
             "thinking=2048",
             {"thinking": ADAPTIVE | {"type": "enabled", "budget_tokens": 2048}},
-            "full_text",
+            "summary",
         ),
         (
             "openai",
@@ -233,7 +233,9 @@ def test_ignored_reasoning_gets_a_warning(ask, server):
     [
         ("deepseek/deepseek-r1", 1800, "full_text"),
         ("deepseek/deepseek-r1", 15_998, "summary"),
-        ("anthropic/claude-haiku-4.5", 1800, "full_text"),
+        ("anthropic/claude-3.7-sonnet", 1800, "full_text"),
+        ("anthropic/claude-sonnet-4", 1800, "summary"),
+        ("anthropic/claude-haiku-4.5", 1800, "summary"),
         ("anthropic/claude-opus-4.8", 1800, "summary"),
         ("anthropic/claude-sonnet-5", 1800, "summary"),
         ("openai/gpt-6-sol", 1800, "summary"),

@@ -1,5 +1,6 @@
 import re
 import signal
+import time
 
 import pytest
 from aiohttp import web
@@ -79,3 +80,47 @@ def test_provider_without_batches_is_refused_and_a_free_one_runs(bench, server):
     session = bench.toy().run("--chess-batch", models=[server.spec()])
     assert (session.code, server.requests) == (4, [])
     assert bench.run("--chess-batch").code == 0
+
+
+def test_batch_that_openais_queue_cannot_hold_is_split(bench, server):
+    server.gate.set()
+    server.queue_limit = 3
+    session = bench.toy(9).run("--chess-batch", models=[server.spec("openai", "patience=0.1")])
+    assert (session.code, len(server.entries), bench.stored()) == (0, 9, 9)
+
+
+def test_budget_counts_the_batches_that_earlier_runs_left_waiting(bench, server):
+    spec = server.spec("openai", "price_in=0", "price_out=10000", "max_tokens=20")
+    options = ["--chess-batch", "--chess-budget=0.45", f"--chess-model={spec}"]
+    for selection in ("mates", "forks"):  # The second run wants none of the waiting replies.
+        polls = server.polls
+        process = bench.toy(9).start(*options, "-k", selection)
+        server.wait_until(lambda: server.polls > polls + 1)  # noqa: B023
+        process.send_signal(signal.SIGINT)
+        assert "4 calls in a batch" in bench.finish(process).out
+    assert len(server.entries) == 4
+    server.gate.set()
+    assert (bench.run(*options).code, len(server.entries), bench.stored()) == (1, 4, 4)
+
+
+@pytest.mark.parametrize("first", ["live", "batch"])
+def test_batch_and_live_run_on_one_folder_buy_nothing_twice(bench, server, first):
+    server.respond = lambda request: Say(hold=True)
+    model = f"--chess-model={server.spec('anthropic')}"
+    options = [[model], [model, "--chess-batch"]][:: 1 if first == "live" else -1]
+    processes = [bench.toy().start(*options[0])]
+    server.wait_until(lambda: len(server.requests + server.entries) == 4)
+    processes.append(bench.start(*options[1]))
+    server.wait_until(lambda: len(list(bench.folder.glob("results/runs/*"))) == 2)
+    time.sleep(1)
+    server.gate.set()
+    assert [bench.finish(process).code for process in processes] == [0, 0]
+    assert len(server.requests + server.entries) == 4
+
+
+def test_geminis_batch_has_extra_body_in_each_entry(bench, server):
+    server.gate.set()
+    spec = server.spec("google", 'extra_body={"generationConfig": {"topK": 7}, "oddField": 1}')
+    session = bench.toy(2).run("--chess-batch", models=[spec])
+    assert [entry.body["generationConfig"]["topK"] for entry in server.entries] == [7, 7]
+    assert "oddField was not sent" in session.out

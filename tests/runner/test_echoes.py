@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from chesseval.runner.keys import blanked
+from chesseval.core.secrets import Scrubber
 from chesseval.runner.store import Store
 from tests.runner.faults.drill import command
 from tests.runner.faults.server import FaultyServer, Spoilt, sse, with_fields
@@ -31,14 +31,13 @@ SPELLINGS = [
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_key_is_blanked_however_it_is_spelt(spelling):
-    assert blanked(f"100% bad: {spelling}, \\n {spelling}", KEY) == (
-        "100% bad: [API key], \\n [API key]"
-    )
+    message = Scrubber([KEY]).message(f"100% bad: {spelling}, \\n {spelling}")
+    assert message == "100% bad: [hidden], \\n [hidden]"
 
 
 def test_placeholder_and_a_keys_first_letters_are_left():
     text = "none of sk-Zq7***Tc8"
-    assert blanked(text, KEY) == blanked(text, "none") == text
+    assert Scrubber([KEY, "none"]).message(text) == text
 
 
 def error(message):

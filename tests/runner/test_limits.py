@@ -1,11 +1,10 @@
 """Many calls in flight, rate limits, and failures that end a run."""
 
-import asyncio
+import resource
 import socket
 
 import pytest
 
-from chesseval.runner.limiter import Limiter
 from tests.support.wire import Fail, Say
 
 
@@ -34,18 +33,14 @@ def test_backs_off_under_429s_and_grows_again(bench, server):
     assert server.most_in_flight > 12
 
 
-def test_limiter_halves_once_for_calls_refused_together():
-    async def limits():
-        limiter = Limiter(8)
-        for call_round in [await limiter.acquire() for _ in range(8)]:
-            limiter.shrink(call_round)
-            limiter.release()
-        halved = limiter.limit
-        for _ in range(100):
-            limiter.grow()
-        return halved, limiter.limit
+def test_low_limit_on_open_files_loses_no_reply(bench, server):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
 
-    assert asyncio.run(limits()) == (4, 8)
+    server.script(Say(delay=0.5))
+    process = bench.toy(200).start(f"--chess-model={server.spec('anthropic')}", preexec_fn=limit)
+    assert (bench.finish(process).code, len(server.requests), bench.stored()) == (0, 200, 200)
+    assert bench.summary()["spending"][0]["paid"]["sources"] == {"computed": 200}
 
 
 @pytest.mark.parametrize(

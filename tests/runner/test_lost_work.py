@@ -66,6 +66,38 @@ def test_ctrl_c_stops_sending_and_keeps_the_calls_in_flight(bench, server, optio
     assert len(server.requests) == 40
 
 
+@pytest.mark.parametrize(("name", "workers"), [("SIGTERM", "-n2"), ("SIGHUP", "-n0")])
+def test_other_endings_drain_as_ctrl_c_does_however_often(bench, server, options, name, workers):
+    ending = getattr(signal, name)
+    ignored = signal.signal(ending, signal.SIG_DFL)  # As under nohup, which a child inherits.
+    process = start_and_hold(bench.toy(40), server, [*options, workers], 10)
+    signal.signal(ending, ignored)
+    os.killpg(process.pid, ending)
+    next(line for line in process.stdout if "waiting to store 5 calls" in line)
+    process.send_signal(ending)
+    server.gate.set()
+    assert (bench.finish(process).code, bench.stored(), len(server.requests)) == (2, 15, 15)
+
+
+def test_ctrl_c_that_also_ends_the_reader_of_the_output_keeps_the_calls(bench, server, options):
+    process = start_and_hold(bench.toy(40), server, options, 10)
+    process.stdout.close()
+    os.killpg(process.pid, signal.SIGINT)
+    time.sleep(2)  # Until it has tried to say that it is waiting.
+    server.gate.set()
+    process.wait(60)
+    assert (bench.stored(), bench.summary()["run"]["status"]) == (15, "stopped")
+
+
+def test_reply_is_stored_before_it_is_priced(bench, server):
+    crash = "import os, genai_prices\ngenai_prices.calc_price = lambda *a, **k: os._exit(9)"
+    bench.toy(1).write("crash.py", crash)
+    models = [server.spec("anthropic")]
+    assert (bench.run("-pcrash", models=models).code, bench.stored()) == (9, 1)
+    [result] = bench.run(models=models).results
+    assert (result["cached"], result["cost_usd"]) == (True, pytest.approx(0.0002))
+
+
 def test_second_ctrl_c_abandons_them_and_says_so(bench, server, options):
     process = start_and_hold(bench.toy(40), server, options, 10)
     process.send_signal(signal.SIGINT)
@@ -122,7 +154,7 @@ def test_key_that_a_provider_echoes_is_not_stored(bench, server, options):
     key = os.environ["TOY_KEY"]
     server.script(Fail(400, {"error": {"message": f"bad {key}"}}), Say(f"FINAL ANSWER: {key}"))
     session = bench.toy().run(*options, "--junitxml=junit.xml")
-    assert "bad [API key]" in session.out
+    assert "bad [hidden]" in session.out
     files = [path for path in bench.folder.rglob("*") if path.is_file()]
     assert not [path for path in files if key.encode() in path.read_bytes()]
 

@@ -83,3 +83,17 @@ def test_estimate_never_calls_an_unknown_price_zero(bench, server):
     assert "compat/toy on toy: unknown" in out
     assert "random on toy: $0.00" in out
     assert "total: unknown" in out
+
+
+@pytest.mark.parametrize(
+    ("usage", "calls"),
+    [
+        ({"prompt_tokens": 0, "completion_tokens": 0}, 5),
+        ({"completion_tokens": 2, "total_tokens": 200}, 5),
+        ({"completion_tokens": 2, "completion_tokens_details": {"reasoning_tokens": 98}}, 5),
+    ],
+)
+def test_budget_holds_whatever_way_the_tokens_are_counted(bench, server, usage, calls):
+    server.script(Say(usage=usage))
+    session = bench.toy(20).run("--chess-budget=0.055", models=[server.spec("compat", *PRICED)])
+    assert (session.code, len(server.requests)) == (1, calls)

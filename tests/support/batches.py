@@ -9,6 +9,7 @@ from tests.support.server import Received, Server
 from tests.support.wire import Fail
 
 EXPIRED = object()
+TOO_LARGE = "9999"
 
 
 class BatchServer(Server):
@@ -20,6 +21,8 @@ class BatchServer(Server):
         self.entries = []
         self.polls = 0
         self.refuse_polls = None
+        self.queue_limit = None
+        """OpenAI fails a batch of more entries than this."""
         self._files = {}
         self.app.add_routes(
             [
@@ -92,9 +95,14 @@ class BatchServer(Server):
         text = self._files[(await request.json())["input_file_id"]]
         entries = [json.loads(line) for line in text.splitlines()]
         bodies = {entry["custom_id"]: entry["body"] for entry in entries}
+        if len(bodies) > (self.queue_limit or len(bodies)):
+            return web.json_response({"id": TOO_LARGE})
         return web.json_response({"id": self._create(entries[0]["body"]["model"], bodies)})
 
     async def _openai_poll(self, request):
+        if request.match_info["id"] == TOO_LARGE:
+            error = {"code": "token_limit_exceeded", "message": "Enqueued token limit reached"}
+            return web.json_response({"status": "failed", "errors": {"data": [error]}})
         model, turns = self._poll(request)
         if not self.gate.is_set():
             return web.json_response({"status": "in_progress"})

@@ -2,8 +2,10 @@
 
 import asyncio
 import json
+import re
 import threading
 import time
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -30,11 +32,17 @@ class Received(NamedTuple):
     def text(self):
         return json.dumps(self.body, ensure_ascii=False)
 
+    @property
+    def cap(self):
+        found = re.search(r'"max_?(?:completion_|output_?)?tokens": (\d+)', self.text, re.I)
+        return found and int(found[1])
+
 
 class Server:
     """Set ``respond`` to a function from a ``Received`` to a ``Say``, a ``Fail`` or raw bytes."""
 
-    def __init__(self):
+    def __init__(self, tls=None):
+        self.tls = tls
         self.respond = lambda request: Say()
         self.model_info = None
         self.requests = []
@@ -47,16 +55,16 @@ class Server:
         self.app.router.add_post("/v1/chat/completions", partial(self._stream, wire.chat))
         legacy = partial(wire.chat, legacy=True)
         self.app.router.add_post("/v1/completions", partial(self._stream, legacy))
-        route = "/{version}/models/{model}:streamGenerateContent"
+        route = "/{version}/models/{model}:{verb:(streamG|g)enerateContent}"
         self.app.router.add_post(route, partial(self._stream, wire.gemini))
 
     def __enter__(self):
         self._loop = asyncio.new_event_loop()
         self._runner = web.AppRunner(self.app, shutdown_timeout=0.01, handler_cancellation=True)
         self._loop.run_until_complete(self._runner.setup())
-        site = web.TCPSite(self._runner, "127.0.0.1", 0, backlog=2048)
+        site = web.TCPSite(self._runner, "127.0.0.1", 0, backlog=2048, ssl_context=self.tls)
         self._loop.run_until_complete(site.start())
-        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self.url = f"http{'s' * bool(self.tls)}://127.0.0.1:{self._runner.addresses[0][1]}"
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         return self
@@ -104,6 +112,8 @@ class Server:
                 await asyncio.sleep(0.02)
         finally:
             self.in_flight -= 1
+        if turn.stop == "truncated" and turn.output_tokens == Say.output_tokens:
+            turn = replace(turn, output_tokens=received.cap or turn.output_tokens)
         model = request.match_info.get("model") or body["model"]
         return await self._send(request, turn, *protocol(turn, model))
 

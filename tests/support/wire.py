@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 class Say:
     text: str = "FINAL ANSWER: e1e8"
     thinking: str = ""
-    stop: str = "done"  # or truncated, refused
+    stop: str = "done"  # or refused, or truncated: at the request's cap, unless output_tokens says
     input_tokens: int = 100
     cached_tokens: int = 0
     output_tokens: int = 20

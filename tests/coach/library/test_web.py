@@ -62,7 +62,7 @@ def test_results_become_short_plain_text(web, ask):
 
 def test_an_echoed_key_is_not_stored(web, ask, tmp_path):
     web.found = [(400, json.dumps({"detail": {"error": f"bad query from {KEY}"}}))]
-    assert "bad query from [API key]" in ask(f"tavily,base_url={web.url}").error
+    assert "bad query from [hidden]" in ask(f"tavily,base_url={web.url}").error
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert files
     assert not any(KEY.encode() in path.read_bytes() for path in files)
