@@ -81,7 +81,8 @@ def server(authority):
 
 
 @pytest.mark.parametrize(
-    ("variable", "scheme"), [("HTTPS_PROXY", ""), ("ALL_PROXY", "http://"), ("ALL_PROXY", "socks5://")]
+    ("variable", "scheme"),
+    [("HTTPS_PROXY", ""), ("ALL_PROXY", "http://"), ("ALL_PROXY", "socks5://")],
 )
 def test_call_goes_through_the_proxy_which_never_hears_the_key(
     ask, server, proxy, monkeypatch, provider, variable, scheme

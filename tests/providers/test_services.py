@@ -145,7 +145,10 @@ def test_summary_is_given_up_where_the_organisation_is_not_verified(ask, server)
     refusal = "Your organization must be verified to generate reasoning summaries."
     server.script(objection(refusal), Say(reasoning_tokens=10))
     [warning] = ask(server.spec("openai", "effort=low")).reply.warnings
-    assert ("verified" in warning, server.requests[1].body["reasoning"]) == (True, {"effort": "low"})
+    assert ("verified" in warning, server.requests[1].body["reasoning"]) == (
+        True,
+        {"effort": "low"},
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ FORMAT_1 = Path(__file__).parents[1] / "formats" / "1-every-suite" / "store"
 
 
 @pytest.mark.parametrize(
-    "name", ["api_key", "api-key", "apiKey", "access_token", "Authorization", "aws_secret_access_key"]
+    "name",
+    ["api_key", "api-key", "apiKey", "access_token", "Authorization", "aws_secret_access_key"],
 )
 def test_setting_named_like_a_credential_is_hidden_at_any_depth(name):
     table = {"provider": [{name: "made-up-value", "max_tokens": 5, "eos_token": "</s>"}]}
