@@ -8,12 +8,12 @@ import pytest
 
 from chesseval.board.engine import find_stockfish
 from chesseval.core.errors import UsageError
+from tests.support import small_model as hub_model
 from tests.support.bench import Bench
 from tests.support.server import Server
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("CHESSEVAL_DATA", ROOT.parent / "shared" / "data")).resolve()
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CREDENTIALS = re.compile(
     r"(AWS|AZURE|GOOGLE|CLOUD_ML|ANTHROPIC|OPENAI)_\w*|\w+_(API_KEY|AUTH_TOKEN|BASE_URL)"
 )
@@ -130,15 +130,11 @@ def local_models():
 
 @pytest.fixture(scope="session")
 def small_model(local_models):
-    from huggingface_hub import snapshot_download
-
     try:
-        snapshot_download(
-            SMALL_MODEL, allow_patterns=["config.json", "tokenizer*", "*.safetensors"]
-        )
+        hub_model.download()
     except OSError as error:
-        pytest.skip(f"needs {SMALL_MODEL}: {error}")
-    return SMALL_MODEL
+        pytest.skip(f"needs {hub_model.NAME}: {error}")
+    return hub_model.NAME
 
 
 @pytest.fixture

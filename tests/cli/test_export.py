@@ -85,7 +85,7 @@ def test_mistakes_get_one_line_and_write_nothing(toy, tmp_path, arguments, messa
     ("change", "message"),
     [
         ({"model": "other"}, "several models or variants"),
-        ({"max_tokens": 5}, "several token caps"),
+        ({"max_tokens": 5, "stop": "truncated"}, "several token caps"),
         ({"format": 2}, "r.jsonl:2: .*format"),
     ],
 )

@@ -31,7 +31,7 @@ def test_misses_are_measurements(bench, mixed):
     assert "test_toy.py .wtr" in session.out
     assert "1 correct, 1 wrong, 1 truncated, 1 refused" in session.out
     assert "1/4 correct (counts only" in session.out
-    assert "$0.0012 for 4 replies (computed)" in session.out
+    assert "$0.0829 for 4 replies (computed)" in session.out
     assert "400 in, 80 out" in session.out
     assert "Traceback" not in session.out
     assert "\x1b" not in session.out

@@ -1,6 +1,7 @@
 """The three batch APIs, added to the loopback server."""
 
 import json
+from uuid import uuid4
 
 from aiohttp import web
 
@@ -96,11 +97,11 @@ class BatchServer(Server):
         entries = [json.loads(line) for line in text.splitlines()]
         bodies = {entry["custom_id"]: entry["body"] for entry in entries}
         if len(bodies) > (self.queue_limit or len(bodies)):
-            return web.json_response({"id": TOO_LARGE})
+            return web.json_response({"id": f"{TOO_LARGE}-{uuid4().hex}"})
         return web.json_response({"id": self._create(entries[0]["body"]["model"], bodies)})
 
     async def _openai_poll(self, request):
-        if request.match_info["id"] == TOO_LARGE:
+        if request.match_info["id"].startswith(TOO_LARGE):
             error = {"code": "token_limit_exceeded", "message": "Enqueued token limit reached"}
             return web.json_response({"status": "failed", "errors": {"data": [error]}})
         model, turns = self._poll(request)

@@ -95,7 +95,7 @@ def test_the_submission_reaches_the_judge_as_data(judged, server):
 
 
 def test_a_truncated_reply_earns_nothing_and_is_not_sent_to_the_judge(judged, server):
-    [result] = judged(marks(), Say(PROOF, stop="truncated"))
+    [result] = judged(marks(), Say(PROOF, stop="truncated", output_tokens=16_384))
     assert (result.outcome, result.data["reward"], len(server.requests)) == ("truncated", 0, 1)
 
 
