@@ -31,8 +31,9 @@ def test_misses_are_measurements(bench, mixed):
     assert "test_toy.py .wtr" in session.out
     assert "1 correct, 1 wrong, 1 truncated, 1 refused" in session.out
     assert "1/4 correct (counts only" in session.out
-    assert "$0.0829 for 4 replies (computed)" in session.out
-    assert "400 in, 80 out" in session.out
+    [spent] = bench.summary()["spending"]
+    assert (spent["input_tokens"], spent["output_tokens"]) == (400, 3 * 20 + 8192)
+    assert spent["paid"]["usd"] == pytest.approx(0.08292)
     assert "Traceback" not in session.out
     assert "\x1b" not in session.out
     wrong = {"suite": "toy", "item": "q001", "model": "m", "trial": 1, "outcome": "wrong"}

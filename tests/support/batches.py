@@ -97,7 +97,7 @@ class BatchServer(Server):
         entries = [json.loads(line) for line in text.splitlines()]
         bodies = {entry["custom_id"]: entry["body"] for entry in entries}
         if len(bodies) > (self.queue_limit or len(bodies)):
-            return web.json_response({"id": f"{TOO_LARGE}-{uuid4().hex}"})
+            return web.json_response({"id": f"{TOO_LARGE}{uuid4().int}"})
         return web.json_response({"id": self._create(entries[0]["body"]["model"], bodies)})
 
     async def _openai_poll(self, request):
