@@ -14,7 +14,7 @@ import msgspec
 
 from chesseval.coach.advice.evaluations import CLOSE, Evaluations
 from chesseval.coach.advice.phases import PHASES, phase_of
-from chesseval.toolkit import Engine, outcome, replacing
+from chesseval.toolkit import Engine, atomic_write, game_outcome
 
 EACH_PHASE = 100
 UNDECIDED = 200
@@ -39,7 +39,7 @@ def thinned(rng: random.Random) -> chess.Board:
 
 def self_play(engine: Engine, board: chess.Board, rng: random.Random) -> Iterator[chess.Board]:
     """Each side picks among the good moves of a shallow search, and keeps the game level."""
-    while not outcome(board) and board.ply() < MAX_PLIES:
+    while not game_outcome(board) and board.ply() < MAX_PLIES:
         yield board
         lines = engine.analyse(board, depth=4, lines=6 if board.ply() < 6 else 3)
         if abs(best := lines[0].centipawns) > 2 * UNDECIDED:
@@ -88,7 +88,7 @@ def positions(player: Engine, analyst: Engine, phase: str) -> Iterator[dict[str,
 
 
 def main(path: Path) -> None:
-    with Engine(hash_mb=1) as player, Engine() as analyst, replacing(path) as file:
+    with Engine(hash_mb=1) as player, Engine() as analyst, atomic_write(path) as file:
         for phase in PHASES:
             for position in positions(player, analyst, phase):
                 file.write(msgspec.json.encode(position) + b"\n")

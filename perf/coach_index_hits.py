@@ -21,7 +21,7 @@ from chesseval.coach.index import GameIndex, boards
 from chesseval.coach.index.build import build
 from chesseval.coach.index.players import same_player
 from chesseval.coach.index.sources import SIDES, pgn_files
-from chesseval.coach.index.table import FILE, Table
+from chesseval.coach.index.table import FILE, MoveTable
 from chesseval.toolkit import out_of, read_records
 
 PLAYERS = ["Carlsen,M", "Caruana,F", "Erigaisi,Arjun", "Gukesh,D", "Nakamura,Hi"]
@@ -78,7 +78,7 @@ def querying(folder, own=False):
 
 def commonest(folder):
     """The legal moves by how often the index has them, whatever the position."""
-    times = Counter(Table.load(folder).move.tolist())
+    times = Counter(MoveTable.load(folder).move.tolist())
     return lambda asked: sorted(
         asked.board.legal_moves, key=lambda move: -times[boards.move_code(asked.board, move)]
     )
@@ -100,7 +100,7 @@ def report(title, methods, asked):
 
 
 def size(folder):
-    table = Table.load(folder)
+    table = MoveTable.load(folder)
     return f"{len(table.move):,} moves of {len(table.contents.games):,} games"
 
 

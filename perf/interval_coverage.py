@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chesseval.analysis.contrast import Contrast, Pair
+from chesseval.analysis.contrast import Contrast, PairedOutcome
 from chesseval.analysis.intervals import rate, wilson
 
 SEED = 1
@@ -67,7 +67,7 @@ def difference_coverage(design: Design, gain: float, runs: int) -> tuple[float, 
         # On half of the groups the two models have strengths of their own.
         b = np.where(rng.random(len(a)) < 0.5, a, chances(design, 0.5, rng))
         b = np.where(rng.random(len(a)) < gain, 1.0, b)
-        pairs = map(Pair, names, answers(design, a, rng), answers(design, b, rng))
+        pairs = map(PairedOutcome, names, answers(design, a, rng), answers(design, b, rng))
         contrast = Contrast.of(list(pairs))
         held += contrast.difference.low <= gain / 2 <= contrast.difference.high
         significant += contrast.p_value < 0.05

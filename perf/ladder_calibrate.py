@@ -16,7 +16,7 @@ import numpy as np
 
 from chesseval.board.engine import Engine
 from chesseval.board.levels import HASH_MB, RUNGS, Level
-from chesseval.board.referee import outcome
+from chesseval.board.referee import game_outcome
 
 ANCHOR, ANCHOR_RATING = RUNGS.index(Level(0)), 1350
 ELO = 400 / np.log(10)
@@ -26,7 +26,7 @@ PAIRINGS = [(high, low) for high in range(len(RUNGS)) for low in (high - 2, high
 
 def winner(white, black, engine, rng):
     board = chess.Board()
-    while not (ended := outcome(board)):
+    while not (ended := game_outcome(board)):
         board.push(RUNGS[white if board.turn else black].move(board, engine, rng))
     return {chess.WHITE: white, chess.BLACK: black, None: None}[ended.winner]
 

@@ -15,7 +15,7 @@ from importlib.resources import files
 
 import chess
 
-from chesseval.analysis.traces import Kind, check_trace
+from chesseval.analysis.traces import FaultKind, check_trace
 
 CASES = 300
 """For each style and each kind of fault."""
@@ -95,28 +95,30 @@ def _illegal(board: chess.Board, rng: random.Random) -> tuple[str, str]:
             return letter + squares[1], letter + "-".join(squares)
 
 
-def plant(kind: Kind | None, board: chess.Board, line: Written, rng: random.Random) -> str | None:
+def plant(
+    kind: FaultKind | None, board: chess.Board, line: Written, rng: random.Random
+) -> str | None:
     """Spoil one move of the line, or return a sentence to add. None if there is no room."""
     ply, there = rng.randrange(len(line)), board.copy()
     for san, _ in line[:ply]:
         there.push_san(san)
     san, lan = line[ply]
-    if kind is Kind.PHANTOM_PIECE:
+    if kind is FaultKind.PHANTOM_PIECE:
         square = rng.choice(list(chess.SquareSet(~board.occupied & chess.BB_ALL)))
         name, piece = chess.square_name(square), rng.choice(["knight", "bishop", "rook", "queen"])
         phrase = rng.choice([f"{piece} on {name}", f"{name} {piece}"])
         return None if name in str(line) else f" The {PLANT}{phrase} is strong."
-    if kind is Kind.ILLEGAL_MOVE:
+    if kind is FaultKind.ILLEGAL_MOVE:
         line[ply] = tuple(PLANT + move for move in _illegal(there, rng))
     elif kind is not None:
-        mark = "+" if kind is Kind.FALSE_CHECK else "#"
+        mark = "+" if kind is FaultKind.FALSE_CHECK else "#"
         if san.endswith((mark, "#")):
             return None
         line[ply] = tuple(PLANT + move.rstrip("+") + mark for move in (san, lan))
     return ""
 
 
-def trial(style: str, kind: Kind | None, fen: str, rng: random.Random) -> Counter[str]:
+def trial(style: str, kind: FaultKind | None, fen: str, rng: random.Random) -> Counter[str]:
     """Write two sound lines, and then the one that may be spoiled."""
     board = chess.Board(fen)
     *sound, line = (random_line(board, rng.randint(2, 6), rng) for _ in range(3))
@@ -131,9 +133,11 @@ def trial(style: str, kind: Kind | None, fen: str, rng: random.Random) -> Counte
 
 def main(seed: int) -> None:
     rng, fens = random.Random(seed), positions()
-    totals: dict[str, Counter[str]] = {name: Counter() for name in [*STYLES, *Kind, "none", "all"]}
+    totals: dict[str, Counter[str]] = {
+        name: Counter() for name in [*STYLES, *FaultKind, "none", "all"]
+    }
     for style in STYLES:
-        for kind in [*Kind, None]:
+        for kind in [*FaultKind, None]:
             for _ in range(CASES):
                 counts = trial(style, kind, rng.choice(fens), rng)
                 for name in style, kind or "none", "all":

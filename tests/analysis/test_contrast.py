@@ -6,13 +6,13 @@ from scipy.stats import permutation_test
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from chesseval.analysis.contrast import Contrast, Pair, holm, two_sided
+from chesseval.analysis.contrast import Contrast, PairedOutcome, holm, two_sided
 
 
 @pytest.mark.parametrize(("only_a", "only_b"), [(0, 0), (4, 4), (2, 11), (9, 0), (400, 470)])
 def test_independent_pairs_get_mcnemars_exact_test(only_a, only_b):
     outcomes = [(True, False)] * only_a + [(False, True)] * only_b + [(True, True)] * 5
-    contrast = Contrast.of([Pair(str(n), *pair) for n, pair in enumerate(outcomes)])
+    contrast = Contrast.of([PairedOutcome(str(n), *pair) for n, pair in enumerate(outcomes)])
     assert (contrast.only_a, contrast.only_b, contrast.a) == (only_a, only_b, only_a + 5)
     assert contrast.p_value == pytest.approx(mcnemar([[5, only_a], [only_b, 0]]).pvalue)
 
@@ -24,7 +24,7 @@ def test_groups_change_sign_as_wholes(changes):
 
 
 def test_one_position_is_no_evidence_however_often_it_is_asked():
-    assert Contrast.of([Pair("position", False, True)] * 100).p_value == 1
+    assert Contrast.of([PairedOutcome("position", False, True)] * 100).p_value == 1
 
 
 @pytest.mark.parametrize("p_values", [[0.03], [0.04, 0.01, 0.03, 0.9, 0.01], [0.6, 0.7]])

@@ -6,7 +6,7 @@ import chess
 import chess.svg
 import pytest
 
-from chesseval.board.drawing import FEN_PATTERN, png, present, without_fen
+from chesseval.board.drawing import FEN_PATTERN, png, show_position, without_fen
 
 FEN = "r3k2r/8/8/3pP3/8/8/8/R3K2R w Kq d6 0 23"
 
@@ -42,12 +42,12 @@ def read_words(text):
 @pytest.mark.parametrize(("form", "read"), [("diagram", read_diagram), ("words", read_words)])
 def test_the_pieces_can_be_read_back(form, read):
     for board in positions():
-        assert read(present(board, form)) == board.piece_map()
+        assert read(show_position(board, form)) == board.piece_map()
 
 
 @pytest.mark.parametrize("form", ["diagram", "words", "image"])
 def test_a_form_states_all_that_the_fen_does_without_it(form):
-    text = present(chess.Board(FEN), form)
+    text = show_position(chess.Board(FEN), form)
     assert text.endswith(
         "White is to move.\n"
         "Castling rights: White kingside; Black queenside.\n"
@@ -60,7 +60,7 @@ def test_a_form_states_all_that_the_fen_does_without_it(form):
 
 def test_the_fen_keeps_an_en_passant_square_that_no_pawn_can_use():
     fen = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq e3 0 1"
-    assert present(chess.Board(fen), "fen").endswith(fen)
+    assert show_position(chess.Board(fen), "fen").endswith(fen)
 
 
 def test_the_picture_depends_on_the_pieces_alone():

@@ -12,7 +12,7 @@ from chess.engine import EngineError
 from chesseval import read_move
 from chesseval.board.evaluation import review
 from chesseval.board.pool import Pool, Supervisor
-from chesseval.board.referee import position_command, read_position
+from chesseval.board.referee import position_command, read_position_command
 from chesseval.core.errors import UsageError
 from chesseval.core.request import Form, Hint, Request
 from chesseval.core.spec import parse_spec
@@ -78,9 +78,9 @@ def test_review_is_from_whites_side(stockfish):
 
 def test_position_line_keeps_the_history():
     board = after("O-O Kd7 Kh1", "4k3/8/8/8/8/8/8/4K2R w K - 3 40")
-    read = read_position(position_command(board))
+    read = read_position_command(position_command(board))
     assert (read.fen(), read.move_stack) == (board.fen(), board.move_stack)
-    assert read_position("position startpos moves e2e5") is None
+    assert read_position_command("position startpos moves e2e5") is None
 
 
 @pytest.mark.parametrize("strength", ["skill=0", "elo=1400,movetime=0.02", "level=3", "depth=2"])

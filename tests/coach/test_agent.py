@@ -15,7 +15,7 @@ from chesseval.coach.notes import Notes, Route
 from chesseval.coach.position import find_position
 from chesseval.coach.supervisor import by_words
 from chesseval.core.hooks import Registry
-from chesseval.core.suite import question
+from chesseval.core.suite import request_for
 from tests.support.wire import Say
 
 BACK_RANK = "6k1/5ppp/8/8/8/8/8/4R1K1 w - - 0 1"
@@ -185,7 +185,7 @@ def test_benchmark_questions_keep_their_own_format(consult, server, suite):
     items = {i.task_type: i for i in Registry(Settings(dir=Path())).suite(suite).items()}
     model = type("Model", (), {"spec": Registry(Settings()).provider("random").spec})
     for item in items.values():
-        attempt, _ = consult(question(item, model), "engine=off")
+        attempt, _ = consult(request_for(item, model), "engine=off")
         assert (attempt.answer == "as the model said") == (item.form is not Form.MOVE), item.id
 
 

@@ -1,16 +1,16 @@
 import pytest
 
 from chesseval.core.attempt import Outcome
-from chesseval.report.series import Part, Row, pooled
-from chesseval.runner.ledger import Entry
+from chesseval.report.series import RunPart, SeriesRow, pooled
+from chesseval.runner.ledger import StoredAttempt
 from tests.report.made_up import result, run
 
 
 def part(name, numbers, planned=None, outcome=True, changes=None, **fields):
     results = [result(number, outcome, **changes or {}) for number in numbers]
-    rows = {r.job: Row(r, Entry(0, name, (None, ""), (ord(name),))) for r in results}
+    rows = {r.job: SeriesRow(r, StoredAttempt(0, name, (None, ""), (ord(name),))) for r in results}
     info = run(planned or len(rows), name, **fields)
-    return Part(info, "m", "toy", rows, set(rows), info.scoring)
+    return RunPart(info, "m", "toy", rows, set(rows), info.scoring)
 
 
 def test_latest_answer_counts_and_an_error_never_replaces_one():

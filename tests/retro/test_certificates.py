@@ -10,10 +10,10 @@ from chesseval.retro.certify import game_ending_with, tree_of
 from chesseval.retro.checker import CertificateError, verify
 from chesseval.retro.rubrics import rubric
 from chesseval.retro.search import solve
-from chesseval.retro.tasks import Certificate, Task, load_certificates, load_tasks, save
+from chesseval.retro.tasks import Certificate, RetroTask, load_certificates, load_tasks, save
 
 PLACEMENT = "8/8/8/1r1b4/B7/2K5/8/3k4"
-TASK = Task("smullyan", "suffix", 1, PLACEMENT, 3, None, ("c2-c4 b4xPc3ep+ Kb3xPc3+",))
+TASK = RetroTask("smullyan", "suffix", 1, PLACEMENT, 3, None, ("c2-c4 b4xPc3ep+ Kb3xPc3+",))
 
 
 @pytest.fixture(scope="module")

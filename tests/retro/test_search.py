@@ -4,7 +4,7 @@ import chess
 import pytest
 
 from chesseval.retro.certify import game_ending_with
-from chesseval.retro.lines import Line
+from chesseval.retro.lines import RetroLine
 from chesseval.retro.position import Position, read_placement
 from chesseval.retro.search import Limits, flaw, solve
 
@@ -68,7 +68,7 @@ def test_a_game_is_found_for_a_position_from_play(seed):
     for _ in range(70):
         board.push(rng.choice(list(board.legal_moves)))
     replay = chess.Board()
-    for san in game_ending_with(Line(Position.of(board, not board.turn)), rng).split():
+    for san in game_ending_with(RetroLine(Position.of(board, not board.turn)), rng).split():
         replay.push_san(san)
     assert (replay.board_fen(), replay.turn) == (board.board_fen(), board.turn)
 

@@ -19,7 +19,6 @@ from chesseval import (
 from chesseval.analysis.traces import check_trace
 from chesseval.board.moves import MoveError, parse_move
 from chesseval.board.pgn import read_games
-from chesseval.board.referee import read_position
 from chesseval.core.answers import final_answer
 from chesseval.core.assertions import Miss
 from chesseval.core.attempt import Item
@@ -29,9 +28,9 @@ from chesseval.core.request import Form, Hint, Request
 from chesseval.core.spec import ModelSpec, parse_spec
 from chesseval.providers.replay import Replay
 from chesseval.retro.checker import CertificateError, verify
-from chesseval.retro.tasks import Task, load_certificates, load_tasks
+from chesseval.retro.tasks import RetroTask, load_certificates, load_tasks
 from chesseval.suites.chessqa import paper
-from chesseval.suites.fresh.generate import Recipe, generate
+from chesseval.suites.fresh.generate import QuestionRecipe, generate
 from chesseval.suites.games.openings import read_openings
 from chesseval.suites.games.reading import NoMove, answered
 from chesseval.suites.marking import mark_text
@@ -155,7 +154,7 @@ def _reward(reply):
         ("suffix", SMULLYAN, 3, (ENDING,)),
         ("set", SMULLYAN, 1, tuple(LAST_MOVES)),
     ]:
-        terminal_reward(reply, Task("a", contract, 1, placement, plies, None, answers))
+        terminal_reward(reply, RetroTask("a", contract, 1, placement, plies, None, answers))
 
 
 def _tasks(path):
@@ -205,7 +204,7 @@ def _replay(path):
 
 def _generate(path):
     only = ("check_in_1", "rating", "neutral", "random")
-    msgspec.json.encode(generate(Recipe((path,), per_type=1, only=only, games=2)))
+    msgspec.json.encode(generate(QuestionRecipe((path,), per_type=1, only=only, games=2)))
 
 
 def _after_e4():
@@ -234,7 +233,7 @@ READERS = {
     "a game's reply": Reader(
         lambda text: answered(Reply(text), _after_e4()), ['[A "b"] 1. e4 {c} e5'], (NoMove,)
     ),
-    "UCI position": Reader(read_position, [f"position fen {FEN} moves b5c6 e8e7"]),
+    "UCI position": Reader(read_position_command, [f"position fen {FEN} moves b5c6 e8e7"]),
     "assert_events": Reader(lambda text: assert_events(text, ENDING, SMULLYAN), EVENTS, (Miss,)),
     "assert_event_set": Reader(lambda text: assert_event_set(text, LAST_MOVES), EVENTS, (Miss,)),
     "assert_replay": Reader(lambda text: assert_replay(text, OPEN_GAME, 3), EVENTS, (Miss,)),

@@ -10,7 +10,7 @@ from chesseval.analysis.intervals import Estimate, difference
 from chesseval.analysis.paired import chance_of_drop
 
 
-class Pair(NamedTuple):
+class PairedOutcome(NamedTuple):
     """Whether A and B were right in one attempt."""
 
     group: str
@@ -31,7 +31,7 @@ class Contrast(Struct):
     p_value: float
 
     @classmethod
-    def of(cls, pairs: Sequence[Pair]) -> "Contrast":
+    def of(cls, pairs: Sequence[PairedOutcome]) -> "Contrast":
         changes: Counter[str] = Counter()
         for pair in pairs:
             changes[pair.group] += pair.b - pair.a

@@ -19,7 +19,7 @@ FEN_PATTERN = re.compile(
 _LEGEND = "Capital letters are White's pieces, small letters Black's, and dots empty squares."
 
 
-def present(board: chess.Board, form: str) -> str:
+def show_position(board: chess.Board, form: str) -> str:
     """Return the text that sets a position before a model. ``image`` goes with :func:`png`."""
     match form:
         case "fen":

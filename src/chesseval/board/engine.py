@@ -13,7 +13,7 @@ from chesseval.core.errors import UsageError
 MATE_SCORE = 100_000
 
 
-class Line(NamedTuple):
+class ScoredMove(NamedTuple):
     move: chess.Move
     score: chess.engine.PovScore
 
@@ -58,12 +58,12 @@ class Engine:
         depth: int | None = None,
         nodes: int | None = None,
         lines: int = 1,
-    ) -> list[Line]:
+    ) -> list[ScoredMove]:
         """Return the best lines, best first; none if there is no legal move."""
         limit = chess.engine.Limit(depth=depth, nodes=nodes)
         # A new game clears the hash table, so no search depends on the one before.
         infos = self._uci.analyse(board, limit, multipv=lines, game=object())
-        return [Line(info["pv"][0], info["score"]) for info in infos if info.get("pv")]
+        return [ScoredMove(info["pv"][0], info["score"]) for info in infos if info.get("pv")]
 
     def play(
         self, board: chess.Board, seconds: float, options: chess.engine.ConfigMapping

@@ -7,7 +7,7 @@ from chess.engine import EngineError
 
 from chesseval.board.engine import Engine
 from chesseval.board.pool import Supervisor
-from chesseval.board.referee import outcome, position_command
+from chesseval.board.referee import game_outcome, position_command
 from chesseval.core.request import Request, Value
 
 DECIDED = 1500
@@ -46,7 +46,7 @@ def review(game: chess.Board, depth: int, supervisor: Supervisor) -> Review:
     for move in game.move_stack:
         evaluations.append(supervisor.run(partial(_evaluate, board, depth)))
         board.push(move)
-    if ended := outcome(board):
+    if ended := game_outcome(board):
         evaluations.append(Evaluation(result_in_centipawns(ended.winner)))
     else:
         evaluations.append(supervisor.run(partial(_evaluate, board, depth)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.board.engine import Engine, Line
+from chesseval.board.engine import Engine, ScoredMove
 
 HASH_MB = 1
 """Clearing the usual 16 MB takes longer than a shallow search."""
@@ -26,11 +26,11 @@ class Level(NamedTuple):
             return random_move(board, rng)
         return self._pick(engine.analyse(board, depth=self.skill + 1, lines=CANDIDATES), rng)
 
-    def _pick(self, lines: list[Line], rng: random.Random) -> chess.Move:
+    def _pick(self, lines: list[ScoredMove], rng: random.Random) -> chess.Move:
         weakness, best = 120 - 2 * self.skill, lines[0].centipawns
         noise = min(best - lines[-1].centipawns, MOST_NOISE)
 
-        def appeal(line: Line) -> float:
+        def appeal(line: ScoredMove) -> float:
             push = weakness * (best - line.centipawns) + noise * rng.randrange(weakness)
             return line.centipawns + push / 128
 

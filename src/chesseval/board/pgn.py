@@ -35,7 +35,7 @@ class BadGame(ValueError):
 
 
 @dataclass
-class Record:
+class GameText:
     """A game's text. Sifting records is quick, for only :meth:`game` plays the moves."""
 
     line: int = 0
@@ -81,7 +81,7 @@ def read_games(
             skip(error)
 
 
-def read_records(path: Path) -> Iterator[Record]:
+def read_records(path: Path) -> Iterator[GameText]:
     """Yield the games of a plain or compressed file, unplayed, in constant memory."""
     splitter = _Splitter()
     for number, line in enumerate(read_lines(path), 1):
@@ -102,10 +102,10 @@ class _Splitter:
         self._begin()
 
     def _begin(self) -> None:
-        self._record, self._parts = Record(), list[str]()
+        self._record, self._parts = GameText(), list[str]()
         self._in_comment, self._depth, self.size = False, 0, 0
 
-    def feed(self, number: int, line: str) -> Iterator[Record]:
+    def feed(self, number: int, line: str) -> Iterator[GameText]:
         self.size += len(line)
         start = scanned = 0
         # A comment that was left open must not swallow the games that follow.
@@ -126,7 +126,7 @@ class _Splitter:
                 self._in_comment = mark[0][0] == "{" and mark[0][-1] != "}"
         self._add(number, line[start:])
 
-    def finish(self, result: str = "*") -> Iterator[Record]:
+    def finish(self, result: str = "*") -> Iterator[GameText]:
         """Yield the game so far, unless it is only a title or a remark between games."""
         record, record.movetext = self._record, "".join(self._parts)
         self._begin()
@@ -142,7 +142,7 @@ class _Splitter:
             self._record.line = self._record.line or number
         self._parts.append(text)
 
-    def _add_tag(self, number: int, name: str, value: str) -> Iterator[Record]:
+    def _add_tag(self, number: int, name: str, value: str) -> Iterator[GameText]:
         name = _SPELLINGS.get(name.lower(), name)
         if self._parts or (name == "Event" and name in self._record.tags):
             yield from self.finish()

@@ -3,7 +3,7 @@
 import chess
 
 
-def outcome(board: chess.Board) -> chess.Outcome | None:
+def game_outcome(board: chess.Board) -> chess.Outcome | None:
     """Return how the game has ended. Nobody claims draws here, so they are automatic."""
     if ended := board.outcome():
         return ended
@@ -22,7 +22,7 @@ def position_command(board: chess.Board) -> str:
     return f"position {origin}" + (f" moves {moves}" if moves else "")
 
 
-def read_position(text: str) -> chess.Board | None:
+def read_position_command(text: str) -> chess.Board | None:
     """Return the game that a ``position`` line gives, or None if the text is no such line."""
     origin, _, moves = text.partition(" moves ")
     if origin == "position startpos":

@@ -9,10 +9,10 @@ from chesseval.cli.stored import print_json
 from chesseval.core.attempt import Item
 from chesseval.core.errors import UsageError
 from chesseval.core.text import count
-from chesseval.suites.chessqa.audit import Fault, Finding, Flag, findings, right_answers
+from chesseval.suites.chessqa.audit import AuditFinding, Flag, KeyFault, findings, right_answers
 from chesseval.suites.chessqa.questions import load
 
-Findings = list[tuple[Item, Finding]]
+ItemFindings = list[tuple[Item, AuditFinding]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,7 +29,7 @@ def main(args: argparse.Namespace) -> int:
     if not items:
         raise UsageError(f"no ChessQA item has {args.item!r} in its id")
     found = [(item, finding) for item in items for finding in findings(item)]
-    faults = [(item, finding) for item, finding in found if isinstance(finding.kind, Fault)]
+    faults = [(item, finding) for item, finding in found if isinstance(finding.kind, KeyFault)]
     flags = [(item, finding) for item, finding in found if isinstance(finding.kind, Flag)]
     if args.json:
         print_json(_as_json(items, faults, flags))
@@ -37,7 +37,7 @@ def main(args: argparse.Namespace) -> int:
     for item, finding in found if args.flags or len(items) == 1 else faults:
         print(f"{item.id}: {finding.reason}")
     print(f"\n{count(len(items), 'item')} on {count(_positions(items), 'position')}")
-    _print_counts(f"{count(len(faults), 'key')} mended by the audited scoring", Fault, faults)
+    _print_counts(f"{count(len(faults), 'key')} mended by the audited scoring", KeyFault, faults)
     _print_counts(f"{count(len(flags), 'flag')}, which change no score", Flag, flags)
     return 0
 
@@ -46,12 +46,12 @@ def _positions(items: list[Item]) -> int:
     return len({item.group for item in items})
 
 
-def _print_counts(title: str, kinds: Iterable[Fault | Flag], found: Findings) -> None:
+def _print_counts(title: str, kinds: Iterable[KeyFault | Flag], found: ItemFindings) -> None:
     counts = Counter(finding.kind for _, finding in found)
     print(title, *(f"{counts[kind]:>7}  {kind.value}" for kind in kinds if counts[kind]), sep="\n")
 
 
-def _as_json(items: list[Item], faults: Findings, flags: Findings) -> dict[str, Any]:
+def _as_json(items: list[Item], faults: ItemFindings, flags: ItemFindings) -> dict[str, Any]:
     return {
         "items": len(items),
         "positions": _positions(items),
@@ -64,5 +64,5 @@ def _as_json(items: list[Item], faults: Findings, flags: Findings) -> dict[str, 
     }
 
 
-def _entry(item: Item, finding: Finding) -> dict[str, Any]:
+def _entry(item: Item, finding: AuditFinding) -> dict[str, Any]:
     return {"item": item.id, "kind": finding.kind.name.lower(), "reason": finding.reason}

@@ -9,7 +9,7 @@ from typing import IO
 
 from chesseval.cli import stored
 from chesseval.core.errors import UsageError
-from chesseval.core.files import replacing
+from chesseval.core.files import atomic_write
 from chesseval.core.text import count, one_line
 from chesseval.report import markdown, rows, upstream
 from chesseval.report.archive import Archive, selector_of
@@ -106,5 +106,5 @@ def _opened(output: Path | None) -> Iterator[IO[bytes]]:
         with output.open("wb") as stream:
             yield stream
     else:
-        with replacing(output.resolve()) as file:
+        with atomic_write(output.resolve()) as file:
             yield file

@@ -20,7 +20,7 @@ from chesseval.board.pool import Pool
 from chesseval.cli import stored
 from chesseval.core.arguments import whole_number
 from chesseval.core.errors import ChessevalError, UsageError, unknown
-from chesseval.core.files import replacing
+from chesseval.core.files import atomic_write
 from chesseval.core.settings import Settings
 from chesseval.core.suite import Section
 from chesseval.core.text import count, one_line
@@ -47,7 +47,7 @@ class Entrant:
 
 
 @dataclass
-class Collection:
+class GameCollection:
     games: list[Game] = field(default_factory=list)
     entrants: dict[str, Entrant] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
@@ -112,8 +112,8 @@ def _is_file(source: str) -> bool:
     return bool(re.search(r"\.(pgn|jsonl)(\.gz|\.zst)?$", source, re.I)) or Path(source).is_file()
 
 
-def _from_files(files: list[Path], wanted: list[str] | None) -> Collection:
-    collection, seen = Collection(), set[str]()
+def _from_files(files: list[Path], wanted: list[str] | None) -> GameCollection:
+    collection, seen = GameCollection(), set[str]()
     for path in files:
         for record in records_in(path):
             try:
@@ -133,10 +133,10 @@ def _from_files(files: list[Path], wanted: list[str] | None) -> Collection:
     return collection
 
 
-def _from_store(args: argparse.Namespace) -> tuple[Collection, Path]:
+def _from_store(args: argparse.Namespace) -> tuple[GameCollection, Path]:
     if args.player:
         raise UsageError("--player is for PGN files: name a stored model as a selector")
-    collection = Collection()
+    collection = GameCollection()
     with stored.open_archive(args) as archive:
         selected = _select(archive, args)
         for series in selected:
@@ -155,7 +155,7 @@ def _select(archive: Archive, args: argparse.Namespace) -> list[Series]:
     ]
 
 
-def _add_series(collection: Collection, name: str, series: Series, archive: Archive) -> None:
+def _add_series(collection: GameCollection, name: str, series: Series, archive: Archive) -> None:
     entrant = collection.entrants[name] = Entrant(not_run=series.not_run)
     for job, row in series.rows.items():
         if (attempt := archive.store.attempt(row.entry.run, job)).error:
@@ -191,7 +191,7 @@ def _write(out: Path, games: list[Game], players: dict[str, list[Performance]]) 
     if shown := dict(analysed[:MOST_PANELS]):
         texts |= {"games.svg": figure(shown), "medians.svg": medians_figure(shown)}
     for name, text in texts.items():
-        with replacing(out / name) as file:
+        with atomic_write(out / name) as file:
             file.write(text.encode())
         yield out / name
     if len(analysed) > MOST_PANELS:
@@ -199,7 +199,7 @@ def _write(out: Path, games: list[Game], players: dict[str, list[Performance]]) 
 
 
 def _print(
-    collection: Collection,
+    collection: GameCollection,
     players: dict[str, list[Performance]],
     written: list[Path],
     *,

@@ -11,7 +11,7 @@ from chess.engine import EngineError
 from chesseval.core.arguments import whole_number
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.text import count, one_line
-from chesseval.suites.fresh.generate import GAMES_PLAYED, Recipe, generate
+from chesseval.suites.fresh.generate import GAMES_PLAYED, QuestionRecipe, generate
 from chesseval.suites.fresh.generate.sources import GAMES_DRAWN
 from chesseval.suites.tasks import write_tasks
 
@@ -28,11 +28,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add("-o", "--out", type=Path, default=Path("fresh.jsonl"), help="default: %(default)s")
     add("--force", action="store_true", help="replace the file if it exists")
-    add("--seed", type=whole_number(0, 2**63), default=Recipe.seed, help="default: %(default)s")
+    add(
+        "--seed",
+        type=whole_number(0, 2**63),
+        default=QuestionRecipe.seed,
+        help="default: %(default)s",
+    )
     add(
         "--per-type",
         type=whole_number(1, 1000),
-        default=Recipe.per_type,
+        default=QuestionRecipe.per_type,
         metavar="N",
         help="questions of each task type, at most (default: %(default)s)",
     )
@@ -59,13 +64,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--nodes",
         type=whole_number(1000),
-        default=Recipe.nodes,
+        default=QuestionRecipe.nodes,
         metavar="N",
         help="size of the search that settles a key (default: %(default)s)",
     )
     add(
         "--embedder",
-        default=Recipe.embedder,
+        default=QuestionRecipe.embedder,
         metavar="MODEL",
         help="a Hugging Face model or folder (default: %(default)s)",
     )
@@ -73,8 +78,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     _check_writable(args)
-    given = {field.name: getattr(args, field.name) for field in fields(Recipe)}
-    recipe = replace(Recipe(**given), sources=tuple(args.sources), only=tuple(args.only))
+    given = {field.name: getattr(args, field.name) for field in fields(QuestionRecipe)}
+    recipe = replace(QuestionRecipe(**given), sources=tuple(args.sources), only=tuple(args.only))
     try:
         written = write_tasks(args.out, generate(recipe, _tell))
     except EngineError as error:

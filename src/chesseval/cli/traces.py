@@ -8,7 +8,7 @@ from chesseval.core.arguments import number, whole_number
 from chesseval.core.errors import UsageError
 from chesseval.core.settings import Settings
 from chesseval.report.archive import selector_of
-from chesseval.report.traces import FORMAT, Miss, Survey, TracesReport, compare
+from chesseval.report.traces import FORMAT, TraceCounter, TracesReport, WrongAnswer, compare
 from chesseval.report.traces_judge import FOLDER, JudgeRun, judge, stored_judgements
 from chesseval.report.traces_labels import read_labels
 from chesseval.report.traces_text import render
@@ -40,7 +40,7 @@ def main(args: argparse.Namespace) -> int:
         # A bad file is refused before a judge is paid.
         jobs = [job for series in selected for job in series.rows]
         expert = read_labels(args.labels, jobs) if args.labels else None
-        surveys = [Survey(store, s, selector_of(s, selected)).check_all() for s in selected]
+        surveys = [TraceCounter(store, s, selector_of(s, selected)).check_all() for s in selected]
         misses = [miss for survey in surveys for miss in survey.misses]
         run = None if args.judge is None else _judge(args, store.folder, misses)
         judgements = stored_judgements(store)
@@ -54,7 +54,7 @@ def main(args: argparse.Namespace) -> int:
     return int(bool(run and (run.stopped or run.errors or run.unreadable)))
 
 
-def _judge(args: argparse.Namespace, folder: Path, misses: list[Miss]) -> JudgeRun | None:
+def _judge(args: argparse.Namespace, folder: Path, misses: list[WrongAnswer]) -> JudgeRun | None:
     settings = Settings(
         model=(args.judge,), dir=folder / FOLDER, budget=args.budget, concurrency=args.concurrency
     )

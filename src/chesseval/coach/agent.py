@@ -23,7 +23,7 @@ from chesseval.coach.notes import Notes, Passage, Route, ToolUse
 from chesseval.coach.position import BadPosition, find_position, possible
 from chesseval.coach.switches import Switches
 from chesseval.coach.toolbox import Toolbox
-from chesseval.toolkit import outcome
+from chesseval.toolkit import game_outcome
 
 DECLINED = "I can only help with chess. Ask me about a position, a rule, an opening or a plan."
 NO_POSITION = "I see no legal position. Give me its FEN, or the game's moves from 1. on."
@@ -104,7 +104,7 @@ class Coach(Agent):
                 return Reply(NO_POSITION)
         except BadPosition as error:
             return Reply(f"I cannot read that position: {error}.")
-        if ended := outcome(board):
+        if ended := game_outcome(board):
             return Reply(GAME_OVER.format(ended.termination.name.lower().replace("_", " ")))
         *earlier, last = request.messages
         last = replace(last, text=f"The position, in FEN: {board.fen()}\n\n{last.text}")

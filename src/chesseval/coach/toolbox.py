@@ -15,7 +15,7 @@ from chesseval.coach.notes import ToolUse
 from chesseval.coach.position import moves_asked_about
 from chesseval.coach.switches import Switches
 from chesseval.coach.tuning.prompts import move_request
-from chesseval.toolkit import Review, one_line, parse_move, present, review_request
+from chesseval.toolkit import Review, one_line, parse_move, review_request, show_position
 
 BLUNDER = 150
 """Centipawns. With the engine on, a move that gives up more is not recommended."""
@@ -131,7 +131,7 @@ class Toolbox:
         return Loss(max(0, sign * (before.cp - after.cp)), had_mate and not keeps_mate)
 
     async def _position(self) -> str:
-        return f"{self.board.fen()}\n{present(self.board, 'words')}"
+        return f"{self.board.fen()}\n{show_position(self.board, 'words')}"
 
     async def _style(self) -> str:
         return f"Follow the style of {self.player}." if self.player else "No style is asked for."

@@ -10,7 +10,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from chesseval.core.errors import DataUnavailable, UsageError
-from chesseval.core.files import replacing
+from chesseval.core.files import atomic_write
 
 MAX_DOWNLOAD = 64 * 2**20
 TIMEOUT = 10
@@ -90,7 +90,7 @@ class DataSet:
             content = _get(url)
             if not self._matches(name, content):
                 raise ValueError("its checksum differs from the published file's")
-            with replacing(self.folder / name) as file:
+            with atomic_write(self.folder / name) as file:
                 file.write(content)
         except (OSError, HTTPException, ValueError) as error:
             raise DataUnavailable(

@@ -9,7 +9,7 @@ from chesseval.core.attempt import Attempt, Job, Outcome, Verdict
 from chesseval.core.reply import FREE, Fidelity, Stop
 from chesseval.core.request import digest
 
-Number = TypeVar("Number", int, float)
+N = TypeVar("N", int, float)
 
 
 class Result(Struct, frozen=True):
@@ -86,7 +86,7 @@ class Result(Struct, frozen=True):
         )
 
 
-def total(values: Iterable[Number | None]) -> Number | None:
+def total(values: Iterable[N | None]) -> N | None:
     """Add values up. A sum with an unknown part is unknown, and so is the sum of nothing."""
     parts = list(values)
     known = [part for part in parts if part is not None]

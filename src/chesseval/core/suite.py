@@ -98,7 +98,7 @@ class Suite(ABC):
 
     async def attempt(self, item: Item, model: Model) -> dict[str, Any] | None:
         """Put the item to the model. What is returned becomes :attr:`Attempt.data`."""
-        await model.ask(question(item, model))
+        await model.ask(request_for(item, model))
         return None
 
     def analyse(self, attempt: Attempt, recall: Recall) -> dict[str, Any] | None:
@@ -134,7 +134,7 @@ class Suite(ABC):
         return Graded(replace(attempt, verdict=verdict), verdict, paper, audited)
 
 
-def question(item: Item, model: Model, **fields: Any) -> Request:
+def request_for(item: Item, model: Model, **fields: Any) -> Request:
     """Return an item's prompt as a request, under the ChessQA paper's token caps."""
     hint = Hint(fen=item.fen, form=item.form, options=item.options)
     defaults: dict[str, Any] = {"max_tokens": model.spec.usual_cap, "hint": hint}

@@ -47,7 +47,7 @@ class Setup(Struct, frozen=True):
         return ", ".join(f"{k}={v}" for k, v in {"scoring": self.scoring, **self.variant}.items())
 
 
-class Entry(Struct, frozen=True):
+class BaselineEntry(Struct, frozen=True):
     outcome: Outcome
     answer: str | None
     item: str
@@ -71,13 +71,13 @@ def _file_name(name: str) -> str:
 class Baseline:
     def __init__(self, folder: Path, model: str, suite: str) -> None:
         self.path = folder / _file_name(model) / f"{_file_name(suite)}.ambr"
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, BaselineEntry] = {}
         self.setups: dict[str, Setup] = {}
         for snapshot in self._read():
             if snapshot.name.startswith(_SETUP):
                 self.setups[snapshot.name.removeprefix(_SETUP)] = self._decode(snapshot, Setup)
             else:
-                self.entries[snapshot.name] = self._decode(snapshot, Entry)
+                self.entries[snapshot.name] = self._decode(snapshot, BaselineEntry)
 
     @property
     def shown(self) -> Path:
@@ -91,7 +91,7 @@ class Baseline:
         collection.add(_snapshot(_SETUP + setup.id, setup))
         for result in results:
             answer = result.answer and one_line(result.answer)
-            entry = Entry(result.outcome, answer, result.fingerprint, setup.id)
+            entry = BaselineEntry(result.outcome, answer, result.fingerprint, setup.id)
             collection.add(_snapshot(entry_name(result), entry))
         self.path.parent.mkdir(parents=True, exist_ok=True)
         # syrupy's own lock would leave a file among those that are committed.

@@ -9,19 +9,19 @@ from chesseval.core.attempt import Outcome
 from chesseval.core.result import Result
 from chesseval.core.settings import Settings
 from chesseval.core.text import count, one_line
-from chesseval.gate.baseline import Baseline, Entry, Setup, entry_name
+from chesseval.gate.baseline import Baseline, BaselineEntry, Setup, entry_name
 
 UPDATE = "--snapshot-update records it"
 
 
-class Finding(NamedTuple):
+class GateCheck(NamedTuple):
     passed: bool
     headline: str
     details: list[str]
 
 
-class Pair(NamedTuple):
-    before: Entry
+class OutcomeChange(NamedTuple):
+    before: BaselineEntry
     now: Result
 
     @property
@@ -36,24 +36,24 @@ class Pair(NamedTuple):
 
 def check(
     baseline: Baseline, results: list[Result], planned: int, setup: Setup, settings: Settings
-) -> Finding:
+) -> GateCheck:
     answered = [result for result in results if result.outcome is not Outcome.ERROR]
     if len(answered) < planned:
-        return Finding(
+        return GateCheck(
             False, f"incomplete: {len(answered):,} of {count(planned, 'attempt')} answered", []
         )
     if not baseline.entries:
-        return Finding(False, f"no baseline at {baseline.shown}; {UPDATE}", [])
+        return GateCheck(False, f"no baseline at {baseline.shown}; {UPDATE}", [])
     if unlike := list(_unlike(baseline, results, setup)):
         headline = f"no like baseline for {len(unlike):,} of {count(len(results), 'attempt')}"
-        return Finding(False, f"{headline}; {UPDATE}", unlike)
-    pairs = [Pair(baseline.entries[entry_name(result)], result) for result in results]
+        return GateCheck(False, f"{headline}; {UPDATE}", unlike)
+    pairs = [OutcomeChange(baseline.entries[entry_name(result)], result) for result in results]
     changed = sorted((pair for pair in pairs if pair.change), key=lambda pair: pair.change)
     lost = sum(pair.change < 0 for pair in changed)
     compared = f"{len(pairs):,} of {count(len(baseline.entries), 'baseline')} compared"
     headline = f"{lost:,} lost, {len(changed) - lost:,} gained, {compared}"
     passed, reason = (not lost, "") if settings.gate == "strict" else _paired(pairs, settings)
-    return Finding(passed, headline + reason, list(map(str, changed)))
+    return GateCheck(passed, headline + reason, list(map(str, changed)))
 
 
 def is_drop(
@@ -65,7 +65,7 @@ def is_drop(
     return lost > 0 and chance <= level and 100 * lost >= least_drop * attempts, chance
 
 
-def _paired(pairs: list[Pair], settings: Settings) -> tuple[bool, str]:
+def _paired(pairs: list[OutcomeChange], settings: Settings) -> tuple[bool, str]:
     changes, right_before = Counter[str](), set()
     for pair in pairs:
         changes[pair.now.group] += pair.change

@@ -7,7 +7,7 @@ from chesseval.core.result import Result
 from chesseval.core.settings import Settings
 from chesseval.core.text import count
 from chesseval.gate.baseline import Baseline, Setup, entry_name
-from chesseval.gate.checks import Finding, check
+from chesseval.gate.checks import GateCheck, check
 from chesseval.runner.records import GateVerdict, RunInfo
 
 
@@ -33,15 +33,15 @@ def record(
 
 def _record(
     baseline: Baseline, results: list[Result], planned: int, setup: Setup, new_only: bool
-) -> Finding:
+) -> GateCheck:
     answered = [result for result in results if result.outcome is not Outcome.ERROR]
     new = [r for r in answered if not (new_only and entry_name(r) in baseline.entries)]
     if new:
         baseline.record(new, setup)
     headline = f"recorded {count(len(new), 'outcome')} in {baseline.shown}"
     if missing := planned - len(answered):
-        return Finding(False, f"{headline}; {missing:,} not answered, and left as they were", [])
-    return Finding(True, headline, [])
+        return GateCheck(False, f"{headline}; {missing:,} not answered, and left as they were", [])
+    return GateCheck(True, headline, [])
 
 
 def _groups(run: RunInfo, results: list[Result]) -> Iterator[tuple[str, str, int, list[Result]]]:

@@ -32,7 +32,7 @@ class Case(NamedTuple):
         )
 
 
-class Selection(NamedTuple):
+class SuiteSelection(NamedTuple):
     listing: Listing
     smoke: set[str]
     sampled: set[str] | None
@@ -54,11 +54,11 @@ def only_looks(config: pytest.Config) -> bool:
     return any(map(config.getoption, ("collectonly", "setuponly", "setupplan")))
 
 
-class Collection:
+class Parametrizer:
     def __init__(self, settings: Settings, link: Link) -> None:
         self._settings = settings
         self._link = link
-        self._selections: dict[str, Selection] = {}
+        self._selections: dict[str, SuiteSelection] = {}
         self._error: ChessevalError | None = None
 
     def parametrize(self, metafunc: pytest.Metafunc, fixture: str) -> None:
@@ -132,13 +132,13 @@ class Collection:
         trial = f"trial{case.trial}" if self._settings.trials > 1 else ""
         return "-".join(filter(None, (case.item.id if case.item else "", case.model, trial)))
 
-    def _select(self, suite: str) -> Selection:
+    def _select(self, suite: str) -> SuiteSelection:
         if suite not in self._selections:
             listing, settings = self._link.listing(suite), self._settings
             sampled = (
                 sample(listing.items, settings.sample, settings.seed) if settings.sample else None
             )
-            self._selections[suite] = Selection(
+            self._selections[suite] = SuiteSelection(
                 listing, sample(listing.items, 1, SMOKE_SEED), sampled
             )
         return self._selections[suite]

@@ -19,13 +19,13 @@ from chesseval.core.text import count, one_line
 from chesseval.plugin.cases import function_of, only_looks
 from chesseval.plugin.estimate import describe
 from chesseval.plugin.gate import Gate
-from chesseval.plugin.progress import Progress
+from chesseval.plugin.progress import ProgressLine
 from chesseval.plugin.registry import registry
 from chesseval.report.summary import Summary, write_files
 from chesseval.report.terminal import render
 from chesseval.runner import rescue
 from chesseval.runner.broker import Broker
-from chesseval.runner.estimate import Estimate
+from chesseval.runner.estimate import CostEstimate
 from chesseval.runner.run import Run
 
 LOOKAHEAD = 8
@@ -41,7 +41,7 @@ class Controller(Broker):
         self._config = config
         self._terminal: pytest.TerminalReporter | None
         self._terminal = config.pluginmanager.get_plugin("terminalreporter")
-        self._progress = Progress(config, lambda: self.run)
+        self._progress = ProgressLine(config, lambda: self.run)
         config.pluginmanager.register(self._progress, "chesseval-progress")
         self._jsonl: IO[bytes] | None = None
         self._recorded: set[Job] = set()
@@ -50,7 +50,7 @@ class Controller(Broker):
         self._summary: Summary | None = None
         self._trouble: str | None = None
         self._gate = Gate(config, self._settings)
-        self._estimates: list[Estimate] | None = None
+        self._estimates: list[CostEstimate] | None = None
         self._abandoning = False
         self._signals: ExitStack | None = None
         # As in providers/google.py, whose own filter pytest would undo after each test.

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from chesseval.core.text import count, dollars, one_line
-from chesseval.runner.estimate import Estimate
+from chesseval.runner.estimate import CostEstimate
 
 
-def describe(estimates: list[Estimate]) -> Iterator[str]:
+def describe(estimates: list[CostEstimate]) -> Iterator[str]:
     for estimate in estimates:
         yield one_line(f"{estimate.model} on {estimate.suite}: {_range([estimate])}")
         yield f"  {count(estimate.to_ask, 'attempt')} to ask, {estimate.stored:,} stored"
@@ -22,7 +22,7 @@ def describe(estimates: list[Estimate]) -> Iterator[str]:
     yield "Tests without the chess_suite marker are not estimated."
 
 
-def _range(estimates: list[Estimate]) -> str:
+def _range(estimates: list[CostEstimate]) -> str:
     low = sum(estimate.low or 0 for estimate in estimates)
     high = sum(estimate.high or 0 for estimate in estimates)
     if any(estimate.low is None for estimate in estimates):

@@ -11,12 +11,12 @@ from chesseval.core.attempt import Attempt, Outcome, Verdict, unfinished
 from chesseval.core.errors import ChessevalError
 from chesseval.core.result import Result
 from chesseval.core.text import one_line
-from chesseval.plugin.cases import Case, Collection, case_of
+from chesseval.plugin.cases import Case, Parametrizer, case_of
 from chesseval.plugin.link import Link
-from chesseval.plugin.model import ChessModel, Sheet
+from chesseval.plugin.model import AttemptLog, ChessModel
 from chesseval.plugin.registry import registry
 
-_SHEET = pytest.StashKey[Sheet]()
+_SHEET = pytest.StashKey[AttemptLog]()
 _RESULTS = pytest.StashKey[list[Result]]()
 _PROPERTIES = (
     *("suite", "item", "model", "trial", "outcome", "detail", "answer", "expected"),
@@ -28,7 +28,7 @@ class Examiner:
     def __init__(self, config: pytest.Config, link: Link) -> None:
         self.link = link
         self._registry = registry(config)
-        self.collection = Collection(self._registry.settings, link)
+        self.collection = Parametrizer(self._registry.settings, link)
         config.pluginmanager.register(self.collection, "chesseval-collection")
 
     def case(self, test: pytest.Item) -> Case:
@@ -37,7 +37,7 @@ class Examiner:
         return case
 
     def model(self, test: pytest.Item, name: str | None = None) -> ChessModel:
-        sheet = test.stash.setdefault(_SHEET, Sheet(test.nodeid, self.case(test)))
+        sheet = test.stash.setdefault(_SHEET, AttemptLog(test.nodeid, self.case(test)))
         return ChessModel(name or sheet.case.model, sheet, self.link, self._registry)
 
     @pytest.hookimpl(wrapper=True)
@@ -76,7 +76,7 @@ class Examiner:
         self._registry.close()  # An engine's thread would keep Python from exiting.
 
     def _failure(
-        self, sheet: Sheet, results: list[Result], error: BaseException | None
+        self, sheet: AttemptLog, results: list[Result], error: BaseException | None
     ) -> BaseException | None:
         """Return what the test fails with. Tracebacks of wrong answers are slow to render."""
         if sheet.stopped:
@@ -95,7 +95,7 @@ class Examiner:
         return None if results else error
 
 
-def _results(sheet: Sheet, error: BaseException | None) -> Iterator[Result]:
+def _results(sheet: AttemptLog, error: BaseException | None) -> Iterator[Result]:
     miss = error.verdict if isinstance(error, Miss) else None
     for attempt, verdict, paper, audited in sheet.graded.values():
         # A test's own check can only be stricter than the suite's.
@@ -126,7 +126,7 @@ def _is_timeout(error: BaseException) -> bool:
     return any(frame.f_globals.get("__name__") == "pytest_timeout" for frame in frames[-2:])
 
 
-def _outcome(sheet: Sheet, results: list[Result], report: pytest.TestReport) -> str | None:
+def _outcome(sheet: AttemptLog, results: list[Result], report: pytest.TestReport) -> str | None:
     """Return the outcome that stands in for "passed" or "failed", if any does."""
     if sheet.case.suite is None or report.skipped:
         return None

@@ -20,7 +20,7 @@ from chesseval.plugin.link import Link
 
 
 @dataclass
-class Sheet:
+class AttemptLog:
     """What one test has asked so far."""
 
     nodeid: str
@@ -32,7 +32,7 @@ class Sheet:
 
 
 class ChessModel:
-    def __init__(self, name: str, sheet: Sheet, link: Link, registry: Registry) -> None:
+    def __init__(self, name: str, sheet: AttemptLog, link: Link, registry: Registry) -> None:
         self.name = name
         self._sheet = sheet
         self._link = link

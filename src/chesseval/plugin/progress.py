@@ -37,7 +37,7 @@ def describe(meter: Meter, speed: float, seconds: float) -> str:
     return " | ".join(parts)
 
 
-class Progress:
+class ProgressLine:
     def __init__(self, config: pytest.Config, run: Callable[[], Run | None]) -> None:
         self._wanted = config.pluginmanager.has_plugin("terminalreporter") and not (
             os.environ.get("CI") or os.environ.get("TERM") == "dumb" or config.getoption("usepdb")

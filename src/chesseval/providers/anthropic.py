@@ -18,7 +18,7 @@ from chesseval.core.request import Message, Request, ToolCall
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
 from chesseval.providers.fields import Json, Pieces, base64_of, dig, name_in, tokens, without_none
-from chesseval.providers.remote import Reader, Remote, sdk_events
+from chesseval.providers.remote import Remote, ReplyReader, sdk_events
 
 LEAST_BUDGET = 1024
 BUDGET_SHARES = {"low": 0.2, "medium": 0.5, "high": 0.8, "xhigh": 0.9, "max": 0.95}
@@ -94,7 +94,7 @@ class Messages(Remote):
 
         return sdk_events(self.client.post, AsyncStream[object], "/v1/messages", body)
 
-    def reader(self, body: Json) -> Reader:
+    def reader(self, body: Json) -> ReplyReader:
         return MessageReader(body)
 
     def _reasoning(self, info: Json, cap: int) -> tuple[Json | None, str | None]:
@@ -181,7 +181,7 @@ class Anthropic(Messages, BatchProvider):
         return results
 
 
-class MessageReader(Reader):
+class MessageReader(ReplyReader):
     """Gathers a message."""
 
     def __init__(self, body: Json) -> None:

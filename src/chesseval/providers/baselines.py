@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import chess
 
 from chesseval.board.keys import piece_name
-from chesseval.board.referee import read_position
+from chesseval.board.referee import read_position_command
 from chesseval.core.errors import UsageError
 from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.reply import Reply, Usage
@@ -19,7 +19,7 @@ _FEN = re.compile(r"(?:[1-8KQRBNPkqrbnp]{1,8}/){7}[1-8KQRBNPkqrbnp]{1,8}(?: [wb]
 NO_TOKENS = Usage(0, 0)
 
 
-class Baseline(Provider):
+class BaselinePlayer(Provider):
     free = True
     features = frozenset({"images", "choices", "uci"})
     """With ``uci``, a game comes as UCI's ``position`` line instead of a prompt."""
@@ -30,7 +30,7 @@ class Baseline(Provider):
             raise UsageError(f"{spec.provider} takes no model name, effort or temperature")
 
 
-class Random(Baseline):
+class Random(BaselinePlayer):
     """Guesses in the shape of the answer: a legal move, an option, a square."""
 
     keys: ClassVar[Mapping[str, Any]] = {"seed": int}
@@ -48,7 +48,7 @@ def answer(text: str) -> Reply:
 
 def board_of(request: Request) -> chess.Board | None:
     """Return the game so far, or the item's position, or the first FEN in the prompt."""
-    if game := read_position(request.messages[-1].text):
+    if game := read_position_command(request.messages[-1].text):
         return game
     quoted = _FEN.search(request.messages[-1].text)
     try:

@@ -18,7 +18,7 @@ from chesseval.providers.fields import (
     reported_cost,
     without_none,
 )
-from chesseval.providers.remote import Reader
+from chesseval.providers.remote import ReplyReader
 
 
 def chat_fields(request: Request) -> Json:
@@ -55,7 +55,7 @@ def _turn(message: Message) -> Json:
     return turn | (message.native or {})
 
 
-class ChatReader(Reader):
+class ChatReader(ReplyReader):
     """Gathers the first choice of a completion."""
 
     def __init__(self, model: str, reasoning_payload: Json) -> None:

@@ -15,7 +15,7 @@ from chesseval.core.request import Request
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.chat import ChatReader, chat_fields
 from chesseval.providers.fields import Json, without_none
-from chesseval.providers.remote import CAP_FIELDS, OVERRAN, Reader, Remote
+from chesseval.providers.remote import CAP_FIELDS, OVERRAN, Remote, ReplyReader
 
 if TYPE_CHECKING:
     import aiohttp
@@ -92,7 +92,7 @@ class Compat(Remote):
         path = "/completions" if self._legacy else "/chat/completions"
         return post(self._session, self.url + path, self._all_headers, body)
 
-    def reader(self, body: Json) -> Reader:
+    def reader(self, body: Json) -> ReplyReader:
         return ChatReader(self.spec.model, self._reasoning)
 
     def objection_in(self, message: str, request: Request) -> str | None:

@@ -16,7 +16,7 @@ KEEPALIVE_SECONDS = 5.0
 CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
-class Route:
+class ProxyRoute:
     """The way to one server. Making it raises :class:`UsageError` if a setting is unusable."""
 
     def __init__(self, url: str, client_cert: str | None = None) -> None:

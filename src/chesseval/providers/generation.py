@@ -23,7 +23,7 @@ NO_TEMPLATE = "a chat prompt went to a model with no chat template: give it api=
 
 
 @dataclass
-class Row:
+class Decoding:
     index: int
     request: Request
     prompt: list[int]
@@ -123,7 +123,7 @@ class Generator:
                 yield from self._decode(rows, closing)
 
     def _decode(
-        self, rows: list[Row], closing: threading.Event
+        self, rows: list[Decoding], closing: threading.Event
     ) -> Iterator[tuple[int, int | Reply]]:
         width = max(len(row.prompt) for row in rows)
         ids = self._tensor([[0] * (width - len(row.prompt)) + row.prompt for row in rows])
@@ -150,12 +150,12 @@ class Generator:
     def _tensor(self, values: list[Any]) -> torch.Tensor:
         return torch.tensor(values, device=self.device)
 
-    def _row(self, index: int, request: Request) -> Row:
+    def _row(self, index: int, request: Request) -> Decoding:
         prompt = self._encode_prompt(request)
         cap = min(request.max_tokens or self.context, self.context - len(prompt))
         choices = [[*continuation(self.tokenizer, c), self.ends[0]] for c in request.choices]
         rng = torch.Generator().manual_seed(request.hint.seed)
-        return Row(index, request, prompt, cap, rng, choices)
+        return Decoding(index, request, prompt, cap, rng, choices)
 
     def _encode_prompt(self, request: Request) -> list[int]:
         if not self.chat:
@@ -167,7 +167,7 @@ class Generator:
         )
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
-    def _finished(self, row: Row) -> Reply | None:
+    def _finished(self, row: Decoding) -> Reply | None:
         ended, capped = row.tokens[-1] in self.ends, len(row.tokens) >= row.cap
         if not (ended or capped or row.request.stop):
             return None

@@ -19,7 +19,7 @@ from chesseval.core.request import Message, Request, ToolCall
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
 from chesseval.providers.fields import Json, dig, tokens, without_none
-from chesseval.providers.remote import Reader, Remote
+from chesseval.providers.remote import Remote, ReplyReader
 
 BUDGETS = {"minimal": 512, "low": 1024, "medium": 8192, "high": 24_576, "xhigh": 24_576}
 """For Gemini 2, which has no thinking levels."""
@@ -115,7 +115,7 @@ class Gemini(Remote):
             async for chunk in chunks:
                 yield _plain(chunk)
 
-    def reader(self, body: Json) -> Reader:
+    def reader(self, body: Json) -> ReplyReader:
         return CandidateReader(body)
 
     def objection_in(self, message: str, request: Request) -> str | None:
@@ -210,7 +210,7 @@ class Google(Gemini, BatchProvider):
         return config, unsent
 
 
-class CandidateReader(Reader):
+class CandidateReader(ReplyReader):
     """Gathers the first candidate of a response."""
 
     def __init__(self, body: Json) -> None:

@@ -22,7 +22,7 @@ from chesseval.providers.fields import (
     reported_cost,
     without_none,
 )
-from chesseval.providers.remote import Reader, Remote, sdk_events
+from chesseval.providers.remote import Remote, ReplyReader, sdk_events
 
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 _ENDED_BATCH = ("completed", "failed", "expired", "cancelled")
@@ -82,7 +82,7 @@ class Responses(Remote):
 
         return sdk_events(self.client.post, AsyncStream[object], "/responses", body)
 
-    def reader(self, body: Json) -> Reader:
+    def reader(self, body: Json) -> ReplyReader:
         return ResponseReader(body)
 
     def objection_in(self, message: str, request: Request) -> str | None:
@@ -138,7 +138,7 @@ class OpenAI(Responses, BatchProvider):
         return self.failed_entry(request, from_body(line.get("error") or response, status, 500))
 
 
-class ResponseReader(Reader):
+class ResponseReader(ReplyReader):
     """Gathers a response. Its last event has it all, unless a proxy has left the output out."""
 
     def __init__(self, body: Json) -> None:

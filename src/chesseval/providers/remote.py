@@ -19,7 +19,7 @@ from chesseval.core.reply import Cost, Reply, ServerFault, Stop, Usage
 from chesseval.core.request import Request
 from chesseval.core.secrets import Scrubber, secrets_in
 from chesseval.core.spec import TRANSPORT_KEYS, Count, ModelSpec
-from chesseval.providers.connections import Route
+from chesseval.providers.connections import ProxyRoute
 from chesseval.providers.failures import classify
 from chesseval.providers.fields import Json, dig, tokens
 from chesseval.providers.stops import server_fault, with_stop
@@ -40,7 +40,7 @@ OVERRAN = "the server went on past the token cap, so the reply was cut off here"
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
-class Reader(ABC):
+class ReplyReader(ABC):
     """Gathers one response, from its events or from its whole body."""
 
     reason: Any = None
@@ -107,8 +107,8 @@ class Remote(Provider):
         return self.default_url
 
     @cached_property
-    def route(self) -> Route:
-        return Route(self.url, self.options.get("client_cert"))
+    def route(self) -> ProxyRoute:
+        return ProxyRoute(self.url, self.options.get("client_cert"))
 
     @property
     def scrubber(self) -> Scrubber:
@@ -187,7 +187,7 @@ class Remote(Provider):
         """Make the call, and yield its events, or its whole body. Let the client's errors out."""
 
     @abstractmethod
-    def reader(self, body: Json) -> Reader:
+    def reader(self, body: Json) -> ReplyReader:
         """Return a reader for the response to this body."""
 
     def objection_in(self, message: str, request: Request) -> str | None:
@@ -251,12 +251,12 @@ class Remote(Provider):
             return LONGEST_REPLY
         return request.max_tokens * MOST_CHARS_PER_TOKEN + SPARE_CHARS
 
-    def _overran(self, reader: Reader) -> Reply:
+    def _overran(self, reader: ReplyReader) -> Reply:
         """Return what a server that obeys the cap would have sent. Its counts never came."""
         reply = replace(reader.reply(), usage=Usage(), cost=Cost(), tool_calls=(), native=None)
         return replace(reply, stop=Stop.TRUNCATED, stop_detail="overran", warnings=(OVERRAN,))
 
-    def _concluded(self, reader: Reader, request: Request, conceded: set[str]) -> Reply:
+    def _concluded(self, reader: ReplyReader, request: Request, conceded: set[str]) -> Reply:
         reply = _without_false_zeros(reader.reply())
         reply = with_stop(reply, reader.reason, request.max_tokens, is_whole=reader.is_whole)
         warnings = [self.concessions.get(name) for name in sorted(conceded)]

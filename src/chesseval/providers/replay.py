@@ -28,7 +28,7 @@ Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**31)]
 Figure = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 
 
-class Line(msgspec.Struct):
+class RecordedLine(msgspec.Struct):
     item: str
     response: str | None
     thinking: str | None = None
@@ -174,7 +174,7 @@ class Replay(Provider):
             return (record.task_id, exported.trial), _restored(recording, exported)
         if is_exported := {"format", "fingerprint", "settings"} <= row.keys():
             _check_version(row["format"])
-        line = msgspec.convert(row, Line, strict=False)
+        line = msgspec.convert(row, RecordedLine, strict=False)
         text, usage = line.response or "", Usage(output=line.output_tokens)
         fidelity = claimed_fidelity(self._path.name)  # Only the name can say whose trace this is.
         reply = Reply(text, usage=usage, trace=line.thinking or "", fidelity=fidelity)

@@ -14,27 +14,27 @@ from msgspec import Meta
 from chesseval.board import evaluation, pool
 from chesseval.board.engine import Engine, find_stockfish
 from chesseval.board.levels import HASH_MB, RUNGS, Level
-from chesseval.board.referee import read_position
+from chesseval.board.referee import read_position_command
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import Heartbeat
 from chesseval.core.reply import Reply, Stop
 from chesseval.core.request import Form, Hint, Request
 from chesseval.core.spec import Count, ModelSpec, Seconds
-from chesseval.providers.baselines import NO_TOKENS, Baseline, answer, board_of
+from chesseval.providers.baselines import NO_TOKENS, BaselinePlayer, answer, board_of
 
 DEPTH = 12
 MOVETIME = 0.01
 STRENGTHS = ("depth", "level", "rung", "skill", "elo")
 MOST = {"level": 19, "rung": len(RUNGS) - 1, "skill": 20}
 
-Step = Annotated[int, Meta(ge=0)]
+Notch = Annotated[int, Meta(ge=0)]
 
 
-class Stockfish(Baseline):
+class Stockfish(BaselinePlayer):
     """Plays a move, names the nearest evaluation, or reviews a game. It declines all else."""
 
     keys: ClassVar[Mapping[str, Any]] = {
-        **dict.fromkeys(("level", "rung", "skill"), Step),
+        **dict.fromkeys(("level", "rung", "skill"), Notch),
         **dict.fromkeys(("depth", "elo"), Count),
         **dict.fromkeys(("movetime", "search_timeout"), Seconds),
         "seed": int,
@@ -74,7 +74,7 @@ class Stockfish(Baseline):
         text = request.messages[-1].text
         try:
             if text.startswith(evaluation.COMMAND) and (
-                game := read_position(text.removeprefix(evaluation.COMMAND))
+                game := read_position_command(text.removeprefix(evaluation.COMMAND))
             ):
                 review = await self._pool.run(partial(evaluation.review, game, self._depth))
                 return Reply(msgspec.json.encode(review).decode(), usage=NO_TOKENS)

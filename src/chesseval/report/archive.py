@@ -13,7 +13,7 @@ from chesseval.core.result import Result
 from chesseval.core.settings import Settings
 from chesseval.report.regrade import regraded
 from chesseval.report.scores import grouped, scores
-from chesseval.report.series import Part, Row, Series, pooled
+from chesseval.report.series import RunPart, Series, SeriesRow, pooled
 from chesseval.report.spending import Spending, added_up
 from chesseval.report.summary import FORMAT, Summary
 from chesseval.runner.ledger import Ledger
@@ -34,7 +34,7 @@ class Selector:
     def whole_run(self) -> RunInfo | None:
         return None if self.model or self.suite or self.settings else self.run
 
-    def takes(self, part: Part) -> bool:
+    def takes(self, part: RunPart) -> bool:
         return (
             self.model in (None, part.model)
             and self.suite in (None, part.suite)
@@ -142,7 +142,7 @@ class Archive:
             return run, results
         return replace(run, scoring=self._scoring), [_scored(r, self._scoring) for r in results]
 
-    def _parts(self, run: RunInfo) -> Iterator[Part]:
+    def _parts(self, run: RunInfo) -> Iterator[RunPart]:
         run, results = self._read(run)
         entries = self._ledger.entries(run.id)  # Second, for the run may be going on.
         groups: dict[tuple[str, str], list[Result]] = {
@@ -153,8 +153,8 @@ class Archive:
         for job in entries:
             begun[job.model, job.suite].add(job)
         for (model, suite), group in groups.items():
-            rows = {result.job: Row(result, entries[result.job]) for result in group}
-            yield Part(run, model, suite, rows, begun[model, suite], run.scoring)
+            rows = {result.job: SeriesRow(result, entries[result.job]) for result in group}
+            yield RunPart(run, model, suite, rows, begun[model, suite], run.scoring)
 
 
 def selector_of(series: Series, others: list[Series]) -> str:
@@ -177,7 +177,7 @@ def _scored(result: Result, scoring: str) -> Result:
     return replace(result, outcome=result.audited if scoring == "audited" else result.paper)
 
 
-def _held(parts: list[Part], selector: Selector) -> str:
+def _held(parts: list[RunPart], selector: Selector) -> str:
     """Say which settings there are, if a selector asked for others."""
     named = filter(Selector(selector.model, suite=selector.suite).takes, parts)
     held = {f"{key}={value}" for part in named for key, value in part.settings.items()}

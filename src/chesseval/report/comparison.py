@@ -7,7 +7,7 @@ from itertools import product
 
 from msgspec import Struct
 
-from chesseval.analysis.contrast import Contrast, Pair, holm
+from chesseval.analysis.contrast import Contrast, PairedOutcome, holm
 from chesseval.analysis.intervals import Estimate, rate
 from chesseval.core.attempt import Outcome
 from chesseval.core.errors import UsageError
@@ -15,7 +15,7 @@ from chesseval.core.result import Result
 from chesseval.core.text import count
 from chesseval.report import wording
 from chesseval.report.archive import UNSET, selector_of
-from chesseval.report.series import Row, Series
+from chesseval.report.series import Series, SeriesRow
 
 FORMAT = 1
 
@@ -31,7 +31,7 @@ class Gap(StrEnum):
     OTHER_KEY = "another_key"
 
 
-class Side(Struct):
+class ComparedSide(Struct):
     model: str
     runs: list[str]
     settings: dict[str, str]
@@ -44,7 +44,7 @@ class Side(Struct):
     usd_per_correct: float | None
 
 
-class Answer(Struct):
+class GivenAnswer(Struct):
     outcome: Outcome
     answer: str | None
 
@@ -54,8 +54,8 @@ class Flip(Struct):
     trial: int
     category: str
     expected: str | None
-    a: Answer
-    b: Answer
+    a: GivenAnswer
+    b: GivenAnswer
 
 
 class Category(Struct):
@@ -65,8 +65,8 @@ class Category(Struct):
 
 class Comparison(Struct):
     suite: str
-    a: Side
-    b: Side
+    a: ComparedSide
+    b: ComparedSide
     total: Contrast
     categories: dict[str, Category]
     flips: list[Flip]
@@ -143,7 +143,7 @@ def _comparison(a: Series, b: Series) -> Comparison:
     )
 
 
-def _paired(a: Series, b: Series) -> tuple[list[tuple[Row, Row]], Counter[Gap]]:
+def _paired(a: Series, b: Series) -> tuple[list[tuple[SeriesRow, SeriesRow]], Counter[Gap]]:
     ours, theirs = ({(j.item, j.trial): row for j, row in s.rows.items()} for s in (a, b))
     rows, left_out = [], Counter[Gap]()
     for attempt in sorted(ours.keys() | theirs.keys()):
@@ -154,7 +154,7 @@ def _paired(a: Series, b: Series) -> tuple[list[tuple[Row, Row]], Counter[Gap]]:
     return rows, left_out
 
 
-def _gap(a: Row | None, b: Row | None) -> Gap | None:
+def _gap(a: SeriesRow | None, b: SeriesRow | None) -> Gap | None:
     if a is None or b is None:
         return Gap.ONLY_B if a is None else Gap.ONLY_A
     if a.entry.question != b.entry.question:
@@ -164,11 +164,11 @@ def _gap(a: Row | None, b: Row | None) -> Gap | None:
     return Gap.ERROR_B if b.result.outcome is Outcome.ERROR else None
 
 
-def _side(series: Series, results: list[Result], *, rated: bool) -> Side:
+def _side(series: Series, results: list[Result], *, rated: bool) -> ComparedSide:
     costs = [result.cost_usd for result in results]
     cost = None if None in costs else sum(usd or 0.0 for usd in costs)
     right = sum(map(_right, results))
-    return Side(
+    return ComparedSide(
         series.model,
         series.runs,
         series.latest.settings,
@@ -185,7 +185,7 @@ def _right(result: Result) -> bool:
 
 
 def _contrast(pairs: list[tuple[Result, Result]]) -> Contrast:
-    return Contrast.of([Pair(a.group, _right(a), _right(b)) for a, b in pairs])
+    return Contrast.of([PairedOutcome(a.group, _right(a), _right(b)) for a, b in pairs])
 
 
 def _categories(pairs: list[tuple[Result, Result]]) -> dict[str, Category]:
@@ -196,11 +196,11 @@ def _categories(pairs: list[tuple[Result, Result]]) -> dict[str, Category]:
 
 
 def _flip(a: Result, b: Result) -> Flip:
-    answers = Answer(a.outcome, a.answer), Answer(b.outcome, b.answer)
+    answers = GivenAnswer(a.outcome, a.answer), GivenAnswer(b.outcome, b.answer)
     return Flip(a.item, a.trial, a.category, a.expected or b.expected, *answers)
 
 
-def _notes(a: Series, b: Series, rows: list[tuple[Row, Row]]) -> Iterator[str]:
+def _notes(a: Series, b: Series, rows: list[tuple[SeriesRow, SeriesRow]]) -> Iterator[str]:
     one, other = a.latest.settings, b.latest.settings
     for label, series in (("A", a), ("B", b)):
         yield from (f"{label} is {line}" for line in wording.tools(series.model, series.latest.run))

@@ -6,7 +6,14 @@ from chesseval.analysis.contrast import Contrast
 from chesseval.analysis.intervals import MIN_GROUPS, Estimate
 from chesseval.core.attempt import Outcome
 from chesseval.core.text import count, dollars, one_line
-from chesseval.report.comparison import Answer, Comparison, Comparisons, Flip, Gap, Side
+from chesseval.report.comparison import (
+    ComparedSide,
+    Comparison,
+    Comparisons,
+    Flip,
+    Gap,
+    GivenAnswer,
+)
 from chesseval.report.terminal import table, wrapped
 
 LEVEL = 0.05
@@ -92,7 +99,7 @@ def _p(p_value: float) -> str:
     return "<0.0001" if p_value < 0.0001 else f"{p_value:.4f}"
 
 
-def _cost(side: Side) -> str:
+def _cost(side: ComparedSide) -> str:
     if side.cost_usd is None:
         return "cost unknown"
     if side.usd_per_correct is None:
@@ -117,7 +124,7 @@ def _flip(flip: Flip, trials: bool) -> str:
     return f"{one_line(flip.item)}{trial}: A {_answer(flip.a)}; B {_answer(flip.b)}"
 
 
-def _answer(given: Answer) -> str:
+def _answer(given: GivenAnswer) -> str:
     answer = "no answer" if given.answer is None else f'"{one_line(given.answer, 100)}"'
     plain = given.outcome in (Outcome.CORRECT, Outcome.WRONG)
     return answer if plain else f"{answer} ({given.outcome})"

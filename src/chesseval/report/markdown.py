@@ -7,7 +7,7 @@ from chesseval.core.attempt import Outcome
 from chesseval.core.result import Result
 from chesseval.core.text import count, one_line
 from chesseval.report import wording
-from chesseval.report.scores import Score
+from chesseval.report.scores import SuiteReport
 from chesseval.report.summary import Summary
 from chesseval.runner.records import GateVerdict, RunInfo
 
@@ -62,7 +62,7 @@ def _gates(gates: list[GateVerdict]) -> Iterator[list[str]]:
         yield _rest(len(gate.details))
 
 
-def _score(score: Score, run: RunInfo) -> Iterator[list[str]]:
+def _score(score: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
     yield [f"### {text(wording.heading(score, run))}"]
     if score.total.attempts:
         scores, misses = wording.columns(score, run, detailed=False)
@@ -78,7 +78,7 @@ def _score(score: Score, run: RunInfo) -> Iterator[list[str]]:
         yield from ([text(note)] for note in section.notes)
 
 
-def _misses(score: Score, results: Sequence[Result]) -> Iterator[list[str]]:
+def _misses(score: SuiteReport, results: Sequence[Result]) -> Iterator[list[str]]:
     own = (r for r in results if (r.model, r.suite) == (score.model, score.suite))
     if not (misses := [result for result in own if result.outcome is not Outcome.CORRECT]):
         return

@@ -18,23 +18,23 @@ COLUMNS = ("format", "run", *Result.__struct_fields__, "settings", "fen", "promp
 LONGEST_CELL = 32_767
 """Excel's limit, in UTF-16 units. It spills the rest into cells of their own, formulas and all."""
 
-Record = dict[str, Any]
+ExportRow = dict[str, Any]
 
 _NEEDS_GUARD = re.compile(r"['\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
 
 
-def records(store: Store, selected: list[Series]) -> Iterator[Record]:
+def records(store: Store, selected: list[Series]) -> Iterator[ExportRow]:
     for series in selected:
         for job, (result, entry) in series.rows.items():
             head = {"format": FORMAT, "run": entry.run, **msgspec.structs.asdict(result)}
             yield head | {"settings": series.latest.settings} | _said(store.attempt(entry.run, job))
 
 
-def write_jsonl(rows: Iterable[Record], file: IO[bytes]) -> None:
+def write_jsonl(rows: Iterable[ExportRow], file: IO[bytes]) -> None:
     file.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
 
 
-def write_csv(rows: Iterable[Record], file: IO[bytes]) -> int:
+def write_csv(rows: Iterable[ExportRow], file: IO[bytes]) -> int:
     """Write the rows without their traces, and return how many cells had to be cut."""
     file.write(codecs.BOM_UTF8)  # Without it, Excel garbles figurines.
     writer = csv.writer(codecs.getwriter("utf-8")(file))
@@ -49,7 +49,7 @@ def write_csv(rows: Iterable[Record], file: IO[bytes]) -> int:
     return cuts
 
 
-def _said(attempt: Attempt) -> Record:
+def _said(attempt: Attempt) -> ExportRow:
     calls = attempt.own_calls
     reply = attempt.reply if calls else None
     return {

@@ -16,10 +16,10 @@ from chesseval.core.result import Result
 from chesseval.core.suite import Section
 from chesseval.runner.records import RunInfo
 
-Key = TypeVar("Key", bound=Hashable)
+K = TypeVar("K", bound=Hashable)
 
 
-class Tally(Struct):
+class OutcomeCounts(Struct):
     attempts: int
     """Errors included: nothing leaves a denominator."""
     outcomes: dict[Outcome, int]
@@ -33,7 +33,7 @@ class Tally(Struct):
     audited_rate: Estimate | None
 
     @classmethod
-    def of(cls, results: list[Result], *, complete: bool) -> "Tally":
+    def of(cls, results: list[Result], *, complete: bool) -> "OutcomeCounts":
         rated = results if complete else []
         outcomes = Counter(result.outcome for result in results)
         audited = [result.audited for result in results if result.audited]
@@ -58,7 +58,7 @@ class Difference(Struct):
     audited: Outcome
 
 
-class Score(Struct):
+class SuiteReport(Struct):
     model: str
     suite: str
     items: int
@@ -66,22 +66,22 @@ class Score(Struct):
     """Attempts that were selected but have no verdict."""
     complete: bool
     """Whether every attempt that was selected has been answered."""
-    total: Tally
-    categories: dict[str, Tally]
-    task_types: dict[str, Tally]
+    total: OutcomeCounts
+    categories: dict[str, OutcomeCounts]
+    task_types: dict[str, OutcomeCounts]
     differences: list[Difference]
     trials: Trials | None
     sections: list[Section] = []
 
 
-def grouped(results: Iterable[Result], key: Callable[[Result], Key]) -> dict[Key, list[Result]]:
+def grouped(results: Iterable[Result], key: Callable[[Result], K]) -> dict[K, list[Result]]:
     groups = defaultdict(list)
     for result in results:
         groups[key(result)].append(result)
     return dict(groups)
 
 
-def scores(run: RunInfo, results: list[Result], registry: Registry) -> list[Score]:
+def scores(run: RunInfo, results: list[Result], registry: Registry) -> list[SuiteReport]:
     groups: dict[tuple[str, str], list[Result]] = {
         (model, suite): [] for model, suites in run.planned.items() for suite in suites
     }
@@ -95,20 +95,20 @@ def scores(run: RunInfo, results: list[Result], registry: Registry) -> list[Scor
     return counted
 
 
-def _score(run: RunInfo, model: str, suite: str, results: list[Result]) -> Score:
+def _score(run: RunInfo, model: str, suite: str, results: list[Result]) -> SuiteReport:
     planned = run.planned.get(model, {}).get(suite)
     not_run = max(0, (planned or 0) - len(results))
     # A user's own tests are not planned, so only the run's end shows that none is missing.
     all_run = run.status == "finished" if planned is None else not not_run
     complete = all_run and all(result.outcome is not Outcome.ERROR for result in results)
     trials = max((result.trial for result in results), default=1)
-    return Score(
+    return SuiteReport(
         model,
         suite,
         items=len({result.item for result in results}),
         not_run=not_run,
         complete=complete,
-        total=Tally.of(results, complete=complete),
+        total=OutcomeCounts.of(results, complete=complete),
         categories=_tallies(results, lambda result: result.category, complete),
         task_types=_tallies(results, lambda result: result.task_type, complete),
         differences=[
@@ -123,9 +123,9 @@ def _score(run: RunInfo, model: str, suite: str, results: list[Result]) -> Score
 
 def _tallies(
     results: list[Result], key: Callable[[Result], str], complete: bool
-) -> dict[str, Tally]:
+) -> dict[str, OutcomeCounts]:
     groups = grouped(results, key)
-    return {name: Tally.of(groups[name], complete=complete) for name in sorted(groups)}
+    return {name: OutcomeCounts.of(groups[name], complete=complete) for name in sorted(groups)}
 
 
 def _rate(results: list[Result], outcome: Callable[[Result], Outcome | None]) -> Estimate | None:

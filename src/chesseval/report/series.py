@@ -12,23 +12,23 @@ from chesseval.core.attempt import Job, Outcome
 from chesseval.core.result import Result
 from chesseval.core.spec import INCIDENTAL_KEYS
 from chesseval.core.text import count
-from chesseval.runner.ledger import Entry
+from chesseval.runner.ledger import StoredAttempt
 from chesseval.runner.records import RunInfo
 
 
-class Row(NamedTuple):
+class SeriesRow(NamedTuple):
     result: Result
-    entry: Entry
+    entry: StoredAttempt
 
 
 @dataclass
-class Part:
+class RunPart:
     """What one run has of one model and suite."""
 
     run: RunInfo
     model: str
     suite: str
-    rows: dict[Job, Row]
+    rows: dict[Job, SeriesRow]
     begun: set[Job]
     """With the attempts that were never graded."""
     scoring: str | None
@@ -57,7 +57,7 @@ class Part:
 class Series:
     """Each attempt counts once: its latest answer, which a later error does not replace."""
 
-    def __init__(self, parts: list[Part]) -> None:
+    def __init__(self, parts: list[RunPart]) -> None:
         self.parts = parts
         """Oldest first."""
         self.latest = parts[-1]
@@ -128,7 +128,7 @@ class Series:
             len({part.run.sample and (part.run.sample, part.run.seed) for part in self.parts}) == 1
         )
 
-    def _lacking(self, selection: "_Selection") -> int:
+    def _lacking(self, selection: "_Selected") -> int:
         planned, begun = selection
         made_up = any(
             planned <= part.planned <= len(part.rows) and begun <= part.begun for part in self.parts
@@ -136,9 +136,9 @@ class Series:
         return 0 if made_up else max(0, planned - len(begun & self.rows.keys()))
 
 
-def pooled(parts: Iterable[Part]) -> list[Series]:
+def pooled(parts: Iterable[RunPart]) -> list[Series]:
     """Group parts, given oldest first, into series. Unlike ones are never in the same."""
-    groups: list[list[Part]] = []
+    groups: list[list[RunPart]] = []
     for part in parts:
         alike = (group for group in groups if all(_alike(part, other) for other in group))
         group = next(alike, [])
@@ -146,7 +146,7 @@ def pooled(parts: Iterable[Part]) -> list[Series]:
     return [Series(group) for group in groups]
 
 
-def _alike(one: Part, other: Part) -> bool:
+def _alike(one: RunPart, other: RunPart) -> bool:
     return (
         (one.model, one.suite, one.settings) == (other.model, other.suite, other.settings)
         and one.run.sizes.get(one.suite) == other.run.sizes.get(other.suite)
@@ -157,22 +157,22 @@ def _alike(one: Part, other: Part) -> bool:
     )
 
 
-class _Selection(NamedTuple):
+class _Selected(NamedTuple):
     planned: int
     begun: set[Job]
 
 
-def _selections(parts: list[Part]) -> list[_Selection]:
+def _selections(parts: list[RunPart]) -> list[_Selected]:
     """A run records only how many it selected. As many, with some in common, is a resumption."""
-    selections: list[_Selection] = []
+    selections: list[_Selected] = []
     for part in parts:
         same = [s for s in selections if s.planned == part.planned and s.begun & part.begun]
-        joined = _Selection(part.planned, part.begun.union(*(s.begun for s in same)))
+        joined = _Selected(part.planned, part.begun.union(*(s.begun for s in same)))
         selections = [*(s for s in selections if s not in same), joined]
     return [selection for selection in selections if selection.begun]
 
 
-def _is_answered(row: Row) -> bool:
+def _is_answered(row: SeriesRow) -> bool:
     return row.result.outcome is not Outcome.ERROR
 
 

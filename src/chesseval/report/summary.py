@@ -6,10 +6,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from chesseval.core.files import replacing
+from chesseval.core.files import atomic_write
 from chesseval.core.hooks import Registry
 from chesseval.core.result import Result
-from chesseval.report.scores import Score, scores
+from chesseval.report.scores import SuiteReport, scores
 from chesseval.report.spending import Spending, spending
 from chesseval.runner.records import RunInfo
 from chesseval.runner.store import Store
@@ -21,7 +21,7 @@ class Summary(Struct):
     format: int
     run: RunInfo
     folder: str
-    scores: list[Score]
+    scores: list[SuiteReport]
     spending: list[Spending]
     runs: list[str]
     """More than one where like runs were put together. ``run`` then stands for them all."""
@@ -39,9 +39,9 @@ class Summary(Struct):
 
 def write_files(store: Store, summary: Summary) -> None:
     folder = store.run_folder(summary.run.id)
-    with replacing(folder / "summary.json") as file:
+    with atomic_write(folder / "summary.json") as file:
         file.write(summary.to_json())
-    with replacing(folder / "traces.jsonl") as file:
+    with atomic_write(folder / "traces.jsonl") as file:
         file.writelines(msgspec.json.encode(row) + b"\n" for row in _traces(store, summary.run.id))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from chesseval.core.text import count, one_line
 from chesseval.report import wording
-from chesseval.report.scores import Score
+from chesseval.report.scores import SuiteReport
 from chesseval.report.summary import Summary
 from chesseval.report.wording import Column
 from chesseval.runner.records import RunInfo
@@ -44,7 +44,7 @@ def wrapped(note: str) -> list[str]:
     )
 
 
-def _score(score: Score, run: RunInfo, detailed: bool) -> Iterator[str]:
+def _score(score: SuiteReport, run: RunInfo, detailed: bool) -> Iterator[str]:
     yield wording.heading(score, run)
     if score.total.attempts:
         yield from _tables(*wording.columns(score, run, detailed=detailed))

@@ -11,17 +11,17 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from chesseval.analysis.traces import AttemptCheck, Judgement, Mistake, check_turns
+from chesseval.analysis.traces import AttemptCheck, JudgedMistakes, Mistake, check_turns
 from chesseval.analysis.traces.agreement import Agreement, agreement
 from chesseval.analysis.traces.attempts import MISSES, RULED
 from chesseval.analysis.traces.judging import JUDGED
-from chesseval.analysis.traces.tally import Share, Tallier, Tally, share
+from chesseval.analysis.traces.tally import Share, Tallier, TraceTally, share
 from chesseval.core.attempt import Attempt, Job, Outcome, Verdict
 from chesseval.core.errors import StoreError
 from chesseval.core.reply import Fidelity
 from chesseval.core.request import Form, digest
 from chesseval.core.result import Result
-from chesseval.report.series import Row, Series
+from chesseval.report.series import Series, SeriesRow
 from chesseval.report.traces_judge import Judgements, JudgeRun, case_of
 from chesseval.runner.store import Store
 
@@ -48,7 +48,7 @@ class Taxonomy(Struct):
 
 class Tier(Struct):
     fidelity: Fidelity
-    tally: Tally
+    tally: TraceTally
     resting_on_illegal_lines: Share
     """Of the right answers that are one move."""
     flagged: list[Flagged]
@@ -65,7 +65,7 @@ class ModelTraces(Struct):
     tiers: list[Tier]
 
 
-class Comparison(Struct):
+class ExpertAgreement(Struct):
     labelled: int
     compared: int
     """The labelled attempts that are misses, and whose reasoning was checked."""
@@ -77,11 +77,11 @@ class TracesReport(Struct):
     models: list[ModelTraces]
     judge: str | None
     judge_run: JudgeRun | None
-    expert: Comparison | None
+    expert: ExpertAgreement | None
 
 
 @dataclass
-class Miss:
+class WrongAnswer:
     job: Job
     case: str
     load: Callable[[], Attempt]
@@ -89,30 +89,30 @@ class Miss:
 
 
 @dataclass
-class _Pile:
+class _TierCounts:
     tallier: Tallier = field(default_factory=Tallier)
     right: list[tuple[str, bool]] = field(default_factory=list)
     flagged: list[Flagged] = field(default_factory=list)
-    misses: list[Miss] = field(default_factory=list)
+    misses: list[WrongAnswer] = field(default_factory=list)
 
 
-class Checked(NamedTuple):
+class CheckedAttempt(NamedTuple):
     attempt: Attempt
     """With the verdict that was stored, so that all that is said of it agrees with the counts."""
     checks: list[AttemptCheck | None]
     """One for each of the model's turns."""
 
 
-class Survey:
+class TraceCounter:
     """One model's traces on one suite, checked once and counted with any judge's labels."""
 
     def __init__(self, store: Store, series: Series, name: str) -> None:
         self._store, self._series, self._name = store, series, name
-        self._piles: dict[Fidelity, _Pile] = {}
+        self._piles: dict[Fidelity, _TierCounts] = {}
         self._unchecked = 0
 
     @property
-    def misses(self) -> list[Miss]:
+    def misses(self) -> list[WrongAnswer]:
         return [miss for pile in self._piles.values() for miss in pile.misses]
 
     def check_all(self) -> Self:
@@ -120,7 +120,7 @@ class Survey:
             self.check(row)
         return self
 
-    def check(self, row: Row) -> Checked:
+    def check(self, row: SeriesRow) -> CheckedAttempt:
         """Read one of the series' attempts, check it and count it."""
         result = row.result
         load = partial(self._store.attempt, row.entry.run, result.job)
@@ -131,7 +131,7 @@ class Survey:
         checks = check_turns(attempt, self._recall)
         self._unchecked += not any(checks)
         for check in filter(None, checks):
-            pile = self._piles.setdefault(check.fidelity, _Pile())
+            pile = self._piles.setdefault(check.fidelity, _TierCounts())
             pile.tallier.add(check.trace, result.group)
             if len(checks) > 1:  # No one turn of a game answers for its outcome.
                 continue
@@ -140,8 +140,8 @@ class Survey:
                 pile.flagged += _flagged(result, check, attempt)
             elif outcome in MISSES:
                 by_rule = frozenset(label.mistake for label in check.labels)
-                pile.misses.append(Miss(result.job, case_of(attempt), load, by_rule))
-        return Checked(attempt, checks)
+                pile.misses.append(WrongAnswer(result.job, case_of(attempt), load, by_rule))
+        return CheckedAttempt(attempt, checks)
 
     def counted(self, judgements: Judgements) -> ModelTraces:
         series = self._series
@@ -158,8 +158,8 @@ class Survey:
 
 
 def compare(
-    misses: list[Miss], judgements: Judgements, expert: Mapping[Job, frozenset[Mistake]]
-) -> Comparison:
+    misses: list[WrongAnswer], judgements: Judgements, expert: Mapping[Job, frozenset[Mistake]]
+) -> ExpertAgreement:
     """A class that needs a judge is compared only where a judge has spoken."""
     labelled = [miss for miss in misses if miss.job in expert]
     classes = []
@@ -170,7 +170,7 @@ def compare(
             if (judgement := judgements.by_case.get(miss.case)) or mistake not in JUDGED
         ]
         classes += [agreement(mistake, pairs)] if pairs else []
-    return Comparison(len(expert), len(labelled), classes)
+    return ExpertAgreement(len(expert), len(labelled), classes)
 
 
 def _flagged(result: Result, check: AttemptCheck, attempt: Attempt) -> Iterator[Flagged]:
@@ -182,16 +182,16 @@ def _flagged(result: Result, check: AttemptCheck, attempt: Attempt) -> Iterator[
         yield Flagged(result.item, result.trial, reason)
 
 
-def _classes(judgement: Judgement | None) -> frozenset[Mistake]:
+def _classes(judgement: JudgedMistakes | None) -> frozenset[Mistake]:
     return frozenset(label.mistake for label in judgement.labels) if judgement else frozenset()
 
 
-def _tier(fidelity: Fidelity, pile: _Pile, judgements: Judgements) -> Tier:
+def _tier(fidelity: Fidelity, pile: _TierCounts, judgements: Judgements) -> Tier:
     taxonomy = _taxonomy(pile.misses, judgements)
     return Tier(fidelity, pile.tallier.total(), share([*pile.right]), pile.flagged, taxonomy)
 
 
-def _taxonomy(misses: list[Miss], judgements: Judgements) -> Taxonomy:
+def _taxonomy(misses: list[WrongAnswer], judgements: Judgements) -> Taxonomy:
     verdicts = [judgements.by_case.get(miss.case) for miss in misses]
     judged = list(filter(None, verdicts))
     by_rule = Counter(mistake for miss in misses for mistake in miss.by_rule)

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from chesseval.analysis.traces import Judgement, reasoning
+from chesseval.analysis.traces import JudgedMistakes, reasoning
 from chesseval.analysis.traces.judging import INSTRUCTIONS, evidence, read_judgement
 from chesseval.core.attempt import Attempt, Item, Job, Outcome, Verdict, unfinished
 from chesseval.core.errors import Stopped, UsageError
@@ -37,9 +37,9 @@ class Judgements:
     """Judges' labels, and their names."""
 
     judge: str | None = None
-    by_case: dict[str, Judgement] = field(default_factory=dict)
+    by_case: dict[str, JudgedMistakes] = field(default_factory=dict)
 
-    def of(self, attempt: Attempt) -> Judgement | None:
+    def of(self, attempt: Attempt) -> JudgedMistakes | None:
         return self.by_case.get(case_of(attempt)) if self.by_case and attempt.own_calls else None
 
 
@@ -64,7 +64,9 @@ def stored_judgements(store: Store) -> Judgements:
         results = (result for run in runs for result in own.results(run.id))
         latest = {result.item: result for result in results if result.data}
     judges = ", ".join(sorted({result.model for result in latest.values()}))
-    by_case = {case: msgspec.convert(result.data, Judgement) for case, result in latest.items()}
+    by_case = {
+        case: msgspec.convert(result.data, JudgedMistakes) for case, result in latest.items()
+    }
     return Judgements(judges or None, by_case)
 
 

@@ -10,7 +10,7 @@ from chesseval.analysis.traces import Mistake
 from chesseval.core.attempt import Job
 from chesseval.core.errors import UsageError, unknown
 from chesseval.core.files import read_lines
-from chesseval.suites.tasks import BadRow, Faults, Row, documents, read_rows, tables
+from chesseval.suites.tasks import BadRow, Row, RowErrors, documents, read_rows, tables
 from chesseval.suites.tasks.columns import as_text, key_of, tidy
 from chesseval.suites.tasks.faults import quoted
 from chesseval.suites.tasks.rows import HEAD
@@ -29,7 +29,7 @@ def read_labels(path: Path, jobs: Collection[Job]) -> dict[Job, frozenset[Mistak
     by_item: dict[str, list[Job]] = {}
     for job in jobs:
         by_item.setdefault(job.item, []).append(job)
-    faults, labels = Faults(), dict[Job, frozenset[Mistake]]()
+    faults, labels = RowErrors(), dict[Job, frozenset[Mistake]]()
     for line, row in _rows(path, faults):
         with faults.at(path, line):
             job, classes = _job(row, by_item), _classes(row)
@@ -42,7 +42,7 @@ def read_labels(path: Path, jobs: Collection[Job]) -> dict[Job, frozenset[Mistak
     return labels
 
 
-def _rows(path: Path, faults: Faults) -> Iterator[tuple[int, Row]]:
+def _rows(path: Path, faults: RowErrors) -> Iterator[tuple[int, Row]]:
     head = list(islice(read_lines(path), HEAD))
     if layout := _layout(head):
         return tables.read(path, read_lines(path), layout, faults)

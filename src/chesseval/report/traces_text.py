@@ -3,21 +3,21 @@
 from collections.abc import Iterator, Mapping
 
 from chesseval.analysis.intervals import MIN_GROUPS
-from chesseval.analysis.traces import Kind, Mistake
+from chesseval.analysis.traces import FaultKind, Mistake
 from chesseval.analysis.traces.agreement import Agreement
-from chesseval.analysis.traces.tally import Tally
+from chesseval.analysis.traces.tally import TraceTally
 from chesseval.core.text import count, one_line
 from chesseval.report.terminal import table, wrapped
-from chesseval.report.traces import Comparison, ModelTraces, Taxonomy, Tier, TracesReport
+from chesseval.report.traces import ExpertAgreement, ModelTraces, Taxonomy, Tier, TracesReport
 from chesseval.report.traces_judge import JudgeRun
 from chesseval.report.wording import costs
 
 MOST_FLAGGED = 10
 _FAULTS = {
-    Kind.ILLEGAL_MOVE: "illegal moves",
-    Kind.PHANTOM_PIECE: "phantom pieces",
-    Kind.FALSE_CHECK: "false checks",
-    Kind.FALSE_MATE: "false mates",
+    FaultKind.ILLEGAL_MOVE: "illegal moves",
+    FaultKind.PHANTOM_PIECE: "phantom pieces",
+    FaultKind.FALSE_CHECK: "false checks",
+    FaultKind.FALSE_MATE: "false mates",
 }
 CAUTION = (
     "The checks keep silent when in doubt, so they miss some faults, and more where moves are not "
@@ -38,7 +38,7 @@ def render(report: TracesReport) -> Iterator[str]:
         yield from wrapped(CAUTION)
 
 
-def breaks(tally: Tally) -> dict[str, str]:
+def breaks(tally: TraceTally) -> dict[str, str]:
     """Say where the illegal lines break, and why."""
     plies = (f"{ply}: {share}" for ply, share in tally.breaks_by_ply.items() if share.count)
     causes = (f"{_words(cause)} {number:,}" for cause, number in tally.breaks_by_cause.items())
@@ -74,7 +74,7 @@ def _tier(tier: Tier) -> Iterator[str]:
         yield from _taxonomy(tier.taxonomy)
 
 
-def _figures(tally: Tally) -> Iterator[tuple[str, str]]:
+def _figures(tally: TraceTally) -> Iterator[tuple[str, str]]:
     if tally.illegal_lines.of:
         yield "illegal lines", str(tally.illegal_lines)
         yield "traces with one", f"{tally.traces_with_illegal_lines} that calculate a line"
@@ -122,7 +122,7 @@ def _judge_run(run: JudgeRun | None) -> Iterator[str]:
         yield "The replies so far are stored: the same command carries on."
 
 
-def _expert(expert: Comparison) -> Iterator[str]:
+def _expert(expert: ExpertAgreement) -> Iterator[str]:
     yield f"{expert.compared}/{expert.labelled} labelled attempts are wrong answers with a trace"
     if expert.classes:
         header = ["", "both", "only ours", "only yours", "neither", "kappa"]

@@ -14,7 +14,7 @@ import msgspec
 
 from chesseval.analysis.intervals import rate
 from chesseval.core.attempt import Attempt, Job, Outcome, Verdict
-from chesseval.core.files import read_json_lines, replacing
+from chesseval.core.files import atomic_write, read_json_lines
 from chesseval.core.request import digest
 from chesseval.core.result import Result
 from chesseval.core.spec import ModelSpec
@@ -46,7 +46,7 @@ Json = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class _Line:
+class _WrittenLine:
     """What the stats need of a line that has been written."""
 
     result: Result
@@ -67,7 +67,7 @@ def write(store: Store, selected: list[Series], folder: Path) -> Iterator[Path]:
             name = stem + (f"-trial{trial}" if series.latest.run.trials > 1 else "")
             results, stats = folder / f"{name}.jsonl", folder / f"{name}_stats.json"
             lines = _write_results(store, series, trial, results)
-            with replacing(stats) as file:
+            with atomic_write(stats) as file:
                 file.write(msgspec.json.format(msgspec.json.encode(_stats(series, lines))) + b"\n")
             yield from (results, stats)
 
@@ -87,16 +87,18 @@ def _stem(series: Series) -> str:
     return name + "".join(suffix for suffix, applies in suffixes.items() if applies)
 
 
-def _write_results(store: Store, series: Series, trial: int, path: Path) -> list[_Line]:
+def _write_results(store: Store, series: Series, trial: int, path: Path) -> list[_WrittenLine]:
     lines, origin = [], digest(series.model, series.latest.settings)[:8]
     tasks = (task for source in DATA.paths() for _, task in read_json_lines(source))
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         for task in tasks:
             job = Job(SUITE, task["task_id"], series.model, trial)
             if row := series.rows.get(job):
                 said = _inference(store.attempt(row.entry.run, job), row.result, origin)
                 file.write(msgspec.json.encode(task | {"inference": said}) + b"\n")
-                lines.append(_Line(row.result, said["error_type"], said["extraction_successful"]))
+                lines.append(
+                    _WrittenLine(row.result, said["error_type"], said["extraction_successful"])
+                )
     return lines
 
 
@@ -146,7 +148,7 @@ def _usage(result: Result) -> Json:
     return {name: value for name, value in usage.items() if value is not None}
 
 
-def _stats(series: Series, lines: list[_Line]) -> Json:
+def _stats(series: Series, lines: list[_WrittenLine]) -> Json:
     errors = Counter(line.error_type for line in lines)
     complete = not (series.not_run or errors["error"])
     whole, variant = _tally(lines, complete), series.latest.variant
@@ -180,14 +182,14 @@ def _stats(series: Series, lines: list[_Line]) -> Json:
     }
 
 
-def _tallies(lines: list[_Line], field: str, complete: bool) -> Json:
+def _tallies(lines: list[_WrittenLine], field: str, complete: bool) -> Json:
     groups = defaultdict(list)
     for line in lines:
         groups[getattr(line.result, field)].append(line)
     return {name: _tally(group, complete) for name, group in groups.items()}
 
 
-def _tally(lines: list[_Line], complete: bool) -> Json:
+def _tally(lines: list[_WrittenLine], complete: bool) -> Json:
     correct = sum(line.error_type == "correct" for line in lines)
     extracted = sum(line.extracted for line in lines)
     cost, tokens = _known(lines, "cost_usd"), _known(lines, "input_tokens", "output_tokens")
@@ -205,7 +207,7 @@ def _tally(lines: list[_Line], complete: bool) -> Json:
     }
 
 
-def _total_usage(lines: list[_Line], whole: Json) -> Json:
+def _total_usage(lines: list[_WrittenLine], whole: Json) -> Json:
     return {
         "total_cost": whole["cost"],
         "total_prompt_tokens": _known(lines, "input_tokens"),
@@ -219,7 +221,7 @@ def _total_usage(lines: list[_Line], whole: Json) -> Json:
     }
 
 
-def _known(lines: list[_Line], *fields: str) -> float | None:
+def _known(lines: list[_WrittenLine], *fields: str) -> float | None:
     """Add up fields of the answered lines."""
     answered = (line.result for line in lines if line.error_type != "error")
     return _sum([getattr(result, field) for result in answered for field in fields])

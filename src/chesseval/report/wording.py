@@ -11,7 +11,7 @@ from chesseval.analysis.intervals import MIN_GROUPS, Estimate, percent
 from chesseval.analysis.trials import Trials
 from chesseval.core.attempt import OWN_TESTS, Outcome
 from chesseval.core.text import count, dollars, one_line
-from chesseval.report.scores import Score, Tally
+from chesseval.report.scores import OutcomeCounts, SuiteReport
 from chesseval.report.spending import Bill, Spending
 from chesseval.runner.records import GateVerdict, RunInfo
 
@@ -31,7 +31,7 @@ def tools(model: str, run: RunInfo) -> Iterator[str]:
         yield one_line(f"an agent, with these tools on: {', '.join(run.tools[model]) or 'none'}")
 
 
-def heading(score: Score, run: RunInfo) -> str:
+def heading(score: SuiteReport, run: RunInfo) -> str:
     if score.suite == OWN_TESTS:
         return "your own tests"
     facts = [f"{score.items:,} of {count(run.sizes[score.suite], 'item')}"]
@@ -41,7 +41,9 @@ def heading(score: Score, run: RunInfo) -> str:
     return one_line(f"{score.suite}: {', '.join([*facts, *_variant(run.variants[score.suite])])}")
 
 
-def columns(score: Score, run: RunInfo, *, detailed: bool) -> tuple[list[Column], list[Column]]:
+def columns(
+    score: SuiteReport, run: RunInfo, *, detailed: bool
+) -> tuple[list[Column], list[Column]]:
     """Return a table's columns: the names and the scores, and then the kinds of miss."""
     parts = score.task_types if detailed else score.categories
     tallies = [*parts.values(), score.total]
@@ -56,7 +58,7 @@ def columns(score: Score, run: RunInfo, *, detailed: bool) -> tuple[list[Column]
     return scores, [[miss, *(str(tally.outcomes[miss]) for tally in tallies)] for miss in misses]
 
 
-def totals(score: Score, run: RunInfo) -> Iterator[str]:
+def totals(score: SuiteReport, run: RunInfo) -> Iterator[str]:
     total = score.total
     yield _total(score)
     other = _other_scoring(run)
@@ -67,7 +69,7 @@ def totals(score: Score, run: RunInfo) -> Iterator[str]:
         yield from _trials(score.trials)
 
 
-def differences(score: Score, run: RunInfo) -> Iterator[str]:
+def differences(score: SuiteReport, run: RunInfo) -> Iterator[str]:
     for difference in score.differences:
         trial = f" trial {difference.trial}" if run.trials > 1 else ""
         verdicts = f"paper {difference.paper}, audited {difference.audited}"
@@ -122,11 +124,11 @@ def _other_scoring(run: RunInfo) -> str:
     return "paper" if run.scoring == "audited" else "audited"
 
 
-def _right_by(scoring: str, tally: Tally) -> int:
+def _right_by(scoring: str, tally: OutcomeCounts) -> int:
     return tally.paper if scoring == "paper" else tally.audited or 0
 
 
-def _total(score: Score) -> str:
+def _total(score: SuiteReport) -> str:
     total = score.total
     errors, selected = total.outcomes[Outcome.ERROR], total.attempts + score.not_run
     correct = f"{total.outcomes[Outcome.CORRECT]}/{selected} correct"

@@ -7,15 +7,15 @@ from typing import Any
 import chess
 
 from chesseval.retro.events import Event
-from chesseval.retro.lines import Line, Refutation
+from chesseval.retro.lines import Refutation, RetroLine
 from chesseval.retro.position import Position
 from chesseval.retro.search import Solution
-from chesseval.retro.tasks import ENDING, Certificate, Task
+from chesseval.retro.tasks import ENDING, Certificate, RetroTask
 from chesseval.retro.unmoves import unmoves
 from chesseval.retro.witness import find_game
 
 
-def game_ending_with(ending: Line, rng: random.Random, effort: int = 3000) -> str | None:
+def game_ending_with(ending: RetroLine, rng: random.Random, effort: int = 3000) -> str | None:
     """A whole game in SAN that ends with *ending*, if one is found."""
     opening = find_game(ending.start, rng, effort)
     return None if opening is None else in_san([*opening, *ending.events])
@@ -42,15 +42,15 @@ def tree_of(solution: Solution) -> dict[str, Refutation]:
     return tree
 
 
-def branches(task: Task, certificate: Certificate) -> Iterator[tuple[Line, Refutation]]:
+def branches(task: RetroTask, certificate: Certificate) -> Iterator[tuple[RetroLine, Refutation]]:
     """Each line that leaves the answers, with its refutation. The certificate must be valid."""
     board = chess.BaseBoard(task.placement)
     for mover in task.movers if task.contract != "game" else ():
         root = certificate.tree[chess.COLOR_NAMES[mover]]
-        yield from _branches(Line(Position.of(board, mover)), root)
+        yield from _branches(RetroLine(Position.of(board, mover)), root)
 
 
-def _branches(line: Line, node: Refutation) -> Iterator[tuple[Line, Refutation]]:
+def _branches(line: RetroLine, node: Refutation) -> Iterator[tuple[RetroLine, Refutation]]:
     if not any(leaf == ENDING for leaf, _ in leaves(node)):
         yield line, node
     elif not isinstance(node, str):

@@ -16,7 +16,7 @@ from chesseval.retro.cages import caged
 from chesseval.retro.events import Event, spell
 from chesseval.retro.lines import REPEATED
 from chesseval.retro.position import Position
-from chesseval.retro.tasks import ENDING, Certificate, Task
+from chesseval.retro.tasks import ENDING, Certificate, RetroTask
 
 MAX_DEPTH = 200
 MAX_GAME_PLIES = 2000
@@ -26,7 +26,7 @@ class CertificateError(ValueError):
     """A certificate does not prove its task. The message says where it fails."""
 
 
-def verify(task: Task, certificate: Certificate) -> None:
+def verify(task: RetroTask, certificate: Certificate) -> None:
     """Raise ``CertificateError`` unless the answers are possible and no other ending is."""
     count = len(task.answers)
     _require(count == 1 or (count and task.contract == "set"), f"there are {count} answers")
@@ -42,7 +42,7 @@ def _require(condition: object, complaint: str) -> None:
         raise CertificateError(one_line(complaint))
 
 
-def _check_game(task: Task, answer: str, game: str) -> None:
+def _check_game(task: RetroTask, answer: str, game: str) -> None:
     board, moves = Board(), game.split()
     _require(len(moves) <= MAX_GAME_PLIES, f"a game has over {MAX_GAME_PLIES} plies")
     for ply, san in enumerate(moves, start=1):
@@ -62,7 +62,7 @@ def _check_game(task: Task, answer: str, game: str) -> None:
 
 
 class _Walk:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: RetroTask) -> None:
         self.task = task
         self.closed: set[Position] = set()
         self.repeated: set[Position] = set()

@@ -33,7 +33,7 @@ _MAX_DEBT = 5
 """Left alone, changes drift to the edge of legality, where no game is found."""
 
 
-class _Draft(NamedTuple):
+class _Sketch(NamedTuple):
     diagram: Position
     forced: int
     fork: Position
@@ -63,7 +63,7 @@ def proposals(
                     yield draft.diagram
 
 
-def _is_plausible(rival: _Draft, draft: _Draft) -> bool:
+def _is_plausible(rival: _Sketch, draft: _Sketch) -> bool:
     return not overdrawn(rival.fork) and debt_of(rival.fork) <= max(_MAX_DEBT, debt_of(draft.fork))
 
 
@@ -97,7 +97,7 @@ def _aim_through(board: chess.Board, square: chess.Square, rng: random.Random) -
         board.set_piece_at(checker, chess.Piece(chess.BISHOP, not board.turn))
 
 
-def _draft(diagram: Position, theme: str, plies: int, to_beat: float) -> _Draft | None:
+def _draft(diagram: Position, theme: str, plies: int, to_beat: float) -> _Sketch | None:
     """Follow the forced plies. None if the position is illegal, off its theme or scores less."""
     fork = diagram
     for forced in range(plies):
@@ -111,9 +111,9 @@ def _draft(diagram: Position, theme: str, plies: int, to_beat: float) -> _Draft 
         if not forced and not any(map(THEMES[theme], choices)):
             return None
         if len(choices) > 1:
-            return _Draft(diagram, forced, fork, choices)
+            return _Sketch(diagram, forced, fork, choices)
         fork = retract(fork, choices[0])
-    return _Draft(diagram, plies, fork, [])
+    return _Sketch(diagram, plies, fork, [])
 
 
 def standing(position: Position, depth: int = 3) -> Iterator[Event]:
@@ -130,7 +130,7 @@ def standing(position: Position, depth: int = 3) -> Iterator[Event]:
             yield event
 
 
-def _vary(draft: _Draft, plies: int, rng: random.Random) -> Position:
+def _vary(draft: _Sketch, plies: int, rng: random.Random) -> Position:
     board = draft.diagram.board()
     if plies > 1 and rng.random() < 0.05:
         checks = [move for move in board.legal_moves if board.gives_check(move)]
@@ -144,7 +144,7 @@ def _vary(draft: _Draft, plies: int, rng: random.Random) -> Position:
     return Position.of(board, draft.diagram.mover)
 
 
-def _telling_squares(draft: _Draft, rng: random.Random) -> chess.Bitboard:
+def _telling_squares(draft: _Sketch, rng: random.Random) -> chess.Bitboard:
     """Where a change may block an un-move, or give a check that has to be explained."""
     fork, choice = draft.fork, rng.random()
     if choice < 0.4 and 0 < len(draft.choices) < 30:

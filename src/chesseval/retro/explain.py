@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from chesseval.retro.certify import leaves
 from chesseval.retro.events import Event, letter
-from chesseval.retro.lines import REPEATED, Line, Refutation
+from chesseval.retro.lines import REPEATED, Refutation, RetroLine
 from chesseval.retro.position import Position, side_name, square_names
 from chesseval.retro.search import flaw
 from chesseval.retro.unmoves import retract, unmoves
@@ -41,7 +41,7 @@ def why_not(position: Position, refutation: Refutation) -> str:
     return f"all {len(refutation)} of {side}'s earlier moves fail {within} ({'; '.join(kinds)})"
 
 
-def tries(refuted: Iterable[tuple[Line, Refutation]]) -> Iterator[tuple[str, str, str]]:
+def tries(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[tuple[str, str, str]]:
     """The false tries as (where, which moves, why not). Those that fail alike are listed as one."""
     groups: dict[tuple[str, str], list[Event]] = {}
     for line, refutation in sorted(refuted, key=lambda branch: len(branch[0].events)):

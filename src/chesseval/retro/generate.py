@@ -13,7 +13,7 @@ from chesseval.retro.chains import chains
 from chesseval.retro.checker import verify
 from chesseval.retro.endings import THEMES, proposals
 from chesseval.retro.events import Event, spell
-from chesseval.retro.lines import Line
+from chesseval.retro.lines import RetroLine
 from chesseval.retro.position import Position
 from chesseval.retro.proofgames import (
     CAPTURED_PROMOTION,
@@ -23,7 +23,7 @@ from chesseval.retro.proofgames import (
     proof_games,
 )
 from chesseval.retro.search import Limits, Solution, solve
-from chesseval.retro.tasks import Certificate, Contract, Task
+from chesseval.retro.tasks import Certificate, Contract, RetroTask
 from chesseval.retro.unmoves import retract, unmoves
 
 CROSS_CHECKS = "cross-checks"
@@ -38,10 +38,10 @@ _MAX_LEAVES = 600
 """Keeps certificates quick to check, and proofs within what a reply can hold."""
 _WITNESS_EFFORT = 700
 
-Certified = tuple[Task, Certificate]
+Certified = tuple[RetroTask, Certificate]
 
 
-class Recipe(NamedTuple):
+class TaskRecipe(NamedTuple):
     contract: Contract
     tier: int
     theme: str
@@ -55,42 +55,42 @@ def _span(least: int, most: int | None = None) -> range:
 
 
 RECIPES = (
-    Recipe("game", 1, NO_SPARE_MOVES, _span(8, 12), 20),
+    TaskRecipe("game", 1, NO_SPARE_MOVES, _span(8, 12), 20),
     # Opening a line, capturing and going home take five moves or more.
-    Recipe("game", 1, SWITCHBACK, _span(11, 12), 20),
-    Recipe("game", 2, NO_SPARE_MOVES, _span(13, 20), 16),
-    Recipe("game", 2, SWITCHBACK, _span(13, 20), 16),
-    Recipe("game", 2, CAPTURED_PROMOTION, _span(15, 20), 16),
-    Recipe("game", 3, NO_SPARE_MOVES, _span(21, 30), 16),
-    Recipe("game", 3, SWITCHBACK, _span(21, 30), 16),
-    Recipe("game", 3, CAPTURED_PROMOTION, _span(21, 30), 16),
-    Recipe("game", 4, NO_SPARE_MOVES, _span(31, 40), 16),
-    Recipe("game", 4, SWITCHBACK, _span(31, 40), 16),
-    Recipe("game", 4, CAPTURED_PROMOTION, _span(31, 40), 16),
-    Recipe("set", 1, "un-capture", _span(1), 8),
-    Recipe("set", 1, "un-promotion", _span(1), 3),
-    Recipe("set", 2, "un-capture", _span(1), 6),
-    Recipe("set", 2, "un-promotion", _span(1), 2),
-    Recipe("set", 2, "en passant", _span(1), 3),
-    Recipe("set", 2, "castling", _span(1), 3),
-    Recipe("set", 3, VICTIM_ONLY, _span(1), 6),
-    Recipe("suffix", 1, "un-promotion", _span(1), 3),
-    Recipe("suffix", 1, "castling", _span(1), 3),
-    Recipe("suffix", 2, "un-capture", _span(1), 4),
-    Recipe("suffix", 2, "en passant", _span(2), 2),
-    Recipe("suffix", 2, CROSS_CHECKS, _span(2), 16),
-    Recipe("suffix", 3, "en passant", _span(3), 8),
-    Recipe("suffix", 3, "en passant", _span(4), 8),
-    Recipe("suffix", 3, CROSS_CHECKS, _span(3), 16),
-    Recipe("suffix", 3, CROSS_CHECKS, _span(4), 11),
-    Recipe("suffix", 4, CROSS_CHECKS, _span(5), 12),
-    Recipe("suffix", 4, CROSS_CHECKS, _span(6), 6),
+    TaskRecipe("game", 1, SWITCHBACK, _span(11, 12), 20),
+    TaskRecipe("game", 2, NO_SPARE_MOVES, _span(13, 20), 16),
+    TaskRecipe("game", 2, SWITCHBACK, _span(13, 20), 16),
+    TaskRecipe("game", 2, CAPTURED_PROMOTION, _span(15, 20), 16),
+    TaskRecipe("game", 3, NO_SPARE_MOVES, _span(21, 30), 16),
+    TaskRecipe("game", 3, SWITCHBACK, _span(21, 30), 16),
+    TaskRecipe("game", 3, CAPTURED_PROMOTION, _span(21, 30), 16),
+    TaskRecipe("game", 4, NO_SPARE_MOVES, _span(31, 40), 16),
+    TaskRecipe("game", 4, SWITCHBACK, _span(31, 40), 16),
+    TaskRecipe("game", 4, CAPTURED_PROMOTION, _span(31, 40), 16),
+    TaskRecipe("set", 1, "un-capture", _span(1), 8),
+    TaskRecipe("set", 1, "un-promotion", _span(1), 3),
+    TaskRecipe("set", 2, "un-capture", _span(1), 6),
+    TaskRecipe("set", 2, "un-promotion", _span(1), 2),
+    TaskRecipe("set", 2, "en passant", _span(1), 3),
+    TaskRecipe("set", 2, "castling", _span(1), 3),
+    TaskRecipe("set", 3, VICTIM_ONLY, _span(1), 6),
+    TaskRecipe("suffix", 1, "un-promotion", _span(1), 3),
+    TaskRecipe("suffix", 1, "castling", _span(1), 3),
+    TaskRecipe("suffix", 2, "un-capture", _span(1), 4),
+    TaskRecipe("suffix", 2, "en passant", _span(2), 2),
+    TaskRecipe("suffix", 2, CROSS_CHECKS, _span(2), 16),
+    TaskRecipe("suffix", 3, "en passant", _span(3), 8),
+    TaskRecipe("suffix", 3, "en passant", _span(4), 8),
+    TaskRecipe("suffix", 3, CROSS_CHECKS, _span(3), 16),
+    TaskRecipe("suffix", 3, CROSS_CHECKS, _span(4), 11),
+    TaskRecipe("suffix", 4, CROSS_CHECKS, _span(5), 12),
+    TaskRecipe("suffix", 4, CROSS_CHECKS, _span(6), 6),
 )
 
 
 def orders(
     count: int | None = None, contract: Contract | None = None, tier: int | None = None
-) -> list[tuple[Recipe, int]]:
+) -> list[tuple[TaskRecipe, int]]:
     """The recipe and serial number of each task: the shipped mix, scaled to *count*."""
     recipes = [r for r in RECIPES if contract in (None, r.contract) and tier in (None, r.tier)]
     total = sum(recipe.share for recipe in recipes)
@@ -101,7 +101,9 @@ def orders(
     return sorted(wanted[:count], key=lambda order: (RECIPES.index(order[0]), order[1]))
 
 
-def make(recipe: Recipe, serial: int, seed: int, seconds: float = TIME_LIMIT) -> Certified | None:
+def make(
+    recipe: TaskRecipe, serial: int, seed: int, seconds: float = TIME_LIMIT
+) -> Certified | None:
     """One verified task, or None if about so many CPU *seconds* find none.
 
     Which task it is depends on the other arguments alone.
@@ -118,7 +120,7 @@ def make(recipe: Recipe, serial: int, seed: int, seconds: float = TIME_LIMIT) ->
 
 
 def _games(
-    identifier: str, recipe: Recipe, plies: int, rng: random.Random, deadline: float
+    identifier: str, recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Certified]:
     for board in proof_games(recipe.theme, plies, rng, deadline):
         if recipe.tier > 1 and order_is_easy(board.move_stack, rng):
@@ -127,12 +129,12 @@ def _games(
         game = " ".join(replay.san_and_push(move) for move in board.move_stack)
         answer = " ".join(spell(chess.Board(), board.move_stack))
         placement, themes = board.board_fen(), (recipe.theme,)
-        task = Task(identifier, "game", recipe.tier, placement, plies, None, (answer,), themes)
+        task = RetroTask(identifier, "game", recipe.tier, placement, plies, None, (answer,), themes)
         yield task, Certificate(identifier, (game,), {})
 
 
 def _endings(
-    identifier: str, recipe: Recipe, plies: int, rng: random.Random, deadline: float
+    identifier: str, recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Certified]:
     for position in _positions(recipe, plies, rng, deadline):
         board = position.board()
@@ -145,14 +147,14 @@ def _endings(
         side = None if mover is None else chess.COLOR_NAMES[mover]
         themes = _themes(solution.endings, recipe)
         placement = board.board_fen()
-        task = Task(
+        task = RetroTask(
             identifier, recipe.contract, recipe.tier, placement, plies, side, answers, themes
         )
         yield task, Certificate(identifier, games, tree_of(solution))
 
 
 def _positions(
-    recipe: Recipe, plies: int, rng: random.Random, deadline: float
+    recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Position]:
     if recipe.theme == CROSS_CHECKS:
         return chains(plies, rng, deadline)
@@ -165,7 +167,7 @@ def _positions(
     return proposals(recipe.theme, plies, most, rng, deadline)
 
 
-def _fits(solution: Solution, recipe: Recipe, position: Position) -> bool:
+def _fits(solution: Solution, recipe: TaskRecipe, position: Position) -> bool:
     wanted = range(2, _MAX_ANSWERS + 1) if recipe.contract == "set" else (1,)
     return (
         solution.complete
@@ -185,7 +187,7 @@ def _games_for(solution: Solution, rng: random.Random) -> tuple[str, ...]:
     return tuple(games)
 
 
-def _themes(endings: list[Line], recipe: Recipe) -> tuple[str, ...]:
+def _themes(endings: list[RetroLine], recipe: TaskRecipe) -> tuple[str, ...]:
     events = [event for ending in endings for event in ending.events]
     themes = [name for name, shows in THEMES.items() if any(map(shows, events))]
     one_move = len({event.move for event in events}) == 1 and all(e.captured for e in events)
@@ -196,7 +198,7 @@ def _themes(endings: list[Line], recipe: Recipe) -> tuple[str, ...]:
     return tuple(themes)
 
 
-def one_glance_solves(diagram: Position, endings: list[Line]) -> bool:
+def one_glance_solves(diagram: Position, endings: list[RetroLine]) -> bool:
     """Whether a solver who never looks further back gets the answer.
 
     It takes back whatever leaves neither king in check. It may also assume that nothing was

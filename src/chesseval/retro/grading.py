@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from chesseval.core.text import count
 from chesseval.retro.grades import TOO_LONG, Grade, mark_note
-from chesseval.retro.keys import Key
+from chesseval.retro.keys import EndingKey
 from chesseval.retro.notation import MAX_ANSWER, is_square, main_line, runs
 
 MAX_ENDINGS = 200
@@ -19,7 +19,7 @@ _LEFT_OPEN = {
 
 def grade_events(answer: str, expected: str, placement: str | None = None) -> Grade:
     """Whether *answer* gives the *expected* events, in order."""
-    key = Key.read(expected, placement)
+    key = EndingKey.read(expected, placement)
     if len(answer) > MAX_ANSWER:
         return TOO_LONG
     words, review = main_line(answer, len(key.events))
@@ -32,7 +32,7 @@ def grade_events(answer: str, expected: str, placement: str | None = None) -> Gr
     return replace(grade, read=tuple(words), review=review or grade.review)
 
 
-def _against(words: Sequence[str], key: Key) -> Grade:
+def _against(words: Sequence[str], key: EndingKey) -> Grade:
     if len(words) != len(key.events):
         return Grade(
             "wrong", "wrong_length", f"found {count(len(words), 'ply')}, not {len(key.events)}"
@@ -56,7 +56,7 @@ def grade_event_set(answer: str, expected: Sequence[str], placement: str | None 
 
     Every move in the answer counts as a claim, whole games apart: pass the list, not the proof.
     """
-    keys = [Key.read(ending, placement) for ending in expected]
+    keys = [EndingKey.read(ending, placement) for ending in expected]
     if len({len(key.events) for key in keys}) != 1:
         raise ValueError("the expected endings must be at least one, and of one length")
     if len(answer) > MAX_ANSWER:
@@ -88,7 +88,7 @@ def _is_game(written: list[str], numbers: list[int], plies: int) -> bool:
     return len(numbers) > 2 and numbers[0] == 1 and plies == 1 and len(written) > len(numbers) + 1
 
 
-def _match(claims: list[tuple[str, ...]], keys: list[Key]) -> Grade:
+def _match(claims: list[tuple[str, ...]], keys: list[EndingKey]) -> Grade:
     # A claim with no mark of en passant means the plain capture, if both are expected.
     keys = sorted(keys, key=lambda key: sum(event.en_passant for event in key.events))
     missing, extra, vague = list(keys), [], []

@@ -13,7 +13,7 @@ from chess import KING, PAWN
 
 from chesseval.board.moves import MoveError, parse_move, spell
 from chesseval.retro.events import Event
-from chesseval.retro.lines import Line
+from chesseval.retro.lines import RetroLine
 from chesseval.retro.notation import runs
 from chesseval.retro.position import Position, read_placement
 from chesseval.retro.unmoves import CASTLING_ROOKS, retract, unmoves
@@ -25,7 +25,7 @@ _MAX_READINGS = 2000
 
 
 @dataclass(frozen=True)
-class Key:
+class EndingKey:
     events: tuple[Event, ...]
     spelled: tuple[str, ...]
     """With check marks: the board's if there is a diagram, else as they were given."""
@@ -33,7 +33,7 @@ class Key:
     """The position after each event, if there is a diagram."""
 
     @classmethod
-    def read(cls, expected: str, placement: str | None) -> "Key":
+    def read(cls, expected: str, placement: str | None) -> "EndingKey":
         """Raises ``ValueError`` if *expected* is not annotated events that end in *placement*."""
         words = [word for run in runs(expected) for word in run.moves]
         if not words:
@@ -100,8 +100,8 @@ def read_event(word: str) -> Event:
     return Event(piece or PAWN, origin, target, victim, promotion, "ep" in word)
 
 
-def _on_board(diagram: Position, events: tuple[Event, ...]) -> Key | None:
-    line, after = Line(diagram), []
+def _on_board(diagram: Position, events: tuple[Event, ...]) -> EndingKey | None:
+    line, after = RetroLine(diagram), []
     for event in reversed(events):
         # Castling is spelled alike for both sides, and a key need not mark en passant.
         found = {str(other): other for other in unmoves(line.start)}
@@ -110,7 +110,7 @@ def _on_board(diagram: Position, events: tuple[Event, ...]) -> Key | None:
             return None
         after.append(line.start)
         line = line.back(played)
-    return Key(line.events, tuple(line.spelled()), tuple(reversed(after)))
+    return EndingKey(line.events, tuple(line.spelled()), tuple(reversed(after)))
 
 
 def _can_be_read(position: Position, words: Sequence[str]) -> bool:

@@ -22,7 +22,7 @@ breaks a rule, and the start of the game is not among them, none of them can be 
 
 
 @dataclass(frozen=True)
-class Line:
+class RetroLine:
     """The last moves of a game in forward order, and the position before them."""
 
     start: Position
@@ -32,8 +32,8 @@ class Line:
     def last_mover(self) -> chess.Color:
         return self.start.mover ^ bool(len(self.events) % 2)
 
-    def back(self, event: Event) -> "Line":
-        return Line(retract(self.start, event), (event, *self.events))
+    def back(self, event: Event) -> "RetroLine":
+        return RetroLine(retract(self.start, event), (event, *self.events))
 
     def spelled(self) -> list[str]:
         return spell(self.start.board(), (event.move for event in self.events))

@@ -31,7 +31,7 @@ _FORWARD = re.compile(r"forward|chronological|oldest first", re.I)
 
 
 @dataclass
-class Run:
+class WrittenLine:
     """Moves that are written one after another."""
 
     lead_in: str
@@ -56,7 +56,7 @@ class Run:
         return abs(step) <= 1 if number < 0 else step in (0, 1)
 
 
-def runs(text: str) -> list[Run]:
+def runs(text: str) -> list[WrittenLine]:
     """Every run of moves in *text*. Numbered moves go on across any comment between them."""
     text = _UNNAMED_VICTIM.sub("", _PROMOTION.sub(r"=\1", _TABLE_RULE.sub("", text)))
     text = _EN_PASSANT.sub("ep", text)
@@ -64,8 +64,8 @@ def runs(text: str) -> list[Run]:
     return _runs(bare) or (_runs(text) if comments else [])
 
 
-def _runs(text: str) -> list[Run]:
-    found: list[Run] = []
+def _runs(text: str) -> list[WrittenLine]:
+    found: list[WrittenLine] = []
     current = numbered = None
     for start, number, move in _moves(text):
         if move is None:
@@ -75,7 +75,7 @@ def _runs(text: str) -> list[Run]:
         if number is not None and numbered and numbered.goes_on_with(number) and not restarts:
             current = numbered
         elif current is None or (number is not None and current.numbers):
-            found.append(current := Run(_lead_in(text, start)))
+            found.append(current := WrittenLine(_lead_in(text, start)))
         current.written.append(move)
         if number is not None:
             current.numbers.append(number)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chesseval.retro.certify import branches
 from chesseval.retro.explain import tries
-from chesseval.retro.tasks import Certificate, Task
+from chesseval.retro.tasks import Certificate, RetroTask
 
 MAX_OBLIGATIONS = 10
 _ANSWER_WEIGHT = 25
@@ -21,7 +21,7 @@ class Obligation(NamedTuple):
     """The board scores it, not the judge."""
 
 
-def rubric(task: Task, certificate: Certificate) -> list[Obligation]:
+def rubric(task: RetroTask, certificate: Certificate) -> list[Obligation]:
     """At most ten obligations, whose weights sum to 100. The first is the answer itself."""
     if task.contract == "game":
         text = f"Gives a legal game of exactly {task.plies} plies that ends in the diagram."

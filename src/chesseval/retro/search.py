@@ -7,7 +7,7 @@ import chess
 
 from chesseval.retro.budgets import Flaw, overdrawn
 from chesseval.retro.cages import caged
-from chesseval.retro.lines import REPEATED, Line, Refutation
+from chesseval.retro.lines import REPEATED, Refutation, RetroLine
 from chesseval.retro.position import Position, side_name
 from chesseval.retro.unmoves import retract, unmoves
 
@@ -30,9 +30,9 @@ _GRACE = 50_000
 
 @dataclass
 class Solution:
-    endings: list[Line] = field(default_factory=list)
+    endings: list[RetroLine] = field(default_factory=list)
     """What could not be refuted. Only a game proves one of them possible."""
-    refuted: list[tuple[Line, Refutation]] = field(default_factory=list)
+    refuted: list[tuple[RetroLine, Refutation]] = field(default_factory=list)
     complete: bool = True
     """False if the limit on nodes or endings cut the search."""
     nodes: int = 0
@@ -54,7 +54,7 @@ def solve(
     """Every sequence of last *plies* that cannot be refuted, by *mover* or by either side."""
     search, solution = Search(limits), Solution()
     for color in chess.COLORS if mover is None else (mover,):
-        for ending in search.endings(Line(Position.of(board, color)), plies, solution.refuted):
+        for ending in search.endings(RetroLine(Position.of(board, color)), plies, solution.refuted):
             if len(solution.endings) == limits.endings:
                 search.cut = True
                 break
@@ -74,8 +74,8 @@ class Search:
         self._standing: set[Position] = set()
 
     def endings(
-        self, line: Line, plies: int, refuted: list[tuple[Line, Refutation]]
-    ) -> Iterator[Line]:
+        self, line: RetroLine, plies: int, refuted: list[tuple[RetroLine, Refutation]]
+    ) -> Iterator[RetroLine]:
         """The extensions of *line* to *plies* that stand. Those that fall go into *refuted*."""
         refutation = self.refute(line.start)
         if refutation is not None:

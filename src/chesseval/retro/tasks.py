@@ -15,7 +15,7 @@ import chess
 import msgspec
 
 from chesseval.core.errors import UsageError
-from chesseval.core.files import parse_json, read_text, replacing
+from chesseval.core.files import atomic_write, parse_json, read_text
 from chesseval.core.text import one_line
 from chesseval.retro.lines import Refutation
 from chesseval.retro.position import read_placement
@@ -31,7 +31,7 @@ _T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
-class Task:
+class RetroTask:
     id: str
     contract: Contract
     tier: int
@@ -66,7 +66,7 @@ class _Stored(msgspec.Struct):
     tree: dict[str, Any]
 
 
-def load_tasks(folder: Path = SHIPPED) -> list[Task]:
+def load_tasks(folder: Path = SHIPPED) -> list[RetroTask]:
     return _read(folder / "tasks.jsonl", "tasks", _task)
 
 
@@ -75,20 +75,20 @@ def load_certificates(folder: Path = SHIPPED) -> dict[str, Certificate]:
     return {certificate.id: certificate for certificate in certificates}
 
 
-def save(folder: Path, certified: list[tuple[Task, Certificate]], seed: int) -> None:
+def save(folder: Path, certified: list[tuple[RetroTask, Certificate]], seed: int) -> None:
     """Write a set. The same tasks always give the same text."""
     tasks = _lines("tasks", seed, (task for task, _ in certified))
     certificates = _lines("certificates", seed, (certificate for _, certificate in certified))
     try:
-        with replacing(folder / "certificates.jsonl.gz") as file:
+        with atomic_write(folder / "certificates.jsonl.gz") as file:
             file.write(gzip.compress(certificates, mtime=0))
-        with replacing(folder / "tasks.jsonl") as file:
+        with atomic_write(folder / "tasks.jsonl") as file:
             file.write(tasks)
     except OSError as error:
         raise UsageError(f"cannot write to {folder}: {error.strerror}") from None
 
 
-def _lines(kind: str, seed: int, rows: Iterable[Task | Certificate]) -> bytes:
+def _lines(kind: str, seed: int, rows: Iterable[RetroTask | Certificate]) -> bytes:
     header = {"format": f"chesseval-retro-{kind}", "version": VERSION, "seed": seed}
     lines = (json.dumps(row, separators=(",", ":")) for row in (header, *map(asdict, rows)))
     return "".join(f"{line}\n" for line in lines).encode()
@@ -114,8 +114,8 @@ def _check_header(header: Any, kind: str) -> None:
         raise ValueError(f"this chesseval reads version {VERSION}, not {version!r}")
 
 
-def _task(row: Any) -> Task:
-    task = msgspec.convert(row, Task)
+def _task(row: Any) -> RetroTask:
+    task = msgspec.convert(row, RetroTask)
     read_placement(task.placement)
     return task
 

@@ -12,10 +12,10 @@ from chesseval.core.attempt import Attempt, Job
 from chesseval.core.result import Result
 from chesseval.runner.store import Store
 
-MOST = 256
+MOST_QUEUED = 256
 
 
-class Backlog:
+class WriteQueue:
     """Safe from any thread."""
 
     def __init__(self, store: Store, run: str) -> None:
@@ -27,7 +27,7 @@ class Backlog:
     def add_attempt(self, attempt: Attempt) -> None:
         with self._lock:
             self._attempts[attempt.job] = attempt
-            if len(self._attempts) >= MOST:
+            if len(self._attempts) >= MOST_QUEUED:
                 self.flush()
 
     def add_result(self, result: Result) -> None:

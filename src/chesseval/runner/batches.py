@@ -41,7 +41,7 @@ class CannotPoll(Exception):
 
 
 @dataclass
-class Gathering:
+class OpenBatch:
     """The requests of the next batch."""
 
     orders: list[Order] = field(default_factory=list)
@@ -58,7 +58,7 @@ class Batches:
     def __init__(self, provider: BatchProvider, run: Run) -> None:
         self._provider = provider
         self._run = run
-        self._next: tuple[Gathering, asyncio.Task[rescue.Submission]] | None = None
+        self._next: tuple[OpenBatch, asyncio.Task[rescue.SubmittedBatch]] | None = None
         self._polls: dict[str, asyncio.Task[dict[str, ProviderError]]] = {}
         self._reservations: dict[str, Reservation] = {}
         """Of the calls that wait in a batch, by key."""
@@ -111,16 +111,16 @@ class Batches:
         with self._run.waiting():
             return await asyncio.shield(task)
 
-    def _gather(self, order: Order) -> asyncio.Task[rescue.Submission]:
+    def _gather(self, order: Order) -> asyncio.Task[rescue.SubmittedBatch]:
         if self._next is None or self._next[0].full:
-            gathering = Gathering()
+            gathering = OpenBatch()
             self._next = gathering, _task(self._submit_when_quiet(gathering))
         gathering, submission = self._next
         gathering.orders.append(order)
         gathering.size += len(msgspec.json.encode(order.request))
         return submission
 
-    async def _submit_when_quiet(self, gathering: Gathering) -> rescue.Submission:
+    async def _submit_when_quiet(self, gathering: OpenBatch) -> rescue.SubmittedBatch:
         size = 0
         while size < gathering.size:
             size = gathering.size
@@ -134,12 +134,12 @@ class Batches:
         finally:
             self._run.meter.in_flight -= 1
 
-    async def _submit(self, orders: list[Order]) -> rescue.Submission:
+    async def _submit(self, orders: list[Order]) -> rescue.SubmittedBatch:
         store, name = self._run.store, self._provider.spec.name
         begun = {o.key: self._run.begin_call(o.key, o.account, o.request) for o in orders}
         calls = {key: call for key, call in begun.items() if call is not None}
         if not calls:
-            return rescue.Submission("", {})
+            return rescue.SubmittedBatch("", {})
         try:
             batch = await self._provider.submit(
                 {o.key: o.request for o in orders if o.key in calls}
@@ -151,7 +151,7 @@ class Batches:
             if error.billed:  # It may have been accepted, and another would be paid for as well.
                 raise self._run.stop(f"{name}: a batch may have been submitted: {error}") from None
             raise error from None
-        submission = rescue.Submission(batch, calls)
+        submission = rescue.SubmittedBatch(batch, calls)
         rescue.keep(store, submission)
         return submission
 
@@ -188,7 +188,7 @@ class Batches:
             except ProviderError as error:
                 result = error
         if isinstance(result, Reply):
-            answer = rescue.Answer(entry.call, key, run.info.id, result)
+            answer = rescue.PaidReply(entry.call, key, run.info.id, result)
             result = replies.keep(run.store, answer, provider)
             run.meter.add(result)
         else:

@@ -13,8 +13,8 @@ from chesseval.core.hooks import Registry
 from chesseval.core.request import Request
 from chesseval.core.result import Result
 from chesseval.runner.catalogue import Catalogue, Listing
-from chesseval.runner.estimate import Estimate, estimate
-from chesseval.runner.jobs import Jobs
+from chesseval.runner.estimate import CostEstimate, estimate
+from chesseval.runner.jobs import JobRunner
 from chesseval.runner.preflight import preflight
 from chesseval.runner.run import Run
 
@@ -67,7 +67,7 @@ class Broker:
         """The selected jobs whose models are known."""
         return [job for jobs in self._plan.values() for job in jobs if job.model]
 
-    def estimate(self) -> list[Estimate]:
+    def estimate(self) -> list[CostEstimate]:
         return asyncio.run(estimate(self._catalogue, self.planned))
 
     def attempt(self, job: Job, test: str) -> Attempt:
@@ -131,13 +131,13 @@ class Broker:
         self._started.add((test, model))
         return [replace(job, model=job.model or model) for job in self._plan.get(test, [])]
 
-    def _start(self) -> Jobs:
+    def _start(self) -> JobRunner:
         with self._lock:
             if self._closed:
                 raise Stopped(self._unusable or "the run is over")
             if self.run is None:
                 run = self._begin()
-                self._jobs = Jobs(run, self._catalogue, self._lookahead)
+                self._jobs = JobRunner(run, self._catalogue, self._lookahead)
                 self._loop = asyncio.new_event_loop()
                 self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
                 self._thread.start()

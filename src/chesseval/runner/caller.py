@@ -17,7 +17,7 @@ from chesseval.runner.cache import Cache, Order
 from chesseval.runner.limiter import Limiter, Pacer
 from chesseval.runner.retries import Breaker, Retries
 from chesseval.runner.run import Run
-from chesseval.runner.stream import Stream
+from chesseval.runner.stream import WatchedCall
 
 LOOK_AGAIN = 0.2
 """Seconds between looks for a reply that another run is buying."""
@@ -142,7 +142,7 @@ class Caller:
             if (call := run.begin_call(key, account, request)) is None:
                 return None
             reservation.billed = None
-            stream = Stream(run.meter, self._breaker)
+            stream = WatchedCall(run.meter, self._breaker)
             try:
                 reply = await stream.read(provider, request)
             except ProviderError as error:
@@ -150,7 +150,9 @@ class Caller:
                 run.store.fail_call(call, error)
                 self._pacer.settle(expected, Usage() if error.billed else Usage(0, 0))
                 raise
-            reply = replies.keep(run.store, rescue.Answer(call, key, run.info.id, reply), provider)
+            reply = replies.keep(
+                run.store, rescue.PaidReply(call, key, run.info.id, reply), provider
+            )
             run.charge(reservation, reply, request, provider)
         run.meter.add(reply, streamed=stream.tokens)
         self._pacer.settle(expected, reply.usage)
@@ -163,7 +165,7 @@ class Caller:
         run, deadline = self._run, time.monotonic() + LONGEST_WAIT
         while senders := set(run.store.senders(order.key)) - {run.info.id}:
             for sender in senders:
-                run.bury_if_killed(sender)
+                run.mark_if_killed(sender)
             if time.monotonic() > deadline:
                 run.store.doubt_request(order.key)
             with run.waiting():

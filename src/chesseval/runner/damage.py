@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from chesseval.core.errors import StoreError
-from chesseval.core.files import replacing
+from chesseval.core.files import atomic_write
 from chesseval.core.text import count, one_line
 
 _TALLY = "SELECT (SELECT count(*) FROM runs), count(*) FROM calls WHERE state = 'answered'"
@@ -22,7 +22,7 @@ class Damaged(StoreError):
     """The store is not as it was written."""
 
 
-class Tally(msgspec.Struct):
+class StoreTally(msgspec.Struct):
     runs: int = 0
     replies: int = 0
     format: int = 1
@@ -32,25 +32,25 @@ def log_of(path: Path) -> Path:
     return path.with_name(f"{path.name}-wal")
 
 
-def size(path: Path) -> int:
+def file_size(path: Path) -> int:
     try:
         return path.stat().st_size
     except (FileNotFoundError, NotADirectoryError):
         return 0
 
 
-def check_files(path: Path) -> Tally:
+def check_files(path: Path) -> StoreTally:
     """Return the least that the store must hold. One that was deleted may begin again."""
     # In this order, a store that another run is just making looks sound.
-    logged, tally, exists = size(log_of(path)), _read_tally(path), path.exists()
-    if logged and not size(path):  # SQLite would delete the log.
+    logged, tally, exists = file_size(log_of(path)), _read_tally(path), path.exists()
+    if logged and not file_size(path):  # SQLite would delete the log.
         raise Damaged(f"it is missing or empty, though {log_of(path).name} is there")
     if not exists:
         _tally_of(path).unlink(missing_ok=True)
-    return tally if exists else Tally()
+    return tally if exists else StoreTally()
 
 
-def check_contents(db: sqlite3.Connection, path: Path, least: Tally) -> None:
+def check_contents(db: sqlite3.Connection, path: Path, least: StoreTally) -> None:
     query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     version, tables = db.execute(query).fetchone()
     if tables and not version:
@@ -71,8 +71,8 @@ def bad_page(db: sqlite3.Connection) -> str:
 
 
 def write_tally(db: sqlite3.Connection, path: Path) -> None:
-    tally = Tally(*db.execute(_TALLY).fetchone())
-    with suppress(OSError), replacing(_tally_of(path)) as file:  # An earlier one still holds.
+    tally = StoreTally(*db.execute(_TALLY).fetchone())
+    with suppress(OSError), atomic_write(_tally_of(path)) as file:  # An earlier one still holds.
         file.write(msgspec.json.encode(tally) + b"\n")
 
 
@@ -86,8 +86,8 @@ def _tally_of(path: Path) -> Path:
     return path.with_suffix(".tally")
 
 
-def _read_tally(path: Path) -> Tally:
+def _read_tally(path: Path) -> StoreTally:
     try:
-        return msgspec.json.decode(_tally_of(path).read_bytes(), type=Tally)
+        return msgspec.json.decode(_tally_of(path).read_bytes(), type=StoreTally)
     except (OSError, ValueError):
-        return Tally()
+        return StoreTally()

@@ -77,12 +77,12 @@ class Database:
         log = damage.log_of(self.path)
         try:
             # On closing, one that can write copies the log into the file, however stale it is.
-            db = _connect(self.path, "mode=ro" if damage.size(log) else "mode=rwc")
+            db = _connect(self.path, "mode=ro" if damage.file_size(log) else "mode=rwc")
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE or not self.path.is_file():
                 raise
             # The folder is read-only or full, and SQLite would make the log's index there.
-            db = self._copy(log) if damage.size(log) else _connect(self.path, "immutable=1")
+            db = self._copy(log) if damage.file_size(log) else _connect(self.path, "immutable=1")
         return self._opened.enter_context(closing(db))
 
     def _copy(self, log: Path) -> sqlite3.Connection:

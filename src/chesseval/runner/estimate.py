@@ -17,10 +17,10 @@ from chesseval.runner.cache import Cache
 from chesseval.runner.catalogue import Catalogue
 from chesseval.runner.prices import BATCH_SHARE, price_of, worst_case
 from chesseval.runner.store import Store
-from chesseval.runner.transcript import Transcript
+from chesseval.runner.transcript import AttemptModel
 
 
-class Estimate(Struct):
+class CostEstimate(Struct):
     model: str
     suite: str
     stored: int
@@ -34,7 +34,7 @@ class Estimate(Struct):
     """None if nothing bounds it."""
 
 
-class Unanswered(BaseException):
+class NotStored(BaseException):
     """Ends a rehearsal, whatever a suite or an agent catches."""
 
     def __init__(self, request: Request, provider: Provider) -> None:
@@ -42,7 +42,7 @@ class Unanswered(BaseException):
 
 
 @dataclass
-class Rehearsal:
+class StoredReplies:
     """Stands in for a caller, and stops at the first request that would have to be bought."""
 
     provider: Provider
@@ -52,19 +52,19 @@ class Rehearsal:
         key, request = self.cache.prepare(request, sample)
         if stored := self.cache.find(key, request):
             return replace(stored, model=account)
-        raise Unanswered(request, self.provider)
+        raise NotStored(request, self.provider)
 
     def keep(self, request: Request, sample: object, reply: Reply, account: str) -> Call:
         return Call(0, account, request, reply, cached=True)
 
 
 @dataclass
-class TaskType:
+class TaskTypeCosts:
     costs: list[float] = field(default_factory=list)
-    pending: list[Unanswered] = field(default_factory=list)
+    pending: list[NotStored] = field(default_factory=list)
 
 
-async def estimate(catalogue: Catalogue, jobs: list[Job]) -> list[Estimate]:
+async def estimate(catalogue: Catalogue, jobs: list[Job]) -> list[CostEstimate]:
     groups: defaultdict[tuple[str, str], set[Job]] = defaultdict(set)
     for job in jobs:
         groups[job.model, job.suite].add(job)
@@ -81,8 +81,8 @@ class Estimator:
         self._store = store
         self._caches: dict[tuple[Provider, Store | None], Cache] = {}
 
-    async def estimate(self, model: str, suite: str, selected: set[Job]) -> Estimate:
-        types: defaultdict[str, TaskType] = defaultdict(TaskType)
+    async def estimate(self, model: str, suite: str, selected: set[Job]) -> CostEstimate:
+        types: defaultdict[str, TaskTypeCosts] = defaultdict(TaskTypeCosts)
         items = self._catalogue.items[suite]
         # Items that are not selected may have replies too, as after a smoke run.
         for job in selected | {Job(suite, item, model, 1) for item in items}:
@@ -92,7 +92,7 @@ class Estimator:
         informed = [task_type for task_type in types.values() if task_type.costs]
         is_agent = isinstance(self._catalogue.providers[model], Agent)
         several_calls = is_agent or self._catalogue.registry.suite(suite).several_calls
-        return Estimate(
+        return CostEstimate(
             model,
             suite,
             len(selected) - to_ask,
@@ -102,7 +102,7 @@ class Estimator:
             *self._range(list(types.values()), several_calls),
         )
 
-    async def _rehearse(self, job: Job, task_type: TaskType, *, wanted: bool) -> None:
+    async def _rehearse(self, job: Job, task_type: TaskTypeCosts, *, wanted: bool) -> None:
         item = self._catalogue.items[job.suite][job.item]
         if item.skip:
             return
@@ -114,17 +114,17 @@ class Estimator:
                 task_type.costs.append(usd)
             if self._settings.no_cache:
                 await suite.attempt(item, self._transcript(job, None))
-        except Unanswered as unanswered:
+        except NotStored as unanswered:
             if wanted:
                 task_type.pending.append(unanswered.with_traceback(None))
 
-    def _transcript(self, job: Job, store: Store | None) -> Transcript:
-        def rehearsal(provider: Provider) -> Rehearsal:
+    def _transcript(self, job: Job, store: Store | None) -> AttemptModel:
+        def rehearsal(provider: Provider) -> StoredReplies:
             cache = self._caches.setdefault((provider, store), Cache(provider, store, None))
-            return Rehearsal(provider, cache)
+            return StoredReplies(provider, cache)
 
         caller = rehearsal(self._catalogue.providers[job.model])
-        return Transcript(job, caller, self._catalogue, rehearsal)
+        return AttemptModel(job, caller, self._catalogue, rehearsal)
 
     def _batched(self, provider: Provider) -> bool:
         return self._settings.batch and isinstance(innermost(provider), BatchProvider)
@@ -140,7 +140,7 @@ class Estimator:
         return total
 
     def _range(
-        self, types: list[TaskType], several_calls: bool
+        self, types: list[TaskTypeCosts], several_calls: bool
     ) -> tuple[float | None, float | None]:
         informed = [task_type for task_type in types if task_type.costs]
         low, high = project([Stratum(t.costs, len(t.pending)) for t in informed])
@@ -152,13 +152,13 @@ class Estimator:
         most = None if blind and several_calls else self._most(blind)
         return (None if least is None else low + least), (None if most is None else high + most)
 
-    def _least(self, call: Unanswered) -> float | None:
+    def _least(self, call: NotStored) -> float | None:
         if not call.provider.paid:
             return 0.0
         prompt = Usage(len(call.request.as_text()) // (2 * CHARS_PER_TOKEN), 0)
         return price_of(prompt, call.provider, batched=self._batched(call.provider)).usd
 
-    def _most(self, calls: list[Unanswered]) -> float | None:
+    def _most(self, calls: list[NotStored]) -> float | None:
         return _sum(
             [worst_case(c.request, c.provider, batched=self._batched(c.provider)) for c in calls]
         )

@@ -18,20 +18,20 @@ from chesseval.runner.catalogue import Catalogue
 from chesseval.runner.run import Run
 from chesseval.runner.scheduler import Scheduler
 from chesseval.runner.sockets import available_sockets
-from chesseval.runner.transcript import Transcript
+from chesseval.runner.transcript import AttemptModel
 
 STORE_EVERY = 0.25
 """Seconds."""
 
 
-class Jobs:
+class JobRunner:
     def __init__(self, run: Run, catalogue: Catalogue, lookahead: int | None) -> None:
         self._run = run
         self._catalogue = catalogue
         self._callers: dict[Provider, Caller] = {}
         self._sockets = available_sockets()
         self._planned: dict[Job, None] = {}
-        self._conversations: dict[Job, Transcript] = {}
+        self._conversations: dict[Job, AttemptModel] = {}
         self._scheduler = Scheduler(self._attempt, self._width, lookahead)
 
     async def plan(self, jobs: list[Job]) -> None:
@@ -66,7 +66,7 @@ class Jobs:
         """Empty the backlog often, so that whoever reads the store during a run sees it all."""
         while True:
             await asyncio.sleep(STORE_EVERY)
-            self._run.mind_the_disk()
+            self._run.stop_if_disk_is_full()
             try:
                 self._run.backlog.flush()
             except StoreError as error:
@@ -124,9 +124,9 @@ class Jobs:
     def _width(self, model: str) -> int:
         return self._caller(innermost(self._catalogue.providers[model])).width
 
-    def _transcript(self, job: Job) -> Transcript:
+    def _transcript(self, job: Job) -> AttemptModel:
         caller = self._caller(self._catalogue.providers[job.model])
-        return Transcript(job, caller, self._catalogue, self._caller)
+        return AttemptModel(job, caller, self._catalogue, self._caller)
 
     async def _attempt(self, job: Job) -> None:
         item, transcript = self._catalogue.items[job.suite][job.item], self._transcript(job)
@@ -136,11 +136,11 @@ class Jobs:
         self._run.meter.reused += not attempt.error and all(call.cached for call in attempt.calls)
 
     @staticmethod
-    async def _say(transcript: Transcript, request: Request) -> None:
+    async def _say(transcript: AttemptModel, request: Request) -> None:
         await transcript.ask(request)
 
     async def _recorded(
-        self, item: Item, transcript: Transcript, work: Awaitable[dict[str, Any] | None]
+        self, item: Item, transcript: AttemptModel, work: Awaitable[dict[str, Any] | None]
     ) -> Attempt:
         data = None
         failure: ChessevalError | None = None

@@ -18,7 +18,7 @@ from chesseval.runner.store import FILE_NAME, Charge
 _EACH = "(SELECT value FROM json_each(?{}))"
 
 
-class Entry(NamedTuple):
+class StoredAttempt(NamedTuple):
     id: int
     run: str
     question: tuple[str | None, str]
@@ -36,7 +36,7 @@ class Ledger:
     def close(self) -> None:
         self._db.close()
 
-    def entries(self, run: str) -> dict[Job, Entry]:
+    def entries(self, run: str) -> dict[Job, StoredAttempt]:
         """Return each attempt that the run made, graded or not."""
         rows = self._db.rows(
             "SELECT id, json_extract(text, '$.item.fen'), json_extract(text, '$.item.expected'),"
@@ -52,11 +52,11 @@ class Ledger:
         ):
             calls[row].append(call)
         return {
-            Job(*job): Entry(row, run, (fen, expected or ""), tuple(calls[row]))
+            Job(*job): StoredAttempt(row, run, (fen, expected or ""), tuple(calls[row]))
             for row, fen, expected, *job in rows
         }
 
-    def charges(self, entries: Iterable[Entry], runs: list[str]) -> Iterator[Charge]:
+    def charges(self, entries: Iterable[StoredAttempt], runs: list[str]) -> Iterator[Charge]:
         """Yield each reply of these attempts once. It is reused unless these runs bought it.
 
         The replies that these runs bought and could not use come last.
@@ -77,7 +77,9 @@ class Ledger:
         ):
             yield Charge(model, False, self._read(receipt, Receipt))
 
-    def unanswered(self, entries: Iterable[Entry], runs: list[str]) -> Counter[tuple[str, str]]:
+    def unanswered(
+        self, entries: Iterable[StoredAttempt], runs: list[str]
+    ) -> Counter[tuple[str, str]]:
         """Count by model and state the calls of these runs or attempts that brought no reply."""
         rows = self._db.rows(
             "SELECT model, state, count(*) FROM calls WHERE state != 'answered' AND"

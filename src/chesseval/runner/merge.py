@@ -22,7 +22,7 @@ COPY_TRIES = 5
 # Of two copies of one run, the one that got further wins.
 _RUN_STAGES = ("running", "killed", "stopped", "finished")
 
-Row = dict[str, Any]
+TableRow = dict[str, Any]
 
 
 @dataclass
@@ -122,7 +122,7 @@ def _merge(source: Path, theirs: sqlite3.Connection, ours: sqlite3.Connection) -
     return merged
 
 
-def _merge_runs(rows: Iterator[Row], ours: sqlite3.Connection, merged: Merged) -> None:
+def _merge_runs(rows: Iterator[TableRow], ours: sqlite3.Connection, merged: Merged) -> None:
     known = {row["id"]: _run_stage(row) for row in _rows(ours, "runs")}
     for row in rows:
         if _run_stage(row) > known.get(row["id"], (0, 0)):
@@ -130,7 +130,7 @@ def _merge_runs(rows: Iterator[Row], ours: sqlite3.Connection, merged: Merged) -
             merged.runs.add(row["id"])
 
 
-def _run_stage(row: Row) -> tuple[int, int]:
+def _run_stage(row: TableRow) -> tuple[int, int]:
     """Within one status, a run's record only grows."""
     info = msgspec.json.decode(row["info"], type=RunInfo)
     if not re.fullmatch(r"[\w-]+", info.id):  # It will be a folder's name.
@@ -138,7 +138,7 @@ def _run_stage(row: Row) -> tuple[int, int]:
     return _RUN_STAGES.index(info.status), len(row["info"])
 
 
-def _merge_call(row: Row, ours: sqlite3.Connection, merged: Merged) -> int:
+def _merge_call(row: TableRow, ours: sqlite3.Connection, merged: Merged) -> int:
     """Return the call's id in our store."""
     query = "SELECT id, state FROM calls WHERE key = ? AND sent_at = ?"
     call, state = ours.execute(query, [row["key"], row["sent_at"]]).fetchone() or (None, None)
@@ -154,7 +154,9 @@ def _merge_call(row: Row, ours: sqlite3.Connection, merged: Merged) -> int:
     return int(call)
 
 
-def _merge_attempt(row: Row, used: list[Row], ours: sqlite3.Connection, merged: Merged) -> None:
+def _merge_attempt(
+    row: TableRow, used: list[TableRow], ours: sqlite3.Connection, merged: Merged
+) -> None:
     query = (
         "SELECT id, result IS NOT NULL FROM attempts WHERE run = :run AND suite = :suite"
         " AND model = :model AND item = :item AND trial = :trial"
@@ -173,19 +175,19 @@ def _merge_attempt(row: Row, used: list[Row], ours: sqlite3.Connection, merged: 
     merged.attempts += 1
 
 
-def _rows(db: sqlite3.Connection, table: str, *parameters: object) -> Iterator[Row]:
+def _rows(db: sqlite3.Connection, table: str, *parameters: object) -> Iterator[TableRow]:
     """Yield whole rows, so that a column of a later format is merged too."""
     cursor = db.execute(f"SELECT * FROM {table}", parameters)
     names = [column[0] for column in cursor.description]
     return (dict(zip(names, row, strict=True)) for row in cursor)
 
 
-def _insert(db: sqlite3.Connection, table: str, row: Row) -> int:
+def _insert(db: sqlite3.Connection, table: str, row: TableRow) -> int:
     query = f"INSERT INTO {table} ({', '.join(map(_quoted, row))}) VALUES ({_marks(row)})"
     return db.execute(query, list(row.values())).lastrowid or 0
 
 
-def _update(db: sqlite3.Connection, table: str, row: Row) -> None:
+def _update(db: sqlite3.Connection, table: str, row: TableRow) -> None:
     query = f"UPDATE {table} SET ({', '.join(map(_quoted, row))}) = ({_marks(row)}) WHERE id = ?"
     db.execute(query, [*row.values(), row["id"]])
 
@@ -194,5 +196,5 @@ def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _marks(row: Row) -> str:
+def _marks(row: TableRow) -> str:
     return ", ".join("?" * len(row))

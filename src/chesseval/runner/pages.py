@@ -10,7 +10,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from chesseval.runner.damage import size
+from chesseval.runner.damage import file_size
 
 PAGE = 4096
 """SQLite's default, which the store keeps."""
@@ -26,12 +26,12 @@ def rows(path: Path, log: Path) -> Iterator[tuple[int, list[Any]]]:
     """Yield (rowid, values) of any table, as without the log and then with it: it may be stale."""
     with ExitStack() as stack:
         main: Places = {}
-        if size(path):
+        if file_size(path):
             file = stack.enter_context(path.open("rb"))
-            main = {n + 1: (file, n * PAGE) for n in range(size(path) // PAGE)}
+            main = {n + 1: (file, n * PAGE) for n in range(file_size(path) // PAGE)}
         yield from _rows(main)
-        if size(log):
-            yield from _rows(main | _frames(stack.enter_context(log.open("rb")), size(log)))
+        if file_size(log):
+            yield from _rows(main | _frames(stack.enter_context(log.open("rb")), file_size(log)))
 
 
 def _frames(log: IO[bytes], length: int) -> Places:

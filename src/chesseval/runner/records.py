@@ -11,7 +11,7 @@ from chesseval.core.reply import Cost, Fidelity, Reply, ServerFault, Usage
 from chesseval.core.request import Value
 from chesseval.core.secrets import hidden_settings
 
-Status = Literal["running", "finished", "stopped", "killed"]
+RunStatus = Literal["running", "finished", "stopped", "killed"]
 
 
 class GateVerdict(Struct):
@@ -30,7 +30,7 @@ class RunInfo(Struct):
     sample: int | None
     seed: int
     trials: int
-    status: Status = "running"
+    status: RunStatus = "running"
     cause: str = ""
     """Why it stopped early, if it did."""
     seconds: float | None = None

@@ -46,7 +46,7 @@ def received(reply: Reply, request: Request, provider: Provider, seconds: float)
     )
 
 
-def keep(store: Store, answer: rescue.Answer, provider: Provider) -> Reply:
+def keep(store: Store, answer: rescue.PaidReply, provider: Provider) -> Reply:
     """Store a reply, and return it with its price. A paid one is stored before it is priced."""
     is_stored = False
     if provider.paid:

@@ -7,13 +7,13 @@ import msgspec
 from platformdirs import user_state_path
 
 from chesseval.core.errors import StoreError
-from chesseval.core.files import replacing
+from chesseval.core.files import atomic_write
 from chesseval.core.reply import Reply
 from chesseval.core.request import Value, digest
 from chesseval.runner.store import Store
 
 
-class Answer(Value, frozen=True, tag="answer/1"):
+class PaidReply(Value, frozen=True, tag="answer/1"):
     call: int
     key: str
     run: str
@@ -23,7 +23,7 @@ class Answer(Value, frozen=True, tag="answer/1"):
         return store.answer_call(self.call, self.key, self.run, self.reply)
 
 
-class Submission(Value, frozen=True, tag="submission/1"):
+class SubmittedBatch(Value, frozen=True, tag="submission/1"):
     """Without its id, a batch would be paid for and never collected."""
 
     batch: str
@@ -34,13 +34,13 @@ class Submission(Value, frozen=True, tag="submission/1"):
         return store.batch_calls(self.calls, self.batch)
 
 
-def keep(store: Store, paid: Answer | Submission) -> None:
+def keep(store: Store, paid: PaidReply | SubmittedBatch) -> None:
     """Store it, or else set it aside and raise :class:`StoreError`."""
     try:
         paid.save(store)
     except StoreError:
         # If there is no room there either, its calls are reported as in doubt.
-        with suppress(OSError), replacing(folder(store.folder) / f"{digest(paid)}.json") as file:
+        with suppress(OSError), atomic_write(folder(store.folder) / f"{digest(paid)}.json") as file:
             file.write(msgspec.json.encode(paid))
         raise
 
@@ -49,7 +49,7 @@ def restore(store: Store, results: Path | None = None) -> None:
     """Store what was set aside. ``results`` is the folder that it was meant for, if another."""
     for path in waiting(results or store.folder):
         try:
-            paid = msgspec.json.decode(path.read_bytes(), type=Answer | Submission)
+            paid = msgspec.json.decode(path.read_bytes(), type=PaidReply | SubmittedBatch)
         except (OSError, ValueError):  # Another run took it, or it is cut short or of a later kind.
             continue
         if paid.save(store):

@@ -19,7 +19,7 @@ from chesseval.core.reply import Reply
 from chesseval.core.request import Request
 from chesseval.core.settings import Settings
 from chesseval.runner import rescue
-from chesseval.runner.backlog import Backlog
+from chesseval.runner.backlog import WriteQueue
 from chesseval.runner.budget import Budget, OverBudget, Reservation
 from chesseval.runner.prices import counted_cost, worst_case
 from chesseval.runner.records import RunInfo
@@ -65,7 +65,7 @@ class Run:
             seed=settings.seed,
             trials=settings.trials,
         )
-        self.backlog = Backlog(self.store, self.info.id)
+        self.backlog = WriteQueue(self.store, self.info.id)
         self.usage_error = False
         """Whether it was stopped by a bad option, such as a missing key."""
         self.buying: dict[str, asyncio.Event] = {}
@@ -73,7 +73,7 @@ class Run:
         self.budget = None if settings.budget is None else Budget(settings.budget)
         self._began = time.monotonic()
         self._waiting: set[asyncio.Task[Any]] = set()
-        self._alive = _sign_of_life(self.store, self.info.id)
+        self._alive = _run_lock(self.store, self.info.id)
         try:
             self._begin()
         except StoreError:
@@ -93,7 +93,7 @@ class Run:
         if self.info.cause:
             raise Stopped(self.info.cause)
 
-    def mind_the_disk(self) -> None:
+    def stop_if_disk_is_full(self) -> None:
         """Stop sending while there is still room for the replies that are on their way."""
         with suppress(OSError):
             disk = shutil.disk_usage(self.store.folder)
@@ -101,10 +101,10 @@ class Run:
                 left = f"{disk.free / 1e6:.1f} MB"
                 self.stop(f"the disk of {self.store.folder} is nearly full: {left} is left")
 
-    def bury_if_killed(self, run: str) -> None:
+    def mark_if_killed(self, run: str) -> None:
         """If no process stands behind a run, mark it as killed and its calls as in doubt."""
         try:
-            with suppress(Timeout), _sign_of_life(self.store, run).acquire(blocking=False):
+            with suppress(Timeout), _run_lock(self.store, run).acquire(blocking=False):
                 self.store.doubt_calls(run)
                 for info in self.store.runs():  # It may have ended well since it was last read.
                     if info.id == run and info.status == "running":
@@ -193,10 +193,10 @@ class Run:
             raise StoreError(f"cannot write to {self.store.folder}: {error}") from None
         self.store.save_run(self.info)
         for run in unended:
-            self.bury_if_killed(run)
+            self.mark_if_killed(run)
         rescue.restore(self.store)
 
 
-def _sign_of_life(store: Store, run: str) -> FileLock:
+def _run_lock(store: Store, run: str) -> FileLock:
     """A lock that a run holds, and that the system frees however the run ends."""
     return FileLock(store.run_folder(run) / ".lock", thread_local=False)

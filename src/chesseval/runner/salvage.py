@@ -22,7 +22,7 @@ _COLUMNS = "id run key model state sent_at batch error receipt request reply"
 def salvage(source: Path, folder: Path) -> int:
     """Return how many replies the new store has. Verdicts are left, for they cost nothing."""
     path = source / FILE_NAME
-    if not (path.is_file() or damage.size(damage.log_of(path))):
+    if not (path.is_file() or damage.file_size(damage.log_of(path))):
         raise UsageError(f"{source} is not a results folder: it has no {FILE_NAME}")
     if Store.exists(folder) or folder.resolve() == source.resolve():
         raise UsageError(f"{folder} is a results folder already: name a new one")

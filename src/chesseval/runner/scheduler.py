@@ -12,7 +12,7 @@ Work = Callable[[Job], Coroutine[Any, Any, None]]
 
 
 @dataclass
-class Lane:
+class ModelQueue:
     """One model's jobs, so that a slow model holds up no other."""
 
     queue: deque[Job] = field(default_factory=deque)
@@ -26,7 +26,7 @@ class Scheduler:
         self._work = work
         self._width = width
         self._lookahead = lookahead
-        self._lanes: defaultdict[str, Lane] = defaultdict(Lane)
+        self._lanes: defaultdict[str, ModelQueue] = defaultdict(ModelQueue)
         self._tasks: dict[Job, asyncio.Task[None]] = {}
 
     def add(self, jobs: Iterable[Job]) -> None:

@@ -15,7 +15,7 @@ SLOW_FAILURE = 30.0
 """Seconds. An error after so long a wait may have ended a model's hidden reasoning."""
 
 
-class Stream:
+class WatchedCall:
     """Watches a call for silence, and feeds the meter."""
 
     def __init__(self, meter: Meter, breaker: Breaker) -> None:

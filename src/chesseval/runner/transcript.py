@@ -23,7 +23,7 @@ from chesseval.runner.catalogue import Catalogue
 MOST_PAUSES = 50
 
 
-class Caller(Protocol):
+class ReplySource(Protocol):
     provider: Provider
 
     async def call(self, request: Request, sample: object, account: str) -> Call: ...
@@ -32,13 +32,13 @@ class Caller(Protocol):
 
 
 @dataclass(frozen=True)
-class Transcript:
+class AttemptModel:
     """A :class:`~chesseval.core.suite.Model` that notes each call."""
 
     job: Job
-    caller: Caller
+    caller: ReplySource
     catalogue: Catalogue
-    caller_of: Callable[[Provider], Caller]
+    caller_of: Callable[[Provider], ReplySource]
     calls: list[Call] = field(default_factory=list)
     asked: Counter[str] = field(default_factory=Counter)
     agent: str = ""
@@ -56,7 +56,7 @@ class Transcript:
     def is_agent(self) -> bool:
         return isinstance(self.caller.provider, Agent)
 
-    def other(self, spec: str) -> "Transcript":
+    def other(self, spec: str) -> "AttemptModel":
         if not self.agent:  # Reports will tell it by its name, which must be its own.
             self.catalogue.add_model(spec)
         caller = self.caller_of(self.catalogue.registry.provider(spec))

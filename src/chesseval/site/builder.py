@@ -15,11 +15,11 @@ from chesseval.report.series import Series
 from chesseval.report.traces_judge import stored_judgements
 from chesseval.runner.store import Store
 from chesseval.site import games, items, tiers
-from chesseval.site.folder import Draft, drafting
-from chesseval.site.models import Model
+from chesseval.site.folder import SiteDraft, drafting
+from chesseval.site.models import ModelPage
 from chesseval.site.privacy import public, public_spec
 
-Progress = Callable[[str], None]
+ShowProgress = Callable[[str], None]
 
 
 class Built(NamedTuple):
@@ -28,7 +28,7 @@ class Built(NamedTuple):
 
 
 def build(
-    archive: Archive, folder: Path, selector: str = "", progress: Progress = lambda _: None
+    archive: Archive, folder: Path, selector: str = "", progress: ShowProgress = lambda _: None
 ) -> Built:
     """Write the results that a selector names, by default all. Unlike runs are never pooled."""
     selected = [s for s in archive.select(selector) if s.rows or s.latest.planned]
@@ -45,13 +45,13 @@ def build(
 
 
 class _Builder:
-    def __init__(self, draft: Draft, archive: Archive, progress: Progress) -> None:
+    def __init__(self, draft: SiteDraft, archive: Archive, progress: ShowProgress) -> None:
         self.index: dict[str, Any] = {"suites": [], "groups": [], "series": []}
         """All that the home page needs. The rest is loaded on demand."""
         self._draft, self._archive, self._progress = draft, archive, progress
         self._judgements = stored_judgements(archive.store)
 
-    def add(self, suite: str, models: list[Model]) -> None:
+    def add(self, suite: str, models: list[ModelPage]) -> None:
         listing = list(self._write_items(suite, models))
         self.index["suites"].append((suite, self._draft.add("suites", suite, listing)))
         self.index["groups"] += _groups(self._draft, models)
@@ -59,14 +59,14 @@ class _Builder:
             self._progress(f"{suite}: model {number} of {len(models)}")
             self.index["series"].append(self._write_model(model))
 
-    def _write_items(self, suite: str, models: list[Model]) -> Iterator[tuple[str, str]]:
+    def _write_items(self, suite: str, models: list[ModelPage]) -> Iterator[tuple[str, str]]:
         entries = items.entries(models)
         for number, item in enumerate(sorted(entries), 1):
             self._progress(f"{suite}: item {number:,} of {len(entries):,}")
             page = items.page(entries[item], self._judgements)
             yield item, self._draft.add("items", (suite, item), page)
 
-    def _write_model(self, model: Model) -> dict[str, Any]:
+    def _write_model(self, model: ModelPage) -> dict[str, Any]:
         series, judgements = model.series, self._judgements
         traces = model.survey.counted(judgements)
         checks = list(tiers.sections(traces, judgements.judge))
@@ -76,12 +76,12 @@ class _Builder:
         return model.overview() | {"file": self._draft.add("models", key, page)}
 
 
-def _models(selected: list[Series], store: Store) -> list[Model]:
+def _models(selected: list[Series], store: Store) -> list[ModelPage]:
     registry, seen, models = Registry(Settings()), Counter[str](), []
     for series in selected:
         seen[label := _label(series, selected)] += 1
         label += f" ({seen[label]})" * (seen[label] > 1)  # Two may have differed only in a folder.
-        models.append(Model(series, label, registry, store))
+        models.append(ModelPage(series, label, registry, store))
     return sorted(models, key=lambda model: model.standing)
 
 
@@ -100,7 +100,7 @@ def _label(series: Series, others: list[Series]) -> str:
     return public("@".join([series.model, *map(published, terms)]))
 
 
-def _groups(draft: Draft, models: list[Model]) -> Iterator[dict[str, Any]]:
+def _groups(draft: SiteDraft, models: list[ModelPage]) -> Iterator[dict[str, Any]]:
     for facts in sorted({tuple(model.facts) for model in models}, key=lambda f: (len(f), f)):
         group = [model for model in models if tuple(model.facts) == facts]
         suite, caveat = group[0].series.suite, _caveat([model.series for model in group])

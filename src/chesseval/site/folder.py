@@ -16,7 +16,7 @@ _MARKER_TEXT = "`chesseval site` replaces index.html, assets and data in this fo
 _ENTRIES = ("data", "assets", "index.html")
 
 
-class Draft:
+class SiteDraft:
     """A site that is being written."""
 
     def __init__(self, root: Path) -> None:
@@ -51,13 +51,13 @@ def is_site(folder: Path) -> bool:
 
 
 @contextmanager
-def drafting(folder: Path) -> Iterator[Draft]:
+def drafting(folder: Path) -> Iterator[SiteDraft]:
     """Replace a site once the new one is whole. What a user added, such as ``.git``, stays."""
     _claim(folder)
     with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as scratch:
         root = Path(scratch)
         _write_assets(root)
-        yield Draft(root)
+        yield SiteDraft(root)
         for name in _ENTRIES:
             if (folder / name).exists():
                 (folder / name).rename(root / f"old-{name}")

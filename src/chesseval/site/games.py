@@ -12,9 +12,17 @@ from chesseval.core.reply import Stop
 from chesseval.core.result import Result
 from chesseval.core.text import count
 from chesseval.site import steps, traces
-from chesseval.site.pages import Broken, Line, Move, Question, Reading, Text, whole
+from chesseval.site.pages import (
+    AttemptView,
+    BoardView,
+    BrokenMove,
+    ItemView,
+    ShownMove,
+    ShownText,
+    whole,
+)
 from chesseval.site.privacy import public
-from chesseval.site.questions import Questions, add_turns, facts, prompts
+from chesseval.site.questions import Presenter, add_turns, facts, prompts
 from chesseval.suites.games import performance
 from chesseval.suites.games.figure import figure, medians_figure
 from chesseval.suites.games.record import Game, Rejection
@@ -25,16 +33,16 @@ MOST_PANELS = 3
 """With more models, the home page has only their medians."""
 
 
-class Games(Questions):
-    def question(self, attempt: Attempt) -> Question:
+class GamesPresenter(Presenter):
+    def question(self, attempt: Attempt) -> ItemView:
         item = attempt.item
         colour, opening = item.data["colour"], item.data["opening"]
         asks = f"Play a game as {colour.capitalize()}" + (f": {opening}." if opening else ".")
         flipped = colour == "black"
-        return Question(list(prompts(attempt)), "", asks=asks, flipped=flipped)
+        return ItemView(list(prompts(attempt)), "", asks=asks, flipped=flipped)
 
-    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> Reading:
-        reading = Reading(facts=list(facts(attempt)))
+    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
+        reading = AttemptView(facts=list(facts(attempt)))
         if attempt.error is not None:
             add_turns(reading, attempt, checks)
             return reading
@@ -93,7 +101,7 @@ def _turns(game: Game) -> Iterator[tuple[int, list[int], list[Rejection]]]:
 
 
 def _add_tries(
-    reading: Reading,
+    reading: AttemptView,
     attempt: Attempt,
     checks: dict[int, AttemptCheck | None],
     turn: int,
@@ -108,22 +116,22 @@ def _add_tries(
         reply.title += f", try {number}" * (len(calls) > 1)
         reply.remark = reasons.get(index)
     if calls and (first := attempt.calls[calls[0]]).model == attempt.job.model:
-        reading.texts.append(Text("It was asked", whole(first.request.as_text()), turn=turn))
+        reading.texts.append(ShownText("It was asked", whole(first.request.as_text()), turn=turn))
         taken = (text for index in calls for text in steps.of_turn(attempt, index))
         reading.texts += [replace(text, turn=turn) for text in taken]
 
 
-def _line(game: Game) -> Line:
+def _line(game: Game) -> BoardView:
     players = public(f"{game.white.name} – {game.black.name}")
     moves = [_move(move) for move in performance.moves_of(game)]
-    line = Line("Game", f"{players}: {game.result}, {game.ending}.", game.fen, moves)
+    line = BoardView("Game", f"{players}: {game.result}, {game.ending}.", game.fen, moves)
     if game.forfeit:
         reason = f"no legal move in {count(len(game.forfeit), 'try')}"
-        line.broken = Broken("Forfeit", reason, [])
+        line.broken = BrokenMove("Forfeit", reason, [])
     return line
 
 
-def _move(move: performance.Move) -> Move:
+def _move(move: performance.PlacedPly) -> ShownMove:
     ply = move.ply
     remarks = {
         "the set opening": ply.book,
@@ -136,7 +144,7 @@ def _move(move: performance.Move) -> Move:
     remark = " · ".join([played, *(text for text, applies in remarks.items() if applies)])
     sign = " ⚄" if ply.fallback else "??" * move.is_blunder + " ↻" * bool(ply.retries)
     kind = "earlier" if ply.book else "blunder" if move.is_blunder else ""
-    return Move(ply.uci, ply.san, kind, sign, remark)
+    return ShownMove(ply.uci, ply.san, kind, sign, remark)
 
 
 def _worth(evaluation: Evaluation | None) -> str:

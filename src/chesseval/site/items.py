@@ -7,26 +7,31 @@ from msgspec.structs import asdict
 
 from chesseval.core.attempt import OWN_TESTS, Attempt, Outcome
 from chesseval.core.result import Result
-from chesseval.report.series import Row
+from chesseval.report.series import SeriesRow
 from chesseval.report.traces_judge import Judgements
 from chesseval.site import traces
-from chesseval.site.games import Games
-from chesseval.site.models import Model
-from chesseval.site.pages import Question
+from chesseval.site.games import GamesPresenter
+from chesseval.site.models import ModelPage
+from chesseval.site.pages import ItemView
 from chesseval.site.privacy import public
-from chesseval.site.questions import ChessQA, Questions
-from chesseval.site.retro import Retro
+from chesseval.site.questions import ChessQAPresenter, Presenter
+from chesseval.site.retro import RetroPresenter
 
-_PRESENTERS = {"chessqa": ChessQA, "retrochessbench": Retro, "retrogen": Retro, "games": Games}
+_PRESENTERS = {
+    "chessqa": ChessQAPresenter,
+    "retrochessbench": RetroPresenter,
+    "retrogen": RetroPresenter,
+    "games": GamesPresenter,
+}
 _BRIEF = ("trial", "outcome", "paper", "audited", "detail", "fidelity", "cost_usd", "cost_source")
 _SHOWN = (*_BRIEF, "answer", "input_tokens", "output_tokens", "reasoning_tokens", "latency_s")
 _LISTED = (*_BRIEF, "category", "task_type", "output_tokens")
 _LISTED_WIDTH = 160
 
-Entry = tuple[Model, Row]
+ShownAttempt = tuple[ModelPage, SeriesRow]
 
 
-def entries(models: list[Model]) -> dict[str, list[Entry]]:
+def entries(models: list[ModelPage]) -> dict[str, list[ShownAttempt]]:
     """Return the attempts at each item of one suite."""
     found = defaultdict(list)
     for model in models:
@@ -35,11 +40,11 @@ def entries(models: list[Model]) -> dict[str, list[Entry]]:
     return found
 
 
-def page(entries: list[Entry], judgements: Judgements) -> dict[str, Any]:
+def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
     """Return an item's data, and give each model the row that lists its attempt."""
     first = entries[0][1].result
-    presenter = _PRESENTERS.get(first.suite, Questions)()
-    questions: dict[object, Question] = {}
+    presenter = _PRESENTERS.get(first.suite, Presenter)()
+    questions: dict[object, ItemView] = {}
     attempts = []
     for model, row in entries:
         result, (attempt, turns) = row.result, model.survey.check(row)

@@ -8,19 +8,19 @@ from chesseval.core.hooks import Registry
 from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.report import wording
-from chesseval.report.scores import Tally, grouped, scores
+from chesseval.report.scores import OutcomeCounts, grouped, scores
 from chesseval.report.series import Series
 from chesseval.report.spending import Spending
-from chesseval.report.traces import Survey
+from chesseval.report.traces import TraceCounter
 from chesseval.runner.store import Store
 from chesseval.site import games
 from chesseval.site.privacy import public, public_spec, public_value
 
 
-class Model:
+class ModelPage:
     def __init__(self, series: Series, label: str, registry: Registry, store: Store) -> None:
         self.series, self.label = series, label
-        self.survey = Survey(store, series, label)
+        self.survey = TraceCounter(store, series, label)
         [self.score] = scores(series.info, series.results, registry)
         self.rows: list[dict[str, Any]] = []
         """A line for each attempt, added as the items are written."""
@@ -94,11 +94,13 @@ class Model:
         complete = self.score.complete
         for category, results in grouped(self.series.results, lambda r: r.category).items():
             types = grouped(results, lambda result: result.task_type).items()
-            cells = [_cell(name, Tally.of(group, complete=complete)) for name, group in types]
+            cells = [
+                _cell(name, OutcomeCounts.of(group, complete=complete)) for name, group in types
+            ]
             yield _cell(category, self.score.categories[category]) | {"types": cells}
 
 
-def _cell(name: str, tally: Tally) -> dict[str, Any]:
+def _cell(name: str, tally: OutcomeCounts) -> dict[str, Any]:
     correct, errors = (tally.outcomes[outcome] for outcome in (Outcome.CORRECT, Outcome.ERROR))
     counts = {"correct": correct, "errors": errors, "attempts": tally.attempts}
     return {"name": name, "rate": tally.rate} | counts

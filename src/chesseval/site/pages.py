@@ -9,7 +9,7 @@ from msgspec import Struct
 from chesseval.site.shapes import Shape
 
 
-class Move(Struct, omit_defaults=True):
+class ShownMove(Struct, omit_defaults=True):
     uci: str
     san: str
     kind: str = ""
@@ -19,7 +19,7 @@ class Move(Struct, omit_defaults=True):
     shapes: list[Shape] = []
 
 
-class Broken(Struct):
+class BrokenMove(Struct):
     """A move that cannot be played."""
 
     text: str
@@ -27,14 +27,14 @@ class Broken(Struct):
     shapes: list[Shape]
 
 
-class Line(Struct):
+class BoardView(Struct):
     """Something to put on the board, and to step through if it has moves."""
 
     title: str
     caption: str
     fen: str
-    moves: list[Move] = []
-    broken: Broken | None = None
+    moves: list[ShownMove] = []
+    broken: BrokenMove | None = None
     shapes: list[Shape] = []
     first: int = 0
     """The ply at which it opens."""
@@ -49,7 +49,7 @@ class Span(Struct, omit_defaults=True):
     fault: int | None = None
 
 
-class Text(Struct):
+class ShownText(Struct):
     title: str
     parts: list[str | Span]
     fidelity: str | None = None
@@ -58,7 +58,7 @@ class Text(Struct):
     """In a game, the ply that it belongs to."""
 
 
-class Fault(Struct):
+class ShownFault(Struct):
     kind: str
     message: str
     turn: int | None = None
@@ -67,7 +67,7 @@ class Fault(Struct):
     shapes: list[Shape] = []
 
 
-class Question(Struct):
+class ItemView(Struct):
     """An item as one attempt met it. Variants of a suite word one item differently."""
 
     prompts: list[tuple[str, str]]
@@ -78,7 +78,7 @@ class Question(Struct):
     audited_key: str | None = None
     findings: list[tuple[str, str]] = []
     shapes: list[Shape] = []
-    views: dict[str, Line] = {}
+    views: dict[str, BoardView] = {}
     single: bool = False
     """Whether the answer is one move."""
     check: bool = False
@@ -87,20 +87,20 @@ class Question(Struct):
     """Whether the position is a diagram to be reached, and so stays beside the board."""
 
 
-class Reading(Struct):
+class AttemptView(Struct):
     """All that is shown of an attempt, beyond its result."""
 
-    texts: list[Text] = []
-    steps: list[Text] = []
+    texts: list[ShownText] = []
+    steps: list[ShownText] = []
     """An agent's. In a game they are among the texts of their turn."""
-    lines: dict[str, Line] = {}
+    lines: dict[str, BoardView] = {}
     """Those that the texts calculate."""
-    faults: list[Fault] = []
+    faults: list[ShownFault] = []
     checked: list[str] | None = None
     """What the checks covered. None if there was nothing to check."""
     unsound: bool = False
     shapes: list[Shape] = []
-    views: dict[str, Line] = {}
+    views: dict[str, BoardView] = {}
     opens: str | None = None
     """The view that is shown first."""
     facts: list[tuple[str, str]] = []
@@ -108,9 +108,9 @@ class Reading(Struct):
     graph: dict[str, Any] | None = None
 
 
-def played(board: chess.Board, moves: Iterable[str], kind: str = "") -> list[Move]:
+def played(board: chess.Board, moves: Iterable[str], kind: str = "") -> list[ShownMove]:
     """Make legal moves, given in UCI, on the board."""
-    return [Move(uci, board.san_and_push(chess.Move.from_uci(uci)), kind) for uci in moves]
+    return [ShownMove(uci, board.san_and_push(chess.Move.from_uci(uci)), kind) for uci in moves]
 
 
 def whole(text: str) -> list[str | Span]:

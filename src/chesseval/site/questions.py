@@ -13,7 +13,7 @@ from chesseval.core.attempt import Attempt, Call, Item
 from chesseval.core.reply import Stop
 from chesseval.core.request import Form
 from chesseval.site import shapes, steps, traces
-from chesseval.site.pages import Line, Question, Reading, Text, played, whole
+from chesseval.site.pages import AttemptView, BoardView, ItemView, ShownText, played, whole
 from chesseval.site.privacy import public
 from chesseval.suites.chessqa import audit
 
@@ -26,12 +26,12 @@ _POSITION = re.compile(
 _HOW_TO_ANSWER = re.compile(r"\n(?:Analyze step by step|Give |Write |Reason as much)")
 
 
-class Questions:
+class Presenter:
     """How a suite's items and attempts are shown. Retro problems and games have their own."""
 
-    def question(self, attempt: Attempt) -> Question:
+    def question(self, attempt: Attempt) -> ItemView:
         item = attempt.item
-        question = Question(list(prompts(attempt)), item.expected, asks=_gist(item.prompt))
+        question = ItemView(list(prompts(attempt)), item.expected, asks=_gist(item.prompt))
         if board := board_of(item):
             question.fen, question.check = item.fen, board.is_check()
             question.single = item.form is Form.MOVE
@@ -40,9 +40,9 @@ class Questions:
             question.views = _given_moves(item, board) | _position("key", item.expected, item)
         return question
 
-    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> Reading:
+    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
         """``checks`` has one for each of the model's turns."""
-        item, reading = attempt.item, Reading(facts=list(facts(attempt)))
+        item, reading = attempt.item, AttemptView(facts=list(facts(attempt)))
         add_turns(reading, attempt, checks)
         reading.unsound = any(check and check.rests_on is not None for check in checks)
         answer = attempt.verdict and attempt.verdict.answer
@@ -52,11 +52,11 @@ class Questions:
         return reading
 
 
-class ChessQA(Questions):
-    def question(self, attempt: Attempt) -> Question:
+class ChessQAPresenter(Presenter):
+    def question(self, attempt: Attempt) -> ItemView:
         question, item = super().question(attempt), attempt.item
         for kind, reason in audit.findings(item):
-            faulty = isinstance(kind, audit.Fault)
+            faulty = isinstance(kind, audit.KeyFault)
             question.findings.append(("Fault in the key" if faulty else "Audit flag", reason))
             if faulty:
                 question.audited_key = " or ".join(audit.right_answers(item))
@@ -94,13 +94,13 @@ def facts(attempt: Attempt) -> Iterator[tuple[str, str]]:
         yield from ((name, public(value)) for name, value in known.items() if value)
 
 
-def add_turns(reading: Reading, attempt: Attempt, checks: list[AttemptCheck | None]) -> None:
+def add_turns(reading: AttemptView, attempt: Attempt, checks: list[AttemptCheck | None]) -> None:
     """Add each of the model's turns, what was said to it between, and an agent's steps."""
     reading.steps = steps.of_attempt(attempt)
     for number, (calls, check) in enumerate(zip(_turns(attempt.own_calls), checks, strict=False)):
         if number:
             message = calls[0].request.messages[-1]
-            reading.texts.append(Text(message.role.capitalize(), whole(message.text)))
+            reading.texts.append(ShownText(message.role.capitalize(), whole(message.text)))
         reply = reduce(lambda turn, part: part.following(turn), (call.reply for call in calls))
         traces.add_reply(reading, reply, check)
 
@@ -120,20 +120,20 @@ def _turns(calls: list[Call]) -> Iterator[list[Call]]:
             start = end
 
 
-def _given_moves(item: Item, board: chess.Board) -> dict[str, Line]:
+def _given_moves(item: Item, board: chess.Board) -> dict[str, BoardView]:
     with suppress(ValueError, TypeError):  # Another suite may mean something else by "moves".
         if moves := item.data.get("moves"):
             legal = board.copy()
             ucis = [legal.push_uci(move).uci() for move in moves]
             caption = "The moves that the question gives."
-            return {"given": Line("Moves", caption, board.fen(), played(board.copy(), ucis))}
+            return {"given": BoardView("Moves", caption, board.fen(), played(board.copy(), ucis))}
     return {}
 
 
-def _position(name: str, text: str, item: Item) -> dict[str, Line]:
+def _position(name: str, text: str, item: Item) -> dict[str, BoardView]:
     if (described := shapes.placement(text, item.form)) is None:
         return {}
     key = shapes.placement(item.expected, item.form)
     rings = shapes.differences(described, key) if key else []
     caption = f"The pieces as the {name} has them." + " Rings: unlike the key." * bool(rings)
-    return {name: Line(name.capitalize(), caption, described.board_fen(), shapes=rings)}
+    return {name: BoardView(name.capitalize(), caption, described.board_fen(), shapes=rings)}

@@ -13,12 +13,21 @@ from chesseval.analysis.traces import AttemptCheck
 from chesseval.board.moves import parse_move
 from chesseval.core.attempt import Attempt, Verdict
 from chesseval.core.text import count
-from chesseval.retro.keys import Key
+from chesseval.retro.keys import EndingKey
 from chesseval.retro.unmoves import retract
 from chesseval.site import shapes
-from chesseval.site.pages import Broken, Line, Move, Question, Reading, Text, played, whole
+from chesseval.site.pages import (
+    AttemptView,
+    BoardView,
+    BrokenMove,
+    ItemView,
+    ShownMove,
+    ShownText,
+    played,
+    whole,
+)
 from chesseval.site.privacy import public
-from chesseval.site.questions import Questions, add_turns, facts, prompts
+from chesseval.site.questions import Presenter, add_turns, facts, prompts
 from chesseval.suites.retro.answers import submission
 from chesseval.suites.retro.items import CLAIM
 from chesseval.suites.retro.problems import Problem
@@ -28,10 +37,10 @@ MOST_KEYS = 8
 _EVENT = re.compile(r"([a-h][1-8])[-x][KQRBNP]?([a-h][1-8])")
 
 
-class Retro(Questions):
-    def question(self, attempt: Attempt) -> Question:
+class RetroPresenter(Presenter):
+    def question(self, attempt: Attempt) -> ItemView:
         item, problem = attempt.item, Problem.of(attempt.item.data)
-        question = Question(list(prompts(attempt)), item.expected, problem.placement)
+        question = ItemView(list(prompts(attempt)), item.expected, problem.placement)
         question.asks = _asks(problem, item.data.get(CLAIM))
         question.target = problem.contract == "game"
         question.shapes = [] if question.target else _arrows(item.expected)
@@ -39,14 +48,16 @@ class Retro(Questions):
         question.credit = ", ".join(filter(None, (problem.composer, problem.source))) or None
         return question
 
-    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> Reading:
-        reading, verdict = Reading(facts=list(facts(attempt))), attempt.verdict
+    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
+        reading, verdict = AttemptView(facts=list(facts(attempt))), attempt.verdict
         add_turns(reading, attempt, checks)
         if not verdict or not (data := verdict.data):
             return reading
         if data.get("reply_form") == "json":
             solution = whole(submission(attempt.text).text)
-            reading.texts.insert(-1, Text("Solution", solution, remark="from the reply's JSON"))
+            reading.texts.insert(
+                -1, ShownText("Solution", solution, remark="from the reply's JSON")
+            )
         if data.get("contract") != "game":
             reading.shapes = _arrows(verdict.answer or "")
         elif data.get("read"):
@@ -69,41 +80,42 @@ def _arrows(events: str) -> list[shapes.Shape]:
     return [{"from": origin, "to": target} for origin, target in found]
 
 
-def _keys(problem: Problem) -> Iterator[tuple[str, Line]]:
+def _keys(problem: Problem) -> Iterator[tuple[str, BoardView]]:
     for number, answer in enumerate(problem.answers[:MOST_KEYS], 1):
-        title = f"Key {number}" if len(problem.answers) > 1 else "Key"
+        title = f"Key {number}" if len(problem.answers) > 1 else "EndingKey"
         with suppress(ValueError):  # The key's text is shown all the same.
             line = _solution(answer) if problem.contract == "game" else _ending(answer, problem)
             yield f"key{number}", replace(line, title=title)
 
 
-def _solution(answer: str) -> Line:
+def _solution(answer: str) -> BoardView:
     board = chess.Board()
     ucis = (parse_move(word, board).uci() for word in answer.split())  # Each read in its turn.
-    return Line("", "One game that solves it.", chess.STARTING_FEN, played(board, ucis))
+    return BoardView("", "One game that solves it.", chess.STARTING_FEN, played(board, ucis))
 
 
-def _ending(answer: str, problem: Problem) -> Line:
-    key = Key.read(answer, problem.placement)
+def _ending(answer: str, problem: Problem) -> BoardView:
+    key = EndingKey.read(answer, problem.placement)
     start, board = retract(key.after[0], key.events[0]), chess.Board(None)
     for kind, side in product(chess.PIECE_TYPES, chess.COLORS):
         for square in chess.SquareSet(start.men(kind, side)):
             board.set_piece_at(square, chess.Piece(kind, side))
     board.turn = key.after[0].mover
     moves = [
-        Move(event.move.uci(), word) for event, word in zip(key.events, key.spelled, strict=True)
+        ShownMove(event.move.uci(), word)
+        for event, word in zip(key.events, key.spelled, strict=True)
     ]
-    return Line("", "The key's last moves, which end in the diagram.", board.fen(), moves)
+    return BoardView("", "The key's last moves, which end in the diagram.", board.fen(), moves)
 
 
-def _game(verdict: Verdict) -> Line:
+def _game(verdict: Verdict) -> BoardView:
     data, board = verdict.data, chess.Board()
     moves = played(board, data["played"])
-    line = Line("Game", "The model's game.", chess.STARTING_FEN, moves, first=len(moves))
+    line = BoardView("Game", "The model's game.", chess.STARTING_FEN, moves, first=len(moves))
     if (ply := data["breaks_at"]) and ply <= len(data["read"]):
         written = data["read"][ply - 1]
         reason = data["why"].removeprefix(f"ply {ply}, {written}: ")
-        line.broken = Broken(written, f"{reason} (ply {ply})", shapes.attempted(written))
+        line.broken = BrokenMove(written, f"{reason} (ply {ply})", shapes.attempted(written))
         line.first += 1
     elif moves and len(moves) == len(data["read"]):
         rings = moves[-1].shapes = shapes.differences(board, chess.BaseBoard(data["placement"]))

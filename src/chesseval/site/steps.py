@@ -8,23 +8,23 @@ from typing import Any
 from chesseval.core.attempt import Attempt, Call
 from chesseval.core.text import count, dollars
 from chesseval.site import traces
-from chesseval.site.pages import Reading, Text, whole
+from chesseval.site.pages import AttemptView, ShownText, whole
 from chesseval.site.privacy import public, public_value
 
 
-def of_attempt(attempt: Attempt) -> list[Text]:
+def of_attempt(attempt: Attempt) -> list[ShownText]:
     """Return all its steps, those before a failed call too. A plain model has none."""
     return list(_texts(attempt.charged_calls))
 
 
-def of_turn(attempt: Attempt, index: int) -> list[Text]:
+def of_turn(attempt: Attempt, index: int) -> list[ShownText]:
     """Return the steps that led to the reply at this index of the attempt's calls."""
     earlier = (attempt.calls[place] for place in reversed(range(index)))
     steps = list(takewhile(lambda call: call.via, earlier))
     return list(_texts([*reversed(steps), attempt.calls[index]]))
 
 
-def _texts(calls: list[Call]) -> Iterator[Text]:
+def _texts(calls: list[Call]) -> Iterator[ShownText]:
     number = 0
     for call in calls:
         if call.via and not call.reply.composed:
@@ -33,15 +33,15 @@ def _texts(calls: list[Call]) -> Iterator[Text]:
         yield from _notes(call.reply.notes)
 
 
-def _step(number: int, call: Call) -> Iterator[Text]:
+def _step(number: int, call: Call) -> Iterator[ShownText]:
     """A step that goes on with a conversation shows what is new, such as its tools' results."""
     request = call.request
     new = list(takewhile(lambda message: message.role != "assistant", reversed(request.messages)))
     said = [(message.role.capitalize(), message.text) for message in reversed(new)]
     if request.system and len(new) == len(request.messages):
         said.insert(0, ("System", request.system))
-    texts = [Text(role, whole(text)) for role, text in said]
-    texts += traces.add_reply(Reading(), call.reply, None)
+    texts = [ShownText(role, whole(text)) for role, text in said]
+    texts += traces.add_reply(AttemptView(), call.reply, None)
     if call.reply.tool_calls and not call.reply.text:
         texts.pop()
     texts[0].remark = _bill(call)
@@ -57,17 +57,17 @@ def _bill(call: Call) -> str:
     return f"to {public(call.via)}, {output}, {cost}"
 
 
-def _notes(notes: dict[str, Any]) -> Iterator[Text]:
+def _notes(notes: dict[str, Any]) -> Iterator[ShownText]:
     """Any agent's: each record of a list, such as a tool's use, has a text of its own."""
     brief = {}
     for name, value in public_value(notes).items():
         if value and isinstance(value, list) and all(isinstance(each, dict) for each in value):
             for number, record in enumerate(value, 1):
-                yield Text(f"Notes: {name} [{number}]", whole(_fields(record)))
+                yield ShownText(f"Notes: {name} [{number}]", whole(_fields(record)))
         elif value not in (None, [], {}):
             brief[name] = value
     if brief:
-        yield Text("Notes", whole(_fields(brief)))
+        yield ShownText("Notes", whole(_fields(brief)))
 
 
 def _fields(record: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from chesseval.analysis.traces import Kind, Mistake
+from chesseval.analysis.traces import FaultKind, Mistake
 from chesseval.analysis.traces.tally import Share
 from chesseval.core.reply import Fidelity
 from chesseval.core.suite import Section
@@ -41,10 +41,10 @@ def _figures(tier: Tier) -> dict[str, str]:
         "illegal lines, of two plies or more": _share(tally.illegal_lines),
         **{name: text or "–" for name, text in breaks(tally).items()},
         **{
-            f"traces with {'an' if kind is Kind.ILLEGAL_MOVE else 'a'} {_words(kind)}": (
+            f"traces with {'an' if kind is FaultKind.ILLEGAL_MOVE else 'a'} {_words(kind)}": (
                 f"{tally.traces_with[kind]:,}/{tally.traces:,}"
             )
-            for kind in Kind
+            for kind in FaultKind
         },
         "right moves that rest on an illegal line": _share(tier.resting_on_illegal_lines),
     }

@@ -6,10 +6,19 @@ from itertools import pairwise
 import chess
 
 from chesseval.analysis import traces
-from chesseval.analysis.traces import AttemptCheck, Judgement, TraceCheck
+from chesseval.analysis.traces import AttemptCheck, JudgedMistakes, TraceCheck
 from chesseval.core.reply import Fidelity, Reply, trace_coverage
 from chesseval.core.text import count
-from chesseval.site.pages import Broken, Fault, Line, Reading, Span, Text, played, whole
+from chesseval.site.pages import (
+    AttemptView,
+    BoardView,
+    BrokenMove,
+    ShownFault,
+    ShownText,
+    Span,
+    played,
+    whole,
+)
 from chesseval.site.privacy import public
 from chesseval.site.shapes import attempted
 
@@ -18,8 +27,8 @@ _UNSURE = "The text does not say where this line begins. It is legal from here."
 
 
 def add_reply(
-    reading: Reading, reply: Reply, check: AttemptCheck | None, turn: int | None = None
-) -> list[Text]:
+    reading: AttemptView, reply: Reply, check: AttemptCheck | None, turn: int | None = None
+) -> list[ShownText]:
     """Add a reply's trace, code and visible text to a reading, and return them."""
 
     def parts(source: str, text: str) -> list[str | Span]:
@@ -28,19 +37,21 @@ def add_reply(
 
     texts = []
     if reply.trace.strip():
-        texts += [Text("Trace", parts("trace", reply.trace), reply.fidelity, _coverage(reply))]
+        texts += [ShownText("Trace", parts("trace", reply.trace), reply.fidelity, _coverage(reply))]
     fidelity = None if texts else reply.fidelity or Fidelity.NONE
     for run in reply.code_runs:
-        texts += [Text("Code", whole(run.code)), Text("Its output", whole(run.output))]
-    texts += [Text("Tool call", [f"{call.name}({call.arguments})"]) for call in reply.tool_calls]
-    texts += [Text("Reply", parts("text", reply.text), fidelity)]
+        texts += [ShownText("Code", whole(run.code)), ShownText("Its output", whole(run.output))]
+    texts += [
+        ShownText("Tool call", [f"{call.name}({call.arguments})"]) for call in reply.tool_calls
+    ]
+    texts += [ShownText("Reply", parts("text", reply.text), fidelity)]
     for text in texts:
         text.turn = turn
     reading.texts += texts
     return texts
 
 
-def coverage(checks: list[AttemptCheck], judgement: Judgement | None) -> list[str] | None:
+def coverage(checks: list[AttemptCheck], judgement: JudgedMistakes | None) -> list[str] | None:
     """Say how much was checked, lest "no fault" be read as "sound"."""
     if not checks:
         return None
@@ -59,7 +70,7 @@ def coverage(checks: list[AttemptCheck], judgement: Judgement | None) -> list[st
     return notes + list(_opinions(judgement)) if judgement else notes
 
 
-def _opinions(judgement: Judgement) -> Iterator[str]:
+def _opinions(judgement: JudgedMistakes) -> Iterator[str]:
     for label in judgement.labels:
         mistake = label.mistake.replace("_", " ")
         yield f"In the opinion of {public(judgement.judge)}, {mistake}: {label.reason}"
@@ -71,7 +82,7 @@ def _coverage(reply: Reply) -> str | None:
 
 
 def _marked(
-    reading: Reading, text: str, check: TraceCheck, turn: int | None
+    reading: AttemptView, text: str, check: TraceCheck, turn: int | None
 ) -> Iterator[str | Span]:
     marks: dict[tuple[int, int], Span] = {}
     for found in check.lines:
@@ -86,7 +97,7 @@ def _marked(
         span.fault = len(reading.faults)
         kind = fault.kind.replace("_", " ").capitalize()
         rings = [] if span.line else attempted(text[fault.start : fault.end])
-        reading.faults.append(Fault(kind, fault.reason, turn, span.line, span.ply or 0, rings))
+        reading.faults.append(ShownFault(kind, fault.reason, turn, span.line, span.ply or 0, rings))
     yield from _cut(text, marks)
 
 
@@ -102,13 +113,13 @@ def _cut(text: str, marks: dict[tuple[int, int], Span]) -> Iterator[str | Span]:
         yield Span(piece, owner.line, owner.ply, owner.fault) if owner else piece
 
 
-def _line(found: traces.Line, fen: str, text: str) -> Line:
+def _line(found: traces.CalculatedLine, fen: str, text: str) -> BoardView:
     board = chess.Board(fen)
     moves = played(board, found.before, "earlier")
     moves += played(board, found.moves[len(found.before) :])
-    line = Line("", _SURE if found.sure else _UNSURE, fen, moves, first=len(found.before) + 1)
+    line = BoardView("", _SURE if found.sure else _UNSURE, fen, moves, first=len(found.before) + 1)
     if found.broken:
         step = found.steps[found.broken.step]
         written = text[step.start : step.end]
-        line.broken = Broken(written, found.broken.reason, attempted(written))
+        line.broken = BrokenMove(written, found.broken.reason, attempted(written))
     return line

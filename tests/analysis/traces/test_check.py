@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chesseval.analysis.traces import Cause, Kind, Mistake, check_trace
+from chesseval.analysis.traces import Cause, FaultKind, Mistake, check_trace
 from chesseval.analysis.traces.mentions import find_runs
 from chesseval.analysis.traces.tree import Node
 
@@ -55,7 +55,7 @@ def test_a_variation_begins_inside_an_earlier_line():
 
 @pytest.mark.parametrize("text", ["1... Nf6 2. d4 Ba2", "1. Nf6 d4 2. Ba2", "4...Nf6 5.d4 Ba2"])
 def test_black_may_number_in_three_ways(text):
-    assert faults(f"I see {text}.", BLACK) == [(Kind.ILLEGAL_MOVE, "Ba2")]
+    assert faults(f"I see {text}.", BLACK) == [(FaultKind.ILLEGAL_MOVE, "Ba2")]
 
 
 @pytest.mark.parametrize(
@@ -125,21 +125,21 @@ def test_what_is_not_checked_is_counted():
 
 
 def test_a_first_try_that_is_legal_nowhere_is_meant_for_the_position():
-    assert faults("What about Rd8+? It wins.") == [(Kind.ILLEGAL_MOVE, "Rd8+")]
+    assert faults("What about Rd8+? It wins.") == [(FaultKind.ILLEGAL_MOVE, "Rd8+")]
 
 
 @pytest.mark.parametrize(
     ("text", "kind", "words"),
     [
-        ("41. Re7+ wins.", Kind.FALSE_CHECK, "Re7+"),
-        ("Re7 gives check.", Kind.FALSE_CHECK, "Re7"),
-        ("41. Re8# wins.", Kind.FALSE_MATE, "Re8#"),
-        ("Re8+ is checkmate.", Kind.FALSE_MATE, "Re8+"),
-        ("The knight on f6 guards h7.", Kind.PHANTOM_PIECE, "knight on f6"),
-        ("The knight on `f6` guards h7.", Kind.PHANTOM_PIECE, "knight on `f6"),
-        ("The f6-knight guards h7.", Kind.PHANTOM_PIECE, "f6-knight"),
-        ("White's rook on f2 is strong.", Kind.PHANTOM_PIECE, "White's rook on f2"),
-        ("Black pawns: b2, f7, g7, h7", Kind.PHANTOM_PIECE, "f7"),
+        ("41. Re7+ wins.", FaultKind.FALSE_CHECK, "Re7+"),
+        ("Re7 gives check.", FaultKind.FALSE_CHECK, "Re7"),
+        ("41. Re8# wins.", FaultKind.FALSE_MATE, "Re8#"),
+        ("Re8+ is checkmate.", FaultKind.FALSE_MATE, "Re8+"),
+        ("The knight on f6 guards h7.", FaultKind.PHANTOM_PIECE, "knight on f6"),
+        ("The knight on `f6` guards h7.", FaultKind.PHANTOM_PIECE, "knight on `f6"),
+        ("The f6-knight guards h7.", FaultKind.PHANTOM_PIECE, "f6-knight"),
+        ("White's rook on f2 is strong.", FaultKind.PHANTOM_PIECE, "White's rook on f2"),
+        ("Black pawns: b2, f7, g7, h7", FaultKind.PHANTOM_PIECE, "f7"),
     ],
 )
 def test_false_claims(text, kind, words):
@@ -154,7 +154,7 @@ def test_a_mirrored_board_is_a_mistake_of_orientation():
 def test_the_prompts_moves_and_quotes_are_no_fault():
     text = "The rook on e8 checks.\n\nThe knight on f6 is strong.\n\nI see 41... Kg8."
     setting = {"moves": ["e1e8"], "quotes": "B. The knight on f6 holds."}
-    assert faults(text, **setting) == [(Kind.ILLEGAL_MOVE, "Kg8")]
+    assert faults(text, **setting) == [(FaultKind.ILLEGAL_MOVE, "Kg8")]
 
 
 @st.composite

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.stats.inter_rater import cohens_kappa
 
-from chesseval.analysis.traces import Cause, Kind, Mistake, check_trace
+from chesseval.analysis.traces import Cause, FaultKind, Mistake, check_trace
 from chesseval.analysis.traces.agreement import agreement
 from chesseval.analysis.traces.judging import read_judgement
 from chesseval.analysis.traces.tally import Share, Tallier
@@ -29,7 +29,10 @@ def test_a_variation_counts_once_at_its_full_length():
     assert (total.illegal_lines, total.traces_with_illegal_lines) == (Share(1, 2), Share(1, 1))
     assert total.breaks_by_ply == {1: Share(0, 2), 2: Share(1, 2)}
     assert total.breaks_by_cause == {Cause.KING_IN_CHECK: 1}
-    assert (total.faults[Kind.ILLEGAL_MOVE], total.traces_with[Kind.ILLEGAL_MOVE]) == (2, 1)
+    assert (total.faults[FaultKind.ILLEGAL_MOVE], total.traces_with[FaultKind.ILLEGAL_MOVE]) == (
+        2,
+        1,
+    )
 
 
 def test_the_prompts_own_moves_are_no_calculation():

@@ -8,12 +8,12 @@ import chess
 import pytest
 
 from chesseval import Session, UsageError
-from chesseval.coach.tuning.adapter import Recipe
-from chesseval.coach.tuning.pairs import Pair
+from chesseval.coach.tuning.adapter import TrainingSettings
+from chesseval.coach.tuning.pairs import TrainingPair
 from chesseval.coach.tuning.prompts import move_request
 from chesseval.core.spec import parse_spec
 
-START = Pair("game", chess.STARTING_FEN, chess.STARTING_FEN, "e4")
+START = TrainingPair("game", chess.STARTING_FEN, chess.STARTING_FEN, "e4")
 TEMPLATE = "{% for turn in messages %}{{ turn.content }}|{% endfor %}"
 
 
@@ -85,9 +85,9 @@ def test_loss_is_on_the_move_alone_whatever_the_padding(tiny):
 
     from chesseval.coach.tuning.learner import Learner
 
-    learner = Learner(Recipe(str(tiny), 1, 2, 0.01, 2, 0), "cpu")
+    learner = Learner(TrainingSettings(str(tiny), 1, 2, 0.01, 2, 0), "cpu")
     model = transformers.AutoModelForCausalLM.from_pretrained(tiny)
-    pairs, expected = [START, Pair("game", chess.STARTING_FEN, "1.", "Nf3")], 0
+    pairs, expected = [START, TrainingPair("game", chess.STARTING_FEN, "1.", "Nf3")], 0
     for prompt, move in map(learner.encode, pairs):
         labels = torch.tensor([[-100] * len(prompt) + move])
         expected += model(torch.tensor([prompt + move]), labels=labels).loss.item() * len(move)
@@ -99,7 +99,7 @@ def test_training_sees_the_tokens_that_hf_sends(tiny, template):
     from chesseval.coach.tuning.learner import Learner
     from chesseval.providers.generation import Generator
 
-    learner = Learner(Recipe(str(tiny), 1, 2, 0.01, 2, 0), "cpu")
+    learner = Learner(TrainingSettings(str(tiny), 1, 2, 0.01, 2, 0), "cpu")
     generator = Generator(parse_spec(f"hf/{tiny}"), {}, str(tiny))
     if not template:
         learner._tokenizer.chat_template, generator.chat = None, False

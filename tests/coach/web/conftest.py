@@ -5,7 +5,7 @@ import pytest
 from chesseval import Session
 from chesseval.coach.web.lineup import line_up
 from chesseval.coach.web.server import PageServer
-from chesseval.coach.web.sitting import Sitting
+from chesseval.coach.web.sitting import CoachSession
 from tests.coach.web.client import Client
 from tests.site.conftest import browser  # noqa: F401
 
@@ -23,7 +23,7 @@ def serve(tmp_path, server, priced):
 
         def serve(model=f"{priced},engine=off,library=off", opponents=("random",), budget=None):
             session = stack.enter_context(Session(tmp_path / "calls", budget=budget))
-            sitting = Sitting(session, line_up(session, model, opponents), budget)
+            sitting = CoachSession(session, line_up(session, model, opponents), budget)
             return Client(stack.enter_context(PageServer(sitting)).url)
 
         yield serve

@@ -4,7 +4,7 @@ import chess
 import pytest
 
 from chesseval import UsageError
-from chesseval.coach.web.game import Game
+from chesseval.coach.web.game import LiveGame
 
 PGN = '[White "Réti"]\n[Result "1-0"]\n\n1. Nf3 {!} d5 (1... c5) 2. c4 1-0\n\n1. e4 *'
 
@@ -20,19 +20,19 @@ PGN = '[White "Réti"]\n[Result "1-0"]\n\n1. Nf3 {!} d5 (1... c5) 2. c4 1-0\n\n1
     ids=["bom", "utf-16", "latin-1", "gzip"],
 )
 def test_a_files_first_game_is_read_however_it_was_saved(content):
-    game = Game.read(content)
+    game = LiveGame.read(content)
     assert game.view()["players"] == {"white": "Réti", "black": "?"}
     assert game.pgn().endswith("1. Nf3 d5 2. c4 1-0\n")
 
 
 def test_playing_on_clears_a_loaded_result():
-    game = Game.read(PGN.encode())
+    game = LiveGame.read(PGN.encode())
     game.play(chess.Move.from_uci("d5d4"))
     assert game.pgn().endswith("2. c4 d4 *\n")
 
 
 def test_a_fen_loses_the_castling_that_it_cannot_have():
-    game = Game.read(b'\n "4k3/8/8/8/8/8/8/4K2R w KQkq - 0 9"\n')
+    game = LiveGame.read(b'\n "4k3/8/8/8/8/8/8/4K2R w KQkq - 0 9"\n')
     assert game.board.fen() == "4k3/8/8/8/8/8/8/4K2R w K - 0 9"
 
 
@@ -52,7 +52,7 @@ def test_a_fen_loses_the_castling_that_it_cannot_have():
 )
 def test_what_cannot_be_loaded_says_why(content, reason):
     with pytest.raises(UsageError, match=reason):
-        Game.read(content.encode())
+        LiveGame.read(content.encode())
 
 
 @pytest.mark.parametrize(
@@ -65,4 +65,4 @@ def test_what_cannot_be_loaded_says_why(content, reason):
     ],
 )
 def test_endings(content, ending):
-    assert Game.read(content.encode()).view()["ending"] == ending
+    assert LiveGame.read(content.encode()).view()["ending"] == ending

@@ -11,7 +11,7 @@ from chesseval.core.reply import Reply, Usage
 from chesseval.core.request import Form, Request
 from chesseval.core.settings import Settings
 from chesseval.suites.chessqa import ChessQA
-from chesseval.suites.chessqa.audit import FAULTY, Fault, Flag, fault, flags, right_answers
+from chesseval.suites.chessqa.audit import FAULTY, Flag, KeyFault, fault, flags, right_answers
 from chesseval.suites.chessqa.questions import DATA, load
 
 
@@ -35,11 +35,11 @@ def rows(path):
 
 def test_the_rules_find_72_faults_and_reproduce_every_other_key(items):
     assert Counter(found.kind for found in map(fault, items.values()) if found) == {
-        Fault.PROMOTION: 28,
-        Fault.BATTERY_ORDER: 19,
-        Fault.PINNED_PIECE: 4,
-        Fault.OTHER_MATE: 7,
-        Fault.EN_PASSANT: 14,
+        KeyFault.PROMOTION: 28,
+        KeyFault.BATTERY_ORDER: 19,
+        KeyFault.PINNED_PIECE: 4,
+        KeyFault.OTHER_MATE: 7,
+        KeyFault.EN_PASSANT: 14,
     }
     assert {item.id for item in items.values() if fault(item)} == FAULTY
 
@@ -47,7 +47,9 @@ def test_the_rules_find_72_faults_and_reproduce_every_other_key(items):
 def test_no_structural_or_motif_key_is_taken_on_trust(items):
     by_type = {i.task_type: i for i in items.values() if i.category in ("Structural", "Motifs")}
     assert len(by_type) == 17
-    assert all(fault(replace(i, expected="z9")).kind is Fault.WRONG_KEY for i in by_type.values())
+    assert all(
+        fault(replace(i, expected="z9")).kind is KeyFault.WRONG_KEY for i in by_type.values()
+    )
 
 
 def test_audited_cases(items, data):

@@ -11,7 +11,7 @@ import zstandard
 from chesseval.analysis import embeddings
 from chesseval.board.pgn import read_games
 from chesseval.core.errors import UsageError
-from chesseval.suites.fresh.generate import Recipe, generate
+from chesseval.suites.fresh.generate import QuestionRecipe, generate
 from chesseval.suites.fresh.generate.comments import prose
 from chesseval.suites.fresh.generate.facts import facts
 from chesseval.suites.fresh.generate.recipe import Sample
@@ -46,9 +46,9 @@ def embedder(local_models):
 
     try:
         patterns = ["config.json", "tokenizer*", "model.safetensors"]
-        return snapshot_download(Recipe.embedder, allow_patterns=patterns)
+        return snapshot_download(QuestionRecipe.embedder, allow_patterns=patterns)
     except OSError as error:
-        pytest.skip(f"needs {Recipe.embedder}: {error}")
+        pytest.skip(f"needs {QuestionRecipe.embedder}: {error}")
 
 
 def evaluation(placement, *searches):
@@ -58,7 +58,7 @@ def evaluation(placement, *searches):
 
 def test_the_seed_alone_decides_and_each_type_stands_alone(games):
     def made(**options):
-        return generate(Recipe((games,), per_type=4, **options))
+        return generate(QuestionRecipe((games,), per_type=4, **options))
 
     both = made(only=("structural", "fork"))
     assert len({task.task_type for task in both}) == 12
@@ -67,7 +67,7 @@ def test_the_seed_alone_decides_and_each_type_stands_alone(games):
 
 
 def test_what_is_written_reads_back_as_a_task_file(games, tmp_path):
-    tasks = generate(Recipe((games,), per_type=8, only=("structural", "motifs", "keyword")))
+    tasks = generate(QuestionRecipe((games,), per_type=8, only=("structural", "motifs", "keyword")))
     write_tasks(tmp_path / "out.jsonl", tasks)
     assert read_tasks([tmp_path / "out.jsonl"]) == tasks
 
@@ -76,7 +76,7 @@ def test_semantic_keys_are_the_annotators_own_and_distractors_are_alike(games, e
     nodes = [node for game in read_games(games) for node in game.mainline() if node.comments]
     notes = {(node.parent.board().fen(), node.move.uci()): node.comments[0] for node in nodes}
     topics = Counter()
-    for task in generate(Recipe((games,), only=("semantic",), embedder=embedder)):
+    for task in generate(QuestionRecipe((games,), only=("semantic",), embedder=embedder)):
         assert task.options["ABCD".index(task.answer)] == notes[task.fen, *task.moves]
         topics[task.task_type] += len({option.partition(",")[0] for option in task.options})
     assert len(topics) == 4
@@ -94,7 +94,7 @@ def test_embeddings_see_meaning_without_shared_words(embedder):
 def test_without_the_extra_the_other_types_are_still_made(games, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     notes = []
-    tasks = generate(Recipe((games,), only=("semantic",)), notes.append)
+    tasks = generate(QuestionRecipe((games,), only=("semantic",)), notes.append)
     assert len({task.task_type for task in tasks}) == 3
     assert ".[local]" in notes[-1]
 
@@ -132,7 +132,7 @@ def test_the_facts_of_a_move():
 def test_a_puzzle_begins_after_the_opponents_move_and_a_bad_one_is_named(tmp_path):
     path, notes = tmp_path / "puzzles.csv.zst", []
     path.write_bytes(zstandard.compress(PUZZLES.encode()))
-    [task] = generate(Recipe((path,)), notes.append)
+    [task] = generate(QuestionRecipe((path,)), notes.append)
     assert (task.fen, task.answer) == (f"{BACK_RANK} w - - 1 2", "e1e8")
     assert task.task_type == "short_tactics_rating_beginner"
     assert any("puzzles.csv.zst:3: 'g8g6' cannot be played" in note for note in notes)
@@ -149,7 +149,7 @@ def test_the_deepest_evaluation_counts_within_fifty_centipawns(tmp_path):
         evaluation(BACK_RANK),
     ]
     path.write_text("".join(rows), "utf-8")
-    assert [task.answer for task in generate(Recipe((path,)), notes.append)] == ["-200"]
+    assert [task.answer for task in generate(QuestionRecipe((path,)), notes.append)] == ["-200"]
     assert notes[-1] == "skipped 3 in all"
 
 
@@ -165,7 +165,7 @@ def test_a_sample_is_the_same_in_any_order():
 
 
 def test_the_engine_plays_and_judges_the_same_each_time(stockfish):
-    recipe = Recipe(games=1, per_type=1, nodes=2000, only=("neutral", "keyword"))
+    recipe = QuestionRecipe(games=1, per_type=1, nodes=2000, only=("neutral", "keyword"))
     tasks = generate(recipe)
     assert [task.category for task in tasks] == ["Position Judgement", "Semantic"]
     assert generate(recipe) == tasks
@@ -175,8 +175,8 @@ def test_the_engine_finds_tactics_in_a_game(stockfish, tmp_path):
     path = tmp_path / "mate.pgn"
     path.write_text('[FEN "r5k1/5ppp/8/8/8/8/4RPPP/4R1K1 w - - 0 1"] 1. Re8+ Rxe8 2. Rxe8#')
     with pytest.raises(UsageError, match="need --engine"):
-        generate(Recipe((path,), only=("mate_in",)))
-    tasks = generate(Recipe((path,), only=("mate_in",), engine=True))
+        generate(QuestionRecipe((path,), only=("mate_in",)))
+    tasks = generate(QuestionRecipe((path,), only=("mate_in",), engine=True))
     assert [task.answer for task in tasks] == ["e1e8", "e2e8"]
 
 
@@ -184,7 +184,7 @@ def test_every_wild_file_is_read_whole_or_refused_for_having_no_moves(data):
     paths = [*(data / "wild_pgn").iterdir(), *(data / "lichess").iterdir()]
     for path in paths:
         notes = []
-        recipe = Recipe((path,), per_type=2, only=("structural", "rating", "judgement"))
+        recipe = QuestionRecipe((path,), per_type=2, only=("structural", "rating", "judgement"))
         if "no_moves" in path.name:
             with pytest.raises(UsageError, match="no game with moves"):
                 generate(recipe)
@@ -222,4 +222,4 @@ def test_the_command_makes_a_file_that_runs_and_overwrites_nothing(bench, games)
 def test_bad_input_is_refused_with_its_cause(tmp_path, content, options, message):
     (tmp_path / "input").write_text(content)
     with pytest.raises(UsageError, match=message):
-        generate(Recipe((tmp_path / "input",), **options))
+        generate(QuestionRecipe((tmp_path / "input",), **options))

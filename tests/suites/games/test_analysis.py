@@ -20,7 +20,7 @@ from chesseval.suites.games.figure import figure, medians
 from chesseval.suites.games.ladder import ladder
 from chesseval.suites.games.performance import Performance
 from chesseval.suites.games.pgn import from_pgn, to_pgn
-from chesseval.suites.games.record import Fault, Game, Player, Rejection
+from chesseval.suites.games.record import Game, MoveFault, Player, Rejection
 from chesseval.suites.games.standing import Standing
 from chesseval.suites.games.suite import Games
 
@@ -145,12 +145,14 @@ def test_only_a_rung_rates_its_opponent():
 def test_a_server_that_ignores_the_legal_moves_is_not_said_to_hold_to_them():
     held = Performance.of(replace(FOOL, white=Player("held", constrained=True)), chess.WHITE)
     assert "could make no illegal one" in Standing.of([held]).notes[0]
-    assert "and did not" in Standing.of([held, replace(held, faults={Fault.ILLEGAL: 1})]).notes[0]
+    assert (
+        "and did not" in Standing.of([held, replace(held, faults={MoveFault.ILLEGAL: 1})]).notes[0]
+    )
 
 
 def test_text_stays_text_in_pgn_and_svg():
     name, reason = '<b>"x"]\n\x1b\uffff', "'} 9. Qh8 {[%eval 9]' is not a move"
-    game = with_ply(FOOL, 0, fallback=True, rejections=[Rejection(0, Fault.UNREADABLE, reason)])
+    game = with_ply(FOOL, 0, fallback=True, rejections=[Rejection(0, MoveFault.UNREADABLE, reason)])
     read = chess.pgn.read_game(io.StringIO(to_pgn(replace(game, white=Player(name, rung=3)))))
     assert not read.errors
     assert [node.eval().white().score() for node in read.mainline()][:3] == [-80, -50, -1500]

@@ -4,8 +4,8 @@ from collections import Counter
 import pytest
 
 from chesseval.core.settings import Settings
-from chesseval.retro import Task, load_tasks
-from chesseval.retro.keys import Key
+from chesseval.retro import RetroTask, load_tasks
+from chesseval.retro.keys import EndingKey
 from chesseval.suites.retro.diagnostic import claims, read_verdict
 from chesseval.suites.retro.problems import inventory
 from chesseval.suites.retro.reward import terminal_reward
@@ -16,7 +16,7 @@ R02, P0292 = inventory()["R02"], inventory()["P0292"]
 RIGHT = R02.answers[0]
 WRONG = RIGHT.replace("xN", "xQ")
 MATES = ("b7xRc8=R#", "b7xNc8=R#")
-SET = Task("set", "set", 1, "2R4k/8/7K/8/8/8/8/8", 1, None, MATES)
+SET = RetroTask("set", "set", 1, "2R4k/8/7K/8/8/8/8/8", 1, None, MATES)
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_claims_come_in_pairs_that_look_alike():
             assert set(true.endings) == set(task.answers) != set(false.endings)
             assert len(set(false.endings)) == len(true.endings)
             for ending in false.endings:
-                assert len(Key.read(ending, task.placement).events) == task.plies
+                assert len(EndingKey.read(ending, task.placement).events) == task.plies
             firsts[pair[0].truth] += 1
     assert min(firsts["yes"], firsts["no"]) > 10
 

@@ -5,7 +5,7 @@ import pytest
 import zstandard
 
 from chesseval.core.errors import UsageError
-from chesseval.suites.tasks import Faults, read_puzzles, read_tasks
+from chesseval.suites.tasks import RowErrors, read_puzzles, read_tasks
 
 HEADER = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl\n"
 ROW = "0a1B2,7k/5ppp/8/8/8/8/8/4R1K1 b - - 0 30,h8g8 e1e8,600,80,90,100,mate mateIn1,url\n"
@@ -55,7 +55,7 @@ def test_bad_rows_stop_the_reader_or_are_gathered(save):
     path = save(HEADER + ROW.replace("600", "n/a") + ROW.replace(" e1e8", "") + ROW)
     with pytest.raises(UsageError, match=":2: the rating 'n/a' is not a whole number"):
         next(read_puzzles(path))
-    faults = Faults()
+    faults = RowErrors()
     assert [puzzle.line for puzzle in read_puzzles(path, faults)] == [4]
     with pytest.raises(UsageError, match=":3: a Lichess puzzle needs"):
         faults.check()

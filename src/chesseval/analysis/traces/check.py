@@ -10,8 +10,8 @@ import chess
 import msgspec
 
 from chesseval.analysis.traces.cues import Sentences
-from chesseval.analysis.traces.findings import Fault, TraceCheck
-from chesseval.analysis.traces.lines import Replay
+from chesseval.analysis.traces.findings import TraceCheck, TraceFault
+from chesseval.analysis.traces.lines import LineReplayer
 from chesseval.analysis.traces.mentions import find_runs
 from chesseval.analysis.traces.pieces import check_pieces, find_claims
 from chesseval.analysis.traces.starts import Starts
@@ -39,7 +39,7 @@ def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = ""
     runs = find_runs(text)
     quoted = {mention.move for run in find_runs(quotes) for mention in run}
     sentences, starts = Sentences(text), Starts(board, given)
-    replay = Replay(text, sentences, starts, quoted)
+    replay = LineReplayer(text, sentences, starts, quoted)
     lines, faults = replay.play(runs)
     # Reasoning may speak of the board as its answer leaves it.
     answered = filter(None, (starts.given[0].play(run[0].move) for run in find_runs(answer)))
@@ -71,7 +71,7 @@ def _split_answer(text: str) -> tuple[str, str]:
     return (text[: line.start()], line[0]) if line else (text, "")
 
 
-def _apart(faults: list[Fault]) -> Iterator[Fault]:
+def _apart(faults: list[TraceFault]) -> Iterator[TraceFault]:
     end = 0
     for fault in sorted(faults, key=lambda fault: fault.start):
         if fault.start >= end:

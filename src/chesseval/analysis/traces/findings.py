@@ -8,7 +8,7 @@ from msgspec import Struct
 from chesseval.core.reply import Fidelity
 
 
-class Kind(StrEnum):
+class FaultKind(StrEnum):
     ILLEGAL_MOVE = "illegal_move"
     PHANTOM_PIECE = "phantom_piece"
     FALSE_CHECK = "false_check"
@@ -41,7 +41,7 @@ class Mistake(StrEnum):
     CHASING_CHECKS = "chasing_checks"
 
 
-class Step(Struct, frozen=True):
+class LineStep(Struct, frozen=True):
     """One written move."""
 
     start: int
@@ -59,14 +59,14 @@ class Break(Struct, frozen=True):
     reason: str
 
 
-class Line(Struct, frozen=True):
+class CalculatedLine(Struct, frozen=True):
     """Moves that are written one after another."""
 
     fen: str
     """Where the first step is played."""
     before: tuple[str, ...]
     """The moves, in UCI, that lead there from the trace's position."""
-    steps: tuple[Step, ...]
+    steps: tuple[LineStep, ...]
     sure: bool
     """Whether the text fixes the start. If not, the line is legal from there, and no more."""
     broken: Break | None = None
@@ -77,8 +77,8 @@ class Line(Struct, frozen=True):
         return (*self.before, *(step.uci for step in self.steps if step.uci))
 
 
-class Fault(Struct, frozen=True):
-    kind: Kind
+class TraceFault(Struct, frozen=True):
+    kind: FaultKind
     start: int
     end: int
     reason: str
@@ -90,8 +90,8 @@ class Fault(Struct, frozen=True):
 
 class TraceCheck(Struct, frozen=True):
     fen: str
-    lines: tuple[Line, ...] = ()
-    faults: tuple[Fault, ...] = ()
+    lines: tuple[CalculatedLine, ...] = ()
+    faults: tuple[TraceFault, ...] = ()
     """In the order of the text. No two overlap."""
     unplaced: int = 0
     """Written moves that were not checked, because their position is unclear."""
@@ -113,7 +113,7 @@ class Label(Struct, frozen=True):
     reason: str
 
 
-class Judgement(Struct, frozen=True):
+class JudgedMistakes(Struct, frozen=True):
     """What a judge model made of one miss."""
 
     judge: str

@@ -6,7 +6,7 @@ import re
 import msgspec
 from msgspec import Struct
 
-from chesseval.analysis.traces.findings import Judgement, Label, Mistake
+from chesseval.analysis.traces.findings import JudgedMistakes, Label, Mistake
 from chesseval.core.answers import split_thinking
 from chesseval.core.text import one_line
 
@@ -43,14 +43,14 @@ Name a mistake only if a passage of the reasoning shows it, and copy that passag
 _VERDICT = re.compile(r'\{\s*"mistakes"\s*:')
 
 
-class _Finding(Struct):
+class _NamedMistake(Struct):
     mistake: str
     quote: str
     why: str = ""
 
 
-class _Findings(Struct):
-    mistakes: list[_Finding]
+class _NamedMistakes(Struct):
+    mistakes: list[_NamedMistake]
 
 
 def evidence(question: str, key: str, reasoning: str, reply: str) -> str:
@@ -59,7 +59,7 @@ def evidence(question: str, key: str, reasoning: str, reply: str) -> str:
     return json.dumps(fields | {"end_of_reply": reply[-REPLY_END:]}, ensure_ascii=False)
 
 
-def read_judgement(judge: str, reply: str, reasoning: str) -> Judgement | None:
+def read_judgement(judge: str, reply: str, reasoning: str) -> JudgedMistakes | None:
     """Return the labels whose quotes are real, or None if the reply is not what was asked for."""
     if (findings := _findings(split_thinking(reply)[1])) is None:
         return None
@@ -75,15 +75,15 @@ def read_judgement(judge: str, reply: str, reasoning: str) -> Judgement | None:
             labels.setdefault(mistake, Label(mistake, "judge", *span, one_line(finding.why)))
         else:
             misquoted += 1
-    return Judgement(judge, tuple(labels.values()), misquoted)
+    return JudgedMistakes(judge, tuple(labels.values()), misquoted)
 
 
-def _findings(reply: str) -> list[_Finding] | None:
+def _findings(reply: str) -> list[_NamedMistake] | None:
     if not (start := _VERDICT.search(reply)):
         return None
     try:
         value, end = json.JSONDecoder(strict=False).raw_decode(reply, start.start())
-        findings = msgspec.convert(value, _Findings).mistakes
+        findings = msgspec.convert(value, _NamedMistakes).mistakes
     except (ValueError, RecursionError):
         return None
     # Of two verdicts, one may be an echo of the reasoning.

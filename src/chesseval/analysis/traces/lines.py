@@ -11,18 +11,25 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from chesseval.analysis.traces import cues
-from chesseval.analysis.traces.findings import Break, Fault, Kind, Line, Mistake, Step
+from chesseval.analysis.traces.findings import (
+    Break,
+    CalculatedLine,
+    FaultKind,
+    LineStep,
+    Mistake,
+    TraceFault,
+)
 from chesseval.analysis.traces.illegal import illegality
-from chesseval.analysis.traces.mentions import Mention, Run
+from chesseval.analysis.traces.mentions import Mention, MoveRun
 from chesseval.analysis.traces.starts import Starts
-from chesseval.analysis.traces.tree import Node, Reading, best_reading, read
+from chesseval.analysis.traces.tree import Node, ReplayedRun, best_reading, read
 
 MEMORY = 1200
 """For so many characters, a move that could not be placed may be what another one follows."""
 
 
 class Placed(NamedTuple):
-    reading: Reading
+    reading: ReplayedRun
     sure: bool
     """Whether the text fixes the start."""
     numbered: bool
@@ -35,7 +42,7 @@ class Previous(NamedTuple):
     """Whether it was played out to the end, from a sure start."""
 
 
-class Replay:
+class LineReplayer:
     def __init__(
         self, text: str, sentences: cues.Sentences, starts: Starts, quoted: set[str]
     ) -> None:
@@ -45,16 +52,16 @@ class Replay:
         self._sentences = sentences
         self._quoted = quoted
         self._illegality = cache(illegality)
-        self._lines: list[tuple[Line, str]] = []
-        self._faults: list[Fault] = []
+        self._lines: list[tuple[CalculatedLine, str]] = []
+        self._faults: list[TraceFault] = []
         self._withdrawn: set[str] = set()
         self._previous = Previous()
         self._lost: dict[int | None, int] = {}
         """Where the trace last reached a position that is not known: by ply, and under None any."""
-        self._runs: list[Run] = []
+        self._runs: list[MoveRun] = []
         self._index = 0
 
-    def play(self, runs: list[Run]) -> tuple[list[Line], list[Fault]]:
+    def play(self, runs: list[MoveRun]) -> tuple[list[CalculatedLine], list[TraceFault]]:
         """Return the lines and their faults, less those that the trace takes back at any point."""
         self._runs = runs
         for self._index, run in enumerate(runs):
@@ -64,7 +71,7 @@ class Replay:
         faults = [fault for fault in self._faults if fault.claim not in self._withdrawn]
         return [line for line in lines if line.steps], faults
 
-    def _take(self, run: Run, lead: str) -> bool:
+    def _take(self, run: MoveRun, lead: str) -> bool:
         if self.starts.is_history(run) or self._is_name(run):
             self.set_aside += len(run)
             return False
@@ -80,10 +87,10 @@ class Replay:
                 return False
             placed = placed._replace(sure=False)
         if placed and placed.sure and placed.reading.merit != (len(run), 0):
-            placed = self._second_thoughts(run, placed)
+            placed = self._most_charitable(run, placed)
         return self._record(run, placed, lead)
 
-    def _is_name(self, run: Run) -> bool:
+    def _is_name(self, run: MoveRun) -> bool:
         first, root = run[0], self.starts.root
         if first.ply is not None and not first.listed:
             return False
@@ -93,7 +100,7 @@ class Replay:
     def _near(self) -> list[Node]:
         return [self.starts.tip, *self.starts.given]
 
-    def _place(self, run: Run, lead: str) -> Placed | None:
+    def _place(self, run: MoveRun, lead: str) -> Placed | None:
         depths = self.starts.depths(run)
         numbered = self.starts.at(depths)
         if numbered and not run[0].listed:
@@ -123,7 +130,7 @@ class Replay:
         # It may answer a move that was told in words.
         return not any(root.child(move).play(mention.move) for move in root.board.legal_moves)
 
-    def _number_fixes(self, run: Run, reading: Reading) -> bool:
+    def _number_fixes(self, run: MoveRun, reading: ReplayedRun) -> bool:
         if reading.start in (self.starts.root, self.starts.given[0]):
             return True
         if self._is_lost(run[0], run[0].ply) or any(n.among_others for n in reading.start.path()):
@@ -133,10 +140,10 @@ class Replay:
         goes_on = self._previous.sure and reading.start is self.starts.tip
         return goes_on and cues.is_direct(self._gap(run))
 
-    def _gap(self, run: Run) -> str:
+    def _gap(self, run: MoveRun) -> str:
         return self._text[self._previous.end : run[0].lead]
 
-    def _begins_afresh(self, run: Run, reading: Reading) -> bool:
+    def _begins_afresh(self, run: MoveRun, reading: ReplayedRun) -> bool:
         if reading.start not in self.starts.given or not reading.reached:
             return False
         first = reading.reached[0]
@@ -148,13 +155,13 @@ class Replay:
     def _is_lost(self, mention: Mention, ply: int | None) -> bool:
         return ply in self._lost and mention.start - self._lost[ply] < MEMORY
 
-    def _lose(self, run: Run, played: int) -> None:
+    def _lose(self, run: MoveRun, played: int) -> None:
         self._lost[None] = run[-1].end
         if (ply := run[0].ply) is not None:
             for index in range(played, len(run)):
                 self._lost[ply + index + 1] = run[-1].end
 
-    def _second_thoughts(self, run: Run, placed: Placed) -> Placed:
+    def _most_charitable(self, run: MoveRun, placed: Placed) -> Placed:
         """Before a fault is found, look for any more charitable reading."""
         reading, others = placed.reading, self.starts.anywhere()
         if placed.numbered:  # A number is often one move out.
@@ -168,7 +175,7 @@ class Replay:
             return placed._replace(sure=False)
         return placed
 
-    def _record(self, run: Run, placed: Placed | None, lead: str) -> bool:
+    def _record(self, run: MoveRun, placed: Placed | None, lead: str) -> bool:
         reached = placed.reading.reached if placed else []
         played = len(reached)
         if played < len(run):
@@ -187,14 +194,16 @@ class Replay:
             self._lose(run, kept)
             if not kept:
                 return False
-        steps = [Step(m.start, m.end, n.moves[-1]) for m, n in zip(run, reached, strict=False)]
-        steps += [Step(m.start, m.end) for m in run[played:] if broken]
+        steps = [LineStep(m.start, m.end, n.moves[-1]) for m, n in zip(run, reached, strict=False)]
+        steps += [LineStep(m.start, m.end) for m in run[played:] if broken]
         start = reading.start
-        self._lines.append((Line(start.fen, start.moves, tuple(steps), placed.sure, broken), claim))
+        self._lines.append(
+            (CalculatedLine(start.fen, start.moves, tuple(steps), placed.sure, broken), claim)
+        )
         self.starts.follow(reading, beside=cues.offers_both(self._gap(run)))
         return placed.sure and played == len(run)
 
-    def _break(self, run: Run, reading: Reading, lead: str) -> tuple[Break | None, str]:
+    def _break(self, run: MoveRun, reading: ReplayedRun, lead: str) -> tuple[Break | None, str]:
         step, node = len(reading.reached), reading.tip
         if step == len(run) or not (illegal := self._illegality(run[step].move, node)):
             return None, ""
@@ -206,11 +215,13 @@ class Replay:
             return None, ""
         reason = f"{mention.move} is illegal: {illegal.reason}"
         self._faults.append(
-            Fault(Kind.ILLEGAL_MOVE, mention.start, mention.end, reason, claim, illegal.mistake)
+            TraceFault(
+                FaultKind.ILLEGAL_MOVE, mention.start, mention.end, reason, claim, illegal.mistake
+            )
         )
         return Break(node.depth + 1, step, illegal.cause, illegal.reason), claim
 
-    def _false_marks(self, run: Run, reading: Reading, lead: str) -> Iterator[Fault]:
+    def _false_marks(self, run: MoveRun, reading: ReplayedRun, lead: str) -> Iterator[TraceFault]:
         for mention, node in zip(run, reading.reached, strict=False):
             if node.bears_out(mention.mark):
                 continue
@@ -231,14 +242,14 @@ class Replay:
                 return self._text[mention.end : run[0].lead]
         return self._text[mention.end : end]
 
-    def _mended(self, line: Line) -> Line:
+    def _mended(self, line: CalculatedLine) -> CalculatedLine:
         """Return the legal part of a line whose illegal move the trace rejects."""
         assert line.broken
         self.set_aside += len(line.steps) - line.broken.step
         return replace(line, steps=line.steps[: line.broken.step], broken=None)
 
 
-def _is_no_reply(run: Run, reading: Reading, numbered: bool) -> bool:
+def _is_no_reply(run: MoveRun, reading: ReplayedRun, numbered: bool) -> bool:
     """Whether the move that fails may be an alternative, the same side's next move, or a name."""
     mention, node = run[len(reading.reached)], reading.tip
     if numbered:
@@ -247,11 +258,11 @@ def _is_no_reply(run: Run, reading: Reading, numbered: bool) -> bool:
     return bool(beside or node.passed.play(mention.move) or node.holds(mention.move))
 
 
-def _false_mark(mention: Mention, node: Node, claim: str) -> Fault:
-    kind = Kind.FALSE_MATE if mention.mark == "#" else Kind.FALSE_CHECK
+def _false_mark(mention: Mention, node: Node, claim: str) -> TraceFault:
+    kind = FaultKind.FALSE_MATE if mention.mark == "#" else FaultKind.FALSE_CHECK
     if node.is_check:
         escape = node.board.san(next(iter(node.board.legal_moves)))
         reason, mistake = f"{mention.move} is not mate: {escape} answers it", None
     else:
         reason, mistake = f"{mention.move} gives no check", Mistake.IMPOSSIBLE_GEOMETRY
-    return Fault(kind, mention.start, mention.end, reason, claim, mistake)
+    return TraceFault(kind, mention.start, mention.end, reason, claim, mistake)

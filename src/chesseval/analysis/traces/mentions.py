@@ -38,7 +38,7 @@ _NOUN = re.compile(
 )
 
 
-class Shape(NamedTuple):
+class MoveShape(NamedTuple):
     """Enough of a move to rule out most boards cheaply."""
 
     piece: chess.PieceType | None
@@ -64,13 +64,13 @@ class Mention(NamedTuple):
     """Whether it may be no more than a square's name."""
 
 
-Run = list[Mention]
+MoveRun = list[Mention]
 
 
 @lru_cache(maxsize=4096)
-def shape(move: str) -> Shape:
+def shape(move: str) -> MoveShape:
     if not (parts := _PARTS.match(move)):
-        return Shape(chess.KING, chess.BB_ALL, None)
+        return MoveShape(chess.KING, chess.BB_ALL, None)
     letter, file, rank, target = parts.groups()
     origins = chess.BB_FILES[chess.FILE_NAMES.index(file)] if file else chess.BB_ALL
     origins &= chess.BB_RANKS[int(rank) - 1] if rank else chess.BB_ALL
@@ -80,16 +80,16 @@ def shape(move: str) -> Shape:
         origins &= chess.BB_KING_ATTACKS[chess.parse_square(target)]
     unnamed = None if file and rank else chess.PAWN
     piece = chess.PIECE_SYMBOLS.index(letter.lower()) if letter else unnamed
-    return Shape(piece, origins, chess.parse_square(target))
+    return MoveShape(piece, origins, chess.parse_square(target))
 
 
-def find_runs(text: str) -> list[Run]:
+def find_runs(text: str) -> list[MoveRun]:
     """Return the text's moves, those with no words between them together."""
     return [run for joined in _joined(text) if (run := _without_squares(text, joined))]
 
 
-def _joined(text: str) -> Iterator[Run]:
-    run: Run = []
+def _joined(text: str) -> Iterator[MoveRun]:
+    run: MoveRun = []
     due: int | None = None
     for mention in map(_mention, _MOVE.finditer(text)):
         if run and not _follows(text[run[-1].end : mention.lead], mention, due):
@@ -126,7 +126,7 @@ def _mention(match: re.Match[str]) -> Mention:
     return Mention(lead, start, end, _spelled(written), mark[-1:], ply, black, listed, vague)
 
 
-def _without_squares(text: str, run: Run) -> Run:
+def _without_squares(text: str, run: MoveRun) -> MoveRun:
     """Drop the names of squares from a run's ends. Between two moves, they are moves."""
     if run[-1].vague and _NOUN.match(text, run[-1].end):
         run = run[:-1]

@@ -9,8 +9,8 @@ import chess
 from msgspec.structs import replace
 
 from chesseval.analysis.traces.cues import Sentences
-from chesseval.analysis.traces.findings import Fault, Kind, Mistake
-from chesseval.analysis.traces.mentions import Run, shape
+from chesseval.analysis.traces.findings import FaultKind, Mistake, TraceFault
+from chesseval.analysis.traces.mentions import MoveRun, shape
 
 _PIECE = re.compile(r"\b([Pp]awn|[Kk]night|[Bb]ishop|[Rr]ook|[Qq]ueen|[Kk]ing)(s?)\b")
 _SIDE = re.compile(r"\b(white|black)(?:['’]s)? \Z", re.I)
@@ -49,7 +49,7 @@ Arrival = tuple[chess.PieceType | None, chess.Square]
 """None stands for any piece."""
 
 
-class Claim(NamedTuple):
+class PieceClaim(NamedTuple):
     start: int
     end: int
     head: int
@@ -63,7 +63,7 @@ class Claim(NamedTuple):
         return is_kind and self.side in (None, board.color_at(self.square))
 
 
-def find_claims(text: str) -> Iterator[Claim]:
+def find_claims(text: str) -> Iterator[PieceClaim]:
     """Yield "the knight on f6", "the f6 knight", "White Rooks: a1, f1" and the like."""
     for word in _PIECE.finditer(text):
         piece, head = chess.PIECE_NAMES.index(word[1].lower()), word.start()
@@ -75,10 +75,12 @@ def find_claims(text: str) -> Iterator[Claim]:
         named = _SIDE.search(text, max(head - 8, 0), head)
         side, head = (named[1].lower() == "white", named.start()) if named else (None, head)
         if before:
-            yield Claim(head, word.end(), head, side, piece, chess.parse_square(before[1]))
+            yield PieceClaim(head, word.end(), head, side, piece, chess.parse_square(before[1]))
         start = head
         while place:
-            yield Claim(start, place.end(), head, side, piece, chess.parse_square(place["square"]))
+            yield PieceClaim(
+                start, place.end(), head, side, piece, chess.parse_square(place["square"])
+            )
             place = _NEXT_SQUARE.match(text, place.end()) if word[2] else None
             start = place.start("square") if place else start
 
@@ -86,10 +88,10 @@ def find_claims(text: str) -> Iterator[Claim]:
 def check_pieces(
     text: str,
     sentences: Sentences,
-    runs: list[Run],
+    runs: list[MoveRun],
     given: list[chess.Board],
-    quoted: Iterable[Claim],
-) -> tuple[int, list[Fault]]:
+    quoted: Iterable[PieceClaim],
+) -> tuple[int, list[TraceFault]]:
     """Return how many claims were checked, and the false ones.
 
     A claim may hold on any of the ``given`` boards. Nor is a piece a phantom on a square that any
@@ -113,7 +115,7 @@ def check_pieces(
     return checked + len(faults), faults
 
 
-def _moved(runs: list[Run]) -> Iterator[Arrival]:
+def _moved(runs: list[MoveRun]) -> Iterator[Arrival]:
     for move in {mention.move for run in runs for mention in run}:
         piece, _, target = shape(move)
         if target is not None:
@@ -132,7 +134,7 @@ def _told(text: str, sentences: Sentences) -> Iterator[Arrival]:
             yield from ((piece, square) for piece in named) if named else [(None, square)]
 
 
-def _fault(claim: Claim, board: chess.Board) -> Fault:
+def _fault(claim: PieceClaim, board: chess.Board) -> TraceFault:
     side = "" if claim.side is None else f"{chess.COLOR_NAMES[claim.side]} "
     piece, square = chess.piece_name(claim.piece), chess.square_name(claim.square)
     there = board.piece_at(claim.square)
@@ -140,11 +142,11 @@ def _fault(claim: Claim, board: chess.Board) -> Fault:
     if there:
         truth = f"a {chess.COLOR_NAMES[there.color]} {chess.piece_name(there.piece_type)} is there"
     reason = f"there is no {side}{piece} on {square}: {truth}"
-    kind, mistake = Kind.PHANTOM_PIECE, Mistake.PHANTOM_PIECE
-    return Fault(kind, claim.start, claim.end, reason, f"{piece} on {square}", mistake)
+    kind, mistake = FaultKind.PHANTOM_PIECE, Mistake.PHANTOM_PIECE
+    return TraceFault(kind, claim.start, claim.end, reason, f"{piece} on {square}", mistake)
 
 
-def _is_flipped(phantoms: list[Claim], board: chess.Board) -> bool:
+def _is_flipped(phantoms: list[PieceClaim], board: chess.Board) -> bool:
     """Whether one reflection of the board makes most phantoms real. One or two may be chance."""
     claims = {(claim.piece, claim.square): claim for claim in phantoms}.values()
     real = max(sum(c._replace(square=f(c.square)).holds(board) for c in claims) for f in _FLIPS)

@@ -5,8 +5,8 @@ from itertools import islice
 
 import chess
 
-from chesseval.analysis.traces.mentions import Run
-from chesseval.analysis.traces.tree import Node, Reading, read
+from chesseval.analysis.traces.mentions import MoveRun
+from chesseval.analysis.traces.tree import Node, ReplayedRun, read
 
 RECENT = 60
 """How many earlier positions are tried as a line's start."""
@@ -37,7 +37,7 @@ class Starts:
             nodes[node] = None
         self.tip = node
 
-    def follow(self, reading: Reading, *, beside: bool) -> None:
+    def follow(self, reading: ReplayedRun, *, beside: bool) -> None:
         """``beside``: only a comma or an "or" parts the line from the one before."""
         sibling = beside and reading.start is self.tip.parent
         self.visit(reading.start)
@@ -45,7 +45,7 @@ class Starts:
             node.among_others = sibling and len(reading.reached) == 1
             self.visit(node)
 
-    def is_history(self, run: Run) -> bool:
+    def is_history(self, run: MoveRun) -> bool:
         """Whether the run tells how the game came to the position."""
         ply, now = run[0].ply, self.root.board.ply()
         if ply is None or (ply >= now and self.root.board.fullmove_number > 1):
@@ -55,7 +55,7 @@ class Starts:
             return from_start > len(read(run, self.root).reached)
         return not run[0].listed and ply > 1 and all(base > ply for base in self.bases)
 
-    def depths(self, run: Run) -> list[int]:
+    def depths(self, run: MoveRun) -> list[int]:
         """Return the depths at which its number would have the run begin."""
         if (ply := run[0].ply) is None:
             return []
@@ -75,7 +75,7 @@ class Starts:
         others = (islice(reversed(self._by_depth.get(depth, {})), RECENT) for depth in depths)
         return [*on_line, *(node for nodes in others for node in nodes)]
 
-    def near(self, run: Run, *, afresh: bool) -> list[Node]:
+    def near(self, run: MoveRun, *, afresh: bool) -> list[Node]:
         """Return the likely starts of an unnumbered run, the likeliest first."""
         line = list(islice(self.tip.path(), NEAR))
         nodes = [*self.given, *line] if afresh else [*line, *self.given]

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from msgspec import Struct
 
 from chesseval.analysis.intervals import Estimate, rate
-from chesseval.analysis.traces.findings import Cause, Kind, Line, TraceCheck
+from chesseval.analysis.traces.findings import CalculatedLine, Cause, FaultKind, TraceCheck
 
 
 class Share(Struct, frozen=True):
@@ -19,7 +19,7 @@ class Share(Struct, frozen=True):
         return f"{self.count:,}/{self.of:,}" + (f", {self.rate}" if self.rate else "")
 
 
-class Tally(Struct, frozen=True):
+class TraceTally(Struct, frozen=True):
     traces: int
     illegal_lines: Share
     traces_with_illegal_lines: Share
@@ -27,8 +27,8 @@ class Tally(Struct, frozen=True):
     breaks_by_ply: dict[int, Share]
     """Of the lines that reach that ply."""
     breaks_by_cause: dict[Cause, int]
-    faults: dict[Kind, int]
-    traces_with: dict[Kind, int]
+    faults: dict[FaultKind, int]
+    traces_with: dict[FaultKind, int]
     piece_statements: int
     moves_checked: int
     moves_guessed: int
@@ -46,7 +46,7 @@ class Tally(Struct, frozen=True):
         return self.moves_checked + self.moves_unclear + self.moves_set_aside
 
 
-def calculated_lines(check: TraceCheck) -> list[Line]:
+def calculated_lines(check: TraceCheck) -> list[CalculatedLine]:
     """Return the lines that the illegal-line rate counts: each variation once, at its full length.
 
     A lone move is no line. One that is legal is easily placed and one that is not seldom can be,
@@ -70,8 +70,8 @@ class Tallier:
         self._endings: Counter[tuple[int, Cause | None]] = Counter()
         """By the lines' last ply, and by why they break there."""
         self._calculating: list[tuple[Hashable, bool]] = []
-        self._faults: Counter[Kind] = Counter()
-        self._traces_with: Counter[Kind] = Counter()
+        self._faults: Counter[FaultKind] = Counter()
+        self._traces_with: Counter[FaultKind] = Counter()
         self._counts: Counter[str] = Counter()
 
     def add(self, check: TraceCheck, group: Hashable) -> None:
@@ -93,7 +93,7 @@ class Tallier:
             self._counts["checked" if line.sure else "guessed"] += played
             self._counts["unplaced"] += len(line.steps) - played
 
-    def total(self) -> Tally:
+    def total(self) -> TraceTally:
         counts, lengths = self._counts, Counter[int]()
         broken, causes = Counter[int](), Counter[Cause]()
         for (plies, cause), lines in self._endings.items():
@@ -101,7 +101,7 @@ class Tallier:
             if cause:
                 broken[plies] += lines
                 causes[cause] += lines
-        return Tally(
+        return TraceTally(
             traces=counts["traces"],
             illegal_lines=share(list(self._lines.elements())),
             traces_with_illegal_lines=share(self._calculating),
@@ -110,8 +110,8 @@ class Tallier:
                 for ply in range(1, max(broken, default=0) + 1)
             },
             breaks_by_cause=dict(causes.most_common()),
-            faults={kind: self._faults[kind] for kind in Kind},
-            traces_with={kind: self._traces_with[kind] for kind in Kind},
+            faults={kind: self._faults[kind] for kind in FaultKind},
+            traces_with={kind: self._traces_with[kind] for kind in FaultKind},
             piece_statements=counts["pieces"],
             moves_checked=counts["checked"],
             moves_guessed=counts["guessed"],

@@ -98,7 +98,7 @@ class Node:
             return None
 
 
-class Reading(NamedTuple):
+class ReplayedRun(NamedTuple):
     """How far written moves can be played from one position."""
 
     start: Node
@@ -114,17 +114,17 @@ class Reading(NamedTuple):
         return len(self.reached), -self.misfits
 
 
-def read(run: Sequence[Mention], start: Node) -> Reading:
+def read(run: Sequence[Mention], start: Node) -> ReplayedRun:
     reached, misfits, node = [], 0, start
     for mention in run:
         if not (following := node.play(mention.move)):
             break
         reached.append(node := following)
         misfits += not node.fits(mention)
-    return Reading(start, reached, misfits)
+    return ReplayedRun(start, reached, misfits)
 
 
-def best_reading(run: Sequence[Mention], starts: Sequence[Node]) -> Reading:
+def best_reading(run: Sequence[Mention], starts: Sequence[Node]) -> ReplayedRun:
     """Return the reading that goes furthest, and of equals the first."""
     best = read(run, starts[0])
     for start in starts[1:]:

@@ -12,7 +12,7 @@ from chesseval.core.errors import UsageError
 from chesseval.core.text import count
 from chesseval.retro.certify import game_ending_with
 from chesseval.retro.explain import tries
-from chesseval.retro.lines import Line
+from chesseval.retro.lines import RetroLine
 from chesseval.retro.position import read_placement, side_name
 from chesseval.retro.search import DEFAULT_LIMITS, Limits, Solution, solve
 
@@ -82,7 +82,7 @@ def _print_endings(solution: Solution, shown: int | None) -> int:
     return proved
 
 
-def _retractions(ending: Line) -> str:
+def _retractions(ending: RetroLine) -> str:
     newest_first = enumerate(reversed(ending.spelled()))
     return " ".join(e if ply % 2 else f"-{ply // 2 + 1}.{e}" for ply, e in newest_first)
 

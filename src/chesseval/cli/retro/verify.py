@@ -36,6 +36,6 @@ def main(args: argparse.Namespace) -> int:
     return int(bool(failures))
 
 
-def inventory(listed: list[tasks.Task]) -> str:
+def inventory(listed: list[tasks.RetroTask]) -> str:
     counts = Counter((task.contract, task.tier) for task in listed)
     return "".join(f"\n  {kind:6} tier {tier}: {n}" for (kind, tier), n in sorted(counts.items()))

@@ -17,7 +17,7 @@ from chesseval.coach.index import boards
 from chesseval.coach.index.embedding import embed, load_embedder
 from chesseval.coach.index.roster import Roster
 from chesseval.coach.index.sources import SIDES, pgn_files, players_of
-from chesseval.coach.index.table import NOBODY, Contents, Table, check_writable
+from chesseval.coach.index.table import NOBODY, Contents, MoveTable, check_writable
 from chesseval.toolkit import BadGame, one_line, read_records
 
 MAX_FAULTS = 20
@@ -28,7 +28,7 @@ _STANDARD = {"", "chess", "standard", "normal", "classical", "from position"}
 
 
 @dataclass
-class Summary:
+class IndexSummary:
     games: int = 0
     moves: int = 0
     players: int = 0
@@ -44,7 +44,7 @@ def build(
     players: Sequence[str] = (),
     method: str = "bitboards",
     say: Callable[[str], None] = lambda progress: None,
-) -> Summary:
+) -> IndexSummary:
     """Index the moves of ``players``, or of everyone. An older index stays until this is whole."""
     check_writable(folder)
     files = pgn_files(paths)
@@ -75,7 +75,7 @@ class _Rows:
         self._planes, self._facts = array("Q"), array("i")
         self.titles: list[str] = []
         self.fens: list[str] = []
-        self.summary = Summary()
+        self.summary = IndexSummary()
 
     def read(self, file: Path, say: Callable[[str], None]) -> None:
         for record in read_records(file):
@@ -90,7 +90,7 @@ class _Rows:
             elif len(self.titles) % 2000 == 0:
                 say(f"{len(self.titles):,} games so far, now in {file}")
 
-    def table(self, method: str, vectors: NDArray[np.float32] | None) -> Table:
+    def table(self, method: str, vectors: NDArray[np.float32] | None) -> MoveTable:
         facts = np.frombuffer(self._facts, np.int32).reshape(-1, 4)
         order = facts[:, 0].argsort(kind="stable")
         move, rights, player, game = facts[order].T
@@ -99,7 +99,7 @@ class _Rows:
         ranking = (-moves).argsort(kind="stable")
         renumber = np.append(ranking.argsort(), NOBODY).astype(np.int32)  # NOBODY indexes the last.
         players = [self._players[number] for number in ranking if moves[number]]
-        return Table(
+        return MoveTable(
             Contents(method, players, self.titles),
             move.astype(np.uint32),
             planes,

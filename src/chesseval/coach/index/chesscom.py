@@ -15,7 +15,7 @@ from urllib.request import HTTPRedirectHandler, Request, build_opener
 import msgspec
 
 from chesseval import DataUnavailable, UsageError
-from chesseval.toolkit import one_line, replacing
+from chesseval.toolkit import atomic_write, one_line
 
 TRIES = 6
 TIMEOUT = 60
@@ -36,7 +36,7 @@ class _Archives(msgspec.Struct):
     archives: list[str]
 
 
-class _Game(msgspec.Struct):
+class _ArchivedGame(msgspec.Struct):
     pgn: str = "*"  # Bughouse games have none.
     rules: str = "chess"
 
@@ -46,7 +46,7 @@ class _Game(msgspec.Struct):
 
 
 class _Month(msgspec.Struct):
-    games: list[_Game]
+    games: list[_ArchivedGame]
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -86,7 +86,7 @@ class ChessCom:
             path = whole if month < f"{datetime.now(UTC) - SETTLING:%Y-%m}" else unfinished
             self._say(f"fetching {user} {month}")
             games = self._get(f"{user}/games/{month.replace('-', '/')}", _Month).games
-            with replacing(path) as file:
+            with atomic_write(path) as file:
                 file.write("".join(game.text() for game in games).encode())
             if path == unfinished:
                 return unfinished

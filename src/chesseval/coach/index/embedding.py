@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chesseval import DataUnavailable
-from chesseval.coach.index.table import Table
+from chesseval.coach.index.table import MoveTable
 from chesseval.toolkit import Embedder
 
 NEIGHBOURS = 100
@@ -33,7 +33,7 @@ def embed(embedder: Embedder, fens: list[str], say: Callable[[str], None]) -> ND
 
 
 class FenEmbeddings:
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: MoveTable) -> None:
         self._embedder, self._player = load_embedder(), table.player
         self._index = _faiss().IndexFlatIP(table.vectors.shape[1])
         self._index.add(table.vectors)

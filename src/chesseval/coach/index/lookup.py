@@ -27,11 +27,11 @@ class GameIndex:
     """An index that ``chesseval coach index`` built. Any thread may query it."""
 
     def __init__(self, folder: Path) -> None:
-        from chesseval.coach.index.search import Search
-        from chesseval.coach.index.table import Table
+        from chesseval.coach.index.search import IndexSearch
+        from chesseval.coach.index.table import MoveTable
 
-        table = Table.load(Path(folder))
-        self._search, self._roster = Search(table), Roster(table.contents.players)
+        table = MoveTable.load(Path(folder))
+        self._search, self._roster = IndexSearch(table), Roster(table.contents.players)
         self.players = [spellings[0] for spellings in table.contents.players]
         """Those with the most moves come first."""
 

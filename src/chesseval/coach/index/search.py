@@ -7,15 +7,15 @@ from numpy.typing import NDArray
 from chesseval.coach.index import boards
 from chesseval.coach.index.embedding import FenEmbeddings
 from chesseval.coach.index.lookup import Precedent
-from chesseval.coach.index.table import Table
+from chesseval.coach.index.table import MoveTable
 
 NEIGHBOURS = 5000
 FADING = 3
 """A neighbour's weight falls by a factor of e for each so many squares that differ."""
 
 
-class Search:
-    def __init__(self, table: Table) -> None:
+class IndexSearch:
+    def __init__(self, table: MoveTable) -> None:
         self._table = table
         self._embeddings = FenEmbeddings(table) if table.contents.method == "minilm" else None
 
@@ -48,7 +48,7 @@ class Search:
 class _Neighbours:
     """Some rows of the table, as seen from one position."""
 
-    def __init__(self, table: Table, board: chess.Board, rows: NDArray[np.intp]) -> None:
+    def __init__(self, table: MoveTable, board: chess.Board, rows: NDArray[np.intp]) -> None:
         self.codes = table.move[rows]
         self._titles, self._games = table.contents.games, table.game[rows]
         self._changed = _changed(table.planes[:, rows], board)

@@ -32,14 +32,14 @@ def pgn_files(paths: Iterable[Path]) -> list[Path]:
 
 def players_of(files: Iterable[Path]) -> list[list[str]]:
     """Return each player's spellings, the commonest first. This reads tags, so it is quick."""
-    census = _Census()
+    census = _PlayerCounts()
     for file in files:
         for record in read_records(file):
             census.add(record.tags)
     return group((name for name, _ in census.games.most_common()), census.apart)
 
 
-class _Census:
+class _PlayerCounts:
     """What the tags say about whether names that fit are one person's."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chesseval import UsageError
-from chesseval.toolkit import replacing
+from chesseval.toolkit import atomic_write
 
 FORMAT = 1
 FILE = "chesseval-index.npz"
@@ -28,7 +28,7 @@ class Contents(msgspec.Struct):
 
 
 @dataclass
-class Table:
+class MoveTable:
     """Rows are sorted by move, which puts Black's before White's."""
 
     contents: Contents
@@ -44,11 +44,11 @@ class Table:
     def save(self, folder: Path) -> None:
         contents = np.frombuffer(msgspec.json.encode(self.contents), np.uint8)
         arrays: dict[str, Any] = vars(self) | {"contents": contents, "format": FORMAT}
-        with replacing(folder / FILE) as file:
+        with atomic_write(folder / FILE) as file:
             np.savez(file, allow_pickle=False, **arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "Table":
+    def load(cls, folder: Path) -> "MoveTable":
         if not (folder / FILE).is_file():
             raise UsageError(f"{folder} is not a game index: `chesseval coach index` builds one")
         try:

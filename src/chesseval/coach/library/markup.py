@@ -34,7 +34,7 @@ def plain(text: str) -> str:
 
 
 def from_html(html: str) -> list[Paragraph]:
-    reader = _Reader()
+    reader = _HtmlReader()
     # The parser raises on an unknown <![section and on a huge number. And its close() takes
     # quadratic time over a tag that never ends, so a last paragraph flushes it instead.
     reader.feed(re.sub(r"&#\d{20,};?", "", html.replace("<![", "<! [")) + "\n<p>")
@@ -54,7 +54,7 @@ def from_markdown(text: str) -> list[Paragraph]:
     return from_html(markdown.renderer.render(tokens, markdown.options, {}))
 
 
-class _Reader(HTMLParser):
+class _HtmlReader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.paragraphs: list[Paragraph] = []

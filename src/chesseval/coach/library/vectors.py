@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from chesseval import DataUnavailable
 from chesseval.coach.notes import Passage
-from chesseval.toolkit import Embedder, replacing
+from chesseval.toolkit import Embedder, atomic_write
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FORMAT = 1
@@ -39,7 +39,7 @@ def embed_passages(passages: Sequence[Passage]) -> Any:
     path = user_cache_path("chesseval") / f"library-{FORMAT}" / key
     if not (rows := _stored(path)):
         rows = _embed_by_length(texts).astype("<f4").tobytes()
-        with suppress(OSError), replacing(path) as file:  # Without a cache it is only slower.
+        with suppress(OSError), atomic_write(path) as file:  # Without a cache it is only slower.
             file.write(hashlib.sha256(rows).digest() + rows)
     return numpy.frombuffer(rows, "<f4").reshape(len(texts), -1)
 

@@ -31,7 +31,7 @@ class _Page(Struct):
     index: int = 0
 
 
-class _Result(Struct):
+class _SearchResult(Struct):
     url: str
     title: str | None = None
     content: str | None = None
@@ -97,5 +97,5 @@ class Tavily(Service):
         return {"method": "POST", "json": search, "headers": headers}
 
     def found_in(self, body: dict[str, Any]) -> Iterable[Passage]:
-        results = msgspec.convert(body["results"], list[_Result])
+        results = msgspec.convert(body["results"], list[_SearchResult])
         return [Passage(hit.title or hit.url, hit.url, hit.content or "") for hit in results]

@@ -8,16 +8,16 @@ import msgspec
 from msgspec import Struct
 
 from chesseval import UsageError
-from chesseval.coach.tuning.pairs import Pair
-from chesseval.coach.tuning.scores import Scores
-from chesseval.toolkit import replacing
+from chesseval.coach.tuning.pairs import TrainingPair
+from chesseval.coach.tuning.scores import HeldOutScores
+from chesseval.toolkit import atomic_write
 
 CONFIG = "adapter_config.json"
 WEIGHTS = "adapter_model.safetensors"
 RECORD = "training.json"
 
 
-class Recipe(Struct, frozen=True):
+class TrainingSettings(Struct, frozen=True):
     model: str
     epochs: int
     batch_size: int
@@ -25,7 +25,7 @@ class Recipe(Struct, frozen=True):
     rank: int
     seed: int
 
-    def batches(self, pairs: list[Pair]) -> Iterator[list[Pair]]:
+    def batches(self, pairs: list[TrainingPair]) -> Iterator[list[TrainingPair]]:
         for start in range(0, len(pairs), self.batch_size):
             yield pairs[start : start + self.batch_size]
 
@@ -33,7 +33,7 @@ class Recipe(Struct, frozen=True):
 class Training(Struct, kw_only=True):
     format: str = "chesseval-adapter"
     version: int = 1
-    recipe: Recipe
+    recipe: TrainingSettings
     prompt: str
     player: str | None
     pairs: int
@@ -41,8 +41,8 @@ class Training(Struct, kw_only=True):
     """Pairs that it has been shown, over all epochs."""
     familiar: int
     """Held-out prompts that also occur in training, as openings do."""
-    before: Scores
-    after: Scores | None = None
+    before: HeldOutScores
+    after: HeldOutScores | None = None
     """None if the command was interrupted."""
 
     def as_json(self) -> bytes:
@@ -67,5 +67,5 @@ def save_adapter(folder: Path, save: Callable[[Path], None], training: Training)
 
 
 def save_record(folder: Path, training: Training) -> None:
-    with replacing(folder / RECORD) as file:
+    with atomic_write(folder / RECORD) as file:
         file.write(training.as_json())

@@ -11,9 +11,9 @@ import msgspec
 from msgspec import Struct
 
 from chesseval import UsageError
-from chesseval.coach.tuning.pairs import Pair, Split
+from chesseval.coach.tuning.pairs import Split, TrainingPair
 from chesseval.coach.tuning.prompts import turns
-from chesseval.toolkit import one_line, parse_move, read_json_lines, replacing
+from chesseval.toolkit import atomic_write, one_line, parse_move, read_json_lines
 
 RECORD = "pairs.jsonl"
 FORMAT = "chesseval-pairs"
@@ -43,7 +43,7 @@ def write_pairs(folder: Path, header: Header, split: Split) -> list[Path]:
     files = _files(header, split)
     with ExitStack() as stack:  # Files of two splits must not mix, so all are complete first.
         for name, rows in files.items():
-            file = stack.enter_context(replacing(folder / name))
+            file = stack.enter_context(atomic_write(folder / name))
             file.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
     return [folder / name for name in files]
 
@@ -78,15 +78,15 @@ def _files(header: Header | None, split: Split) -> dict[str, Iterable[object]]:
     }
 
 
-def _own(pairs: list[Pair], *, held_out: bool) -> Iterator[object]:
+def _own(pairs: list[TrainingPair], *, held_out: bool) -> Iterator[object]:
     return (msgspec.structs.asdict(pair) | {"held_out": held_out} for pair in pairs)
 
 
-def _chat(pair: Pair) -> object:
+def _chat(pair: TrainingPair) -> object:
     return {"messages": [*turns(pair.prompt), {"role": "assistant", "content": pair.move}]}
 
 
-def _completion(pair: Pair) -> object:
+def _completion(pair: TrainingPair) -> object:
     return {"prompt": pair.request.as_text(), "completion": f" {pair.move}"}
 
 
@@ -102,9 +102,9 @@ def _header(path: Path, lines: Iterator[tuple[int, dict[str, Any]]]) -> Header:
         raise UsageError(f"{path}:{number}: {one_line(str(error))}") from None
 
 
-def _pair(row: dict[str, Any], where: str) -> Pair:
+def _pair(row: dict[str, Any], where: str) -> TrainingPair:
     try:
-        pair = msgspec.convert(row, Pair)
+        pair = msgspec.convert(row, TrainingPair)
         parse_move(pair.move, chess.Board(pair.fen))
     except ValueError as error:
         raise UsageError(f"{where}: {one_line(str(error))}") from None

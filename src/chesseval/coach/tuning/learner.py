@@ -11,8 +11,8 @@ import torch
 import transformers
 
 from chesseval import ChessevalError, UsageError
-from chesseval.coach.tuning.adapter import Recipe
-from chesseval.coach.tuning.pairs import Pair
+from chesseval.coach.tuning.adapter import TrainingSettings
+from chesseval.coach.tuning.pairs import TrainingPair
 from chesseval.coach.tuning.prompts import MAX_TOKENS, turns
 from chesseval.toolkit import one_line
 
@@ -24,7 +24,7 @@ WARM_UP = 0.05
 class Learner:
     """A new adapter changes nothing, so until it has learnt, this is the base model."""
 
-    def __init__(self, recipe: Recipe, device: str | None) -> None:
+    def __init__(self, recipe: TrainingSettings, device: str | None) -> None:
         self._recipe = recipe
         self._device = device or ("cuda" if torch.cuda.is_available() else "cpu")
         try:
@@ -48,7 +48,7 @@ class Learner:
         )
         return tokenizer, peft.get_peft_model(base, lora).to(self._device)
 
-    def learn(self, pairs: list[Pair]) -> Iterator[tuple[int, float]]:
+    def learn(self, pairs: list[TrainingPair]) -> Iterator[tuple[int, float]]:
         """Take a step for each batch, and yield its size and its loss a token."""
         recipe = self._recipe
         steps = recipe.epochs * math.ceil(len(pairs) / recipe.batch_size)
@@ -71,14 +71,14 @@ class Learner:
             optimizer.zero_grad()
             yield len(batch), loss.item()
 
-    def loss(self, batch: Sequence[Pair]) -> tuple[float, int]:
+    def loss(self, batch: Sequence[TrainingPair]) -> tuple[float, int]:
         """Return the summed loss over the moves' tokens, in nats, and how many those are."""
         self._model.eval()
         with torch.no_grad():
             total, tokens = self._loss(batch)
         return total.item(), tokens
 
-    def replies(self, batch: Sequence[Pair]) -> list[str]:
+    def replies(self, batch: Sequence[TrainingPair]) -> list[str]:
         """Decode greedily, with nothing to hold the model to legal moves."""
         self._model.eval()
         ids, mask = self._padded([self.encode(pair)[0] for pair in batch])
@@ -95,7 +95,7 @@ class Learner:
     def save(self, folder: Path) -> None:
         self._model.save_pretrained(str(folder), save_embedding_layers=False)
 
-    def encode(self, pair: Pair) -> tuple[list[int], list[int]]:
+    def encode(self, pair: TrainingPair) -> tuple[list[int], list[int]]:
         """Return the prompt's tokens, as ``hf/`` gives them, and those of the move and its end."""
         tokenizer = self._tokenizer
         if chat := bool(tokenizer.chat_template):
@@ -110,12 +110,12 @@ class Learner:
         )
         return prompt, [*whole[len(prompt) :], tokenizer.eos_token_id]
 
-    def _epochs(self, pairs: list[Pair]) -> Iterator[list[Pair]]:
+    def _epochs(self, pairs: list[TrainingPair]) -> Iterator[list[TrainingPair]]:
         rng = random.Random(self._recipe.seed)
         for _ in range(self._recipe.epochs):
             yield from self._recipe.batches(rng.sample(pairs, len(pairs)))
 
-    def _loss(self, batch: Sequence[Pair]) -> tuple[torch.Tensor, int]:
+    def _loss(self, batch: Sequence[TrainingPair]) -> tuple[torch.Tensor, int]:
         """Rows are padded on the left, so only the last few positions need logits."""
         encoded = list(map(self.encode, batch))
         ids, mask = self._padded([prompt + move[:-1] for prompt, move in encoded])

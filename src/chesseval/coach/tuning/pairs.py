@@ -22,7 +22,7 @@ MAX_PAIRS = 5_000_000
 _TAGS = {chess.WHITE: "White", chess.BLACK: "Black"}
 
 
-class Pair(Struct, frozen=True):
+class TrainingPair(Struct, frozen=True):
     game: str
     fen: str
     prompt: str
@@ -35,15 +35,15 @@ class Pair(Struct, frozen=True):
 
 
 class Split(Struct, frozen=True):
-    train: list[Pair]
-    test: list[Pair]
+    train: list[TrainingPair]
+    test: list[TrainingPair]
 
 
 class Harvest:
     """The pairs of each distinct game. A game is its moves, for its tags differ between files."""
 
     def __init__(self, player: str | None, *, history: bool) -> None:
-        self.games: dict[str, list[Pair]] = {}
+        self.games: dict[str, list[TrainingPair]] = {}
         self.names = Counter[str]()
         """The spellings that were taken for the player."""
         self.repeated = 0
@@ -78,7 +78,7 @@ class Harvest:
         cut = min(max(round(held_out * len(keys)), 1), len(keys) - 1)
         return Split(self._shuffled(keys[cut:], rng), self._shuffled(keys[:cut], rng))
 
-    def _shuffled(self, keys: list[str], rng: random.Random) -> list[Pair]:
+    def _shuffled(self, keys: list[str], rng: random.Random) -> list[TrainingPair]:
         pairs = [pair for key in keys for pair in self.games[key]]
         rng.shuffle(pairs)
         return pairs
@@ -113,7 +113,7 @@ def _key(game: chess.pgn.Game) -> str:
 
 def _pairs(
     game: chess.pgn.Game, key: str, sides: Iterable[chess.Color], *, history: bool
-) -> Iterator[Pair]:
+) -> Iterator[TrainingPair]:
     board, score = game.board(), list[str]()
     for move in game.mainline_moves():
         if board.turn == chess.WHITE:
@@ -121,5 +121,5 @@ def _pairs(
         fen = board.fen() if board.turn in sides else None
         san = board.san_and_push(move)
         if fen:
-            yield Pair(key, fen, " ".join(score) if history else fen, san)
+            yield TrainingPair(key, fen, " ".join(score) if history else fen, san)
         score.append(san)

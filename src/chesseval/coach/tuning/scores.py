@@ -6,30 +6,30 @@ import chess
 from msgspec import Struct
 
 from chesseval import read_move
-from chesseval.coach.tuning.pairs import Pair
+from chesseval.coach.tuning.pairs import TrainingPair
 from chesseval.toolkit import out_of, parse_move
 
 
-class Share(Struct, frozen=True):
+class Proportion(Struct, frozen=True):
     count: int
     text: str
     """With a 95% interval that takes each game as one observation."""
 
     @classmethod
-    def of(cls, pairs: list[Pair], hits: list[bool]) -> Self:
+    def of(cls, pairs: list[TrainingPair], hits: list[bool]) -> Self:
         return cls(sum(hits), out_of(zip((pair.game for pair in pairs), hits, strict=True)))
 
 
-class Scores(Struct, frozen=True):
+class HeldOutScores(Struct, frozen=True):
     pairs: int
     loss_per_token: float
     """In nats, over the move's tokens and the one that ends the reply."""
     loss_per_move: float
-    legal: Share
-    as_played: Share
+    legal: Proportion
+    as_played: Proportion
 
     @classmethod
-    def of(cls, pairs: list[Pair], replies: list[str], loss: float, tokens: int) -> Self:
+    def of(cls, pairs: list[TrainingPair], replies: list[str], loss: float, tokens: int) -> Self:
         boards = [chess.Board(pair.fen) for pair in pairs]
         moves = list(map(_move, replies, boards))
         played = map(parse_move, (pair.move for pair in pairs), boards)
@@ -37,8 +37,8 @@ class Scores(Struct, frozen=True):
             len(pairs),
             round(loss / tokens, 4),
             round(loss / len(pairs), 4),
-            legal=Share.of(pairs, [move is not None for move in moves]),
-            as_played=Share.of(pairs, [a == b for a, b in zip(moves, played, strict=True)]),
+            legal=Proportion.of(pairs, [move is not None for move in moves]),
+            as_played=Proportion.of(pairs, [a == b for a, b in zip(moves, played, strict=True)]),
         )
 
     def column(self) -> dict[str, str]:

@@ -50,7 +50,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from chesseval.coach.tuning.adapter import Recipe, prepare
+    from chesseval.coach.tuning.adapter import TrainingSettings, prepare
     from chesseval.coach.tuning.folder import read_pairs
 
     if not all(map(find_spec, ("torch", "transformers", "peft"))):
@@ -60,7 +60,9 @@ def main(args: argparse.Namespace) -> int:
     from chesseval.coach.tuning.training import train
 
     model = _source(args.model)
-    recipe = Recipe(model, args.epochs, args.batch_size, args.learning_rate, args.rank, args.seed)
+    recipe = TrainingSettings(
+        model, args.epochs, args.batch_size, args.learning_rate, args.rank, args.seed
+    )
     try:
         training = train(recipe, header, split, args.out, args.device)
     except (RuntimeError, IndexError) as error:  # Out of memory, or past the model's context.

@@ -8,16 +8,18 @@ from statistics import fmean
 
 from msgspec.structs import replace
 
-from chesseval.coach.tuning.adapter import Recipe, Training, save_adapter, save_record
+from chesseval.coach.tuning.adapter import Training, TrainingSettings, save_adapter, save_record
 from chesseval.coach.tuning.folder import Header
 from chesseval.coach.tuning.learner import Learner
-from chesseval.coach.tuning.pairs import Pair, Split
-from chesseval.coach.tuning.scores import Scores
+from chesseval.coach.tuning.pairs import Split, TrainingPair
+from chesseval.coach.tuning.scores import HeldOutScores
 
 PROGRESS_SECONDS = 10
 
 
-def train(recipe: Recipe, header: Header, split: Split, out: Path, device: str | None) -> Training:
+def train(
+    recipe: TrainingSettings, header: Header, split: Split, out: Path, device: str | None
+) -> Training:
     """Ctrl-C keeps whatever has been learnt. The record then has no ``after``."""
     learner, known = Learner(recipe, device), {pair.prompt for pair in split.train}
     training = Training(
@@ -46,15 +48,17 @@ def train(recipe: Recipe, header: Header, split: Split, out: Path, device: str |
     return training
 
 
-def _teach(learner: Learner, pairs: list[Pair], training: Training) -> None:
-    progress = _Progress("training", len(pairs) * training.recipe.epochs)
+def _teach(learner: Learner, pairs: list[TrainingPair], training: Training) -> None:
+    progress = _TrainingLog("training", len(pairs) * training.recipe.epochs)
     for size, loss in learner.learn(pairs):
         training.learnt += size
         progress.advance(size, loss)
 
 
-def _measure(learner: Learner, recipe: Recipe, pairs: list[Pair], when: str) -> Scores:
-    progress = _Progress(f"measuring {when}", len(pairs))
+def _measure(
+    learner: Learner, recipe: TrainingSettings, pairs: list[TrainingPair], when: str
+) -> HeldOutScores:
+    progress = _TrainingLog(f"measuring {when}", len(pairs))
     pairs = sorted(pairs, key=lambda pair: len(pair.prompt))  # For less padding.
     replies, loss, tokens = [], 0.0, 0
     # Without gradients, a larger batch fits.
@@ -63,10 +67,10 @@ def _measure(learner: Learner, recipe: Recipe, pairs: list[Pair], when: str) -> 
         loss, tokens = loss + batch_loss, tokens + batch_tokens
         replies += learner.replies(batch)
         progress.advance(len(batch), batch_loss / batch_tokens)
-    return Scores.of(pairs, replies, loss, tokens)
+    return HeldOutScores.of(pairs, replies, loss, tokens)
 
 
-class _Progress:
+class _TrainingLog:
     """Whole lines, which read as well in a log as on a terminal."""
 
     def __init__(self, stage: str, total: int) -> None:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from chesseval import Model, ProviderError, Reply, Request, Stop
 from chesseval.coach.notes import Passage
-from chesseval.toolkit import Courier, json_object, one_line, split_thinking
+from chesseval.toolkit import FallbackSender, json_object, one_line, split_thinking
 
 MOST_TRIES = 5
 """Replies that are bought for one answer, over all runs."""
@@ -41,31 +41,31 @@ class Support(StrEnum):
     UNVERIFIED = "unverified"  # The judge says that it is supported, but its quote is nowhere.
 
 
-class Claim(Struct, frozen=True):
+class AnswerClaim(Struct, frozen=True):
     text: str
     support: Support
     quote: str = ""
 
 
-class Judgement(Struct, frozen=True):
-    claims: tuple[Claim, ...] = ()
+class ClaimJudgement(Struct, frozen=True):
+    claims: tuple[AnswerClaim, ...] = ()
     failure: str = ""
     """Why the judge gave nothing usable, if so."""
 
 
-class _Mark(Struct):
+class _ClaimMark(Struct):
     claim: str
     supported: bool
     quote: str | None = None
 
 
-class _Marks(Struct):
-    claims: list[_Mark]
+class _ClaimMarks(Struct):
+    claims: list[_ClaimMark]
 
 
 async def consult(
-    judge: Model, courier: Courier, question: str, answer: str, passages: list[Passage]
-) -> Judgement:
+    judge: Model, courier: FallbackSender, question: str, answer: str, passages: list[Passage]
+) -> ClaimJudgement:
     """Buy one judgement at most. A failed call is not raised, for it is not the model's."""
     request = _request(judge, question, answer, passages)
     try:
@@ -75,34 +75,34 @@ async def consult(
             if not (judgement.failure and judge.calls[-1].cached):
                 break
     except ProviderError as error:
-        return Judgement(failure=one_line(str(error)))
+        return ClaimJudgement(failure=one_line(str(error)))
     return judgement
 
 
-def read_judgement(reply: Reply, answer: str, passages: list[Passage]) -> Judgement:
+def read_judgement(reply: Reply, answer: str, passages: list[Passage]) -> ClaimJudgement:
     if reply.stop is not Stop.DONE:
-        return Judgement(failure=f"its reply was {reply.stop}")
+        return ClaimJudgement(failure=f"its reply was {reply.stop}")
     try:
         fields = json_object(split_thinking(reply.text)[1], "claims")
-        marks = msgspec.convert(fields, _Marks, strict=False).claims
+        marks = msgspec.convert(fields, _ClaimMarks, strict=False).claims
     except (msgspec.ValidationError, UnicodeError):
-        return Judgement(failure="its reply is not the JSON that was asked for")
+        return ClaimJudgement(failure="its reply is not the JSON that was asked for")
     said, by_claim = _bare(answer), {_bare(mark.claim): mark for mark in marks}
     if not all(claim and claim in said for claim in by_claim):
-        return Judgement(failure="it listed a claim that is not in the answer")
+        return ClaimJudgement(failure="it listed a claim that is not in the answer")
     if any(by_claim[_bare(mark.claim)].supported != mark.supported for mark in marks):
-        return Judgement(failure="it judged one claim both ways")
+        return ClaimJudgement(failure="it judged one claim both ways")
     sources = [_bare(f"{passage.title}: {passage.text}") for passage in passages]
-    return Judgement(tuple(_checked(mark, sources) for mark in by_claim.values()))
+    return ClaimJudgement(tuple(_checked(mark, sources) for mark in by_claim.values()))
 
 
-def _checked(mark: _Mark, sources: list[str]) -> Claim:
+def _checked(mark: _ClaimMark, sources: list[str]) -> AnswerClaim:
     if not mark.supported:
-        return Claim(mark.claim, Support.UNSUPPORTED)
+        return AnswerClaim(mark.claim, Support.UNSUPPORTED)
     quote = _bare(mark.quote or "")
     if len(quote) >= LEAST_QUOTE and any(quote in source for source in sources):
-        return Claim(mark.claim, Support.SUPPORTED, mark.quote or "")
-    return Claim(mark.claim, Support.UNVERIFIED)
+        return AnswerClaim(mark.claim, Support.SUPPORTED, mark.quote or "")
+    return AnswerClaim(mark.claim, Support.UNVERIFIED)
 
 
 def _bare(text: str) -> str:

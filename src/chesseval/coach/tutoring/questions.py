@@ -11,7 +11,7 @@ from chesseval.coach.notes import Route
 _CATEGORIES = {Route.TUTOR: "Tutor", Route.MOVE: "Move", Route.DECLINE: "Not chess"}
 
 
-class Question(Struct, frozen=True):
+class TutorQuestion(Struct, frozen=True):
     id: str
     kind: str
     route: Route
@@ -29,6 +29,6 @@ class Question(Struct, frozen=True):
         )
 
 
-def shipped_questions() -> list[Question]:
+def shipped_questions() -> list[TutorQuestion]:
     lines = Path(__file__).with_name("questions.jsonl").read_bytes()
-    return msgspec.json.Decoder(Question).decode_lines(lines)
+    return msgspec.json.Decoder(TutorQuestion).decode_lines(lines)

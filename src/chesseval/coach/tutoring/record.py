@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from chesseval.coach.notes import Route
-from chesseval.coach.tutoring.judge import Claim, Judgement, Support
+from chesseval.coach.tutoring.judge import AnswerClaim, ClaimJudgement, Support
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class TutorRecord(Struct, frozen=True, kw_only=True):
     route: Route
     in_primer: bool
     seated: bool
@@ -17,9 +17,9 @@ class Record(Struct, frozen=True, kw_only=True):
     cites: bool
     judge: str | None = None
     """None if the run has no judge."""
-    judgement: Judgement | None = None
+    judgement: ClaimJudgement | None = None
     """None if there was no tutor's answer to judge."""
 
-    def claims(self, support: Support | None = None) -> list[Claim]:
+    def claims(self, support: Support | None = None) -> list[AnswerClaim]:
         claims = self.judgement.claims if self.judgement else ()
         return [claim for claim in claims if support in (None, claim.support)]

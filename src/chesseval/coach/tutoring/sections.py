@@ -9,24 +9,24 @@ import msgspec
 from chesseval import Outcome, Result, Section
 from chesseval.coach.notes import Route
 from chesseval.coach.tutoring.judge import Support
-from chesseval.coach.tutoring.record import Record
+from chesseval.coach.tutoring.record import TutorRecord
 from chesseval.toolkit import count, out_of
 
 _NO_REPLY = "no reply"
 
 
-class _Case(NamedTuple):
+class _TutorResult(NamedTuple):
     result: Result
-    record: Record
+    record: TutorRecord
 
 
 def sections(results: list[Result]) -> list[Section]:
     answered = [result for result in results if result.outcome is not Outcome.ERROR]
-    cases = [_Case(result, msgspec.convert(result.data, Record)) for result in answered]
+    cases = [_TutorResult(result, msgspec.convert(result.data, TutorRecord)) for result in answered]
     return [_routing(results, cases), _faithfulness(results, cases)] if cases else []
 
 
-def _routing(results: list[Result], cases: list[_Case]) -> Section:
+def _routing(results: list[Result], cases: list[_TutorResult]) -> Section:
     went = Counter((result.expected, result.answer or _NO_REPLY) for result in results)
     routes = [route.value for route in Route]
     columns = routes + [_NO_REPLY] * (len(cases) < len(results))
@@ -42,7 +42,7 @@ def _routing(results: list[Result], cases: list[_Case]) -> Section:
     return Section("Routing", [header, *rows], notes, {"routes": table})
 
 
-def _faithfulness(results: list[Result], cases: list[_Case]) -> Section:
+def _faithfulness(results: list[Result], cases: list[_TutorResult]) -> Section:
     tutored = [case for case in cases if case.result.expected == case.record.route == Route.TUTOR]
     due = sum(result.expected == Route.TUTOR for result in results)
     citing = sum(record.cites for _, record in tutored)
@@ -67,7 +67,7 @@ def _faithfulness(results: list[Result], cases: list[_Case]) -> Section:
     return Section("Faithfulness", [header, *rows], notes, data)
 
 
-def _row(cases: list[_Case]) -> list[str]:
+def _row(cases: list[_TutorResult]) -> list[str]:
     claims = [
         (result.group, claim.support is Support.SUPPORTED)
         for result, record in cases
@@ -77,7 +77,7 @@ def _row(cases: list[_Case]) -> list[str]:
     return [f"{_judged(cases)}/{len(cases)}", out_of(claims) if claims else "-", *others]
 
 
-def _caveats(cases: list[_Case]) -> Iterator[str]:
+def _caveats(cases: list[_TutorResult]) -> Iterator[str]:
     if unverified := _claims(cases, Support.UNVERIFIED):
         most, claims = unverified + _claims(cases, Support.SUPPORTED), _claims(cases)
         yield (
@@ -95,14 +95,14 @@ def _caveats(cases: list[_Case]) -> Iterator[str]:
         yield f"{count(unsourced, 'answer')} had no passage, and so no support."
 
 
-def _claims(cases: list[_Case], support: Support | None = None) -> int:
+def _claims(cases: list[_TutorResult], support: Support | None = None) -> int:
     return sum(len(record.claims(support)) for _, record in cases)
 
 
-def _failures(cases: list[_Case]) -> list[str]:
+def _failures(cases: list[_TutorResult]) -> list[str]:
     judgements = filter(None, (record.judgement for _, record in cases))
     return [judgement.failure for judgement in judgements if judgement.failure]
 
 
-def _judged(cases: list[_Case]) -> int:
+def _judged(cases: list[_TutorResult]) -> int:
     return sum(record.judgement is not None for _, record in cases) - len(_failures(cases))

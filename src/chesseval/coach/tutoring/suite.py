@@ -26,9 +26,9 @@ from chesseval.coach.notes import Notes, Route
 from chesseval.coach.tutor import UNSOURCED
 from chesseval.coach.tutoring.judge import consult
 from chesseval.coach.tutoring.questions import shipped_questions
-from chesseval.coach.tutoring.record import Record
+from chesseval.coach.tutoring.record import TutorRecord
 from chesseval.coach.tutoring.sections import sections
-from chesseval.toolkit import Courier, question, split_thinking
+from chesseval.toolkit import FallbackSender, request_for, split_thinking
 
 JUDGE = "tutor-judge"
 """Calls are told apart by name, so even a model that judges itself has one of its own."""
@@ -55,7 +55,7 @@ class Tutoring(Suite):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._courier = Courier(0) if settings.batch else Courier()
+        self._courier = FallbackSender(0) if settings.batch else FallbackSender()
         # Without folders or addresses, so that runs on two machines are alike.
         self._judge = settings.judge and PurePath(settings.judge.partition(",")[0].strip()).name
 
@@ -83,7 +83,7 @@ class Tutoring(Suite):
             judge = model.other(self.other_models[0])
             judgement = await consult(judge, self._courier, item.prompt, answer, notes.sources)
         cited = {int(number) for number in re.findall(r"\[(\d{1,4})[\],]", answer)}
-        record = Record(
+        record = TutorRecord(
             route=notes.route,
             in_primer=item.data["in_primer"],
             seated=seated,
@@ -112,7 +112,7 @@ class Tutoring(Suite):
 
 async def _coached(item: Item, model: Model) -> tuple[Reply, bool]:
     """Return a reply that tells its route, and whether the model had to be seated for that."""
-    request = question(item, model)
+    request = request_for(item, model)
     if model.is_agent:
         reply = await model.ask(request)
         if Notes.of(reply).route:

@@ -25,7 +25,7 @@ class Source(Passage, frozen=True):
     link: str | None
 
 
-class Answer(Struct, rename="camel"):
+class CoachAnswer(Struct, rename="camel"):
     text: str
     route: str | None
     sources: list[Source]
@@ -42,7 +42,7 @@ class Exchange(Struct):
     """Of the board when the question was asked."""
     moment: str
     """That position in words, such as "after 2... Nc6"."""
-    answer: Answer | None = None
+    answer: CoachAnswer | None = None
     error: str | None = None
 
 
@@ -66,9 +66,9 @@ class Chat:
         return self.exchanges[-1], request
 
 
-def answer_of(attempt: Attempt) -> Answer:
+def answer_of(attempt: Attempt) -> CoachAnswer:
     notes = Notes.of(attempt.reply)
-    return Answer(
+    return CoachAnswer(
         text=_clipped(attempt.text.strip()),
         route=notes.route,
         sources=[Source(p.title, p.source, _clipped(p.text), _link(p)) for p in notes.sources],

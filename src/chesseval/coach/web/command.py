@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from chesseval.toolkit import number, whole_number
 
 if TYPE_CHECKING:
-    from chesseval.coach.web.sitting import Sitting
+    from chesseval.coach.web.sitting import CoachSession
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -43,7 +43,7 @@ def main(args: argparse.Namespace) -> int:
     from chesseval import Session, UsageError
     from chesseval.coach.web.lineup import line_up
     from chesseval.coach.web.server import PageServer
-    from chesseval.coach.web.sitting import Sitting
+    from chesseval.coach.web.sitting import CoachSession
 
     folder = args.dir or user_data_path("chesseval") / "coach"
     with ExitStack() as afterwards, Session(folder, budget=args.budget) as session:
@@ -51,7 +51,7 @@ def main(args: argparse.Namespace) -> int:
             lineup = line_up(session, args.model, args.opponent, games=args.games, texts=args.texts)
         except UsageError as error:  # The checks are a pytest run's, whose options have a prefix.
             raise UsageError(str(error).replace("--chess-", "--")) from None
-        sitting = Sitting(session, lineup, args.budget)
+        sitting = CoachSession(session, lineup, args.budget)
         with PageServer(sitting, args.port) as server, suppress(KeyboardInterrupt):
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that replies are stored.
             afterwards.callback(_leave, sitting, folder)
@@ -64,7 +64,7 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _leave(sitting: "Sitting", folder: Path) -> None:
+def _leave(sitting: "CoachSession", folder: Path) -> None:
     # All is stored. Python still waits for a model that is loading, and Ctrl-C may end that.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     print(f"spent {sitting.spent}; the calls are in {folder}", flush=True)

@@ -10,7 +10,7 @@ import chess
 import chess.pgn
 
 from chesseval import UsageError
-from chesseval.toolkit import BadGame, one_line, outcome, read_lines, read_records
+from chesseval.toolkit import BadGame, game_outcome, one_line, read_lines, read_records
 
 MOST_PLIES = 1000
 """Of a game that is loaded."""
@@ -18,7 +18,7 @@ MOST_TAGS = 40
 STAND_IN = "A random move stood in."
 
 
-class Game:
+class LiveGame:
     def __init__(self, board: chess.Board, tags: dict[str, str]) -> None:
         self.board = board
         self.tags = tags
@@ -46,7 +46,7 @@ class Game:
 
     @property
     def is_over(self) -> bool:
-        return outcome(self.board) is not None
+        return game_outcome(self.board) is not None
 
     def play(self, move: chess.Move, *, stands_in: bool = False) -> None:
         self.board.push(move)
@@ -62,7 +62,7 @@ class Game:
     def pgn(self) -> str:
         game = chess.pgn.Game.from_board(self.board)
         game.headers.update(self.tags)
-        if ended := outcome(self.board):
+        if ended := game_outcome(self.board):
             game.headers["Result"] = ended.result()
         for ply, node in enumerate(game.mainline(), 1):
             if ply in self._stand_ins:
@@ -95,7 +95,7 @@ class Game:
 
 
 def _ending(board: chess.Board) -> str | None:
-    if not (ended := outcome(board)):
+    if not (ended := game_outcome(board)):
         return None
     how = ended.termination.name.lower().replace("_", " ").replace("fifty moves", "fifty-move rule")
     if ended.winner is None:

@@ -22,7 +22,7 @@ STRENGTHS = {
 
 
 @dataclass(frozen=True)
-class Lineup:
+class ModelChoices:
     coach: str
     """Its spec."""
     introduction: str
@@ -40,7 +40,7 @@ def line_up(
     *,
     games: Path | None = None,
     texts: Path | None = None,
-) -> Lineup:
+) -> ModelChoices:
     """Check every model before the first call, or raise :class:`UsageError`."""
     coach = _as_coach(session, model or LOCAL_COACH) + _key("games", games) + _key("texts", texts)
     offered = [Opponent.of(session, spec) for spec in opponents]
@@ -62,7 +62,7 @@ def line_up(
         offered.append(_coachs_model(session, coach))
     except UsageError as error:  # A table can hold values that a spec's text cannot.
         notices.append(f"To play the coach's model, name it with --opponent ({error})")
-    return Lineup(coach, _introduction(_agent(session, coach)), _distinct(offered), notices)
+    return ModelChoices(coach, _introduction(_agent(session, coach)), _distinct(offered), notices)
 
 
 def _distinct(opponents: list[Opponent]) -> list[Opponent]:

@@ -17,7 +17,7 @@ from aiohttp import web
 
 from chesseval import UsageError
 from chesseval.coach.web import guards
-from chesseval.coach.web.sitting import Sitting
+from chesseval.coach.web.sitting import CoachSession
 from chesseval.toolkit import board_assets, one_line
 
 ACTIONS = ("new_game", "load", "move", "undo", "retry", "ask", "wait")
@@ -37,7 +37,7 @@ TYPES = {
 class PageServer:
     """Listens, on a thread of its own, for as long as its ``with`` block lasts."""
 
-    def __init__(self, sitting: Sitting, port: int = 0) -> None:
+    def __init__(self, sitting: CoachSession, port: int = 0) -> None:
         """Port 0 is any free one."""
         self._port, self._token = port, secrets.token_urlsafe(24)
         self._runner = web.AppRunner(
@@ -88,7 +88,7 @@ class PageServer:
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _application(sitting: Sitting, token: str) -> web.Application:
+def _application(sitting: CoachSession, token: str) -> web.Application:
     app = web.Application(middlewares=[guards.guard(token)], client_max_size=MOST_BYTES)
     app.on_response_prepare.append(guards.add_headers)
     own = {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
@@ -112,7 +112,10 @@ async def _file(content: bytes, media_type: str, request: web.Request) -> web.Re
 
 
 async def _act(
-    sitting: Sitting, action: Callable[..., Any], body: type[msgspec.Struct], request: web.Request
+    sitting: CoachSession,
+    action: Callable[..., Any],
+    body: type[msgspec.Struct],
+    request: web.Request,
 ) -> web.Response:
     """Every action is answered with the whole state."""
     try:

@@ -11,19 +11,19 @@ from msgspec import Meta
 
 from chesseval import ChessevalError, Request, Session, UsageError
 from chesseval.coach.web.chat import Chat, Exchange, answer_of, bill
-from chesseval.coach.web.game import Game
-from chesseval.coach.web.lineup import Lineup
+from chesseval.coach.web.game import LiveGame
+from chesseval.coach.web.lineup import ModelChoices
 from chesseval.coach.web.opponent import Opponent
 from chesseval.toolkit import dollars, one_line, parse_move
 
-Question = Annotated[str, Meta(max_length=2000)]
+QuestionText = Annotated[str, Meta(max_length=2000)]
 Side = Literal["white", "black"]
 
 
-class Sitting:
+class CoachSession:
     """Each action takes effect at once, and starts whatever model must then think."""
 
-    def __init__(self, session: Session, lineup: Lineup, budget: float | None = None) -> None:
+    def __init__(self, session: Session, lineup: ModelChoices, budget: float | None = None) -> None:
         self._session, self._lineup, self._budget = session, lineup, budget
         self._chat = Chat()
         self._version = 0
@@ -45,11 +45,11 @@ class Sitting:
     def new_game(self, opponent: int | None, side: Side) -> None:
         """``opponent`` is a place in the lineup. With none, the person moves for both sides."""
         tags = {"Event": "Casual game", "Date": f"{date.today():%Y.%m.%d}"}
-        self._sit(Game(chess.Board(), tags), self._opponent_at(opponent), side)
+        self._sit(LiveGame(chess.Board(), tags), self._opponent_at(opponent), side)
 
     def load(self, content: bytes, opponent: int | None) -> None:
         """The person takes the side to move, so that loading asks no model."""
-        game = Game.read(content)
+        game = LiveGame.read(content)
         self._sit(game, self._opponent_at(opponent), "white" if game.board.turn else "black")
 
     def move(self, text: str, fen: str) -> None:
@@ -75,7 +75,7 @@ class Sitting:
         if not self._turn:
             self._go_on()
 
-    def ask(self, question: Question, fen: str) -> None:
+    def ask(self, question: QuestionText, fen: str) -> None:
         if not question.strip():
             raise UsageError("the question is empty")
         if self._chat.is_waiting:
@@ -131,7 +131,7 @@ class Sitting:
         if fen != self._game.board.fen():
             raise UsageError("the position has changed: look again")
 
-    def _sit(self, game: Game, opponent: Opponent | None, side: Side) -> None:
+    def _sit(self, game: LiveGame, opponent: Opponent | None, side: Side) -> None:
         self._game, self._opponent, self._side = game, opponent, side
         for colour in chess.COLOR_NAMES:
             name = opponent.name if opponent and colour != side else "You"

@@ -16,7 +16,7 @@ from chesseval.core.attempt import Item
 from chesseval.core.request import Form
 
 
-class Fault(Enum):
+class KeyFault(Enum):
     """A key is wrong or incomplete. The audited scoring mends it."""
 
     PROMOTION = "a checking promotion lacks its piece letter"
@@ -39,8 +39,8 @@ class Flag(Enum):
     REPEATED_POSITION = "all four semantic task types ask about this position"
 
 
-class Finding(NamedTuple):
-    kind: Fault | Flag
+class AuditFinding(NamedTuple):
+    kind: KeyFault | Flag
     reason: str
 
 
@@ -84,26 +84,28 @@ def corrected(item: Item) -> Item:
     return replace(item, expected=key, data=item.data | {"accepted": accepted})
 
 
-def findings(item: Item) -> list[Finding]:
+def findings(item: Item) -> list[AuditFinding]:
     """Return all that is amiss with one question: the fault in its key, if any, and its flags."""
     return [*filter(None, [fault(item)]), *flags(item)]
 
 
-def fault(item: Item) -> Finding | None:
+def fault(item: Item) -> AuditFinding | None:
     key, *others = right_answers(item)
     published, recomputed = set(item.expected.split(", ")), set(key.split(", "))
     if published != recomputed:
         return _wrong_key(item, published - recomputed, recomputed - published)
     if others and item.form is Form.FEN:
         field = others[0].split()[3]
-        return Finding(Fault.EN_PASSANT, f"{field} is as right as - in the en passant field")
+        return AuditFinding(
+            KeyFault.EN_PASSANT, f"{field} is as right as - in the en passant field"
+        )
     if others:
-        return Finding(Fault.OTHER_MATE, f"besides {key}, {keys.spell(others)} mates too")
+        return AuditFinding(KeyFault.OTHER_MATE, f"besides {key}, {keys.spell(others)} mates too")
     return None
 
 
-def flags(item: Item) -> list[Finding]:
-    return [Finding(flag, flag.value) for flag in _flags(item)]
+def flags(item: Item) -> list[AuditFinding]:
+    return [AuditFinding(flag, flag.value) for flag in _flags(item)]
 
 
 def _flags(item: Item) -> Iterator[Flag]:
@@ -115,16 +117,16 @@ def _flags(item: Item) -> Iterator[Flag]:
         yield Flag.EXAMPLE_IS_KEY
 
 
-def _wrong_key(item: Item, false: set[str], lacking: set[str]) -> Finding:
+def _wrong_key(item: Item, false: set[str], lacking: set[str]) -> AuditFinding:
     has, right = keys.spell(sorted(false)), keys.spell(sorted(lacking))
     reason = f"the key has {has} for {right}"
     if item.form is Form.MOVES and false == {move.rstrip("qrbn") for move in lacking}:
-        return Finding(Fault.PROMOTION, reason)
+        return AuditFinding(KeyFault.PROMOTION, reason)
     if item.form is Form.BATTERIES and lacking == {">".join(sorted(b.split(">"))) for b in false}:
-        return Finding(Fault.BATTERY_ORDER, reason)
+        return AuditFinding(KeyFault.BATTERY_ORDER, reason)
     if item.form is Form.SQUARES and lacking <= {keys.NONE}:
         board, square = board_of(item.fen), chess.parse_square(item.data["square"])
         if board.is_pinned(bool(board.color_at(square)), square):
             reason = f"{describe(board, square)} is pinned, and cannot reach {has}"
-            return Finding(Fault.PINNED_PIECE, reason)
-    return Finding(Fault.WRONG_KEY, reason)
+            return AuditFinding(KeyFault.PINNED_PIECE, reason)
+    return AuditFinding(KeyFault.WRONG_KEY, reason)

@@ -8,7 +8,7 @@ from typing import Any
 from chesseval.board.drawing import png
 from chesseval.core.attempt import Attempt, Item, Verdict
 from chesseval.core.request import Image
-from chesseval.core.suite import Model, Suite, question
+from chesseval.core.suite import Model, Suite, request_for
 from chesseval.suites.marking import mark
 from chesseval.suites.tasks import Task, as_item, read_tasks, read_written
 
@@ -35,7 +35,7 @@ class Fresh(Suite):
         images: tuple[Image, ...] = ()
         if placement := item.data.get("picture"):
             images = (Image(await asyncio.to_thread(png, placement)),)
-        await model.ask(question(item, model, images=images))
+        await model.ask(request_for(item, model, images=images))
 
     def grade(self, attempt: Attempt) -> Verdict:
         return mark(attempt)

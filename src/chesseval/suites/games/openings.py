@@ -10,8 +10,8 @@ from typing import NamedTuple
 import chess
 import chess.pgn
 
-from chesseval.board.pgn import MAX_GAME, BadGame, Record, read_records
-from chesseval.board.referee import outcome
+from chesseval.board.pgn import MAX_GAME, BadGame, GameText, read_records
+from chesseval.board.referee import game_outcome
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.core.text import one_line
@@ -44,12 +44,12 @@ def read_openings(path: Path) -> list[Opening]:
     except BadGame as error:
         raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
     # Books of named lines have a few that end in mate.
-    if not (playable := [opening for opening in openings if not outcome(opening.board)]):
+    if not (playable := [opening for opening in openings if not game_outcome(opening.board)]):
         raise UsageError(f"{path}: it holds no openings from which a game can go on")
     return playable
 
 
-def _records(path: Path) -> Iterator[Record]:
+def _records(path: Path) -> Iterator[GameText]:
     numbered = enumerate((line.replace("\xa0", " ") for line in read_lines(path)), 1)
     lines = [(n, line) for n, line in numbered if line.strip(' \t\n,;"\x1a') and line[0] != "#"]
     if any(_TAG.match(line) for _, line in lines):
@@ -72,7 +72,7 @@ def _names(cells: list[str]) -> list[str]:
     return [cell.strip(' \t\n"').lower() for cell in cells]
 
 
-def _rows(lines: Lines, delimiter: str) -> Iterator[Record]:
+def _rows(lines: Lines, delimiter: str) -> Iterator[GameText]:
     reader = csv.reader((line for _, line in lines), delimiter=delimiter, skipinitialspace=True)
     try:
         header = _names(next(reader))
@@ -86,7 +86,7 @@ def _rows(lines: Lines, delimiter: str) -> Iterator[Record]:
         raise BadGame(lines[reader.line_num - 1][0], str(error)) from None
 
 
-def _row(number: int, row: dict[str, str]) -> Record:
+def _row(number: int, row: dict[str, str]) -> GameText:
     def cell(names: tuple[str, ...]) -> str:
         return next(filter(None, (" ".join(row.get(name, "").split()) for name in names)), "")
 
@@ -100,24 +100,24 @@ def _row(number: int, row: dict[str, str]) -> Record:
 
 def _leads_to(moves: str, position: str) -> bool:
     try:
-        end = Record(movetext=moves).game().end().board()
+        end = GameText(movetext=moves).game().end().board()
     except BadGame:
         return False
     return bool(moves) and end.board_fen() == position.split()[0]
 
 
-def _line(number: int, text: str) -> Record:
+def _line(number: int, text: str) -> GameText:
     if not text:
         raise BadGame(number, "the row has neither moves nor a position")
     if len(text) > MAX_GAME:
         raise BadGame(number, f"the line is longer than {MAX_GAME:,} characters")
     if fen := _FEN.match(text):
         rest = text[fen.end() :]  # EPD's operations end in semicolons.
-        return Record(number, {"FEN": fen[0]}, "" if ";" in rest else rest, number)
-    return Record(number, {}, text, number)
+        return GameText(number, {"FEN": fen[0]}, "" if ";" in rest else rest, number)
+    return GameText(number, {}, text, number)
 
 
-def _opening(record: Record) -> Opening:
+def _opening(record: GameText) -> Opening:
     game = record.game()
     board = game.end().board()
     if board.chess960:

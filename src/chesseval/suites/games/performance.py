@@ -11,15 +11,15 @@ from msgspec import Struct
 from chesseval.board.evaluation import Evaluation
 from chesseval.core.request import digest
 from chesseval.core.result import Result
-from chesseval.suites.games.record import COLOURS, WINNERS, Colour, Fault, Game, Player, Ply
+from chesseval.suites.games.record import COLOURS, WINNERS, Colour, Game, MoveFault, Player, Ply
 
 BLUNDER = 300
 """Centipawns lost by one move."""
 
-Score = Literal["win", "draw", "loss", "unfinished"]
+GameResult = Literal["win", "draw", "loss", "unfinished"]
 
 
-class Move(NamedTuple):
+class PlacedPly(NamedTuple):
     """A ply in its place in the game."""
 
     ply: Ply
@@ -42,10 +42,10 @@ class Move(NamedTuple):
         return (self.loss or 0) >= BLUNDER
 
 
-def moves_of(game: Game) -> Iterator[Move]:
+def moves_of(game: Game) -> Iterator[PlacedPly]:
     before = game.start
     for index, ply in enumerate(game.plies, game.root().ply()):
-        yield Move(ply, index % 2 == 0, index // 2 + 1, before)
+        yield PlacedPly(ply, index % 2 == 0, index // 2 + 1, before)
         before = ply.evaluation
 
 
@@ -53,14 +53,14 @@ class Performance(Struct, frozen=True):
     player: Player
     opponent: Player
     colour: Colour
-    score: Score
+    score: GameResult
     ending: str
     moves: int
     """How often it was its turn, after the opening that was set."""
     retries: int
     """Tries beyond the first at a move."""
     fallbacks: int
-    faults: dict[Fault, int]
+    faults: dict[MoveFault, int]
     """Its rejected replies."""
     first_illegal: int | None
     """The number of the first move at which it named one that the rules forbid."""
@@ -92,7 +92,7 @@ class Performance(Struct, frozen=True):
             retries=sum(turn.retries for turn in turns),
             fallbacks=sum(turn.fallback for turn in turns),
             faults=dict(Counter(fault for turn in turns for fault in turn.faults)),
-            first_illegal=next((t.number for t in turns if Fault.ILLEGAL in t.faults), None),
+            first_illegal=next((t.number for t in turns if MoveFault.ILLEGAL in t.faults), None),
             opponent_retries=sum(turn.retries for turn in theirs),
             opponent_fallbacks=sum(turn.fallback for turn in theirs),
             analysed=len(losses),
@@ -111,7 +111,7 @@ class Performance(Struct, frozen=True):
 
 class _Turn(NamedTuple):
     number: int
-    faults: list[Fault]
+    faults: list[MoveFault]
     retries: int
     fallback: bool
 
@@ -128,7 +128,7 @@ def _turns(game: Game, side: chess.Color) -> list[_Turn]:
     return turns
 
 
-def _score(game: Game, side: chess.Color) -> Score:
+def _score(game: Game, side: chess.Color) -> GameResult:
     if game.result not in WINNERS:
         return "unfinished"
     if (winner := WINNERS[game.result]) is None:

@@ -9,12 +9,12 @@ import chess.pgn
 from chess.engine import Cp, Mate, PovScore
 
 from chesseval.board.levels import RUNGS
-from chesseval.board.pgn import Record, read_records
-from chesseval.board.referee import outcome
+from chesseval.board.pgn import GameText, read_records
+from chesseval.board.referee import game_outcome
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_json_lines
 from chesseval.core.text import one_line
-from chesseval.suites.games.performance import Move, moves_of
+from chesseval.suites.games.performance import PlacedPly, moves_of
 from chesseval.suites.games.play import ending_of
 from chesseval.suites.games.record import COLOURS, UNFINISHED, WINNERS, Game, Player, Ply, Rejection
 
@@ -54,7 +54,7 @@ def _tags(game: Game) -> dict[str, str]:
     return game.tags | tags
 
 
-def _annotate(node: chess.pgn.GameNode, move: Move, before: chess.Board) -> None:
+def _annotate(node: chess.pgn.GameNode, move: PlacedPly, before: chess.Board) -> None:
     ply = move.ply
     remarks = [BOOK * ply.book, FALLBACK * ply.fallback, _rejected(ply.rejections)]
     if move.is_blunder and move.before and move.before.best:
@@ -81,7 +81,7 @@ def _rejected(rejections: list[Rejection]) -> str:
     return f"Rejected replies: {len(rejections)}. The first was {first.fault}: {reason}."
 
 
-def records_in(path: Path) -> Iterator[Record]:
+def records_in(path: Path) -> Iterator[GameText]:
     """Read PGN, or JSON lines of ``white``, ``black``, ``result`` and ``movetext``."""
     if ".jsonl" not in path.suffixes:
         yield from read_records(path)
@@ -90,7 +90,7 @@ def records_in(path: Path) -> Iterator[Record]:
         if not isinstance(movetext := row.get("movetext"), str):
             raise UsageError(f"{path}:{number}: the line has no movetext")
         tags = {key.title(): str(row[key]) for key in ("white", "black", "result") if key in row}
-        yield Record(number, tags, movetext.replace("\n", " "), number)
+        yield GameText(number, tags, movetext.replace("\n", " "), number)
 
 
 def from_pgn(source: chess.pgn.Game) -> Game:
@@ -105,7 +105,7 @@ def from_pgn(source: chess.pgn.Game) -> Game:
         headers.get("Result", UNFINISHED),
         headers.get("Termination", "unrecorded").lower(),
     )
-    if (ended := outcome(board)) and result in (ended.result(), UNFINISHED):
+    if (ended := game_outcome(board)) and result in (ended.result(), UNFINISHED):
         result, ending = ended.result(), ending_of(ended)
     white, black = (_player(headers, side) for side in ("White", "Black"))
     result = result if result in WINNERS else UNFINISHED

@@ -8,7 +8,7 @@ import chess
 from msgspec.structs import replace
 
 from chesseval.board.levels import random_move
-from chesseval.board.referee import outcome, position_command
+from chesseval.board.referee import game_outcome, position_command
 from chesseval.core.reply import Reply
 from chesseval.core.request import Form, Hint, Message, Request
 from chesseval.core.suite import Model
@@ -20,7 +20,7 @@ OPEN_TEMPERATURE = 0.7
 MOVE_TOKENS = 12
 """Enough for any move, a character at a time."""
 
-Reader = Callable[[Reply, chess.Board], chess.Move]
+MoveReader = Callable[[Reply, chess.Board], chess.Move]
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Seat:
         return Player(self._name, rung_of(self.model.spec), self._engine, self._is_constrained)
 
     @property
-    def readers(self) -> list[Reader]:
+    def readers(self) -> list[MoveReader]:
         """One for each try."""
         tries = self._rules.tries
         if self._is_engine:
@@ -82,7 +82,7 @@ class Seat:
         )
 
 
-class Table:
+class Referee:
     def __init__(self, white: Seat, black: Seat, rules: Rules, seed: str) -> None:
         self._seats = {chess.WHITE: white, chess.BLACK: black}
         self._rules, self._seed = rules, seed
@@ -93,7 +93,7 @@ class Table:
         board, plies = opening.root(), list[Ply]()
         for move in opening.move_stack:
             plies.append(Ply(move.uci(), board.san_and_push(move), book=True))
-        while not (ended := outcome(board)):
+        while not (ended := game_outcome(board)):
             if self._rules.max_plies and len(plies) >= self._rules.max_plies:
                 return self._game(board, plies, UNFINISHED, "ply cap")
             chosen, rejections = await self._turn(board)

@@ -15,15 +15,15 @@ from chesseval.board.replies import read_move
 from chesseval.core.answers import split_thinking, unwrap
 from chesseval.core.reply import Reply, Stop
 from chesseval.core.text import one_line
-from chesseval.suites.games.record import Fault
+from chesseval.suites.games.record import MoveFault
 
 _NOT_MOVES = re.compile(r"\[[^\[\]]{0,500}\]|\{[^{}]{0,500}\}|(?<![\w-])\d{1,4} ?[.…]+")
 """Tags, comments and move numbers."""
-_FAULTS = {IllegalMoveError: Fault.ILLEGAL, AmbiguousMoveError: Fault.AMBIGUOUS}
+_FAULTS = {IllegalMoveError: MoveFault.ILLEGAL, AmbiguousMoveError: MoveFault.AMBIGUOUS}
 
 
 class NoMove(Exception):
-    def __init__(self, fault: Fault, reason: str) -> None:
+    def __init__(self, fault: MoveFault, reason: str) -> None:
         super().__init__(reason)
         self.fault, self.reason = fault, one_line(reason, 200)
 
@@ -47,15 +47,15 @@ def repeated(reply: Reply, board: chess.Board) -> chess.Move:
     """Read a reply that must repeat the whole game, and then add a move."""
     words = _words(_finished(reply))
     if not (rest := _after_the_game(words, board)):
-        raise NoMove(Fault.MISQUOTED, "it does not repeat the game and add a move")
+        raise NoMove(MoveFault.MISQUOTED, "it does not repeat the game and add a move")
     return _read(rest[0], board)
 
 
 def _finished(reply: Reply) -> str:
     if reply.stop is Stop.REFUSED:
-        raise NoMove(Fault.REFUSED, "the model refused")
+        raise NoMove(MoveFault.REFUSED, "the model refused")
     if reply.stop is Stop.TRUNCATED:
-        raise NoMove(Fault.TRUNCATED, "the reply ran out of tokens")
+        raise NoMove(MoveFault.TRUNCATED, "the reply ran out of tokens")
     return reply.text
 
 
@@ -63,7 +63,7 @@ def _read(text: str, board: chess.Board) -> chess.Move:
     try:
         return read_move(text, board)
     except MoveError as error:
-        raise NoMove(_FAULTS.get(type(error), Fault.UNREADABLE), str(error)) from None
+        raise NoMove(_FAULTS.get(type(error), MoveFault.UNREADABLE), str(error)) from None
 
 
 def _words(text: str) -> list[str]:

@@ -16,7 +16,7 @@ WINNERS = {"1-0": chess.WHITE, "0-1": chess.BLACK, "1/2-1/2": None}
 UNFINISHED = "*"
 
 
-class Fault(StrEnum):
+class MoveFault(StrEnum):
     ILLEGAL = "illegal"
     AMBIGUOUS = "ambiguous"
     UNREADABLE = "unreadable"
@@ -30,7 +30,7 @@ class Rejection(Value, frozen=True):
 
     call: int
     """Its index in :attr:`Attempt.calls`."""
-    fault: Fault
+    fault: MoveFault
     reason: str
 
 

@@ -13,7 +13,7 @@ from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.suites.games.ladder import ladder
 from chesseval.suites.games.performance import BLUNDER, Performance
-from chesseval.suites.games.record import Fault
+from chesseval.suites.games.record import MoveFault
 
 POINTS = {"win": 1.0, "draw": 0.5, "loss": 0.0, "unfinished": None}
 
@@ -33,7 +33,7 @@ class Standing(Struct, frozen=True):
     moves: int
     retries: int
     fallbacks: int
-    faults: dict[Fault, int]
+    faults: dict[MoveFault, int]
     first_illegal: list[int]
     """A move number for each game that had an illegal move."""
     analysed: int
@@ -60,7 +60,7 @@ class Standing(Struct, frozen=True):
             moves=sum(game.moves for game in games),
             retries=sum(game.retries for game in games),
             fallbacks=sum(game.fallbacks for game in games),
-            faults=dict(sum((Counter(game.faults) for game in games), Counter[Fault]())),
+            faults=dict(sum((Counter(game.faults) for game in games), Counter[MoveFault]())),
             first_illegal=sorted(game.first_illegal for game in games if game.first_illegal),
             analysed=analysed,
             centipawn_loss=sum(g.centipawns_lost for g in games) / analysed if analysed else None,
@@ -117,7 +117,7 @@ def _rating(games: list[Performance], errors: int) -> Rating | None:
 
 def _play_notes(games: list[Performance]) -> Iterator[str]:
     held = [game for game in games if game.player.constrained]
-    if any(Fault.ILLEGAL in game.faults for game in held):
+    if any(MoveFault.ILLEGAL in game.faults for game in held):
         yield "Its provider was asked to hold it to the legal moves, and did not."
     elif held:
         yield "Its provider held it to the legal moves, so it could make no illegal one."

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from chesseval.board.evaluation import Review, review
 from chesseval.board.pool import Supervisor
-from chesseval.board.referee import position_command, read_position
+from chesseval.board.referee import position_command, read_position_command
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
 from chesseval.core.errors import UsageError
 from chesseval.core.request import Form, digest
@@ -23,16 +23,16 @@ from chesseval.core.suite import Model, Recall, Section, Suite
 from chesseval.core.text import count
 from chesseval.suites.games.openings import Opening, read_openings
 from chesseval.suites.games.performance import Performance
-from chesseval.suites.games.play import Rules, Seat, Table
+from chesseval.suites.games.play import Referee, Rules, Seat
 from chesseval.suites.games.prompts import Prompt
-from chesseval.suites.games.record import COLOURS, Fault, Game
+from chesseval.suites.games.record import COLOURS, Game, MoveFault
 from chesseval.suites.games.standing import Standing
 
 OPPONENT = "opponent"
 _FORFEITS = {
-    Fault.ILLEGAL: Outcome.ILLEGAL,
-    Fault.TRUNCATED: Outcome.TRUNCATED,
-    Fault.REFUSED: Outcome.REFUSED,
+    MoveFault.ILLEGAL: Outcome.ILLEGAL,
+    MoveFault.TRUNCATED: Outcome.TRUNCATED,
+    MoveFault.REFUSED: Outcome.REFUSED,
 }
 
 
@@ -86,9 +86,9 @@ class Games(Suite):
             Seat(model.other(self._opponent), self._opponent_name, self._rules),
         ]
         white, black = seats if item.data["colour"] == "white" else reversed(seats)
-        opening = read_position(item.data["position"])
+        opening = read_position_command(item.data["position"])
         assert opening is not None
-        game = await Table(white, black, self._rules, item.id).play(opening)
+        game = await Referee(white, black, self._rules, item.id).play(opening)
         tags = {"Opening": item.data["opening"]} if item.data["opening"] else {}
         return dict(msgspec.to_builtins(replace(game, colour=item.data["colour"], tags=tags)))
 

@@ -9,8 +9,8 @@ from chesseval.core.assertions import compare_values
 from chesseval.core.attempt import Item, Verdict
 from chesseval.suites.marking.statements import (
     Hedge,
-    Reader,
-    Reading,
+    Statement,
+    StatementReader,
     Unreadable,
     read_statement,
     scan,
@@ -40,7 +40,7 @@ def _exactly(answer: str, options: Sequence[str]) -> str | None:
     return answer if answer in map(unwrap, options) else None
 
 
-def _one(reading: Reading, options: Sequence[str]) -> str:
+def _one(reading: Statement, options: Sequence[str]) -> str:
     if len(reading.members) > 1:
         raise Hedge
     if not reading.is_list or re.search("[<>≤≥%+]", reading.rest):
@@ -76,7 +76,7 @@ def _lettered(answer: str, prompt: str) -> str:
     return answer
 
 
-def _phrase_reader(options: Sequence[str]) -> Reader:
+def _phrase_reader(options: Sequence[str]) -> StatementReader:
     phrases = sorted(map(unwrap, options), key=len, reverse=True)
     pattern = re.compile(rf"(?<![\w-])(?:{'|'.join(map(re.escape, phrases))})(?!\w)", re.I)
     # Letter case counts only where it tells two options apart, as in bxc3 and Bxc3.

@@ -13,7 +13,13 @@ from chesseval.core.answers import FINAL_ANSWER, MAX_ANSWER, unwrap
 from chesseval.core.assertions import compare_sets
 from chesseval.core.attempt import Item, Verdict
 from chesseval.core.request import Form
-from chesseval.suites.marking.statements import Reader, Reading, Unreadable, read_statement, scan
+from chesseval.suites.marking.statements import (
+    Statement,
+    StatementReader,
+    Unreadable,
+    read_statement,
+    scan,
+)
 
 _FIGURINES = str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟–", "KQRBNPKQRBNP-", "\ufe0e\ufe0f")
 _ARROW = re.compile(r" ?(?:-?\\?>|→|⇒|&gt;|\\(?:to|rightarrow|gt)\b) ?")
@@ -63,7 +69,7 @@ def join_lines(reply: str, item: Item) -> str:
     return reply[:start] + "\n".join(lines) + reply[start + MAX_ANSWER :]
 
 
-def _reader(item: Item) -> Reader:
+def _reader(item: Item) -> StatementReader:
     return partial(_READERS[item.form], board_of(item.fen))
 
 
@@ -72,9 +78,9 @@ def _plain(text: str) -> str:
     return _NUMBERING.sub(" ", text)
 
 
-def _read(text: str, item: Item) -> Reading:
+def _read(text: str, item: Item) -> Statement:
     reading = read_statement(_plain(text), _reader(item))
-    return Reading(set(), "") if not reading.members and _says_nothing(text) else reading
+    return Statement(set(), "") if not reading.members and _says_nothing(text) else reading
 
 
 def _says_nothing(answer: str) -> bool:
@@ -96,19 +102,19 @@ def _squares_of(board: chess.Board, text: str) -> list[str]:
     return [_square(board, square) for square in _SQUARE.findall(text)]
 
 
-def _squares(board: chess.Board, text: str) -> Reading:
+def _squares(board: chess.Board, text: str) -> Statement:
     return scan(_SQUARE, text, partial(_square, board))
 
 
-def _lines(board: chess.Board, text: str) -> Reading:
+def _lines(board: chess.Board, text: str) -> Statement:
     return scan(_CHAIN, text, lambda line: ">".join(_squares_of(board, line)))
 
 
-def _batteries(board: chess.Board, text: str) -> Reading:
+def _batteries(board: chess.Board, text: str) -> Statement:
     return scan(_CHAIN, text, lambda battery: ">".join(sorted(_squares_of(board, battery))))
 
 
-def _forks(board: chess.Board, text: str) -> Reading:
+def _forks(board: chess.Board, text: str) -> Statement:
     def spelled(fork: str) -> str:
         attacker, *targets = _squares_of(board, fork)
         return f"{attacker}>{'-'.join(sorted(targets))}"
@@ -116,15 +122,15 @@ def _forks(board: chess.Board, text: str) -> Reading:
     return scan(_FORK, text, spelled)
 
 
-def _moves(board: chess.Board, text: str) -> Reading:
+def _moves(board: chess.Board, text: str) -> Statement:
     """A move that is not legal here stays as it was written."""
     text = re.sub(r"\b([a-h][1-8])(?:>| to )([a-h][1-8])", r"\1\2", text.replace("e.p.", " "))
     tokens = _TOKEN.findall(text)
     moves = {str(legal_reading(t, board) or spell(t)) for t in tokens if looks_like_move(t)}
-    return Reading(moves, " ".join(token for token in tokens if not looks_like_move(token)))
+    return Statement(moves, " ".join(token for token in tokens if not looks_like_move(token)))
 
 
-def _pieces(board: chess.Board, text: str) -> Reading:
+def _pieces(board: chess.Board, text: str) -> Statement:
     """A colour or a kind holds until the next. With no colour given, the board's is meant."""
     words = [word for word in _PIECE_WORD.finditer(text) if not word["colour"]]
     if words and words[0]["square"] and not words[0]["letter"]:
@@ -137,10 +143,10 @@ def _pieces(board: chess.Board, text: str) -> Reading:
         if square := (word["square"] or "").lower():
             owner = colour or _owner(board, square)
             pieces.add(f"{owner.title()} {kind.title()} at {square}".strip())
-    return Reading(pieces, _PIECE_WORD.sub(" ", text))
+    return Statement(pieces, _PIECE_WORD.sub(" ", text))
 
 
-def _arrangement(board: chess.Board, text: str) -> Reading:
+def _arrangement(board: chess.Board, text: str) -> Statement:
     """Here the colours are part of the question, so the board lends none."""
     return _pieces(chess.Board.empty(), re.sub(r"(?i)(?<=: )none\b", "", text))
 
@@ -150,7 +156,7 @@ def _owner(board: chess.Board, square: str) -> str:
     return "" if colour is None else chess.COLOR_NAMES[colour]
 
 
-_READERS: dict[Form, Callable[[chess.Board, str], Reading]] = {
+_READERS: dict[Form, Callable[[chess.Board, str], Statement]] = {
     Form.MOVES: _moves,
     Form.SQUARES: _squares,
     Form.PIECES: _pieces,

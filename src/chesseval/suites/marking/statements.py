@@ -32,7 +32,7 @@ class Unreadable(Exception):
     """The answer is not of the kind that was asked for. The message completes "The answer …"."""
 
 
-class Reading(NamedTuple):
+class Statement(NamedTuple):
     """The members that a text names, each in one spelling, and the text around them."""
 
     members: set[str]
@@ -48,14 +48,14 @@ class Reading(NamedTuple):
         return bool(self.members) and not self.strays
 
 
-Reader = Callable[[str], Reading]
+StatementReader = Callable[[str], Statement]
 
 
-def scan(pattern: re.Pattern[str], text: str, spell: Callable[[str], str] = str) -> Reading:
-    return Reading({spell(match[0]) for match in pattern.finditer(text)}, pattern.sub(" ", text))
+def scan(pattern: re.Pattern[str], text: str, spell: Callable[[str], str] = str) -> Statement:
+    return Statement({spell(match[0]) for match in pattern.finditer(text)}, pattern.sub(" ", text))
 
 
-def read_statement(answer: str, read: Reader) -> Reading:
+def read_statement(answer: str, read: StatementReader) -> Statement:
     """Read an answer, passing over remarks that name nothing new.
 
     :raises Hedge: if it offers alternatives, or a remark brings in one more.
@@ -72,7 +72,7 @@ def read_statement(answer: str, read: Reader) -> Reading:
             members |= aside.members
         elif aside.members - members:
             raise Hedge
-    return Reading(members, rest)
+    return Statement(members, rest)
 
 
 def is_doubtful(answer: str) -> bool:

@@ -11,7 +11,7 @@ from chesseval.retro.grades import TOO_LONG, Grade
 from chesseval.retro.grading import grade_event_set, grade_events
 from chesseval.retro.notation import MAX_ANSWER, runs
 from chesseval.retro.replay import grade_game
-from chesseval.retro.tasks import Task
+from chesseval.retro.tasks import RetroTask
 
 _MOST_TRIED = 20
 _MARKER = re.compile(
@@ -39,7 +39,7 @@ def submission(reply: str) -> Submission:
     return Submission(storable(solution), "json")
 
 
-def grade_submission(text: str, task: Task) -> Grade:
+def grade_submission(text: str, task: RetroTask) -> Grade:
     """Check the answer on a board. Which part is the answer never depends on the key."""
     if len(text) > MAX_ANSWER:
         return TOO_LONG
@@ -51,7 +51,7 @@ def grade_submission(text: str, task: Task) -> Grade:
     return grade_event_set(answer, task.answers, task.placement)
 
 
-def _answer(text: str, task: Task) -> str:
+def _answer(text: str, task: RetroTask) -> str:
     """Return the moves after the last marker that has any, without a proof that follows them."""
     end = len(text)
     for marker in reversed(deque(_MARKER.finditer(text), maxlen=_MOST_TRIED)):

@@ -23,7 +23,7 @@ _MAKERS = ("anthropic", "openai", "google", "bedrock", "vertex", "azure")
 """Their errors name the fault. Other servers' often do not."""
 
 
-class Courier:
+class FallbackSender:
     """Gives each model's first request a head start.
 
     A run stops when a model's first ten calls all fail. Sent together, ten requests would all be

@@ -13,10 +13,10 @@ import chess
 
 from chesseval.core.answers import final_answer, unwrap
 from chesseval.retro.events import Event
-from chesseval.retro.keys import Key
-from chesseval.retro.lines import Line
+from chesseval.retro.keys import EndingKey
+from chesseval.retro.lines import RetroLine
 from chesseval.retro.position import Position
-from chesseval.retro.tasks import Task
+from chesseval.retro.tasks import RetroTask
 from chesseval.retro.unmoves import unmoves
 
 YES, NO = OPTIONS = ("yes", "no")
@@ -26,12 +26,12 @@ _WORDS = {"yes": YES, "true": YES, "forced": YES, "no": NO, "false": NO, "not fo
 _VERDICT = re.compile(rf"({'|'.join(_WORDS)})(?:$|\s?[.,:;!(–—-](?!\s*or\b))")
 
 
-class Claim(NamedTuple):
+class EndingClaim(NamedTuple):
     endings: tuple[str, ...]
     truth: str
 
 
-def claims(task: Task) -> list[Claim]:
+def claims(task: RetroTask) -> list[EndingClaim]:
     """Return a true and a false claim, in an order that does not tell which, or else none.
 
     A proof game has none: its key is one game of perhaps many.
@@ -43,7 +43,7 @@ def claims(task: Task) -> list[Claim]:
     if (decoy := _decoy(task, left_out, rng)) is None:
         return []
     false = [decoy if answer == left_out else answer for answer in task.answers]
-    pair = [Claim(tuple(sorted(task.answers)), YES), Claim(tuple(sorted(false)), NO)]
+    pair = [EndingClaim(tuple(sorted(task.answers)), YES), EndingClaim(tuple(sorted(false)), NO)]
     return rng.sample(pair, 2)
 
 
@@ -54,13 +54,13 @@ def read_verdict(submission: str) -> str | None:
     return _WORDS[said[1]] if said else None
 
 
-def _decoy(task: Task, answer: str, rng: random.Random) -> str | None:
+def _decoy(task: RetroTask, answer: str, rng: random.Random) -> str | None:
     """Return a playable ending that leaves the answer as far back as any does."""
-    key = Key.read(answer, task.placement)
+    key = EndingKey.read(answer, task.placement)
     if key.after[-1].mover not in task.movers:
         return None
     for fork in range(task.plies):
-        shared = Line(key.after[fork], key.events[fork + 1 :])
+        shared = RetroLine(key.after[fork], key.events[fork + 1 :])
         rivals = [
             line
             for line in _extensions(shared, task.plies, iter(range(_MOST_LINES)))
@@ -72,7 +72,7 @@ def _decoy(task: Task, answer: str, rng: random.Random) -> str | None:
     return None
 
 
-def _extensions(line: Line, plies: int, allowance: Iterator[int]) -> Iterator[Line]:
+def _extensions(line: RetroLine, plies: int, allowance: Iterator[int]) -> Iterator[RetroLine]:
     if len(line.events) == plies:
         yield line
         return
@@ -80,7 +80,7 @@ def _extensions(line: Line, plies: int, allowance: Iterator[int]) -> Iterator[Li
         yield from _extensions(line.back(event), plies, allowance)
 
 
-def _likeness(line: Line, key: Key) -> tuple[int, bool]:
+def _likeness(line: RetroLine, key: EndingKey) -> tuple[int, bool]:
     """Neither its looks nor a glance at the board should give a decoy away."""
     pairs = zip(map(_looks, line.events), map(_looks, key.events), strict=True)
     alike = sum(a == b for one, other in pairs for a, b in zip(one, other, strict=True))

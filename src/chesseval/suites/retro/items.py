@@ -21,7 +21,7 @@ _TITLES = {"game": "proof game", "suffix": "last moves", "set": "possible moves"
 _TASK_TYPE = re.compile(r"(own_)?([a-z]+)(?:_tier(\d+))?(_code)?")
 
 
-class Kind(NamedTuple):
+class TaskKind(NamedTuple):
     """What reports tell apart. It is spelled in the task type, which a failed call has too."""
 
     own: bool
@@ -30,7 +30,7 @@ class Kind(NamedTuple):
     code: bool
 
     @classmethod
-    def of(cls, task_type: str) -> "Kind":
+    def of(cls, task_type: str) -> "TaskKind":
         match = _TASK_TYPE.fullmatch(task_type)
         assert match is not None, task_type
         return cls(bool(match[1]), match[2], int(match[3] or 0), bool(match[4]))
@@ -50,7 +50,7 @@ class Kind(NamedTuple):
 
 
 def task_item(problem: Problem, family: str, *, code: bool) -> Item:
-    kind = Kind(problem.own, problem.contract, problem.tier, code)
+    kind = TaskKind(problem.own, problem.contract, problem.tier, code)
     item = Item(_id(problem.id, code), task_type=UNAVAILABLE, category=kind.category, group=family)
     if not problem.placement:
         credit = f"{problem.composer}, {problem.source}"
@@ -71,7 +71,7 @@ def claim_items(problem: Problem, family: str, *, code: bool) -> Iterator[Item]:
     task = task_item(problem, family, code=code)
     if task.skip and problem.contract != "game":
         yield task
-    kind = Kind(problem.own, CLAIM, problem.tier, code)
+    kind = TaskKind(problem.own, CLAIM, problem.tier, code)
     for number, claim in enumerate(diagnostic.claims(problem), 1):
         yield replace(
             task,

@@ -13,12 +13,12 @@ from chesseval.core.reply import Reply, Stop
 from chesseval.core.request import Request, Value
 from chesseval.core.suite import Model
 from chesseval.core.text import one_line, storable
-from chesseval.retro.tasks import Task
-from chesseval.suites.retro.delivery import Courier
+from chesseval.retro.tasks import RetroTask
+from chesseval.suites.retro.delivery import FallbackSender
 from chesseval.suites.retro.prompts import prompt
 from chesseval.suites.retro.rubrics import Rubric
 
-Status = Literal["complete", "incomplete", "false_step", "unresolved"]
+ProofStatus = Literal["complete", "incomplete", "false_step", "unresolved"]
 
 MOST_TRIES = 5
 """Replies that are bought for one submission, over all runs."""
@@ -45,15 +45,15 @@ Reply with JSON only: {"obligations": [{"id": "...", "quote": "...", "score": 0}
 "status": "..."}"""
 
 
-class Mark(Value, frozen=True):
+class ObligationMark(Value, frozen=True):
     id: str
     score: float
     quote: str | None = None
 
 
-class Judgement(Value, frozen=True):
-    obligations: tuple[Mark, ...]
-    status: Status
+class ProofJudgement(Value, frozen=True):
+    obligations: tuple[ObligationMark, ...]
+    status: ProofStatus
 
 
 class Consultation(Value, frozen=True):
@@ -70,7 +70,7 @@ class Unusable(ValueError):
 
 
 async def consult(
-    judge: Model, courier: Courier, task: Task, rubric: Rubric, submission: str
+    judge: Model, courier: FallbackSender, task: RetroTask, rubric: Rubric, submission: str
 ) -> Consultation:
     """Buy one judgement at most. No failure of the judge's is raised, for it is not the model's."""
     request = _request(judge, task, rubric, submission)
@@ -85,26 +85,26 @@ async def consult(
     return Consultation(judge.spec.name, rubric)
 
 
-def read_judgement(reply: Reply, rubric: Rubric, submission: str) -> Judgement:
+def read_judgement(reply: Reply, rubric: Rubric, submission: str) -> ProofJudgement:
     """Return the judge's marks, each with a quote that is in the submission, or raise."""
     if reply.stop is not Stop.DONE:
         raise Unusable(f"the judge's reply was {reply.stop}")
     try:
         fields = json_object(split_thinking(reply.text)[1], "obligations")
-        judgement = msgspec.convert(fields, Judgement, strict=False)
+        judgement = msgspec.convert(fields, ProofJudgement, strict=False)
     except (msgspec.ValidationError, UnicodeError):
         raise Unusable("the judge's reply is not the JSON that was asked for") from None
     if judgement.status == "unresolved":
-        return Judgement((), judgement.status)
+        return ProofJudgement((), judgement.status)
     due = _obligations(rubric)
     marks = [mark for mark in judgement.obligations if mark.id in due]
     if sorted(mark.id for mark in marks) != sorted(due):
         raise Unusable("the judge did not score each obligation once")
     text = _bare(submission)
-    return Judgement(tuple(_checked(mark, text) for mark in marks), judgement.status)
+    return ProofJudgement(tuple(_checked(mark, text) for mark in marks), judgement.status)
 
 
-def _checked(mark: Mark, bare_submission: str) -> Mark:
+def _checked(mark: ObligationMark, bare_submission: str) -> ObligationMark:
     if mark.score not in SCORES:
         raise Unusable("the judge gave a score other than 0, 0.5 or 1")
     quote = storable(mark.quote or "")
@@ -112,7 +112,7 @@ def _checked(mark: Mark, bare_submission: str) -> Mark:
     found = len(bare) >= LEAST_QUOTE and bare in bare_submission
     if mark.score and not found:
         raise Unusable("the judge gave credit without a quote from the submission")
-    return Mark(mark.id, mark.score, quote if found else "")
+    return ObligationMark(mark.id, mark.score, quote if found else "")
 
 
 def _bare(text: str) -> str:
@@ -133,7 +133,7 @@ def _obligations(rubric: Rubric) -> dict[str, str]:
     return {o.id: o.text for o in rubric.obligations if not o.by_board}
 
 
-def _request(judge: Model, task: Task, rubric: Rubric, submission: str) -> Request:
+def _request(judge: Model, task: RetroTask, rubric: Rubric, submission: str) -> Request:
     due = _obligations(rubric)
     # As a JSON string, the submission cannot close its own quotation.
     brief = {
@@ -147,7 +147,7 @@ def _request(judge: Model, task: Task, rubric: Rubric, submission: str) -> Reque
     )
     schema = _object(
         obligations={"type": "array", "items": mark},
-        status={"type": "string", "enum": list(get_args(Status))},
+        status={"type": "string", "enum": list(get_args(ProofStatus))},
     )
     text = json.dumps(brief, ensure_ascii=False, indent=1)
     return Request.of(text, system=_INSTRUCTIONS, schema=schema, max_tokens=judge.spec.usual_cap)

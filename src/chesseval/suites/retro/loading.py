@@ -10,7 +10,7 @@ from chesseval.retro.checker import CertificateError, verify
 from chesseval.retro.tasks import VERSION, Certificate, load_certificates
 from chesseval.suites.retro.problems import Problem, inventory
 from chesseval.suites.retro.rows import problem_of
-from chesseval.suites.tasks import BadRow, Faults, Row, gather_rows, is_retrograde
+from chesseval.suites.tasks import BadRow, Row, RowErrors, gather_rows, is_retrograde
 from chesseval.suites.tasks.columns import is_retro_header, value_of
 from chesseval.suites.tasks.faults import quoted
 
@@ -64,7 +64,7 @@ def read_problems(paths: Iterable[Path]) -> Loaded:
     def wanted(row: Row) -> bool:
         return is_retrograde(row) or "plies" in row or bool(benchmark_task(row))
 
-    faults, loaded = Faults(), Loaded()
+    faults, loaded = RowErrors(), Loaded()
     for path, line, row in gather_rows(files, faults, wanted):
         with faults.at(path, line):
             if not is_retro_header(row):

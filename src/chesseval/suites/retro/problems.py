@@ -7,13 +7,13 @@ from typing import Any
 import msgspec
 
 from chesseval.core.files import read_json_lines
-from chesseval.retro.tasks import Task
+from chesseval.retro.tasks import RetroTask
 
 INVENTORY = Path(__file__).with_name("inventory.jsonl")
 
 
 @dataclass(frozen=True)
-class Problem(Task):
+class Problem(RetroTask):
     """A task with its provenance. Only generated tasks have a tier above 0."""
 
     family: str = ""

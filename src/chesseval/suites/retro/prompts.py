@@ -6,7 +6,7 @@ from typing import Any
 import chess
 
 from chesseval.core.text import count
-from chesseval.retro.tasks import Task
+from chesseval.retro.tasks import RetroTask
 
 SCHEMA: dict[str, Any] = {
     "type": "object",
@@ -58,13 +58,13 @@ submit. Its last line must be "FINAL ANSWER:" followed by {what}."""
 _CODE = "You may write and run code."
 
 
-def prompt(task: Task, *, code: bool = False) -> str:
+def prompt(task: RetroTask, *, code: bool = False) -> str:
     """Return the text that sets the task. ``code`` says that the model has a code tool."""
     question = _QUESTIONS[task.contract].format(plies=count(task.plies, "ply"))
     return _whole(task, question, _LAST_LINES[task.contract], code)
 
 
-def claim_prompt(task: Task, endings: Sequence[str], *, code: bool = False) -> str:
+def claim_prompt(task: RetroTask, endings: Sequence[str], *, code: bool = False) -> str:
     which = "this ending" if len(endings) == 1 else "one of these endings"
     question = (
         f"Is it forced, in every game that reaches this placement, that play finished with {which}"
@@ -73,13 +73,13 @@ def claim_prompt(task: Task, endings: Sequence[str], *, code: bool = False) -> s
     return _whole(task, question, "yes or no", code)
 
 
-def _whole(task: Task, question: str, last_line: str, code: bool) -> str:
+def _whole(task: RetroTask, question: str, last_line: str, code: bool) -> str:
     setting = _SETTING.format(placement=task.placement, mover=_mover(task))
     reply = _REPLY.format(what=last_line)
     return "\n\n".join(filter(None, [setting, question, _CODE * code, reply]))
 
 
-def _mover(task: Task) -> str:
+def _mover(task: RetroTask) -> str:
     if task.contract == "game":
         return "The length of the game settles who moved last."
     board = chess.Board(task.placement)

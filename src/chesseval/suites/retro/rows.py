@@ -8,7 +8,7 @@ import chess
 
 from chesseval.core.text import one_line
 from chesseval.retro.grading import MAX_ENDINGS
-from chesseval.retro.keys import Key
+from chesseval.retro.keys import EndingKey
 from chesseval.retro.notation import runs
 from chesseval.retro.position import read_placement
 from chesseval.retro.replay import grade_game
@@ -68,7 +68,7 @@ def _as_listed(given: Problem, solution: str, listed: Problem) -> Problem:
 
 
 def _events(problem: Problem) -> set[object]:
-    return {Key.read(answer, None).events for answer in problem.answers}
+    return {EndingKey.read(answer, None).events for answer in problem.answers}
 
 
 def _solved(problem: Problem, solution: str) -> Problem:
@@ -103,7 +103,7 @@ def _game(problem: Problem, words: list[str]) -> Problem:
 
 def _ending(problem: Problem, words: tuple[str, ...]) -> str:
     try:
-        key = Key.read(" ".join(words), problem.placement)
+        key = EndingKey.read(" ".join(words), problem.placement)
     except ValueError as error:
         raise BadRow(str(error)) from None
     # Castling is spelled alike for both sides, so it does not show who moved.

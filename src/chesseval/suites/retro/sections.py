@@ -10,7 +10,7 @@ from chesseval.core.attempt import Outcome
 from chesseval.core.result import Result
 from chesseval.core.suite import Section
 from chesseval.core.text import count
-from chesseval.suites.retro.items import CLAIM, Kind, task_of
+from chesseval.suites.retro.items import CLAIM, TaskKind, task_of
 
 Cells = dict[str, list[Result]]
 
@@ -156,19 +156,19 @@ def _protocol(results: list[Result]) -> Iterator[str]:
         yield f"{count(errors, 'attempt')} ended in a failed call: counted, and never as right."
 
 
-def _contract(kind: Kind) -> list[str]:
+def _contract(kind: TaskKind) -> list[str]:
     return [kind.contract, "all"]
 
 
-def _tier(kind: Kind) -> list[str]:
+def _tier(kind: TaskKind) -> list[str]:
     return [f"tier {kind.tier}"] if kind.tier else []
 
 
-def _tier_or_all(kind: Kind) -> list[str]:
+def _tier_or_all(kind: TaskKind) -> list[str]:
     return [*_tier(kind), "all"]
 
 
-def _cells(results: list[Result], labels: Callable[[Kind], list[str]] = _contract) -> Cells:
+def _cells(results: list[Result], labels: Callable[[TaskKind], list[str]] = _contract) -> Cells:
     """Group results into a table's rows. No row mixes conditions, or a user's tasks with ours."""
     cells = defaultdict(list)
     for result in results:
@@ -188,8 +188,8 @@ def _error_note(results: list[Result]) -> str:
     return f" ({count(errors, 'error')})" if (errors := _errors(results)) else ""
 
 
-def _kind(result: Result) -> Kind:
-    return Kind.of(result.task_type)
+def _kind(result: Result) -> TaskKind:
+    return TaskKind.of(result.task_type)
 
 
 def _tasks(results: list[Result]) -> int:

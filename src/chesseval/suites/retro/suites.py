@@ -18,11 +18,11 @@ from chesseval.core.reply import Stop
 from chesseval.core.request import Image
 from chesseval.core.result import Result
 from chesseval.core.settings import Settings
-from chesseval.core.suite import Model, Section, Suite, question
+from chesseval.core.suite import Model, Section, Suite, request_for
 from chesseval.retro.tasks import Certificate, load_certificates, load_tasks
 from chesseval.suites.retro.answers import submission
-from chesseval.suites.retro.delivery import Courier
-from chesseval.suites.retro.items import UNAVAILABLE, Kind, claim_items, task_item, task_of
+from chesseval.suites.retro.delivery import FallbackSender
+from chesseval.suites.retro.items import UNAVAILABLE, TaskKind, claim_items, task_item, task_of
 from chesseval.suites.retro.judge import consult
 from chesseval.suites.retro.loading import Loaded, read_problems
 from chesseval.suites.retro.problems import Problem, inventory
@@ -42,7 +42,7 @@ class Retro(Suite):
         super().__init__(settings)
         self._judge = None if settings.diagnostic else settings.judge
         self.several_calls = bool(self._judge)
-        self._courier = Courier(0) if settings.batch else Courier()
+        self._courier = FallbackSender(0) if settings.batch else FallbackSender()
         self._certificates: dict[str, Certificate] = {}
 
     @abstractmethod
@@ -92,12 +92,12 @@ class Retro(Suite):
 
     async def attempt(self, item: Item, model: Model) -> dict[str, Any] | None:
         problem = Problem.of(item.data)
-        request = question(
+        request = request_for(
             item,
             model,
             images=(Image(await asyncio.to_thread(png, problem.placement)),),
             schema=SCHEMA,
-            hosted_code=Kind.of(item.task_type).code,
+            hosted_code=TaskKind.of(item.task_type).code,
             max_tokens=_cap(model),
         )
         reply = await self._courier.ask(model, request)
@@ -145,7 +145,7 @@ class RetroChessBench(Retro):
         return super().items() + unused
 
     def caveats(self, results: list[Result]) -> Iterator[str]:
-        ours = [result for result in results if not Kind.of(result.task_type).own]
+        ours = [result for result in results if not TaskKind.of(result.task_type).own]
         if ours:
             tasks, families = {task_of(r.item) for r in ours}, {r.group for r in ours}
             yield (

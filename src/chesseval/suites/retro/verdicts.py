@@ -11,8 +11,8 @@ from chesseval.core.text import one_line
 from chesseval.retro.grades import Grade
 from chesseval.suites.retro.answers import grade_submission, submission
 from chesseval.suites.retro.diagnostic import read_verdict
-from chesseval.suites.retro.items import CLAIM, Kind
-from chesseval.suites.retro.judge import Consultation, Judgement, Unusable, read_judgement
+from chesseval.suites.retro.items import CLAIM, TaskKind
+from chesseval.suites.retro.judge import Consultation, ProofJudgement, Unusable, read_judgement
 from chesseval.suites.retro.problems import Problem
 from chesseval.suites.retro.reward import rubric_reward
 from chesseval.suites.retro.rubrics import Rubric
@@ -43,7 +43,7 @@ def _record(attempt: Attempt, problem: Problem) -> Data:
     request = attempt.own_calls[-1].request
     return {
         "contract": problem.contract,
-        "condition": Kind.of(attempt.item.task_type).condition,
+        "condition": TaskKind.of(attempt.item.task_type).condition,
         "tier": problem.tier or None,
         "placement": problem.placement,
         "plies": problem.plies,
@@ -101,12 +101,12 @@ def _proof(attempt: Attempt, problem: Problem, text: str, *, right: bool) -> Dat
     try:
         judgement = _judgement(attempt, consultation, text)
     except Unusable as error:
-        rubric = _marked(consultation.rubric, Judgement((), "unresolved"), right)
+        rubric = _marked(consultation.rubric, ProofJudgement((), "unresolved"), right)
         return data | {"proof": "unresolved", "null_reason": str(error), "rubric": rubric}
     return data | _scored(_marked(consultation.rubric, judgement, right), judgement.status)
 
 
-def _judgement(attempt: Attempt, consultation: Consultation, text: str) -> Judgement:
+def _judgement(attempt: Attempt, consultation: Consultation, text: str) -> ProofJudgement:
     if consultation.failure:
         raise Unusable(f"the judge's call failed: {consultation.failure}")
     replies = (call.reply for call in attempt.calls if call.model == consultation.judge)
@@ -117,7 +117,7 @@ def _judgement(attempt: Attempt, consultation: Consultation, text: str) -> Judge
     return judgement
 
 
-def _marked(rubric: Rubric, judgement: Judgement, right: bool) -> list[Data]:
+def _marked(rubric: Rubric, judgement: ProofJudgement, right: bool) -> list[Data]:
     marks = {m.id: {"score": m.score, "quote": m.quote} for m in judgement.obligations}
     unmarked: Data = {"score": None, "quote": ""}
     return [

@@ -1,7 +1,7 @@
 """Task files: the user's own, and those that ``chesseval generate`` writes."""
 
 from chesseval.suites.tasks.columns import Row, is_retrograde
-from chesseval.suites.tasks.faults import BadRow, Faults
+from chesseval.suites.tasks.faults import BadRow, RowErrors
 from chesseval.suites.tasks.loading import MAX_TASKS, gather_rows, read_tasks
 from chesseval.suites.tasks.prompts import as_item
 from chesseval.suites.tasks.puzzles import Puzzle, read_puzzles
@@ -13,9 +13,9 @@ __all__ = [
     "FORMAT",
     "MAX_TASKS",
     "BadRow",
-    "Faults",
     "Puzzle",
     "Row",
+    "RowErrors",
     "Task",
     "as_item",
     "gather_rows",

@@ -14,15 +14,15 @@ from chesseval.core.errors import UsageError
 from chesseval.core.files import parse_json, read_lines
 from chesseval.suites.tasks import documents, tables
 from chesseval.suites.tasks.columns import NAMES, Row, is_retrograde, key_of, text_of, tidy
-from chesseval.suites.tasks.faults import BadRow, Faults
+from chesseval.suites.tasks.faults import BadRow, RowErrors
 from chesseval.suites.tasks.loading import MAX_TASKS
-from chesseval.suites.tasks.positions import read_position
+from chesseval.suites.tasks.positions import read_fen
 from chesseval.suites.tasks.rows import HEAD, read_rows
 
-Located = Iterator[tuple[int, Row]]
+NumberedRows = Iterator[tuple[int, Row]]
 
 
-class Position(NamedTuple):
+class FilePosition(NamedTuple):
     board: chess.Board
     """It is possible, and has a legal move."""
     phase: str = ""
@@ -30,12 +30,12 @@ class Position(NamedTuple):
     group: str = ""
 
 
-def read_positions(paths: Iterable[Path]) -> Iterator[Position]:
+def read_positions(paths: Iterable[Path]) -> Iterator[FilePosition]:
     """Yield the positions of PGN, EPD, JSON and tables, then raise whatever was wrong with them.
 
     A question without a position, and a retrograde problem, are left to the suites that read them.
     """
-    faults, total = Faults(), 0
+    faults, total = RowErrors(), 0
     for path in paths:
         head = [tidy(line) for line in islice(_lines(path), HEAD)]
         is_pgn = any(map(looks_like_pgn, head)) and not _is_json(head)
@@ -55,7 +55,7 @@ def _is_json(head: list[str]) -> bool:
     return documents.begins_json("".join(line for line in head if not line.startswith(("#", "//"))))
 
 
-def _of_games(path: Path) -> Iterator[Position]:
+def _of_games(path: Path) -> Iterator[FilePosition]:
     """A set-up position is the point of its game. Any other game gives the board at each move."""
     for number, game in enumerate(read_games(path), 1):
         board = game.board()
@@ -63,15 +63,15 @@ def _of_games(path: Path) -> Iterator[Position]:
             raise UsageError(f"{path}: game {number} is Chess960, which has rules of its own")
         if board == chess.Board():
             for move in game.mainline_moves():
-                yield Position(board.copy(stack=False), group=f"{path.name} game {number}")
+                yield FilePosition(board.copy(stack=False), group=f"{path.name} game {number}")
                 board.push(move)
         elif any(board.legal_moves):
-            yield Position(board)
+            yield FilePosition(board)
         else:
             raise UsageError(f"{path}: game {number} starts with no legal move")
 
 
-def _of_rows(path: Path, head: list[str], faults: Faults) -> Iterator[Position]:
+def _of_rows(path: Path, head: list[str], faults: RowErrors) -> Iterator[FilePosition]:
     empty = True
     for line, row in _rows(path, head, faults):
         empty = False
@@ -93,16 +93,16 @@ def _is_task(row: Row) -> bool:
     return any(text_of(row, column) for column in ("question", "answer", "solution"))
 
 
-def _position(row: Row) -> Position:
+def _position(row: Row) -> FilePosition:
     if not (fen := _fen(row)):
         raise BadRow("the row has no position: it needs a fen")
-    board = read_position(fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+    board = read_fen(fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
     if not any(board.legal_moves):
         raise BadRow(f"the game is over by {'checkmate' if board.is_check() else 'stalemate'}")
-    return Position(board, str(row.get("phase", "")), text_of(row, "group"))
+    return FilePosition(board, str(row.get("phase", "")), text_of(row, "group"))
 
 
-def _rows(path: Path, head: list[str], faults: Faults) -> Located:
+def _rows(path: Path, head: list[str], faults: RowErrors) -> NumberedRows:
     """Add two layouts that cannot hold tasks: lists of bare FENs, and a table of a FEN and any."""
     if _is_json(head):
         return _listed(path) or read_rows(path, faults)
@@ -115,7 +115,7 @@ def _rows(path: Path, head: list[str], faults: Faults) -> Located:
     return read_rows(path, faults)
 
 
-def _listed(path: Path) -> Located | None:
+def _listed(path: Path) -> NumberedRows | None:
     """Return the rows of a JSON list of FENs, or of an object of such lists, by phase."""
     document: Any = None
     with suppress(UsageError):  # JSON Lines, or a fault that the reader of rows will name.

@@ -8,14 +8,14 @@ from typing import Any
 from chesseval.core.errors import UsageError
 from chesseval.core.files import parse_json
 from chesseval.suites.tasks.columns import KNOWN, Row, key_of, row_of, tidy
-from chesseval.suites.tasks.faults import BadRow, Faults
+from chesseval.suites.tasks.faults import BadRow, RowErrors
 
 MAX_DOCUMENT = 32 * 2**20
 """Characters in a file that is one JSON value, and so must be held whole."""
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s"{}\[\],:]+')
 
-Located = Iterator[tuple[int, Any]]
+NumberedValues = Iterator[tuple[int, Any]]
 
 
 def begins_json(line: str) -> bool:
@@ -23,7 +23,7 @@ def begins_json(line: str) -> bool:
 
 
 def read(
-    path: Path, lines: Iterable[str], start: list[str], faults: Faults
+    path: Path, lines: Iterable[str], start: list[str], faults: RowErrors
 ) -> Iterator[tuple[int, Row]]:
     """``start`` is the first two lines that are not blank."""
     values = _by_line(path, lines, faults) if _is_json_lines(start) else _whole(path, lines)
@@ -50,7 +50,7 @@ def _row(value: Any) -> Row:
     return row_of(row["puzzle"].items()) if isinstance(row.get("puzzle"), dict) else row
 
 
-def _by_line(path: Path, lines: Iterable[str], faults: Faults) -> Located:
+def _by_line(path: Path, lines: Iterable[str], faults: RowErrors) -> NumberedValues:
     for number, line in enumerate(map(tidy, lines), 1):
         if line and not line.startswith(("#", "//")):
             try:
@@ -61,7 +61,7 @@ def _by_line(path: Path, lines: Iterable[str], faults: Faults) -> Located:
                 yield number, value
 
 
-def _whole(path: Path, lines: Iterable[str]) -> Located:
+def _whole(path: Path, lines: Iterable[str]) -> NumberedValues:
     text = whole_text(path, lines)
     document = parse_json(text, path)
     if isinstance(document, list):

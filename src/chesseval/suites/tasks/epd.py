@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from chesseval.suites.tasks.columns import MAX_CELL, Row, row_of, tidy
-from chesseval.suites.tasks.faults import BadRow, Faults
+from chesseval.suites.tasks.faults import BadRow, RowErrors
 
 # Loosely, so that a mistyped position is reported as that.
 _RECORD = re.compile(
@@ -19,7 +19,7 @@ def is_record(line: str) -> bool:
     return _RECORD.fullmatch(line) is not None
 
 
-def read(path: Path, lines: Iterable[str], faults: Faults) -> Iterator[tuple[int, Row]]:
+def read(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tuple[int, Row]]:
     begun = False
     for number, line in enumerate(map(tidy, lines), 1):
         is_title = not begun and line.count("/") < 3

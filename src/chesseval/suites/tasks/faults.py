@@ -12,7 +12,7 @@ class BadRow(ValueError):
     """A row cannot be used. The message is the reason, without the file and the line."""
 
 
-class Faults:
+class RowErrors:
     """Gathers faults, and raises them as one :class:`UsageError` when it has ``most``."""
 
     def __init__(self, most: int = 20) -> None:

@@ -16,7 +16,7 @@ from chesseval.suites.tasks.positions import (
     legal_move,
     move_tokens,
     play,
-    read_position,
+    read_fen,
 )
 
 _SQUARE = "[a-h][1-8]"
@@ -38,13 +38,13 @@ _OF_THE_TURN = chess.STATUS_OPPOSITE_CHECK | chess.STATUS_IMPOSSIBLE_CHECK
 _ASKS_ALL = re.compile(r"\b(?:all|every|list)\b", re.I)
 
 
-class Key(NamedTuple):
+class AnswerKey(NamedTuple):
     form: Form
     answer: str
     accepted: tuple[str, ...] = ()
 
 
-def infer_key(answer: str, question: str, board: chess.Board | None) -> Key:
+def infer_key(answer: str, question: str, board: chess.Board | None) -> AnswerKey:
     """Return the key in the form that it and the question suggest."""
     form = _form(answer, question)
     if form is Form.SQUARES and not _ASKS_SQUARES.search(question):
@@ -52,7 +52,7 @@ def infer_key(answer: str, question: str, board: chess.Board | None) -> Key:
             form = _form_of_moves(answer, question, board)
         elif board and _is_legal([answer], board):
             # A square or a pawn's move: the prompt claims neither, and both spellings count.
-            return Key(Form.TEXT, answer, (legal_move(answer, board).uci(),))
+            return AnswerKey(Form.TEXT, answer, (legal_move(answer, board).uci(),))
     elif form is Form.MOVE:
         form = _form_of_moves(answer, question, board)
     try:
@@ -61,16 +61,16 @@ def infer_key(answer: str, question: str, board: chess.Board | None) -> Key:
         raise BadRow(f"{error} (if it is meant as plain text, set form to text)") from None
 
 
-def read_key(answer: str, form: Form, board: chess.Board | None) -> Key:
+def read_key(answer: str, form: Form, board: chess.Board | None) -> AnswerKey:
     """Return the key of any form but a choice, or raise :class:`BadRow`."""
     if form is Form.TEXT:
-        return Key(form, answer)
+        return AnswerKey(form, answer)
     if form is Form.FEN:
         return _fen_key(answer, board)
     if form is not Form.MOVE and answer.casefold() == "none":
-        return Key(form, "none")
+        return AnswerKey(form, "none")
     if form in _LISTS:
-        return Key(form, _listed(answer, form))
+        return AnswerKey(form, _listed(answer, form))
     if board is None:
         raise BadRow(f"the key {quoted(answer)} is a move, but the row has no fen")
     if not (tokens := move_tokens(answer)):
@@ -79,8 +79,8 @@ def read_key(answer: str, form: Form, board: chess.Board | None) -> Key:
         tokens = tokens[:1]
     first, *others = dict.fromkeys(legal_move(token, board).uci() for token in tokens)
     if form is Form.MOVES:
-        return Key(form, ", ".join([first, *others]))
-    return Key(form, first, tuple(others))
+        return AnswerKey(form, ", ".join([first, *others]))
+    return AnswerKey(form, first, tuple(others))
 
 
 def read_choice(answer: str, options: tuple[str, ...]) -> str:
@@ -133,16 +133,18 @@ def _form_of_moves(answer: str, question: str, board: chess.Board | None) -> For
     return Form.MOVES if several else Form.MOVE
 
 
-def _fen_key(answer: str, board: chess.Board | None) -> Key:
+def _fen_key(answer: str, board: chess.Board | None) -> AnswerKey:
     """Only the fields that the key has are marked, so none is added."""
     if not FEN_PATTERN.fullmatch(answer):
         raise BadRow(f"the key {quoted(answer)} is not a FEN")
     fields = answer.split()
-    read_position(" ".join([fields[0], "w - -"]), forgiven=_OF_THE_TURN)
+    read_fen(" ".join([fields[0], "w - -"]), forgiven=_OF_THE_TURN)
     if board and board.fen().split()[: len(fields)] == fields:
         # The classic FEN has an en passant square even where no pawn can capture on it.
-        return Key(Form.FEN, " ".join(fields), (" ".join(full_fen(board).split()[: len(fields)]),))
-    return Key(Form.FEN, " ".join(fields))
+        return AnswerKey(
+            Form.FEN, " ".join(fields), (" ".join(full_fen(board).split()[: len(fields)]),)
+        )
+    return AnswerKey(Form.FEN, " ".join(fields))
 
 
 def _listed(answer: str, form: Form) -> str:

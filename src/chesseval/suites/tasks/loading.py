@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from chesseval.core.errors import UsageError
 from chesseval.core.text import one_line
 from chesseval.suites.tasks.columns import Row, is_retrograde
-from chesseval.suites.tasks.faults import BadRow, Faults, quoted
+from chesseval.suites.tasks.faults import BadRow, RowErrors, quoted
 from chesseval.suites.tasks.parsing import task_of
 from chesseval.suites.tasks.rows import read_rows
 from chesseval.suites.tasks.task import Task
@@ -23,7 +23,7 @@ MAX_LABEL = 200
 
 def read_tasks(paths: Iterable[Path]) -> list[Task]:
     """Return the files' tasks in order, checked, and without the retrograde problems."""
-    faults = Faults()
+    faults = RowErrors()
     tasks: list[Task] = []
     seen: dict[str, str] = {}
     for path, line, row in gather_rows(paths, faults, lambda row: not is_retrograde(row)):
@@ -40,7 +40,7 @@ def read_tasks(paths: Iterable[Path]) -> list[Task]:
 
 
 def gather_rows(
-    paths: Iterable[Path], faults: Faults, wanted: Callable[[Row], bool]
+    paths: Iterable[Path], faults: RowErrors, wanted: Callable[[Row], bool]
 ) -> list[tuple[Path, int, Row]]:
     """Return (file, line, row) for the wanted rows. Too many are refused before any is checked."""
     rows = []

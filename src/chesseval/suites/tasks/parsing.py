@@ -14,8 +14,8 @@ from chesseval.core.errors import unknown
 from chesseval.core.request import Form
 from chesseval.suites.tasks.columns import Row, as_text, list_of, text_of, value_of
 from chesseval.suites.tasks.faults import BadRow, quoted
-from chesseval.suites.tasks.keys import Key, infer_key, read_choice, read_key, unlabelled
-from chesseval.suites.tasks.positions import full_fen, move_tokens, play, read_position
+from chesseval.suites.tasks.keys import AnswerKey, infer_key, read_choice, read_key, unlabelled
+from chesseval.suites.tasks.positions import full_fen, move_tokens, play, read_fen
 from chesseval.suites.tasks.published import is_published, plain_row
 from chesseval.suites.tasks.puzzles import is_puzzle, puzzle_of
 from chesseval.suites.tasks.task import BEST_MOVE, FORMAT, Task
@@ -38,7 +38,7 @@ def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
     fen, moves, question = _setting(row)
     if not (answer := _answer(row)):
         answer, moves = _move_as_answer(row, moves), []
-    start = read_position(fen, forgiven) if fen else None
+    start = read_fen(fen, forgiven) if fen else None
     if start is None and (moves or not question):
         raise BadRow("the row has no position: it needs a fen")
     board = start and play(start, moves)
@@ -118,12 +118,12 @@ def _options(row: Row) -> tuple[str, ...]:
 
 def _key(
     row: Row, answer: str, question: str, options: tuple[str, ...], board: chess.Board | None
-) -> Key:
+) -> AnswerKey:
     form = _stated_form(row)
     if options and form not in (None, Form.CHOICE):
         raise BadRow(f"a row with options has the form choice, not {form}")
     if options or form is Form.CHOICE:
-        return Key(Form.CHOICE, read_choice(answer, options))
+        return AnswerKey(Form.CHOICE, read_choice(answer, options))
     if not question and form not in (None, Form.MOVE):
         raise BadRow(f"the form {form} needs a question")
     if not question and not all(map(looks_like_move, move_tokens(answer))):
@@ -142,7 +142,7 @@ def _stated_form(row: Row) -> Form | None:
 
 
 def _accepted(
-    row: Row, key: Key, options: tuple[str, ...], board: chess.Board | None
+    row: Row, key: AnswerKey, options: tuple[str, ...], board: chess.Board | None
 ) -> tuple[str, ...]:
     accepted = list(key.accepted)
     # In any form but these, a comma may be part of one answer.

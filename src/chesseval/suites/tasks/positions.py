@@ -23,7 +23,7 @@ MOVE_NUMBER = re.compile(r"(?<![^\s,])\d+ ?(?:\.+|…)(?: ?(?:\.{2,}|…))?|^(?:
 _ASIDE = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*|e\.p\.|[!?]+)(?!\S)")
 
 
-def read_position(fen: str, forgiven: chess.Status = chess.STATUS_VALID) -> chess.Board:
+def read_fen(fen: str, forgiven: chess.Status = chess.STATUS_VALID) -> chess.Board:
     """Return the board of a FEN that leaves nothing open, unless the position is impossible."""
     if fen.casefold() in ("start", "startpos"):
         return chess.Board()

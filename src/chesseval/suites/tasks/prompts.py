@@ -5,7 +5,7 @@ from typing import Any
 
 import chess
 
-from chesseval.board.drawing import present, without_fen
+from chesseval.board.drawing import show_position, without_fen
 from chesseval.core.attempt import Item
 from chesseval.core.request import Form
 from chesseval.suites.tasks.positions import play
@@ -83,7 +83,7 @@ def _setting(task: Task, board: chess.Board | None, board_form: str) -> list[str
     question = task.question if board_form == "fen" else without_fen(task.question, board)
     moves = " ".join(task.moves)
     played = "" if moves in question else f"Played from this position, in UCI notation: {moves}"
-    return [present(board, board_form), played, question]
+    return [show_position(board, board_form), played, question]
 
 
 def _letters(task: Task) -> dict[str, str]:

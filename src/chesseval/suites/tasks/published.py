@@ -6,7 +6,7 @@ import chess
 
 from chesseval.board import keys
 from chesseval.suites.tasks.columns import Row, list_of, text_of
-from chesseval.suites.tasks.positions import read_position
+from chesseval.suites.tasks.positions import read_fen
 
 # Our prompt gives the position, and says how to answer, by itself.
 _FRAME = re.compile(
@@ -44,7 +44,7 @@ def _key_with_promotions(row: Row) -> str:
     task_type = text_of(row, "task_type")
     if task_type not in ("motifs_discovered_check", "motifs_double_check"):
         return ""
-    board = read_position(text_of(row, "fen"), forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+    board = read_fen(text_of(row, "fen"), forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
     moves = keys.OF_POSITION[task_type](board)
     same = {move[:4] for move in moves} == set(text_of(row, "answer").split(", "))
     return keys.spell(moves) if same else ""

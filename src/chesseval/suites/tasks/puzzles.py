@@ -10,8 +10,8 @@ import chess
 
 from chesseval.core.request import Form
 from chesseval.suites.tasks.columns import Row, as_text, text_of
-from chesseval.suites.tasks.faults import BadRow, Faults, quoted
-from chesseval.suites.tasks.positions import legal_move, read_position
+from chesseval.suites.tasks.faults import BadRow, RowErrors, quoted
+from chesseval.suites.tasks.positions import legal_move, read_fen
 from chesseval.suites.tasks.rows import read_rows
 from chesseval.suites.tasks.task import BEST_MOVE, Task
 
@@ -39,7 +39,7 @@ class Puzzle(NamedTuple):
     def board(self) -> chess.Board:
         """Return the position that the solver sees, or raise :class:`BadRow`."""
         # Games that began from a set-up position can carry castling rights that mean nothing.
-        board = read_position(self.fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+        board = read_fen(self.fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
         board.push(legal_move(self.moves[0], board))
         return board
 
@@ -60,9 +60,9 @@ class Puzzle(NamedTuple):
         )
 
 
-def read_puzzles(path: Path, faults: Faults | None = None) -> Iterator[Puzzle]:
+def read_puzzles(path: Path, faults: RowErrors | None = None) -> Iterator[Puzzle]:
     """Yield a file's puzzles in constant memory. Faults are handled as in :func:`read_rows`."""
-    faults = Faults(most=1) if faults is None else faults
+    faults = RowErrors(most=1) if faults is None else faults
     for line, row in read_rows(path, faults):
         try:
             yield puzzle_of(row, line)

@@ -8,13 +8,13 @@ from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.suites.tasks import documents, epd, tables
 from chesseval.suites.tasks.columns import Row, tidy
-from chesseval.suites.tasks.faults import Faults
+from chesseval.suites.tasks.faults import RowErrors
 
 HEAD = 100
 """Lines that are looked at to tell the format, and to find a table's header."""
 
 
-def read_rows(path: Path, faults: Faults | None = None) -> Iterator[tuple[int, Row]]:
+def read_rows(path: Path, faults: RowErrors | None = None) -> Iterator[tuple[int, Row]]:
     """Yield (line number, row) from JSON Lines, JSON, CSV, TSV or EPD, plain or compressed.
 
     The content tells the format. All but a JSON document are read in constant memory. A row that
@@ -22,7 +22,7 @@ def read_rows(path: Path, faults: Faults | None = None) -> Iterator[tuple[int, R
     """
     rest = _unfenced(read_lines(path))
     head = list(islice(rest, HEAD))
-    lines, faults = chain(head, rest), Faults(most=1) if faults is None else faults
+    lines, faults = chain(head, rest), RowErrors(most=1) if faults is None else faults
     content = [text for text in map(tidy, head) if text and not text.startswith(("#", "//"))]
     if not content and len(head) < HEAD:
         return

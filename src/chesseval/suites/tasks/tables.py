@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from chesseval.board.moves import looks_like_move
 from chesseval.suites.tasks.columns import KNOWN, Row, key_of, row_of, tidy
-from chesseval.suites.tasks.faults import BadRow, Faults
+from chesseval.suites.tasks.faults import BadRow, RowErrors
 
 _DELIMITERS = ",;\t|"
 # Loosely, or a first row with a mistyped position would be passed over as a title.
@@ -48,7 +48,7 @@ def find_layout(head: list[str]) -> Layout | None:
 
 
 def read(
-    path: Path, lines: Iterable[str], layout: Layout, faults: Faults
+    path: Path, lines: Iterable[str], layout: Layout, faults: RowErrors
 ) -> Iterator[tuple[int, Row]]:
     body = islice(lines, layout.skip, None)
     # Strictly, or a stray quotation mark would swallow the rows that follow it.

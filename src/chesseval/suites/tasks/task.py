@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from chesseval.core.errors import UsageError
-from chesseval.core.files import read_json_lines, replacing
+from chesseval.core.files import atomic_write, read_json_lines
 from chesseval.core.request import Form, Value
 
 FORMAT = 1
@@ -47,7 +47,7 @@ def write_tasks(path: Path, tasks: Iterable[Task]) -> int:
     The same tasks give the same bytes.
     """
     written = 0
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         packs = path.suffix == ".gz"
         with gzip.GzipFile("", "wb", fileobj=file, mtime=0) if packs else nullcontext(file) as out:
             for task in tasks:

@@ -10,11 +10,11 @@ from chesseval.core.text import count
 from chesseval.suites.fresh.generate import judgement, puzzles, rules, semantic, tactics
 from chesseval.suites.fresh.generate.analyst import Analyst
 from chesseval.suites.fresh.generate.moments import Moment, moments_of
-from chesseval.suites.fresh.generate.recipe import Recipe, named
+from chesseval.suites.fresh.generate.recipe import QuestionRecipe, named
 from chesseval.suites.fresh.generate.sources import Sources
 from chesseval.suites.tasks import Task
 
-__all__ = ["TASK_TYPES", "Recipe", "generate"]
+__all__ = ["TASK_TYPES", "QuestionRecipe", "generate"]
 
 GAMES_PLAYED = 150
 MAX_SEARCHED = 20_000
@@ -26,7 +26,7 @@ TASK_TYPES = (*rules.TASK_TYPES, *puzzles.TASK_TYPES, *_ENGINE_TYPES, *semantic.
 Tell = Callable[[str], None]
 
 
-def generate(recipe: Recipe, tell: Tell = lambda note: None) -> list[Task]:
+def generate(recipe: QuestionRecipe, tell: Tell = lambda note: None) -> list[Task]:
     """Return the recipe's questions, always the same. ``tell`` hears of progress and shortfalls."""
     for part in recipe.only:
         if not any(part in task_type for task_type in TASK_TYPES):
@@ -47,7 +47,7 @@ def generate(recipe: Recipe, tell: Tell = lambda note: None) -> list[Task]:
     return tasks
 
 
-def _play(recipe: Recipe, analyst: Analyst, tell: Tell) -> Iterator[Moment]:
+def _play(recipe: QuestionRecipe, analyst: Analyst, tell: Tell) -> Iterator[Moment]:
     games = recipe.games or GAMES_PLAYED
     tell(f"playing {count(games, 'game')}, which may take a second each")
     for number in range(1, games + 1):
@@ -61,7 +61,7 @@ def _distinct(moments: Iterable[Moment]) -> list[Moment]:
 
 
 def _streams(
-    recipe: Recipe, moments: list[Moment], analyst: Analyst | None, tell: Tell
+    recipe: QuestionRecipe, moments: list[Moment], analyst: Analyst | None, tell: Tell
 ) -> dict[str, Iterator[Task]]:
     """Return the questions that games can give, by task type. Each is made when it is drawn."""
     streams = {}
@@ -81,7 +81,9 @@ def _streams(
     return streams
 
 
-def _draw(recipe: Recipe, offers: list[dict[str, Iterator[Task]]], tell: Tell) -> list[Task]:
+def _draw(
+    recipe: QuestionRecipe, offers: list[dict[str, Iterator[Task]]], tell: Tell
+) -> list[Task]:
     tasks: dict[str, Task] = {}
     for name in TASK_TYPES:
         if streams := [offer[name] for offer in offers if name in offer]:
@@ -96,7 +98,7 @@ def _draw(recipe: Recipe, offers: list[dict[str, Iterator[Task]]], tell: Tell) -
     return list(tasks.values())
 
 
-def _why_none(recipe: Recipe, moments: list[Moment], sources: Sources) -> str:
+def _why_none(recipe: QuestionRecipe, moments: list[Moment], sources: Sources) -> str:
     if not moments and not sources.has_rows:
         return "the files hold no game with moves that can be played, and no puzzle or evaluation"
     if moments and recipe.sources and not recipe.engine and recipe.wanted(_ENGINE_TYPES):

@@ -8,7 +8,7 @@ from typing import Any
 import chess
 import chess.pgn
 
-from chesseval.board.engine import Engine, Line
+from chesseval.board.engine import Engine, ScoredMove
 
 GLANCE_DEPTH = 5
 OPENING_PLIES = 4
@@ -26,19 +26,21 @@ class Analyst:
 
     def __init__(self, engine: Engine, nodes: int) -> None:
         self._engine, self._nodes = engine, nodes
-        self._glances: dict[str, list[Line]] = {}
+        self._glances: dict[str, list[ScoredMove]] = {}
 
     @property
     def credentials(self) -> dict[str, Any]:
         return {"engine": self._engine.name, "nodes": self._nodes}
 
-    def glance(self, fen: str) -> list[Line]:
+    def glance(self, fen: str) -> list[ScoredMove]:
         """Return the three best lines of a shallow search, to find what deserves a deep one."""
         if fen not in self._glances:
             self._glances[fen] = self._engine.analyse(chess.Board(fen), depth=GLANCE_DEPTH, lines=3)
         return self._glances[fen]
 
-    def confirm(self, fen: str, holds: Callable[[list[Line]], bool], lines: int) -> list[Line]:
+    def confirm(
+        self, fen: str, holds: Callable[[list[ScoredMove]], bool], lines: int
+    ) -> list[ScoredMove]:
         """Return the full search's lines if three ever deeper searches all agree, or else none."""
         found = self.glance(fen)
         for nodes in (self._nodes // 10, self._nodes):

@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from chesseval.board.engine import Line
+from chesseval.board.engine import ScoredMove
 from chesseval.core.request import Form
 from chesseval.suites.fresh.generate.analyst import Analyst
 from chesseval.suites.fresh.generate.moments import Moment
 from chesseval.suites.tasks import BadRow, Row, Task
 from chesseval.suites.tasks.columns import text_of
-from chesseval.suites.tasks.positions import read_position
+from chesseval.suites.tasks.positions import read_fen
 
 MARGIN = 50
 """Centipawns between a position's evaluation and its key, at most."""
@@ -36,7 +36,7 @@ class _Variation(msgspec.Struct):
     cp: int | None = None
 
 
-class _Search(msgspec.Struct):
+class _LichessSearch(msgspec.Struct):
     pvs: list[_Variation]
     depth: int
 
@@ -44,7 +44,7 @@ class _Search(msgspec.Struct):
 def of_row(row: Row) -> dict[str, Callable[[], Task]]:
     """Return a way to make a Lichess evaluation's task, if its deepest search is near a level."""
     try:
-        searches = msgspec.convert(row.get("evals"), list[_Search], strict=False)
+        searches = msgspec.convert(row.get("evals"), list[_LichessSearch], strict=False)
     except msgspec.ValidationError as error:
         raise BadRow(f"evals is not as Lichess writes it: {error}") from None
     deepest = max(searches, key=lambda search: search.depth)
@@ -62,7 +62,7 @@ def search(task_type: str, moments: list[Moment], analyst: Analyst) -> Iterator[
             yield _task(moment.fen, task_type, metadata)
 
 
-def _score(lines: list[Line]) -> int | None:
+def _score(lines: list[ScoredMove]) -> int | None:
     return lines[0].score.white().score()
 
 
@@ -73,7 +73,7 @@ def _fits(score: int | None, task_type: str) -> bool:
 def _task(fen: str, task_type: str, metadata: dict[str, Any]) -> Task:
     return Task(
         id="",
-        fen=read_position(fen).fen(),
+        fen=read_fen(fen).fen(),
         question=_QUESTION,
         answer=str(_LEVELS[task_type]),
         form=Form.CHOICE,

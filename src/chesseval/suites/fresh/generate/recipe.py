@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class QuestionRecipe:
     """With the defaults, and Stockfish 15.1, it makes the questions that ship with the package."""
 
     sources: tuple[Path, ...] = ()

@@ -13,7 +13,7 @@ from chesseval.analysis import embeddings
 from chesseval.core.request import Form
 from chesseval.suites.fresh.generate.facts import comment_on, facts
 from chesseval.suites.fresh.generate.moments import Moment
-from chesseval.suites.fresh.generate.recipe import Recipe
+from chesseval.suites.fresh.generate.recipe import QuestionRecipe
 from chesseval.suites.tasks import Task
 
 OPTIONS = 4
@@ -57,7 +57,7 @@ class Comment(NamedTuple):
         return facts(other.moment.board(), other.move).issuperset(self.claims)
 
 
-def gather(moments: list[Moment], recipe: Recipe) -> list[Comment]:
+def gather(moments: list[Moment], recipe: QuestionRecipe) -> list[Comment]:
     """Return the annotators' comments, or for the engine's own games write some."""
     rng = recipe.rng("comments")
     pool: dict[str, Comment] = {}
@@ -73,7 +73,7 @@ def gather(moments: list[Moment], recipe: Recipe) -> list[Comment]:
     return list(pool.values())
 
 
-def search(task_type: str, pool: list[Comment], recipe: Recipe) -> Iterator[Task]:
+def search(task_type: str, pool: list[Comment], recipe: QuestionRecipe) -> Iterator[Task]:
     """Yield questions on different moves, with the keys A to D in turn.
 
     Four comments that are alike are found first, and then one is drawn to be the key. Were the
@@ -106,7 +106,7 @@ def _cluster(
     return cluster
 
 
-def _likeness(task_type: str, pool: list[Comment], recipe: Recipe) -> Likeness:
+def _likeness(task_type: str, pool: list[Comment], recipe: QuestionRecipe) -> Likeness:
     match task_type:
         case "semantic_keyword":
             return _by_keywords([_words(comment.text) for comment in pool])

@@ -7,14 +7,14 @@ from itertools import chain, islice
 from pathlib import Path
 
 from chesseval.board.drawing import FEN_PATTERN
-from chesseval.board.pgn import MAX_GAME, BadGame, Record, looks_like_pgn, read_records
+from chesseval.board.pgn import MAX_GAME, BadGame, GameText, looks_like_pgn, read_records
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.core.text import count, one_line
 from chesseval.suites.fresh.generate import judgement, puzzles
 from chesseval.suites.fresh.generate.moments import Moment, moments_of
-from chesseval.suites.fresh.generate.recipe import Recipe, Sample
-from chesseval.suites.tasks import Faults, Row, Task, read_rows
+from chesseval.suites.fresh.generate.recipe import QuestionRecipe, Sample
+from chesseval.suites.tasks import Row, RowErrors, Task, read_rows
 from chesseval.suites.tasks.columns import text_of
 from chesseval.suites.tasks.puzzles import is_puzzle
 from chesseval.suites.tasks.rows import HEAD
@@ -28,7 +28,7 @@ _Candidate = tuple[Path, int, Callable[[], Task]]
 _Reader = Callable[[Row], dict[str, Callable[[], Task]]]
 
 
-class Skips(Faults):
+class Skips(RowErrors):
     """Names the first few bad games and rows, counts them all, and carries on."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:
@@ -45,9 +45,11 @@ class Skips(Faults):
 class Sources:
     """A sample of the recipe's files. Only what is drawn gets checked on a board."""
 
-    def __init__(self, recipe: Recipe, tell: Callable[[str], None]) -> None:
+    def __init__(self, recipe: QuestionRecipe, tell: Callable[[str], None]) -> None:
         self._recipe, self.skips = recipe, Skips(tell)
-        self._games: Sample[tuple[Path, Record]] = Sample(recipe.games or GAMES_DRAWN, recipe.seed)
+        self._games: Sample[tuple[Path, GameText]] = Sample(
+            recipe.games or GAMES_DRAWN, recipe.seed
+        )
         self._rows: dict[str, Sample[_Candidate]] = {}
         for path, is_pgn in [(path, _is_pgn(path)) for path in recipe.sources]:
             read = Counter(islice(self._pgn(path) if is_pgn else self._table(path), recipe.limit))

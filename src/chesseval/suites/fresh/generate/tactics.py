@@ -5,7 +5,7 @@ from typing import Any
 
 import chess
 
-from chesseval.board.engine import Line
+from chesseval.board.engine import ScoredMove
 from chesseval.board.motifs import value_at
 from chesseval.core.request import Form
 from chesseval.suites.fresh.generate.analyst import Analyst
@@ -84,7 +84,7 @@ def _proof(task_type: str, moment: Moment, analyst: Analyst) -> dict[str, Any] |
         is_only = list(mating_moves(moment.board(), moves)) == [glance[0].move]
         return {"mate_in": moves} if is_only else None
 
-    def holds(lines: list[Line]) -> bool:
+    def holds(lines: list[ScoredMove]) -> bool:
         return lines[0].move == glance[0].move and _kind(moment, lines) == task_type
 
     if not (study := analyst.confirm(moment.fen, holds, lines=2)):
@@ -93,7 +93,7 @@ def _proof(task_type: str, moment: Moment, analyst: Analyst) -> dict[str, Any] |
     return {"best": best, "second": second} | analyst.credentials
 
 
-def _kind(moment: Moment, lines: list[Line]) -> str | None:
+def _kind(moment: Moment, lines: list[ScoredMove]) -> str | None:
     """Return the type of the tactic that a search shows. Taking back, or grabbing, is none."""
     if (mate := lines[0].score.relative.mate()) in _MATES.values():
         return f"short_tactics_mate_in_{mate}"
