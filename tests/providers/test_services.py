@@ -253,3 +253,94 @@ def test_recorded_failure_is_not_the_models_mistake(bench, failed):
     lines = [{"item": "q000", "response": "FINAL ANSWER: e1e8"}, {"item": "q001"} | failed]
     bench.toy(2).write("old.jsonl", "\n".join(map(json.dumps, lines)))
     assert bench.run(models=["replay/old.jsonl"]).outcomes == {"q000": "correct", "q001": "error"}
+
+
+def chunks(*events):
+    return Spoilt(
+        spoil=lambda *_: b"".join(b"data: %b\n\n" % json.dumps(e).encode() for e in events)
+    )
+
+
+def chunk(text, reason=None, tokens=None):
+    usage = tokens and {"prompt_tokens": 100, "completion_tokens": tokens}
+    return {"choices": [{"delta": {"content": text}, "finish_reason": reason}], "usage": usage}
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [chunk("Let me", tokens=1)],
+        [chunk("Let", tokens=1), chunk(" me", tokens=2), chunk("", tokens=2)],
+        [chunk("Let me", "server_error", 2)],
+        [chunk("Let", "unknown"), chunk(" me"), {"error": {"message": "died", "code": 400}}],
+        [chunk("", "tool_calls")],
+    ],
+)
+def test_reply_that_the_server_broke_off_is_not_graded(ask, server, events):
+    server.script(chunks(*events))
+    assert ask(server.spec()).error
+    server.script(Say())
+    assert ask(server.spec()).answer == "e1e8"
+
+
+def test_opening_count_of_one_token_does_not_price_a_long_reply(ask, server):
+    server.script(chunks(chunk("", tokens=1), chunk("word " * 400), chunk("", "stop")))
+    reply = ask(server.spec("compat", "price_in=1", "price_out=1")).reply
+    assert (reply.usage.output, reply.cost.usd) == (None, None)
+
+
+@pytest.mark.parametrize(
+    ("provider", "field", "sent"),
+    [
+        ("xai", "max_output_tokens", {"max_completion_tokens": 8192}),
+        ("xai", "max_tokens", {"max_tokens": 100}),
+        ("deepseek", "max_completion_tokens", {"max_tokens": 100, "max_completion_tokens": 100}),
+    ],
+)
+def test_cap_in_extra_body_never_leaves_the_host_without_one(ask, server, provider, field, sent):
+    ask(server.spec(provider, f'extra_body={{"{field}": 100}}'))
+    body = server.requests[0].body
+    assert {
+        name: body[name] for name in body.keys() & {"max_tokens", "max_completion_tokens"}
+    } == sent
+
+
+def test_extra_body_adds_to_a_table_and_the_reply_records_what_was_sent(ask, server):
+    spec = server.spec("openai", "effort=high", 'extra_body={"reasoning": {"summary": "detailed"}}')
+    sent = {"reasoning": {"effort": "high", "summary": "detailed"}}
+    assert ask(spec).reply.reasoning_payload == sent
+    assert sent.items() <= server.requests[0].body.items()
+
+
+def test_host_that_reads_only_max_tokens_is_never_sent_the_other(ask, server):
+    server.script(objection("max_tokens is not allowed for this model"))
+    assert ask(server.spec("deepseek")).error
+    assert [request.body["max_tokens"] for request in server.requests] == [8192]
+
+
+def test_cap_above_the_hosts_limit_gives_way_to_that_limit(ask, server):
+    refusal = objection("`max_completion_tokens` must be less than or equal to `4096`")
+    server.respond = lambda request: refusal if request.cap else Say()
+    assert "its own limit applied" in ask(server.spec("groq")).reply.warnings[0]
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai", "compat"])
+def test_server_that_refuses_to_stream_is_asked_without(ask, server, provider):
+    server.script(objection("Streaming is not supported for this model"))
+    ask(server.spec(provider))
+    assert [request.body.get("stream") for request in server.requests] == [True, None]
+
+
+def test_any_header_is_hidden_in_an_error_but_only_a_credential_in_a_reply(ask, server):
+    spec = server.spec("compat", 'headers={"x-config": "checkmate-in-one"}')
+    server.script(objection("bad config checkmate-in-one, x-amz-security-token:FwoGZXIvYXdzEJr"))
+    assert ask(spec).error == "HTTP 400: bad config [hidden], x-amz-security-token:[hidden]"
+    server.script(Say("It is checkmate-in-one."))
+    assert ask(spec).text == "It is checkmate-in-one."
+
+
+def test_key_in_an_address_is_not_recorded(ask, bench, server):
+    ask(server.spec("compat", 'extra_body={"api_base": "http://127.0.0.1/?key=madeup-12345"}'))
+    stored = b"".join(path.read_bytes() for path in (bench.folder / "results").glob("store.*"))
+    assert b"?key=[hidden]" in stored
+    assert b"madeup-12345" not in stored

@@ -61,6 +61,11 @@ class Provider(ABC):
         """Hides its API key, and any other credential in its spec."""
         return Scrubber([self.secret, *secrets_in(self.spec.extra)])
 
+    @property
+    def billed_model(self) -> str:
+        """The model that its requests name, by whose price a budget goes."""
+        return self.spec.model
+
     def identity(self) -> dict[str, Any]:
         """All that affects an answer, apart from the request. It goes into each reply's key."""
         spec = self.spec

@@ -18,7 +18,9 @@ _SECRET_NAME = re.compile(
     r"secret|passw(?:or)?d|authorization|cookie|api.?key$"
     r"|(?:^|_)(?:keys?|token|auth|credentials?|bearer|jwt|signature)$"
 )
-_HARMLESS_NAME = re.compile(r"(?:^|_)(?:[be]os|pad|unk|stop|cache)_(?:key|token)$")
+_HARMLESS_NAME = re.compile(
+    r"(?:^|_)(?:[be]os|pad|unk|stop|cache)_(?:key|token)$|token_credentials$"
+)
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/]+)@")
 _SECRET_SHAPES = re.compile(
     r"""(?<=://)[^\s/@'"]+(?:@[^\s/@'"]+)*(?=@)         # a URL's user and password
@@ -27,7 +29,7 @@ _SECRET_SHAPES = re.compile(
     | \b(?:xai-|hf_)[A-Za-z0-9]{30,}""",
     re.VERBOSE,
 )
-_NAMED_VALUE = re.compile(r"""\b([\w-]{3,40})(?:\\?["']: ?\\?["']|=)([^\s"'\\&,]{8,})""")
+_NAMED_VALUE = re.compile(r"""\b([\w-]{3,40})(?:\\?["']: ?\\?["']|[=:])([^\s"'\\&,]{8,})""")
 _ESCAPED_CHARACTER = re.compile(
     r"(?:%(?:25)?|\\+u00|&#x)([0-9a-f]{2});?|\\*(.)", flags=re.IGNORECASE | re.DOTALL
 )
@@ -50,8 +52,11 @@ def secrets_in(settings: Any, *, all_secret: bool = False) -> Iterator[str]:
     elif isinstance(settings, str):
         if all_secret:
             yield re.sub(r"(?i)^(?:bearer|basic|token) +", "", settings)
-        else:
-            yield from secrets_in(_as_table(settings))
+        elif table := _as_table(settings):
+            yield from secrets_in(table)
+        else:  # An address may have one in its query.
+            named = _NAMED_VALUE.findall(settings.partition("?")[2])
+            yield from (value for name, value in named if is_secret_name(name))
 
 
 def hidden_settings(settings: Any, *, all_secret: bool = False) -> Any:
@@ -68,14 +73,26 @@ def hidden_settings(settings: Any, *, all_secret: bool = False) -> Any:
     if table := _as_table(settings):  # A table that was typed into a spec is still text.
         hidden = hidden_settings(table, all_secret=all_secret)
         return settings if hidden == table else msgspec.json.encode(hidden).decode()
-    return HIDDEN if all_secret else _SECRET_SHAPES.sub(HIDDEN, settings)
+    if all_secret:
+        return HIDDEN
+    return _SECRET_SHAPES.sub(HIDDEN, Scrubber(secrets_in(settings)).text(settings))
 
 
 class Scrubber:
-    """Hides the credentials that it is given and, in messages, whatever looks like one."""
+    """Hides the credentials that it is given.
 
-    def __init__(self, secrets: Iterable[str] = ()) -> None:
+    In an error's message it also hides the ``suspects``, and whatever looks like a credential.
+    """
+
+    def __init__(self, secrets: Iterable[str] = (), suspects: Iterable[str] = ()) -> None:
         self._secrets = sorted({s for s in secrets if len(s) >= SHORTEST}, key=len, reverse=True)
+        self._suspects = list(suspects)
+
+    def text(self, text: str) -> str:
+        """Hide each whole credential."""
+        for secret in self._secrets:
+            text = text.replace(secret, HIDDEN)
+        return text
 
     def json(self, document: bytes) -> bytes:
         """Hide each whole credential in a JSON document. A model's words are otherwise kept."""
@@ -85,7 +102,7 @@ class Scrubber:
 
     def message(self, text: str) -> str:
         """Hide the credentials in an error's message, however they were escaped or cut."""
-        text = _without_pieces(text, [*self._secrets, *_secrets_of_environment()])
+        text = _without_pieces(text, [*self._secrets, *self._suspects, *_secrets_of_environment()])
         text = _SECRET_SHAPES.sub(HIDDEN, text)
         return _NAMED_VALUE.sub(_without_named_value, text)
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
@@ -31,7 +31,8 @@ class Messages(Remote):
     """Claude through the anthropic SDK, wherever it is hosted. A host supplies the client."""
 
     features = frozenset({"images", "schema", "tools", "hosted_code"})
-    unsendable = ("temperature", "top_p", "seed")
+    cap_fields = ("max_tokens",)
+    unsendable: ClassVar[tuple[str, ...]] = ("temperature", "top_p", "seed")
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
@@ -161,7 +162,10 @@ class Anthropic(Messages, BatchProvider):
     async def submit(self, requests: dict[str, Request]) -> str:
         with self.classifying():
             entries = [
-                {"custom_id": key, "params": await self.body(request, set()) | self.extra_body}
+                {
+                    "custom_id": key,
+                    "params": self.as_sent(await self.body(request, set()), {"stream"}),
+                }
                 for key, request in requests.items()
             ]
             return str((await self.client.messages.batches.create(requests=entries)).id)

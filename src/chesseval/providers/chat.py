@@ -63,7 +63,7 @@ class ChatReader(ReplyReader):
         self._text, self._trace = Pieces(), Pieces()
         self._details: list[Json] = []
         self._calls: dict[Any, ToolCall] = {}
-        self._refused = self._wants_trace_back = False
+        self._refused = self._wants_trace_back = self._has_begun = False
         self._facts: Json = {}
 
     def add(self, event: Json) -> int:
@@ -81,9 +81,11 @@ class ChatReader(ReplyReader):
         # Together repeats each delta in the field of the legacy protocol.
         characters = characters or self._text.add(choice.get("text") or "")
         self.reason = choice.get("finish_reason") or self.reason
-        if usage or characters:
-            # Some servers send the counts so far with every piece of text. Those close nothing.
-            self.is_whole = bool(usage) and not (characters and had_usage)
+        # Counts close a reply only if they first come after its text. Some servers send them with
+        # every piece.
+        if characters or (usage and not had_usage):
+            self.is_whole = bool(usage) and not had_usage and self._has_begun
+        self._has_begun |= characters > 0
         self.is_whole |= "message" in choice and "delta" not in choice
         return characters
 

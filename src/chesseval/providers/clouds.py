@@ -45,7 +45,12 @@ class Bedrock(Remote):
     price_list = "aws"
 
     def __new__(cls, spec: ModelSpec) -> "Bedrock":
-        return super().__new__(BedrockOpenAI if "openai." in spec.model else BedrockClaude)
+        if "openai." in spec.model:
+            return super().__new__(BedrockOpenAI)
+        # The ARN of an inference profile does not say whose model it is.
+        if "." in spec.model and not re.search("anthropic|claude|^arn:", spec.model):
+            raise UsageError("only Anthropic's and OpenAI's models at Bedrock can be called")
+        return super().__new__(BedrockClaude)
 
     def check(self) -> None:
         self._aws, self.region  # noqa: B018  Each raises if it is not to be had.
@@ -234,6 +239,7 @@ class AzureOpenAI(Azure, Responses):
 class AzureClaude(Azure, CloudClaude):
     url_env = "ANTHROPIC_FOUNDRY_BASE_URL"
     key_envs = ("ANTHROPIC_FOUNDRY_API_KEY",)
+    unsendable = (*CloudClaude.unsendable, "api_version")
 
     def connect(self, sdk: Any, **options: Any) -> Any:
         options["base_url"] = self.url.removesuffix("/anthropic") + "/anthropic"

@@ -15,15 +15,17 @@ from chesseval.core.request import Request
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.chat import ChatReader, chat_fields
 from chesseval.providers.fields import Json, without_none
-from chesseval.providers.remote import CAP_FIELDS, OVERRAN, Remote, ReplyReader
+from chesseval.providers.remote import OVERRAN, Remote, ReplyReader
 
 if TYPE_CHECKING:
     import aiohttp
 
-_OTHER_CAP_FIELD = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 _UNKNOWN_FIELD = re.compile(
     r"not (?:supported|permitted|allowed)|unsupported|unknown|unrecogni[sz]ed|unexpected|extra",
     re.I,
+)
+_OVER_THE_LIMIT = re.compile(
+    r"max_\w*tokens.{0,60}(?:less than|at most|too large|exceed|range|maximum)", re.I
 )
 _CONTEXT = re.compile(r"context (?:length|window|limit)|max_model_len", re.I)
 
@@ -38,8 +40,9 @@ class Compat(Remote):
     }
     features = frozenset({"images", "schema", "tools"})
     concessions: ClassVar[Mapping[str, str]] = {
-        "cap": "the token cap does not fit the server's context, so the context was the limit"
+        "cap": "the server refused the token cap as too large, so its own limit applied"
     }
+    cap_fields = ("max_tokens", "max_completion_tokens")
     cap_field = "max_completion_tokens"
     seed_field = "seed"
 
@@ -65,13 +68,15 @@ class Compat(Remote):
     async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
         reply = await super().complete(request, heartbeat)
         ignored_cap = OVERRAN in reply.warnings or reply.exceeds(request.max_tokens)
-        if ignored_cap and self.cap_field != "max_tokens" and "cap_field" not in self.options:
+        if ignored_cap and self._may_change_cap_field:
             self.concede("cap_field")  # A server that does not know the field may say nothing.
         return reply
 
     async def body(self, request: Request, conceded: set[str]) -> Json:
-        cap_field = _OTHER_CAP_FIELD[self.cap_field] if "cap_field" in conceded else self.cap_field
-        sends_cap = "cap" not in conceded and self.extra_body.keys().isdisjoint(CAP_FIELDS)
+        cap_field = "max_tokens" if "cap_field" in conceded else self.cap_field
+        # A host that reads only max_tokens needs it, whatever extra_body calls the cap.
+        is_needed = cap_field == "max_tokens" or "max_tokens" not in self.extra_body
+        sends_cap = is_needed and "cap" not in conceded
         asks_for_usage = conceded.isdisjoint({"stream", "stream_options"})
         return without_none(
             model=self.spec.model,
@@ -93,19 +98,19 @@ class Compat(Remote):
         return post(self._session, self.url + path, self._all_headers, body)
 
     def reader(self, body: Json) -> ReplyReader:
-        return ChatReader(self.spec.model, self._reasoning)
+        return ChatReader(self.spec.model, {name: body[name] for name in self._reasoning})
 
     def objection_in(self, message: str, request: Request) -> str | None:
-        if _CONTEXT.search(message) and str(request.max_tokens) in message:
+        has_no_room = _CONTEXT.search(message) and str(request.max_tokens) in message
+        if has_no_room or _OVER_THE_LIMIT.search(message):
             return "cap"
-        if not _UNKNOWN_FIELD.search(message):
-            return None
         # A server that echoes the request names every field, so the surest sign comes first.
-        if self.cap_field in message and "cap_field" not in self.options:
-            return "cap_field"
-        if "stream_options" in message:
-            return "stream_options"
-        return "stream" if re.search(r"\bstream(?:ing)?\b", message, re.I) else None
+        if _UNKNOWN_FIELD.search(message):
+            if self.cap_field in message and self._may_change_cap_field:
+                return "cap_field"
+            if "stream_options" in message:
+                return "stream_options"
+        return super().objection_in(message, request)
 
     def concede(self, objection: str) -> None:
         if objection != "cap":  # The cap may still fit beside a shorter prompt.
@@ -114,6 +119,11 @@ class Compat(Remote):
     async def aclose(self) -> None:
         if "_session" in vars(self):
             await self._session.close()
+
+    @property
+    def _may_change_cap_field(self) -> bool:
+        """Only to max_tokens, for a server that does not know the newer name may ignore it."""
+        return self.cap_field != "max_tokens" and "cap_field" not in self.options
 
     @cached_property
     def _session(self) -> "aiohttp.ClientSession":

@@ -32,6 +32,12 @@ def without_none(**fields: Any) -> Json:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def merged(body: Json, extra: Json) -> Json:
+    """Return a body with more fields. A table that both have keeps the fields of each."""
+    both = (name for name in extra if type(body.get(name)) is type(extra[name]) is dict)
+    return body | extra | {name: merged(body[name], extra[name]) for name in both}
+
+
 def base64_of(image: Image) -> str:
     return base64.b64encode(image.data).decode()
 

@@ -32,6 +32,7 @@ class Gemini(Remote):
 
     features = frozenset({"images", "schema", "tools", "hosted_code"})
     price_list = "google"
+    cap_fields = ("maxOutputTokens", "max_output_tokens")
     concessions: ClassVar[Mapping[str, str]] = {
         "summary": "there is no trace: the server refused to include the model's thoughts"
     }

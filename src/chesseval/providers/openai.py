@@ -32,6 +32,7 @@ class Responses(Remote):
     """A model through the openai SDK, wherever it is hosted. A host supplies the client."""
 
     features = frozenset({"images", "schema", "tools", "hosted_code"})
+    cap_fields = ("max_output_tokens",)
     unsendable = ("stop", "seed")
     concessions: ClassVar[Mapping[str, str]] = {
         "summary": "there is no trace: the server refused to give reasoning summaries, "
@@ -88,7 +89,7 @@ class Responses(Remote):
     def objection_in(self, message: str, request: Request) -> str | None:
         if re.search(r"reasoning[. ]summar", message):
             return "summary"
-        return "stream" if "verified to stream" in message else None
+        return super().objection_in(message, request)
 
 
 class OpenAI(Responses, BatchProvider):
@@ -102,7 +103,7 @@ class OpenAI(Responses, BatchProvider):
     async def submit(self, requests: dict[str, Request]) -> str:
         lines = []
         for key, request in requests.items():
-            body = await self.body(request, self.conceded) | self.extra_body
+            body = self.as_sent(await self.body(request, self.conceded), {"stream"})
             line = {"custom_id": key, "method": "POST", "url": "/v1/responses", "body": body}
             lines.append(json.dumps(line) + "\n")
         with self.classifying():

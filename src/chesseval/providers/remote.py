@@ -21,13 +21,14 @@ from chesseval.core.secrets import Scrubber, secrets_in
 from chesseval.core.spec import TRANSPORT_KEYS, Count, ModelSpec
 from chesseval.providers.connections import ProxyRoute
 from chesseval.providers.failures import classify
-from chesseval.providers.fields import Json, dig, tokens
+from chesseval.providers.fields import Json, dig, merged, name_in, tokens
 from chesseval.providers.stops import server_fault, with_stop
 
 CAP_FIELDS = (
     *("max_tokens", "max_completion_tokens", "max_output_tokens", "maxOutputTokens"),
     *("max_new_tokens", "n_predict"),
 )
+"""Every name by which some server takes a token cap."""
 SAMPLE_FIELDS = ("n", "best_of", "candidate_count", "candidateCount")
 """Each multiplies the output that is billed."""
 MOST_CHARS_PER_TOKEN = 6
@@ -35,8 +36,17 @@ MOST_CHARS_PER_TOKEN = 6
 SPARE_CHARS = 1000
 LONGEST_REPLY = 4_000_000
 """Characters that are read of a reply that has no cap."""
+MOST_WORDS_IN_A_TOKEN = 50
+SHORTEST_KEY = 16
+"""A header's variable that is this long is taken for a credential, whatever its name."""
 OVERRAN = "the server went on past the token cap, so the reply was cut off here"
 
+_NO_STREAMING = re.compile(
+    r"verified to stream|\bstream(?:ing)?\b.{0,40}(?:not (?:supported|permitted|allowed)|unsupp)"
+    r"|(?:not support|unsupported|unknown|unrecogni[sz]ed|unexpected|extra)"
+    r".{0,60}\bstream(?:ing)?\b",
+    re.I,
+)
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -75,6 +85,8 @@ class Remote(Provider):
     url_env: ClassVar[str] = ""
     key_envs: ClassVar[tuple[str, ...]] = ()
     """Where its key may be, in order. With none, a key is optional."""
+    cap_fields: ClassVar[tuple[str, ...]] = ()
+    """The names under which ``extra_body`` can set the token cap in its protocol."""
     unsendable: ClassVar[tuple[str, ...]] = ()
     """Which of temperature, stop, top_p and seed its protocol has no field for."""
     concessions: ClassVar[Mapping[str, str]] = {}
@@ -112,9 +124,16 @@ class Remote(Provider):
 
     @property
     def scrubber(self) -> Scrubber:
-        in_headers = secrets_in(self.headers)
-        from_variables = (os.environ.get(name, "").strip() for name in self._header_variables)
-        return Scrubber([self.secret, *secrets_in(self.extra_body), *in_headers, *from_variables])
+        # Any header may carry a credential, but a label must not be cut out of a model's words.
+        values = [value for name, value in self.headers.items() if not name.endswith("-beta")]
+        variables = [os.environ.get(name, "").strip() for name in self._header_variables]
+        keys = [value for value in variables if len(value) >= SHORTEST_KEY]
+        secrets = [self.secret, *keys, *secrets_in([self.extra_body, self.headers])]
+        return Scrubber(secrets, suspects=values + variables)
+
+    @property
+    def billed_model(self) -> str:
+        return name_in(self.extra_body, "model") or self.spec.model
 
     def identity(self) -> Json:
         identity = {k: v for k, v in super().identity().items() if k not in TRANSPORT_KEYS}
@@ -144,14 +163,16 @@ class Remote(Provider):
         return not self.key_envs
 
     def cap_for(self, request: Request) -> int | None:
-        caps = self._in_extra_body(CAP_FIELDS)
+        caps = self._in_extra_body(self.cap_fields)
         if not caps:
             return request.max_tokens
         return None if None in caps else max(filter(None, caps), default=None)
 
     def most_output(self, request: Request) -> int | None:
         samples = max(filter(None, self._in_extra_body(SAMPLE_FIELDS)), default=1)
-        return request.max_tokens and request.max_tokens * samples
+        # The server may obey a cap that is given under another protocol's name, or ignore it.
+        caps = filter(None, [request.max_tokens, *self._in_extra_body(CAP_FIELDS)])
+        return request.max_tokens and max(caps) * samples
 
     def fault_in(self, reply: Reply, request: Request) -> ServerFault | None:
         return server_fault(reply, request.max_tokens or self.spec.usual_cap)
@@ -180,7 +201,7 @@ class Remote(Provider):
 
     def as_sent(self, body: Json, conceded: set[str]) -> Json:
         """Return the body of a live call, with the user's own fields."""
-        return body | ({} if "stream" in conceded else {"stream": True}) | self.extra_body
+        return merged(body | ({} if "stream" in conceded else {"stream": True}), self.extra_body)
 
     @abstractmethod
     def events(self, body: Json, conceded: set[str]) -> AsyncGenerator[Json]:
@@ -192,7 +213,7 @@ class Remote(Provider):
 
     def objection_in(self, message: str, request: Request) -> str | None:
         """Return the part of a request that an error objects to, if the call can do without it."""
-        return None
+        return "stream" if _NO_STREAMING.search(message) else None
 
     def concede(self, objection: str) -> None:
         """Remember an objection, so that later requests do not meet it."""
@@ -202,7 +223,7 @@ class Remote(Provider):
         """Read one response of a batch. A broken one must not lose the others."""
         try:
             with self.classifying():
-                reader = self.reader(body)
+                reader = self.reader(self.as_sent(body, {"stream"}))
                 reader.add(response)
                 return self._concluded(reader, request, self.conceded)
         except ProviderError as error:
@@ -230,19 +251,21 @@ class Remote(Provider):
         return self.objection_in(str(error), request) if is_invalid else None
 
     async def _call(self, request: Request, conceded: set[str], heartbeat: Heartbeat) -> Reply:
-        body = await self.body(request, conceded)
-        reader, left = self.reader(body), self._most_chars(request)
+        body = self.as_sent(await self.body(request, conceded), conceded)
+        reader, left, has_ended = self.reader(body), self._most_chars(request), False
         try:
-            async with aclosing(self.events(self.as_sent(body, conceded), conceded)) as events:
+            async with aclosing(self.events(body, conceded)) as events:
                 async for event in events:
+                    had_reason = bool(reader.reason)
                     characters = reader.add(event)
+                    has_ended = bool(reader.reason) and not (had_reason and characters)
                     heartbeat(characters)
                     # Only more text counts, so a reply that came in one large piece may still end.
                     if left < 0 and characters and not reader.reason:
                         return self._overran(reader)
                     left -= characters
         except (Exception, asyncio.CancelledError):
-            if not reader.reason:  # After its stop reason the reply is whole, whatever follows.
+            if not has_ended:  # A reply that ended in a stop reason is whole, whatever follows.
                 raise
         return self._concluded(reader, request, conceded)
 
@@ -257,7 +280,7 @@ class Remote(Provider):
         return replace(reply, stop=Stop.TRUNCATED, stop_detail="overran", warnings=(OVERRAN,))
 
     def _concluded(self, reader: ReplyReader, request: Request, conceded: set[str]) -> Reply:
-        reply = _without_false_zeros(reader.reply())
+        reply = _without_placeholders(reader.reply())
         reply = with_stop(reply, reader.reason, request.max_tokens, is_whole=reader.is_whole)
         warnings = [self.concessions.get(name) for name in sorted(conceded)]
         warnings += [
@@ -296,7 +319,7 @@ async def sdk_events(
         path, body=body, cast_to=object, stream=True, stream_cls=stream_class
     ) as events:
         # A server that does not stream sends one object, whatever it was asked for.
-        if "json" in events.response.headers.get("content-type", ""):
+        if "stream" not in events.response.headers.get("content-type", ""):
             content = await events.response.aread()
             if content.lstrip().startswith(b"{"):
                 yield json.loads(content)
@@ -305,10 +328,11 @@ async def sdk_events(
             yield event
 
 
-def _without_false_zeros(reply: Reply) -> Reply:
-    """Some proxies fill in the counts with zeros, which would price a long reply at $0."""
-    usage = reply.usage
-    if not (reply.text.strip() or reply.trace) or 0 not in (usage.input, usage.output):
+def _without_placeholders(reply: Reply) -> Reply:
+    """Forget token counts of 0 or 1 that cannot be true, which would price a long reply at $0."""
+    usage, words = reply.usage, (reply.text + reply.trace).split(maxsplit=MOST_WORDS_IN_A_TOKEN)
+    is_false = usage.output == 0 or (usage.output == 1 and len(words) > MOST_WORDS_IN_A_TOKEN)
+    if not words or not (is_false or usage.input == 0):
         return reply
-    usage = replace(usage, input=usage.input or None, output=usage.output or None)
+    usage = replace(usage, input=usage.input or None, output=None if is_false else usage.output)
     return replace(reply, usage=usage, cost=reply.cost if reply.cost.usd else Cost())

@@ -3,6 +3,8 @@
 Gateways pass on one another's stop reasons, so one table serves every protocol.
 """
 
+import re
+
 from msgspec.structs import replace
 
 from chesseval.core.errors import Failure, ProviderError
@@ -15,7 +17,7 @@ FAR_BELOW = 0.8
 MISCOUNTED = 32
 """Tokens by which a service's count may fall short of a cap that was reached."""
 
-_DONE = {"stop", "end_turn", "completed", "eos", "eos_token", "stop_sequence"}
+_DONE = {"stop", "end_turn", "completed", "eos", "eos_token", "stop_sequence", "other"}
 _AT_THE_CAP = {"length", "max_tokens", "max_output_tokens", "incomplete"}
 _AT_THE_MODELS_LIMIT = {
     *("model_context_window_exceeded", "model_length"),
@@ -28,16 +30,15 @@ _REFUSED = {
 }
 _FAILED_BY_THE_MODEL = {
     *("schema_enforcement_failed", "malformed_function_call", "malformed_response"),
-    *("unexpected_tool_call", "too_many_tool_calls", "language", "other"),
+    *("unexpected_tool_call", "too_many_tool_calls", "language"),
 }
 """The model had its try, so what it wrote is graded."""
-_FAILED_BY_THE_SERVER = {
-    *("error", "network_error", "failed", "abort", "aborted", "cancelled", "timeout", "unload"),
-    *("in_progress", "queued", "insufficient_system_resource"),
-    *("missing_thought_signature", "pup_limited_disabled"),
-}
+_FAILED_BY_THE_SERVER = re.compile(
+    r"error|fail|abort|cancel|time_?out|interrupt|overload|unload|in_progress|queued"
+    r"|insufficient_system_resource|missing_thought_signature|pup_limited_disabled"
+)
 STOPS = {
-    **dict.fromkeys(_DONE | _FAILED_BY_THE_MODEL | _FAILED_BY_THE_SERVER, Stop.DONE),
+    **dict.fromkeys(_DONE | _FAILED_BY_THE_MODEL, Stop.DONE),
     **dict.fromkeys(_AT_THE_CAP | _AT_THE_MODELS_LIMIT, Stop.TRUNCATED),
     **dict.fromkeys(_REFUSED, Stop.REFUSED),
     **dict.fromkeys(("tool_calls", "tool_use", "function_call"), Stop.TOOL_CALL),
@@ -59,7 +60,9 @@ def with_stop(reply: Reply, reason: str | None, cap: int | None, *, is_whole: bo
     if not (reason or (is_whole and (reply.text or reply.tool_calls))):
         raise ProviderError("the stream ended without a stop reason", Failure.DROPPED)
     stop, warnings = STOPS.get(str(reason).lower()), reply.warnings
-    if stop is None:
+    if _is_broken_off(str(reason).lower()):
+        stop = Stop.DONE  # server_fault() names it.
+    elif stop is None:
         stop = Stop.TRUNCATED if cap and (reply.usage.output or 0) >= cap else Stop.DONE
         word = f"the unknown stop reason {one_line(str(reason), 200)!r}" if reason else None
         warnings += (f"{word or 'a reply with no stop reason'} was read as {stop}",)
@@ -72,7 +75,7 @@ def with_stop(reply: Reply, reason: str | None, cap: int | None, *, is_whole: bo
 def server_fault(reply: Reply, cap: int) -> ServerFault | None:
     """Return how the server spoilt a reply that arrived whole, if it did."""
     reason = reply.stop_detail.lower()
-    if reason in _FAILED_BY_THE_SERVER:
+    if _is_broken_off(reason) and reply.stop is not Stop.REFUSED:
         return ServerFault("the server broke the reply off", f"its stop reason is {reason}")
     if reason in _AT_THE_CAP and _is_far_below(reply, cap):
         counts = [f"{n:,} tokens {side}" for side, n in _counts(reply).items() if n is not None]
@@ -80,9 +83,13 @@ def server_fault(reply: Reply, cap: int) -> ServerFault | None:
     has_content = reply.text.strip() or reply.trace or reply.code_runs or reply.native
     is_empty = not (has_content or reply.usage.output)
     is_explained = reason in _FAILED_BY_THE_MODEL or reason == "stop_sequence"
-    if is_empty and reply.stop is Stop.DONE and not is_explained:
+    if is_empty and reply.stop in (Stop.DONE, Stop.TOOL_CALL) and not is_explained:
         return ServerFault("the server sent an empty reply of no tokens")
     return None
+
+
+def _is_broken_off(reason: str) -> bool:
+    return reason not in STOPS and _FAILED_BY_THE_SERVER.search(reason) is not None
 
 
 def _is_far_below(reply: Reply, cap: int) -> bool:

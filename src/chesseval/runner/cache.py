@@ -41,7 +41,8 @@ class Cache:
         # Format 1 gave such a model the plain cap. A reply that finished under it is still good.
         if self.provider.spec.reasons_unasked and request.max_tokens == REASONING_CAP:
             old_key, old_sent = self._keyed(replace(request, max_tokens=PLAIN_CAP), sample)
-            if self._is_paid_for(old_key) and not self._is_paid_for(key):
+            is_same_cap = old_sent.max_tokens == sent.max_tokens
+            if self._is_paid_for(old_key, is_same_cap) and not self._is_paid_for(key, False):
                 return old_key, old_sent
         return key, sent
 
@@ -62,12 +63,12 @@ class Cache:
         sent = replace(sent, max_tokens=self.provider.cap_for(sent), hint=hint)
         return digest(self._identity, asked), sent
 
-    def _is_paid_for(self, key: str) -> bool:
-        """Whether a reply that finished is stored under this key, or one waits in a batch."""
+    def _is_paid_for(self, key: str, truncated_too: bool) -> bool:
+        """Whether a reply is stored under this key, or waits in a batch."""
         if self._store is None:
             return False
         if found := self._store.find_reply(key, self._only_run):
-            return found[1].stop is not Stop.TRUNCATED
+            return truncated_too or found[1].stop is not Stop.TRUNCATED
         return self._store.batch_of(key) is not None
 
     @cached_property

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.provider import BatchProvider, Provider
-from chesseval.core.reply import Reply, Usage
+from chesseval.core.reply import CHARS_PER_TOKEN, Reply, Usage
 from chesseval.core.request import Request
 from chesseval.runner import replies, rescue
 from chesseval.runner.batches import MOST_ENTRIES, Batches
@@ -155,7 +155,8 @@ class Caller:
             )
             run.charge(reservation, reply, request, provider)
         run.meter.add(reply, streamed=stream.tokens)
-        self._pacer.settle(expected, reply.usage)
+        counted = Usage(len(request.as_text()) // CHARS_PER_TOKEN, round(stream.tokens))
+        self._pacer.settle(expected, counted if reply.usage.output is None else reply.usage)
         if reply.fault:
             raise replies.UnusableReply(reply)
         return Call(call, account, request, reply, cached=False)

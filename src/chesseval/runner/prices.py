@@ -62,7 +62,9 @@ def worst_case(request: Request, provider: Provider, *, batched: bool) -> float 
     plain = most_tokens(request, provider)
     # Some providers write prompts to their cache unasked, and charge more for it.
     usages = plain, replace(plain, cache_write=plain.input or 0)
-    costs = [price_of(usage, provider, batched=batched).usd for usage in usages]
+    costs = [
+        price_of(usage, provider, provider.billed_model, batched=batched).usd for usage in usages
+    ]
     return max((usd for usd in costs if usd is not None), default=None)
 
 
