@@ -12,8 +12,8 @@ from pathlib import Path
 import chess
 import msgspec
 
-from chesseval.coach.advice.evaluations import CLOSE, Evaluations
-from chesseval.coach.advice.phases import PHASES, phase_of
+from chesseval.coach.advice.grading import CLOSE, Evaluations
+from chesseval.coach.advice.items import PHASES, phase_of
 from chesseval.toolkit import Engine, atomic_write, game_outcome
 
 EACH_PHASE = 100

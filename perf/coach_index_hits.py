@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.coach.advice.phases import ENDGAME, MIDDLEGAME, OPENING, phase_of
+from chesseval.coach.advice.items import ENDGAME, MIDDLEGAME, OPENING, phase_of
 from chesseval.coach.index import GameIndex, boards
 from chesseval.coach.index.build import build
 from chesseval.coach.index.players import same_player

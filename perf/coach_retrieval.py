@@ -18,7 +18,7 @@ from chesseval.coach.library.documents import find_documents, read_documents
 from chesseval.coach.library.search import PRIMER
 from chesseval.coach.library.vectors import embed
 from chesseval.coach.notes import Route
-from chesseval.coach.tutoring.questions import shipped_questions
+from chesseval.coach.tutor_suite.suite import shipped_questions
 
 
 def timed(work, *args):

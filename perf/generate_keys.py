@@ -10,8 +10,8 @@ from collections import Counter
 import chess
 
 from chesseval.board.engine import MATE_SCORE, Engine
-from chesseval.suites.fresh import SHIPPED
-from chesseval.suites.tasks import read_tasks
+from chesseval.reading.tasks import read_tasks
+from chesseval.suites.fresh.suite import SHIPPED
 
 
 def deeper_answer(task, engine):

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chesseval.analysis.contrast import Contrast, PairedOutcome
-from chesseval.analysis.intervals import rate, wilson
+from chesseval.stats.intervals import rate, wilson
+from chesseval.stats.paired import Contrast, PairedOutcome
 
 SEED = 1
 RATES = (0.03, 0.5, 0.9)

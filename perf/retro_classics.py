@@ -11,7 +11,7 @@ from pathlib import Path
 
 import chess
 
-from chesseval.retro.search import Limits, solve
+from chesseval.retro.engine.search import Limits, solve
 
 DATA = Path(os.environ.get("CHESSEVAL_DATA", "../shared/data")) / "retro"
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import chess
 
-from chesseval.retro import budgets, cages, routes
-from chesseval.retro.search import solve
+from chesseval.retro.engine import budgets, cages, routes
+from chesseval.retro.engine.search import solve
 
 DATA = Path(os.environ.get("CHESSEVAL_DATA", "../shared/data")) / "retro"
 

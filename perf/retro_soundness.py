@@ -18,11 +18,11 @@ from pathlib import Path
 import chess
 import chess.pgn
 
-from chesseval.retro.checker import predecessors
-from chesseval.retro.events import Event
-from chesseval.retro.position import Position
-from chesseval.retro.search import Limits, Search
-from chesseval.retro.unmoves import retract, unmoves
+from chesseval.retro.certificates.checker import predecessors
+from chesseval.retro.engine.events import Event
+from chesseval.retro.engine.position import Position
+from chesseval.retro.engine.search import Limits, Search
+from chesseval.retro.engine.unmoves import retract, unmoves
 
 LOOKAHEAD = Limits(depth=3)
 CROSS_CHECK_EVERY = 25

@@ -19,14 +19,12 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Verdict
-from chesseval.core.reply import Cost, Fidelity, Reply, Usage
-from chesseval.core.request import Request
-from chesseval.core.result import Result
+from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Result, Verdict
+from chesseval.core.messages import Cost, Fidelity, Reply, Request, Usage
 from chesseval.core.settings import Settings
-from chesseval.runner.records import RunInfo
-from chesseval.runner.store import Store
-from chesseval.suites.fresh import Fresh
+from chesseval.store.records import RunInfo
+from chesseval.store.store import Store
+from chesseval.suites.fresh.suite import Fresh
 
 PROSE = "Let me look at the position again, and at what each side threatens to do next. "
 COMMANDS = {

@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 from playwright.sync_api import sync_playwright
 from scale_reports import make_up, measure
 
-from chesseval.runner.store import Store
+from chesseval.store.store import Store
 
 LOADS = 5
 

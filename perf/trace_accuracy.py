@@ -14,8 +14,8 @@ from pathlib import Path
 
 from trace_labels import CHESSQA, HELD_OUT
 
-from chesseval.analysis.traces import check_trace
 from chesseval.core.files import read_json_lines
+from chesseval.traces.check.text import check_trace
 
 
 def measure(name: str, traces: dict[int, tuple[str, str]], labels: list) -> None:

@@ -15,7 +15,8 @@ from importlib.resources import files
 
 import chess
 
-from chesseval.analysis.traces import FaultKind, check_trace
+from chesseval.traces.check.findings import FaultKind
+from chesseval.traces.check.text import check_trace
 
 CASES = 300
 """For each style and each kind of fault."""
@@ -27,7 +28,7 @@ Written = list[tuple[str, str]]
 
 
 def positions() -> list[str]:
-    lines = (files("chesseval.suites.fresh") / "items.jsonl").read_text().splitlines()
+    lines = (files("chesseval.suites.fresh.suite") / "items.jsonl").read_text().splitlines()
     return sorted({json.loads(line)["fen"] for line in lines})
 
 

@@ -9,8 +9,8 @@ import time
 import chess
 from trace_planted import STYLES, random_line
 
-from chesseval.analysis.traces import check_trace
-from chesseval.core.reply import CHARS_PER_TOKEN
+from chesseval.core.messages import CHARS_PER_TOKEN
+from chesseval.traces.check.text import check_trace
 
 FEN = "r1b2rk1/1p3pp1/p1n1pn1p/q7/3R4/2P1Q1B1/4B1PP/5RK1 w - - 0 22"
 MEGABYTE = 1_000_000

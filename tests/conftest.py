@@ -40,7 +40,7 @@ SLOW_TESTS = (
     "tests/providers/test_wire.py::test_passing_failures_",
     "tests/providers/test_wire.py::test_silent_stream_",
     "tests/providers/test_wire.py::test_stream_that_breaks_",
-    "tests/runner/test_damage.py",
+    "tests/store/test_damage.py",
     "tests/runner/test_faults.py",
 )
 """How the ids begin of the tests that spend seconds on a server's or a disk's faults."""
@@ -154,7 +154,7 @@ def ask(tmp_path):
     """Put one request to a model through a real broker, in this process."""
     from chesseval.core.attempt import OWN_TESTS, Job
     from chesseval.core.hooks import Registry
-    from chesseval.core.request import Request
+    from chesseval.core.messages import Request
     from chesseval.core.settings import Settings
     from chesseval.runner.broker import Broker
 

@@ -11,10 +11,10 @@ import pytest
 from chesseval import Outcome, UsageError
 from chesseval.core import files
 from chesseval.core.attempt import Item
-from chesseval.core.request import Hint, Request
+from chesseval.core.messages import Hint, Request
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.replay import Replay
-from chesseval.suites.marking import mark_text
+from chesseval.reading.marking import mark_text
 from chesseval.suites.retro.answers import submission
 from tests.support.fuzz import Run
 from tests.support.readers import EXPORTED, FEN, READERS, SMULLYAN

@@ -1,10 +1,8 @@
 """The names that ``chesseval`` exports."""
 
 from chesseval.board.moves import AmbiguousMoveError, IllegalMoveError, UnreadableMoveError
-from chesseval.board.replies import read_move
-from chesseval.core.agent import Agent
 from chesseval.core.assertions import assert_correct, assert_exact, assert_set
-from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
+from chesseval.core.attempt import Attempt, Item, Outcome, Result, Verdict
 from chesseval.core.errors import (
     ChessevalError,
     DataUnavailable,
@@ -13,16 +11,26 @@ from chesseval.core.errors import (
     UsageError,
 )
 from chesseval.core.hooks import hookimpl
-from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import Reply, Stop, Usage
-from chesseval.core.request import Form, Hint, Image, Message, Request, Tool, ToolCall
-from chesseval.core.result import Result
+from chesseval.core.messages import (
+    Form,
+    Hint,
+    Image,
+    Message,
+    Reply,
+    Request,
+    Stop,
+    Tool,
+    ToolCall,
+    Usage,
+)
+from chesseval.core.provider import Agent, Heartbeat, Provider
 from chesseval.core.settings import Settings
 from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Model, Recall, Section, Suite
-from chesseval.retro.assertions import assert_event_set, assert_events, assert_replay
+from chesseval.reading.replies import read_move
+from chesseval.retro.grading.grades import assert_event_set, assert_events, assert_replay
 from chesseval.runner.session import Session
-from chesseval.suites.retro.reward import retro_tasks, terminal_reward
+from chesseval.suites.retro.answers import retro_tasks, terminal_reward
 
 __all__ = [
     "Agent",

@@ -1,11 +1,9 @@
 """What the built-in suites are made of, for plugins that need the same. See docs/reference.md."""
 
-from chesseval.analysis.embeddings import Embedder
-from chesseval.analysis.intervals import out_of, rate
-from chesseval.analysis.traces import check_trace
-from chesseval.board.drawing import FEN_PATTERN, show_position
+from chesseval.board.drawing import show_position
 from chesseval.board.engine import Engine, find_stockfish
 from chesseval.board.evaluation import Review, review_request
+from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.moves import looks_like_move, parse_move
 from chesseval.board.pgn import BadGame, read_records
 from chesseval.board.referee import game_outcome, position_command
@@ -15,9 +13,12 @@ from chesseval.core.attempt import unfinished
 from chesseval.core.files import atomic_write, read_json_lines, read_lines
 from chesseval.core.suite import request_for
 from chesseval.core.text import count, dollars, one_line
+from chesseval.embeddings import Embedder
+from chesseval.judge import FallbackSender
+from chesseval.reading.positions import read_positions
 from chesseval.site.assets import board_assets
-from chesseval.suites.retro.delivery import FallbackSender
-from chesseval.suites.tasks.boards import read_positions
+from chesseval.stats.intervals import out_of, rate
+from chesseval.traces.check.text import check_trace
 
 # Second names, which the first release gave or which say more than its own.
 Courier = FallbackSender

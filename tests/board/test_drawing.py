@@ -6,7 +6,8 @@ import chess
 import chess.svg
 import pytest
 
-from chesseval.board.drawing import FEN_PATTERN, png, show_position, without_fen
+from chesseval.board.drawing import png, show_position
+from chesseval.board.fen import FEN_PATTERN, without_fen
 
 FEN = "r3k2r/8/8/3pP3/8/8/8/R3K2R w Kq d6 0 23"
 

@@ -10,11 +10,11 @@ import pytest
 from chess.engine import EngineError
 
 from chesseval import read_move
+from chesseval.board.engine import Pool, Supervisor
 from chesseval.board.evaluation import review
-from chesseval.board.pool import Pool, Supervisor
 from chesseval.board.referee import position_command, read_position_command
 from chesseval.core.errors import UsageError
-from chesseval.core.request import Form, Hint, Request
+from chesseval.core.messages import Form, Hint, Request
 from chesseval.core.spec import parse_spec
 from chesseval.providers.stockfish import Stockfish
 

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chesseval.board import keys, motifs, structure
+from chesseval.board import motifs
+from chesseval.board.facts import OF_POSITION, fens_after, spell_members
+from chesseval.board.motifs import captures, controls, protects
 
 
 @pytest.mark.parametrize(
@@ -26,22 +28,22 @@ from chesseval.board import keys, motifs, structure
     ],
 )
 def test_keys_of_a_position(task_type, fen, key):
-    assert keys.spell(keys.OF_POSITION[task_type](chess.Board(fen))) == key
+    assert spell_members(OF_POSITION[task_type](chess.Board(fen))) == key
 
 
 @pytest.mark.parametrize("turn", "wb")
 def test_a_pinned_piece_keeps_only_the_line_of_the_pin(turn):
     board = chess.Board(f"4r2k/8/8/8/p3R2P/8/8/4K3 {turn} - -")
-    assert list(structure.captures(board, chess.E4)) == [chess.E8]
-    assert structure.controls(board, chess.E4) == chess.BB_FILE_E & ~board.occupied
-    assert not structure.protects(board, chess.E4)
+    assert list(captures(board, chess.E4)) == [chess.E8]
+    assert controls(board, chess.E4) == chess.BB_FILE_E & ~board.occupied
+    assert not protects(board, chess.E4)
     board.remove_piece_at(chess.E8)
-    assert list(structure.protects(board, chess.E4)) == [chess.H4]
+    assert list(protects(board, chess.E4)) == [chess.H4]
 
 
 def test_both_spellings_of_a_fen_after_a_double_step():
-    assert [fen.split()[3] for fen in keys.fens_after(chess.Board(), ["e2e4"])] == ["-", "e3"]
-    assert len(keys.fens_after(chess.Board(), ["e2e3"])) == 1
+    assert [fen.split()[3] for fen in fens_after(chess.Board(), ["e2e4"])] == ["-", "e3"]
+    assert len(fens_after(chess.Board(), ["e2e3"])) == 1
 
 
 def random_game(seed):

@@ -5,12 +5,12 @@ from contextlib import closing
 
 import pytest
 
-from chesseval.analysis.traces import check
 from chesseval.cli import main
 from chesseval.core.attempt import Job
 from chesseval.core.errors import StoreError
-from chesseval.report.traces_judge import stored_judgements
-from chesseval.runner.store import Store
+from chesseval.store.store import Store
+from chesseval.traces.check import text as check
+from chesseval.traces.judge import stored_judgements
 from tests.support.bench import Bench
 from tests.support.wire import Fail, Say
 

@@ -8,9 +8,9 @@ import pytest
 
 from chesseval import Agent, Image, Message, Request, Tool, ToolCall
 from chesseval.core.hooks import Registry
-from chesseval.core.request import Hint
+from chesseval.core.messages import Hint
 from chesseval.core.settings import Settings
-from chesseval.runner.cache import Cache
+from chesseval.runner.replies import Cache
 
 SAMPLE = ("q1", 1, 1)
 """The item, the trial, and how many times the attempt has asked this."""

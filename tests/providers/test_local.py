@@ -14,7 +14,7 @@ import pytest
 
 from chesseval import Request, Stop, read_move
 from chesseval.core.errors import Stopped, UsageError
-from chesseval.core.request import Hint
+from chesseval.core.messages import Hint
 from chesseval.core.spec import parse_spec
 from chesseval.suites.games.prompts import open_score
 from tests.support.bench import BENCHMARKS

@@ -15,7 +15,7 @@ from chesseval import ProviderError, Request
 from chesseval.core.hooks import Registry
 from chesseval.core.settings import Settings
 from chesseval.runner import replies
-from chesseval.runner.prices import price
+from chesseval.runner.money import price_of_reply
 from tests.support.server import Server
 
 PROVIDERS = {
@@ -76,10 +76,12 @@ async def outcome(provider, expected):
         reply = await provider.complete(request, lambda characters: None)
     except ProviderError as error:
         return {"failure": error.failure.name}
-    reply = replies.received(reply, request, provider, 1)
+    reply = replies.as_received(reply, request, provider, 1)
     found = {"text": reply.text, "trace": reply.trace, "calls": len(reply.tool_calls)}
     found |= {"input": reply.usage.input, "output": reply.usage.output, "stop": reply.stop}
-    if (cost := price(reply, provider)).source == "reported" and cost.usd:  # No $0 is listed.
+    if (
+        cost := price_of_reply(reply, provider)
+    ).source == "reported" and cost.usd:  # No $0 is listed.
         found["cost"] = pytest.approx(cost.usd)
     return found | ({"fault": reply.fault} if reply.fault else {})
 

@@ -7,7 +7,7 @@ import pytest
 
 from chesseval import Image, Message, Request, Stop, Tool, Usage
 from chesseval.core.errors import Stopped, UsageError
-from chesseval.core.reply import CodeRun
+from chesseval.core.messages import CodeRun
 from tests.support.wire import Fail, Say
 
 MAKERS = ["anthropic", "openai", "google"]

@@ -2,14 +2,11 @@
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Item, Job, Outcome, Verdict
+from chesseval.core.attempt import Attempt, Item, Job, Outcome, Result, Verdict
 from chesseval.core.hooks import Registry
-from chesseval.core.result import Result
 from chesseval.core.settings import Settings
-from chesseval.report.scores import scores
-from chesseval.report.spending import Spending
-from chesseval.report.summary import FORMAT, Summary
-from chesseval.runner.records import RunInfo
+from chesseval.report.summary import FORMAT, Spending, Summary, suite_reports
+from chesseval.store.records import RunInfo
 
 _OUTCOMES = {True: Outcome.CORRECT, False: Outcome.WRONG}
 
@@ -29,5 +26,5 @@ def run(planned, name="r", **fields):
 
 def summary(results, planned=None, **fields):
     info = run(planned or len(results), **fields)
-    counts = scores(info, results, Registry(Settings()))
+    counts = suite_reports(info, results, Registry(Settings()))
     return Summary(FORMAT, info, "results", counts, [Spending("m")], [info.id])

@@ -6,7 +6,7 @@ from markdown_it import MarkdownIt
 from chesseval.core.suite import Section
 from chesseval.core.text import one_line
 from chesseval.report import markdown
-from chesseval.runner.records import GateVerdict
+from chesseval.store.records import GateVerdict
 from tests.report.made_up import result, summary
 
 GITHUB = MarkdownIt("commonmark").enable(["table", "strikethrough"])

@@ -2,7 +2,7 @@ import pytest
 
 from chesseval.core.attempt import Outcome
 from chesseval.report.series import RunPart, SeriesRow, pooled
-from chesseval.runner.ledger import StoredAttempt
+from chesseval.store.store import StoredAttempt
 from tests.report.made_up import result, run
 
 

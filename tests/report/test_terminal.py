@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from chesseval.core.attempt import Outcome
-from chesseval.report.terminal import render
+from chesseval.report.text import summary_lines
 from tests.report.made_up import result, summary
 
 
 def shown(*args, **fields):
-    return "\n".join(render(summary(*args, **fields)))
+    return "\n".join(summary_lines(summary(*args, **fields)))
 
 
 def test_each_rate_has_its_interval_and_a_small_category_has_none():
@@ -69,5 +69,5 @@ def test_every_kind_of_miss_fits_80_columns():
 
 
 def test_reports_import_no_numerical_library():
-    code = "import sys, chesseval.report.terminal; print({'numpy', 'scipy'} & set(sys.modules))"
+    code = "import sys, chesseval.report.text; print({'numpy', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -6,11 +6,17 @@ import chess
 import pytest
 
 from chesseval.core.errors import UsageError
-from chesseval.retro.certify import game_ending_with, tree_of
-from chesseval.retro.checker import CertificateError, verify
-from chesseval.retro.rubrics import rubric
-from chesseval.retro.search import solve
-from chesseval.retro.tasks import Certificate, RetroTask, load_certificates, load_tasks, save
+from chesseval.retro.certificates.certify import game_ending_with, tree_of
+from chesseval.retro.certificates.checker import CertificateError, verify
+from chesseval.retro.certificates.rubrics import rubric
+from chesseval.retro.certificates.tasks import (
+    Certificate,
+    RetroTask,
+    load_certificates,
+    load_tasks,
+    save,
+)
+from chesseval.retro.engine.search import solve
 
 PLACEMENT = "8/8/8/1r1b4/B7/2K5/8/3k4"
 TASK = RetroTask("smullyan", "suffix", 1, PLACEMENT, 3, None, ("c2-c4 b4xPc3ep+ Kb3xPc3+",))

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chesseval import assert_event_set, assert_events, assert_replay
-from chesseval.retro.grading import grade_event_set, grade_events
+from chesseval.retro.grading.grades import grade_event_set, grade_events
 
 R02 = "8/4p3/N5p1/3PPPp1/2PRKNrb/2prQRk1/P1Bpp1Pn/1b3B2"
 ENDING = "Bc6-a4 b3-b2 Ba4-c2 b2-b1=B Rf2xNf3+"

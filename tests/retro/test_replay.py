@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chesseval import assert_replay
-from chesseval.retro.replay import grade_game
+from chesseval.retro.grading.grades import grade_game
 
 
 def placement_after(game):

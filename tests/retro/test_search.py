@@ -3,10 +3,10 @@ import random
 import chess
 import pytest
 
-from chesseval.retro.certify import game_ending_with
-from chesseval.retro.lines import RetroLine
-from chesseval.retro.position import Position, read_placement
-from chesseval.retro.search import Limits, flaw, solve
+from chesseval.retro.certificates.certify import game_ending_with
+from chesseval.retro.engine.lines import RetroLine
+from chesseval.retro.engine.position import Position, read_placement
+from chesseval.retro.engine.search import Limits, flaw, solve
 
 SMULLYAN = chess.BaseBoard("8/8/8/1r1b4/B7/2K5/8/3k4")
 

@@ -6,13 +6,13 @@ import chess
 import pytest
 
 from chesseval import assert_event_set, assert_events, assert_replay
-from chesseval.retro import generate
-from chesseval.retro.checker import verify
-from chesseval.retro.position import Position
-from chesseval.retro.proofgames import fewest_moves, order_is_easy, spare_moves
-from chesseval.retro.rubrics import rubric
-from chesseval.retro.search import solve
-from chesseval.retro.tasks import load_certificates, load_tasks
+from chesseval.retro.certificates.checker import verify
+from chesseval.retro.certificates.rubrics import rubric
+from chesseval.retro.certificates.tasks import load_certificates, load_tasks
+from chesseval.retro.compose import generate
+from chesseval.retro.compose.proofgames import fewest_moves, order_is_easy, spare_moves
+from chesseval.retro.engine.position import Position
+from chesseval.retro.engine.search import solve
 from perf.retro_soundness import random_game
 
 SHIPPED_SEED = 1

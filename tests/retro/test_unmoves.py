@@ -1,9 +1,9 @@
 import chess
 import pytest
 
-from chesseval.retro.checker import predecessors
-from chesseval.retro.position import Position
-from chesseval.retro.unmoves import retract, unmoves
+from chesseval.retro.certificates.checker import predecessors
+from chesseval.retro.engine.position import Position
+from chesseval.retro.engine.unmoves import retract, unmoves
 
 
 def by_white(placement):

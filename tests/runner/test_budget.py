@@ -6,10 +6,9 @@ import pytest
 
 from chesseval import Failure, ProviderError, Reply, Request, Usage
 from chesseval.core.hooks import Registry
-from chesseval.core.reply import Cost
+from chesseval.core.messages import Cost
 from chesseval.core.settings import Settings
-from chesseval.runner.budget import Budget, OverBudget
-from chesseval.runner.prices import counted_cost, price, worst_case
+from chesseval.runner.money import Budget, OverBudget, counted_cost, price_of_reply, worst_case
 
 PRICED = "compat/toy,base_url=http://127.0.0.1:1,price_in=0,price_out=10000"
 """A cent for each token of output."""
@@ -92,7 +91,7 @@ def test_cancelled_call_takes_no_room():
     ],
 )
 def test_price(spec, reply, cost):
-    found = price(reply, provider(spec))
+    found = price_of_reply(reply, provider(spec))
     assert (found.usd, found.source) == (pytest.approx(cost.usd), cost.source)
 
 
@@ -111,12 +110,15 @@ def test_price(spec, reply, cost):
     ],
 )
 def test_presets_and_clouds_have_a_price_list(spec):
-    assert price(Reply("", usage=Usage(1000, 1000)), provider(spec)).usd > 0
+    assert price_of_reply(Reply("", usage=Usage(1000, 1000)), provider(spec)).usd > 0
 
 
 def test_broken_price_list_gives_an_unknown_cost(monkeypatch):
     monkeypatch.setattr("genai_prices.calc_price", lambda *args, **keywords: 1 / 0)
-    assert price(Reply("", usage=Usage(1, 1)), provider("anthropic/claude-haiku-4-5")) == Cost()
+    assert (
+        price_of_reply(Reply("", usage=Usage(1, 1)), provider("anthropic/claude-haiku-4-5"))
+        == Cost()
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from genai_prices import Usage, calc_price
 
 from chesseval import Image, Request
 from chesseval.core.errors import StoreError
-from chesseval.runner import migrations
-from chesseval.runner.store import Store
+from chesseval.store import database as migrations
+from chesseval.store.store import Store
 from tests.support.wire import Say
 
 

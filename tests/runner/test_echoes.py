@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from chesseval.core.secrets import Scrubber
-from chesseval.runner.store import Store
+from chesseval.store.store import Store
 from tests.runner.faults.drill import command
 from tests.runner.faults.server import FaultyServer, Spoilt, sse, with_fields
 from tests.support.wire import Fail, Say

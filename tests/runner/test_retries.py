@@ -3,7 +3,7 @@
 import pytest
 
 from chesseval import Failure, ModelSpec, ProviderError
-from chesseval.runner.retries import FIRST_CALLS, OUTAGE, Breaker, Retries
+from chesseval.runner.limits import FIRST_CALLS, OUTAGE, Breaker, Retries
 
 SPEC = ModelSpec("toy", retries=3, patience=10)
 

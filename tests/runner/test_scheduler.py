@@ -6,9 +6,9 @@ import pytest
 
 from chesseval import Request, Usage
 from chesseval.core.attempt import Job
-from chesseval.runner import limiter
-from chesseval.runner.limiter import Limiter, Pacer
-from chesseval.runner.scheduler import Scheduler
+from chesseval.runner import limits as limiter
+from chesseval.runner.jobs import Scheduler
+from chesseval.runner.limits import Limiter, Pacer
 
 
 def jobs(model, number):

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from chesseval.cli import main
-from chesseval.site import SiteServer
+from chesseval.site.server import SiteServer
 from tests.site import results
 from tests.site.browser import Tab
 from tests.support.bench import Bench

@@ -10,8 +10,8 @@ import pytest
 from msgspec.structs import replace
 
 from chesseval.cli import main
-from chesseval.runner.store import Store
 from chesseval.site import items
+from chesseval.store.store import Store
 from tests.site.results import SECRET
 
 

@@ -1,7 +1,7 @@
 import chess
 import pytest
 
-from chesseval.core.request import Form
+from chesseval.core.messages import Form
 from chesseval.site.shapes import placement, shapes
 
 

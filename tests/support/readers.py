@@ -16,29 +16,30 @@ from chesseval import (
     read_move,
     terminal_reward,
 )
-from chesseval.analysis.traces import check_trace
 from chesseval.board.moves import MoveError, parse_move
 from chesseval.board.pgn import read_games
+from chesseval.board.referee import read_position_command
 from chesseval.core.answers import final_answer
 from chesseval.core.assertions import Miss
 from chesseval.core.attempt import Item
 from chesseval.core.errors import ProviderError, UsageError
-from chesseval.core.reply import Reply
-from chesseval.core.request import Form, Hint, Request
+from chesseval.core.messages import Form, Hint, Reply, Request
 from chesseval.core.spec import ModelSpec, parse_spec
 from chesseval.providers.replay import Replay
-from chesseval.retro.checker import CertificateError, verify
-from chesseval.retro.tasks import RetroTask, load_certificates, load_tasks
+from chesseval.reading.marking import mark_text
+from chesseval.reading.prompts import as_item
+from chesseval.reading.tasks import read_tasks
+from chesseval.retro.certificates.checker import CertificateError, verify
+from chesseval.retro.certificates.tasks import RetroTask, load_certificates, load_tasks
 from chesseval.suites.chessqa import paper
 from chesseval.suites.fresh.generate import QuestionRecipe, generate
 from chesseval.suites.games.openings import read_openings
 from chesseval.suites.games.reading import NoMove, answered
-from chesseval.suites.marking import mark_text
 from chesseval.suites.retro.items import claim_items, task_item
 from chesseval.suites.retro.judge import Unusable, read_judgement
 from chesseval.suites.retro.loading import read_problems
 from chesseval.suites.retro.rubrics import Obligation, Rubric
-from chesseval.suites.tasks import as_item, read_tasks
+from chesseval.traces.check.text import check_trace
 from tests.support.fuzz import Reader
 
 FEN = "r3k2r/1P3ppp/2n5/1B1pP3/8/5N2/5PPP/RN2K2R w KQkq d6 0 12"

@@ -3,18 +3,11 @@
 Every form states all that a FEN does, and only ``fen`` holds one.
 """
 
-import re
-
 import chess
 
 IMAGE_SIZE = 780
 """Pixels a side: twice the drawing's own size, so that the squares' edges are sharp."""
 
-FEN_PATTERN = re.compile(
-    r"(?P<placement>(?:[1-8KQRBNPkqrbnp]{1,8}/){7}[1-8KQRBNPkqrbnp]{1,8})"
-    r"(?:[ _]+[wb]\b(?: +(?:[KQkq]{1,4}|-)(?: +(?:[a-h][36]|-)(?: +\d+ +\d+)?)?)?)?"
-)
-"""Finds a FEN in running text, however many of its fields are there."""
 
 _LEGEND = "Capital letters are White's pieces, small letters Black's, and dots empty squares."
 
@@ -70,14 +63,6 @@ def png(placement: chess.BaseBoard | str) -> bytes:
     # The coordinates are drawn as outlines, so no font is needed.
     picture = svg.board(board, size=IMAGE_SIZE)
     return resvg_py.svg_to_bytes(svg_string=str(picture), skip_system_fonts=True)
-
-
-def without_fen(text: str, board: chess.BaseBoard, instead: str = "(shown above)") -> str:
-    """Return the text with each quotation of this board's FEN replaced, and its label too."""
-    placement = board.board_fen()
-    labelled = re.compile(rf"(?i:\b(?:in )?FEN(?: is)?[:=]? *)?{FEN_PATTERN.pattern}")
-    text = labelled.sub(lambda fen: instead if fen["placement"] == placement else fen[0], text)
-    return text.replace(placement, instead)  # Where it runs on from other letters or digits.
 
 
 def _side(color: chess.Color) -> str:

@@ -5,10 +5,9 @@ from functools import partial
 import chess
 from chess.engine import EngineError
 
-from chesseval.board.engine import Engine
-from chesseval.board.pool import Supervisor
+from chesseval.board.engine import Engine, Supervisor
 from chesseval.board.referee import game_outcome, position_command
-from chesseval.core.request import Request, Value
+from chesseval.core.messages import Request, Value
 
 DECIDED = 1500
 """Centipawns. What a won game counts, and so the most that any position does."""

@@ -27,13 +27,9 @@ COMMANDS = {
     "merge": "merge results folders into one",
     "salvage": "copy the readable replies out of a damaged results folder",
     "traces": "check a run's reasoning on the board",
-    "games": "write a run's games as PGN and figures, or analyse any PGN",
     "site": "write the behaviour browser as static files",
     "view": "serve the behaviour browser on this machine",
     "data": "fetch and list the data sets",
-    "audit": "list the faults in ChessQA's keys and prompts",
-    "generate": "make fresh questions",
-    "retro": "solve, verify and generate retrograde problems",
 }
 USAGE_ERROR = 4  # As in pytest.
 

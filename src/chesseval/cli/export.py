@@ -11,9 +11,11 @@ from chesseval.cli import stored
 from chesseval.core.errors import UsageError
 from chesseval.core.files import atomic_write
 from chesseval.core.text import count, one_line
-from chesseval.report import markdown, rows, upstream
+from chesseval.report import markdown
 from chesseval.report.archive import Archive, selector_of
+from chesseval.report.export import records, write_csv, write_jsonl
 from chesseval.report.series import Series
+from chesseval.suites.chessqa.export import SUITE, write
 
 SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".md": "markdown"}
 FORMATS = [*SUFFIXES.values(), "chessqa"]
@@ -48,11 +50,11 @@ def _format_of(output: Path | None) -> str:
 
 
 def _rows(archive: Archive, selected: list[Series], kind: str, output: Path | None) -> None:
-    records = rows.records(archive.store, selected)
+    rows = records(archive.store, selected)
     with _opened(output) as file:
         if kind == "jsonl":
-            rows.write_jsonl(records, file)
-        elif cuts := rows.write_csv(records, file):
+            write_jsonl(rows, file)
+        elif cuts := write_csv(rows, file):
             _say(f"{count(cuts, 'cell')} cut to Excel's limit: see the column `cut`, or use JSONL")
     _say_caveats(selected)
 
@@ -70,11 +72,11 @@ def _markdown(archive: Archive, selector: str, output: Path | None) -> None:
 def _chessqa(archive: Archive, selected: list[Series], folder: Path | None) -> None:
     if folder is None or folder.is_file() or folder.suffix.lower() in SUFFIXES:
         raise UsageError("the chessqa format is several files: name a folder with --output")
-    if not (taken := [s for s in selected if s.suite == upstream.SUITE and s.rows]):
+    if not (taken := [s for s in selected if s.suite == SUITE and s.rows]):
         raise UsageError("the chessqa format holds ChessQA's results, and these have none")
-    for path in upstream.write(archive.store, taken, folder):
+    for path in write(archive.store, taken, folder):
         print(one_line(str(path), 1000))
-    for suite in sorted({series.suite for series in selected} - {upstream.SUITE}):
+    for suite in sorted({series.suite for series in selected} - {SUITE}):
         _say(f"{suite} is left out, for it is not ChessQA")
     _say_caveats(taken)
 

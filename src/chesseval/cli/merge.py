@@ -9,9 +9,9 @@ from chesseval.core.hooks import Registry
 from chesseval.core.settings import Settings
 from chesseval.core.text import count, one_line
 from chesseval.report.summary import Summary, write_files
-from chesseval.report.traces_judge import FOLDER as JUDGE_FOLDER
-from chesseval.runner.merge import Merged, merge
-from chesseval.runner.store import Store
+from chesseval.store.merge import Merged, merge
+from chesseval.store.store import Store
+from chesseval.traces.judge import FOLDER as JUDGE_FOLDER
 
 FORMAT = 1
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from chesseval.cli import stored
 from chesseval.core.text import one_line
 from chesseval.report.summary import FORMAT, Summary
-from chesseval.report.terminal import render, wrapped
-from chesseval.report.wording import gate_result, status
-from chesseval.runner.records import RunInfo
+from chesseval.report.text import gate_result, status_line, summary_lines, wrapped
+from chesseval.store.records import RunInfo
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,11 +35,13 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _lines(summary: Summary, detailed: bool) -> Iterator[str]:
-    yield from render(summary, detailed=detailed)
+    yield from summary_lines(summary, detailed=detailed)
     for gate in summary.run.gates:
         yield one_line(f"{gate_result(gate)}: {gate.model} on {gate.suite}: {gate.headline}")
         yield from (f"  {one_line(detail)}" for detail in gate.details)
-    yield status(summary.run) if len(summary.runs) == 1 else f"{len(summary.runs)} runs as one:"
+    yield (
+        status_line(summary.run) if len(summary.runs) == 1 else f"{len(summary.runs)} runs as one:"
+    )
     yield from (f"  {run}" for run in summary.runs if len(summary.runs) > 1)
     for note in summary.notes:
         yield from wrapped(f"note: {note}")
@@ -52,7 +53,7 @@ def _list(runs: list[RunInfo], *, as_json: bool) -> None:
         return
     for run in runs:
         print(
-            status(run),
+            status_line(run),
             one_line(f"{' '.join(run.models)} on {', '.join(run.sizes) or 'own tests'}"),
             sep="\n  ",
         )

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from chesseval.core.text import count, one_line
-from chesseval.runner.salvage import salvage
+from chesseval.store.salvage import salvage
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chesseval.cli import stored
 from chesseval.core.text import count, one_line
-from chesseval.site import build
+from chesseval.site.builder import build
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

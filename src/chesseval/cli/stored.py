@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from chesseval.report.archive import Archive
-from chesseval.runner.store import Store
+from chesseval.store.store import Store
 
 SELECTORS = (
     "A selector is a model's name or a run's id. Narrow it with @ and a run, a suite or a setting: "

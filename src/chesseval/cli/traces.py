@@ -8,10 +8,10 @@ from chesseval.core.arguments import number, whole_number
 from chesseval.core.errors import UsageError
 from chesseval.core.settings import Settings
 from chesseval.report.archive import selector_of
-from chesseval.report.traces import FORMAT, TraceCounter, TracesReport, WrongAnswer, compare
-from chesseval.report.traces_judge import FOLDER, JudgeRun, judge, stored_judgements
-from chesseval.report.traces_labels import read_labels
-from chesseval.report.traces_text import render
+from chesseval.traces.judge import FOLDER, JudgeRun, judge, stored_judgements
+from chesseval.traces.labels import read_labels
+from chesseval.traces.report import FORMAT, TraceCounter, TracesReport, WrongAnswer, compare
+from chesseval.traces.text import render
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -11,8 +11,8 @@ from pathlib import Path
 from chesseval.cli import site
 from chesseval.core.arguments import whole_number
 from chesseval.core.errors import UsageError
-from chesseval.site import SiteServer
 from chesseval.site.folder import is_site
+from chesseval.site.server import SiteServer
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

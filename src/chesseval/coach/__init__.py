@@ -16,7 +16,7 @@ def chesseval_providers() -> dict[str, str]:
 def chesseval_suites() -> dict[str, str]:
     return {
         "advice": "chesseval.coach.advice.suite:Advice",
-        "tutor": "chesseval.coach.tutoring.suite:Tutoring",
+        "tutor": "chesseval.coach.tutor_suite.suite:Tutoring",
     }
 
 

@@ -3,8 +3,8 @@
 import argparse
 
 from chesseval.coach.index import command as index
+from chesseval.coach.page import command as serve
 from chesseval.coach.tuning import pairs_command, train_command
-from chesseval.coach.web import command as serve
 
 COMMANDS = {"serve": serve, "index": index, "pairs": pairs_command, "train": train_command}
 

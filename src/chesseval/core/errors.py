@@ -63,3 +63,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     nearest = get_close_matches(name, known, n=1, cutoff=0.5)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return UsageError(f"unknown {kind} {name!r}.{guess} Known: {', '.join(known)}")
+
+
+class BadValue(ValueError):
+    """A row cannot be used. The message is the reason, without the file and the line."""

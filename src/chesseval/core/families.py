@@ -2,7 +2,7 @@
 
 import re
 
-from chesseval.core.reply import Fidelity
+from chesseval.core.messages import Fidelity
 
 _CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?")
 _SUMMARISERS = re.compile(r"gemini|(?:^|[/_.])(?:gpt-(?!oss)|o\d)")

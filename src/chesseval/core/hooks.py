@@ -9,11 +9,10 @@ from typing import Any
 
 import pluggy
 
-from chesseval.core.agent import Agent
 from chesseval.core.errors import UsageError, unknown
 from chesseval.core.files import read_text
-from chesseval.core.provider import Provider
-from chesseval.core.request import digest
+from chesseval.core.messages import digest
+from chesseval.core.provider import Agent, Provider
 from chesseval.core.settings import Settings
 from chesseval.core.spec import KEYS, ModelSpec, parse_spec
 from chesseval.core.suite import Suite

@@ -14,7 +14,7 @@ from msgspec import Meta
 
 from chesseval.core.errors import UsageError
 from chesseval.core.families import reasons_by_default
-from chesseval.core.request import Value
+from chesseval.core.messages import Value
 from chesseval.core.secrets import is_secret_name
 from chesseval.core.text import one_line
 

@@ -7,10 +7,8 @@ from typing import Any, NamedTuple, Protocol
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Call, Item, Outcome, Verdict
-from chesseval.core.reply import Reply
-from chesseval.core.request import Hint, Request, Value
-from chesseval.core.result import Result
+from chesseval.core.attempt import Attempt, Call, Item, Outcome, Result, Verdict
+from chesseval.core.messages import Hint, Reply, Request, Value
 from chesseval.core.settings import Settings
 from chesseval.core.spec import ModelSpec
 

@@ -29,3 +29,8 @@ def dollars(usd: float) -> str:
     if 0 < usd < 0.0001:
         return "under $0.0001"
     return f"${usd:,.4f}" if 0 < usd < 1 else f"${usd:,.2f}"
+
+
+def quoted(text: str) -> str:
+    """Return a cell's text, short enough for a message."""
+    return f"'{one_line(text, 100)}'"

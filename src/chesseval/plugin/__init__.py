@@ -14,7 +14,7 @@ from chesseval.plugin import options, roles
 
 if TYPE_CHECKING:
     from chesseval.core.attempt import Item
-    from chesseval.plugin.model import ChessModel
+    from chesseval.plugin.examiner import ChessModel
 
 _FIXTURES = ("chess_model", "chess_provider", "chess_item")
 

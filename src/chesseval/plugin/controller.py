@@ -11,22 +11,21 @@ from typing import IO, Any
 import msgspec
 import pytest
 
-from chesseval.core.attempt import Job, Outcome
+from chesseval.core.attempt import Job, Outcome, Result
 from chesseval.core.errors import ChessevalError, UsageError
-from chesseval.core.result import Result
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 from chesseval.core.text import count, one_line
-from chesseval.plugin.cases import function_of, only_looks
+from chesseval.plugin.collection import function_of, only_looks
 from chesseval.plugin.estimate import describe
 from chesseval.plugin.gate import Gate
 from chesseval.plugin.progress import ProgressLine
 from chesseval.plugin.registry import registry
 from chesseval.report.summary import Summary, write_files
-from chesseval.report.terminal import render
-from chesseval.runner import rescue
+from chesseval.report.text import summary_lines
 from chesseval.runner.broker import Broker
 from chesseval.runner.estimate import CostEstimate
 from chesseval.runner.run import Run
+from chesseval.store.unstored import unstored_files, unstored_folder
 
 LOOKAHEAD = 8
 """Jobs for each model that may run ahead of the tests, when a failure may end the run."""
@@ -144,7 +143,7 @@ class Controller(Broker):
         if self._summary or self._trouble:
             terminalreporter.section("chesseval")
         if self._summary:
-            for line in render(self._summary):
+            for line in summary_lines(self._summary):
                 terminalreporter.line(line, bold=not line.startswith(" "))
             terminalreporter.line(f"summary and traces: {self._summary.folder}")
             terminalreporter.line(
@@ -154,8 +153,8 @@ class Controller(Broker):
                 terminalreporter.line("The replies so far are stored: the same command carries on.")
         if self._trouble:
             terminalreporter.line(one_line(self._trouble, 1000), red=True)
-        if self.run and rescue.waiting(self._settings.dir):
-            folder = rescue.folder(self._settings.dir)
+        if self.run and unstored_files(self._settings.dir):
+            folder = unstored_folder(self._settings.dir)
             terminalreporter.line(f"What this store has not taken waits in {folder}")
         if self._estimates is not None:
             terminalreporter.section(f"chesseval {'still to buy' if self.run else 'estimate'}")

@@ -1,27 +1,135 @@
-"""The role that runs tests: it turns their attempts into verdicts on the test reports."""
+"""The role that runs tests: it gives them their models, and puts verdicts on their reports."""
 
 import traceback
-from collections.abc import Generator, Iterator
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 from chesseval.core.assertions import Miss
-from chesseval.core.attempt import Attempt, Outcome, Verdict, unfinished
-from chesseval.core.errors import ChessevalError
-from chesseval.core.result import Result
+from chesseval.core.attempt import (
+    OWN_TESTS,
+    Attempt,
+    Item,
+    Job,
+    Outcome,
+    Result,
+    Verdict,
+    own_item,
+    unfinished,
+)
+from chesseval.core.errors import ChessevalError, ProviderError, Stopped, UsageError
+from chesseval.core.hooks import Registry
+from chesseval.core.messages import Request, digest
+from chesseval.core.suite import Graded
 from chesseval.core.text import one_line
-from chesseval.plugin.cases import Case, Parametrizer, case_of
+from chesseval.plugin.collection import Case, Parametrizer, case_of, function_of
 from chesseval.plugin.link import Link
-from chesseval.plugin.model import AttemptLog, ChessModel
 from chesseval.plugin.registry import registry
 
-_SHEET = pytest.StashKey[AttemptLog]()
 _RESULTS = pytest.StashKey[list[Result]]()
 _PROPERTIES = (
     *("suite", "item", "model", "trial", "outcome", "detail", "answer", "expected"),
     *("cost_usd", "cached", "fidelity"),
 )
+
+
+@dataclass
+class AttemptLog:
+    """What one test has asked so far."""
+
+    nodeid: str
+    case: Case
+    graded: dict[Job, Graded] = field(default_factory=dict)
+    asked: dict[Job, Attempt] = field(default_factory=dict)
+    turns: Counter[Job] = field(default_factory=Counter)
+    stopped: Stopped | None = None
+
+
+class ChessModel:
+    def __init__(self, name: str, log: AttemptLog, link: Link, registry: Registry) -> None:
+        self.name = name
+        self._log = log
+        self._link = link
+        self._registry = registry
+
+    def __repr__(self) -> str:
+        return f"<ChessModel {self.name}>"
+
+    def attempt(self, item: Item) -> Attempt:
+        """Return this model's graded attempt at ``chess_item``, from the store if it is there."""
+        __tracebackhide__ = True
+        log, case = self._log, self._log.case
+        if case.suite is None or item != case.item:
+            raise UsageError(
+                "attempt() takes the chess_item of a marked test; ask() takes any prompt"
+            )
+        job = Job(case.suite, item.id, self.name, case.trial)
+        suite = self._registry.suite(case.suite)
+        try:
+            attempt = self._link.attempt(job, function_of(log.nodeid))
+        except Stopped as stopped:
+            log.stopped, attempt = stopped, Attempt(job, item, error=str(stopped))
+        except pytest.fail.Exception as timeout:
+            log.graded[job] = suite.graded(Attempt(job, item, error=_cut_short(timeout)))
+            raise
+        if attempt.error is None and (data := suite.analyse(attempt, self._recall)) is not None:
+            attempt = replace(attempt, data=data)
+            self._link.amend(job, data)
+        log.graded[job] = suite.graded(attempt)
+        if self._registry.settings.check_traces:
+            from chesseval.traces.check.attempts import check_turns
+
+            check_turns(attempt, self._recall)
+        return _answered(log.graded[job].attempt)
+
+    def ask(self, prompt: str | Request, **fields: Any) -> Attempt:
+        """Ask anything. ``fields`` are those of :class:`Request`, such as ``system``.
+
+        The same prompt, asked again in one test, is a new sample.
+        """
+        __tracebackhide__ = True
+        log = self._log
+        request = (
+            Request.of(prompt, **fields) if isinstance(prompt, str) else replace(prompt, **fields)
+        )
+        job = Job(OWN_TESTS, log.nodeid, self.name, log.case.trial)
+        try:
+            log.asked[job] = self._link.ask(job, request, log.turns[job])
+        except Stopped as stopped:
+            log.stopped = stopped
+            raise
+        except pytest.fail.Exception as timeout:
+            so_far = log.asked.get(job) or Attempt(job, own_item(job, request))
+            log.asked[job] = replace(so_far, error=_cut_short(timeout))
+            raise
+        log.turns[job] += 1
+        return _answered(log.asked[job])
+
+    def _recall(self, key: object, work: Callable[[], Any]) -> Any:
+        if (analysis := self._link.analysis(digest(key))) is None:
+            analysis = msgspec.json.encode(work())
+            self._link.save_analysis(digest(key), analysis)
+        return msgspec.json.decode(analysis)
+
+
+def _cut_short(timeout: BaseException) -> str:
+    """Only another plugin's signal handler can fail a test while it waits for a model."""
+    return f"the test was ended while it waited for the model: {one_line(str(timeout))}"
+
+
+def _answered(attempt: Attempt) -> Attempt:
+    __tracebackhide__ = True
+    if attempt.error is not None:
+        raise ProviderError(attempt.error)
+    return attempt
+
+
+_LOG = pytest.StashKey[AttemptLog]()
 
 
 class Examiner:
@@ -37,8 +145,8 @@ class Examiner:
         return case
 
     def model(self, test: pytest.Item, name: str | None = None) -> ChessModel:
-        sheet = test.stash.setdefault(_SHEET, AttemptLog(test.nodeid, self.case(test)))
-        return ChessModel(name or sheet.case.model, sheet, self.link, self._registry)
+        log = test.stash.setdefault(_LOG, AttemptLog(test.nodeid, self.case(test)))
+        return ChessModel(name or log.case.model, log, self.link, self._registry)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:
@@ -47,9 +155,9 @@ class Examiner:
             yield
         except (Exception, pytest.fail.Exception) as raised:
             error = raised
-        if sheet := item.stash.get(_SHEET, None):
-            item.stash[_RESULTS] = list(_results(sheet, error))
-            error = self._failure(sheet, item.stash[_RESULTS], error)
+        if log := item.stash.get(_LOG, None):
+            item.stash[_RESULTS] = list(_results(log, error))
+            error = self._failure(log, item.stash[_RESULTS], error)
         if error:
             raise error
 
@@ -58,32 +166,32 @@ class Examiner:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if (sheet := item.stash.get(_SHEET, None)) is None:
+        if (log := item.stash.get(_LOG, None)) is None:
             return report
-        if sheet.stopped:
-            item.session.shouldfail = str(sheet.stopped)
+        if log.stopped:
+            item.session.shouldfail = str(log.stopped)
         if call.when == "call" and (results := item.stash.get(_RESULTS, None)):
             # On the report, a verdict reaches the controller even if this worker then crashes.
             vars(report)["chess_results"] = msgspec.json.encode(results).decode()
-            vars(report)["chess_outcome"] = _outcome(sheet, results, report)
+            vars(report)["chess_outcome"] = _outcome(log, results, report)
             item.user_properties += [field for result in results for field in _properties(result)]
             del item.stash[_RESULTS]
         if call.when == "teardown":
-            del item.stash[_SHEET]  # pytest keeps every item, and this holds a whole trace.
+            del item.stash[_LOG]  # pytest keeps every item, and this holds a whole trace.
         return report
 
     def pytest_sessionfinish(self) -> None:
         self._registry.close()  # An engine's thread would keep Python from exiting.
 
     def _failure(
-        self, sheet: AttemptLog, results: list[Result], error: BaseException | None
+        self, log: AttemptLog, results: list[Result], error: BaseException | None
     ) -> BaseException | None:
         """Return what the test fails with. Tracebacks of wrong answers are slow to render."""
-        if sheet.stopped:
+        if log.stopped:
             return pytest.fail.Exception("not answered: the run was stopped", pytrace=False)
         if isinstance(error, ChessevalError):
             return pytest.fail.Exception(one_line(str(error)), pytrace=False)
-        if sheet.case.suite is None or not isinstance(error, Miss | None):
+        if log.case.suite is None or not isinstance(error, Miss | None):
             return error
         strict = self._registry.settings.strict
         for result in results:
@@ -95,15 +203,15 @@ class Examiner:
         return None if results else error
 
 
-def _results(sheet: AttemptLog, error: BaseException | None) -> Iterator[Result]:
+def _results(log: AttemptLog, error: BaseException | None) -> Iterator[Result]:
     miss = error.verdict if isinstance(error, Miss) else None
-    for attempt, verdict, paper, audited in sheet.graded.values():
+    for attempt, verdict, paper, audited in log.graded.values():
         # A test's own check can only be stricter than the suite's.
-        if miss and len(sheet.graded) == 1 and verdict.outcome is Outcome.CORRECT:
+        if miss and len(log.graded) == 1 and verdict.outcome is Outcome.CORRECT:
             verdict = miss
         yield Result.of(attempt, verdict, paper, audited)
-    if not sheet.graded:
-        for attempt in sheet.asked.values():
+    if not log.graded:
+        for attempt in log.asked.values():
             verdict = _own_verdict(attempt, error)
             yield Result.of(attempt, verdict, verdict, None)
 
@@ -126,9 +234,9 @@ def _is_timeout(error: BaseException) -> bool:
     return any(frame.f_globals.get("__name__") == "pytest_timeout" for frame in frames[-2:])
 
 
-def _outcome(sheet: AttemptLog, results: list[Result], report: pytest.TestReport) -> str | None:
+def _outcome(log: AttemptLog, results: list[Result], report: pytest.TestReport) -> str | None:
     """Return the outcome that stands in for "passed" or "failed", if any does."""
-    if sheet.case.suite is None or report.skipped:
+    if log.case.suite is None or report.skipped:
         return None
     worst = max((result.outcome for result in results), key=list(Outcome).index)
     return None if report.failed and worst is Outcome.CORRECT else worst.value

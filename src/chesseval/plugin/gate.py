@@ -2,12 +2,11 @@
 
 import pytest
 
-from chesseval.core.result import Result
+from chesseval.core.attempt import Result
 from chesseval.core.settings import Settings
 from chesseval.core.text import one_line
-from chesseval.gate.baseline import Baseline
-from chesseval.gate.verdicts import gate, record
-from chesseval.runner.records import GateVerdict, RunInfo
+from chesseval.gate import Baseline, gate_run, record_run
+from chesseval.store.records import GateVerdict, RunInfo
 
 MOST_DETAILS = 20
 
@@ -34,9 +33,9 @@ class Gate:
         """``absent`` names the suites whose items were not to be had."""
         settings = self._settings
         if run and self._updates:
-            self._verdicts += record(run, results, settings, new_only=self._new_only)
+            self._verdicts += record_run(run, results, settings, new_only=self._new_only)
         elif run and settings.gate:
-            self._verdicts += gate(run, results, settings)
+            self._verdicts += gate_run(run, results, settings)
         if settings.gate:
             self._verdicts += [GateVerdict("", suite, False, "it has no items") for suite in absent]
             if not self._verdicts:

@@ -12,8 +12,8 @@ import pytest
 
 from chesseval.core.attempt import Attempt, Job
 from chesseval.core.errors import ChessevalError, Stopped, UsageError
-from chesseval.core.request import Request
-from chesseval.runner.catalogue import Listing
+from chesseval.core.messages import Request
+from chesseval.runner.plan import Listing
 
 
 class Link(Protocol):

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from chesseval.core.text import dollars, one_line
-from chesseval.report.wording import duration
+from chesseval.report.text import duration
 from chesseval.runner.run import Meter, Run
 
 TICK = 0.25

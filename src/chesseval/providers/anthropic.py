@@ -12,9 +12,8 @@ from msgspec.structs import replace
 
 from chesseval.core.errors import UsageError
 from chesseval.core.families import claimed_fidelity
+from chesseval.core.messages import CodeRun, Message, Reply, Request, ToolCall, Usage
 from chesseval.core.provider import BatchProvider, BatchResults, Heartbeat
-from chesseval.core.reply import CodeRun, Reply, Usage
-from chesseval.core.request import Message, Request, ToolCall
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
 from chesseval.providers.fields import Json, Pieces, base64_of, dig, name_in, tokens, without_none

@@ -7,12 +7,11 @@ from typing import Any, ClassVar
 
 import chess
 
-from chesseval.board.keys import piece_name
+from chesseval.board.facts import piece_name
 from chesseval.board.referee import read_position_command
 from chesseval.core.errors import UsageError
+from chesseval.core.messages import Form, Hint, Reply, Request, Usage
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import Reply, Usage
-from chesseval.core.request import Form, Hint, Request
 from chesseval.core.spec import ModelSpec
 
 _FEN = re.compile(r"(?:[1-8KQRBNPkqrbnp]{1,8}/){7}[1-8KQRBNPkqrbnp]{1,8}(?: [wb] [KQkq-]+ \S\d?)?")

@@ -5,8 +5,7 @@ from typing import Any
 
 from chesseval.core.answers import split_thinking
 from chesseval.core.families import claimed_fidelity
-from chesseval.core.reply import Fidelity, Reply, Stop
-from chesseval.core.request import Message, Request, ToolCall
+from chesseval.core.messages import Fidelity, Message, Reply, Request, Stop, ToolCall
 from chesseval.providers.failures import from_body
 from chesseval.providers.fields import (
     Json,

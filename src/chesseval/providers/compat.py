@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from chesseval.core.errors import UsageError
+from chesseval.core.messages import Reply, Request
 from chesseval.core.provider import Heartbeat
-from chesseval.core.reply import Reply
-from chesseval.core.request import Request
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.chat import ChatReader, chat_fields
 from chesseval.providers.fields import Json, without_none

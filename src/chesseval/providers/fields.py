@@ -4,8 +4,7 @@ import base64
 import math
 from typing import Any
 
-from chesseval.core.reply import Cost, Usage
-from chesseval.core.request import Image
+from chesseval.core.messages import Cost, Image, Usage
 
 Json = dict[str, Any]
 

@@ -14,8 +14,7 @@ import transformers
 
 from chesseval.core.answers import split_thinking
 from chesseval.core.errors import ProviderError
-from chesseval.core.reply import CHARS_PER_TOKEN, Reply, Stop, Usage
-from chesseval.core.request import Request
+from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Stop, Usage
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.fields import without_none
 

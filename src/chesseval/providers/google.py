@@ -13,9 +13,17 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.messages import (
+    CodeRun,
+    Fidelity,
+    Message,
+    Reply,
+    Request,
+    Stop,
+    ToolCall,
+    Usage,
+)
 from chesseval.core.provider import BatchProvider, BatchResults
-from chesseval.core.reply import CodeRun, Fidelity, Reply, Stop, Usage
-from chesseval.core.request import Message, Request, ToolCall
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
 from chesseval.providers.fields import Json, dig, tokens, without_none

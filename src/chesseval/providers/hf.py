@@ -8,13 +8,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
-from chesseval.analysis.embeddings import LOADING
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.files import parse_json, read_text
+from chesseval.core.messages import Reply, Request
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import Reply
-from chesseval.core.request import Request
 from chesseval.core.spec import Count, ModelSpec
+from chesseval.embeddings import LOADING
 
 if TYPE_CHECKING:
     from chesseval.providers.generation import Generator

@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.messages import CodeRun, Fidelity, Message, Reply, Request, Stop, ToolCall
 from chesseval.core.provider import BatchProvider, BatchResults
-from chesseval.core.reply import CodeRun, Fidelity, Reply, Stop
-from chesseval.core.request import Message, Request, ToolCall
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
 from chesseval.providers.fields import (

@@ -14,9 +14,8 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from chesseval.core.errors import Failure, ProviderError, UsageError
+from chesseval.core.messages import Cost, Reply, Request, ServerFault, Stop, Usage
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import Cost, Reply, ServerFault, Stop, Usage
-from chesseval.core.request import Request
 from chesseval.core.secrets import Scrubber, secrets_in
 from chesseval.core.spec import TRANSPORT_KEYS, Count, ModelSpec
 from chesseval.providers.connections import ProxyRoute

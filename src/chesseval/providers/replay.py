@@ -12,9 +12,18 @@ from chesseval.core.attempt import Outcome
 from chesseval.core.errors import ProviderError, UsageError
 from chesseval.core.families import claimed_fidelity
 from chesseval.core.files import read_json_lines
+from chesseval.core.messages import (
+    FREE,
+    Cost,
+    Fidelity,
+    Reply,
+    Request,
+    ServerFault,
+    Stop,
+    Usage,
+    digest,
+)
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.reply import FREE, Cost, Fidelity, Reply, ServerFault, Stop, Usage
-from chesseval.core.request import Request, digest
 from chesseval.core.spec import PLAIN_CAP, Count, ModelSpec
 from chesseval.core.text import one_line, storable
 from chesseval.providers.fields import dig, read_usage

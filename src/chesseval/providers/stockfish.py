@@ -11,14 +11,13 @@ import msgspec
 from chess.engine import EngineError
 from msgspec import Meta
 
-from chesseval.board import evaluation, pool
-from chesseval.board.engine import Engine, find_stockfish
+from chesseval.board import evaluation
+from chesseval.board.engine import SIZE, TIMEOUT, Engine, Pool, Supervisor, find_stockfish
 from chesseval.board.levels import HASH_MB, RUNGS, Level
 from chesseval.board.referee import read_position_command
 from chesseval.core.errors import Failure, ProviderError, UsageError
+from chesseval.core.messages import Form, Hint, Reply, Request, Stop
 from chesseval.core.provider import Heartbeat
-from chesseval.core.reply import Reply, Stop
-from chesseval.core.request import Form, Hint, Request
 from chesseval.core.spec import Count, ModelSpec, Seconds
 from chesseval.providers.baselines import NO_TOKENS, BaselinePlayer, answer, board_of
 
@@ -40,7 +39,7 @@ class Stockfish(BaselinePlayer):
         "seed": int,
         "path": str,
     }
-    concurrency = 4 * pool.SIZE
+    concurrency = 4 * SIZE
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
@@ -49,10 +48,8 @@ class Stockfish(BaselinePlayer):
         self._path, self._depth = options.get("path"), options.get("depth", DEPTH)
         self._level, self._native = _seeded_level(options), _native_options(options)
         hash_mb = HASH_MB if self._level else None
-        timeout = options.get("search_timeout", pool.TIMEOUT)
-        self._pool = pool.Pool(
-            lambda: pool.Supervisor(self._path, hash_mb=hash_mb, timeout=timeout)
-        )
+        timeout = options.get("search_timeout", TIMEOUT)
+        self._pool = Pool(lambda: Supervisor(self._path, hash_mb=hash_mb, timeout=timeout))
 
     def check(self) -> None:
         find_stockfish(self._path)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from chesseval.core.errors import Failure, ProviderError
 from chesseval.core.families import claimed_fidelity
-from chesseval.core.reply import Fidelity, Reply, ServerFault, Stop
+from chesseval.core.messages import Fidelity, Reply, ServerFault, Stop
 from chesseval.core.text import one_line
 
 FAR_BELOW = 0.8

@@ -6,19 +6,14 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import OWN_TESTS
+from chesseval.core.attempt import OWN_TESTS, Result
 from chesseval.core.errors import UsageError, unknown
 from chesseval.core.hooks import Registry
-from chesseval.core.result import Result
 from chesseval.core.settings import Settings
-from chesseval.report.regrade import regraded
-from chesseval.report.scores import grouped, scores
 from chesseval.report.series import RunPart, Series, SeriesRow, pooled
-from chesseval.report.spending import Spending, added_up
-from chesseval.report.summary import FORMAT, Summary
-from chesseval.runner.ledger import Ledger
-from chesseval.runner.records import RunInfo
-from chesseval.runner.store import Store
+from chesseval.report.summary import FORMAT, Spending, Summary, added_up, grouped, suite_reports
+from chesseval.store.records import RunInfo
+from chesseval.store.store import Ledger, Store
 
 UNSET = "unset"
 
@@ -130,7 +125,7 @@ class Archive:
             for result, entry in series.rows.values()
         ]
         spent = self.spending(series)
-        folder, counts = str(self.store.folder), scores(info, results, registry)
+        folder, counts = str(self.store.folder), suite_reports(info, results, registry)
         return Summary(FORMAT, info, folder, counts, spent, series.runs, list(series.notes()))
 
     def _runs_named(self, name: str) -> list[RunInfo]:
@@ -182,3 +177,10 @@ def _held(parts: list[RunPart], selector: Selector) -> str:
     named = filter(Selector(selector.model, suite=selector.suite).takes, parts)
     held = {f"{key}={value}" for part in named for key, value in part.settings.items()}
     return f". Their settings are {', '.join(sorted(held))}" if held and selector.settings else ""
+
+
+def regraded(store: Store, run: str, result: Result, registry: Registry) -> Result:
+    """Return a new result, under the registry's scoring. The stored one stays as it was."""
+    if result.suite == OWN_TESTS:  # Only the test itself can say.
+        return result
+    return Result.of(*registry.suite(result.suite).graded(store.attempt(run, result.job)))

@@ -7,15 +7,14 @@ from itertools import product
 
 from msgspec import Struct
 
-from chesseval.analysis.contrast import Contrast, PairedOutcome, holm
-from chesseval.analysis.intervals import Estimate, rate
-from chesseval.core.attempt import Outcome
+from chesseval.core.attempt import Outcome, Result
 from chesseval.core.errors import UsageError
-from chesseval.core.result import Result
 from chesseval.core.text import count
-from chesseval.report import wording
 from chesseval.report.archive import UNSET, selector_of
 from chesseval.report.series import Series, SeriesRow
+from chesseval.report.text import agent_line
+from chesseval.stats.intervals import Estimate, rate
+from chesseval.stats.paired import Contrast, PairedOutcome, holm
 
 FORMAT = 1
 
@@ -203,7 +202,7 @@ def _flip(a: Result, b: Result) -> Flip:
 def _notes(a: Series, b: Series, rows: list[tuple[SeriesRow, SeriesRow]]) -> Iterator[str]:
     one, other = a.latest.settings, b.latest.settings
     for label, series in (("A", a), ("B", b)):
-        yield from (f"{label} is {line}" for line in wording.tools(series.model, series.latest.run))
+        yield from (f"{label} is {line}" for line in agent_line(series.model, series.latest.run))
     told = {"provider", "model", "tools"}
     for key in sorted({key for key, _ in one.items() ^ other.items()} - told):
         yield f"{key} is {one.get(key, UNSET)} in A and {other.get(key, UNSET)} in B"

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from chesseval.analysis.contrast import Contrast
-from chesseval.analysis.intervals import MIN_GROUPS, Estimate
 from chesseval.core.attempt import Outcome
 from chesseval.core.text import count, dollars, one_line
 from chesseval.report.comparison import (
@@ -14,7 +12,9 @@ from chesseval.report.comparison import (
     Gap,
     GivenAnswer,
 )
-from chesseval.report.terminal import table, wrapped
+from chesseval.report.text import aligned, wrapped
+from chesseval.stats.intervals import MIN_GROUPS, Estimate
+from chesseval.stats.paired import Contrast
 
 LEVEL = 0.05
 MOST_FLIPS = 10
@@ -71,7 +71,7 @@ def _table(comparison: Comparison) -> Iterator[str]:
     for name, contrast, p_value in [*parts, ("total", comparison.total, comparison.total.p_value)]:
         counts = map(str, (contrast.pairs, contrast.a, contrast.b))
         rows += [[name, *counts, _points(contrast.difference), _p(p_value)]]
-    yield from table(rows if comparison.total.difference else [[*r[:4], r[5]] for r in rows])
+    yield from aligned(rows if comparison.total.difference else [[*r[:4], r[5]] for r in rows])
     if len(parts) > 1:
         yield f"The categories' p-values are adjusted for there being {len(parts)}."
 

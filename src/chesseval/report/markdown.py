@@ -3,13 +3,19 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from chesseval.core.attempt import Outcome
-from chesseval.core.result import Result
+from chesseval.core.attempt import Outcome, Result
 from chesseval.core.text import count, one_line
-from chesseval.report import wording
-from chesseval.report.scores import SuiteReport
-from chesseval.report.summary import Summary
-from chesseval.runner.records import GateVerdict, RunInfo
+from chesseval.report.summary import SuiteReport, Summary
+from chesseval.report.text import (
+    agent_line,
+    cost_lines,
+    gate_result,
+    heading,
+    outcome_columns,
+    status_line,
+    total_lines,
+)
+from chesseval.store.records import GateVerdict, RunInfo
 
 FORMAT = 1
 MOST_LINES = 25
@@ -26,13 +32,13 @@ def render(summary: Summary, results: Sequence[Result] = ()) -> Iterator[str]:
     blocks = [[f"<!-- chesseval report, format {FORMAT} -->"], *_gates(summary.run.gates)]
     for spending in summary.spending:
         blocks += [[f"## {text(spending.model)}"]]
-        blocks += [[text(line)] for line in wording.tools(spending.model, summary.run)]
+        blocks += [[text(line)] for line in agent_line(spending.model, summary.run)]
         for score in summary.scores:
             if score.model == spending.model:
                 blocks += [*_score(score, summary.run), *_misses(score, results)]
-        blocks += [_bullets(f"{label}: {cost}" for label, cost in wording.costs(spending))]
+        blocks += [_bullets(f"{label}: {cost}" for label, cost in cost_lines(spending))]
     one = len(summary.runs) == 1
-    runs = wording.status(summary.run) if one else f"runs as one: {', '.join(summary.runs)}"
+    runs = status_line(summary.run) if one else f"runs as one: {', '.join(summary.runs)}"
     blocks += [[text(line)] for line in (runs, *summary.notes)]
     for block in filter(None, blocks):
         yield from (*block, "")
@@ -55,7 +61,7 @@ def code(words: str) -> str:
 
 def _gates(gates: list[GateVerdict]) -> Iterator[list[str]]:
     for gate in sorted(gates, key=lambda gate: gate.passed):
-        result = wording.gate_result(gate).replace("gate", "Gate")
+        result = gate_result(gate).replace("gate", "Gate")
         yield [f"## {result}: {text(gate.model)} on {text(gate.suite)}"]
         yield [text(gate.headline)]
         yield [f"- {code(detail)}" for detail in gate.details[:MOST_LINES]]
@@ -63,11 +69,11 @@ def _gates(gates: list[GateVerdict]) -> Iterator[list[str]]:
 
 
 def _score(score: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
-    yield [f"### {text(wording.heading(score, run))}"]
+    yield [f"### {text(heading(score, run))}"]
     if score.total.attempts:
-        scores, misses = wording.columns(score, run, detailed=False)
+        scores, misses = outcome_columns(score, run, detailed=False)
         yield _table([list(map(text, row)) for row in zip(*scores, *misses, strict=True)])
-    total, *others = wording.totals(score, run)
+    total, *others = total_lines(score, run)
     yield [f"**{text(total)}**"]
     if score.differences:
         others += [f"the scorings differ on {count(len(score.differences), 'attempt')}"]

@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Job, Outcome
-from chesseval.core.result import Result
+from chesseval.core.attempt import Job, Outcome, Result
 from chesseval.core.spec import INCIDENTAL_KEYS
 from chesseval.core.text import count
-from chesseval.runner.ledger import StoredAttempt
-from chesseval.runner.records import RunInfo
+from chesseval.store.records import RunInfo
+from chesseval.store.store import StoredAttempt
 
 
 class SeriesRow(NamedTuple):

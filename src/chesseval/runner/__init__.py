@@ -1,1 +1,1 @@
-"""The broker and its store: all that decides whether a call is made, and keeps its reply."""
+"""The broker: all that decides whether a call is made, and makes it."""

@@ -15,14 +15,14 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, StoreError
+from chesseval.core.messages import Reply
 from chesseval.core.provider import BatchProvider, BatchResults
-from chesseval.core.reply import Reply
-from chesseval.runner import replies, rescue
-from chesseval.runner.budget import Reservation
-from chesseval.runner.cache import Cache, Order
-from chesseval.runner.prices import worst_case
+from chesseval.runner import replies
+from chesseval.runner.money import Reservation, worst_case
+from chesseval.runner.replies import Cache, Order
 from chesseval.runner.run import Run
-from chesseval.runner.store import BatchEntry
+from chesseval.store.store import BatchEntry
+from chesseval.store.unstored import PaidReply, SubmittedBatch, save_or_set_aside
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ class Batches:
     def __init__(self, provider: BatchProvider, run: Run) -> None:
         self._provider = provider
         self._run = run
-        self._next: tuple[OpenBatch, asyncio.Task[rescue.SubmittedBatch]] | None = None
+        self._next: tuple[OpenBatch, asyncio.Task[SubmittedBatch]] | None = None
         self._polls: dict[str, asyncio.Task[dict[str, ProviderError]]] = {}
         self._reservations: dict[str, Reservation] = {}
         """Of the calls that wait in a batch, by key."""
@@ -111,7 +111,7 @@ class Batches:
         with self._run.waiting():
             return await asyncio.shield(task)
 
-    def _gather(self, order: Order) -> asyncio.Task[rescue.SubmittedBatch]:
+    def _gather(self, order: Order) -> asyncio.Task[SubmittedBatch]:
         if self._next is None or self._next[0].full:
             gathering = OpenBatch()
             self._next = gathering, _task(self._submit_when_quiet(gathering))
@@ -120,7 +120,7 @@ class Batches:
         gathering.size += len(msgspec.json.encode(order.request))
         return submission
 
-    async def _submit_when_quiet(self, gathering: OpenBatch) -> rescue.SubmittedBatch:
+    async def _submit_when_quiet(self, gathering: OpenBatch) -> SubmittedBatch:
         size = 0
         while size < gathering.size:
             size = gathering.size
@@ -134,25 +134,25 @@ class Batches:
         finally:
             self._run.meter.in_flight -= 1
 
-    async def _submit(self, orders: list[Order]) -> rescue.SubmittedBatch:
+    async def _submit(self, orders: list[Order]) -> SubmittedBatch:
         store, name = self._run.store, self._provider.spec.name
         begun = {o.key: self._run.begin_call(o.key, o.account, o.request) for o in orders}
         calls = {key: call for key, call in begun.items() if call is not None}
         if not calls:
-            return rescue.SubmittedBatch("", {})
+            return SubmittedBatch("", {})
         try:
             batch = await self._provider.submit(
                 {o.key: o.request for o in orders if o.key in calls}
             )
         except ProviderError as error:
-            error = replies.safe(error, self._provider)
+            error = replies.safe_error(error, self._provider)
             for call in calls.values():
                 store.fail_call(call, error)
             if error.billed:  # It may have been accepted, and another would be paid for as well.
                 raise self._run.stop(f"{name}: a batch may have been submitted: {error}") from None
             raise error from None
-        submission = rescue.SubmittedBatch(batch, calls)
-        rescue.keep(store, submission)
+        submission = SubmittedBatch(batch, calls)
+        save_or_set_aside(store, submission)
         return submission
 
     async def _poll(self, batch: str) -> dict[str, ProviderError]:
@@ -184,15 +184,17 @@ class Batches:
         run, provider = self._run, self._provider
         if isinstance(result, Reply):
             try:
-                result = replies.received(replace(result, batched=True), entry.request, provider, 0)
+                result = replies.as_received(
+                    replace(result, batched=True), entry.request, provider, 0
+                )
             except ProviderError as error:
                 result = error
         if isinstance(result, Reply):
-            answer = rescue.PaidReply(entry.call, key, run.info.id, result)
-            result = replies.keep(run.store, answer, provider)
+            answer = PaidReply(entry.call, key, run.info.id, result)
+            result = replies.store_reply(run.store, answer, provider)
             run.meter.add(result)
         else:
-            run.store.fail_call(entry.call, replies.safe(result, provider))
+            run.store.fail_call(entry.call, replies.safe_error(result, provider))
         if reservation := self._reservations.pop(key, None):
             run.charge(reservation, result, entry.request, provider)
         if isinstance(result, ProviderError):
@@ -214,7 +216,7 @@ class Batches:
                     gone = ProviderError(f"batch {batch} is no longer kept", Failure.DROPPED)
                     return dict.fromkeys(requests, gone)
                 if hopeless or time.monotonic() - heard > self._provider.spec.patience:
-                    cause = replies.safe(error, self._provider)
+                    cause = replies.safe_error(error, self._provider)
                     raise CannotPoll(f"cannot poll batch {batch}: {cause}") from None
             await asyncio.sleep(delay)
             delay = min(1.5 * delay, LONGEST_POLL)

@@ -7,15 +7,13 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import OWN_TESTS, Attempt, Job
+from chesseval.core.attempt import OWN_TESTS, Attempt, Job, Result
 from chesseval.core.errors import Stopped, StoreError
 from chesseval.core.hooks import Registry
-from chesseval.core.request import Request
-from chesseval.core.result import Result
-from chesseval.runner.catalogue import Catalogue, Listing
+from chesseval.core.messages import Request
 from chesseval.runner.estimate import CostEstimate, estimate
 from chesseval.runner.jobs import JobRunner
-from chesseval.runner.preflight import preflight
+from chesseval.runner.plan import Catalogue, Listing, preflight
 from chesseval.runner.run import Run
 
 T = TypeVar("T")

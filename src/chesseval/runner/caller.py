@@ -8,22 +8,24 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, UsageError
+from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Usage
 from chesseval.core.provider import BatchProvider, Provider
-from chesseval.core.reply import CHARS_PER_TOKEN, Reply, Usage
-from chesseval.core.request import Request
-from chesseval.runner import replies, rescue
+from chesseval.runner import replies
 from chesseval.runner.batches import MOST_ENTRIES, Batches
-from chesseval.runner.cache import Cache, Order
-from chesseval.runner.limiter import Limiter, Pacer
-from chesseval.runner.retries import Breaker, Retries
-from chesseval.runner.run import Run
-from chesseval.runner.stream import WatchedCall
+from chesseval.runner.limits import Breaker, Limiter, Pacer, Retries
+from chesseval.runner.replies import Cache, Order
+from chesseval.runner.run import Meter, Run
+from chesseval.store.unstored import PaidReply
 
 LOOK_AGAIN = 0.2
 """Seconds between looks for a reply that another run is buying."""
 LONGEST_WAIT = 1800.0
 """Seconds. That run may have been suspended."""
 GRADED_AS_STORED = "graded as an earlier chesseval stored it, though only --no-cache asks again"
+
+
+SLOW_FAILURE = 30.0
+"""Seconds. An error after so long a wait may have ended a model's hidden reasoning."""
 
 
 class Caller:
@@ -77,7 +79,7 @@ class Caller:
         """Format 1 stored spoilt replies as answers. They are never bought again, but are named."""
         if fault := self.provider.fault_in(stored.reply, stored.request):
             if stored.reply.replayed:
-                raise replies.safe(ProviderError(str(fault)), self.provider)
+                raise replies.safe_error(ProviderError(str(fault)), self.provider)
             self._run.info.warn(account, f"{GRADED_AS_STORED}: {fault.cause}")
 
     async def _buy(self, order: Order) -> Call:
@@ -150,8 +152,8 @@ class Caller:
                 run.store.fail_call(call, error)
                 self._pacer.settle(expected, Usage() if error.billed else Usage(0, 0))
                 raise
-            reply = replies.keep(
-                run.store, rescue.PaidReply(call, key, run.info.id, reply), provider
+            reply = replies.store_reply(
+                run.store, PaidReply(call, key, run.info.id, reply), provider
             )
             run.charge(reservation, reply, request, provider)
         run.meter.add(reply, streamed=stream.tokens)
@@ -172,3 +174,52 @@ class Caller:
             with run.waiting():
                 await asyncio.sleep(LOOK_AGAIN)
         return self._cache.find(order.key, order.request)
+
+
+class WatchedCall:
+    """Watches a call for silence, and feeds the meter."""
+
+    def __init__(self, meter: Meter, breaker: Breaker) -> None:
+        self._meter = meter
+        self._breaker = breaker
+        self.tokens = 0.0
+        """An estimate of those that have been streamed."""
+        self._has_begun = False
+
+    async def read(self, provider: Provider, request: Request) -> Reply:
+        """Return the reply, not yet priced, or raise an error that is fit to be shown."""
+        began = time.monotonic()
+        self._meter.in_flight += 1
+        try:
+            reply = await self._complete(provider, request)
+            return replies.as_received(reply, request, provider, time.monotonic() - began)
+        except ProviderError as error:
+            was_working = self._has_begun or error.failure is Failure.UNAVAILABLE
+            was_slow = time.monotonic() - began > SLOW_FAILURE
+            error.billed |= self.tokens > 0 or (was_working and was_slow)
+            raise replies.safe_error(error, provider) from None
+        except Exception as error:  # A fault in a provider is still not the model's mistake.
+            fault = ProviderError(f"{type(error).__name__}: {error}")
+            fault.billed = self._has_begun
+            raise replies.safe_error(fault, provider) from None
+        finally:
+            self._meter.in_flight -= 1
+
+    async def _complete(self, provider: Provider, request: Request) -> Reply:
+        limit, loop = provider.spec.timeout or provider.timeout, asyncio.get_running_loop()
+
+        def heartbeat(characters: int) -> None:
+            self._has_begun = True
+            if characters:
+                self._breaker.works()
+            self.tokens += characters / CHARS_PER_TOKEN
+            self._meter.tokens += characters / CHARS_PER_TOKEN
+            # Moving the deadline with every event would make 30,000 timers a reply.
+            if limit and (silence.when() or 0) < loop.time() + limit and not silence.expired():
+                silence.reschedule(loop.time() + 1.1 * limit)
+
+        try:
+            async with asyncio.timeout(limit) as silence:
+                return await provider.complete(request, heartbeat)
+        except TimeoutError:
+            raise ProviderError(f"the stream was silent for {limit} s", Failure.DROPPED) from None

@@ -10,19 +10,16 @@ from msgspec import Struct
 from msgspec.json import decode, encode
 from msgspec.structs import replace
 
-from chesseval.core.agent import innermost
 from chesseval.core.answers import final_answer
-from chesseval.core.attempt import OWN_TESTS, Job
+from chesseval.core.attempt import OWN_TESTS, Job, total
 from chesseval.core.errors import Stopped, UsageError
 from chesseval.core.hooks import Registry
-from chesseval.core.provider import Provider
-from chesseval.core.reply import Reply, Stop, Usage
-from chesseval.core.request import Form, Hint, Request
-from chesseval.core.result import total
+from chesseval.core.messages import Form, Hint, Reply, Request, Stop, Usage
+from chesseval.core.provider import Provider, innermost
 from chesseval.core.secrets import hidden_settings
 from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
-from chesseval.runner.cache import Cache
+from chesseval.runner.replies import Cache
 from chesseval.runner.run import Run
 
 FOLDER = "checks"

@@ -7,17 +7,15 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 from msgspec.structs import replace
 
-from chesseval.analysis.projection import Stratum, project
-from chesseval.core.agent import Agent, innermost
 from chesseval.core.attempt import Call, Job
-from chesseval.core.provider import BatchProvider, Provider
-from chesseval.core.reply import CHARS_PER_TOKEN, Reply, Usage
-from chesseval.core.request import Request
-from chesseval.runner.cache import Cache
-from chesseval.runner.catalogue import Catalogue
-from chesseval.runner.prices import BATCH_SHARE, price_of, worst_case
-from chesseval.runner.store import Store
-from chesseval.runner.transcript import AttemptModel
+from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Usage
+from chesseval.core.provider import Agent, BatchProvider, Provider, innermost
+from chesseval.runner.model import AttemptModel
+from chesseval.runner.money import BATCH_SHARE, price_of, worst_case
+from chesseval.runner.plan import Catalogue
+from chesseval.runner.replies import Cache
+from chesseval.stats.projection import Stratum, project
+from chesseval.store.store import Store
 
 
 class CostEstimate(Struct):

@@ -1,27 +1,102 @@
-"""Make a provider's reply ready to be stored, and store it."""
+"""Find a request's reply in the store by its key, and store a reply that has just arrived."""
 
 import json
 from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
+from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, StoreError
+from chesseval.core.messages import (
+    FREE,
+    Fidelity,
+    Hint,
+    Reply,
+    Request,
+    Stop,
+    Usage,
+    digest,
+    trace_coverage,
+)
 from chesseval.core.provider import Provider
-from chesseval.core.reply import FREE, Fidelity, Reply, Stop, Usage, trace_coverage
-from chesseval.core.request import Request
 from chesseval.core.secrets import Scrubber
-from chesseval.core.spec import PLAIN_CAP
+from chesseval.core.spec import PLAIN_CAP, REASONING_CAP
 from chesseval.core.text import one_line
-from chesseval.runner import rescue
-from chesseval.runner.prices import price
-from chesseval.runner.store import Store
+from chesseval.runner.money import price_of_reply
+from chesseval.store.store import Store
+from chesseval.store.unstored import PaidReply, save_or_set_aside
 
 FULL_COVERAGE = 0.4
 """A trace that shows less of the billed reasoning is a summary, whatever it is called."""
 PLAIN_WORDS = 5
 SEARCHED = 5000
 """Characters of an error: far more than its one line shows."""
+
+
+class Order(NamedTuple):
+    """A request that the store cannot answer."""
+
+    key: str
+    request: Request
+    account: str
+    """The name on its bill: the model's, or that of the agent that asked."""
+
+
+class Cache:
+    """One model's stored replies: those of every run, or of ``only_run``."""
+
+    def __init__(self, provider: Provider, store: Store | None, only_run: str | None) -> None:
+        self.provider = provider
+        self._store = store
+        self._only_run = only_run
+
+    def prepare(self, request: Request, sample: object) -> tuple[str, Request]:
+        """Return the key, and the request as it will be sent.
+
+        ``sample`` tells apart the requests that are alike but must not share a reply.
+        """
+        self.provider.require(request.features)
+        key, sent = self._keyed(request, sample)
+        # Format 1 gave such a model the plain cap. A reply that finished under it is still good.
+        if self.provider.spec.reasons_unasked and request.max_tokens == REASONING_CAP:
+            old_key, old_sent = self._keyed(replace(request, max_tokens=PLAIN_CAP), sample)
+            is_same_cap = old_sent.max_tokens == sent.max_tokens
+            if self._is_paid_for(old_key, is_same_cap) and not self._is_paid_for(key, False):
+                return old_key, old_sent
+        return key, sent
+
+    def find(self, key: str, request: Request) -> Call | None:
+        if not (found := self._store and self._store.find_reply(key, self._only_run)):
+            return None
+        call, reply = found
+        reply = replace(reply, cost=price_of_reply(reply, self.provider))
+        return Call(call, self.provider.spec.name, request, reply, cached=True)
+
+    def _keyed(self, request: Request, sample: object) -> tuple[str, Request]:
+        spec = self.provider.spec
+        temperature = request.temperature if spec.temperature is None else spec.temperature
+        cap = spec.max_tokens or request.max_tokens
+        sent = replace(request, max_tokens=cap, temperature=temperature, hint=Hint())
+        asked = digest(sent, sample)
+        hint = replace(request.hint, seed=int(asked[:15], 16))
+        sent = replace(sent, max_tokens=self.provider.cap_for(sent), hint=hint)
+        return digest(self._identity, asked), sent
+
+    def _is_paid_for(self, key: str, truncated_too: bool) -> bool:
+        """Whether a reply is stored under this key, or waits in a batch."""
+        if self._store is None:
+            return False
+        if found := self._store.find_reply(key, self._only_run):
+            return truncated_too or found[1].stop is not Stop.TRUNCATED
+        return self._store.batch_of(key) is not None
+
+    @cached_property
+    def _identity(self) -> dict[str, Any]:
+        # Leaving out what is unset keeps the keys when a later version adds a setting.
+        return {key: value for key, value in self.provider.identity().items() if value is not None}
 
 
 class UnusableReply(ProviderError):
@@ -34,7 +109,7 @@ class UnusableReply(ProviderError):
         self.billed = True
 
 
-def received(reply: Reply, request: Request, provider: Provider, seconds: float) -> Reply:
+def as_received(reply: Reply, request: Request, provider: Provider, seconds: float) -> Reply:
     """Return a reply as it is stored, but for its price."""
     reply = _storable(reply, provider.scrubber)
     return replace(
@@ -46,25 +121,25 @@ def received(reply: Reply, request: Request, provider: Provider, seconds: float)
     )
 
 
-def keep(store: Store, answer: rescue.PaidReply, provider: Provider) -> Reply:
+def store_reply(store: Store, answer: PaidReply, provider: Provider) -> Reply:
     """Store a reply, and return it with its price. A paid one is stored before it is priced."""
     is_stored = False
     if provider.paid:
         with suppress(StoreError):  # The second write sets it aside.
             is_stored = answer.save(store)
-    priced = replace(answer.reply, cost=price(answer.reply, provider))
+    priced = replace(answer.reply, cost=price_of_reply(answer.reply, provider))
     if not is_stored or priced.cost != answer.reply.cost:
-        rescue.keep(store, replace(answer, reply=priced))
+        save_or_set_aside(store, replace(answer, reply=priced))
     return priced
 
 
-def composed(reply: Reply, agent: Provider) -> Reply:
+def as_composed(reply: Reply, agent: Provider) -> Reply:
     """Return an agent's reply. It may be one of its steps', whose bill must not count twice."""
     unbilled = replace(reply, usage=Usage(0, 0, 0), cost=FREE, latency=0.0, composed=True)
     return _storable(replace(unbilled, fidelity=reply.fidelity or _fidelity(reply)), agent.scrubber)
 
 
-def safe(error: ProviderError, provider: Provider) -> ProviderError:
+def safe_error(error: ProviderError, provider: Provider) -> ProviderError:
     """Make an error fit to be stored and shown: one line, without credentials."""
     error.args = (one_line(provider.scrubber.message(str(error)[:SEARCHED])),)
     return error

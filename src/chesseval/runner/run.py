@@ -14,16 +14,13 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from chesseval.core.errors import ProviderError, Stopped, StoreError, UsageError
+from chesseval.core.messages import Reply, Request
 from chesseval.core.provider import Provider
-from chesseval.core.reply import Reply
-from chesseval.core.request import Request
 from chesseval.core.settings import Settings
-from chesseval.runner import rescue
-from chesseval.runner.backlog import WriteQueue
-from chesseval.runner.budget import Budget, OverBudget, Reservation
-from chesseval.runner.prices import counted_cost, worst_case
-from chesseval.runner.records import RunInfo
-from chesseval.runner.store import Store
+from chesseval.runner.money import Budget, OverBudget, Reservation, counted_cost, worst_case
+from chesseval.store.records import RunInfo
+from chesseval.store.store import Store, WriteQueue
+from chesseval.store.unstored import restore_unstored
 
 ROOM_FOR_A_REPLY = 256 * 1024
 """Bytes: a trace of 32,000 tokens, in the store and in its log."""
@@ -194,7 +191,7 @@ class Run:
         self.store.save_run(self.info)
         for run in unended:
             self.mark_if_killed(run)
-        rescue.restore(self.store)
+        restore_unstored(self.store)
 
 
 def _run_lock(store: Store, run: str) -> FileLock:

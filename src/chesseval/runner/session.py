@@ -10,8 +10,8 @@ from typing import Self
 from chesseval.core.attempt import OWN_TESTS, Attempt, Job
 from chesseval.core.errors import ProviderError
 from chesseval.core.hooks import Registry
+from chesseval.core.messages import Request
 from chesseval.core.provider import Provider
-from chesseval.core.request import Request
 from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
 from chesseval.runner.run import Run

@@ -12,12 +12,14 @@ from chesseval.core.hooks import Registry
 from chesseval.core.settings import Settings
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
-from chesseval.report.traces_judge import stored_judgements
-from chesseval.runner.store import Store
-from chesseval.site import games, items, tiers
+from chesseval.site import items
 from chesseval.site.folder import SiteDraft, drafting
 from chesseval.site.models import ModelPage
 from chesseval.site.privacy import public, public_spec
+from chesseval.store.store import Store
+from chesseval.suites.games.page import drawing
+from chesseval.traces.judge import stored_judgements
+from chesseval.traces.text import trace_sections
 
 ShowProgress = Callable[[str], None]
 
@@ -69,10 +71,10 @@ class _Builder:
     def _write_model(self, model: ModelPage) -> dict[str, Any]:
         series, judgements = model.series, self._judgements
         traces = model.survey.counted(judgements)
-        checks = list(tiers.sections(traces, judgements.judge))
+        checks = list(trace_sections(traces, judgements.judge))
         page = model.page(self._archive.spending(series), checks)
         key = series.suite, model.label
-        page["figure"] = self._draft.picture(key, games.drawing({model.label: series.results}))
+        page["figure"] = self._draft.picture(key, drawing({model.label: series.results}))
         return model.overview() | {"file": self._draft.add("models", key, page)}
 
 
@@ -106,7 +108,7 @@ def _groups(draft: SiteDraft, models: list[ModelPage]) -> Iterator[dict[str, Any
         suite, caveat = group[0].series.suite, _caveat([model.series for model in group])
         if caveat:  # To rank them would be to compare them.
             group.sort(key=lambda model: model.label)
-        drawing = games.drawing({model.label: model.series.results for model in group})
+        svg = drawing({model.label: model.series.results for model in group})
         yield {
             "suite": suite,
             "scoring": group[0].series.latest.scoring,
@@ -115,7 +117,7 @@ def _groups(draft: SiteDraft, models: list[ModelPage]) -> Iterator[dict[str, Any
             "labels": [model.label for model in group],
             "caveat": caveat,
             "notes": [note for note in group[0].notes if all(note in m.notes for m in group)],
-            "figure": draft.picture((suite, facts), drawing),
+            "figure": draft.picture((suite, facts), svg),
         }
 
 

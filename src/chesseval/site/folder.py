@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from chesseval.core.errors import UsageError
-from chesseval.core.request import digest
+from chesseval.core.messages import digest
 from chesseval.site.assets import assets
 
 MARKER = "chesseval-site.txt"

@@ -5,17 +5,17 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from chesseval.core.attempt import OWN_TESTS, Attempt, Outcome
-from chesseval.core.result import Result
+from chesseval.core.attempt import OWN_TESTS, Attempt, Outcome, Result
 from chesseval.report.series import SeriesRow
-from chesseval.report.traces_judge import Judgements
-from chesseval.site import traces
-from chesseval.site.games import GamesPresenter
+from chesseval.site.marks import coverage
 from chesseval.site.models import ModelPage
 from chesseval.site.pages import ItemView
+from chesseval.site.presenter import Presenter
 from chesseval.site.privacy import public
-from chesseval.site.questions import ChessQAPresenter, Presenter
-from chesseval.site.retro import RetroPresenter
+from chesseval.suites.chessqa.page import ChessQAPresenter
+from chesseval.suites.games.page import GamesPresenter
+from chesseval.suites.retro.page import RetroPresenter
+from chesseval.traces.judge import Judgements
 
 _PRESENTERS = {
     "chessqa": ChessQAPresenter,
@@ -52,7 +52,7 @@ def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
         if asked not in questions:
             questions[asked] = presenter.question(attempt)
         reading, checks = presenter.reading(attempt, turns), list(filter(None, turns))
-        reading.checked = traces.coverage(checks, judgements.of(attempt))
+        reading.checked = coverage(checks, judgements.of(attempt))
         shown = {name: getattr(result, name) for name in _SHOWN} | {"message": _message(result)}
         place = {"label": model.label, "question": list(questions).index(asked)}
         attempts.append(shown | place | asdict(reading))

@@ -7,21 +7,20 @@ from chesseval.core.attempt import Outcome
 from chesseval.core.hooks import Registry
 from chesseval.core.suite import Section
 from chesseval.core.text import count
-from chesseval.report import wording
-from chesseval.report.scores import OutcomeCounts, grouped, scores
 from chesseval.report.series import Series
-from chesseval.report.spending import Spending
-from chesseval.report.traces import TraceCounter
-from chesseval.runner.store import Store
-from chesseval.site import games
+from chesseval.report.summary import OutcomeCounts, Spending, grouped, suite_reports
+from chesseval.report.text import agent_line, cost_lines, status_line, total_lines
 from chesseval.site.privacy import public, public_spec, public_value
+from chesseval.store.store import Store
+from chesseval.suites.games.page import record
+from chesseval.traces.report import TraceCounter
 
 
 class ModelPage:
     def __init__(self, series: Series, label: str, registry: Registry, store: Store) -> None:
         self.series, self.label = series, label
         self.survey = TraceCounter(store, series, label)
-        [self.score] = scores(series.info, series.results, registry)
+        [self.score] = suite_reports(series.info, series.results, registry)
         self.rows: list[dict[str, Any]] = []
         """A line for each attempt, added as the items are written."""
 
@@ -65,9 +64,9 @@ class ModelPage:
             "facts": [self.extent, *self.facts],
             "complete": score.complete,
             "not_run": score.not_run,
-            "headline": list(wording.totals(score, series.info)),
-            "agent": next(map(public, wording.tools(series.model, series.latest.run)), None),
-            "record": games.record(results),
+            "headline": list(total_lines(score, series.info)),
+            "agent": next(map(public, agent_line(series.model, series.latest.run)), None),
+            "record": record(results),
             "total": score.total,
             "categories": list(self._categories()),
             "cost_usd": sum(costs) if costs and len(costs) == len(results) else None,
@@ -83,7 +82,7 @@ class ModelPage:
         return {
             "settings": list(settings.items()),
             "payloads": public_value(spending[0].reasoning_payloads),
-            "runs": [public(wording.status(part.run)) for part in series.parts],
+            "runs": [public(status_line(part.run)) for part in series.parts],
             "spending": [{"model": public(s.model), "lines": _costs(s)} for s in spending],
             "sections": list(map(_section, [*self.score.sections, *checks])),
             "notes": list(map(public, series.notes())),
@@ -115,5 +114,5 @@ def _section(section: Section) -> dict[str, Any]:
 def _costs(spending: Spending) -> list[tuple[str, str]]:
     # The payload stands with the settings, and a published page has no "now".
     names = {"paid now": "bought"}
-    lines = wording.costs(spending)
+    lines = cost_lines(spending)
     return [(names.get(name, name), public(text)) for name, text in lines if name != "reasoning"]

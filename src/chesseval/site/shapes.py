@@ -10,9 +10,9 @@ from itertools import pairwise
 
 import chess
 
-from chesseval.board.drawing import FEN_PATTERN
+from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.moves import MoveError, looks_like_move, parse_move
-from chesseval.core.request import Form
+from chesseval.core.messages import Form
 
 Shape = dict[str, str]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from chesseval.core.attempt import Attempt, Call
 from chesseval.core.text import count, dollars
-from chesseval.site import traces
+from chesseval.site.marks import add_reply
 from chesseval.site.pages import AttemptView, ShownText, whole
 from chesseval.site.privacy import public, public_value
 
@@ -41,7 +41,7 @@ def _step(number: int, call: Call) -> Iterator[ShownText]:
     if request.system and len(new) == len(request.messages):
         said.insert(0, ("System", request.system))
     texts = [ShownText(role, whole(text)) for role, text in said]
-    texts += traces.add_reply(AttemptView(), call.reply, None)
+    texts += add_reply(AttemptView(), call.reply, None)
     if call.reply.tool_calls and not call.reply.text:
         texts.pop()
     texts[0].remark = _bill(call)

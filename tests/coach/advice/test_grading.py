@@ -3,7 +3,7 @@ import msgspec
 import pytest
 
 from chesseval import Attempt, Item, Reply, Request, Result, Settings, Stop
-from chesseval.coach.advice.evaluations import Evaluations
+from chesseval.coach.advice.grading import Evaluations
 from chesseval.coach.advice.suite import Advice
 from chesseval.core.attempt import Call, Job
 from chesseval.toolkit import Engine

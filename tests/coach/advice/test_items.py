@@ -5,8 +5,7 @@ import chess
 import pytest
 
 from chesseval import DataUnavailable, Settings, UsageError
-from chesseval.coach.advice.items import own_items, shipped_items
-from chesseval.coach.advice.phases import PHASES
+from chesseval.coach.advice.items import PHASES, own_items, shipped_items
 from chesseval.coach.advice.suite import Advice
 
 OPEN = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1"

@@ -1,8 +1,7 @@
 import pytest
 
 from chesseval import UsageError
-from chesseval.coach.index.players import group, keys, same_player
-from chesseval.coach.index.roster import Roster
+from chesseval.coach.index.players import Roster, group, keys, same_player
 
 SAME = [
     ("Carlsen,M", "Carlsen, Magnus", "Magnus Carlsen", "MagnusCarlsen", "magnuscarlsen"),

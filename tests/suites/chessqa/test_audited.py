@@ -7,12 +7,11 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Attempt, Call, Job
 from chesseval.core.files import read_json_lines
-from chesseval.core.reply import Reply, Usage
-from chesseval.core.request import Form, Request
+from chesseval.core.messages import Form, Reply, Request, Usage
 from chesseval.core.settings import Settings
-from chesseval.suites.chessqa import ChessQA
 from chesseval.suites.chessqa.audit import FAULTY, Flag, KeyFault, fault, flags, right_answers
 from chesseval.suites.chessqa.questions import DATA, load
+from chesseval.suites.chessqa.suite import ChessQA
 
 
 @pytest.fixture(scope="module")

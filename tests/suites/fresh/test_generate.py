@@ -8,14 +8,14 @@ import chess.pgn
 import pytest
 import zstandard
 
-from chesseval.analysis import embeddings
+from chesseval import embeddings
 from chesseval.board.pgn import read_games
 from chesseval.core.errors import UsageError
+from chesseval.reading.tasks import read_tasks, write_tasks
 from chesseval.suites.fresh.generate import QuestionRecipe, generate
-from chesseval.suites.fresh.generate.comments import prose
 from chesseval.suites.fresh.generate.facts import facts
+from chesseval.suites.fresh.generate.moments import prose
 from chesseval.suites.fresh.generate.recipe import Sample
-from chesseval.suites.tasks import read_tasks, write_tasks
 
 BACK_RANK = "6k1/5ppp/8/8/8/8/5PPP/4R1K1"
 PUZZLES = f"""PuzzleId,FEN,Moves,Rating,Themes

@@ -6,8 +6,8 @@ import pytest
 
 from chesseval.board.drawing import png
 from chesseval.core.settings import Settings
-from chesseval.suites import fresh
-from chesseval.suites.tasks import read_tasks, read_written
+from chesseval.reading.tasks import read_tasks, read_written
+from chesseval.suites.fresh import suite as fresh
 from tests.support.bench import BENCHMARKS
 from tests.support.wire import Say
 

@@ -8,7 +8,7 @@ import chess.pgn
 import pytest
 
 from chesseval.cli import main
-from chesseval.suites.games.ladder import ladder
+from chesseval.suites.games.standing import ladder
 from tests.support.bench import BENCHMARKS
 from tests.support.wire import Fail, Say
 

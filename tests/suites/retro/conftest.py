@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from chesseval.core.attempt import Job
+from chesseval.core.attempt import Job, Result
 from chesseval.core.hooks import Registry
-from chesseval.core.result import Result
 from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
 from tests.support.bench import BENCHMARKS

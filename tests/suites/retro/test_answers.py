@@ -4,12 +4,12 @@ from collections import Counter
 import pytest
 
 from chesseval.core.settings import Settings
-from chesseval.retro import RetroTask, load_tasks
-from chesseval.retro.keys import EndingKey
+from chesseval.retro.certificates.tasks import RetroTask, load_tasks
+from chesseval.retro.grading.expected import EndingKey
+from chesseval.suites.retro.answers import terminal_reward
 from chesseval.suites.retro.diagnostic import claims, read_verdict
 from chesseval.suites.retro.problems import inventory
-from chesseval.suites.retro.reward import terminal_reward
-from chesseval.suites.retro.suites import RetroChessBench, RetroGen
+from chesseval.suites.retro.suite import RetroChessBench, RetroGen
 from tests.support.wire import Say
 
 R02, P0292 = inventory()["R02"], inventory()["P0292"]

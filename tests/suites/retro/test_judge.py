@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from chesseval.retro import load_tasks
+from chesseval.retro.certificates.tasks import load_tasks
 from chesseval.suites.retro.problems import inventory
 from tests.support.wire import Fail, Say
 

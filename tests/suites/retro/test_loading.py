@@ -4,11 +4,11 @@ import pytest
 
 from chesseval.core.errors import DataUnavailable, UsageError
 from chesseval.core.settings import Settings
-from chesseval.retro.tasks import load_certificates, load_tasks, save
+from chesseval.retro.certificates.tasks import load_certificates, load_tasks, save
+from chesseval.suites.retro.answers import terminal_reward
 from chesseval.suites.retro.loading import read_problems
 from chesseval.suites.retro.problems import inventory
-from chesseval.suites.retro.reward import terminal_reward
-from chesseval.suites.retro.suites import RetroChessBench, RetroGen
+from chesseval.suites.retro.suite import RetroChessBench, RetroGen
 
 AFTER_E4 = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR"
 MATE = "2R4k/8/7K/8/8/8/8/8"

@@ -9,8 +9,7 @@ import chess
 import msgspec
 
 from chesseval import Form, Item, UsageError
-from chesseval.coach.advice.evaluations import Evaluations
-from chesseval.coach.advice.phases import PHASES, phase_called, phase_of
+from chesseval.coach.advice.grading import Evaluations
 from chesseval.toolkit import one_line, read_json_lines, read_positions
 
 SHIPPED = Path(__file__).with_name("positions.jsonl")
@@ -19,6 +18,11 @@ I'm new to chess, and I'm playing {side} in this position (FEN):
 {fen}
 It's my turn. What is the best move for me, and why?
 End with a line "FINAL ANSWER: <move>", giving one move in algebraic notation."""
+
+
+PHASES = OPENING, MIDDLEGAME, ENDGAME = ("opening", "middlegame", "endgame")
+
+_STEMS = {"open": OPENING, "early": OPENING, "mid": MIDDLEGAME, "end": ENDGAME, "late": ENDGAME}
 
 
 def shipped_items() -> Iterator[Item]:
@@ -50,3 +54,17 @@ def _item(name: str, board: chess.Board, phase: str, **fields: Any) -> Item:
     prompt = PROMPT.format(side=chess.COLOR_NAMES[board.turn].title(), fen=board.fen())
     labels: dict[str, Any] = {"task_type": phase, "category": phase.title()}
     return Item(name, prompt, fen=board.fen(), form=Form.MOVE, **labels, **fields)
+
+
+def phase_of(board: chess.Board) -> str:
+    pieces = (board.occupied & ~board.pawns & ~board.kings).bit_count()
+    if pieces <= 6:
+        return ENDGAME
+    homes = {chess.WHITE: chess.BB_RANK_1, chess.BLACK: chess.BB_RANK_8}
+    at_home = min((board.occupied_co[side] & rank).bit_count() for side, rank in homes.items())
+    return OPENING if pieces > 10 and at_home >= 4 and board.fullmove_number <= 12 else MIDDLEGAME
+
+
+def phase_called(name: str) -> str | None:
+    """Return the phase that a name such as ``early_game`` or ``Middle game`` means."""
+    return next((phase for stem, phase in _STEMS.items() if name.casefold().startswith(stem)), None)

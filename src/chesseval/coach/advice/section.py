@@ -6,8 +6,8 @@ from statistics import fmean, median
 from typing import Any
 
 from chesseval import Outcome, Result, Section
-from chesseval.coach.advice.evaluations import CAP, CLOSE
-from chesseval.coach.advice.phases import PHASES
+from chesseval.coach.advice.grading import CAP, CLOSE
+from chesseval.coach.advice.items import PHASES
 from chesseval.toolkit import count, out_of
 
 HEADER = ["phase", "agreement", f"within {CLOSE} cp", "legal", "mean loss", "median"]

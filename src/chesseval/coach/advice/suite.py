@@ -18,8 +18,7 @@ from chesseval import (
     UsageError,
     Verdict,
 )
-from chesseval.coach.advice.evaluations import DEPTH, Evaluations
-from chesseval.coach.advice.grading import judge
+from chesseval.coach.advice.grading import DEPTH, Evaluations, judge
 from chesseval.coach.advice.items import own_items, shipped_items
 from chesseval.coach.advice.section import section
 from chesseval.toolkit import Engine, find_stockfish

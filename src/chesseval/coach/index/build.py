@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from chesseval import UsageError
 from chesseval.coach.index import boards
 from chesseval.coach.index.embedding import embed, load_embedder
-from chesseval.coach.index.roster import Roster
+from chesseval.coach.index.players import Roster
 from chesseval.coach.index.sources import SIDES, pgn_files, players_of
 from chesseval.coach.index.table import NOBODY, Contents, MoveTable, check_writable
 from chesseval.toolkit import BadGame, one_line, read_records

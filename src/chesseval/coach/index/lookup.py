@@ -5,7 +5,7 @@ from pathlib import Path
 
 import chess
 
-from chesseval.coach.index.roster import Roster
+from chesseval.coach.index.players import Roster
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,14 @@ from pathlib import Path
 from typing import NoReturn
 
 from chesseval import UsageError
-from chesseval.coach.library.markup import Paragraph, TooDeep, from_html, from_markdown, plain
-from chesseval.coach.library.plain_text import from_text
+from chesseval.coach.library.markup import (
+    Paragraph,
+    TooDeep,
+    from_html,
+    from_markdown,
+    from_text,
+    plain,
+)
 from chesseval.coach.notes import Passage
 from chesseval.toolkit import read_lines
 

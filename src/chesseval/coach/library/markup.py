@@ -1,7 +1,8 @@
-"""HTML and Markdown as the paragraphs that a reader sees."""
+"""HTML, Markdown and plain text as the paragraphs that a reader sees, under their headings."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from html.parser import HTMLParser
 from typing import NamedTuple
 
@@ -17,6 +18,17 @@ _INVISIBLE = re.compile(
     r"\x1b\[[\d;]{0,20}m|"
     r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )
+
+
+_BOOK_BEGINS = re.compile(r"^\*\*\* ?START OF TH(?:E|IS) PROJECT GUTENBERG.*", re.M)
+_BOOK_ENDS = re.compile(r"^\*\*\* ?END OF TH(?:E|IS) PROJECT GUTENBERG", re.M)
+_PRINTERS_MARKS = re.compile(r"\[Illustration[^\]]{0,200}\]|\{\d{1,4}\}")
+_UNDERLINE = re.compile(r"\n *(?:={3,}|-{3,}) *\Z")
+_RULE = re.compile(r"[\W_]*")
+_DIAGRAM_ROW = re.compile(r"(?:\|[^|]{0,6}){8}\||^ *A +B +C +D +E +F +G +H *$")
+_NUMBERED = re.compile(r"(?:Chapter|Game|Lesson|Part) (?:No\. ?)?(?:\d+|[IVXL]+)\.?")
+_FIGURE = re.compile(r"diag(?:ram|\.) ?\d+\.?", re.I)
+_CAPTION = re.compile(r"(?:DIAG|DIAGRAM|EXAMPLE|FIG|WHITE|BLACK)\b")
 
 
 class TooDeep(ValueError):
@@ -106,3 +118,32 @@ class _HtmlReader(HTMLParser):
         elif text:
             self.paragraphs.append(Paragraph(self._heading, self._number + text))
             self._number = ""
+
+
+def from_text(text: str) -> list[Paragraph]:
+    """A heading is a short paragraph that is underlined, in capitals, or like "Chapter 2"."""
+    paragraphs, heading = [], ""
+    for block in _blocks(_BOOK_ENDS.split(_BOOK_BEGINS.split(text)[-1])[0]):
+        words = " ".join(line.strip() for line in block.splitlines() if _has_words(line))
+        underlined = block.count("\n") == 1 and _UNDERLINE.search(block)
+        if words and len(words) <= 100 and (underlined or _is_heading(words)):
+            heading = words
+        elif words and not _FIGURE.fullmatch(words):
+            paragraphs.append(Paragraph(heading, words))
+    return paragraphs
+
+
+def _blocks(text: str) -> Iterator[str]:
+    lines = (line.rstrip() for line in _PRINTERS_MARKS.sub("", text).splitlines())
+    return (block.strip("\n") for block in "\n".join(lines).split("\n\n"))
+
+
+def _has_words(line: str) -> bool:
+    """A board drawn in characters means nothing to the embedding model, and fills a passage."""
+    return not (_RULE.fullmatch(line) or _DIAGRAM_ROW.search(line))
+
+
+def _is_heading(words: str) -> bool:
+    # Moves in descriptive notation are in capitals too, but make no word of four letters.
+    in_capitals = words.isupper() and re.search(r"[^\W\d_]{4}", words)
+    return bool(_NUMBERED.fullmatch(words) or (in_capitals and not _CAPTION.match(words)))

@@ -38,8 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from chesseval.coach.tuning.folder import Header, check_vacant, write_pairs
-    from chesseval.coach.tuning.pairs import Harvest, Split
+    from chesseval.coach.tuning.pairs import Harvest, Header, Split, check_vacant, write_pairs
 
     check_vacant(args.out)
     harvest = Harvest(args.player, history=args.prompt == "history")

@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from chesseval.coach.tuning.adapter import TrainingSettings, prepare
-    from chesseval.coach.tuning.folder import read_pairs
+    from chesseval.coach.tuning.pairs import read_pairs
 
     if not all(map(find_spec, ("torch", "transformers", "peft"))):
         raise UsageError('training needs torch and peft: pip install ".[train]" in a clone')

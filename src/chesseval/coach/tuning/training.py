@@ -9,9 +9,8 @@ from statistics import fmean
 from msgspec.structs import replace
 
 from chesseval.coach.tuning.adapter import Training, TrainingSettings, save_adapter, save_record
-from chesseval.coach.tuning.folder import Header
 from chesseval.coach.tuning.learner import Learner
-from chesseval.coach.tuning.pairs import Split, TrainingPair
+from chesseval.coach.tuning.pairs import Header, Split, TrainingPair
 from chesseval.coach.tuning.scores import HeldOutScores
 
 PROGRESS_SECONDS = 10

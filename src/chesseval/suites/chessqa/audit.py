@@ -9,11 +9,11 @@ from typing import NamedTuple
 import chess
 from msgspec.structs import replace
 
-from chesseval.board import keys
-from chesseval.board.fens import board_of
-from chesseval.board.legality import describe
+from chesseval.board.facts import NONE, OF_PIECE, OF_POSITION, fens_after, spell_members
+from chesseval.board.fen import board_of
+from chesseval.board.moves import describe
 from chesseval.core.attempt import Item
-from chesseval.core.request import Form
+from chesseval.core.messages import Form
 
 
 class KeyFault(Enum):
@@ -65,12 +65,12 @@ def right_answers(item: Item) -> list[str]:
     if item.form is Form.CHOICE:
         return [item.expected]
     board = board_of(item.fen)
-    if of_position := keys.OF_POSITION.get(item.task_type):
-        return [keys.spell(of_position(board))]
-    if of_piece := keys.OF_PIECE.get(item.task_type):
-        return [keys.spell(of_piece(board, chess.parse_square(item.data["square"])))]
+    if of_position := OF_POSITION.get(item.task_type):
+        return [spell_members(of_position(board))]
+    if of_piece := OF_PIECE.get(item.task_type):
+        return [spell_members(of_piece(board, chess.parse_square(item.data["square"])))]
     if item.form is Form.FEN:
-        return keys.fens_after(board, item.data["moves"])
+        return fens_after(board, item.data["moves"])
     if item.form is Form.MOVE and board.gives_checkmate(board.parse_uci(item.expected)):
         mates = {move.uci() for move in board.legal_moves if board.gives_checkmate(move)}
         return [item.expected, *sorted(mates - {item.expected})]
@@ -100,7 +100,9 @@ def fault(item: Item) -> AuditFinding | None:
             KeyFault.EN_PASSANT, f"{field} is as right as - in the en passant field"
         )
     if others:
-        return AuditFinding(KeyFault.OTHER_MATE, f"besides {key}, {keys.spell(others)} mates too")
+        return AuditFinding(
+            KeyFault.OTHER_MATE, f"besides {key}, {spell_members(others)} mates too"
+        )
     return None
 
 
@@ -118,13 +120,13 @@ def _flags(item: Item) -> Iterator[Flag]:
 
 
 def _wrong_key(item: Item, false: set[str], lacking: set[str]) -> AuditFinding:
-    has, right = keys.spell(sorted(false)), keys.spell(sorted(lacking))
+    has, right = spell_members(sorted(false)), spell_members(sorted(lacking))
     reason = f"the key has {has} for {right}"
     if item.form is Form.MOVES and false == {move.rstrip("qrbn") for move in lacking}:
         return AuditFinding(KeyFault.PROMOTION, reason)
     if item.form is Form.BATTERIES and lacking == {">".join(sorted(b.split(">"))) for b in false}:
         return AuditFinding(KeyFault.BATTERY_ORDER, reason)
-    if item.form is Form.SQUARES and lacking <= {keys.NONE}:
+    if item.form is Form.SQUARES and lacking <= {NONE}:
         board, square = board_of(item.fen), chess.parse_square(item.data["square"])
         if board.is_pinned(bool(board.color_at(square)), square):
             reason = f"{describe(board, square)} is pinned, and cannot reach {has}"

@@ -4,12 +4,11 @@ import re
 
 from msgspec.structs import replace
 
-from chesseval.board.fens import board_of
+from chesseval.board.fen import board_of
 from chesseval.board.moves import MoveError, parse_move
 from chesseval.core.assertions import compare_sets, compare_values, no_answer
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict, unfinished
-from chesseval.core.reply import Stop
-from chesseval.core.request import Form
+from chesseval.core.messages import Form, Stop
 
 NEAR_THE_CAP = 0.98
 

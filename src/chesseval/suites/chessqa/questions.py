@@ -5,11 +5,11 @@ from typing import Any
 
 import chess
 
-from chesseval.board.keys import piece_name
+from chesseval.board.facts import piece_name
 from chesseval.core.attempt import Item
 from chesseval.core.datasets import DataSet
 from chesseval.core.files import read_json_lines
-from chesseval.core.request import Form
+from chesseval.core.messages import Form
 
 COMMIT = "ec7329d78349f885b1c4e1e7010ee81391c187b4"
 DATA = DataSet(

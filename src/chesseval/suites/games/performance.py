@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from chesseval.board.evaluation import Evaluation
-from chesseval.core.request import digest
-from chesseval.core.result import Result
+from chesseval.core.attempt import Result
+from chesseval.core.messages import digest
 from chesseval.suites.games.record import COLOURS, WINNERS, Colour, Game, MoveFault, Player, Ply
 
 BLUNDER = 300

@@ -9,12 +9,11 @@ from msgspec.structs import replace
 
 from chesseval.board.levels import random_move
 from chesseval.board.referee import game_outcome, position_command
-from chesseval.core.reply import Reply
-from chesseval.core.request import Form, Hint, Message, Request
+from chesseval.core.messages import Form, Hint, Message, Reply, Request
 from chesseval.core.suite import Model
 from chesseval.suites.games import prompts, reading
-from chesseval.suites.games.ladder import rung_of
 from chesseval.suites.games.record import UNFINISHED, Game, Player, Ply, Rejection
+from chesseval.suites.games.standing import rung_of
 
 OPEN_TEMPERATURE = 0.7
 MOVE_TOKENS = 12

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import chess
 
-from chesseval.core.request import Message, Request
+from chesseval.core.messages import Message, Request
 
 # Strong players and a win for the side to move: a base model continues the game that it expects.
 TAGS = """\

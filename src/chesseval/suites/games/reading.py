@@ -11,10 +11,10 @@ from chesseval.board.moves import (
     looks_like_move,
     parse_move,
 )
-from chesseval.board.replies import read_move
 from chesseval.core.answers import split_thinking, unwrap
-from chesseval.core.reply import Reply, Stop
+from chesseval.core.messages import Reply, Stop
 from chesseval.core.text import one_line
+from chesseval.reading.replies import read_move
 from chesseval.suites.games.record import MoveFault
 
 _NOT_MOVES = re.compile(r"\[[^\[\]]{0,500}\]|\{[^{}]{0,500}\}|(?<![\w-])\d{1,4} ?[.…]+")

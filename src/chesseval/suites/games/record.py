@@ -8,7 +8,7 @@ import msgspec
 
 from chesseval.board.evaluation import Evaluation, Review, result_in_centipawns
 from chesseval.core.attempt import Attempt
-from chesseval.core.request import Value
+from chesseval.core.messages import Value
 
 Colour = Literal["white", "black"]
 COLOURS: dict[chess.Color, Colour] = {chess.WHITE: "white", chess.BLACK: "black"}

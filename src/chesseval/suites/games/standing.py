@@ -1,21 +1,55 @@
-"""One player's games, added up."""
+"""One player's games, added up and rated on the ladder."""
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
 from statistics import median_low
 from typing import Self
 
 import msgspec
 from msgspec import Struct
 
-from chesseval.analysis.rating import Encounter, Rating, rate
+from chesseval.board.levels import RUNGS, Level
+from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Section
 from chesseval.core.text import count
-from chesseval.suites.games.ladder import ladder
+from chesseval.stats.rating import Encounter, Rating, rate
 from chesseval.suites.games.performance import BLUNDER, Performance
 from chesseval.suites.games.record import MoveFault
 
 POINTS = {"win": 1.0, "draw": 0.5, "loss": 0.0, "unfinished": None}
+
+
+class Rung(Struct, frozen=True):
+    value: int
+    low: int
+    """Of the 95% interval."""
+    high: int
+
+
+class Ladder(Struct, frozen=True):
+    engine: str
+    rungs: list[Rung]
+
+
+@cache
+def ladder() -> Ladder:
+    return msgspec.json.decode(Path(__file__).with_name("ladder.json").read_bytes(), type=Ladder)
+
+
+def rung_of(spec: ModelSpec) -> int | None:
+    """Return the rung that a model is, under whichever name."""
+    if spec.provider == "random":
+        return 0
+    if spec.provider != "stockfish":
+        return None
+    if "rung" in spec.extra:
+        return msgspec.convert(spec.extra["rung"], int, strict=False)
+    if "level" in spec.extra:
+        level = Level(msgspec.convert(spec.extra["level"], int, strict=False))
+        return RUNGS.index(level) if level in RUNGS else None
+    return None
 
 
 class Standing(Struct, frozen=True):

@@ -10,13 +10,12 @@ import msgspec
 from chess.engine import EngineError
 from msgspec.structs import replace
 
+from chesseval.board.engine import Supervisor
 from chesseval.board.evaluation import Review, review
-from chesseval.board.pool import Supervisor
 from chesseval.board.referee import position_command, read_position_command
-from chesseval.core.attempt import Attempt, Item, Outcome, Verdict
+from chesseval.core.attempt import Attempt, Item, Outcome, Result, Verdict
 from chesseval.core.errors import UsageError
-from chesseval.core.request import Form, digest
-from chesseval.core.result import Result
+from chesseval.core.messages import Form, digest
 from chesseval.core.settings import Settings
 from chesseval.core.spec import parse_spec
 from chesseval.core.suite import Model, Recall, Section, Suite

@@ -1,17 +1,24 @@
-"""Find the submission in a reply, and the answer in the submission."""
+"""Find the answer in a reply and grade it, as plain functions that also serve as rewards."""
 
 import re
 from collections import deque
+from collections.abc import Iterable
 from itertools import takewhile
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from chesseval.core.answers import FINAL_ANSWER, json_object, split_thinking
 from chesseval.core.text import storable
-from chesseval.retro.grades import TOO_LONG, Grade
-from chesseval.retro.grading import grade_event_set, grade_events
-from chesseval.retro.notation import MAX_ANSWER, runs
-from chesseval.retro.replay import grade_game
-from chesseval.retro.tasks import RetroTask
+from chesseval.retro.certificates.tasks import SHIPPED, RetroTask, load_tasks
+from chesseval.retro.grading.grades import (
+    TOO_LONG,
+    Grade,
+    grade_event_set,
+    grade_events,
+    grade_game,
+)
+from chesseval.retro.grading.notation import MAX_ANSWER, runs
+from chesseval.suites.retro.prompts import prompt
 
 _MOST_TRIED = 20
 _MARKER = re.compile(
@@ -21,6 +28,10 @@ _PROSE = re.compile(r"\b(?!white|black|move|passant)[a-z]{4,}\b", re.I)
 _ASIDE = re.compile(r"\([^()]{0,300}\)")
 _BULLET = re.compile(r"\s{0,8}(?:[-*•]|\d{1,2}[.)])\s")
 _GAME = re.compile(r"\b1\. ?\S{2,8} \S{2,8} 2\.")
+
+
+CAP = 0.9
+"""The most that a wrong ending, or a proof that is not complete, can earn."""
 
 
 class Submission(NamedTuple):
@@ -80,3 +91,25 @@ def _first_block(text: str, *, is_list: bool) -> str:
 
 def _plies(text: str) -> int:
     return sum(len(run.written) for run in runs(text))
+
+
+def retro_tasks(folder: Path | str = SHIPPED) -> list[tuple[str, RetroTask]]:
+    """Return each task of a generated set, after its prompt. By default, the shipped set's."""
+    return [(prompt(task), task) for task in load_tasks(Path(folder))]
+
+
+def terminal_reward(reply: str, task: RetroTask) -> float:
+    """Return 1.0 if the reply's answer is right, else 0.0. It calls no model and reads no proof.
+
+    The reply may be JSON with a field ``solution``, or plain text.
+    """
+    return float(grade_submission(submission(reply).text, task).correct)
+
+
+def rubric_reward(marks: Iterable[tuple[int, float]], *, flawless: bool) -> float:
+    """Return the reward for (weight, score) pairs whose weights sum to 100.
+
+    ``flawless`` says that the ending is right and the proof complete. Otherwise the cap applies.
+    """
+    earned = sum(weight * score for weight, score in marks) / 100
+    return earned if flawless else min(earned, CAP)

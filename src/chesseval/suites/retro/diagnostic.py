@@ -12,12 +12,12 @@ from typing import NamedTuple
 import chess
 
 from chesseval.core.answers import final_answer, unwrap
-from chesseval.retro.events import Event
-from chesseval.retro.keys import EndingKey
-from chesseval.retro.lines import RetroLine
-from chesseval.retro.position import Position
-from chesseval.retro.tasks import RetroTask
-from chesseval.retro.unmoves import unmoves
+from chesseval.retro.certificates.tasks import RetroTask
+from chesseval.retro.engine.events import Event
+from chesseval.retro.engine.lines import RetroLine
+from chesseval.retro.engine.position import Position
+from chesseval.retro.engine.unmoves import unmoves
+from chesseval.retro.grading.expected import EndingKey
 
 YES, NO = OPTIONS = ("yes", "no")
 

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from chesseval.core.attempt import Item
-from chesseval.core.request import Form
+from chesseval.core.messages import Form
 from chesseval.suites.retro import diagnostic
 from chesseval.suites.retro.problems import Problem
 from chesseval.suites.retro.prompts import claim_prompt, prompt

@@ -9,12 +9,11 @@ import msgspec
 
 from chesseval.core.answers import json_object, split_thinking
 from chesseval.core.errors import ProviderError, Stopped, UsageError
-from chesseval.core.reply import Reply, Stop
-from chesseval.core.request import Request, Value
+from chesseval.core.messages import Reply, Request, Stop, Value
 from chesseval.core.suite import Model
 from chesseval.core.text import one_line, storable
-from chesseval.retro.tasks import RetroTask
-from chesseval.suites.retro.delivery import FallbackSender
+from chesseval.judge import FallbackSender
+from chesseval.retro.certificates.tasks import RetroTask
 from chesseval.suites.retro.prompts import prompt
 from chesseval.suites.retro.rubrics import Rubric
 

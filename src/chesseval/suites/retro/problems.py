@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from chesseval.core.files import read_json_lines
-from chesseval.retro.tasks import RetroTask
+from chesseval.retro.certificates.tasks import RetroTask
 
 INVENTORY = Path(__file__).with_name("inventory.jsonl")
 

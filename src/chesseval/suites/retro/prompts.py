@@ -6,7 +6,7 @@ from typing import Any
 import chess
 
 from chesseval.core.text import count
-from chesseval.retro.tasks import RetroTask
+from chesseval.retro.certificates.tasks import RetroTask
 
 SCHEMA: dict[str, Any] = {
     "type": "object",

@@ -1,9 +1,9 @@
 """What a proof must show, and whose word that is."""
 
-from chesseval.core.request import Value
-from chesseval.retro import rubrics
-from chesseval.retro.rubrics import Obligation
-from chesseval.retro.tasks import Certificate
+from chesseval.core.messages import Value
+from chesseval.retro.certificates import rubrics
+from chesseval.retro.certificates.rubrics import Obligation
+from chesseval.retro.certificates.tasks import Certificate
 from chesseval.suites.retro.problems import Problem
 
 PUBLISHED = "published weights"

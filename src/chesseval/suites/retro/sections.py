@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator
 from statistics import fmean
 from typing import Any
 
-from chesseval.analysis.intervals import out_of, percent, rate
-from chesseval.core.attempt import Outcome
-from chesseval.core.result import Result
+from chesseval.core.attempt import Outcome, Result
 from chesseval.core.suite import Section
 from chesseval.core.text import count
+from chesseval.stats.intervals import out_of, percent, rate
 from chesseval.suites.retro.items import CLAIM, TaskKind, task_of
 
 Cells = dict[str, list[Result]]

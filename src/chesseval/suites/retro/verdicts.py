@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Attempt, Outcome, Verdict, unfinished
 from chesseval.core.text import one_line
-from chesseval.retro.grades import Grade
-from chesseval.suites.retro.answers import grade_submission, submission
+from chesseval.retro.grading.grades import Grade
+from chesseval.suites.retro.answers import grade_submission, rubric_reward, submission
 from chesseval.suites.retro.diagnostic import read_verdict
 from chesseval.suites.retro.items import CLAIM, TaskKind
 from chesseval.suites.retro.judge import Consultation, ProofJudgement, Unusable, read_judgement
 from chesseval.suites.retro.problems import Problem
-from chesseval.suites.retro.reward import rubric_reward
 from chesseval.suites.retro.rubrics import Rubric
 
 MOST_KEPT = 1000

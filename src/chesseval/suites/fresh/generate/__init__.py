@@ -7,12 +7,12 @@ from itertools import chain, islice
 from chesseval.board.engine import Engine
 from chesseval.core.errors import DataUnavailable, UsageError, unknown
 from chesseval.core.text import count
+from chesseval.reading.tasks import Task
 from chesseval.suites.fresh.generate import judgement, puzzles, rules, semantic, tactics
 from chesseval.suites.fresh.generate.analyst import Analyst
 from chesseval.suites.fresh.generate.moments import Moment, moments_of
 from chesseval.suites.fresh.generate.recipe import QuestionRecipe, named
 from chesseval.suites.fresh.generate.sources import Sources
-from chesseval.suites.tasks import Task
 
 __all__ = ["TASK_TYPES", "QuestionRecipe", "generate"]
 

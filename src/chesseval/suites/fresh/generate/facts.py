@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import chess
 
 from chesseval.board import motifs
-from chesseval.board.legality import describe
+from chesseval.board.moves import describe
 
 CONSEQUENCES = 2
 

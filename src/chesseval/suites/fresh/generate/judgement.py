@@ -7,12 +7,13 @@ from typing import Any
 import msgspec
 
 from chesseval.board.engine import ScoredMove
-from chesseval.core.request import Form
+from chesseval.board.fen import read_fen
+from chesseval.core.errors import BadValue
+from chesseval.core.messages import Form
+from chesseval.reading.cells import Row, text_of
+from chesseval.reading.tasks import Task
 from chesseval.suites.fresh.generate.analyst import Analyst
 from chesseval.suites.fresh.generate.moments import Moment
-from chesseval.suites.tasks import BadRow, Row, Task
-from chesseval.suites.tasks.columns import text_of
-from chesseval.suites.tasks.positions import read_fen
 
 MARGIN = 50
 """Centipawns between a position's evaluation and its key, at most."""
@@ -46,7 +47,7 @@ def of_row(row: Row) -> dict[str, Callable[[], Task]]:
     try:
         searches = msgspec.convert(row.get("evals"), list[_LichessSearch], strict=False)
     except msgspec.ValidationError as error:
-        raise BadRow(f"evals is not as Lichess writes it: {error}") from None
+        raise BadValue(f"evals is not as Lichess writes it: {error}") from None
     deepest = max(searches, key=lambda search: search.depth)
     score = deepest.pvs[0].cp if deepest.pvs else None
     metadata = {"centipawns": score, "depth": deepest.depth}

@@ -1,17 +1,31 @@
-"""The positions of games, each with what came before and after."""
+"""The positions of games, each with what came before and after, and what a person wrote of it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
 import chess
 import chess.pgn
 
-from chesseval.suites.fresh.generate.comments import prose
+from chesseval.core.text import one_line
 
 MAX_SEQUEL = 15
 MAX_PLIES = 1000
 """Of one game. Every position that is drawn is held in memory."""
+
+
+MIN_LETTERS = 16
+MAX_COMMENT = 600
+
+_COMMAND = re.compile(r"\[[%#][^\[\]]*\]")
+_AUTOMATIC = re.compile(
+    r"^[-+]?M?[\d.]+/\d+"  # An engine's score and depth.
+    r"|(?:Inaccuracy|Mistake|Blunder|unavoidable|checkmate sequence)\. (?:\S+ was best|Best move)"
+    r"|^[A-E]\d\d:? "  # An opening's name.
+    r"|^(?:[10½/2-]+ )?(?:White|Black|Draw|(?:The )?[Gg]ame) (?:resigns|forfeits|left"
+    r"|(?:wins|won|(?:is )?drawn|is a draw|ends in a draw)(?: by| on|\.?$)|by)"
+)
 
 
 class Moment(NamedTuple):
@@ -47,3 +61,29 @@ def moments_of(game: chess.pgn.Game, source: str) -> Iterator[Moment]:
             yield Moment(board.fen(), moves[ply : ply + MAX_SEQUEL], captured_on, comment, source)
         captured_on = node.move.to_square if board.is_capture(node.move) else None
         board.push(node.move)
+
+
+def prose(
+    comments: list[str], board: chess.Board, move: chess.Move, tags: Mapping[str, str]
+) -> str:
+    """Return a comment that is fit to be an option, with colours for the players' names.
+
+    One that is automatic, too short or too long, or that quotes its own move, gives "".
+    """
+    written = (_COMMAND.sub(" ", comment).strip() for comment in comments)
+    text = " ".join(" ".join(text for text in written if not _AUTOMATIC.search(text)).split())
+    if len(text) > MAX_COMMENT or sum(map(len, re.findall(r"[^\W\d]{3,}", text))) < MIN_LETTERS:
+        return ""
+    if re.search(rf"(?<![\w-]){re.escape(board.san(move).rstrip('+#'))}(?![\w-])", text):
+        return ""
+    for side in ("White", "Black"):
+        text = _unnamed(text, tags.get(side, ""), side)
+    return one_line(text, 2 * MAX_COMMENT)
+
+
+def _unnamed(text: str, player: str, side: str) -> str:
+    names = [name for name in re.findall(r"\w{3,}", player) if name not in ("White", "Black")]
+    if not 1 <= len(names) <= 4:
+        return text
+    surname = names[0] if "," in player else names[-1]
+    return re.sub(rf"\b(?:(?:{'|'.join(names)}) )*{surname}\b", side, text)

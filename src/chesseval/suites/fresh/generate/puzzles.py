@@ -5,8 +5,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from chesseval.suites.tasks import Puzzle, Row, Task
-from chesseval.suites.tasks.puzzles import BANDS, puzzle_of
+from chesseval.reading.cells import Row
+from chesseval.reading.tasks import BANDS, Puzzle, Task, puzzle_of
 
 _THEMES = (
     *("advancedPawn", "attraction", "backRankMate", "capturingDefender", "defensiveMove"),

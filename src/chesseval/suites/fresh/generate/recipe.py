@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from chesseval.suites.tasks import Task
+from chesseval.reading.tasks import Task
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import chess
 
-from chesseval.board import keys
-from chesseval.core.request import Form
+from chesseval.board.facts import NONE, OF_PIECE, OF_POSITION, fens_after, piece_name, spell_members
+from chesseval.core.messages import Form
+from chesseval.reading.tasks import Task
 from chesseval.suites.fresh.generate.moments import Moment
-from chesseval.suites.tasks import Task
 
 NONE_EVERY = 8
 """At most one key in so many is "none": enough that a model must look, too few to guess it."""
@@ -103,7 +103,7 @@ def search(task_type: str, moments: list[Moment], rng: random.Random) -> Iterato
         task = _ask(task_type, moment, rng)
         if task is None or task.answer in seen:
             continue
-        if task.answer == keys.NONE:
+        if task.answer == NONE:
             empty = [task]
             continue
         seen.add(task.answer)
@@ -118,15 +118,15 @@ def _ask(task_type: str, moment: Moment, rng: random.Random) -> Task | None:
         plies = rng.randint(*_PLIES[task_type])
         if len(moves := moment.sequel[:plies]) < plies:
             return None
-        key, *classic = keys.fens_after(board, moves)
+        key, *classic = fens_after(board, moves)
         return _task(task_type, moment, key, moves=moves, accepted=tuple(classic))
-    if task_type in keys.OF_POSITION:
-        return _task(task_type, moment, keys.spell(keys.OF_POSITION[task_type](board)))
+    if task_type in OF_POSITION:
+        return _task(task_type, moment, spell_members(OF_POSITION[task_type](board)))
     if not (subjects := _subjects(task_type, board)):
         return None
     square, piece = rng.choice(sorted(board.piece_map(mask=subjects).items()))
-    key = keys.spell(keys.OF_PIECE[task_type](board, square))
-    name = f"the {keys.piece_name(piece).lower()} on {chess.square_name(square)}"
+    key = spell_members(OF_PIECE[task_type](board, square))
+    name = f"the {piece_name(piece).lower()} on {chess.square_name(square)}"
     words = {"piece": name, "side": chess.COLOR_NAMES[piece.color].title()}
     return _task(task_type, moment, key, words)
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.analysis import embeddings
-from chesseval.core.request import Form
+from chesseval import embeddings
+from chesseval.core.messages import Form
+from chesseval.reading.tasks import Task
 from chesseval.suites.fresh.generate.facts import comment_on, facts
 from chesseval.suites.fresh.generate.moments import Moment
 from chesseval.suites.fresh.generate.recipe import QuestionRecipe
-from chesseval.suites.tasks import Task
 
 OPTIONS = 4
 POOL = 1_000

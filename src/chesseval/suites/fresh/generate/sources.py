@@ -6,18 +6,17 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from chesseval.board.drawing import FEN_PATTERN
+from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.pgn import MAX_GAME, BadGame, GameText, looks_like_pgn, read_records
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.core.text import count, one_line
+from chesseval.reading.cells import Row, RowErrors, text_of
+from chesseval.reading.rows import HEAD, read_rows
+from chesseval.reading.tasks import Task, is_puzzle
 from chesseval.suites.fresh.generate import judgement, puzzles
 from chesseval.suites.fresh.generate.moments import Moment, moments_of
 from chesseval.suites.fresh.generate.recipe import QuestionRecipe, Sample
-from chesseval.suites.tasks import Row, RowErrors, Task, read_rows
-from chesseval.suites.tasks.columns import text_of
-from chesseval.suites.tasks.puzzles import is_puzzle
-from chesseval.suites.tasks.rows import HEAD
 
 GAMES_DRAWN = 500
 SPARE = 3

@@ -7,10 +7,10 @@ import chess
 
 from chesseval.board.engine import ScoredMove
 from chesseval.board.motifs import value_at
-from chesseval.core.request import Form
+from chesseval.core.messages import Form
+from chesseval.reading.tasks import Task
 from chesseval.suites.fresh.generate.analyst import Analyst
 from chesseval.suites.fresh.generate.moments import Moment
-from chesseval.suites.tasks import Task
 
 MIN_CHOICE = 8
 """Legal moves in a position, so that a guess is rarely right."""

@@ -1,0 +1,70 @@
+"""Play in a browser, with the coach beside the board. Only this machine can."""
+
+import argparse
+import signal
+import threading
+import webbrowser
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chesseval.toolkit import number, whole_number
+
+if TYPE_CHECKING:
+    from chesseval.coach.page.session import CoachSession
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--model", metavar="SPEC", help="the coach, or a model for it (default: a small local one)")
+    add(
+        "--opponent",
+        metavar="SPEC",
+        action="append",
+        default=[],
+        help="another model to play; repeatable",
+    )
+    add("--games", metavar="DIR", type=Path, help="a game index, from `chesseval coach index`")
+    add("--texts", metavar="DIR", type=Path, help="the tutor's texts (default: its primer)")
+    add(
+        "--budget",
+        metavar="USD",
+        type=number(0, 10**6),
+        help="the most that this sitting may spend",
+    )
+    add("--dir", type=Path, help="where calls are stored (default: in your data folder)")
+    add("--port", type=whole_number(0, 65_535), default=0, help="default: any free one")
+    add("--no-browser", action="store_true", help="only print the address")
+
+
+def main(args: argparse.Namespace) -> int:
+    from platformdirs import user_data_path
+
+    from chesseval import Session, UsageError
+    from chesseval.coach.page.models import line_up
+    from chesseval.coach.page.server import PageServer
+    from chesseval.coach.page.session import CoachSession
+
+    folder = args.dir or user_data_path("chesseval") / "coach"
+    with ExitStack() as afterwards, Session(folder, budget=args.budget) as session:
+        try:
+            lineup = line_up(session, args.model, args.opponent, games=args.games, texts=args.texts)
+        except UsageError as error:  # The checks are a pytest run's, whose options have a prefix.
+            raise UsageError(str(error).replace("--chess-", "--")) from None
+        sitting = CoachSession(session, lineup, args.budget)
+        with PageServer(sitting, args.port) as server, suppress(KeyboardInterrupt):
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that replies are stored.
+            afterwards.callback(_leave, sitting, folder)
+            print(*lineup.notices, f"serving {server.url} (Ctrl-C stops)", sep="\n", flush=True)
+            if not args.no_browser:  # A browser in the terminal does not return.
+                threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+            server.wait()
+        if sitting.is_busy:
+            print("waiting to store the calls in flight (Ctrl-C abandons them)", flush=True)
+    return 0
+
+
+def _leave(sitting: "CoachSession", folder: Path) -> None:
+    # All is stored. Python still waits for a model that is loading, and Ctrl-C may end that.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    print(f"spent {sitting.spent}; the calls are in {folder}", flush=True)

@@ -1,0 +1,128 @@
+"""Serve a sitting to this machine only."""
+
+import asyncio
+import inspect
+import os
+import secrets
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib.resources import files
+from pathlib import PurePath
+from typing import Any, Self
+
+import msgspec
+from aiohttp import web
+
+from chesseval import UsageError
+from chesseval.coach.page import guards
+from chesseval.coach.page.session import CoachSession
+from chesseval.toolkit import board_assets, one_line
+
+ACTIONS = ("new_game", "load", "move", "undo", "retry", "ask", "wait")
+"""The methods of a sitting that the page may call."""
+MOST_BYTES = 2**20
+"""Of a request's body."""
+LONGEST_WAIT = 20
+"""Seconds, after which a page that waits for news gets the state as it is, and asks again."""
+TYPES = {
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
+
+
+class PageServer:
+    """Listens, on a thread of its own, for as long as its ``with`` block lasts."""
+
+    def __init__(self, sitting: CoachSession, port: int = 0) -> None:
+        """Port 0 is any free one."""
+        self._port, self._token = port, secrets.token_urlsafe(24)
+        self._runner = web.AppRunner(
+            _application(sitting, self._token),
+            shutdown_timeout=0.1,
+            handler_cancellation=True,
+            auto_decompress=False,
+        )
+
+    @property
+    def url(self) -> str:
+        """A browser sends no fragment, so the token shows in no log and no referrer."""
+        return f"http://{guards.LOOPBACK}:{self._runner.addresses[0][1]}/#{self._token}"
+
+    def __enter__(self) -> Self:
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        try:
+            asyncio.run_coroutine_threadsafe(self._listen(), self._loop).result()
+        except OSError as error:
+            self.__exit__()
+            reason = os.strerror(error.errno or 0)
+            raise UsageError(f"cannot listen on port {self._port}: {reason}") from None
+        return self
+
+    def wait(self) -> None:
+        """Block until Ctrl-C, which on Windows would not interrupt a wait without end."""
+        while not threading.Event().wait(1):
+            pass
+
+    def __exit__(self, *error: object) -> None:
+        asyncio.run_coroutine_threadsafe(self._close(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _listen(self) -> None:
+        await self._runner.setup()
+        await web.TCPSite(self._runner, guards.LOOPBACK, self._port).start()
+
+    async def _close(self) -> None:
+        await self._runner.cleanup()
+        # The calls that these wait for go on, until their session closes.
+        tasks = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _application(sitting: CoachSession, token: str) -> web.Application:
+    app = web.Application(middlewares=[guards.guard(token)], client_max_size=MOST_BYTES)
+    app.on_response_prepare.append(guards.add_headers)
+    own = {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
+    for name, content in (board_assets() | own).items():
+        path = "/" if name == "index.html" else f"/{name}"
+        app.router.add_get(path, partial(_file, content, TYPES[PurePath(name).suffix]))
+    for name in ACTIONS:
+        action = getattr(sitting, name)
+        app.router.add_post(f"/api/{name}", partial(_act, sitting, action, _body_of(action)))
+    return app
+
+
+def _body_of(action: Callable[..., Any]) -> type[msgspec.Struct]:
+    """A request's body is its action's arguments, of the declared types and nothing more."""
+    fields = [(p.name, p.annotation) for p in inspect.signature(action).parameters.values()]
+    return msgspec.defstruct(action.__name__, fields, forbid_unknown_fields=True)
+
+
+async def _file(content: bytes, media_type: str, request: web.Request) -> web.Response:
+    return web.Response(body=content, content_type=media_type, charset="utf-8")
+
+
+async def _act(
+    sitting: CoachSession,
+    action: Callable[..., Any],
+    body: type[msgspec.Struct],
+    request: web.Request,
+) -> web.Response:
+    """Every action is answered with the whole state."""
+    try:
+        arguments = msgspec.json.decode(await request.read(), type=body)
+        if waiting := action(*msgspec.structs.astuple(arguments)):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(waiting, LONGEST_WAIT)
+    except (UsageError, msgspec.DecodeError, UnicodeError) as error:
+        raise web.HTTPBadRequest(text=one_line(str(error))) from None
+    return web.Response(body=msgspec.json.encode(sitting.view()), content_type="application/json")

@@ -1,0 +1,145 @@
+"""Put a beginner's questions to a coach. The route decides the outcome."""
+
+import re
+from pathlib import Path, PurePath
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from chesseval import (
+    Attempt,
+    DataUnavailable,
+    Item,
+    Model,
+    Outcome,
+    Reply,
+    Result,
+    Section,
+    Settings,
+    Stop,
+    Suite,
+    Verdict,
+)
+from chesseval.coach.agent import seat
+from chesseval.coach.library import can_search
+from chesseval.coach.notes import Notes, Route
+from chesseval.coach.tutor import UNSOURCED
+from chesseval.coach.tutor_suite.judge import consult
+from chesseval.coach.tutor_suite.sections import TutorRecord, sections
+from chesseval.toolkit import FallbackSender, request_for, split_thinking
+
+JUDGE = "tutor-judge"
+"""Calls are told apart by name, so even a model that judges itself has one of its own."""
+
+_UNFINISHED = {
+    Stop.TRUNCATED: (Outcome.TRUNCATED, "the reply ran out of tokens"),
+    Stop.REFUSED: (Outcome.REFUSED, "the model refused"),
+}
+_DOINGS = {
+    Route.TUTOR: "go to the tutor",
+    Route.MOVE: "go to the move agent",
+    Route.DECLINE: "be declined",
+}
+_DONE = {
+    Route.TUTOR: "went to the tutor",
+    Route.MOVE: "went to the move agent",
+    Route.DECLINE: "was declined",
+}
+
+
+_CATEGORIES = {Route.TUTOR: "Tutor", Route.MOVE: "Move", Route.DECLINE: "Not chess"}
+
+
+class Tutoring(Suite):
+    takes_judge = True
+    several_calls = True
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._courier = FallbackSender(0) if settings.batch else FallbackSender()
+        # Without folders or addresses, so that runs on two machines are alike.
+        self._judge = settings.judge and PurePath(settings.judge.partition(",")[0].strip()).name
+
+    @property
+    def variant(self) -> dict[str, Any]:
+        return {"judge": self._judge} if self._judge else {}
+
+    @property
+    def other_models(self) -> list[str]:
+        spec = re.sub(r",\s*name\s*=[^,]*", "", self.settings.judge or "").rstrip(", ")
+        return [f"{spec},name={JUDGE}"] if spec else []
+
+    def items(self) -> list[Item]:
+        if not can_search():
+            raise DataUnavailable('the tutor needs an extra: pip install ".[coach]" in a clone')
+        return [question.item for question in shipped_questions()]
+
+    async def attempt(self, item: Item, model: Model) -> dict[str, Any]:
+        reply, seated = await _coached(item, model)
+        notes = Notes.of(reply)
+        assert notes.route is not None
+        answer = split_thinking(reply.text.removeprefix(UNSOURCED))[1].strip()
+        judgement = None
+        if self._judge and answer and notes.route == item.expected == Route.TUTOR:
+            judge = model.other(self.other_models[0])
+            judgement = await consult(judge, self._courier, item.prompt, answer, notes.sources)
+        cited = {int(number) for number in re.findall(r"\[(\d{1,4})[\],]", answer)}
+        record = TutorRecord(
+            route=notes.route,
+            in_primer=item.data["in_primer"],
+            seated=seated,
+            by_words="word routing" in notes.tools,
+            passages=len(notes.sources),
+            cites=any(0 < number <= len(notes.sources) for number in cited),
+            judge=self._judge,
+            judgement=judgement,
+        )
+        kept = {"record": record, "stop": reply.stop, "answer": answer, "sources": notes.sources}
+        return dict(msgspec.to_builtins(kept))
+
+    def grade(self, attempt: Attempt) -> Verdict:
+        record, due = attempt.data["record"], Route(attempt.item.expected)
+        route, detail = Route(record["route"]), ""
+        if route is not due:
+            outcome, message = Outcome.WRONG, f"it {_DONE[route]}, but should {_DOINGS[due]}"
+            detail = f"{due}_as_{route}"
+        else:
+            outcome, message = _UNFINISHED.get(Stop(attempt.data["stop"]), (Outcome.CORRECT, ""))
+        return Verdict(outcome, route.value, due.value, detail, message, record)
+
+    def sections(self, results: list[Result]) -> list[Section]:
+        return sections(results)
+
+
+async def _coached(item: Item, model: Model) -> tuple[Reply, bool]:
+    """Return a reply that tells its route, and whether the model had to be seated for that."""
+    request = request_for(item, model)
+    if model.is_agent:
+        reply = await model.ask(request)
+        if Notes.of(reply).route:
+            return reply, False
+    return await seat(model).respond(request, model), True
+
+
+class TutorQuestion(Struct, frozen=True):
+    id: str
+    kind: str
+    route: Route
+    question: str
+    fen: str | None = None
+    """The position on the board beside the chat, which the question may not be about."""
+    heading: str | None = None
+    """The section of the primer that answers it, if one does."""
+
+    @property
+    def item(self) -> Item:
+        category, data = _CATEGORIES[self.route], {"in_primer": self.heading is not None}
+        return Item(
+            self.id, self.question, self.route.value, self.kind, category, self.fen, data=data
+        )
+
+
+def shipped_questions() -> list[TutorQuestion]:
+    lines = Path(__file__).with_name("questions.jsonl").read_bytes()
+    return msgspec.json.Decoder(TutorQuestion).decode_lines(lines)

@@ -1,0 +1,180 @@
+"""Collection: one pytest item for each item, model and trial."""
+
+import gc
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pytest
+
+from chesseval.core.attempt import Item, Job
+from chesseval.core.errors import ChessevalError, UsageError
+from chesseval.core.settings import SMOKE_SEED, Settings
+from chesseval.core.suite import sample
+from chesseval.plugin.link import Link
+from chesseval.runner.broker import ANY_MODEL
+from chesseval.runner.plan import Listing
+
+MANY_TESTS = 1000
+
+
+class Case(NamedTuple):
+    suite: str | None
+    item: Item | None
+    model: str
+    trial: int
+
+    @property
+    def job(self) -> Job | None:
+        return (
+            Job(self.suite, self.item.id, self.model, self.trial)
+            if self.suite and self.item
+            else None
+        )
+
+
+class SuiteSelection(NamedTuple):
+    listing: Listing
+    smoke: set[str]
+    sampled: set[str] | None
+
+
+def case_of(test: pytest.Item) -> Case | None:
+    if callspec := getattr(test, "callspec", None):
+        for value in callspec.params.values():
+            if isinstance(value, Case):
+                return value
+    return None
+
+
+def function_of(nodeid: str) -> str:
+    return nodeid.partition("[")[0]
+
+
+def only_looks(config: pytest.Config) -> bool:
+    return any(map(config.getoption, ("collectonly", "setuponly", "setupplan")))
+
+
+class Parametrizer:
+    def __init__(self, settings: Settings, link: Link) -> None:
+        self._settings = settings
+        self._link = link
+        self._selections: dict[str, SuiteSelection] = {}
+        self._error: ChessevalError | None = None
+
+    def parametrize(self, metafunc: pytest.Metafunc, fixture: str) -> None:
+        """Hang the cases on one of the test's chess fixtures. The others find them there."""
+        try:
+            cases = list(self._cases(metafunc))
+        except ChessevalError as error:
+            # Raised here, it would be a collection error with a traceback.
+            self._error, cases = self._error or error, []
+        metafunc.parametrize(fixture, cases, indirect=True)
+
+    @pytest.hookimpl(tryfirst=True)  # The keywords must be there before -k reads them.
+    def pytest_collection_modifyitems(
+        self, config: pytest.Config, items: list[pytest.Item]
+    ) -> None:
+        self._error = self._error or self._unused_option(config)
+        if self._error:
+            raise pytest.UsageError(str(self._error))
+        # Sampling deselects, for a parametrization that shrank would look like lost snapshots.
+        kept, dropped = list[pytest.Item](), list[pytest.Item]()
+        for test in items:
+            (kept if self._label_and_keep(test) else dropped).append(test)
+        if dropped:
+            config.hook.pytest_deselected(items=dropped)
+            items[:] = kept
+
+    @pytest.hookimpl(tryfirst=True)  # Before xdist tells the controller to begin.
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if self._error or only_looks(session.config):
+            return
+        jobs: dict[str, list[Job]] = {}
+        models: dict[str, None] = {}
+        for test in session.items:
+            if (case := case_of(test)) and not _may_skip(test):
+                jobs.setdefault(function_of(test.nodeid), []).extend(filter(None, [case.job]))
+                models[case.model] = None
+        try:
+            self._link.plan(jobs, [model for model in models if model != ANY_MODEL])
+        except ChessevalError as error:
+            raise pytest.UsageError(str(error)) from None
+        if self._settings.estimate:
+            session.items.clear()
+        if len(session.items) >= MANY_TESTS:
+            gc.freeze()  # They live to the end, and sweeping them would add a tenth to the run.
+
+    def _unused_option(self, config: pytest.Config) -> UsageError | None:
+        taken = {option for chosen in self._selections.values() for option in chosen.listing.takes}
+        if self._settings.tasks and "tasks" not in taken:
+            return UsageError("--chess-tasks: no collected suite reads such files; try fresh")
+        # A judge in the ini file is for whichever suites use one.
+        if config.getoption("chess_judge") and "judge" not in taken:
+            return UsageError("--chess-judge: no collected suite uses a judge")
+        return None
+
+    def _cases(self, metafunc: pytest.Metafunc) -> Iterator[object]:
+        models = self._link.models() if "chess_model" in metafunc.fixturenames else [ANY_MODEL]
+        suite = _suite_of(metafunc.definition)
+        listing = self._select(suite).listing if suite else None
+        if listing and not listing.items:
+            skip = pytest.mark.skip(reason=listing.unavailable or "the suite has no items")
+            yield pytest.param(Case(suite, None, ANY_MODEL, 1), id="no-items", marks=skip)
+            return
+        for item in listing.items if listing else [None]:
+            marks = [pytest.mark.skip(reason=item.skip)] if item and item.skip else []
+            for model in models:
+                for trial in range(1, self._settings.trials + 1):
+                    case = Case(suite, item, model, trial)
+                    yield pytest.param(case, id=self._id(case) or pytest.HIDDEN_PARAM, marks=marks)
+
+    def _id(self, case: Case) -> str:
+        trial = f"trial{case.trial}" if self._settings.trials > 1 else ""
+        return "-".join(filter(None, (case.item.id if case.item else "", case.model, trial)))
+
+    def _select(self, suite: str) -> SuiteSelection:
+        if suite not in self._selections:
+            listing, settings = self._link.listing(suite), self._settings
+            sampled = (
+                sample(listing.items, settings.sample, settings.seed) if settings.sample else None
+            )
+            self._selections[suite] = SuiteSelection(
+                listing, sample(listing.items, 1, SMOKE_SEED), sampled
+            )
+        return self._selections[suite]
+
+    def _label_and_keep(self, test: pytest.Item) -> bool:
+        case = case_of(test)
+        if not (case and case.suite):
+            return True
+        test.extra_keyword_matches.add(case.suite)
+        listing, smoke, sampled = self._selections[case.suite]
+        if (item := case.item) is None:
+            test.extra_keyword_matches.add("smoke")  # So that the reason for the skip is seen.
+            return True
+        test.extra_keyword_matches |= {item.task_type, item.category.replace(" ", "_")}
+        if item.id in smoke:
+            test.extra_keyword_matches.add("smoke")
+        return (sampled is None or item.id in sampled) and case.job not in listing.uncovered
+
+
+def _suite_of(definition: pytest.Item) -> str | None:
+    if (marker := definition.get_closest_marker("chess_suite")) is None:
+        return None
+    names = [*marker.args, *marker.kwargs.values()]
+    if len(names) != 1 or not isinstance(names[0], str):
+        raise UsageError(f'{definition.nodeid}: chess_suite takes one name, such as "chessqa"')
+    return names[0]
+
+
+def _may_skip(test: pytest.Item) -> bool:
+    """Nothing is bought ahead for a test that may not run."""
+    return any(
+        mark.name == "skip"
+        or (
+            mark.name == "skipif"
+            and (any(mark.args) or mark.kwargs.get("condition", not mark.args))
+        )
+        or (mark.name == "xfail" and not mark.kwargs.get("run", True))
+        for mark in test.iter_markers()
+    )

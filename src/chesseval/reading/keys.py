@@ -1,0 +1,197 @@
+"""Tell the form of a key, check the key on the board, and spell it in one way."""
+
+import re
+from collections.abc import Iterable
+from string import ascii_uppercase
+from typing import NamedTuple
+
+import chess
+
+from chesseval.board.fen import FEN_PATTERN, full_fen, read_fen
+from chesseval.board.moves import MoveError, looks_like_move, parse_move
+from chesseval.core.errors import BadValue
+from chesseval.core.messages import Form
+from chesseval.core.text import quoted
+
+_SQUARE = "[a-h][1-8]"
+_PIECE = "(?:white|black) (?:king|queen|rook|bishop|knight|pawn)"
+_MEMBERS = {  # Of the lists that their shape gives away, in the order in which they are tried.
+    Form.SQUARES: _SQUARE,
+    Form.LINES: rf"{_SQUARE}>{_SQUARE}>{_SQUARE}",
+    Form.BATTERIES: rf"{_SQUARE}(?:>{_SQUARE})+",
+    Form.FORKS: rf"{_SQUARE}>{_SQUARE}(?:-{_SQUARE})+",
+    Form.PIECES: rf"{_PIECE} (?:at|on) {_SQUARE}",
+    Form.ARRANGEMENT: rf"{_PIECE}: ?\[[^\]]*\]",
+}
+_LISTS = {form: re.compile(rf"(?:{one}[\s,;|]*)++", re.I) for form, one in _MEMBERS.items()}
+_ASKS_SQUARES = re.compile(
+    r"\bwhere\b|\b(?:which|what|list|name|all|every) (?:(?!move)\w+ ){0,3}squares?\b", re.I
+)
+_ASKS_MOVE = re.compile(r"\b(?:move|play|mate|win|best|continu|repl|respon|castl)", re.I)
+_OF_THE_TURN = chess.STATUS_OPPOSITE_CHECK | chess.STATUS_IMPOSSIBLE_CHECK
+_ASKS_ALL = re.compile(r"\b(?:all|every|list)\b", re.I)
+
+
+MOVE_NUMBER = re.compile(r"(?<![^\s,])\d+ ?(?:\.+|…)(?: ?(?:\.{2,}|…))?|^(?:\.{2,}|…)")
+_ASIDE = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*|e\.p\.|[!?]+)(?!\S)")
+
+
+class AnswerKey(NamedTuple):
+    form: Form
+    answer: str
+    accepted: tuple[str, ...] = ()
+
+
+def infer_key(answer: str, question: str, board: chess.Board | None) -> AnswerKey:
+    """Return the key in the form that it and the question suggest."""
+    form = _form(answer, question)
+    if form is Form.SQUARES and not _ASKS_SQUARES.search(question):
+        if _ASKS_MOVE.search(question):
+            form = _form_of_moves(answer, question, board)
+        elif board and _is_legal([answer], board):
+            # A square or a pawn's move: the prompt claims neither, and both spellings count.
+            return AnswerKey(Form.TEXT, answer, (legal_move(answer, board).uci(),))
+    elif form is Form.MOVE:
+        form = _form_of_moves(answer, question, board)
+    try:
+        return read_key(answer, form, board)
+    except BadValue as error:
+        raise BadValue(f"{error} (if it is meant as plain text, set form to text)") from None
+
+
+def read_key(answer: str, form: Form, board: chess.Board | None) -> AnswerKey:
+    """Return the key of any form but a choice, or raise :class:`BadValue`."""
+    if form is Form.TEXT:
+        return AnswerKey(form, answer)
+    if form is Form.FEN:
+        return _fen_key(answer, board)
+    if form is not Form.MOVE and answer.casefold() == "none":
+        return AnswerKey(form, "none")
+    if form in _LISTS:
+        return AnswerKey(form, _listed(answer, form))
+    if board is None:
+        raise BadValue(f"the key {quoted(answer)} is a move, but the row has no fen")
+    if not (tokens := move_tokens(answer)):
+        raise BadValue(f"the key {quoted(answer)} holds no move")
+    if form is Form.MOVE and _is_line(answer, board):
+        tokens = tokens[:1]
+    first, *others = dict.fromkeys(legal_move(token, board).uci() for token in tokens)
+    if form is Form.MOVES:
+        return AnswerKey(form, ", ".join([first, *others]))
+    return AnswerKey(form, first, tuple(others))
+
+
+def read_choice(answer: str, options: tuple[str, ...]) -> str:
+    """Return the option, or the capital letter, that a key names."""
+    if not 2 <= len(options) <= len(ascii_uppercase):
+        raise BadValue(f"a choice needs 2 to 26 options, not {len(options)}; part them with |")
+    if len(set(options)) < len(options):
+        raise BadValue("two options are the same")
+    if answer in options:
+        return answer
+    alike = [option for option in options if _plain(option) == _plain(answer)]
+    if len(alike) == 1:
+        return alike[0]
+    if label := re.fullmatch(r"\(?([A-Za-z])(?:[.):](?: +(.+))?)?", answer, re.S):
+        option = dict(zip(ascii_uppercase, options, strict=False)).get(label[1].upper())
+        if option and (label[2] or option).casefold() == option.casefold():
+            return label[1].upper()
+    raise BadValue(f"the key {quoted(answer)} is neither one of the options nor the letter of one")
+
+
+def unlabelled(options: tuple[str, ...]) -> tuple[str, ...]:
+    """Drop the letters of "A) e4", "B) d4" and so on, for the prompt has its own."""
+    labelled = [
+        re.fullmatch(rf"\(?{letter}[.):] +(.+)", option, re.I | re.S)
+        for letter, option in zip(ascii_uppercase, options, strict=False)
+    ]
+    texts = tuple(match[1] for match in labelled if match)
+    return texts if len(texts) == len(options) else options
+
+
+def _plain(option: str) -> str:
+    return option.casefold().replace("−", "-").removeprefix("+")
+
+
+def _form(answer: str, question: str) -> Form:
+    if FEN_PATTERN.fullmatch(answer):
+        return Form.FEN
+    for form, pattern in _LISTS.items():
+        if pattern.fullmatch(answer) and not re.search(f"{_SQUARE}{_SQUARE}", answer, re.I):
+            is_battery = form is Form.LINES and "batter" in question.casefold()
+            return Form.BATTERIES if is_battery else form
+    tokens = move_tokens(answer)
+    return Form.MOVE if tokens and all(map(looks_like_move, tokens)) else Form.TEXT
+
+
+def _form_of_moves(answer: str, question: str, board: chess.Board | None) -> Form:
+    if " or " in answer or (board and _is_line(answer, board)):
+        return Form.MOVE
+    several = len(move_tokens(answer)) > 1 or _ASKS_ALL.search(question)
+    return Form.MOVES if several else Form.MOVE
+
+
+def _fen_key(answer: str, board: chess.Board | None) -> AnswerKey:
+    """Only the fields that the key has are marked, so none is added."""
+    if not FEN_PATTERN.fullmatch(answer):
+        raise BadValue(f"the key {quoted(answer)} is not a FEN")
+    fields = answer.split()
+    read_fen(" ".join([fields[0], "w - -"]), forgiven=_OF_THE_TURN)
+    if board and board.fen().split()[: len(fields)] == fields:
+        # The classic FEN has an en passant square even where no pawn can capture on it.
+        return AnswerKey(
+            Form.FEN, " ".join(fields), (" ".join(full_fen(board).split()[: len(fields)]),)
+        )
+    return AnswerKey(Form.FEN, " ".join(fields))
+
+
+def _listed(answer: str, form: Form) -> str:
+    if not _LISTS[form].fullmatch(answer):
+        raise BadValue(f"the key {quoted(answer)} is not a list of {form}")
+    listed = ", ".join(re.findall(_MEMBERS[form], answer, re.I))
+    return listed if form in (Form.PIECES, Form.ARRANGEMENT) else listed.lower()
+
+
+def _is_legal(tokens: list[str], board: chess.Board) -> bool:
+    try:
+        play(board, tokens)
+    except BadValue:
+        return False
+    return True
+
+
+def _is_line(answer: str, board: chess.Board) -> bool:
+    """Whether several moves are played one after another, as opposed to side by side."""
+    tokens = move_tokens(answer)
+    if len(tokens) < 2 or " or " in answer:
+        return False
+    if MOVE_NUMBER.search(answer):
+        return bool(play(board, tokens))
+    if not _is_legal(tokens, board):
+        return False
+    if not all(_is_legal([token], board) for token in tokens):
+        return True
+    if "," in answer:
+        return False
+    raise BadValue(f"{quoted(answer)} may be a line or a list: number the moves, or use commas")
+
+
+def move_tokens(text: str) -> list[str]:
+    """Split a list or a line of moves, leaving out move numbers and a result."""
+    text = _ASIDE.sub(" ", MOVE_NUMBER.sub(" ", text))
+    return [token for token in re.split(r"\bor\b|[\s,;|]|/(?![QRBN]\b)", text) if token]
+
+
+def legal_move(token: str, board: chess.Board) -> chess.Move:
+    try:
+        return parse_move(token, board)
+    except MoveError as error:
+        raise BadValue(f"{quoted(token)} cannot be played: {error}") from None
+
+
+def play(board: chess.Board, tokens: Iterable[str]) -> chess.Board:
+    """Return the board after the moves, which are on its stack."""
+    board = board.copy(stack=False)
+    for token in tokens:
+        board.push(legal_move(token, board))
+    return board

@@ -1,0 +1,137 @@
+"""Read positions from a user's files, whatever else their rows or games hold."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import chess
+
+from chesseval.board.fen import read_fen
+from chesseval.board.pgn import looks_like_pgn, read_games
+from chesseval.core.errors import BadValue, UsageError
+from chesseval.core.files import parse_json, read_lines
+from chesseval.reading.cells import NAMES, Row, RowErrors, column_name, is_retrograde, text_of, tidy
+from chesseval.reading.rows import HEAD, Layout, begins_json, read_rows, read_table, whole_text
+from chesseval.reading.tasks import MAX_TASKS
+
+NumberedRows = Iterator[tuple[int, Row]]
+
+
+class FilePosition(NamedTuple):
+    board: chess.Board
+    """It is possible, and has a legal move."""
+    phase: str = ""
+    """As the file calls it."""
+    group: str = ""
+
+
+def read_positions(paths: Iterable[Path]) -> Iterator[FilePosition]:
+    """Yield the positions of PGN, EPD, JSON and tables, then raise whatever was wrong with them.
+
+    A question without a position, and a retrograde problem, are left to the suites that read them.
+    """
+    faults, total = RowErrors(), 0
+    for path in paths:
+        head = [tidy(line) for line in islice(_lines(path), HEAD)]
+        is_pgn = any(map(looks_like_pgn, head)) and not _is_json(head)
+        for position in _of_games(path) if is_pgn else _of_rows(path, head, faults):
+            if (total := total + 1) > MAX_TASKS:
+                raise UsageError(f"{path}: more than {MAX_TASKS:,} positions")
+            yield position
+    faults.check()
+
+
+def _lines(path: Path) -> Iterator[str]:
+    """What was pasted from a chat keeps its code fence."""
+    return ("\n" if line.startswith("```") else line for line in read_lines(path))
+
+
+def _is_json(head: list[str]) -> bool:
+    return begins_json("".join(line for line in head if not line.startswith(("#", "//"))))
+
+
+def _of_games(path: Path) -> Iterator[FilePosition]:
+    """A set-up position is the point of its game. Any other game gives the board at each move."""
+    for number, game in enumerate(read_games(path), 1):
+        board = game.board()
+        if board.chess960:
+            raise UsageError(f"{path}: game {number} is Chess960, which has rules of its own")
+        if board == chess.Board():
+            for move in game.mainline_moves():
+                yield FilePosition(board.copy(stack=False), group=f"{path.name} game {number}")
+                board.push(move)
+        elif any(board.legal_moves):
+            yield FilePosition(board)
+        else:
+            raise UsageError(f"{path}: game {number} starts with no legal move")
+
+
+def _of_rows(path: Path, head: list[str], faults: RowErrors) -> Iterator[FilePosition]:
+    empty = True
+    for line, row in _rows(path, head, faults):
+        empty = False
+        with faults.at(path, line):
+            if not is_retrograde(row) and (_fen(row) or not _is_task(row)):
+                yield _position(row)
+    if empty and not faults:
+        raise UsageError(f"{path}: the file has no positions")
+
+
+def _fen(row: Row) -> str:
+    fen = text_of(row, "fen")
+    if fen == row.get("input") and not re.match(r"\w+/\w+/", fen):
+        return ""  # Other harnesses call the question the input.
+    return fen.partition("|")[0].strip()  # ChessQA puts moves behind a bar.
+
+
+def _is_task(row: Row) -> bool:
+    return any(text_of(row, column) for column in ("question", "answer", "solution"))
+
+
+def _position(row: Row) -> FilePosition:
+    if not (fen := _fen(row)):
+        raise BadValue("the row has no position: it needs a fen")
+    board = read_fen(fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+    if not any(board.legal_moves):
+        raise BadValue(f"the game is over by {'checkmate' if board.is_check() else 'stalemate'}")
+    return FilePosition(board, str(row.get("phase", "")), text_of(row, "group"))
+
+
+def _rows(path: Path, head: list[str], faults: RowErrors) -> NumberedRows:
+    """Add two layouts that cannot hold tasks: lists of bare FENs, and a table of a FEN and any."""
+    if _is_json(head):
+        return _listed(path) or read_rows(path, faults)
+    for index, line in enumerate(head):
+        for delimiter in ",;\t|":
+            names = tuple(map(column_name, line.split(delimiter)))
+            if "fen" in names or (len(names) > 1 and set(names) & set(NAMES["fen"])):
+                layout = Layout(delimiter, names, index + 1)
+                return read_table(path, _lines(path), layout, faults)
+    return read_rows(path, faults)
+
+
+def _listed(path: Path) -> NumberedRows | None:
+    """Return the rows of a JSON list of FENs, or of an object of such lists, by phase."""
+    document: Any = None
+    with suppress(UsageError):  # JSON Lines, or a fault that the reader of rows will name.
+        text = whole_text(path, _lines(path))
+        document = parse_json(text, path)
+    lists = document if isinstance(document, dict) else {"": document}
+    if not all(isinstance(fens, list) and all(map(_is_text, fens)) for fens in lists.values()):
+        return None
+    rows = ({"fen": tidy(fen), "phase": phase} for phase, fens in lists.items() for fen in fens)
+    return zip(_lines_of_values(text), rows, strict=False)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str)
+
+
+def _lines_of_values(text: str) -> Iterator[int]:
+    for number, line in enumerate(text.split("\n"), 1):
+        for string in re.finditer(r'"(?:[^"\\]++|\\.)*+"\s*(:?)', line):
+            if not string[1]:
+                yield number

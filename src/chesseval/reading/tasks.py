@@ -1,0 +1,428 @@
+"""Task files: the user's own, Lichess's puzzles, ChessQA's, and those that are generated.
+
+Each row becomes one :class:`Task`, a question whose key has been checked on a board.
+"""
+
+import gzip
+import hashlib
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from itertools import takewhile
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any, NamedTuple
+
+import chess
+import msgspec
+from msgspec.structs import replace
+
+from chesseval.board.facts import OF_POSITION, spell_members
+from chesseval.board.fen import FEN_PATTERN, full_fen, read_fen
+from chesseval.board.moves import looks_like_move
+from chesseval.core.answers import MAX_ANSWER
+from chesseval.core.errors import BadValue, UsageError, unknown
+from chesseval.core.files import atomic_write, read_json_lines
+from chesseval.core.messages import Form, Value
+from chesseval.core.text import one_line, quoted
+from chesseval.reading.cells import (
+    Row,
+    RowErrors,
+    as_text,
+    is_retrograde,
+    list_of,
+    text_of,
+    value_of,
+)
+from chesseval.reading.keys import (
+    AnswerKey,
+    infer_key,
+    legal_move,
+    move_tokens,
+    play,
+    read_choice,
+    read_key,
+    unlabelled,
+)
+from chesseval.reading.rows import read_rows
+
+TASK_FORMAT = 1
+"""The version that each written line carries as ``task_format``."""
+
+BEST_MOVE = "What is the best move for the side to move?"
+
+
+MAX_TASKS = 50_000
+"""Rows in all of a run's files. Each becomes a pytest item for every model and trial."""
+MAX_LABEL = 200
+
+BANDS = ("beginner", "intermediate", "advanced", "expert")
+_BAND_ENDS = (999, 1499, 1999)
+
+# Our prompt gives the position, and says how to answer, by itself.
+_FRAME = re.compile(
+    r"CONTEXT_PLACEHOLDER"
+    r"|^You are \w+ a chess position in FEN:.*"
+    r"|Analyze step by step and explain your reasoning\."
+    r"|^Finish with a single line.*"
+    r"|^FINAL ANSWER:.*"
+    r"|^Example .*FORMAT_EXAMPLE_PLACEHOLDER$",
+    re.M,
+)
+
+
+class Task(Value, frozen=True, kw_only=True):
+    id: str
+    fen: str | None = None
+    """All six fields."""
+    question: str
+    """Neither the position nor how to write the answer: the prompt adds those."""
+    answer: str
+    """Moves in UCI, and lists joined by ", " or "none". For a choice, the option or its letter."""
+    form: Form = Form.TEXT
+    options: tuple[str, ...] = ()
+    """A choice's texts. The prompt lists them, under letters if they are long or the key is one."""
+    task_type: str = "general"
+    category: str = "Own tasks"
+    group: str = ""
+    """Tasks of one group are not independent evidence. By default, those of one position."""
+    moves: tuple[str, ...] = ()
+    """Played from ``fen``, in UCI. The prompt lists them, unless the question does."""
+    accepted: tuple[str, ...] = ()
+    """Other answers that are just as right."""
+    metadata: dict[str, Any] = {}
+    """Where it came from, and the like. The model never sees it."""
+
+
+def write_tasks(path: Path, tasks: Iterable[Task]) -> int:
+    """Write a line for each task, gzipped if the name ends in ``.gz``, and return their number.
+
+    The same tasks give the same bytes.
+    """
+    written = 0
+    with atomic_write(path) as file:
+        packs = path.suffix == ".gz"
+        with gzip.GzipFile("", "wb", fileobj=file, mtime=0) if packs else nullcontext(file) as out:
+            for task in tasks:
+                # Were it left out as the default, a reader would infer the form.
+                row = msgspec.to_builtins(task) | {"form": task.form, "task_format": TASK_FORMAT}
+                out.write(msgspec.json.encode(row) + b"\n")
+                written += 1
+    return written
+
+
+def read_written(path: Path) -> Iterator[Task]:
+    """Yield what :func:`write_tasks` wrote. It is quick, for it checks nothing on a board."""
+    for line, row in read_json_lines(path):
+        if row.get("task_format") != TASK_FORMAT:
+            raise UsageError(f"{path}:{line}: not a task of format {TASK_FORMAT}")
+        try:
+            yield msgspec.convert(row, Task)
+        except msgspec.ValidationError as error:
+            raise UsageError(f"{path}:{line}: {error}") from None
+
+
+def read_tasks(paths: Iterable[Path]) -> list[Task]:
+    """Return the files' tasks in order, checked, and without the retrograde problems."""
+    faults = RowErrors()
+    tasks: list[Task] = []
+    seen: dict[str, str] = {}
+    for path, line, row in gather_rows(paths, faults, lambda row: not is_retrograde(row)):
+        with faults.at(path, line):
+            given = task_of(row)
+            task = _labelled(given)
+            if task.id in seen:
+                what = f"the id {quoted(task.id)}" if given.id else "this position and question"
+                raise BadValue(f"{what} came before, at {seen[task.id]}")
+            seen[task.id] = f"{path}:{line}"
+            tasks.append(task)
+    faults.check()
+    return tasks
+
+
+def gather_rows(
+    paths: Iterable[Path], faults: RowErrors, wanted: Callable[[Row], bool]
+) -> list[tuple[Path, int, Row]]:
+    """Return (file, line, row) for the wanted rows. Too many are refused before any is checked."""
+    rows = []
+    total = 0
+    for path in paths:
+        before, faults_before = total, len(faults)
+        for line, row in read_rows(path, faults):
+            if (total := total + 1) > MAX_TASKS:
+                raise UsageError(
+                    f"{path}:{line}: more than {MAX_TASKS:,} tasks; "
+                    "`chesseval generate` draws a sample from a large puzzle file"
+                )
+            if wanted(row):
+                rows.append((path, line, row))
+        if total == before and len(faults) == faults_before:
+            faults.add_named(path, 0, f"{path}: the file has no tasks")
+    return rows
+
+
+def _labelled(task: Task) -> Task:
+    """Check what will be printed, and give a task without an id one that outlasts edits."""
+    for name, label in {"id": task.id, "type": task.task_type, "category": task.category}.items():
+        if one_line(label, MAX_LABEL) != re.sub(" +", " ", label):
+            raise BadValue(f"the {name} must be one plain line of {MAX_LABEL} characters at most")
+    if task.id:
+        return task
+    # Neither the line nor the key goes in: moving a row or mending its key keeps the id.
+    asked = json.dumps([task.fen, task.moves, task.question, task.options])
+    return replace(task, id=f"task_{hashlib.sha256(asked.encode()).hexdigest()[:12]}")
+
+
+def task_of(row: Row) -> Task:
+    """Return the row's task, with an empty id if it has none, or raise :class:`BadValue`."""
+    if (version := as_text(row.get("taskformat", TASK_FORMAT), "task_format")) != str(TASK_FORMAT):
+        raise BadValue(f"this chesseval reads task_format {TASK_FORMAT}, not {quoted(version)}")
+    if is_published(row):
+        # A few of ChessQA's positions have castling rights that cannot be used.
+        return _task(plain_row(row), forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+    if is_puzzle(row) and not _answer(row):
+        own = {name: text_of(row, name) for name in ("question", "task_type", "category", "group")}
+        return replace(puzzle_of(row).task(), **{name: own[name] for name in own if own[name]})
+    return _task(row)
+
+
+def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
+    fen, moves, question = _setting(row)
+    if not (answer := _answer(row)):
+        answer, moves = _move_as_answer(row, moves), []
+    start = read_fen(fen, forgiven) if fen else None
+    if start is None and (moves or not question):
+        raise BadValue("the row has no position: it needs a fen")
+    board = start and play(start, moves)
+    options = unlabelled(_options(row))
+    key = _key(row, answer, question, options, board)
+    if len(key.answer) >= MAX_ANSWER and not options:
+        raise BadValue(
+            f"no reply could match the key: answers are read to {MAX_ANSWER:,} characters"
+        )
+    metadata = row.get("metadata")
+    return Task(
+        id=text_of(row, "id"),
+        fen=full_fen(start) if start else None,
+        question=question or BEST_MOVE,
+        answer=key.answer,
+        form=key.form,
+        options=options,
+        task_type=text_of(row, "task_type") or ("general" if question else "best_move"),
+        category=text_of(row, "category") or "Own tasks",
+        group=text_of(row, "group"),
+        moves=tuple(move.uci() for move in board.move_stack) if board else (),
+        accepted=_accepted(row, key, options, board),
+        metadata=metadata if isinstance(metadata, dict) and "taskformat" in row else {},
+    )
+
+
+def _setting(row: Row) -> tuple[str, list[str], str]:
+    """Return the FEN, the moves that follow it, and the question."""
+    fen, question = text_of(row, "fen"), text_of(row, "question")
+    if fen == row.get("input") and not question and not re.match(r"\w+/\w+/|start", fen):
+        fen, question = "", fen  # Other harnesses call the question the input.
+    fen, _, moves = (fen or _quoted_fen(row, question)).partition("|")
+    return fen.strip(), move_tokens(moves or text_of(row, "moves")), question
+
+
+def _quoted_fen(row: Row, question: str) -> str:
+    """Return the position of a row that has no column for it."""
+    if len(fens := {fen[0] for fen in FEN_PATTERN.finditer(question)}) > 1:
+        raise BadValue("the question quotes several positions: name the one to show under fen")
+    if fens:
+        return fens.pop()
+    for name, value in row.items():
+        if isinstance(value, str) and FEN_PATTERN.match(value) and value != _answer(row):
+            raise BadValue(f"the column {quoted(name)} holds a position: call it fen")
+    return ""
+
+
+def _answer(row: Row) -> str:
+    return text_of(row, "answer") or text_of(row, "best_move") or text_of(row, "solution")
+
+
+def _move_as_answer(row: Row, moves: list[str]) -> str:
+    if "evals" in row:
+        raise BadValue("this is a Lichess evaluation; `chesseval generate` makes tasks of those")
+    if len(moves) > 1:
+        raise BadValue(
+            "the row has moves but no answer: call the column solution if the solver moves first, "
+            "or add a PuzzleId if the opponent does, as at Lichess"
+        )
+    if not moves:
+        raise BadValue(f"the row has no answer or best_move (bm in EPD), only {', '.join(row)}")
+    return moves[0]
+
+
+def _options(row: Row) -> tuple[str, ...]:
+    """Options stand in one cell, in an object by letter, or in columns A, B, C and so on."""
+    if isinstance(lettered := value_of(row, "options"), dict):
+        row = {letter.casefold(): text for letter, text in lettered.items()}
+    elif lettered is not None:
+        return list_of(row, "options")
+    for prefix in ("", "option", "choice"):
+        names = takewhile(row.__contains__, (prefix + letter for letter in ascii_lowercase))
+        if options := tuple(as_text(row[name], "option") for name in names):
+            return options
+    if lettered is not None:
+        raise BadValue("options must be a list, or an object with the keys A, B and so on")
+    return ()
+
+
+def _key(
+    row: Row, answer: str, question: str, options: tuple[str, ...], board: chess.Board | None
+) -> AnswerKey:
+    form = _stated_form(row)
+    if options and form not in (None, Form.CHOICE):
+        raise BadValue(f"a row with options has the form choice, not {form}")
+    if options or form is Form.CHOICE:
+        return AnswerKey(Form.CHOICE, read_choice(answer, options))
+    if not question and form not in (None, Form.MOVE):
+        raise BadValue(f"the form {form} needs a question")
+    if not question and not all(map(looks_like_move, move_tokens(answer))):
+        raise BadValue(f"the row has no question, and its key {quoted(answer)} is not a move")
+    if form is None and question and answer != text_of(row, "best_move"):
+        return infer_key(answer, question, board)
+    return read_key(answer, form or Form.MOVE, board)
+
+
+def _stated_form(row: Row) -> Form | None:
+    name = text_of(row, "form").casefold()
+    try:
+        return Form(name) if name else None
+    except ValueError:
+        raise BadValue(str(unknown("form", name[:50], map(str, Form)))) from None
+
+
+def _accepted(
+    row: Row, key: AnswerKey, options: tuple[str, ...], board: chess.Board | None
+) -> tuple[str, ...]:
+    accepted = list(key.accepted)
+    # In any form but these, a comma may be part of one answer.
+    marks = "|\n;," if key.form in (Form.MOVE, Form.CHOICE) else "|\n"
+    for text in list_of(row, "accepted", marks):
+        if options:
+            accepted.append(read_choice(text, options))
+        else:
+            other = read_key(text, key.form, board)
+            accepted += [other.answer, *other.accepted]
+    return tuple(text for text in dict.fromkeys(accepted) if text != key.answer)
+
+
+class Puzzle(NamedTuple):
+    """A row as it stands. Only :meth:`board` and :meth:`task` spend time on checking it."""
+
+    id: str
+    fen: str
+    """The position before the opponent's move."""
+    moves: tuple[str, ...]
+    """The opponent's move, and then the solution."""
+    rating: int | None = None
+    themes: tuple[str, ...] = ()
+    url: str = ""
+    line: int = 0
+
+    @property
+    def band(self) -> str:
+        return "unrated" if self.rating is None else BANDS[bisect_left(_BAND_ENDS, self.rating)]
+
+    def board(self) -> chess.Board:
+        """Return the position that the solver sees, or raise :class:`BadValue`."""
+        # Games that began from a set-up position can carry castling rights that mean nothing.
+        board = read_fen(self.fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+        board.push(legal_move(self.moves[0], board))
+        return board
+
+    def task(self) -> Task:
+        """Return the task of finding the solution's first move, or raise :class:`BadValue`."""
+        board = self.board()
+        key = legal_move(self.moves[1], board)
+        metadata = {"rating": self.rating, "themes": list(self.themes), "url": self.url}
+        return Task(
+            id=self.id,
+            fen=board.fen(),
+            question=BEST_MOVE,
+            answer=key.uci(),
+            form=Form.MOVE,
+            task_type=f"puzzle_{self.band}",
+            category="Short Tactics",
+            metadata={name: value for name, value in metadata.items() if value},
+        )
+
+
+def read_puzzles(path: Path, faults: RowErrors | None = None) -> Iterator[Puzzle]:
+    """Yield a file's puzzles in constant memory. Faults are handled as in :func:`read_rows`."""
+    faults = RowErrors(most=1) if faults is None else faults
+    for line, row in read_rows(path, faults):
+        try:
+            yield puzzle_of(row, line)
+        except BadValue as error:
+            faults.add(path, line, str(error))
+
+
+def is_puzzle(row: Row) -> bool:
+    """Whether the row has Lichess's columns, and so the opponent's move first."""
+    marks = sum(name in row for name in ("rating", "themes", "gameurl", "nbplays"))
+    return "moves" in row and ("puzzleid" in row or marks >= 2)
+
+
+def puzzle_of(row: Row, line: int = 0) -> Puzzle:
+    fen, moves = text_of(row, "fen"), _words(row, "moves")
+    if not fen or len(moves) < 2:
+        raise BadValue("a Lichess puzzle needs a FEN, and Moves: the opponent's, then the solution")
+    url = as_text(row.get("gameurl"), "game's address")
+    return Puzzle(text_of(row, "id"), fen, moves, _rating(row), _words(row, "themes"), url, line)
+
+
+def _words(row: Row, name: str) -> tuple[str, ...]:
+    return tuple(as_text(row.get(name), name).replace(",", " ").split())
+
+
+def _rating(row: Row) -> int | None:
+    if not (text := as_text(row.get("rating"), "rating")):
+        return None
+    if re.fullmatch(r"\d\.\d{1,6}[eE]\+?0?[0-3]", text):
+        return round(float(text))
+    # A rating is a whole number, so 1.830 and 1,830 can only mean the same.
+    if not (match := re.fullmatch(r"(\d[,. '’]?\d{3}|\d{1,3})(?:[.,]0{1,2})?", text)):
+        raise BadValue(f"the rating {quoted(text)} is not a whole number")
+    return int(re.sub(r"\D", "", match[1]))
+
+
+def is_published(row: Row) -> bool:
+    return "formatexamples" in row or "_PLACEHOLDER" in str(row.get("question", ""))
+
+
+def plain_row(row: Row) -> Row:
+    """Return the row as a user would have written it."""
+    question = _FRAME.sub("", text_of(row, "question"))
+    question = question.replace("FORMAT_EXAMPLE_PLACEHOLDER", _example(row))
+    plain = row | {"question": re.sub(r"\n\s*", "\n", question).strip()}
+    if key := _key_with_promotions(row):
+        plain["answer"] = key
+    if letters := re.findall(r"^([A-Z])\. ", question, re.M):
+        return plain | {"options": sorted(set(letters))}
+    metadata = row.get("metadata")
+    if isinstance(metadata, dict) and metadata.get("options"):
+        return plain | {"options": metadata["options"]}
+    return plain
+
+
+def _key_with_promotions(row: Row) -> str:
+    """ChessQA's keys write a checking promotion without its piece, which the board supplies."""
+    task_type = text_of(row, "task_type")
+    if task_type not in ("motifs_discovered_check", "motifs_double_check"):
+        return ""
+    board = read_fen(text_of(row, "fen"), forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+    moves = OF_POSITION[task_type](board)
+    same = {move[:4] for move in moves} == set(text_of(row, "answer").split(", "))
+    return spell_members(moves) if same else ""
+
+
+def _example(row: Row) -> str:
+    key = set(text_of(row, "answer").split(", "))
+    examples = list_of({"options": row.get("formatexamples")}, "options")
+    return next((text for text in examples if not key & set(text.split(", "))), "…")

@@ -1,0 +1,265 @@
+"""A summary as plain text, and the sentences and cells that Markdown and the site share with it.
+
+Counts stand before percentages, no rate is without its interval, and nothing unknown reads as zero.
+"""
+
+import json
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from chesseval.core.attempt import OWN_TESTS, Outcome
+from chesseval.core.text import count, dollars, one_line
+from chesseval.report.summary import Bill, OutcomeCounts, Spending, SuiteReport, Summary
+from chesseval.stats.intervals import MIN_GROUPS, Estimate, percent
+from chesseval.stats.trials import Trials
+from chesseval.store.records import GateVerdict, RunInfo
+
+WIDTH = 78
+"""What an indent leaves of 80 columns."""
+MOST_DIFFERENCES = 5
+
+
+Column = list[str]
+"""A header and its cells."""
+
+
+def summary_lines(summary: Summary, *, detailed: bool = False) -> Iterator[str]:
+    """Yield lines. A heading is a line that is not indented."""
+    for spending in summary.spending:
+        yield one_line(spending.model)
+        yield from (f"  {line}" for line in agent_line(spending.model, summary.run))
+        for score in summary.scores:
+            if score.model == spending.model:
+                yield from (f"  {line}".rstrip() for line in _score(score, summary.run, detailed))
+                yield ""
+        for label, text in cost_lines(spending):
+            yield f"  {label:<10}{one_line(text)}"
+        yield ""
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """Align the first column left and the others right. No number is ever cut to fit."""
+    rows = [[one_line(cell) for cell in row] for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    for name, *cells in rows:
+        yield "  ".join([name.ljust(first), *map(str.rjust, cells, widths)]).rstrip()
+
+
+def wrapped(note: str) -> list[str]:
+    """Break prose into lines, but never a name or an id, which someone may copy."""
+    return textwrap.wrap(
+        one_line(note, 2000), WIDTH - 2, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _score(score: SuiteReport, run: RunInfo, detailed: bool) -> Iterator[str]:
+    yield heading(score, run)
+    if score.total.attempts:
+        yield from _tables(*outcome_columns(score, run, detailed=detailed))
+    yield from total_lines(score, run)
+    yield from _differences(list(difference_lines(score, run)), detailed)
+    for section in score.sections:
+        yield from ("", one_line(section.title))
+        yield from aligned(section.rows) if section.rows else ()
+        for note in section.notes:
+            yield from wrapped(note)
+
+
+def _tables(scores: list[Column], misses: list[Column]) -> list[str]:
+    """The misses get a table of their own where one for all would be too wide."""
+    together = _side_by_side([*scores, *misses])
+    if not misses or max(map(len, together)) <= WIDTH:
+        return together
+    return [*_side_by_side([scores[0], *misses]), "", *_side_by_side(scores)]
+
+
+def _side_by_side(columns: list[Column]) -> list[str]:
+    return list(aligned(list(zip(*columns, strict=True))))
+
+
+def _differences(lines: list[str], detailed: bool) -> Iterator[str]:
+    if not lines:
+        return
+    shown = lines if detailed else lines[:MOST_DIFFERENCES]
+    yield f"the scorings differ on {count(len(lines), 'attempt')}:"
+    yield from (f"  {line}" for line in shown)
+    if rest := len(lines) - len(shown):
+        yield f"  and {rest:,} more, which `chesseval report --detailed` lists"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{seconds:.{int(seconds < 10)}f} s"
+
+
+def agent_line(model: str, run: RunInfo) -> Iterator[str]:
+    if model in run.tools:
+        yield one_line(f"an agent, with these tools on: {', '.join(run.tools[model]) or 'none'}")
+
+
+def heading(score: SuiteReport, run: RunInfo) -> str:
+    if score.suite == OWN_TESTS:
+        return "your own tests"
+    facts = [f"{score.items:,} of {count(run.sizes[score.suite], 'item')}"]
+    facts += [count(run.trials, "trial")] if run.trials > 1 else []
+    facts += [f"seed {run.seed}"] if run.sample else []
+    facts += [f"{run.scoring} scoring"] if score.total.audited is not None else []
+    return one_line(f"{score.suite}: {', '.join([*facts, *_variant(run.variants[score.suite])])}")
+
+
+def outcome_columns(
+    score: SuiteReport, run: RunInfo, *, detailed: bool
+) -> tuple[list[Column], list[Column]]:
+    """Return a table's columns: the names and the scores, and then the kinds of miss."""
+    parts = score.task_types if detailed else score.categories
+    tallies = [*parts.values(), score.total]
+    scores = [["", *parts, "total"]]
+    scores += [["correct", *(f"{t.outcomes[Outcome.CORRECT]}/{t.attempts}" for t in tallies)]]
+    if any(tally.rate for tally in parts.values()):
+        scores += [["rate (95% interval)", *(str(tally.rate or "") for tally in tallies)]]
+    if score.total.audited is not None:
+        other = _other_scoring(run)
+        scores += [[other, *(f"{_right_by(other, t)}/{t.attempts}" for t in tallies)]]
+    misses = [outcome for outcome in list(Outcome)[1:] if score.total.outcomes[outcome]]
+    return scores, [[miss, *(str(tally.outcomes[miss]) for tally in tallies)] for miss in misses]
+
+
+def total_lines(score: SuiteReport, run: RunInfo) -> Iterator[str]:
+    total = score.total
+    yield _total(score)
+    other = _other_scoring(run)
+    rate = total.paper_rate if other == "paper" else total.audited_rate
+    if rate and total.audited is not None:
+        yield f"by the {other} scoring, {_right_by(other, total)}/{total.attempts} ({_rate(rate)})"
+    if score.trials:
+        yield from _trials(score.trials)
+
+
+def difference_lines(score: SuiteReport, run: RunInfo) -> Iterator[str]:
+    for difference in score.differences:
+        trial = f" trial {difference.trial}" if run.trials > 1 else ""
+        verdicts = f"paper {difference.paper}, audited {difference.audited}"
+        yield f"{one_line(difference.item)}{trial}: {verdicts}"
+
+
+def gate_result(gate: GateVerdict) -> str:
+    return "gate passed" if gate.passed else "gate FAILED"
+
+
+def status_line(run: RunInfo) -> str:
+    state = "running, or killed" if run.status == "running" else run.status
+    return one_line(f"run {run.id}: {state}" + (f" ({run.cause})" if run.cause else ""))
+
+
+def cost_lines(spending: Spending) -> Iterator[tuple[str, str]]:
+    """Yield a label and a text for each line."""
+    if spending.paid.replies or spending.reused.replies:
+        yield "tokens", _tokens(spending)
+        yield "fidelity", _fidelity(spending)
+    if spending.seconds >= 0.1:
+        yield "time", f"{duration(spending.seconds)}, summed over the replies"
+    yield "paid now", _bill(spending.paid)
+    yield "reused", _bill(spending.reused)
+    for payload in spending.reasoning_payloads:
+        yield "reasoning", json.dumps(payload)
+    if spending.served:
+        yield "served by", _counts(spending.served, "{} ({:,})")
+    if spending.failed:
+        yield "failures", f"{count(spending.failed, 'call')} turned away, unbilled"
+    extra = "may have been billed, beyond the costs above"
+    if spending.lost:
+        yield "warning", f"{count(spending.lost, 'failed call')} {extra}"
+    if spending.in_doubt:
+        yield (
+            "warning",
+            f"{count(spending.in_doubt, 'call')} in doubt (sent, no reply stored) {extra}",
+        )
+    if spending.batched:
+        yield "waiting", f"{count(spending.batched, 'call')} in a batch, not in the costs above"
+    for warning, number in spending.warnings.items():
+        yield "warning", f"{warning} ({count(number, 'reply')})"
+
+
+def _variant(variant: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in variant.items():
+        if value:
+            yield name.replace("_", " ") + ("" if value is True else f" {value}")
+
+
+def _other_scoring(run: RunInfo) -> str:
+    return "paper" if run.scoring == "audited" else "audited"
+
+
+def _right_by(scoring: str, tally: OutcomeCounts) -> int:
+    return tally.paper if scoring == "paper" else tally.audited or 0
+
+
+def _total(score: SuiteReport) -> str:
+    total = score.total
+    errors, selected = total.outcomes[Outcome.ERROR], total.attempts + score.not_run
+    correct = f"{total.outcomes[Outcome.CORRECT]}/{selected} correct"
+    if total.rate:
+        return f"{correct} ({_rate(total.rate)}, from {count(total.groups, 'group')})"
+    if score.complete:
+        return f"{correct} (counts only: a rate needs {MIN_GROUPS} groups, not {total.groups})"
+    gaps = {"in error": errors, "not run": score.not_run}
+    if missing := ", ".join(f"{number:,} {gap}" for gap, number in gaps.items() if number):
+        return f"INCOMPLETE: {correct}, but only {total.attempts - errors:,} answered ({missing})"
+    return f"INCOMPLETE: {correct}, but the run did not finish"
+
+
+def _rate(rate: Estimate) -> str:
+    return f"{percent(rate.value)}%, 95% interval {percent(rate.low)}-{percent(rate.high)}"
+
+
+def _trials(trials: Trials) -> Iterator[str]:
+    if trials.left_out:
+        yield f"{count(trials.left_out, 'item')} not answered in every trial, and left out below"
+    if not trials.items:
+        return
+    yield (
+        f"of {count(trials.items, 'item')}, {trials.always:,} right in all {trials.trials} trials, "
+        f"{trials.sometimes:,} in some, {trials.never:,} in none"
+    )
+    agreeing = f"{trials.always + trials.never}/{trials.items}"
+    rate = f" ({_rate(trials.agreement)})" if trials.agreement else ""
+    yield f"agreement: always or never right on {agreeing}{rate}"
+    yield f"the same answer every time on {trials.same_answer}/{trials.items}"
+    for k, estimate in trials.pass_at.items():
+        yield f"pass@{k}: {_rate(estimate)}"
+
+
+def _tokens(spending: Spending) -> str:
+    sums = {"in": spending.input_tokens, "out": spending.output_tokens}
+    known = {side: number for side, number in sums.items() if number or not spending.uncounted}
+    text = ", ".join(f"{number:,} {side}" for side, number in known.items())
+    if spending.reasoning_tokens:
+        text += f" ({spending.reasoning_tokens:,} of them reasoning)"
+    if spending.uncounted and text:
+        return f"at least {text}; counts are missing for {count(spending.uncounted, 'reply')}"
+    return text or "unknown"
+
+
+def _fidelity(spending: Spending) -> str:
+    text = _counts(spending.fidelity)
+    if (coverage := spending.trace_coverage) is None:
+        return text
+    return f"{text}; traces show about {coverage:.0%} of the billed reasoning"
+
+
+def _bill(bill: Bill) -> str:
+    replies, unknown = count(bill.replies, "reply"), bill.sources.get("unknown", 0)
+    if not bill.replies:
+        return "nothing"
+    if unknown == bill.replies:
+        return f"unknown for {replies} (price_in= and price_out= give a price)"
+    sources = _counts(bill.sources) if len(bill.sources) > 1 else next(iter(bill.sources))
+    return f"{'at least ' if unknown else ''}{dollars(bill.known_usd)} for {replies} ({sources})"
+
+
+def _counts(counts: Mapping[str, int], form: str = "{} {:,}") -> str:
+    ranked = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    return ", ".join(form.format(*pair) for pair in ranked)

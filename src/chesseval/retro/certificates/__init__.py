@@ -1,0 +1,1 @@
+"""Store tasks with the proofs of their answers, check those proofs, and put them in words."""

@@ -1,0 +1,67 @@
+"""From the search's findings to a certificate, and back."""
+
+import random
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import chess
+
+from chesseval.retro.certificates.tasks import ENDING, Certificate, RetroTask
+from chesseval.retro.engine.events import Event
+from chesseval.retro.engine.lines import Refutation, RetroLine
+from chesseval.retro.engine.position import Position
+from chesseval.retro.engine.search import Solution
+from chesseval.retro.engine.unmoves import unmoves
+from chesseval.retro.engine.witness import find_game
+
+
+def game_ending_with(ending: RetroLine, rng: random.Random, effort: int = 3000) -> str | None:
+    """A whole game in SAN that ends with *ending*, if one is found."""
+    opening = find_game(ending.start, rng, effort)
+    return None if opening is None else in_san([*opening, *ending.events])
+
+
+def in_san(events: Iterable[Event]) -> str | None:
+    """The game in SAN, or None if the rules would have ended it early."""
+    board, moves = chess.Board(), []
+    for event in events:
+        if board.is_game_over():
+            return None
+        moves.append(board.san_and_push(event.move))
+    return " ".join(moves)
+
+
+def tree_of(solution: Solution) -> dict[str, Refutation]:
+    tree: dict[str, Any] = {}
+    for line, leaf in [*((ending, ENDING) for ending in solution.endings), *solution.refuted]:
+        *path, last = chess.COLOR_NAMES[line.last_mover], *map(str, reversed(line.events))
+        node = tree
+        for key in path:
+            node = node.setdefault(key, {})
+        node[last] = leaf
+    return tree
+
+
+def branches(task: RetroTask, certificate: Certificate) -> Iterator[tuple[RetroLine, Refutation]]:
+    """Each line that leaves the answers, with its refutation. The certificate must be valid."""
+    board = chess.BaseBoard(task.placement)
+    for mover in task.movers if task.contract != "game" else ():
+        root = certificate.tree[chess.COLOR_NAMES[mover]]
+        yield from _branches(RetroLine(Position.of(board, mover)), root)
+
+
+def _branches(line: RetroLine, node: Refutation) -> Iterator[tuple[RetroLine, Refutation]]:
+    if not any(leaf == ENDING for leaf, _ in leaves(node)):
+        yield line, node
+    elif not isinstance(node, str):
+        for event in unmoves(line.start):
+            yield from _branches(line.back(event), node[str(event)])
+
+
+def leaves(node: Refutation, depth: int = 0) -> Iterator[tuple[Refutation, int]]:
+    """Each leaf of a tree with its depth in plies."""
+    if isinstance(node, str) or not node:
+        yield node, depth
+    else:
+        for branch in node.values():
+            yield from leaves(branch, depth + 1)

@@ -1,0 +1,67 @@
+"""Refutations in a problemist's words."""
+
+from collections.abc import Iterable, Iterator
+
+from chesseval.retro.certificates.certify import leaves
+from chesseval.retro.engine.events import Event, letter
+from chesseval.retro.engine.lines import REPEATED, Refutation, RetroLine
+from chesseval.retro.engine.position import Position, side_name, square_names
+from chesseval.retro.engine.search import flaw
+from chesseval.retro.engine.unmoves import retract, unmoves
+
+_RULES = {
+    "captures": "too many pawn captures",
+    "promotions": "too many promotions",
+    "king": "a king that cannot have got there",
+    "cage": "a cage",
+    REPEATED: "a circle with no way out",
+}
+
+
+def why_not(position: Position, refutation: Refutation) -> str:
+    """One line on why *position* cannot be reached."""
+    side = side_name(position.mover)
+    if isinstance(refutation, str):
+        found = flaw(position)
+        return found.reason if found else _RULES[refutation]
+    if not refutation:
+        if checkers := position.checkers(not position.mover):
+            return f"{side} cannot have given the check from {square_names(checkers)}"
+        return f"{side} has no move to take back"
+    if len(refutation) == 1:
+        (event,) = unmoves(position)
+        because = why_not(retract(position, event), refutation[str(event)])
+        return f"only {event} can precede it, and then {because}"
+    ends = list(leaves(refutation))
+    kinds = dict.fromkeys(
+        _RULES[leaf] if isinstance(leaf, str) else "no move to take back" for leaf, _ in ends
+    )
+    depth = max(depth for _, depth in ends)
+    within = "at once" if depth == 1 else f"within {depth} plies"
+    return f"all {len(refutation)} of {side}'s earlier moves fail {within} ({'; '.join(kinds)})"
+
+
+def tries(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[tuple[str, str, str]]:
+    """The false tries as (where, which moves, why not). Those that fail alike are listed as one."""
+    groups: dict[tuple[str, str], list[Event]] = {}
+    for line, refutation in sorted(refuted, key=lambda branch: len(branch[0].events)):
+        later = " ".join(map(str, line.events[1:]))
+        where = f"before {later}" if later else f"as {side_name(line.last_mover)}'s last move"
+        groups.setdefault((where, why_not(line.start, refutation)), []).extend(line.events[:1])
+    for (where, reason), events in groups.items():
+        yield where, _merge_victims(events) or "anything", reason
+
+
+def _merge_victims(events: list[Event]) -> str:
+    """``Rf2xNf3, Rf2xQf3`` as ``Rf2x(N,Q)f3``."""
+    victims: dict[tuple[str, str], list[str]] = {}
+    for event in events:
+        head, _, tail = str(event).partition("x")
+        if event.captured:
+            victims.setdefault((f"{head}x", tail[1:]), []).append(letter(event.captured))
+        else:
+            victims[head, ""] = [""]
+    return ", ".join(
+        head + (letters[0] if len(letters) == 1 else f"({','.join(letters)})") + tail
+        for (head, tail), letters in victims.items()
+    )

@@ -1,0 +1,1 @@
+"""Compose new tasks: last moves, long forced endings and proof games."""

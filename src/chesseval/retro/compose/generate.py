@@ -1,0 +1,221 @@
+"""The generator: what a set of tasks holds, and the sieve that every proposal passes through."""
+
+import random
+from collections.abc import Iterator
+from itertools import islice
+from time import process_time
+from typing import NamedTuple
+
+import chess
+
+from chesseval.retro.certificates.certify import game_ending_with, leaves, tree_of
+from chesseval.retro.certificates.checker import verify
+from chesseval.retro.certificates.tasks import Certificate, Contract, RetroTask
+from chesseval.retro.compose.chains import chains
+from chesseval.retro.compose.endings import THEMES, proposals
+from chesseval.retro.compose.proofgames import (
+    CAPTURED_PROMOTION,
+    NO_SPARE_MOVES,
+    SWITCHBACK,
+    order_is_easy,
+    proof_games,
+)
+from chesseval.retro.engine.events import Event, spell
+from chesseval.retro.engine.lines import RetroLine
+from chesseval.retro.engine.position import Position
+from chesseval.retro.engine.search import Limits, Solution, solve
+from chesseval.retro.engine.unmoves import retract, unmoves
+
+CROSS_CHECKS = "cross-checks"
+VICTIM_ONLY = "victim only"
+
+TIME_LIMIT = 300
+"""CPU seconds for one task."""
+
+_LIMITS = Limits(depth=8, nodes=3000, endings=6)
+_MAX_ANSWERS = 5
+_MAX_LEAVES = 600
+"""Keeps certificates quick to check, and proofs within what a reply can hold."""
+_WITNESS_EFFORT = 700
+
+Certified = tuple[RetroTask, Certificate]
+
+
+class TaskRecipe(NamedTuple):
+    contract: Contract
+    tier: int
+    theme: str
+    plies: range
+    share: int
+    """How many tasks of this kind the shipped set has."""
+
+
+def _span(least: int, most: int | None = None) -> range:
+    return range(least, (most or least) + 1)
+
+
+RECIPES = (
+    TaskRecipe("game", 1, NO_SPARE_MOVES, _span(8, 12), 20),
+    # Opening a line, capturing and going home take five moves or more.
+    TaskRecipe("game", 1, SWITCHBACK, _span(11, 12), 20),
+    TaskRecipe("game", 2, NO_SPARE_MOVES, _span(13, 20), 16),
+    TaskRecipe("game", 2, SWITCHBACK, _span(13, 20), 16),
+    TaskRecipe("game", 2, CAPTURED_PROMOTION, _span(15, 20), 16),
+    TaskRecipe("game", 3, NO_SPARE_MOVES, _span(21, 30), 16),
+    TaskRecipe("game", 3, SWITCHBACK, _span(21, 30), 16),
+    TaskRecipe("game", 3, CAPTURED_PROMOTION, _span(21, 30), 16),
+    TaskRecipe("game", 4, NO_SPARE_MOVES, _span(31, 40), 16),
+    TaskRecipe("game", 4, SWITCHBACK, _span(31, 40), 16),
+    TaskRecipe("game", 4, CAPTURED_PROMOTION, _span(31, 40), 16),
+    TaskRecipe("set", 1, "un-capture", _span(1), 8),
+    TaskRecipe("set", 1, "un-promotion", _span(1), 3),
+    TaskRecipe("set", 2, "un-capture", _span(1), 6),
+    TaskRecipe("set", 2, "un-promotion", _span(1), 2),
+    TaskRecipe("set", 2, "en passant", _span(1), 3),
+    TaskRecipe("set", 2, "castling", _span(1), 3),
+    TaskRecipe("set", 3, VICTIM_ONLY, _span(1), 6),
+    TaskRecipe("suffix", 1, "un-promotion", _span(1), 3),
+    TaskRecipe("suffix", 1, "castling", _span(1), 3),
+    TaskRecipe("suffix", 2, "un-capture", _span(1), 4),
+    TaskRecipe("suffix", 2, "en passant", _span(2), 2),
+    TaskRecipe("suffix", 2, CROSS_CHECKS, _span(2), 16),
+    TaskRecipe("suffix", 3, "en passant", _span(3), 8),
+    TaskRecipe("suffix", 3, "en passant", _span(4), 8),
+    TaskRecipe("suffix", 3, CROSS_CHECKS, _span(3), 16),
+    TaskRecipe("suffix", 3, CROSS_CHECKS, _span(4), 11),
+    TaskRecipe("suffix", 4, CROSS_CHECKS, _span(5), 12),
+    TaskRecipe("suffix", 4, CROSS_CHECKS, _span(6), 6),
+)
+
+
+def orders(
+    count: int | None = None, contract: Contract | None = None, tier: int | None = None
+) -> list[tuple[TaskRecipe, int]]:
+    """The recipe and serial number of each task: the shipped mix, scaled to *count*."""
+    recipes = [r for r in RECIPES if contract in (None, r.contract) and tier in (None, r.tier)]
+    total = sum(recipe.share for recipe in recipes)
+    count = total if count is None else count
+    rounds = -(-count // total) if total else 0
+    wanted = [(recipe, serial) for recipe in recipes for serial in range(recipe.share * rounds)]
+    wanted.sort(key=lambda order: (order[1] + 0.5) / order[0].share)
+    return sorted(wanted[:count], key=lambda order: (RECIPES.index(order[0]), order[1]))
+
+
+def make(
+    recipe: TaskRecipe, serial: int, seed: int, seconds: float = TIME_LIMIT
+) -> Certified | None:
+    """One verified task, or None if about so many CPU *seconds* find none.
+
+    Which task it is depends on the other arguments alone.
+    """
+    deadline = process_time() + seconds
+    name = f"{recipe.contract}-t{recipe.tier}-{recipe.theme.replace(' ', '-')}"
+    rng = random.Random(f"{seed}/{name}/{recipe.plies.start}/{serial}")
+    plies = rng.choice(recipe.plies)
+    identifier = f"{name}-{plies}p-{rng.getrandbits(24):06x}"
+    compose = _games if recipe.contract == "game" else _endings
+    if certified := next(compose(identifier, recipe, plies, rng, deadline), None):
+        verify(*certified)
+    return certified
+
+
+def _games(
+    identifier: str, recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
+) -> Iterator[Certified]:
+    for board in proof_games(recipe.theme, plies, rng, deadline):
+        if recipe.tier > 1 and order_is_easy(board.move_stack, rng):
+            continue
+        replay = chess.Board()
+        game = " ".join(replay.san_and_push(move) for move in board.move_stack)
+        answer = " ".join(spell(chess.Board(), board.move_stack))
+        placement, themes = board.board_fen(), (recipe.theme,)
+        task = RetroTask(identifier, "game", recipe.tier, placement, plies, None, (answer,), themes)
+        yield task, Certificate(identifier, (game,), {})
+
+
+def _endings(
+    identifier: str, recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
+) -> Iterator[Certified]:
+    for position in _positions(recipe, plies, rng, deadline):
+        board = position.board()
+        # A check shows who moved last. Without one the task says so.
+        mover = None if board.is_check() else position.mover
+        solution = solve(board, plies, mover, _LIMITS)
+        if not _fits(solution, recipe, position) or not (games := _games_for(solution, rng)):
+            continue
+        answers = tuple(" ".join(ending.spelled()) for ending in solution.endings)
+        side = None if mover is None else chess.COLOR_NAMES[mover]
+        themes = _themes(solution.endings, recipe)
+        placement = board.board_fen()
+        task = RetroTask(
+            identifier, recipe.contract, recipe.tier, placement, plies, side, answers, themes
+        )
+        yield task, Certificate(identifier, games, tree_of(solution))
+
+
+def _positions(
+    recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
+) -> Iterator[Position]:
+    if recipe.theme == CROSS_CHECKS:
+        return chains(plies, rng, deadline)
+    if recipe.theme == "en passant" and plies > 2:
+        return chains(plies, rng, deadline, en_passant=True)
+    if recipe.theme == VICTIM_ONLY:
+        # Fewer endings than there are kinds of victim, so that some must be ruled out.
+        return proposals("un-capture", plies, 3, rng, deadline)
+    most = _MAX_ANSWERS if recipe.contract == "set" else 1
+    return proposals(recipe.theme, plies, most, rng, deadline)
+
+
+def _fits(solution: Solution, recipe: TaskRecipe, position: Position) -> bool:
+    wanted = range(2, _MAX_ANSWERS + 1) if recipe.contract == "set" else (1,)
+    return (
+        solution.complete
+        and len(solution.endings) in wanted
+        and recipe.theme in _themes(solution.endings, recipe)
+        and sum(1 for _ in leaves(tree_of(solution))) <= _MAX_LEAVES
+        and (recipe.tier == 1 or not one_glance_solves(position, solution.endings))
+    )
+
+
+def _games_for(solution: Solution, rng: random.Random) -> tuple[str, ...]:
+    games = []
+    for ending in solution.endings:
+        if not (game := game_ending_with(ending, rng, _WITNESS_EFFORT)):
+            return ()
+        games.append(game)
+    return tuple(games)
+
+
+def _themes(endings: list[RetroLine], recipe: TaskRecipe) -> tuple[str, ...]:
+    events = [event for ending in endings for event in ending.events]
+    themes = [name for name, shows in THEMES.items() if any(map(shows, events))]
+    one_move = len({event.move for event in events}) == 1 and all(e.captured for e in events)
+    if one_move and len(endings) > 1:
+        themes.append(VICTIM_ONLY)
+    if recipe.theme == CROSS_CHECKS:
+        themes.append(CROSS_CHECKS)
+    return tuple(themes)
+
+
+def one_glance_solves(diagram: Position, endings: list[RetroLine]) -> bool:
+    """Whether a solver who never looks further back gets the answer.
+
+    It takes back whatever leaves neither king in check. It may also assume that nothing was
+    captured, unless that leaves it with no move.
+    """
+    answers = {ending.events for ending in endings}
+    plies = len(endings[0].events)
+    guesses = (islice(_glance(diagram, plies, quiet), len(answers) + 1) for quiet in (False, True))
+    return any(set(guess) == answers for guess in guesses)
+
+
+def _glance(position: Position, plies: int, prefer_quiet: bool) -> Iterator[tuple[Event, ...]]:
+    if not plies:
+        yield ()
+        return
+    events = [e for e in unmoves(position) if not retract(position, e).checkers(position.mover)]
+    quiet = [event for event in events if prefer_quiet and not event.captured]
+    for event in quiet or events:
+        for earlier in _glance(retract(position, event), plies - 1, prefer_quiet):
+            yield (*earlier, event)

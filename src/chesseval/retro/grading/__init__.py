@@ -1,0 +1,1 @@
+"""Grade a written answer to a retrograde problem on a board."""

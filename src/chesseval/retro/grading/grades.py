@@ -1,0 +1,274 @@
+"""Grade a proof game by playing it, and last moves by matching them to the expected endings."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import chess
+
+from chesseval.board.moves import AmbiguousMoveError, IllegalMoveError, MoveError, parse_move
+from chesseval.core.assertions import Miss
+from chesseval.core.attempt import Outcome, Verdict
+from chesseval.core.text import count
+from chesseval.retro.engine.events import check_mark
+from chesseval.retro.engine.position import read_placement
+from chesseval.retro.grading.expected import EndingKey
+from chesseval.retro.grading.notation import MAX_ANSWER, NULL_MOVES, is_square, main_line, runs
+
+_MARKS = {"": "no check", "+": "check", "#": "mate"}
+
+_DIFFERENCES_SHOWN = 4
+
+MAX_ENDINGS = 200
+_SHOWN = 8
+_LEFT_OPEN = {
+    "origin": "it does not say where the move began",
+    "victim": "it does not name the captured man",
+}
+
+Moves = str | Iterable[str]
+
+
+@dataclass(frozen=True)
+class Grade:
+    outcome: Literal["correct", "wrong", "illegal", "format_error"]
+    detail: str = ""
+    """A finer class, such as ``wrong_length``."""
+    message: str = ""
+    """One line that a chess player can act on."""
+    read: tuple[str, ...] = ()
+    """The moves as they were written, in the order of play."""
+    played: tuple[str, ...] = ()
+    """For a game, its legal beginning in UCI."""
+    breaks_at: int | None = None
+    """The first ply that is at fault, counted from 1."""
+    notes: tuple[str, ...] = ()
+    """Missing or wrong check marks, which never fail an answer."""
+    review: bool = False
+    """The answer can be read in two ways."""
+
+    @property
+    def correct(self) -> bool:
+        return self.outcome == "correct"
+
+
+TOO_LONG = Grade("format_error", "too_long", f"the answer is over {MAX_ANSWER:,} characters")
+
+
+def mark_note(label: str, written: str, due: str) -> list[str]:
+    """A note if the check mark in *written* is not the one that is *due*."""
+    given = "#" if "#" in written or "‡" in written else "+" * ("+" in written or "†" in written)
+    return [] if given == due else [f"{label}, {written}: it gives {_MARKS[due]}"]
+
+
+def grade_game(answer: str, placement: str, plies: int | None) -> Grade:
+    """Whether *answer* is a legal game to *placement*, of exactly *plies* unless that is None."""
+    target = read_placement(placement)
+    if len(answer) > MAX_ANSWER:
+        return TOO_LONG
+    written, review = main_line(answer, plies)
+    if not written:
+        return Grade("format_error", "no_game", "the answer holds no game")
+    board, notes = chess.Board(), []
+    for word in written:
+        if grade := _play(board, word):
+            break
+        notes += mark_note(f"ply {board.ply()}", word, check_mark(board))
+    else:
+        grade = _compare(board, target, plies)
+    played = tuple(move.uci() for move in board.move_stack)
+    review |= grade.review
+    return replace(grade, read=tuple(written), played=played, notes=tuple(notes), review=review)
+
+
+def _play(board: chess.Board, word: str) -> Grade | None:
+    """Make the move, or say why it cannot be made."""
+    ply = board.ply() + 1
+
+    def fault(detail: str, reason: object) -> Grade:
+        return Grade("illegal", detail, f"ply {ply}, {word}: {reason}", breaks_at=ply)
+
+    if outcome := board.outcome():
+        ending = outcome.termination.name.lower().replace("_", " ")
+        return fault("game_over", f"the game has already ended by {ending}")
+    if word in NULL_MOVES:
+        return fault("illegal_move", "a player cannot pass")
+    try:
+        board.push(parse_move(word, board))
+    except IllegalMoveError as error:
+        return fault("illegal_move", error)
+    except AmbiguousMoveError as error:
+        return replace(fault("ambiguous_move", error), review=True)
+    except MoveError:
+        return fault("unreadable_move", "this is not a move")
+    return None
+
+
+def _compare(board: chess.Board, target: chess.BaseBoard, plies: int | None) -> Grade:
+    length = "" if plies in (None, board.ply()) else f"has {count(board.ply(), 'ply')}, not {plies}"
+    differences = [
+        f"{chess.square_name(square)} has {_man(board, square)}, not {_man(target, square)}"
+        for square in chess.SQUARES
+        if board.piece_at(square) != target.piece_at(square)
+    ]
+    if differences:
+        hidden = len(differences) - _DIFFERENCES_SHOWN
+        shown = "; ".join(differences[:_DIFFERENCES_SHOWN]) + f"; and {hidden} more" * (hidden > 0)
+        also = f"{length}, and " if length else ""
+        return Grade(
+            "wrong", "ends_elsewhere", f"the game is legal but {also}ends elsewhere: {shown}"
+        )
+    if length:
+        return Grade("wrong", "wrong_length", f"the game reaches the diagram but {length}")
+    return Grade("correct")
+
+
+def _man(board: chess.BaseBoard, square: chess.Square) -> str:
+    man = board.piece_at(square)
+    if man is None:
+        return "nothing"
+    return f"a {chess.COLOR_NAMES[man.color]} {chess.piece_name(man.piece_type)}"
+
+
+_NO_MOVES = Grade("format_error", "no_moves", "the answer holds no moves")
+
+
+def grade_events(answer: str, expected: str, placement: str | None = None) -> Grade:
+    """Whether *answer* gives the *expected* events, in order."""
+    key = EndingKey.read(expected, placement)
+    if len(answer) > MAX_ANSWER:
+        return TOO_LONG
+    words, review = main_line(answer, len(key.events))
+    if not words:
+        return _NO_MOVES
+    grade = _against(words, key)
+    if not grade.correct and _against(words[::-1], key).correct:
+        message = "the moves are right but newest first, and not marked as retractions"
+        grade = Grade("wrong", "reversed", message, review=True)
+    return replace(grade, read=tuple(words), review=review or grade.review)
+
+
+def _against(words: Sequence[str], key: EndingKey) -> Grade:
+    if len(words) != len(key.events):
+        return Grade(
+            "wrong", "wrong_length", f"found {count(len(words), 'ply')}, not {len(key.events)}"
+        )
+    notes = []
+    for ply, (word, due) in enumerate(zip(words, key.spelled, strict=True), start=1):
+        if not key.admits(word, ply - 1):
+            return Grade(
+                "wrong", "wrong_event", f"ply {ply}, {word}: expected {due}", breaks_at=ply
+            )
+        notes += mark_note(f"ply {ply}", word, "#" if "#" in due else "+" * ("+" in due))
+    for ply, word in enumerate(words, start=1):
+        if missing := key.left_open(words, ply - 1):
+            message = f"ply {ply}, {word}: {_LEFT_OPEN[missing]}; expected {key.spelled[ply - 1]}"
+            return Grade("wrong", f"unnamed_{missing}", message, breaks_at=ply, review=True)
+    return Grade("correct", notes=tuple(notes))
+
+
+def grade_event_set(answer: str, expected: Sequence[str], placement: str | None = None) -> Grade:
+    """Whether *answer* gives the *expected* endings, in any order, and no other.
+
+    Every move in the answer counts as a claim, whole games apart: pass the list, not the proof.
+    """
+    keys = [EndingKey.read(ending, placement) for ending in expected]
+    if len({len(key.events) for key in keys}) != 1:
+        raise ValueError("the expected endings must be at least one, and of one length")
+    if len(answer) > MAX_ANSWER:
+        return TOO_LONG
+    claims, scattered = _claims(answer, len(keys[0].events))
+    if not claims:
+        return _NO_MOVES
+    if len(claims) > MAX_ENDINGS:
+        return Grade("wrong", "extra_items", f"found {len(claims)} endings, not {len(keys)}")
+    grade = _match(claims, keys)
+    read = tuple(" ".join(claim) for claim in claims)
+    return replace(grade, read=read, review=grade.review or (scattered and not grade.correct))
+
+
+def _claims(answer: str, plies: int) -> tuple[list[tuple[str, ...]], bool]:
+    """The distinct endings in *answer*, and whether they came from several places."""
+    lines = [run for run in runs(answer) if not _is_game(run.written, run.numbers, plies)]
+    lines = [run for run in lines if not all(map(is_square, run.written))] or lines
+    claims = (
+        tuple(moves[start : start + plies])
+        for moves in (run.moves for run in lines)
+        for start in range(0, len(moves), plies)
+    )
+    return list(dict.fromkeys(claims)), len(lines) > 1
+
+
+def _is_game(written: list[str], numbers: list[int], plies: int) -> bool:
+    """A list numbers each ending; a game numbers every other ply."""
+    return len(numbers) > 2 and numbers[0] == 1 and plies == 1 and len(written) > len(numbers) + 1
+
+
+def _match(claims: list[tuple[str, ...]], keys: list[EndingKey]) -> Grade:
+    # A claim with no mark of en passant means the plain capture, if both are expected.
+    keys = sorted(keys, key=lambda key: sum(event.en_passant for event in key.events))
+    missing, extra, vague = list(keys), [], []
+    notes: list[str] = []
+    for claim in claims:
+        grades = [(key, _against(claim, key)) for key in keys]
+        if right := next(((key, grade) for key, grade in grades if grade.correct), None):
+            missing = [key for key in missing if key is not right[0]]
+            notes += right[1].notes
+        elif unsure := next((grade for _, grade in grades if grade.review), None):
+            vague.append(unsure)
+        else:
+            extra.append(" ".join(claim))
+    if vague:
+        message = vague[0].message.removeprefix("ply 1, ").partition("; expected")[0]
+        return replace(vague[0], message=message, breaks_at=None)
+    if not missing and not extra:
+        return Grade("correct", notes=tuple(notes))
+    faults = {"extra": extra, "missing": [" ".join(key.spelled) for key in missing]}
+    faults = {kind: endings for kind, endings in faults.items() if endings}
+    detail = "_and_".join(faults) + "_items"
+    return Grade("wrong", detail, "; ".join(map(_listing, faults, faults.values())))
+
+
+def _listing(kind: str, endings: list[str]) -> str:
+    hidden = len(endings) - _SHOWN
+    return f"{kind}: {', '.join(endings[:_SHOWN])}" + f" and {hidden} more" * (hidden > 0)
+
+
+def assert_events(answer: Moves | None, expected: Moves, placement: str | None = None) -> Grade:
+    """Assert annotated events in order, such as ``"b2-b1=B Rf2xNf3+"``."""
+    __tracebackhide__ = True
+    return _require(grade_events(_text(answer), _text(expected), placement))
+
+
+def assert_event_set(answer: Moves | None, expected: Moves, placement: str | None = None) -> Grade:
+    """Assert a set of alternative endings.
+
+    In one string, endings of several plies are parted by commas, semicolons or lines. With none of
+    these, each event is an ending.
+    """
+    __tracebackhide__ = True
+    if isinstance(expected, str):
+        parts = re.split(r"[,;\n]|\bor\b", expected)
+        expected = parts if len(parts) > 1 else expected.split()
+    endings = [_text(ending) for ending in expected]
+    return _require(grade_event_set(_text(answer), [e for e in endings if e.strip()], placement))
+
+
+def assert_replay(answer: Moves | None, placement: str, plies: int) -> Grade:
+    """Assert a legal game from the start, of exactly *plies*, that ends in *placement*."""
+    __tracebackhide__ = True
+    return _require(grade_game(_text(answer), placement, plies))
+
+
+def _text(moves: Moves | None) -> str:
+    return moves if isinstance(moves, str) else " ".join(map(_text, moves or ()))
+
+
+def _require(grade: Grade) -> Grade:
+    __tracebackhide__ = True
+    if not grade.correct:
+        message = grade.message + " (flagged for review)" * grade.review
+        answer = " ".join(grade.read) or None
+        raise Miss(Verdict(Outcome(grade.outcome), answer, None, grade.detail, message))
+    return grade

@@ -1,0 +1,100 @@
+"""The calls of one attempt, and the face that a model shows to a suite."""
+
+import dataclasses
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from msgspec.structs import replace
+
+from chesseval.core.attempt import OWN_TESTS, Call, Job
+from chesseval.core.errors import ChessevalError, ProviderError
+from chesseval.core.messages import Hint, Reply, Request, Stop, digest
+from chesseval.core.provider import Agent, Provider
+from chesseval.core.spec import ModelSpec
+from chesseval.runner import replies
+from chesseval.runner.plan import Catalogue
+
+MOST_PAUSES = 50
+
+
+class ReplySource(Protocol):
+    provider: Provider
+
+    async def call(self, request: Request, sample: object, account: str) -> Call: ...
+
+    def keep(self, request: Request, sample: object, reply: Reply, account: str) -> Call: ...
+
+
+@dataclass(frozen=True)
+class AttemptModel:
+    """A :class:`~chesseval.core.suite.Model` that notes each call."""
+
+    job: Job
+    caller: ReplySource
+    catalogue: Catalogue
+    caller_of: Callable[[Provider], ReplySource]
+    calls: list[Call] = field(default_factory=list)
+    asked: Counter[str] = field(default_factory=Counter)
+    agent: str = ""
+    """The agent whose steps these calls are, if they are."""
+
+    @property
+    def spec(self) -> ModelSpec:
+        return self.caller.provider.spec
+
+    @property
+    def features(self) -> frozenset[str]:
+        return self.caller.provider.features
+
+    @property
+    def is_agent(self) -> bool:
+        return isinstance(self.caller.provider, Agent)
+
+    def other(self, spec: str) -> "AttemptModel":
+        if not self.agent:  # Reports will tell it by its name, which must be its own.
+            self.catalogue.add_model(spec)
+        caller = self.caller_of(self.catalogue.registry.provider(spec))
+        return dataclasses.replace(self, caller=caller)
+
+    async def ask(self, request: Request) -> Reply:
+        turn = latest = await self._call(request)
+        for _ in range(MOST_PAUSES):
+            if latest.stop is not Stop.PAUSED:
+                return turn
+            request = replace(request, messages=(*request.messages, latest.message))
+            latest = await self._call(request)
+            turn = latest.following(turn)
+        raise ProviderError(f"the provider paused the turn {MOST_PAUSES} times")
+
+    async def _call(self, request: Request) -> Reply:
+        # Renaming or moving a test of one's own must not buy its replies again.
+        item = "" if self.job.suite == OWN_TESTS else self.job.item
+        question = digest(self.spec.name, replace(request, hint=Hint()))
+        self.asked[question] += 1
+        request = replace(request, hint=replace(request.hint, item=item, trial=self.job.trial))
+        sample, account = (item, self.job.trial, self.asked[question]), self.agent or self.spec.name
+        if isinstance(agent := self.caller.provider, Agent):
+            first = len(self.calls)
+            reply = await self._compose(agent, request, account)
+            steps = [(step.reply.text, step.reply.latency) for step in self.calls[first:]]
+            call = self.caller.keep(request, (sample, steps), reply, account)
+        else:
+            call = await self.caller.call(request, sample, account)
+        self.calls.append(replace(call, via=self.spec.name) if self.agent else call)
+        return call.reply
+
+    async def _compose(self, agent: Agent, request: Request, account: str) -> Reply:
+        agent.require(request.features)
+        wrapped = dataclasses.replace(self, caller=self.caller_of(agent.wrapped), agent=account)
+        try:
+            return replies.as_composed(await agent.respond(request, wrapped), agent)
+        except ChessevalError:
+            raise
+        except Exception as error:  # A fault in an agent's code is not the model's mistake.
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            fault = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
+            raise replies.safe_error(ProviderError(fault), agent) from error

@@ -1,0 +1,127 @@
+"""What a run will ask of which models, and the checks that come before its first call."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+
+from chesseval.core.attempt import Item, Job
+from chesseval.core.errors import DataUnavailable, UsageError
+from chesseval.core.hooks import Registry
+from chesseval.core.messages import Usage, Value
+from chesseval.core.provider import Agent, BatchProvider, Provider
+from chesseval.core.settings import Settings
+from chesseval.runner.money import price_of
+from chesseval.store.store import Store
+
+
+class Listing(Value, frozen=True):
+    items: tuple[Item, ...] = ()
+    unavailable: str = ""
+    """How to get the items, if they are not here."""
+    uncovered: frozenset[Job] = frozenset()
+    """The jobs for which a recording has no reply."""
+    takes: frozenset[str] = frozenset()
+    """Which of the options "tasks" and "judge" it uses."""
+
+
+class Catalogue:
+    def __init__(self, registry: Registry) -> None:
+        self.registry = registry
+        self.providers: dict[str, Provider] = {}
+        """By name."""
+        self.items: dict[str, dict[str, Item]] = {}
+        """By suite and id."""
+        self._listings: dict[str, Listing] = {}
+
+    @cached_property
+    def models(self) -> list[str]:
+        """The names of the models that the options give."""
+        return list(dict.fromkeys(map(self.add_model, self.registry.settings.model)))
+
+    def add_model(self, spec: str) -> str:
+        """Return the name of the model that a spec stands for."""
+        provider = self.registry.provider(spec)
+        name = provider.spec.name
+        if self.providers.setdefault(name, provider).spec != provider.spec:
+            raise UsageError(f"two models are called {name!r}: tell them apart with name=")
+        return name
+
+    @property
+    def empty_suites(self) -> list[str]:
+        return [suite for suite, listing in self._listings.items() if not listing.items]
+
+    def listing(self, suite: str) -> Listing:
+        if suite not in self._listings:
+            self._listings[suite] = self._list(suite)
+        return self._listings[suite]
+
+    def _list(self, suite: str) -> Listing:
+        models, source = self.models, self.registry.suite(suite)
+        takes = frozenset(["tasks"] * source.takes_tasks + ["judge"] * source.takes_judge)
+        try:
+            items = tuple(source.items())
+        except DataUnavailable as error:
+            return Listing(unavailable=str(error), takes=takes)
+        self.items[suite] = {item.id: item for item in items}
+        if len(self.items[suite]) < len(items):
+            [(repeated, _)] = Counter(item.id for item in items).most_common(1)
+            raise UsageError(f"suite {suite!r} has two items with the id {repeated!r}")
+        uncovered = (
+            Job(suite, item.id, model, trial)
+            for model in models
+            for item in items
+            for trial in range(1, self.registry.settings.trials + 1)
+            if not self.providers[model].covers(item.id, trial)
+        )
+        return Listing(items, uncovered=frozenset(uncovered), takes=takes)
+
+
+def preflight(catalogue: Catalogue, models: list[str], jobs: list[Job]) -> None:
+    settings = catalogue.registry.settings
+    for model, name in dict.fromkeys((job.model, job.suite) for job in jobs):
+        suite = catalogue.registry.suite(name)
+        catalogue.providers[model].require(suite.needs)
+        models = [*models, *map(catalogue.add_model, suite.other_models)]
+    _check_writable(settings.dir)
+    stored = _with_replies(settings.dir, models)
+    for model in models:
+        try:
+            for provider in _called_by(catalogue.providers[model], catalogue.registry):
+                # Stored replies need no key, so such a model is refused only when it needs a call.
+                if settings.no_cache or model not in stored:
+                    provider.check()
+                _check_spending(provider, settings)
+        except UsageError as error:
+            raise UsageError(f"{model}: {error}") from None
+
+
+def _called_by(provider: Provider, registry: Registry) -> Iterator[Provider]:
+    yield provider
+    if isinstance(provider, Agent):
+        for inner in (provider.wrapped, *map(registry.provider, provider.other_models)):
+            yield from _called_by(inner, registry)
+
+
+def _check_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise UsageError(f"--chess-dir: {nearest} is not a folder that can be written to")
+
+
+def _with_replies(folder: Path, models: list[str]) -> set[str]:
+    if not Store.exists(folder):
+        return set()
+    with closing(Store(folder)) as store:
+        return set(filter(store.has_replies, models))
+
+
+def _check_spending(provider: Provider, settings: Settings) -> None:
+    if not provider.paid:
+        return
+    if settings.budget is not None and price_of(Usage(1, 1), provider).usd is None:
+        raise UsageError("its price is unknown, so --chess-budget needs price_in= and price_out=")
+    if settings.batch and not isinstance(provider, BatchProvider):
+        raise UsageError("it has no batch API, and --chess-batch would pay the full price")

@@ -1,0 +1,127 @@
+"""Show a question and an attempt at it: the general case, and ChessQA's audit."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import reduce
+
+import chess
+
+from chesseval.board.fen import FEN_PATTERN
+from chesseval.core.attempt import Attempt, Call, Item
+from chesseval.core.messages import Form, Stop
+from chesseval.site import shapes, steps
+from chesseval.site.marks import add_reply
+from chesseval.site.pages import AttemptView, BoardView, ItemView, ShownText, played, whole
+from chesseval.site.privacy import public
+from chesseval.traces.check.findings import AttemptCheck
+
+GIST = 1500
+"""Characters: more than the page has room for."""
+
+_POSITION = re.compile(
+    rf"(?:The position,|You are \w+ a chess position) in FEN: {FEN_PATTERN.pattern}\.?"
+)
+_HOW_TO_ANSWER = re.compile(r"\n(?:Analyze step by step|Give |Write |Reason as much)")
+
+
+class Presenter:
+    """How a suite's items and attempts are shown. Retro problems and games have their own."""
+
+    def question(self, attempt: Attempt) -> ItemView:
+        item = attempt.item
+        question = ItemView(list(prompts(attempt)), item.expected, asks=_gist(item.prompt))
+        if board := board_of(item):
+            question.fen, question.check = item.fen, board.is_check()
+            question.single = item.form is Form.MOVE
+            question.flipped = question.single and board.turn == chess.BLACK
+            question.shapes = shapes.shapes(item.expected, item.form, board)
+            question.views = _given_moves(item, board) | _position("key", item.expected, item)
+        return question
+
+    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
+        """``checks`` has one for each of the model's turns."""
+        item, reading = attempt.item, AttemptView(facts=list(facts(attempt)))
+        add_turns(reading, attempt, checks)
+        reading.unsound = any(check and check.rests_on is not None for check in checks)
+        answer = attempt.verdict and attempt.verdict.answer
+        if answer and (board := board_of(item)):
+            reading.shapes = shapes.shapes(answer, item.form, board)
+            reading.views = _position("answer", answer, item)
+        return reading
+
+
+def board_of(item: Item) -> chess.Board | None:
+    with suppress(ValueError):
+        return chess.Board(item.fen) if item.fen else None
+    return None
+
+
+def prompts(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    """Yield a title and a text for each part of the model's first request."""
+    if not attempt.own_calls:
+        yield "User", attempt.item.prompt
+        return
+    request = attempt.own_calls[0].request
+    if request.system:
+        yield "System", request.system
+    for message in request.messages:
+        pictures = ", with a picture" * bool(message.images)
+        yield message.role.capitalize() + pictures, message.text
+
+
+def facts(attempt: Attempt) -> Iterator[tuple[str, str]]:
+    for call in attempt.own_calls[-1:]:
+        reply, request = call.reply, call.request
+        known = {
+            "token cap": request.max_tokens and f"{request.max_tokens:,}",
+            "stop reason": reply.stop_detail or reply.stop,
+            "served by": " at ".join(filter(None, (reply.served_model, reply.served_by))),
+            "warnings": "; ".join(reply.warnings),
+        }
+        yield from ((name, public(value)) for name, value in known.items() if value)
+
+
+def add_turns(reading: AttemptView, attempt: Attempt, checks: list[AttemptCheck | None]) -> None:
+    """Add each of the model's turns, what was said to it between, and an agent's steps."""
+    reading.steps = steps.of_attempt(attempt)
+    for number, (calls, check) in enumerate(zip(_turns(attempt.own_calls), checks, strict=False)):
+        if number:
+            message = calls[0].request.messages[-1]
+            reading.texts.append(ShownText(message.role.capitalize(), whole(message.text)))
+        reply = reduce(lambda turn, part: part.following(turn), (call.reply for call in calls))
+        add_reply(reading, reply, check)
+
+
+def _gist(prompt: str) -> str:
+    """Return how a prompt begins, after the position that the board shows anyway."""
+    task = _HOW_TO_ANSWER.split(prompt[:GIST])[0]
+    return re.sub(r"\n+", "\n", _POSITION.sub("", task)).strip()
+
+
+def _turns(calls: list[Call]) -> Iterator[list[Call]]:
+    """A turn that the provider paused takes several calls."""
+    start = 0
+    for end, call in enumerate(calls, 1):
+        if call.reply.stop is not Stop.PAUSED or end == len(calls):
+            yield calls[start:end]
+            start = end
+
+
+def _given_moves(item: Item, board: chess.Board) -> dict[str, BoardView]:
+    with suppress(ValueError, TypeError):  # Another suite may mean something else by "moves".
+        if moves := item.data.get("moves"):
+            legal = board.copy()
+            ucis = [legal.push_uci(move).uci() for move in moves]
+            caption = "The moves that the question gives."
+            return {"given": BoardView("Moves", caption, board.fen(), played(board.copy(), ucis))}
+    return {}
+
+
+def _position(name: str, text: str, item: Item) -> dict[str, BoardView]:
+    if (described := shapes.placement(text, item.form)) is None:
+        return {}
+    key = shapes.placement(item.expected, item.form)
+    rings = shapes.differences(described, key) if key else []
+    caption = f"The pieces as the {name} has them." + " Rings: unlike the key." * bool(rings)
+    return {name: BoardView(name.capitalize(), caption, described.board_fen(), shapes=rings)}

@@ -1,0 +1,105 @@
+"""How two sets of answers to the same items differ, with exact tests of the difference."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from chesseval.stats.intervals import Estimate, difference
+
+NEGLIGIBLE = 1e-100
+"""Smaller chances are dropped, which keeps the time linear in the number of groups."""
+
+
+class PairedOutcome(NamedTuple):
+    """Whether A and B were right in one attempt."""
+
+    group: str
+    a: bool
+    b: bool
+
+
+class Contrast(Struct):
+    pairs: int
+    groups: int
+    a: int
+    """How many A has right."""
+    b: int
+    only_a: int
+    only_b: int
+    difference: Estimate | None
+    """B's rate less A's."""
+    p_value: float
+
+    @classmethod
+    def of(cls, pairs: Sequence[PairedOutcome]) -> "Contrast":
+        changes: Counter[str] = Counter()
+        for pair in pairs:
+            changes[pair.group] += pair.b - pair.a
+        return cls(
+            pairs=len(pairs),
+            groups=len(changes),
+            a=sum(pair.a for pair in pairs),
+            b=sum(pair.b for pair in pairs),
+            only_a=sum(pair.a > pair.b for pair in pairs),
+            only_b=sum(pair.b > pair.a for pair in pairs),
+            difference=difference((pair.group, pair.b - pair.a) for pair in pairs),
+            p_value=two_sided(list(changes.values())),
+        )
+
+
+def two_sided(changes: Sequence[int]) -> float:
+    """Return the exact p-value of a change in either direction, from each group's change."""
+    sign = -1 if sum(changes) > 0 else 1
+    return min(1.0, 2 * chance_of_drop(sign * change for change in changes))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjust p-values for there being several, so that looking at more finds no more by chance."""
+    adjusted, highest = list(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+    return adjusted
+
+
+class _Chances(NamedTuple):
+    """Of a whole number: that it is ``least``, one more, and so on."""
+
+    least: int
+    each: Any
+
+    def plus(self, other: "_Chances", times: int = 1) -> "_Chances":
+        """Return the chances of this number plus so many times another, independent one."""
+        import numpy as np
+
+        each = np.zeros(len(self.each) + times * (len(other.each) - 1))
+        for step, chance in enumerate(other.each):
+            each[times * step :][: len(self.each)] += np.multiply(chance, self.each)
+        first, last = np.flatnonzero(each > NEGLIGIBLE)[[0, -1]]
+        return _Chances(self.least + times * other.least + first, each[first : last + 1])
+
+    def up_to(self, most: int) -> float:
+        return min(1.0, float(sum(self.each[: max(0, most + 1 - self.least)])))
+
+
+def chance_of_drop(changes: Iterable[int]) -> float:
+    """Return the one-sided p-value of a drop: how often chance alone would lose as much or more.
+
+    ``changes`` has one number for each independent group, such as a position: its right answers
+    now, less those before. If the model is unchanged, each is as likely to have the other sign.
+    With one attempt to a group, this is McNemar's exact test.
+    """
+    changes = list(changes)
+    # The chances of what the groups that come out as gains add up to.
+    total = _Chances(0, [1.0])
+    for size, groups in Counter(abs(change) for change in changes if change).items():
+        total = total.plus(_heads(groups), times=size)
+    return total.up_to(sum(change for change in changes if change > 0))
+
+
+def _heads(coins: int) -> _Chances:
+    if coins == 1:
+        return _Chances(0, [0.5, 0.5])
+    half = _heads(coins // 2)
+    return half.plus(half).plus(_heads(1)) if coins % 2 else half.plus(half)

@@ -1,0 +1,73 @@
+"""What several trials of each item show."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from math import comb
+
+from msgspec import Struct
+
+from chesseval.core.attempt import Outcome, Result
+from chesseval.stats.intervals import Estimate, rate
+
+USUAL_KS = (1, 2, 5, 10, 100)
+
+
+class Trials(Struct):
+    trials: int
+    items: int
+    """Those answered in every trial. Only they are counted here."""
+    left_out: int
+    always: int
+    """Items that were right in every trial."""
+    sometimes: int
+    never: int
+    same_answer: int
+    """Items that got one and the same answer, letter for letter, in every trial."""
+    agreement: Estimate | None
+    """The share of items that were always right or never."""
+    pass_at: dict[int, Estimate]
+
+    @classmethod
+    def of(cls, results: Iterable[Result], trials: int, *, complete: bool) -> "Trials":
+        """Count one model's results. There are rates only if no answer is missing."""
+        items = defaultdict(list)
+        for result in results:
+            items[result.item].append(result)
+        whole = [tries for tries in items.values() if _answered(tries) == trials]
+        rights = [(tries[0].group, _right(tries)) for tries in whole]
+        rated = rights if complete and len(whole) == len(items) else []
+        return cls(
+            trials,
+            items=len(whole),
+            left_out=len(items) - len(whole),
+            always=sum(right == trials for _, right in rights),
+            sometimes=sum(0 < right < trials for _, right in rights),
+            never=sum(right == 0 for _, right in rights),
+            same_answer=sum(map(_same_answer, whole)),
+            agreement=rate((group, right in (0, trials)) for group, right in rated),
+            pass_at=_pass_rates(rated, trials),
+        )
+
+
+def pass_at_k(trials: int, right: int, k: int) -> float:
+    """Estimate, without bias, the chance that at least one of k trials is right."""
+    return 1 - comb(trials - right, k) / comb(trials, k)
+
+
+def _pass_rates(rights: list[tuple[str, int]], trials: int) -> dict[int, Estimate]:
+    ks = [*(k for k in USUAL_KS if k < trials), trials]
+    rates = {k: rate((group, pass_at_k(trials, right, k)) for group, right in rights) for k in ks}
+    return {k: estimate for k, estimate in rates.items() if estimate}
+
+
+def _answered(tries: list[Result]) -> int:
+    return sum(result.outcome is not Outcome.ERROR for result in tries)
+
+
+def _right(tries: list[Result]) -> int:
+    return sum(result.outcome is Outcome.CORRECT for result in tries)
+
+
+def _same_answer(tries: list[Result]) -> bool:
+    answers = {result.answer for result in tries}
+    return len(answers) == 1 and None not in answers

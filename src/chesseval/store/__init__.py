@@ -1,0 +1,1 @@
+"""A results folder: every call, reply, attempt and verdict, in one SQLite file."""

@@ -1,0 +1,399 @@
+"""Every call, reply, attempt and result of a results folder.
+
+A call is ``sent`` before it leaves and then becomes ``answered``, ``unusable`` (billed, but spoilt
+by its server), ``failed`` (not billed) or ``lost`` (perhaps billed). One that a killed run left
+``sent`` becomes ``in_doubt``. In a submitted batch it is ``batched`` until some run collects it.
+"""
+
+import threading
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import Raw
+from msgspec.json import decode, encode
+from msgspec.structs import astuple, replace
+
+from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Result
+from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.messages import Cost, Reply, Request
+from chesseval.store.corrections import RecordReader
+from chesseval.store.database import Database
+from chesseval.store.records import Receipt, RunInfo
+
+FILE_NAME = "store.sqlite"
+CALL_STAGES = ("sent", "in_doubt", "batched", "failed", "lost", "unusable", "answered")
+"""The states of a call. Of two copies of one call, the one in the later state got further."""
+_JOB = "run = ? AND suite = ? AND item = ? AND model = ? AND trial = ?"
+_ROW = f"SELECT id FROM attempts WHERE {_JOB}"
+_USED = "attempts JOIN attempt_calls AS used ON used.attempt = attempts.id"
+
+
+_EACH = "(SELECT value FROM json_each(?{}))"
+
+MOST_QUEUED = 256
+
+
+class Charge(NamedTuple):
+    model: str
+    reused: bool
+    receipt: Receipt
+
+
+class BatchEntry(NamedTuple):
+    call: int
+    sent_at: float
+    request: Request
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._db = Database(folder / FILE_NAME)
+        self._read = RecordReader(self._db)
+
+    @classmethod
+    def existing(cls, folder: Path) -> "Store":
+        if not cls.exists(folder):
+            raise UsageError(f"no results in {folder}: run a benchmark first, or give --dir")
+        return cls(folder)
+
+    @staticmethod
+    def exists(folder: Path) -> bool:
+        return (folder / FILE_NAME).is_file()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def check(self) -> None:
+        """Raise :class:`StoreError` if any page is damaged. The first write does so too."""
+        with self._db.transaction():
+            pass
+
+    def run_folder(self, run: str) -> Path:
+        return self.folder / "runs" / run
+
+    def save_run(self, info: RunInfo) -> None:
+        query = "INSERT INTO runs VALUES (?, ?) ON CONFLICT DO UPDATE SET info = excluded.info"
+        self._db.write(query, info.id, encode(info))
+        self._db.write_tally()
+
+    def end_run(self, info: RunInfo) -> None:
+        self.doubt_calls(info.id)
+        self.save_run(info)
+
+    def doubt_calls(self, run: str) -> None:
+        self._db.write("UPDATE calls SET state = 'in_doubt' WHERE run = ? AND state = 'sent'", run)
+
+    def doubt_request(self, key: str) -> None:
+        self._db.write("UPDATE calls SET state = 'in_doubt' WHERE key = ? AND state = 'sent'", key)
+
+    def runs(self) -> list[RunInfo]:
+        """Return the runs, oldest first."""
+        rows = self._db.rows("SELECT info FROM runs ORDER BY rowid")
+        return [self._read(info, RunInfo) for (info,) in rows]
+
+    def find_reply(self, key: str, run: str | None = None) -> tuple[int, Reply] | None:
+        """Return the latest reply under this key, of any run or of the one given."""
+        rows = self._db.rows(
+            "SELECT id, reply, run, model FROM calls WHERE key = ? AND state = 'answered'"
+            " AND run = coalesce(?, run) ORDER BY sent_at DESC LIMIT 1",
+            key,
+            run,
+        )
+        if not rows:
+            return None
+        [(call, reply, buyer, model)] = rows
+        return call, self._read(reply, Reply, buyer, model)
+
+    def has_replies(self, model: str) -> bool:
+        query = "SELECT 1 FROM calls WHERE model = ? AND state = 'answered' LIMIT 1"
+        return bool(self._db.rows(query, model))
+
+    def begin_call(self, run: str, key: str, model: str, request: Request) -> int:
+        query = (
+            "INSERT INTO calls (run, key, model, state, sent_at, request)"
+            " VALUES (?, ?, ?, 'sent', ?, ?) RETURNING id"
+        )
+        return int(self._db.write(query, run, key, model, time.time(), encode(request))[0][0])
+
+    def claim_call(self, run: str, key: str, model: str, request: Request) -> int | None:
+        """Begin a call, unless its reply is stored, in a batch, or in flight in another run."""
+        query = (
+            "INSERT INTO calls (run, key, model, state, sent_at, request)"
+            " SELECT ?1, ?2, ?3, 'sent', ?4, ?5 WHERE NOT EXISTS (SELECT 1 FROM calls"
+            " WHERE key = ?2 AND (state IN ('answered', 'batched')"
+            " OR state = 'sent' AND run != ?1)) RETURNING id"
+        )
+        rows = self._db.write(query, run, key, model, time.time(), encode(request))
+        return int(rows[0][0]) if rows else None
+
+    def senders(self, key: str) -> list[str]:
+        """Return the runs that have this request in flight, or had when they were killed."""
+        rows = self._db.rows("SELECT run FROM calls WHERE key = ? AND state = 'sent'", key)
+        return [run for (run,) in rows]
+
+    def answer_call(self, call: int, key: str, run: str, reply: Reply) -> bool:
+        """Keep a reply, as paid by the run that received it. Return whether the call is known."""
+        query = (
+            "UPDATE calls SET state = ?, run = ?, receipt = ?, reply = ?"
+            " WHERE id = ? AND key = ? RETURNING id"
+        )
+        state, receipt = "unusable" if reply.fault else "answered", encode(Receipt.of(reply))
+        return bool(self._db.write(query, state, run, receipt, encode(reply), call, key))
+
+    def fail_call(self, call: int, error: ProviderError) -> None:
+        query = "UPDATE calls SET state = ?, error = ?, request = NULL WHERE id = ?"
+        self._db.write(query, "lost" if error.billed else "failed", str(error), call)
+
+    def batch_calls(self, calls: dict[str, int], batch: str) -> bool:
+        """Note the batch of these calls, given by key. Return whether any of them is known."""
+        query = (
+            "UPDATE calls SET state = iif(state IN ('sent', 'in_doubt'), 'batched', state),"
+            " batch = ? WHERE key = ? AND id = ?"
+        )
+        with self._db.transaction() as db:
+            return db.executemany(query, [(batch, *call) for call in calls.items()]).rowcount > 0
+
+    def batch_of(self, key: str) -> str | None:
+        """Return the batch in which this request is waiting, if any."""
+        rows = self._db.rows("SELECT batch FROM calls WHERE key = ? AND state = 'batched'", key)
+        return rows[0][0] if rows else None
+
+    def waiting_batches(self, model: str) -> list[str]:
+        """Return the batches that were submitted in this model's name, and not yet collected."""
+        query = "SELECT DISTINCT batch FROM calls WHERE model = ? AND state = 'batched'"
+        return [batch for (batch,) in self._db.rows(query, model)]
+
+    def batch_entries(self, batch: str) -> dict[str, BatchEntry]:
+        """Return the calls that are waiting in a batch, by key, in the order of submission."""
+        rows = self._db.rows(
+            "SELECT key, id, sent_at, request FROM calls"
+            " WHERE batch = ? AND state = 'batched' ORDER BY id",
+            batch,
+        )
+        return {key: BatchEntry(i, at, self._db.decode(ask, Request)) for key, i, at, ask in rows}
+
+    def save(self, run: str, attempts: Sequence[Attempt], results: Sequence[Result]) -> None:
+        """Keep attempts, in the place of any of the same jobs, and verdicts on these or earlier."""
+        jobs = [(run, *astuple(attempt.job)) for attempt in attempts]
+        with self._db.transaction() as db:
+            db.executemany(f"DELETE FROM attempt_calls WHERE attempt = ({_ROW})", jobs)
+            db.executemany(
+                "INSERT INTO attempts (run, suite, item, model, trial, attempt)"
+                " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET attempt = excluded.attempt",
+                [(run, *astuple(a.job), encode(replace(a, calls=()))) for a in attempts],
+            )
+            db.executemany(
+                f"INSERT INTO attempt_calls VALUES (({_ROW}), ?, ?, ?, ?, ?, ?)",
+                [
+                    (*job, at, call.id, call.model, call.cached, encode(call.reply.cost), call.via)
+                    for job, attempt in zip(jobs, attempts, strict=True)
+                    for at, call in enumerate(attempt.calls)
+                ],
+            )
+            # A test that timed out has a verdict, though its attempt may never have ended.
+            db.executemany(
+                "INSERT OR IGNORE INTO attempts (run, suite, item, model, trial, attempt)"
+                " VALUES (?, ?, ?, ?, ?, ?)",
+                [
+                    (run, *astuple(r.job), encode(Attempt(r.job, Item(r.item), error=r.message)))
+                    for r in results
+                    if r.outcome is Outcome.ERROR
+                ],
+            )
+            db.executemany(
+                f"UPDATE attempts SET result = ? WHERE {_JOB}",
+                [(encode(result), run, *astuple(result.job)) for result in results],
+            )
+
+    def attempt(self, run: str, job: Job) -> Attempt:
+        rows = self._db.rows(
+            "SELECT iif(position, NULL, attempts.attempt),"
+            " call, used.model, cached, cost, via, request, reply FROM attempts"
+            " LEFT JOIN attempt_calls AS used ON used.attempt = attempts.id"
+            f" LEFT JOIN calls ON calls.id = call WHERE attempts.id = ({_ROW}) ORDER BY position",
+            run,
+            *astuple(job),
+        )
+        calls = tuple(self._call(run, *row[1:]) for row in rows if row[1] is not None)
+        return replace(self._read(rows[0][0], Attempt), calls=calls)
+
+    def analysis(self, key: str) -> bytes | None:
+        rows = self._db.rows("SELECT analysis FROM analyses WHERE key = ?", key)
+        try:
+            return bytes(decode(rows[0][0], type=Raw)) if rows else None
+        except (ValueError, TypeError):  # It is damaged, and can be worked out again.
+            return None
+
+    def save_analysis(self, key: str, analysis: bytes) -> None:
+        self._db.write("INSERT OR REPLACE INTO analyses VALUES (?, ?)", key, analysis)
+
+    def results(self, run: str) -> list[Result]:
+        rows = self._db.rows(
+            "SELECT result FROM attempts WHERE run = ? AND result IS NOT NULL"
+            " ORDER BY suite, model, item, trial",
+            run,
+        )
+        return [self._read(result, Result, run) for (result,) in rows]
+
+    def charges(self, run: str) -> Iterator[Charge]:
+        """Yield each reply that the run bought, graded or not, and each that it reused."""
+        bought = (
+            "SELECT model, receipt FROM calls WHERE run = ? AND state IN ('answered', 'unusable')"
+        )
+        for model, receipt in self._db.rows(bought, run):
+            yield Charge(model, False, self._read(receipt, Receipt, run, model))
+        reused = (
+            f"SELECT used.model, receipt, used.cost FROM {_USED} JOIN calls ON calls.id = used.call"
+            " WHERE attempts.run = ? AND used.cached"
+            " AND (calls.run != attempts.run OR calls.model != used.model)"
+            " GROUP BY used.model, used.call"
+        )
+        for model, receipt, cost in self._db.rows(reused, run):
+            unpriced = self._read(receipt, Receipt, run, model)
+            yield Charge(model, True, replace(unpriced, cost=self._db.decode(cost, Cost)))
+
+    def unanswered(self, run: str) -> Counter[tuple[str, str]]:
+        """Count by model and state the calls that brought no reply to this run's requests.
+
+        Earlier runs' tries count too, for they are part of what the replies cost, and so do the
+        calls that those runs left waiting in batches.
+        """
+        rows = self._db.rows(
+            "WITH asked AS (SELECT key, model FROM calls WHERE run = ?1"
+            " OR (state = 'batched' AND run < ?1)"
+            f" UNION SELECT key, used.model FROM {_USED} JOIN calls ON calls.id = used.call"
+            " WHERE attempts.run = ?1)"
+            " SELECT asked.model, state, count(*) FROM asked JOIN calls USING (key)"
+            " WHERE state IN ('lost', 'in_doubt', 'batched')"
+            " OR (state != 'answered' AND run = ?1)"
+            " GROUP BY 1, 2",
+            run,
+        )
+        return Counter({(model, state): number for model, state, number in rows})
+
+    def _call(
+        self,
+        run: str,
+        call: int,
+        model: str,
+        cached: int,
+        cost: bytes,
+        via: str,
+        ask: bytes,
+        reply: bytes,
+    ) -> Call:
+        priced = replace(self._read(reply, Reply, run, model), cost=self._db.decode(cost, Cost))
+        return Call(call, model, self._read(ask, Request), priced, bool(cached), via)
+
+
+class StoredAttempt(NamedTuple):
+    id: int
+    run: str
+    question: tuple[str | None, str]
+    """The item's position and key, which no prompt variant changes."""
+    calls: tuple[int, ...]
+
+
+class Ledger:
+    """Reads a store, and never a trace."""
+
+    def __init__(self, folder: Path) -> None:
+        self._db = Database(folder / FILE_NAME)
+        self._read = RecordReader(self._db)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def entries(self, run: str) -> dict[Job, StoredAttempt]:
+        """Return each attempt that the run made, graded or not."""
+        rows = self._db.rows(
+            "SELECT id, json_extract(text, '$.item.fen'), json_extract(text, '$.item.expected'),"
+            " suite, item, model, trial"
+            " FROM (SELECT *, CAST(attempt AS TEXT) AS text FROM attempts WHERE run = ?)",
+            run,
+        )
+        calls = defaultdict(list)
+        for row, call in self._db.rows(
+            "SELECT id, call FROM attempts JOIN attempt_calls AS used ON used.attempt = id"
+            " WHERE run = ? ORDER BY id, position",
+            run,
+        ):
+            calls[row].append(call)
+        return {
+            Job(*job): StoredAttempt(row, run, (fen, expected or ""), tuple(calls[row]))
+            for row, fen, expected, *job in rows
+        }
+
+    def charges(self, entries: Iterable[StoredAttempt], runs: list[str]) -> Iterator[Charge]:
+        """Yield each reply of these attempts once. It is reused unless these runs bought it.
+
+        The replies that these runs bought and could not use come last.
+        """
+        for model, reused, run, receipt, cost in self._db.rows(
+            f"SELECT used.model, run NOT IN {_EACH.format(2)} OR calls.model != used.model,"
+            " run, receipt, cost FROM attempt_calls AS used JOIN calls ON calls.id = call"
+            f" WHERE attempt IN {_EACH.format(1)} GROUP BY used.model, call",
+            _json(entry.id for entry in entries),
+            _json(runs),
+        ):
+            unpriced = self._read(receipt, Receipt, run, model)
+            yield Charge(model, bool(reused), replace(unpriced, cost=self._db.decode(cost, Cost)))
+        for model, receipt in self._db.rows(
+            "SELECT model, receipt FROM calls"
+            f" WHERE state = 'unusable' AND run IN {_EACH.format(1)}",
+            _json(runs),
+        ):
+            yield Charge(model, False, self._read(receipt, Receipt))
+
+    def unanswered(
+        self, entries: Iterable[StoredAttempt], runs: list[str]
+    ) -> Counter[tuple[str, str]]:
+        """Count by model and state the calls of these runs or attempts that brought no reply."""
+        rows = self._db.rows(
+            "SELECT model, state, count(*) FROM calls WHERE state != 'answered' AND"
+            f" (run IN {_EACH.format(2)} OR state IN ('lost', 'in_doubt')"
+            f" AND key IN (SELECT key FROM calls WHERE id IN {_EACH.format(1)})) GROUP BY 1, 2",
+            _json(call for entry in entries for call in entry.calls),
+            _json(runs),
+        )
+        return Counter({(model, state): number for model, state, number in rows})
+
+
+def _json(values: Iterable[object]) -> str:
+    return encode(list(values)).decode()
+
+
+class WriteQueue:
+    """Safe from any thread."""
+
+    def __init__(self, store: Store, run: str) -> None:
+        self._store, self._run = store, run
+        self._attempts: dict[Job, Attempt] = {}
+        self._results: list[Result] = []
+        self._lock = threading.RLock()
+
+    def add_attempt(self, attempt: Attempt) -> None:
+        with self._lock:
+            self._attempts[attempt.job] = attempt
+            if len(self._attempts) >= MOST_QUEUED:
+                self.flush()
+
+    def add_result(self, result: Result) -> None:
+        with self._lock:
+            self._results.append(result)
+
+    def attempt(self, job: Job) -> Attempt:
+        return self._attempts.get(job) or self._store.attempt(self._run, job)
+
+    def amend(self, job: Job, data: dict[str, Any]) -> None:
+        self.add_attempt(replace(self.attempt(job), data=data))
+
+    def flush(self) -> None:
+        with self._lock:
+            if self._attempts or self._results:
+                self._store.save(self._run, list(self._attempts.values()), self._results)
+                self._attempts, self._results = {}, []

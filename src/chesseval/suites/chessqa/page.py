@@ -1,0 +1,17 @@
+"""Show a ChessQA question with what the audit finds amiss in it."""
+
+from chesseval.core.attempt import Attempt
+from chesseval.site.pages import ItemView
+from chesseval.site.presenter import Presenter
+from chesseval.suites.chessqa import audit
+
+
+class ChessQAPresenter(Presenter):
+    def question(self, attempt: Attempt) -> ItemView:
+        question, item = super().question(attempt), attempt.item
+        for kind, reason in audit.findings(item):
+            faulty = isinstance(kind, audit.KeyFault)
+            question.findings.append(("Fault in the key" if faulty else "Audit flag", reason))
+            if faulty:
+                question.audited_key = " or ".join(audit.right_answers(item))
+        return question

@@ -1,0 +1,131 @@
+"""Show a retrograde problem: the model's game beside the diagram, and the judge's marks."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import product
+from typing import Any
+
+import chess
+from msgspec.structs import replace
+
+from chesseval.board.moves import parse_move
+from chesseval.core.attempt import Attempt, Verdict
+from chesseval.core.text import count
+from chesseval.retro.engine.unmoves import retract
+from chesseval.retro.grading.expected import EndingKey
+from chesseval.site import shapes
+from chesseval.site.pages import (
+    AttemptView,
+    BoardView,
+    BrokenMove,
+    ItemView,
+    ShownMove,
+    ShownText,
+    played,
+    whole,
+)
+from chesseval.site.presenter import Presenter, add_turns, facts, prompts
+from chesseval.site.privacy import public
+from chesseval.suites.retro.answers import submission
+from chesseval.suites.retro.items import CLAIM
+from chesseval.suites.retro.problems import Problem
+from chesseval.traces.check.findings import AttemptCheck
+
+MOST_KEYS = 8
+
+_EVENT = re.compile(r"([a-h][1-8])[-x][KQRBNP]?([a-h][1-8])")
+
+
+class RetroPresenter(Presenter):
+    def question(self, attempt: Attempt) -> ItemView:
+        item, problem = attempt.item, Problem.of(attempt.item.data)
+        question = ItemView(list(prompts(attempt)), item.expected, problem.placement)
+        question.asks = _asks(problem, item.data.get(CLAIM))
+        question.target = problem.contract == "game"
+        question.shapes = [] if question.target else _arrows(item.expected)
+        question.views = dict(_keys(problem))
+        question.credit = ", ".join(filter(None, (problem.composer, problem.source))) or None
+        return question
+
+    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
+        reading, verdict = AttemptView(facts=list(facts(attempt))), attempt.verdict
+        add_turns(reading, attempt, checks)
+        if not verdict or not (data := verdict.data):
+            return reading
+        if data.get("reply_form") == "json":
+            solution = whole(submission(attempt.text).text)
+            reading.texts.insert(
+                -1, ShownText("Solution", solution, remark="from the reply's JSON")
+            )
+        if data.get("contract") != "game":
+            reading.shapes = _arrows(verdict.answer or "")
+        elif data.get("read"):
+            reading.views, reading.opens = {"game": _game(verdict)}, "game"
+        reading.facts += [("check marks", note) for note in data.get("check_marks", [])]
+        reading.proof = _proof(data) if data.get("contract") != "game" else None
+        return reading
+
+
+def _asks(problem: Problem, claim: list[str] | None) -> str:
+    if claim:
+        return f"Is this forced? {'; '.join(claim)}"
+    if problem.contract == "game":
+        return f"Reach this diagram from the start, in {count(problem.plies or 0, 'ply')}."
+    return "Which moves can have led to this diagram?"
+
+
+def _arrows(events: str) -> list[shapes.Shape]:
+    found = list(dict.fromkeys(_EVENT.findall(events)))[: shapes.MOST_SHAPES]
+    return [{"from": origin, "to": target} for origin, target in found]
+
+
+def _keys(problem: Problem) -> Iterator[tuple[str, BoardView]]:
+    for number, answer in enumerate(problem.answers[:MOST_KEYS], 1):
+        title = f"Key {number}" if len(problem.answers) > 1 else "EndingKey"
+        with suppress(ValueError):  # The key's text is shown all the same.
+            line = _solution(answer) if problem.contract == "game" else _ending(answer, problem)
+            yield f"key{number}", replace(line, title=title)
+
+
+def _solution(answer: str) -> BoardView:
+    board = chess.Board()
+    ucis = (parse_move(word, board).uci() for word in answer.split())  # Each read in its turn.
+    return BoardView("", "One game that solves it.", chess.STARTING_FEN, played(board, ucis))
+
+
+def _ending(answer: str, problem: Problem) -> BoardView:
+    key = EndingKey.read(answer, problem.placement)
+    start, board = retract(key.after[0], key.events[0]), chess.Board(None)
+    for kind, side in product(chess.PIECE_TYPES, chess.COLORS):
+        for square in chess.SquareSet(start.men(kind, side)):
+            board.set_piece_at(square, chess.Piece(kind, side))
+    board.turn = key.after[0].mover
+    moves = [
+        ShownMove(event.move.uci(), word)
+        for event, word in zip(key.events, key.spelled, strict=True)
+    ]
+    return BoardView("", "The key's last moves, which end in the diagram.", board.fen(), moves)
+
+
+def _game(verdict: Verdict) -> BoardView:
+    data, board = verdict.data, chess.Board()
+    moves = played(board, data["played"])
+    line = BoardView("Game", "The model's game.", chess.STARTING_FEN, moves, first=len(moves))
+    if (ply := data["breaks_at"]) and ply <= len(data["read"]):
+        written = data["read"][ply - 1]
+        reason = data["why"].removeprefix(f"ply {ply}, {written}: ")
+        line.broken = BrokenMove(written, f"{reason} (ply {ply})", shapes.attempted(written))
+        line.first += 1
+    elif moves and len(moves) == len(data["read"]):
+        rings = moves[-1].shapes = shapes.differences(board, chess.BaseBoard(data["placement"]))
+        ending = "Rings mark where it differs from the diagram." if rings else "It is the diagram."
+        moves[-1].remark = f"The position after {count(len(moves), 'ply')}. {ending}"
+    return line
+
+
+def _proof(data: dict[str, Any]) -> dict[str, Any] | None:
+    if "proof" not in data:
+        return None
+    said = {name: data[name] and public(data[name]) for name in ("judge", "null_reason")}
+    return said | {name: data[name] for name in ("proof", "reward", "rubric", "rubric_origin")}

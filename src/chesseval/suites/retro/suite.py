@@ -1,0 +1,201 @@
+"""The two suites, which share the protocol of RetroChessBench and differ in their tasks."""
+
+import asyncio
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import PurePath
+from typing import Any
+
+import msgspec
+
+from chesseval.board.drawing import png
+from chesseval.core.attempt import Attempt, Item, Result, Verdict
+from chesseval.core.errors import DataUnavailable
+from chesseval.core.messages import Image, Stop
+from chesseval.core.settings import Settings
+from chesseval.core.suite import Model, Section, Suite, request_for
+from chesseval.judge import FallbackSender
+from chesseval.retro.certificates.tasks import Certificate, load_certificates, load_tasks
+from chesseval.suites.retro.answers import submission
+from chesseval.suites.retro.items import UNAVAILABLE, TaskKind, claim_items, task_item, task_of
+from chesseval.suites.retro.judge import consult
+from chesseval.suites.retro.loading import Loaded, read_problems
+from chesseval.suites.retro.problems import Problem, inventory
+from chesseval.suites.retro.prompts import SCHEMA
+from chesseval.suites.retro.rubrics import rubric_for
+from chesseval.suites.retro.sections import sections
+from chesseval.suites.retro.verdicts import verdict_on
+
+_WITH_CODE = {"no-tools": [False], "code": [True], "both": [False, True]}
+
+
+class Retro(Suite):
+    takes_tasks = True
+    takes_judge = True
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._judge = None if settings.diagnostic else settings.judge
+        self.several_calls = bool(self._judge)
+        self._courier = FallbackSender(0) if settings.batch else FallbackSender()
+        self._certificates: dict[str, Certificate] = {}
+
+    @abstractmethod
+    def problems(self) -> list[Problem]: ...
+
+    @abstractmethod
+    def caveats(self, results: list[Result]) -> Iterator[str]: ...
+
+    def certificates(self) -> dict[str, Certificate]:
+        return self._loaded.certificates()
+
+    @property
+    def variant(self) -> dict[str, Any]:
+        # Names without folders or addresses, so that runs on two machines are alike.
+        optional = {
+            "diagnostic": self.settings.diagnostic,
+            "judge": self._judge and PurePath(self._judge.partition(",")[0].strip()).name,
+            "tasks": ", ".join(path.name for path in self.settings.tasks),
+        }
+        return {"condition": self.settings.condition} | {k: v for k, v in optional.items() if v}
+
+    @property
+    def needs(self) -> frozenset[str]:
+        # Text can stand in for a picture, but an attempt without code is another condition.
+        return frozenset({"hosted_code"} if True in _WITH_CODE[self.settings.condition] else ())
+
+    @property
+    def other_models(self) -> list[str]:
+        if not self._judge:
+            return []
+        return [_renamed(self._judge) if self._judge in self.settings.model else self._judge]
+
+    def items(self) -> list[Item]:
+        problems, items = self.problems(), list[Item]()
+        if self._judge:  # A bad certificate is found before any call.
+            self._certificates = self.certificates()
+        families: dict[str, str] = {}
+        for problem in problems:
+            own = problem.family or problem.id
+            shared = families.setdefault(problem.placement or problem.id, own)
+            for code in _WITH_CODE[self.settings.condition]:
+                if self.settings.diagnostic:
+                    items += claim_items(problem, problem.family or shared, code=code)
+                else:
+                    items.append(task_item(problem, problem.family or shared, code=code))
+        return items
+
+    async def attempt(self, item: Item, model: Model) -> dict[str, Any] | None:
+        problem = Problem.of(item.data)
+        request = request_for(
+            item,
+            model,
+            images=(Image(await asyncio.to_thread(png, problem.placement)),),
+            schema=SCHEMA,
+            hosted_code=TaskKind.of(item.task_type).code,
+            max_tokens=_cap(model),
+        )
+        reply = await self._courier.ask(model, request)
+        if not self._judge:
+            return None
+        judge, text = self._judge_of(model), submission(reply.text).text
+        cut_short = reply.stop in (Stop.TRUNCATED, Stop.REFUSED)
+        if problem.contract == "game" or cut_short or not text.strip():
+            return {"judge": judge.spec.name}
+        rubric = await asyncio.to_thread(rubric_for, problem, self._certificates.get(problem.id))
+        consultation = await consult(judge, self._courier, problem, rubric, text)
+        return dict(msgspec.to_builtins(consultation))
+
+    def grade(self, attempt: Attempt) -> Verdict:
+        return verdict_on(attempt)
+
+    def sections(self, results: list[Result]) -> list[Section]:
+        return sections(results, list(self.caveats(results)))
+
+    @cached_property
+    def _loaded(self) -> Loaded:
+        return read_problems(self.settings.tasks)
+
+    def _judge_of(self, model: Model) -> Model:
+        judge = model.other(self.other_models[0])
+        # Calls are told apart by name, so a model that judges itself needs a second one.
+        same = judge.spec.name == model.spec.name
+        return (
+            model.other(_renamed(self.other_models[0], f"{model.spec.name}-judge"))
+            if same
+            else judge
+        )
+
+
+class RetroChessBench(Retro):
+    def problems(self) -> list[Problem]:
+        return list((inventory() | self._loaded.problems).values())
+
+    def items(self) -> list[Item]:
+        # Another suite of this run may read such a file, so it is no error.
+        unused = [
+            Item(f"+file{number}", task_type=UNAVAILABLE, skip=f"{path} has no retrograde rows")
+            for number, path in enumerate(self._loaded.unused, 1)
+        ]
+        return super().items() + unused
+
+    def caveats(self, results: list[Result]) -> Iterator[str]:
+        ours = [result for result in results if not TaskKind.of(result.task_type).own]
+        if ours:
+            tasks, families = {task_of(r.item) for r in ours}, {r.group for r in ours}
+            yield (
+                f"This is {len(tasks)} of RetroChessBench's {len(inventory())} tasks, "
+                f"{len(families)} of them independent. They were chosen from the failures of one "
+                "model, GPT 6 Astra High, so the figures describe the set, not a model's skill or "
+                "the worth of tools. The prompts are not the paper's, so neither are they "
+                "comparable with its figures."
+            )
+        if supplied := sorted({task_of(r.item) for r in ours if r.data.get("supplied")}):
+            yield f"The diagrams of {', '.join(supplied)} are yours, and may not be the composers'."
+        if len(ours) < len(results):
+            yield 'Rows marked "own" come from --chess-tasks, and are no part of the benchmark.'
+
+
+class RetroGen(Retro):
+    def problems(self) -> list[Problem]:
+        if not self.settings.tasks:
+            return [_generated(Problem(**vars(task))) for task in load_tasks()]
+        problems = [_generated(p) for p in self._loaded.problems.values() if p.tier]
+        if not problems:
+            raise DataUnavailable(
+                "--chess-tasks names no output of `chesseval retro generate`; "
+                "retrochessbench runs published problems"
+            )
+        return problems
+
+    def certificates(self) -> dict[str, Certificate]:
+        return super().certificates() if self.settings.tasks else load_certificates()
+
+    def caveats(self, results: list[Result]) -> Iterator[str]:
+        yield (
+            "The tasks are generated, and kept only where a program can certify them, so they are "
+            "no sample of composed problems. Tiers rest on length and theme, not on any scores. "
+            "Intervals count the long endings with en passant as one task, for they are alike."
+        )
+
+
+def _generated(problem: Problem) -> Problem:
+    """Long endings with en passant rest on one device, so together they are one observation."""
+    alike = problem.contract == "suffix" and problem.plies > 2 and "ep" in problem.answers[0]
+    return replace(problem, own=False, family="long-en-passant" if alike else problem.family)
+
+
+def _cap(model: Model) -> int | None:
+    """The protocol has no cap. But then a local model would fill its whole context, and a
+    completions endpoint would stop after its default of 16 tokens.
+    """
+    spec = model.spec
+    needs_one = spec.provider == "hf" or spec.extra.get("api") == "completions"
+    return spec.usual_cap if needs_one else None
+
+
+def _renamed(spec: str, name: str = "judge") -> str:
+    return re.sub(r",\s*name\s*=[^,]*", "", spec).rstrip(", ") + f",name={name}"

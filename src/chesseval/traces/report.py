@@ -1,0 +1,204 @@
+"""Check the reasoning of stored attempts, and count what is found. Fidelity tiers never mix."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from chesseval.core.attempt import Attempt, Job, Outcome, Result, Verdict
+from chesseval.core.errors import StoreError
+from chesseval.core.messages import Fidelity, Form, digest
+from chesseval.report.series import Series, SeriesRow
+from chesseval.store.store import Store
+from chesseval.traces.check.attempts import MISSES, RULED, check_turns
+from chesseval.traces.check.findings import AttemptCheck, JudgedMistakes, Mistake
+from chesseval.traces.judge import JUDGED, Judgements, JudgeRun, case_of
+from chesseval.traces.labels import Agreement, agreement
+from chesseval.traces.tally import Share, Tallier, TraceTally, share
+
+FORMAT = 1
+
+
+class Flagged(Struct):
+    """A right answer that rests on an illegal line."""
+
+    item: str
+    trial: int
+    reason: str
+
+
+class Taxonomy(Struct):
+    misses: int
+    by_rule: dict[Mistake, int]
+    judged: int
+    by_judge: dict[Mistake, int]
+    misquoted: int
+    unexplained: int
+    """Misses with no label from either."""
+
+
+class Tier(Struct):
+    fidelity: Fidelity
+    tally: TraceTally
+    resting_on_illegal_lines: Share
+    """Of the right answers that are one move."""
+    flagged: list[Flagged]
+    taxonomy: Taxonomy
+
+
+class ModelTraces(Struct):
+    model: str
+    suite: str
+    runs: list[str]
+    attempts: int
+    unchecked: int
+    """Attempts with no reply, no reasoning or no position."""
+    tiers: list[Tier]
+
+
+class ExpertAgreement(Struct):
+    labelled: int
+    compared: int
+    """The labelled attempts that are misses, and whose reasoning was checked."""
+    classes: list[Agreement]
+
+
+class TracesReport(Struct):
+    format: int
+    models: list[ModelTraces]
+    judge: str | None
+    judge_run: JudgeRun | None
+    expert: ExpertAgreement | None
+
+
+@dataclass
+class WrongAnswer:
+    job: Job
+    case: str
+    load: Callable[[], Attempt]
+    by_rule: frozenset[Mistake]
+
+
+@dataclass
+class _TierCounts:
+    tallier: Tallier = field(default_factory=Tallier)
+    right: list[tuple[str, bool]] = field(default_factory=list)
+    flagged: list[Flagged] = field(default_factory=list)
+    misses: list[WrongAnswer] = field(default_factory=list)
+
+
+class CheckedAttempt(NamedTuple):
+    attempt: Attempt
+    """With the verdict that was stored, so that all that is said of it agrees with the counts."""
+    checks: list[AttemptCheck | None]
+    """One for each of the model's turns."""
+
+
+class TraceCounter:
+    """One model's traces on one suite, checked once and counted with any judge's labels."""
+
+    def __init__(self, store: Store, series: Series, name: str) -> None:
+        self._store, self._series, self._name = store, series, name
+        self._piles: dict[Fidelity, _TierCounts] = {}
+        self._unchecked = 0
+
+    @property
+    def misses(self) -> list[WrongAnswer]:
+        return [miss for pile in self._piles.values() for miss in pile.misses]
+
+    def check_all(self) -> Self:
+        for row in self._series.rows.values():
+            self.check(row)
+        return self
+
+    def check(self, row: SeriesRow) -> CheckedAttempt:
+        """Read one of the series' attempts, check it and count it."""
+        result = row.result
+        load = partial(self._store.attempt, row.entry.run, result.job)
+        # A right move that the paper's scoring refuses for its spelling is no mistake of chess.
+        outcome = result.audited or result.outcome
+        verdict = Verdict(outcome, result.answer, result.expected, data=result.data)
+        attempt = replace(load(), verdict=verdict)
+        checks = check_turns(attempt, self._recall)
+        self._unchecked += not any(checks)
+        for check in filter(None, checks):
+            pile = self._piles.setdefault(check.fidelity, _TierCounts())
+            pile.tallier.add(check.trace, result.group)
+            if len(checks) > 1:  # No one turn of a game answers for its outcome.
+                continue
+            if outcome is Outcome.CORRECT and attempt.item.form is Form.MOVE:
+                pile.right.append((result.group, check.rests_on is not None))
+                pile.flagged += _flagged(result, check, attempt)
+            elif outcome in MISSES:
+                by_rule = frozenset(label.mistake for label in check.labels)
+                pile.misses.append(WrongAnswer(result.job, case_of(attempt), load, by_rule))
+        return CheckedAttempt(attempt, checks)
+
+    def counted(self, judgements: Judgements) -> ModelTraces:
+        series = self._series
+        tiers = [_tier(f, self._piles[f], judgements) for f in Fidelity if f in self._piles]
+        attempts = len(series.rows)
+        return ModelTraces(self._name, series.suite, series.runs, attempts, self._unchecked, tiers)
+
+    def _recall(self, key: object, work: Callable[[], Any]) -> Any:
+        if (found := self._store.analysis(name := digest(key))) is None:
+            found = msgspec.json.encode(work())
+            with suppress(StoreError):  # A folder that cannot be written can still be shown.
+                self._store.save_analysis(name, found)
+        return msgspec.json.decode(found)
+
+
+def compare(
+    misses: list[WrongAnswer], judgements: Judgements, expert: Mapping[Job, frozenset[Mistake]]
+) -> ExpertAgreement:
+    """A class that needs a judge is compared only where a judge has spoken."""
+    labelled = [miss for miss in misses if miss.job in expert]
+    classes = []
+    for mistake in Mistake:
+        pairs = [
+            (mistake in miss.by_rule | _classes(judgement), mistake in expert[miss.job])
+            for miss in labelled
+            if (judgement := judgements.by_case.get(miss.case)) or mistake not in JUDGED
+        ]
+        classes += [agreement(mistake, pairs)] if pairs else []
+    return ExpertAgreement(len(expert), len(labelled), classes)
+
+
+def _flagged(result: Result, check: AttemptCheck, attempt: Attempt) -> Iterator[Flagged]:
+    if check.rests_on is not None and (
+        broken := (line := check.trace.lines[check.rests_on]).broken
+    ):
+        step, text = line.steps[broken.step], getattr(attempt.reply, check.source)
+        reason = f"{text[step.start : step.end]} at ply {broken.ply}: {broken.reason}"
+        yield Flagged(result.item, result.trial, reason)
+
+
+def _classes(judgement: JudgedMistakes | None) -> frozenset[Mistake]:
+    return frozenset(label.mistake for label in judgement.labels) if judgement else frozenset()
+
+
+def _tier(fidelity: Fidelity, pile: _TierCounts, judgements: Judgements) -> Tier:
+    taxonomy = _taxonomy(pile.misses, judgements)
+    return Tier(fidelity, pile.tallier.total(), share([*pile.right]), pile.flagged, taxonomy)
+
+
+def _taxonomy(misses: list[WrongAnswer], judgements: Judgements) -> Taxonomy:
+    verdicts = [judgements.by_case.get(miss.case) for miss in misses]
+    judged = list(filter(None, verdicts))
+    by_rule = Counter(mistake for miss in misses for mistake in miss.by_rule)
+    by_judge = Counter(mistake for judgement in judged for mistake in _classes(judgement))
+    explained = (m.by_rule | _classes(j) for m, j in zip(misses, verdicts, strict=True))
+    return Taxonomy(
+        misses=len(misses),
+        by_rule={mistake: by_rule[mistake] for mistake in Mistake if mistake in RULED},
+        judged=len(judged),
+        by_judge={mistake: by_judge[mistake] for mistake in JUDGED if judged},
+        misquoted=sum(judgement.misquoted for judgement in judged),
+        unexplained=sum(not classes for classes in explained),
+    )

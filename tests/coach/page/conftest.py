@@ -1,0 +1,30 @@
+from contextlib import ExitStack
+
+import pytest
+
+from chesseval import Session
+from chesseval.coach.page.models import line_up
+from chesseval.coach.page.server import PageServer
+from chesseval.coach.page.session import CoachSession
+from tests.coach.page.client import Client
+from tests.site.conftest import browser  # noqa: F401
+
+
+@pytest.fixture
+def priced(server):
+    """A model whose every reply, of 100 tokens in and 20 out, costs $0.002."""
+    return server.spec("compat", "price_in=10", "price_out=50", "retries=0")
+
+
+@pytest.fixture
+def serve(tmp_path, server, priced):
+    """Serve the real coach, around the loopback model, in this process."""
+    with ExitStack() as stack:
+
+        def serve(model=f"{priced},engine=off,library=off", opponents=("random",), budget=None):
+            session = stack.enter_context(Session(tmp_path / "calls", budget=budget))
+            sitting = CoachSession(session, line_up(session, model, opponents), budget)
+            return Client(stack.enter_context(PageServer(sitting)).url)
+
+        yield serve
+        server.gate.set()
