@@ -14,8 +14,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Request
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from tests.runner.faults.server import FaultyServer, Spoilt, sse
 

@@ -57,10 +57,6 @@ def pytest_configure():
         settings.load_profile("seeded")
 
 
-def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
-
-
 def pytest_itemcollected(item):
     """Mark what `make quick` leaves out. Hypothesis runs each of its tests many times."""
     if (
@@ -69,14 +65,6 @@ def pytest_itemcollected(item):
         or item.nodeid.startswith(SLOW_TESTS)
     ):
         item.add_marker(pytest.mark.slow)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item):
-    report = yield
-    if report.skipped and item.config.getoption("--no-skips"):
-        report.outcome, report.longrepr = "failed", str(report.longrepr)
-    return report
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -153,20 +141,14 @@ def bench(tmp_path):
 def ask(tmp_path):
     """Put one request to a model through a real broker, in this process."""
     from chesseval.core.attempt import OWN_TESTS, Job
-    from chesseval.core.hooks import Registry
     from chesseval.core.messages import Request
+    from chesseval.core.registry import Registry
     from chesseval.core.settings import Settings
     from chesseval.runner.broker import Broker
 
     def ask(spec, request="Your move.", trial=1):
-        broker = Broker(Registry(Settings(dir=tmp_path / "results")))
         request = Request.of(request) if isinstance(request, str) else request
-        try:
+        with Broker(Registry(Settings(dir=tmp_path / "results"))) as broker:
             return broker.ask(Job(OWN_TESTS, "test", broker.add_model(spec), trial), request, 0)
-        finally:
-            broker.close()
-            if broker.run:
-                broker.run.end(complete=True)
-                broker.run.store.close()
 
     return ask

@@ -7,6 +7,10 @@ pytest imports this package in every run, so the public names in ``api`` load on
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+# A plugin's hooks are imported in every pytest run too, and need no more than these.
+from chesseval.core.plugins import hookimpl as hookimpl
+from chesseval.core.settings import Option as Option
+
 if TYPE_CHECKING:
     from chesseval.api import *  # noqa: F403
 else:

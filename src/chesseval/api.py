@@ -2,7 +2,8 @@
 
 from chesseval.board.moves import AmbiguousMoveError, IllegalMoveError, UnreadableMoveError
 from chesseval.core.assertions import assert_correct, assert_exact, assert_set
-from chesseval.core.attempt import Attempt, Item, Outcome, Result, Verdict
+from chesseval.core.attempt import Attempt, Item, Outcome, Result, Score, Verdict
+from chesseval.core.datasets import DataSet
 from chesseval.core.errors import (
     ChessevalError,
     DataUnavailable,
@@ -10,7 +11,6 @@ from chesseval.core.errors import (
     ProviderError,
     UsageError,
 )
-from chesseval.core.hooks import hookimpl
 from chesseval.core.messages import (
     Form,
     Hint,
@@ -23,11 +23,13 @@ from chesseval.core.messages import (
     ToolCall,
     Usage,
 )
+from chesseval.core.plugins import hookimpl
 from chesseval.core.provider import Agent, Heartbeat, Provider
-from chesseval.core.settings import Settings
+from chesseval.core.settings import Option, Settings
 from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Model, Recall, Section, Suite
 from chesseval.reading.replies import read_move
+from chesseval.report.series import Series
 from chesseval.retro.grading.grades import assert_event_set, assert_events, assert_replay
 from chesseval.runner.session import Session
 from chesseval.suites.retro.answers import retro_tasks, terminal_reward
@@ -37,6 +39,7 @@ __all__ = [
     "AmbiguousMoveError",
     "Attempt",
     "ChessevalError",
+    "DataSet",
     "DataUnavailable",
     "Failure",
     "Form",
@@ -48,6 +51,7 @@ __all__ = [
     "Message",
     "Model",
     "ModelSpec",
+    "Option",
     "Outcome",
     "Provider",
     "ProviderError",
@@ -55,7 +59,9 @@ __all__ = [
     "Reply",
     "Request",
     "Result",
+    "Score",
     "Section",
+    "Series",
     "Session",
     "Settings",
     "Stop",

@@ -17,7 +17,6 @@ from msgspec import Struct
 from platformdirs import user_cache_path
 from syrupy.data import Snapshot, SnapshotCollection
 from syrupy.extensions.amber import AmberDataSerializer
-from syrupy.extensions.amber.serializer import MalformedAmberFile
 
 from chesseval.core.attempt import Outcome, Result
 from chesseval.core.errors import UsageError
@@ -37,11 +36,13 @@ UPDATE = "--snapshot-update records it"
 
 
 class Serializer(AmberDataSerializer):
+    """syrupy's file format, under a version of our own."""
+
     VERSION = "chesseval-1"
 
 
 class Setup(Struct, frozen=True):
-    """What, beside the item itself, must be alike for two outcomes to be compared."""
+    """What must be alike, beside the item itself, for two outcomes to be compared."""
 
     scoring: str
     variant: dict[str, Any]
@@ -55,6 +56,8 @@ class Setup(Struct, frozen=True):
 
 
 class BaselineEntry(Struct, frozen=True):
+    """The recorded outcome of one attempt."""
+
     outcome: Outcome
     answer: str | None
     item: str
@@ -76,6 +79,8 @@ def _file_name(name: str) -> str:
 
 
 class Baseline:
+    """One model's recorded outcomes on one suite, read from their file."""
+
     def __init__(self, folder: Path, model: str, suite: str) -> None:
         self.path = folder / _file_name(model) / f"{_file_name(suite)}.ambr"
         self.entries: dict[str, BaselineEntry] = {}
@@ -115,7 +120,7 @@ class Baseline:
             raise UsageError(f"{self.path}:1: expected {header!r}")
         try:
             collection = Serializer.read_file(str(self.path))
-        except (UnicodeError, MalformedAmberFile) as error:
+        except Exception as error:  # syrupy's error for a malformed file is not public.
             raise UsageError(f"{self.path}: cannot read the baseline: {error}") from None
         if text.count("\n# name: ") != len(collection):  # syrupy would drop it, and say nothing.
             raise UsageError(f"{self.path}: an entry is cut short or repeated, as after a conflict")
@@ -135,12 +140,16 @@ def _snapshot(name: str, value: Struct) -> Snapshot:
 
 
 class GateCheck(NamedTuple):
+    """Whether one model passes the gate on one suite, and why."""
+
     passed: bool
     headline: str
     details: list[str]
 
 
 class OutcomeChange(NamedTuple):
+    """One attempt's outcome in the baseline and in this run."""
+
     before: BaselineEntry
     now: Result
 

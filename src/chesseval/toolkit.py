@@ -7,16 +7,38 @@ from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.moves import looks_like_move, parse_move
 from chesseval.board.pgn import BadGame, read_records
 from chesseval.board.referee import game_outcome, position_command
+from chesseval.cli.stored import add_selection, print_json, selected_series
 from chesseval.core.answers import final_answer, json_object, split_thinking
 from chesseval.core.arguments import number, whole_number
 from chesseval.core.attempt import unfinished
 from chesseval.core.files import atomic_write, read_json_lines, read_lines
-from chesseval.core.suite import request_for
-from chesseval.core.text import count, dollars, one_line
+from chesseval.core.spec import named
+from chesseval.core.suite import file_names, request_for
+from chesseval.core.text import count, dollars, one_line, well_formed
 from chesseval.embeddings import Embedder
-from chesseval.judge import FallbackSender
+from chesseval.judge import (
+    JUDGE_FAILURES,
+    FallbackSender,
+    Unusable,
+    consult,
+    is_quoted,
+    judge_name,
+    judge_request,
+    object_schema,
+    read_judgement,
+)
 from chesseval.reading.positions import read_positions
 from chesseval.site.assets import board_assets
+from chesseval.site.pages import (
+    AttemptView,
+    BoardView,
+    BrokenMove,
+    ItemView,
+    ShownMove,
+    ShownText,
+    shown_moves,
+)
+from chesseval.site.presenter import Presenter
 from chesseval.stats.intervals import out_of, rate
 from chesseval.traces.check.text import check_trace
 
@@ -33,44 +55,66 @@ rate_with_interval = rate
 
 __all__ = [
     "FEN_PATTERN",
+    "JUDGE_FAILURES",
+    "AttemptView",
     "BadGame",
+    "BoardView",
+    "BrokenMove",
     "Courier",
     "Embedder",
     "Engine",
     "FallbackSender",
+    "ItemView",
+    "Presenter",
     "Review",
+    "ShownMove",
+    "ShownText",
+    "Unusable",
+    "add_selection",
     "atomic_write",
     "board_assets",
     "check_trace",
+    "consult",
     "count",
     "count_with_noun",
     "dollars",
+    "file_names",
     "final_answer",
     "find_stockfish",
     "game_outcome",
+    "is_quoted",
     "json_object",
+    "judge_name",
+    "judge_request",
     "looks_like_move",
+    "named",
     "number",
     "number_argument",
+    "object_schema",
     "one_line",
     "out_of",
     "outcome",
     "parse_move",
     "position_command",
     "present",
+    "print_json",
     "question",
     "rate",
     "rate_with_interval",
     "read_json_lines",
+    "read_judgement",
     "read_lines",
     "read_positions",
     "read_records",
     "replacing",
     "request_for",
     "review_request",
+    "selected_series",
     "show_position",
+    "shown_moves",
     "split_thinking",
     "unfinished",
+    "well_formed",
     "whole_number",
     "whole_number_argument",
 ]

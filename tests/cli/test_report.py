@@ -6,7 +6,7 @@ from tests.report.command import command, question
 from tests.support.wire import Say
 
 
-def test_trials_give_pass_at_k_and_do_not_narrow_the_interval(bench, server):
+def test_trials_give_pass_at_k_and_do_not_narrow_the_interval(monkeypatch, bench, server):
     asked = Counter()
 
     def respond(request):
@@ -25,6 +25,7 @@ def test_trials_give_pass_at_k_and_do_not_narrow_the_interval(bench, server):
     assert score["trials"]["pass_at"]["2"]["value"] == pytest.approx(2 / 3)
     assert score["categories"]["Mates"]["rate"] is None
 
+    monkeypatch.chdir(bench.folder)  # Where the suite's conftest is.
     results, run = bench.folder / "results", bench.summary()["run"]["id"]
     for selector in (run, run[:11], run[-6:]):
         assert command(results, "report", selector, "--json").json["scores"] == [score]

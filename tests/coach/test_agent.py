@@ -14,7 +14,7 @@ from chesseval.coach.loop import MOST_ROUNDS
 from chesseval.coach.notes import Notes, Route
 from chesseval.coach.position import find_position
 from chesseval.coach.supervisor import by_words
-from chesseval.core.hooks import Registry
+from chesseval.core.registry import Registry
 from chesseval.core.suite import request_for
 from tests.support.wire import Say
 

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 
-from tests.docs import forks
+from tests.docs import shell
 from tests.docs.pages import Command, commands
 
 NOT_RUN = {
@@ -25,7 +25,7 @@ NARROWED = {
 
 DEFAULTS = """\
 [pytest]
-addopts = -p no:hypothesispytest -W ignore::pytest.PytestAssertRewriteWarning
+addopts = -p no:hypothesispytest
 chess_sample = 1
 chess_games = 1
 chess_max_plies = 4
@@ -70,7 +70,7 @@ class Reader:
                 words += shlex.split(more.format(url=self.server.url))
         parse_only = any(re.search(pattern, str(command)) for pattern in NOT_RUN)
         self.log.write_text("")
-        code = forks.run(
+        code = shell.run(
             words, self.folder, self.env, self.log, parse_only=parse_only, names=self.names
         )
         out = self.log.read_text("utf-8")

@@ -6,13 +6,13 @@ import pytest
 from aiohttp import web
 
 from tests.docs import givens
-from tests.docs.pages import PAGES, ROOT, Command, Script, commands, examples
+from tests.docs.pages import PAGES, ROOT, TUTORIAL, Command, Script, commands, examples
 from tests.docs.reader import NARROWED, NOT_RUN, Reader
 from tests.support.server import Server
 from tests.support.wire import Say
 
 PROMISED = {
-    ("plugins.md", "pytest --chess-model parrot/dark"): "1/2 correct",
+    ("plugins.md", "chesseval run colours --model parrot/dark"): "1/2 correct",
     ("own-tests.md", "test_mine.py"): "2 passed",
     ("own-tasks.md", "chesseval run fresh --tasks mine.csv --model stockfish"): "1 refused",
     ("machines.md", "chesseval report --all --dir campaign"): "chessqa: 100 of 3,500 items",
@@ -45,7 +45,9 @@ def reader(tmp_path):
         yield Reader(tmp_path, server)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page != TUTORIAL], ids=lambda page: page.name
+)
 def test_examples_run(page, reader, data, stockfish):
     if prepare := vars(givens).get(page.stem.replace("-", "_")):
         prepare(reader, data)

@@ -7,7 +7,8 @@ import pytest
 
 import chesseval
 from chesseval import cli, toolkit
-from chesseval.plugin.options import OPTIONS, flag
+from chesseval.core.plugins import Plugins
+from chesseval.core.settings import RUN_OPTIONS, flag_of
 from tests.docs.pages import PAGES, ROOT, blocks
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -43,8 +44,10 @@ def test_examples_import_only_public_names(page):
 
 def test_every_option_is_documented():
     text = "".join(page.read_text("utf-8") for page in PAGES)
-    flags = set(map(flag, OPTIONS))
-    assert set(re.findall(r"--chess-[a-z-]+[a-z]", text)) <= flags
+    flags = set(map(flag_of, RUN_OPTIONS | Plugins().options))
+    assert set(re.findall(r"--chess-[a-z-]+[a-z]", text)) <= flags | {
+        "--chess-plies"
+    }  # The tutorial's.
     assert [f for f in flags if f not in text and f.replace("chess-", "") not in text] == []
 
 
@@ -61,5 +64,5 @@ def test_every_public_name_is_in_the_reference():
 
 def test_every_command_is_in_the_reference():
     reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
-    commands = [*cli.COMMANDS, *cli._from_plugins()]
+    commands = [*cli.COMMANDS, *Plugins().table("command")]
     assert [name for name in commands if not re.search(rf"`(chesseval )?{name}\b", reference)] == []

@@ -133,3 +133,21 @@ def test_rerun_buys_nothing_and_passes_the_old_gate(old, bench, command, run, re
     assert set(replies(report, "paid").values()) == {0}
     assert replies(report, "reused") == replies(recorded, "paid", "reused")
     assert_same_scores(report, recorded)
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_scores_come_from_what_was_stored(old, command):
+    rows = [json.loads(line) for line in command("export", "--all").splitlines()]
+    names = {(row["suite"], name) for row in rows for name in row["scores"]}
+    assert ("advice", "centipawn_loss") in names  # Its games were neither finished nor analysed.
+    assert {("retrochessbench", "reward"), ("tutor", "faithfulness")} <= names
+    for row in rows:
+        assert row["scores"]["correct"] == (row["outcome"] == "correct")
+        assert row["scores"].get("reward") == row["data"].get("reward")
+        if row["suite"] == "advice":
+            assert row["scores"].get("centipawn_loss") == row["data"]["loss_cp"]
+    stored, regraded = (
+        [score["means"] for report in json.loads(out) for score in report["scores"]]
+        for out in (command("report", "--all", "--json", *more) for more in ([], ["--regrade"]))
+    )
+    assert stored == regraded

@@ -7,8 +7,8 @@ Computing a key makes no call, so the default addresses are pinned too.
 import pytest
 
 from chesseval import Agent, Image, Message, Request, Tool, ToolCall
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Hint
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from chesseval.runner.replies import Cache
 

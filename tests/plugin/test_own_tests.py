@@ -76,8 +76,8 @@ def test_imports(chess_model):
     assert imported == (set() if cached else {"openai"})
 """,
     )
-    assert bench.run(models=[server.spec("openai")]).code == 0
-    assert bench.run(models=[server.spec("openai")]).code == 0
+    for _ in range(2):  # A forked session would have every SDK already.
+        assert bench.finish(bench.start(f"--chess-model={server.spec('openai')}")).code == 0
 
 
 def test_plugin_is_found_through_an_entry_point(bench):

@@ -12,7 +12,7 @@ import pytest
 from aiohttp import web
 
 from chesseval import ProviderError, Request
-from chesseval.core.hooks import Registry
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from chesseval.runner import replies
 from chesseval.runner.money import price_of_reply

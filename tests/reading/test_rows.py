@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from chesseval.core.errors import UsageError
-from chesseval.reading import rows
 from chesseval.reading.rows import read_rows
 from chesseval.reading.tasks import read_tasks
 
@@ -130,7 +129,7 @@ def test_what_cannot_be_read_is_named(save, text, message):
 
 
 def test_a_large_json_document_is_refused(save, monkeypatch):
-    monkeypatch.setattr(rows, "MAX_DOCUMENT", 100)
+    monkeypatch.setattr("chesseval.reading.rows.MAX_DOCUMENT", 100)
     with pytest.raises(UsageError, match="use JSON Lines"):
         rows(save(FORMATS["json"]))
 

@@ -3,12 +3,16 @@
 from msgspec.structs import replace
 
 from chesseval.core.attempt import Attempt, Item, Job, Outcome, Result, Verdict
-from chesseval.core.hooks import Registry
 from chesseval.core.settings import Settings
+from chesseval.core.suite import Suite
 from chesseval.report.summary import FORMAT, Spending, Summary, suite_reports
 from chesseval.store.records import RunInfo
 
 _OUTCOMES = {True: Outcome.CORRECT, False: Outcome.WRONG}
+
+
+class Toy(Suite):
+    items = grade = None
 
 
 def result(number, outcome=True, trial=1, **fields):
@@ -26,5 +30,5 @@ def run(planned, name="r", **fields):
 
 def summary(results, planned=None, **fields):
     info = run(planned or len(results), **fields)
-    counts = suite_reports(info, results, Registry(Settings()))
+    counts = suite_reports(info, results, lambda name: Toy(Settings()), lambda *_: [])
     return Summary(FORMAT, info, "results", counts, [Spending("m")], [info.id])

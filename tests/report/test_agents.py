@@ -15,8 +15,8 @@ import os
 
 from msgspec.structs import replace
 
-from chesseval.core.agent import Agent
-from chesseval.core.request import Message
+from chesseval import Agent
+from chesseval import Message
 
 
 class Twice(Agent):

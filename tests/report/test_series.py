@@ -10,7 +10,7 @@ def part(name, numbers, planned=None, outcome=True, changes=None, **fields):
     results = [result(number, outcome, **changes or {}) for number in numbers]
     rows = {r.job: SeriesRow(r, StoredAttempt(0, name, (None, ""), (ord(name),))) for r in results}
     info = run(planned or len(rows), name, **fields)
-    return RunPart(info, "m", "toy", rows, set(rows), info.scoring)
+    return RunPart(None, info, "m", "toy", rows, set(rows), info.scoring)
 
 
 def test_latest_answer_counts_and_an_error_never_replaces_one():

@@ -13,7 +13,7 @@ from chesseval.retro.compose import generate
 from chesseval.retro.compose.proofgames import fewest_moves, order_is_easy, spare_moves
 from chesseval.retro.engine.position import Position
 from chesseval.retro.engine.search import solve
-from perf.retro_soundness import random_game
+from tests.support.soundness import random_game
 
 SHIPPED_SEED = 1
 

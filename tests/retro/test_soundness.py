@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from perf import retro_soundness as soundness
+from tests.support import soundness
 
 
 @pytest.mark.slow

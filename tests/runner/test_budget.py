@@ -5,8 +5,8 @@ import asyncio
 import pytest
 
 from chesseval import Failure, ProviderError, Reply, Request, Usage
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Cost
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from chesseval.runner.money import Budget, OverBudget, counted_cost, price_of_reply, worst_case
 

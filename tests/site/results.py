@@ -26,10 +26,10 @@ import chess
 
 import chesseval
 from chesseval import Form, Item
-from chesseval.core.agent import Agent
+from chesseval import Agent
 from chesseval.core.provider import Provider
-from chesseval.core.reply import Reply
-from chesseval.suites.chessqa import ChessQA
+from chesseval import Reply
+from chesseval.suites.chessqa.suite import ChessQA
 
 
 class Questions(ChessQA):

@@ -1,5 +1,6 @@
 import pytest
 
+from chesseval.core.plugins import Plugins
 from chesseval.site.privacy import public, public_spec
 
 
@@ -29,9 +30,11 @@ def test_names_positions_and_counts_stay(text):
 def test_a_spec_keeps_what_shapes_answers():
     spec = {"provider": "compat", "base_url": "http://x", "api_key_env": "KEY", "max_tokens": 9}
     spec["extra"] = {"path": "bin/engine", "extra_body": {"top_k": 4, "access_token": "abc"}}
-    assert public_spec(spec) == {
+    assert public_spec(spec, Plugins()) == {
         "provider": "compat",
         "max_tokens": 9,
         "extra_body": {"top_k": 4, "access_token": "[hidden]"},
     }
-    assert public_spec({"provider": "replay", "model": "me/runs/a.jsonl"})["model"] == "a.jsonl"
+    assert (
+        public_spec({"provider": "replay", "model": "me/runs/a.jsonl"}, Plugins())["model"] == "a"
+    )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
 from chesseval.stats.intervals import MIN_GROUPS, Z, difference, out_of, percent, rate
-from perf.interval_coverage import DESIGNS, difference_coverage, rate_coverage
+from tests.support.coverage import DESIGNS, difference_coverage, rate_coverage
 
 GROUPS = st.lists(st.lists(st.booleans(), min_size=1, max_size=6), min_size=30, max_size=40)
 

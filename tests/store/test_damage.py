@@ -11,8 +11,8 @@ from aiohttp import web
 
 from chesseval.core.attempt import OWN_TESTS, Job
 from chesseval.core.errors import ChessevalError, Stopped
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Request
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
 from chesseval.runner.session import Session
@@ -179,7 +179,7 @@ def test_run_stops_while_there_is_room_for_the_reply_in_flight(tmp_path, server,
     assert broker.ask(job, Request.of("One."), 0).answer == "e1e8"
     with pytest.raises(Stopped, match=r"is nearly full: 0\.1 MB is left"):
         broker.ask(job, Request.of("Two."), 1)
-    broker.close()
+    broker.finish()
     broker.run.store.close()
 
 
@@ -191,8 +191,7 @@ def test_batch_that_the_store_cannot_take_is_set_aside(tmp_path, column):
         asks = [(Job(OWN_TESTS, q, model, 1), Request.of(q), 0) for q in QUESTIONS[:3]]
         with ThreadPoolExecutor() as pool:
             answers = [pool.submit(broker.ask, *ask) for ask in asks]
-        broker.close()
-        broker.run.end(complete=True)
+        broker.finish()
         broker.run.store.close()
         return {str(each.exception() or each.result().answer) for each in answers}
 

@@ -2,11 +2,15 @@
 
 import json
 import os
+import runpy
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support import forks
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 
@@ -15,7 +19,7 @@ import os
 
 import chesseval
 from chesseval import Form, Item, Outcome, Verdict
-from chesseval.core.attempt import unfinished
+from chesseval.toolkit import unfinished
 
 
 class Toy(chesseval.Suite):
@@ -49,10 +53,20 @@ def test_toy(chess_item, chess_model):
 """
 
 
+def _as_main(words):
+    """Do what ``python -m`` does."""
+    sys.argv = words
+    sys.path.insert(0, str(Path.cwd()))
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8")
+    runpy.run_module(words[0], run_name="__main__")
+
+
 class Session:
-    def __init__(self, process, jsonl):
-        self.out = process.communicate(timeout=240)[0]
-        self.code = process.returncode
+    """A command that has ended: its exit code, what it printed, and its ``--chess-jsonl``."""
+
+    def __init__(self, code, out, jsonl):
+        self.code, self.out = code, out
         lines = jsonl.read_text("utf-8").split("\n") if jsonl.exists() else []
         self.results = [json.loads(line) for line in lines if line]
         print(self.out)
@@ -83,7 +97,7 @@ class Bench:
         return path
 
     def start(self, *args, module="pytest", **popen):
-        """Start ``python -m module``; ``finish`` waits for it."""
+        """Start a real ``python -m module``, to send it signals. ``finish`` waits for it."""
         options = {"cwd": self.folder, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         process = subprocess.Popen(
             [sys.executable, "-m", module, *map(str, args)],
@@ -96,17 +110,18 @@ class Bench:
         return process
 
     def finish(self, process, jsonl="out.jsonl"):
-        return Session(process, self.folder / jsonl)
+        out = process.communicate(timeout=240)[0]
+        return Session(process.returncode, out, self.folder / jsonl)
 
     def run(self, *args, models=()):
         """Run pytest, with ``--chess-jsonl`` so that the session has its ``results``."""
         (self.folder / "out.jsonl").unlink(missing_ok=True)
         models = [f"--chess-model={model}" for model in models]
-        return self.finish(self.start("--chess-jsonl=out.jsonl", *models, *args))
+        return self._complete("pytest", "--chess-jsonl=out.jsonl", *models, *args)
 
     def cli(self, *args):
         """Run the ``chesseval`` command."""
-        return self.finish(self.start(*args, module="chesseval"))
+        return self._complete("chesseval", *args)
 
     def summary(self):
         """The latest run's summary.json."""
@@ -117,6 +132,16 @@ class Bench:
         """How many calls the store has in this state."""
         with closing(sqlite3.connect(self.folder / "results" / "store.sqlite")) as db:
             return db.execute("SELECT count(*) FROM calls WHERE state = ?", [state]).fetchone()[0]
+
+    def _complete(self, module, *args):
+        if any(name.startswith("PYTHON") for name in self.env.keys() - {"PYTHONIOENCODING"}):
+            return self.finish(self.start(*args, module=module))  # Only a new Python reads those.
+        with TemporaryDirectory() as scratch:
+            log, words = Path(scratch, "log"), [module, *map(str, args)]
+            code = forks.run(
+                _as_main, words, folder=self.folder, env=os.environ | self.env, log=log
+            )
+            return Session(code, log.read_text("utf-8"), self.folder / "out.jsonl")
 
     def close(self):
         for process in self.processes:

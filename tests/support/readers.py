@@ -25,6 +25,7 @@ from chesseval.core.attempt import Item
 from chesseval.core.errors import ProviderError, UsageError
 from chesseval.core.messages import Form, Hint, Reply, Request
 from chesseval.core.spec import ModelSpec, parse_spec
+from chesseval.judge import Unusable
 from chesseval.providers.replay import Replay
 from chesseval.reading.marking import mark_text
 from chesseval.reading.prompts import as_item
@@ -36,7 +37,7 @@ from chesseval.suites.fresh.generate import QuestionRecipe, generate
 from chesseval.suites.games.openings import read_openings
 from chesseval.suites.games.reading import NoMove, answered
 from chesseval.suites.retro.items import claim_items, task_item
-from chesseval.suites.retro.judge import Unusable, read_judgement
+from chesseval.suites.retro.judge import read_marks
 from chesseval.suites.retro.loading import read_problems
 from chesseval.suites.retro.rubrics import Obligation, Rubric
 from chesseval.traces.check.text import check_trace
@@ -240,7 +241,7 @@ READERS = {
     "assert_replay": Reader(lambda text: assert_replay(text, OPEN_GAME, 3), EVENTS, (Miss,)),
     "retro submission": Reader(_reward, [*EVENTS, json.dumps({"solution": EVENTS[3]})]),
     "retro judge": Reader(
-        lambda text: read_judgement(Reply(text), RUBRIC, ENDING), [_lines(JUDGEMENT)], (Unusable,)
+        lambda text: read_marks(Reply(text), RUBRIC, ENDING), [_lines(JUDGEMENT)], (Unusable,)
     ),
     "reasoning trace": Reader(partial(check_trace, fen=FEN), TRACES),
     "model spec": Reader(partial(parse_spec, tables={"mine": "hf/m"}), SPECS, (UsageError,)),

@@ -62,7 +62,7 @@ def test_plain_reasoning_is_checked_up_to_the_answer():
         attempt(""),
         attempt("41. Kh2", replace(ITEM, fen=None)),
         attempt("41. Kh2", replace(ITEM, fen="no position")),
-        attempt("41. Kh2", suite="retrogen"),
+        attempt("41. Kh2", replace(ITEM, fen=ITEM.fen.split()[0])),
         replace(attempt(""), calls=(), error="timed out"),
     ],
 )

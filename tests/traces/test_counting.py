@@ -7,9 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from statsmodels.stats.inter_rater import cohens_kappa
 
+from chesseval import Reply
+from chesseval.toolkit import Unusable
 from chesseval.traces.check.findings import Cause, FaultKind, Mistake
 from chesseval.traces.check.text import check_trace
-from chesseval.traces.judge import read_judgement
+from chesseval.traces.judge import read_mistakes
 from chesseval.traces.labels import agreement
 from chesseval.traces.tally import Share, Tallier
 
@@ -62,23 +64,24 @@ def verdict(quote, mistake="chasing checks"):
 
 def test_a_judges_quote_is_found_in_the_reasoning():
     reply = f"```json\n{verdict('check is always good')}\n```"
-    [label] = read_judgement("j", reply, REASONING).labels
+    [label] = read_mistakes("j", Reply(reply), REASONING).labels
     assert REASONING[label.start : label.end] == "check is\nalways good"
     assert (label.mistake, label.reason) == (Mistake.CHASING_CHECKS, "\\x1b[2J")
 
 
 @pytest.mark.parametrize("quote", ["checks are always good", "Re8+", ""])
 def test_a_label_without_a_real_quote_is_dropped(quote):
-    judgement = read_judgement("j", verdict(quote), REASONING)
+    judgement = read_mistakes("j", Reply(verdict(quote)), REASONING)
     assert (judgement.labels, judgement.misquoted) == ((), 1)
 
 
 def test_a_judge_does_not_decide_what_the_board_can():
-    assert read_judgement("j", verdict(REASONING, "phantom_piece"), REASONING).labels == ()
+    assert read_mistakes("j", Reply(verdict(REASONING, "phantom_piece")), REASONING).labels == ()
 
 
 @pytest.mark.parametrize(
     "reply", ["None.", '{"mistakes": 3}', verdict(REASONING, "sloth"), verdict(REASONING) * 2]
 )
 def test_an_unreadable_reply_is_not_a_clean_bill(reply):
-    assert read_judgement("j", reply, REASONING) is None
+    with pytest.raises(Unusable):
+        read_mistakes("j", Reply(reply), REASONING)

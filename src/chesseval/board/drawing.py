@@ -73,7 +73,7 @@ def _army(board: chess.BaseBoard, color: chess.Color) -> str:
     kinds = []
     for piece_type in reversed(chess.PIECE_TYPES):
         if squares := sorted(map(chess.square_name, board.pieces(piece_type, color))):
-            name = chess.piece_name(piece_type) + "s" * (len(squares) > 1)
+            name = chess.piece_name(piece_type) + ("s" if len(squares) > 1 else "")
             kinds.append(f"{name} on {', '.join(squares)}")
     return "; ".join(kinds) or "no pieces"
 

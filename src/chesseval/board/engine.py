@@ -26,6 +26,8 @@ TIMEOUT = 60.0
 
 
 class ScoredMove(NamedTuple):
+    """A move that the engine considered, with its evaluation."""
+
     move: chess.Move
     score: chess.engine.PovScore
 

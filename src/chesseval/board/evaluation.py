@@ -15,7 +15,7 @@ COMMAND = "evaluate "
 
 
 class Evaluation(Value, frozen=True):
-    """From White's side."""
+    """An engine's evaluation of one position, from White's side."""
 
     cp: int
     """Centipawns, from -1500 to 1500. A forced mate counts in full."""

@@ -31,6 +31,22 @@ FEN_PATTERN = re.compile(
 )
 """Finds a FEN in running text, however many of its fields are there."""
 
+# The patterns below are loose on purpose, so that a mistyped FEN is reported as that.
+ANSWERED_FEN = re.compile(
+    r"(?<![\w/])(?:\w{1,9}/){7}\w{1,9}(?![\w/])"
+    r"(?: [wbWB]\b(?: (?:[A-HKQa-hkq]{1,4}\b|[-–—])(?: (?:[a-h][1-8]|[-–—])(?: \d+){0,2})?)?)?"
+)
+"""What a model gives as a FEN: eight ranks of any letters, and as many fields as it wrote."""
+FEN_IN_A_ROW = re.compile(r"\b(?:[^\s/,;]{1,12}/){5,12}\w+\s+\w\b")
+"""Shows that a line of a table is a row, and no title."""
+FEN_THAT_BEGINS_A_LINE = re.compile(
+    r"(?P<position>\w+(?:/[^\s/]+){2,}+\s+\w\s+[\w–—-]+\s+(?:\w+|[–—-]))"
+    r"(?P<counters>\s+\d+\s+\d+)?(?=[\s;]|$)"
+)
+"""Four fields and perhaps the two counters, before EPD's operations or a line of moves."""
+FIRST_RANKS = re.compile(r"\w+/\w+/")
+"""Shows that a cell is meant as a FEN, and not as a question."""
+
 
 def board_of(fen: str | None) -> chess.Board:
     """Return a board of the caller's own, which is empty for None."""

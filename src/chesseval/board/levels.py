@@ -15,7 +15,7 @@ MOST_NOISE = 35
 
 
 class Level(NamedTuple):
-    """Stockfish's own way of weakening itself, with our random numbers for its clock's."""
+    """A weakened Stockfish. It errs as its own skill levels do, but from a seed."""
 
     skill: int
     random_percent: int = 0

@@ -37,6 +37,8 @@ class Alignment(NamedTuple):
 
 
 class Fork(NamedTuple):
+    """A piece, and the two or more enemies that it attacks."""
+
     attacker: chess.Square
     targets: chess.SquareSet
 

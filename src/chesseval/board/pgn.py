@@ -185,6 +185,8 @@ def play_into(game: chess.pgn.Game, start: chess.Board, movetext: str) -> None:
 
 @dataclass
 class _Branch:
+    """The main line or a variation, as far as it has been played."""
+
     node: chess.pgn.GameNode
     board: chess.Board
     is_new: bool = False

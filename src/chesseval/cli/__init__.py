@@ -12,9 +12,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
+from chesseval.core.arguments import StoreLast, repeated_flags
 from chesseval.core.errors import ChessevalError, UsageError
+from chesseval.core.plugins import Plugins
 from chesseval.core.signals import ending_as_ctrl_c
 from chesseval.core.text import one_line
 
@@ -23,7 +25,7 @@ COMMANDS = {
     "check": "make one small call to a model, and show all about it",
     "report": "show a stored run",
     "compare": "compare two models, variants or runs, item by item",
-    "export": "write results as JSONL, CSV, Markdown or ChessQA's own files",
+    "export": "write results as JSONL, CSV, Markdown or a suite's own files",
     "merge": "merge results folders into one",
     "salvage": "copy the readable replies out of a damaged results folder",
     "traces": "check a run's reasoning on the board",
@@ -35,6 +37,13 @@ USAGE_ERROR = 4  # As in pytest.
 
 
 class Parser(argparse.ArgumentParser):
+    """Exits with pytest's code for bad usage, and notes an option that is given twice."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for default_action in (None, "store"):
+            self.register("action", default_action, StoreLast)
+
     def error(self, message: str) -> NoReturn:
         self.exit(USAGE_ERROR, f"{self.prog}: {message} (see {self.prog} --help)\n")
 
@@ -50,37 +59,57 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (ChessevalError, OSError) as error:
         for line in str(error).split("\n"):
-            print(f"chesseval: {one_line(line, 1000)}", file=sys.stderr)
+            say(line)
         return USAGE_ERROR if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         return 130
 
 
+def say(note: str) -> None:
+    """Print one line beside a command's output, on the standard error."""
+    print(f"chesseval: {one_line(note, 1000)}", file=sys.stderr)
+
+
 def _dispatch(argv: list[str]) -> int:
+    plugins = Plugins(load_more=_register_conftests)
+    name, command = _command(argv[0] if argv else "--help", plugins)
+    parser = Parser(f"chesseval {name}", description=command.__doc__, allow_abbrev=False)
+    parser.set_defaults(chesseval_plugins=plugins)
+    command.configure(parser)
+    # A command that sets this default takes the arguments that it does not know.
+    if parser.get_default("rest") is not None:
+        args, rest = parser.parse_known_args(argv[1:])
+        args.rest = rest
+        return int(command.main(args))
+    args = parser.parse_args(argv[1:])
+    code = int(command.main(args))
+    for warning in [*repeated_flags(args), *plugins.warnings]:
+        say(f"warning: {warning}")
+    return code
+
+
+def _command(word: str, plugins: Plugins) -> tuple[str, Any]:
+    """Return the command that a word names. For any other word, argparse exits."""
+    if word in COMMANDS:
+        return word, import_module(f"chesseval.cli.{word}")
+    if word not in (*plugins.table("command"), "--version"):
+        plugins.load_all()
+    if word in plugins.table("command"):
+        return word, plugins.find("command", word)
     parser = Parser("chesseval", description="Measure what language models understand of chess.")
     parser.add_argument("--version", action="version", version=f"chesseval {version('chesseval')}")
     commands = parser.add_subparsers(dest="command", required=True)
-    added = {} if argv and argv[0] in COMMANDS else _from_plugins()
-    summaries = {name: _summary(module) for name, module in added.items()}
-    for name, summary in (COMMANDS | summaries).items():
+    added = {name: _summary(plugins.find("command", name)) for name in plugins.table("command")}
+    for name, summary in (COMMANDS | added).items():
         commands.add_parser(name, help=summary, add_help=False)
-    name = parser.parse_args(argv[:1] or ["--help"]).command
-    command = added.get(name) or import_module(f"chesseval.cli.{name}")
-    parser = Parser(f"chesseval {name}", description=command.__doc__, allow_abbrev=False)
-    command.configure(parser)
-    # A command that sets this default takes the arguments that it does not know.
-    if parser.get_default("rest") is None:
-        return int(command.main(parser.parse_args(argv[1:])))
-    args, rest = parser.parse_known_args(argv[1:])
-    args.rest = rest
-    return int(command.main(args))
+    parser.parse_args([word])
+    raise UsageError(f"{word} is not a command")
 
 
-def _from_plugins() -> dict[str, ModuleType]:
-    from chesseval.core.hooks import Registry
-    from chesseval.core.settings import Settings
+def _register_conftests(plugins: Plugins) -> None:
+    from chesseval.cli.project import register_conftests  # It imports pytest.
 
-    return Registry(Settings()).commands()
+    register_conftests(plugins)
 
 
 def _summary(command: ModuleType) -> str:

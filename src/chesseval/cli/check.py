@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    check = check_model(args.spec, args.dir)
+    check = check_model(args.spec, args.dir, args.chesseval_plugins)
     if args.json:
         print_json(check)
     else:

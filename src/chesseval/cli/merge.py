@@ -1,16 +1,17 @@
 """Merge results folders into one. The sources stay as they are, and merging again adds nothing."""
 
 import argparse
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from chesseval.cli.stored import print_json
-from chesseval.core.hooks import Registry
-from chesseval.core.settings import Settings
+from chesseval.core.files import atomic_write
+from chesseval.core.plugins import Plugins
 from chesseval.core.text import count, one_line
-from chesseval.report.summary import Summary, write_files
+from chesseval.report.archive import Archive
+from chesseval.report.summary import write_files
 from chesseval.store.merge import Merged, merge
-from chesseval.store.store import Store
+from chesseval.store.store import SUMMARY_NAME, Store
 from chesseval.traces.judge import FOLDER as JUDGE_FOLDER
 
 FORMAT = 1
@@ -26,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     merged = merge(args.sources, args.dir, JUDGE_FOLDER)
-    _write_summaries(args.dir, {run for added in merged for run in added.runs})
+    _write_summaries(args.dir, merged, args.chesseval_plugins)
     if args.json:
         sources = [vars(m) | {"source": str(m.source), "runs": sorted(m.runs)} for m in merged]
         print_json({"format": FORMAT, "sources": sources})
@@ -37,12 +38,22 @@ def main(args: argparse.Namespace) -> int:
     return 0
 
 
-def _write_summaries(folder: Path, changed: set[str]) -> None:
+def _write_summaries(folder: Path, merged: list[Merged], plugins: Plugins) -> None:
+    sources = {run: added.source for added in merged for run in added.runs}
     with closing(Store(folder)) as store:
-        for run in store.runs():
-            if run.id in changed or not (store.run_folder(run.id) / "traces.jsonl").exists():
-                registry = Registry(Settings(scoring=run.scoring))
-                write_files(store, Summary.of(store, run, store.results(run.id), registry))
+        archive = Archive(store, plugins)
+        for run in archive.runs:
+            files = store.run_folder(run.id)
+            if run.id in sources:
+                _copy_summary(sources[run.id] / files.relative_to(folder), files)
+            if run.id in sources or not (files / "traces.jsonl").exists():
+                write_files(store, archive.run_summary(run), archive.results(run))
+
+
+def _copy_summary(source: Path, target: Path) -> None:
+    """Bring along a run's sections, which cannot be made again without their suite's code."""
+    with suppress(OSError), atomic_write(target / SUMMARY_NAME) as file:
+        file.write((source / SUMMARY_NAME).read_bytes())
 
 
 def _news(added: Merged) -> str:

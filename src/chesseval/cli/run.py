@@ -8,47 +8,83 @@ from pathlib import Path
 import pytest
 
 import chesseval.benchmarks
-from chesseval.core.errors import unknown
-from chesseval.plugin.options import OPTIONS, flag
+from chesseval.cli import Parser
+from chesseval.cli.project import register_conftests
+from chesseval.core.plugins import Plugins
+from chesseval.core.settings import RUN_OPTIONS, Option, flag_of
 
-
-def suites() -> list[str]:
-    modules = pkgutil.iter_modules(chesseval.benchmarks.__path__)
-    return [module.name.removeprefix("test_") for module in modules]
+ANY_SUITE = "chesseval.benchmarks.any_suite"
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "chesseval run [SUITE ...] [options] [pytest's options]"
-    parser.epilog = f"Suites: {', '.join(suites())}. The default is chessqa, or fresh with --tasks."
     parser.set_defaults(rest=[])
-    for name, option in OPTIONS.items():
-        short = flag(name).replace("chess-", "")
-        if option.metavar:
-            parser.add_argument(short, action="append", metavar=option.metavar, help=option.help)
-        else:
-            parser.add_argument(short, action="store_true", help=option.help)
+    plugins: Plugins = parser.get_default("chesseval_plugins")
+    installed = RUN_OPTIONS | plugins.options
+    _add_options(parser, installed)
+    usual_help = parser.format_help
+
+    def help_with_the_projects_suites() -> str:
+        plugins.load_all()
+        _add_options(parser, {n: o for n, o in plugins.options.items() if n not in installed})
+        suites = ", ".join(sorted(plugins.table("suite")))
+        parser.epilog = f"Suites: {suites}. The default is chessqa, or fresh with --tasks."
+        return usual_help()
+
+    parser.format_help = help_with_the_projects_suites  # type: ignore[method-assign]
 
 
 def main(args: argparse.Namespace) -> int:
+    plugins: Plugins = args.chesseval_plugins
+    installed = RUN_OPTIONS | plugins.options
     named = list(takewhile(lambda argument: not argument.startswith("-"), args.rest))
-    targets = [_target(name) for name in named or ["fresh" if args.tasks else "chessqa"]]
+    if paths := [name for name in named if _is_path(name, plugins)]:
+        register_conftests(plugins, *paths)
+    names = named or ["fresh" if args.tasks else "chessqa"]
+    suites = [name for name in names if name not in paths]
+    for suite in suites:
+        plugins.find("suite", suite)
+    targets = dict.fromkeys(name if name in paths else _module_of(name) for name in names)
+    general = [f"--chess-suite={suite}" for suite in suites if _module_of(suite) == ANY_SUITE]
+    # Only now are the options of a conftest known.
+    own = {name: option for name, option in plugins.options.items() if name not in installed}
+    parser = Parser("chesseval run", add_help=False, allow_abbrev=False)
+    _add_options(parser, own)
+    more, rest = parser.parse_known_args(args.rest[len(named) :])
+    options = [*_for_pytest(args, installed), *_for_pytest(more, own)]
     # With --pyargs, pytest takes its configuration and conftest.py from the current folder.
-    return pytest.main(["--pyargs", *targets, "-rfEs", *_options(args), *args.rest[len(named) :]])
+    return pytest.main(["--pyargs", *targets, "-rfEs", *general, *options, *rest])
 
 
-def _target(name: str) -> str:
-    if name in suites():
-        return f"chesseval.benchmarks.test_{name}"
-    if Path(name.partition("::")[0]).exists():
-        return name
-    raise unknown("suite", name, suites())
-
-
-def _options(args: argparse.Namespace) -> list[str]:
-    options = []
-    for name in OPTIONS:
-        if (given := getattr(args, name)) is True:
-            options.append(flag(name))
+def _add_options(parser: argparse.ArgumentParser, options: dict[str, Option]) -> None:
+    """Add each option without its ``chess-``. Every value is kept, for pytest to read."""
+    for name, option in options.items():
+        flag, text = flag_of(name).replace("--chess-", "--"), option.description
+        if option.is_flag:
+            parser.add_argument(flag, action="store_true", help=text)
         else:
-            options += [f"{flag(name)}={value}" for value in given or []]
-    return options
+            parser.add_argument(flag, action="append", metavar=option.metavar, help=text)
+
+
+def _is_path(name: str, plugins: Plugins) -> bool:
+    """A suite's name comes first, for its plugin may well lie in a folder of that name."""
+    if name not in plugins.table("suite") and name.isidentifier():
+        plugins.load_all()
+    return name not in plugins.table("suite") and Path(name.partition("::")[0]).exists()
+
+
+def _module_of(suite: str) -> str:
+    """Return the test module that ships for a suite, or else the one that serves any."""
+    shipped = {module.name for module in pkgutil.iter_modules(chesseval.benchmarks.__path__)}
+    return f"chesseval.benchmarks.test_{suite}" if f"test_{suite}" in shipped else ANY_SUITE
+
+
+def _for_pytest(args: argparse.Namespace, options: dict[str, Option]) -> list[str]:
+    words = []
+    for name, option in options.items():
+        given = getattr(args, name)
+        if given and option.is_flag:
+            words.append(flag_of(name))
+        elif given:
+            words += [f"{flag_of(name)}={value}" for value in given]
+    return words

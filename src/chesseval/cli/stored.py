@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from chesseval.report.archive import Archive
+from chesseval.report.series import Series
 from chesseval.store.store import Store
 
 SELECTORS = (
@@ -23,6 +24,7 @@ def add_dir(parser: argparse.ArgumentParser) -> None:
 
 
 def add_selection(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments that choose results: a selector, ``--run``, ``--all`` and ``--dir``."""
     parser.epilog = SELECTORS
     which = parser.add_mutually_exclusive_group()
     which.add_argument("selector", nargs="?", help="which results (default: the latest run)")
@@ -48,13 +50,21 @@ def open_store(args: argparse.Namespace) -> Iterator[Store]:
 
 @contextmanager
 def open_archive(args: argparse.Namespace, scoring: str | None = None) -> Iterator[Archive]:
-    with open_store(args) as store, closing(Archive(store, scoring)) as archive:
-        yield archive
+    with open_store(args) as store:
+        yield Archive(store, args.chesseval_plugins, scoring)
 
 
 def print_json(value: object) -> None:
+    """Print a value as indented JSON in UTF-8."""
     sys.stdout.flush()
     text = msgspec.json.format(msgspec.json.encode(value))
     # JSON leaves the control characters from U+0080 as they are, and terminals obey them.
     text = re.sub(rb"\xc2([\x80-\x9f])", lambda control: b"\\u00%x" % ord(control[1]), text)
     sys.stdout.buffer.write(text + b"\n")
+
+
+@contextmanager
+def selected_series(args: argparse.Namespace) -> Iterator[list[Series]]:
+    """Open the results that the arguments of :func:`add_selection` name, for a plugin's command."""
+    with open_archive(args) as archive:
+        yield archive.select(selection(args, archive))

@@ -6,6 +6,7 @@ from pathlib import Path
 from chesseval.cli import stored
 from chesseval.core.arguments import number, whole_number
 from chesseval.core.errors import UsageError
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from chesseval.report.archive import selector_of
 from chesseval.traces.judge import FOLDER, JudgeRun, judge, stored_judgements
@@ -40,11 +41,11 @@ def main(args: argparse.Namespace) -> int:
         # A bad file is refused before a judge is paid.
         jobs = [job for series in selected for job in series.rows]
         expert = read_labels(args.labels, jobs) if args.labels else None
-        surveys = [TraceCounter(store, s, selector_of(s, selected)).check_all() for s in selected]
-        misses = [miss for survey in surveys for miss in survey.misses]
+        counters = [TraceCounter(store, s, selector_of(s, selected)).check_all() for s in selected]
+        misses = [miss for counter in counters for miss in counter.misses]
         run = None if args.judge is None else _judge(args, store.folder, misses)
         judgements = stored_judgements(store)
-    models = [survey.counted(judgements) for survey in surveys]
+    models = [counter.counted(judgements) for counter in counters]
     comparison = compare(misses, judgements, expert) if expert else None
     report = TracesReport(FORMAT, models, judgements.judge, run, comparison)
     if args.json:
@@ -58,7 +59,8 @@ def _judge(args: argparse.Namespace, folder: Path, misses: list[WrongAnswer]) ->
     settings = Settings(
         model=(args.judge,), dir=folder / FOLDER, budget=args.budget, concurrency=args.concurrency
     )
+    registry = Registry(settings, Path.cwd(), plugins=args.chesseval_plugins)
     try:
-        return judge(args.judge, {miss.case: miss.load for miss in misses}, settings)
+        return judge(args.judge, {miss.case: miss.load for miss in misses}, registry)
     except UsageError as error:
         raise UsageError(f"--judge: {str(error).replace('--chess-', '--')}") from None

@@ -33,6 +33,8 @@ _ASKS_FOR_A_MOVE = re.compile(r"\bbest move\b|\b(?:should|to) play\b|<move>", re
 
 
 class Coach(Agent):
+    """The agent that hands a beginner's question to the move agent or the tutor, or declines it."""
+
     keys: ClassVar[Mapping[str, Any]] = get_type_hints(Switches, include_extras=True)
     default_model = "hf/HuggingFaceTB/SmolLM2-135M-Instruct"
 

@@ -16,6 +16,8 @@ _ENOUGH = "No more tool calls are allowed. Answer now."
 
 @dataclass
 class Conversation:
+    """The turns between a model and its tools, for one question."""
+
     request: Request
     toolbox: Toolbox
     calls_tools: bool

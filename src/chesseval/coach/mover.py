@@ -29,6 +29,8 @@ _ANSWER_LINE = re.compile(r"[*_# ]{0,6}FINAL ANSWER\b.*", re.I | re.S)
 
 @dataclass
 class Recommendation:
+    """The move agent's reply, with the move that it passes on and who chose that move."""
+
     reply: Reply
     move: chess.Move | None = None
     chosen_by: str | None = None
@@ -36,6 +38,8 @@ class Recommendation:
 
 
 class Mover:
+    """The move agent. It asks the model for a move, and checks that move before passing it on."""
+
     def __init__(self, request: Request, toolbox: Toolbox, *, calls_tools: bool) -> None:
         self._toolbox, self._board = toolbox, toolbox.board
         system = SYSTEM.format(side=chess.COLOR_NAMES[self._board.turn].title())

@@ -10,12 +10,16 @@ from chesseval import Reply
 
 
 class Route(StrEnum):
+    """Who takes a question."""
+
     MOVE = "move"
     TUTOR = "tutor"
     DECLINE = "decline"
 
 
 class Passage(Struct, frozen=True):
+    """A piece of text that the tutor may cite, with its title and source."""
+
     title: str
     source: str
     """A file's path in its library, or a page's address."""
@@ -23,12 +27,16 @@ class Passage(Struct, frozen=True):
 
 
 class ToolUse(Struct, frozen=True):
+    """One use of a tool, with its result."""
+
     tool: str
     arguments: dict[str, Any]
     result: str
 
 
 class Notes(Struct, kw_only=True):
+    """What the coach tells of its work on one question."""
+
     route: Route | None = None
     tools: list[str] = []
     """Those that were switched on, used or not."""

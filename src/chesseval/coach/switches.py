@@ -9,6 +9,8 @@ from msgspec import Meta
 
 @dataclass(frozen=True)
 class Switches:
+    """The keys of a ``coach/`` spec, which say what tools the coach has."""
+
     fen: bool = True
     legal: bool = True
     engine: bool = True

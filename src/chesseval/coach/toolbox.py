@@ -50,6 +50,8 @@ TOOLS = {
 
 @dataclass(frozen=True)
 class Loss:
+    """What a move gives away against the engine's best."""
+
     centipawns: int
     of_mate: bool = False
 
@@ -63,6 +65,8 @@ class Loss:
 
 @dataclass
 class Toolbox:
+    """The move agent's tools, all working on one position."""
+
     board: chess.Board
     question: str
     model: Model

@@ -28,7 +28,9 @@ async def answer(request: Request, model: Model, passages: list[Passage]) -> Rep
     own = SYSTEM if passages else SYSTEM_WITHOUT_PASSAGES
     system = "\n\n".join(filter(None, [request.system, own]))
     reply = await model.ask(replace(request, messages=(*earlier, last), system=system))
-    text = _CITATION.sub(lambda cited: cited[0] * (0 < int(cited[1]) <= len(passages)), reply.text)
+    text = _CITATION.sub(
+        lambda cited: cited[0] if 0 < int(cited[1]) <= len(passages) else "", reply.text
+    )
     return replace(reply, text=text if passages else f"{UNSOURCED}\n\n{text}")
 
 

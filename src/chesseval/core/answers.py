@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from itertools import chain, pairwise, takewhile
 from typing import Any
 
+from chesseval.core.text import well_formed
+
 MAX_ANSWER = 4_000
 """Characters read after a marker. The longest list of legal moves needs about 1,500."""
 
@@ -74,7 +76,7 @@ def json_object(text: str, field: str) -> dict[str, Any] | None:
             allowance -= getattr(error, "pos", len(text)) - start
             continue
         found = value if field in value else found
-    return found
+    return well_formed(found, "?")  # Format 1 wrote "?", and it is in the keys of judges' replies.
 
 
 def unwrap(answer: str) -> str:

@@ -1,29 +1,69 @@
-"""Numbers on the command line: argparse types whose complaints say what is expected."""
+"""Read the values of command-line options, with complaints that say what was expected."""
 
 import argparse
-from collections.abc import Callable
-from typing import TypeVar
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
 
-from chesseval.core.settings import Number, WholeNumber
+_GIVEN = "chesseval_flags_given"
 
-T = TypeVar("T")
+
+class Unexpected(argparse.ArgumentTypeError, ValueError):
+    """An option's text is not of the kind that it takes."""
+
+    def __init__(self, expected: str) -> None:
+        super().__init__(f"expected {expected}")
+        self.expected = expected
 
 
 def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
     """Return the argparse type of a whole number within bounds."""
-    return _explained(WholeNumber(least, most))
+
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not least <= int(text) <= most:
+            raise Unexpected(f"a whole number from {least} to {most:,}")
+        return int(text)
+
+    return parse
 
 
 def number(least: float, most: float) -> Callable[[str], float]:
     """Return the argparse type of a number within bounds, which may have a dollar sign."""
-    return _explained(Number(least, most))
+
+    def parse(text: str) -> float:
+        with suppress(ValueError):
+            if least <= float(text.removeprefix("$")) <= most:
+                return float(text.removeprefix("$"))
+        raise Unexpected(f"a number from {least:g} to {most:,.15g}")
+
+    return parse
 
 
-def _explained(parse: Callable[[str], T]) -> Callable[[str], T]:
-    def argument(text: str) -> T:
-        try:
-            return parse(text)
-        except ValueError as error:
-            raise argparse.ArgumentTypeError(f"expected {error}") from None
+def one_of(*choices: str) -> Callable[[str], str]:
+    """Return the argparse type of a word among these."""
 
-    return argument
+    def parse(text: str) -> str:
+        if text not in choices:
+            raise Unexpected(" or ".join(choices))
+        return text
+
+    return parse
+
+
+class StoreLast(argparse.Action):
+    """Stores a value as argparse usually does, and notes the flag for :func:`repeated_flags`."""
+
+    def __call__(
+        self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        setattr(namespace, self.dest, value)
+        if flag:
+            setattr(namespace, _GIVEN, (*getattr(namespace, _GIVEN, ()), self.option_strings[-1]))
+
+
+def repeated_flags(namespace: argparse.Namespace) -> Iterator[str]:
+    """Yield a warning for each option that takes one value and was given several."""
+    for flag, times in Counter(getattr(namespace, _GIVEN, ())).items():
+        if times > 1:
+            yield f"{flag} takes one value and is given {times} times: only the last counts"

@@ -1,15 +1,17 @@
 """An item, a model's attempt at it, the verdict on that attempt, and the result that is kept."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 from msgspec import Struct
 
 from chesseval.core.answers import final_answer
 from chesseval.core.messages import FREE, Fidelity, Form, Reply, Request, Stop, Value, digest
 
+CORRECT = "correct"
+"""The name of the score that every verdict has: 1 if it is right, and otherwise 0."""
 OWN_TESTS = "own"
 """The suite name under which a user's unmarked tests are recorded."""
 
@@ -69,6 +71,18 @@ class Outcome(StrEnum):
     ERROR = "error"  # The model never got its say.
 
 
+class Score(Value, frozen=True):
+    """Declares a kind of number that a suite puts on its verdicts."""
+
+    better: Literal["higher", "lower"] | None = "higher"
+    """None where the suite has not said."""
+    unit: str = ""
+    is_rate: bool = False
+    """Whether it runs from 0 to 1, so that its mean has an interval."""
+    optional: bool = False
+    """Whether some attempts have none by their nature. Otherwise a mean needs every attempt's."""
+
+
 class Verdict(Value, frozen=True):
     """An attempt's outcome, with the answer that was read and the reason."""
 
@@ -81,6 +95,8 @@ class Verdict(Value, frozen=True):
     """One line that a chess player can act on."""
     data: dict[str, Any] = {}
     """Whatever else the suite measured, as JSON."""
+    scores: dict[str, float] = {}
+    """Numbers by name, as :attr:`Suite.score_types` declares them. Grading adds ``correct``."""
 
 
 class Attempt(Value, frozen=True):
@@ -170,6 +186,7 @@ class Result(Struct, frozen=True):
     reasoning_tokens: int | None
     latency_s: float
     data: dict[str, Any]
+    scores: dict[str, float] = {}
 
     @property
     def job(self) -> Job:
@@ -203,14 +220,22 @@ class Result(Struct, frozen=True):
             cost_usd=total(cost.usd for cost in costs),
             cost_source="+".join(sorted({cost.source for cost in costs})) or "unknown",
             cached=bool(attempt.calls) and all(call.cached for call in attempt.calls),
-            fidelity=(replies and replies[-1].fidelity) or Fidelity.NONE,
+            fidelity=(replies[-1].fidelity if replies else None) or Fidelity.NONE,
             stop=replies[-1].stop if replies else None,
             input_tokens=total(reply.usage.input for reply in replies),
             output_tokens=total(reply.usage.output for reply in replies),
             reasoning_tokens=total(reply.usage.reasoning for reply in replies),
             latency_s=round(sum(reply.latency for reply in replies), 3),
             data=verdict.data,
+            scores=with_correct(verdict.scores, verdict.outcome),
         )
+
+
+def with_correct(scores: Mapping[str, float], outcome: Outcome) -> dict[str, float]:
+    """Return an attempt's scores with ``correct`` among them. A failed call has no score at all."""
+    if outcome is Outcome.ERROR:
+        return {}
+    return {**scores, CORRECT: float(outcome is Outcome.CORRECT)}
 
 
 def total(values: Iterable[N | None]) -> N | None:

@@ -19,6 +19,8 @@ DEADLINE = 300
 
 @dataclass(frozen=True)
 class DataSet:
+    """Files that are downloaded once into the user's cache, and checked against their sums."""
+
     name: str
     url: str
     """Of the folder that holds the files."""

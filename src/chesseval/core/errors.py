@@ -51,6 +51,8 @@ class ProviderError(ChessevalError):
         self.retry_after = retry_after
         self.status = status
         """The HTTP status that the server answered with, if any."""
+        self.names_fault = False
+        """Whether its server says which part of a request it objects to."""
         self.billed = failure is Failure.DROPPED
         """Whether the call may have been billed."""
 

@@ -1,13 +1,11 @@
 """Read users' files however they were saved, and write ours whole or not at all."""
 
-import codecs
-import gzip
 import io
 import json
 import os
-import zlib
+import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,36 +13,33 @@ from chesseval.core.errors import UsageError
 
 MAX_LINE = 16 * 2**20
 """Characters in one line of a file."""
+SAMPLE = 2**16
+"""Bytes from which an encoding is told."""
+WESTERN_ODDS = 1.6
+"""How far a close call leans to Western European. chardet would read a lone Muñoz as Polish."""
+_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 MAX_TEXT = 64 * 2**20
 """Characters in a file that is held whole."""
 
 
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeDecodeError)
-    return bytes(error.object[error.start : error.end]).decode("cp1252", "replace"), error.end
-
-
-# Byte by byte, because files that were joined together mix UTF-8 with Latin-1.
-codecs.register_error("chesseval-windows", _as_windows_text)
-
-
 def read_lines(path: Path) -> Iterator[str]:
-    """Yield the lines of a plain, gzip or Zstandard file, in constant memory.
+    """Yield the lines of a plain or compressed file in any encoding, in constant memory.
 
-    UTF-8, UTF-16 and Latin-1 are told apart whatever the locale, and every line ends in ``\\n``.
+    Every line ends in ``\\n``, whatever the system that wrote it.
+
+    :raises UsageError: if the file cannot be read, is not text, or has too long a line.
     """
-    import zstandard
-
     try:
-        with ExitStack() as stack:
-            text = stack.enter_context(_decoded(_unpacked(stack.enter_context(path.open("rb")))))
-            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
+        with path.open("rb") as packed, _unpacked(packed) as file:
+            for number, line in enumerate(_decoded(file), 1):
+                if line is None:
+                    raise UsageError(f"{path}:{number}: this is not a text file")
                 if len(line) > MAX_LINE:
                     raise UsageError(f"{path}:{number}: the line is longer than 16 MiB")
-                if "\0" in line:
-                    raise UsageError(f"{path}:{number}: this is not a text file")
-                yield line.lstrip("\ufeff")
-    except (OSError, EOFError, UnicodeError, zlib.error, zstandard.ZstdError) as error:
+                yield line.lstrip("\ufeff")  # Each of several joined files may begin with one.
+    except UsageError:
+        raise
+    except Exception as error:  # Each decompressor has errors of its own.
         raise UsageError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
@@ -91,23 +86,51 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
         partial.unlink(missing_ok=True)
 
 
-def _unpacked(file: io.BufferedReader) -> io.BufferedReader:
-    import zstandard
+def _unpacked(packed: IO[bytes]) -> io.BufferedReader:
+    from xopen import xopen
 
-    magic = file.peek(4)[:4]
-    stream: Any
-    if magic[:2] == b"\x1f\x8b":
-        stream = gzip.GzipFile(fileobj=file)
-    elif magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":  # The latter is pzstd's.
-        stream = zstandard.ZstdDecompressor(max_window_size=2**31).stream_reader(
-            file, read_across_frames=True
-        )
-    else:
-        return file
-    return io.BufferedReader(stream)
+    # Without a name, xopen goes by the content. A browser may have unpacked a file called .gz.
+    file = io.BufferedReader(io.FileIO(packed.fileno(), closefd=False))
+    # Lichess packs its files with pzstd, whose first frame xopen does not know.
+    known = "zst" if file.peek(4)[1:4] == b"\x2a\x4d\x18" else None
+    unpacked: Any = xopen(file, "rb", threads=0, format=known)
+    return io.BufferedReader(unpacked, SAMPLE)
 
 
-def _decoded(file: io.BufferedReader) -> io.TextIOWrapper:
-    if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return io.TextIOWrapper(file, "utf-16")
-    return io.TextIOWrapper(file, "utf-8", "chesseval-windows")
+def _decoded(file: io.BufferedReader) -> Iterator[str | None]:
+    """Yield each line as text, or None for one that is not text.
+
+    A line that is valid UTF-8 is read so whatever the others are, for joined files mix encodings.
+    """
+    encoding = _encoding_of(file.peek(SAMPLE))
+    is_wide = str(encoding).startswith(("utf-16", "utf-32"))
+    text = io.TextIOWrapper(file, encoding if is_wide else "utf-8", "surrogateescape")
+    for line in iter(lambda: text.readline(MAX_LINE + 1), ""):
+        if not _is_text(line):
+            raw = line.encode("utf-8", "surrogateescape")
+            if str(encoding).startswith("utf"):  # The first lines gave no sign of another.
+                encoding = _encoding_of(raw + file.peek(SAMPLE))
+            line = raw.decode(encoding or "utf-8", "replace")
+        yield line if encoding else None
+
+
+def _is_text(line: str) -> bool:
+    return "\0" not in line and (line.isascii() or not _ESCAPED_BYTE.search(line))
+
+
+def _encoding_of(sample: bytes) -> str | None:
+    """Return the encoding of some bytes, or None if they are not text."""
+    if _is_text(sample.decode("utf-8", "surrogateescape")):
+        return "utf-8"  # chardet takes a tenth of a second to load.
+    import chardet
+
+    guesses = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    odds = {"cp1252": WESTERN_ODDS}
+    best = max(guesses, key=lambda guess: guess["confidence"] * odds.get(str(guess["encoding"]), 1))
+    return best["encoding"]

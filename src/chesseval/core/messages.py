@@ -39,6 +39,17 @@ class Form(StrEnum):
     FORKS = "forks"  # f7>d8-h8, …
 
 
+class Feature(StrEnum):
+    """What a provider may be able to take beyond plain text."""
+
+    IMAGES = "images"
+    SCHEMA = "schema"
+    TOOLS = "tools"
+    HOSTED_CODE = "hosted_code"
+    CHOICES = "choices"
+    UCI = "uci"  # It takes a game as a UCI position line, in the place of a prompt.
+
+
 class Image(Value, frozen=True):
     """A picture in a message."""
 
@@ -123,11 +134,11 @@ class Request(Value, frozen=True):
     def features(self) -> frozenset[str]:
         """What a provider must support to take this request."""
         used = {
-            "images": any(message.images for message in self.messages),
-            "schema": self.schema,
-            "tools": self.tools,
-            "hosted_code": self.hosted_code,
-            "choices": self.choices,
+            Feature.IMAGES: any(message.images for message in self.messages),
+            Feature.SCHEMA: self.schema,
+            Feature.TOOLS: self.tools,
+            Feature.HOSTED_CODE: self.hosted_code,
+            Feature.CHOICES: self.choices,
         }
         return frozenset(name for name, value in used.items() if value)
 
@@ -165,6 +176,8 @@ class Usage(Value, frozen=True):
 
 
 class Cost(Value, frozen=True):
+    """A reply's price in US dollars, None if it is unknown, and where that figure comes from."""
+
     usd: float | None = None
     source: Literal["reported", "computed", "free", "unknown"] = "unknown"
 

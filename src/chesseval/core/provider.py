@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from chesseval.core.errors import ProviderError, UsageError, unknown
-from chesseval.core.messages import Reply, Request, ServerFault
+from chesseval.core.messages import Feature, Reply, Request, ServerFault
 from chesseval.core.secrets import Scrubber, secrets_in
 from chesseval.core.spec import KEYS, ModelSpec, convert
 from chesseval.core.suite import Model
@@ -28,7 +28,7 @@ class Provider(ABC):
     keys: ClassVar[Mapping[str, Any]] = {}
     """The spec keys that it takes beyond the common ones, with their types."""
     features: frozenset[str] = frozenset()
-    """What it can take of :attr:`Request.features`. With "uci", a game comes as a UCI position."""
+    """What it can take of :attr:`Request.features`. See :class:`Feature`."""
     concurrency = 256
     """The most calls in flight, unless the user says."""
     timeout: float | None = None
@@ -44,6 +44,15 @@ class Provider(ABC):
     requests_per_minute: int | None = None
     tokens_per_minute: int | None = None
     """The broker spaces its calls so as to stay under these."""
+    names_faults = False
+    """Whether its server's errors say which part of a request they object to."""
+    noisy_modules: ClassVar[tuple[str, ...]] = ()
+    """Modules of its SDK whose warnings pytest should not show."""
+
+    @classmethod
+    def short_name(cls, model: str) -> str:
+        """Return a model's name as labels and published pages show it."""
+        return model
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
@@ -157,7 +166,7 @@ class Agent(Provider):
     def wrap(self, provider: Provider) -> None:
         """Take the model that it wraps, and with it the features that pass through an agent."""
         self.wrapped = provider
-        self.features = provider.features & {"images", "schema", "hosted_code"}
+        self.features = provider.features & {Feature.IMAGES, Feature.SCHEMA, Feature.HOSTED_CODE}
 
     @property
     def tools(self) -> list[str]:

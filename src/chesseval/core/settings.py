@@ -1,167 +1,179 @@
-"""A run's settings. Each field is a ``--chess-`` option and a ``chess_`` ini value.
+"""A run's settings. Each is a ``--chess-`` option and a ``chess_`` ini value.
 
 Every pytest run of the environment imports this module, so it imports nothing heavy.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Self
+
+from chesseval.core.arguments import number, one_of, whole_number
 
 SMOKE_SEED = 42
 
 
-class Option(NamedTuple):
+@dataclass(frozen=True)
+class Option:
+    """Declares a setting: its default, its help, and how its text is read.
+
+    The class methods make the usual kinds. ``parse`` raises :class:`ValueError` for a bad text.
+    """
+
+    default: Any
     help: str
-    metavar: str | None = None
-    """None for a flag."""
-    parse: Callable[[str], Any] = str
-    """Raises ValueError with what it expected."""
+    metavar: str = "VALUE"
+    parse: Callable[[str], Any] | None = None
+    """By default, the text is read as the type of ``default``."""
     repeatable: bool = False
+    """Whether it may be given several times. Its value is then a tuple."""
+    kind: type | None = None
+    """Its type in a TOML file, where ``default`` does not show it."""
+
+    @classmethod
+    def flag(cls, help: str) -> Self:
+        """Return an option that takes no value, and is off unless it is given."""
+        return cls(False, help)
+
+    @classmethod
+    def whole_number(cls, default: int | None, help: str, least: int, most: int = 10**9) -> Self:
+        """Return an option that takes a whole number within bounds."""
+        return cls(default, help, "N", whole_number(least, most), kind=int)
+
+    @classmethod
+    def choice(cls, default: str | None, help: str, *choices: str) -> Self:
+        """Return an option that takes one of these words."""
+        return cls(default, help, "|".join(choices), one_of(*choices))
+
+    @classmethod
+    def path(cls, help: str) -> Self:
+        """Return an option that names a file. Its value is an absolute path, or None."""
+        return cls(None, help, "FILE", Path)
 
     @property
-    def ini_type(self) -> str:
-        """TOML has numbers, and pytest holds a value to the type that was declared."""
-        return getattr(self.parse, "ini_type", "string")
+    def is_flag(self) -> bool:
+        return self.default is False
+
+    @property
+    def number_type(self) -> type | None:
+        """``int`` or ``float`` if it takes a number, and otherwise None."""
+        kinds: list[object] = [self.kind, self.parse, type(self.default)]
+        if int in kinds:
+            return int
+        return float if float in kinds else None
+
+    @property
+    def description(self) -> str:
+        """Its help with its default, escaped for argparse."""
+        default = ", ".join(map(str, self.default or ())) if self.repeatable else self.default
+        has_default = default not in (None, "") and not self.is_flag
+        return (f"{self.help} (default: {default})" if has_default else self.help).replace(
+            "%", "%%"
+        )
+
+    def read(self, text: str) -> Any:
+        """Return the value that a text stands for."""
+        return (self.parse or self.number_type or str)(text)
 
 
-def option(default: Any, *args: Any, **kwargs: Any) -> Any:
-    return field(default=default, metadata={"option": Option(*args, **kwargs)})
+def flag_of(name: str) -> str:
+    """Return how a setting is spelled on pytest's command line."""
+    return f"--chess-{name.replace('_', '-')}"
 
 
-@dataclass(frozen=True)
-class WholeNumber:
-    least: int
-    most: int = 10**9
-    ini_type = "int"
-
-    def __call__(self, text: str) -> int:
-        if not text.isdecimal() or not self.least <= int(text) <= self.most:
-            raise ValueError(f"a whole number from {self.least} to {self.most:,}")
-        return int(text)
+def _setting(option: Option) -> Any:
+    return field(default=option.default, metadata={"option": option})
 
 
-@dataclass(frozen=True)
-class Number:
-    least: float
-    most: float
-    ini_type = "float"
+def _suites_default(name: str) -> Any:
+    if not name.startswith("_"):  # Python itself asks for such names, while plugins are importing.
+        from chesseval.core.plugins import Plugins
 
-    def __call__(self, text: str) -> float:
-        with suppress(ValueError):
-            if self.least <= (number := float(text.removeprefix("$"))) <= self.most:
-                return number
-        raise ValueError(f"a number from {self.least:g} to {self.most:,.15g}")
+        if option := Plugins().options.get(name):
+            return option.default
+    raise AttributeError(f"there is no setting {name!r}: declare it in chesseval_options")
 
 
-def one_of(*choices: str) -> Callable[[str], str]:
-    def parse(text: str) -> str:
-        if text not in choices:
-            raise ValueError(" or ".join(choices))
-        return text
+class _WithSuitesDefaults(type):
+    """Lets ``Settings.name`` give the default of a suite's option, as it does that of a field."""
 
-    return parse
+    def __getattr__(cls, name: str) -> Any:
+        if name in cls.__annotations__:  # dataclass() asks whether the field has a default.
+            raise AttributeError(name)
+        return _suites_default(name)
 
 
-@dataclass(frozen=True)
-class Settings:
-    model: tuple[str, ...] = option(
-        ("random",),
-        "provider/model[,key=value...] or a table's name; repeatable (default: random)",
-        "SPEC",
-        repeatable=True,
+@dataclass(frozen=True, init=False)
+class Settings(metaclass=_WithSuitesDefaults):
+    """The value of every option, by name.
+
+    The fields are the options of any run. Those that suites declare through ``chesseval_options``
+    are given and read in the same way, as in ``Settings(name=value).name``.
+    """
+
+    model: tuple[str, ...] = _setting(
+        Option(
+            ("random",),
+            "provider/model[,key=value...] or a table's name; repeatable",
+            "SPEC",
+            repeatable=True,
+        )
     )
-    dir: Path = option(Path("results"), "results folder (default: results)", "DIR", Path)
-    jsonl: Path | None = option(None, "write a JSON line for each attempt", "FILE", Path)
-    sample: int | None = option(None, "run N items of each task type", "N", WholeNumber(1))
-    seed: int = option(SMOKE_SEED, "seed of the sample (default: 42)", "S", WholeNumber(0, 2**63))
-    trials: int = option(1, "attempts at each item (default: 1)", "N", WholeNumber(1, 1000))
-    scoring: str = option(
-        "paper",
-        "which scoring decides (default: paper)",
-        "paper|audited",
-        one_of("paper", "audited"),
+    dir: Path = _setting(Option(Path("results"), "results folder", "DIR", Path))
+    jsonl: Path | None = _setting(Option.path("write a JSON line for each attempt"))
+    sample: int | None = _setting(Option.whole_number(None, "run N items of each task type", 1))
+    seed: int = _setting(Option.whole_number(SMOKE_SEED, "seed of the sample", 0, 2**63))
+    trials: int = _setting(Option.whole_number(1, "attempts at each item", 1, 1000))
+    scoring: str = _setting(Option.choice("paper", "which scoring decides", "paper", "audited"))
+    concurrency: int | None = _setting(
+        Option.whole_number(None, "most calls in flight for a model", 1, 10_000)
     )
-    concurrency: int | None = option(
-        None, "most calls in flight for a model", "N", WholeNumber(1, 10_000)
+    no_cache: bool = _setting(Option.flag("ask afresh, and pay again; stored replies are kept"))
+    estimate: bool = _setting(Option.flag("project the cost, and make no call"))
+    budget: float | None = _setting(
+        Option(None, "the most that this run may spend", "USD", number(0, 10**6), kind=float)
     )
-    no_cache: bool = option(False, "ask afresh, and pay again; stored replies are kept")
-    estimate: bool = option(False, "project the cost, and make no call")
-    budget: float | None = option(None, "the most that this run may spend", "USD", Number(0, 10**6))
-    batch: bool = option(False, "use the providers' batch APIs: half the price, within a day")
-    gate: str | None = option(
-        None, "fail on a regression from the snapshots", "strict|paired", one_of("strict", "paired")
+    batch: bool = _setting(
+        Option.flag("use the providers' batch APIs: half the price, within a day")
     )
-    gate_level: float = option(
-        0.05, "paired gate: significance level (default: 0.05)", "P", Number(0.000001, 0.5)
+    gate: str | None = _setting(
+        Option.choice(None, "fail on a regression from the snapshots", "strict", "paired")
     )
-    gate_drop: float = option(
-        0.0, "paired gate: least drop that fails (default: 0)", "POINTS", Number(0, 100)
+    gate_level: float = _setting(
+        Option(0.05, "paired gate: significance level", "P", number(0.000001, 0.5))
     )
-    snapshots: Path = option(
-        Path("snapshots"), "baselines' folder (default: snapshots)", "DIR", Path
+    gate_drop: float = _setting(
+        Option(0.0, "paired gate: least drop that fails", "POINTS", number(0, 100))
     )
-    strict: bool = option(False, "fail each item that is not correct")
-    check_traces: bool = option(False, "check the reasoning now, on the workers, for later reports")
-    tasks: tuple[Path, ...] = option(
-        (), "a file of your own items; repeatable", "FILE", Path, repeatable=True
+    snapshots: Path = _setting(Option(Path("snapshots"), "baselines' folder", "DIR", Path))
+    strict: bool = _setting(Option.flag("fail each item that is not correct"))
+    check_traces: bool = _setting(
+        Option.flag("check the reasoning now, on the workers, for later reports")
     )
-    board: str = option(
-        "fen",
-        "fresh and your own items: how the position is shown (default: fen)",
-        "fen|diagram|words|image",
-        one_of("fen", "diagram", "words", "image"),
+    tasks: tuple[Path, ...] = _setting(
+        Option((), "a file of your own items; repeatable", "FILE", Path, repeatable=True)
     )
-    condition: str = option(
-        "no-tools",
-        "retro suites: without tools, with hosted code, or each in turn (default: no-tools)",
-        "no-tools|code|both",
-        one_of("no-tools", "code", "both"),
-    )
-    judge: str | None = option(
-        None, "retro suites, tutor: the model that scores proofs or claims", "SPEC"
-    )
-    diagnostic: bool = option(False, "retro suites: supply an ending, and ask whether it is forced")
-    context: bool = option(False, "ChessQA: add the pieces and the legal moves to the prompt")
-    format_example: int = option(
-        1, "ChessQA: which format example to show (default: 1)", "1|2", WholeNumber(1, 2)
-    )
-    games: int = option(50, "games: how many to play (default: 50)", "N", WholeNumber(1, 100_000))
-    colour: str = option(
-        "white",
-        "games: the model's side (default: white)",
-        "white|black|both",
-        one_of("white", "black", "both"),
-    )
-    opponent: str = option(
-        "stockfish,level=0",
-        "games: any model, such as stockfish,rung=3 (default: stockfish,level=0)",
-        "SPEC",
-    )
-    openings: Path | None = option(None, "games: lines or positions to start from", "FILE", Path)
-    max_plies: int | None = option(
-        None, "games: leave a game unfinished after N half-moves", "N", WholeNumber(1)
-    )
-    prompt: str = option(
-        "score",
-        "games: continue the score, repeat it first, or answer from a FEN (default: score)",
-        "score|repeat|arena",
-        one_of("score", "repeat", "arena"),
-    )
-    examples: bool = option(False, "games: show three example turns first")
-    legal_moves: bool = option(False, "games: list the legal moves")
-    trailing_space: bool = option(False, "games: put a space after the last move number")
-    unconstrained: bool = option(False, "games: let a model that could be held to legal moves err")
-    tries: int | None = option(
-        None, "games: tries at a move (default: 10; arena: 4)", "N", WholeNumber(1, 100)
-    )
-    on_illegal: str | None = option(
-        None,
-        "games: what follows the last try (default: random; arena: forfeit)",
-        "random|forfeit",
-        one_of("random", "forfeit"),
-    )
-    analysis_depth: int = option(
-        10, "games: depth of the evaluations, 0 for none (default: 10)", "N", WholeNumber(0, 30)
-    )
+    judge: str | None = _setting(Option(None, "the model that scores proofs or claims", "SPEC"))
+    suite_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """The values of the suites' own options. One that is not here has its default."""
+
+    def __init__(
+        self, *in_order: Any, suite_options: Mapping[str, Any] | None = None, **by_name: Any
+    ) -> None:
+        values = {
+            **(suite_options or {}),
+            **dict(zip(RUN_OPTIONS, in_order, strict=False)),
+            **by_name,
+        }
+        general = {name: values.pop(name, option.default) for name, option in RUN_OPTIONS.items()}
+        vars(self).update(general, suite_options=values)  # The class is frozen.
+
+    def __getattr__(self, name: str) -> Any:
+        given = vars(self).get("suite_options", {})
+        return given[name] if name in given else _suites_default(name)
+
+
+RUN_OPTIONS: dict[str, Option] = {
+    each.name: each.metadata["option"] for each in fields(Settings) if each.metadata
+}
+"""The options that belong to no one suite."""

@@ -3,9 +3,8 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import PurePath
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -90,7 +89,7 @@ TRANSPORT_KEYS = frozenset(
     {"cap_field", "client_cert", "headers", "rpm", "stream", "tpm"}
     | {"api_version", "profile", "project", "region"}
 )
-"""Providers' keys that say how a model is reached, and are no part of a stored reply's key."""
+"""Keys that say how a model is reached, in any provider. They are no part of a reply's key."""
 INCIDENTAL_KEYS = (KEYS - {"max_tokens", "temperature", "effort", "thinking"}).union(
     TRANSPORT_KEYS, {"batch_size", "device", "path"}
 )
@@ -98,9 +97,16 @@ INCIDENTAL_KEYS = (KEYS - {"max_tokens", "temperature", "effort", "thinking"}).u
 
 
 def parse_spec(
-    text: str, tables: Mapping[str, Any] | None = None, more: Mapping[str, Any] | None = None
+    text: str,
+    tables: Mapping[str, Any] | None = None,
+    more: Mapping[str, Any] | None = None,
+    *,
+    short_name: Callable[[str, str], str] = lambda provider, model: model,
 ) -> ModelSpec:
-    """Parse a spec, with ``more`` keys if any. Errors quote no value, which may be an API key."""
+    """Parse a spec, with ``more`` keys if any. Errors quote no value, which may be an API key.
+
+    :param short_name: gives the form of a provider's model that goes into the default name.
+    """
     head, *pairs = (part.strip() for part in _split(text.strip().rstrip(",")))
     keys: dict[str, Any] = {}
     try:
@@ -108,10 +114,17 @@ def parse_spec(
             label = _default_name(head, "", _parse_pairs(pairs))
             head, keys = _from_table(head, tables[head])
             keys.setdefault("name", label)
-        return _build(head, keys | _parse_pairs(pairs) | dict(more or {}))
+        return _build(head, keys | _parse_pairs(pairs) | dict(more or {}), short_name)
     except (ValueError, RecursionError) as error:
         reason = one_line(str(error))
         raise UsageError(f"model {re.split('[= ]', head)[0][:200]!r}: {reason}") from None
+
+
+def named(spec: str, name: str) -> str:
+    """Return a spec under another name, as a model needs for a second role in one attempt."""
+    head, *pairs = _split(spec.strip().rstrip(", "))
+    others = [pair for pair in pairs if pair.partition("=")[0].strip() != "name"]
+    return ",".join([head, *others, f"name={name.replace(',', ' ')}"])
 
 
 def convert(key: str, value: object, kind: Any) -> Any:
@@ -184,21 +197,19 @@ def _parse_pairs(pairs: list[str]) -> dict[str, str]:
     return keys
 
 
-def _build(head: str, keys: dict[str, Any]) -> ModelSpec:
+def _build(head: str, keys: dict[str, Any], short_name: Callable[[str, str], str]) -> ModelSpec:
     provider, _, model = head.partition("/")
     if not re.fullmatch(r"[\w.-]+", provider) or re.search(r" \w+=", model):
         raise ValueError("a spec reads provider/model[,key=value...]")
     kinds = ModelSpec.__annotations__
     known = {key: convert(key, value, kinds[key]) for key, value in keys.items() if key in KEYS}
     extra = {key: value for key, value in keys.items() if key not in KEYS}
-    known.setdefault("name", _default_name(provider, model, keys))
+    known.setdefault("name", _default_name(provider, short_name(provider, model), keys))
     return _checked(ModelSpec(provider, model, extra=extra, **known))
 
 
 def _default_name(provider: str, model: str, keys: dict[str, Any]) -> str:
     """Name a model by what shapes its answers, so that two settings never share a label."""
-    if provider == "replay":  # A folder's name would match -k by accident.
-        model = PurePath(model).name.removesuffix(".jsonl")
     shaping = sorted(keys.keys() - INCIDENTAL_KEYS - {"extra_body"})
     settings = (f"{key}={keys[key]}" for key in shaping if not is_secret_name(key))
     return ",".join([f"{provider}/{model}".rstrip("/"), *settings])

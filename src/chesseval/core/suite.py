@@ -1,16 +1,30 @@
 """The interface that a suite implements."""
 
+import math
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol, SupportsFloat
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Call, Item, Outcome, Result, Verdict
+from chesseval.core.attempt import (
+    Attempt,
+    Call,
+    Item,
+    Outcome,
+    Result,
+    Score,
+    Verdict,
+    with_correct,
+)
+from chesseval.core.errors import ChessevalError
 from chesseval.core.messages import Hint, Reply, Request, Value
 from chesseval.core.settings import Settings
 from chesseval.core.spec import ModelSpec
+from chesseval.core.text import well_formed
 
 
 class Model(Protocol):
@@ -33,8 +47,11 @@ class Model(Protocol):
     async def ask(self, request: Request) -> Reply:
         """Return a reply. The same request, asked again in one attempt, is a new sample."""
 
-    def other(self, spec: str) -> "Model":
-        """Return another model, such as a judge, whose calls belong to the same attempt."""
+    def other(self, spec: str, *, name: str | None = None) -> "Model":
+        """Return another model, such as a judge, whose calls belong to the same attempt.
+
+        Calls are told apart by name, so give ``name`` if it may be the model under test.
+        """
 
 
 class Recall(Protocol):
@@ -45,6 +62,8 @@ class Recall(Protocol):
 
 
 class Graded(NamedTuple):
+    """An attempt with the verdict that decides, and those of the two scorings."""
+
     attempt: Attempt
     verdict: Verdict
     paper: Verdict
@@ -65,20 +84,30 @@ class Section(Value, frozen=True):
 class Suite(ABC):
     """Items, a way to attempt one, and a pure way to grade the attempt."""
 
+    takes_options: ClassVar[tuple[str, ...]] = ()
+    """The options that it uses, of those that ``chesseval_options`` declares."""
     takes_tasks = False
     """Whether it reads the files that ``--chess-tasks`` names."""
     takes_judge = False
     """Whether it uses the model that ``--chess-judge`` names."""
     several_calls = False
     """Whether an attempt may take more than one call, as with a judge or a game."""
+    score_types: ClassVar[Mapping[str, Score]] = {}
+    """The scores that it puts on its verdicts, by name."""
+    presenter: ClassVar[Any] = None
+    """The :class:`Presenter` class that shows it on the site, or its ``"module:name"``."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
 
     @property
     def variant(self) -> dict[str, Any]:
-        """The settings that shape its prompts. Runs that differ in them are not alike."""
-        return {}
+        """The settings that shape its prompts. Runs that differ in them are not alike.
+
+        By default these are all the options that it takes.
+        """
+        values = {name: getattr(self.settings, name) for name in self.takes_options}
+        return dict(to_builtins(values, enc_hook=_as_text))
 
     @property
     def needs(self) -> frozenset[str]:
@@ -121,6 +150,10 @@ class Suite(ABC):
         """Return what a report adds to one model's counts. It is not asked of a run cut short."""
         return []
 
+    def scores_of(self, result: Result) -> dict[str, float]:
+        """Return the scores of a result that was stored before the suite gave any."""
+        return {}
+
     def graded(self, attempt: Attempt) -> Graded:
         """Apply both scorings; the chosen one decides. A failed call is graded by neither."""
         if attempt.error is None:
@@ -129,7 +162,29 @@ class Suite(ABC):
             expected = attempt.item.expected or None
             paper, audited = Verdict(Outcome.ERROR, None, expected, message=attempt.error), None
         verdict = audited if audited and self.settings.scoring == "audited" else paper
+        scores = with_correct(_numbers(verdict.scores or paper.scores), verdict.outcome)
+        verdict = replace(verdict, scores=scores)
         return Graded(replace(attempt, verdict=verdict), verdict, paper, audited)
+
+
+def _numbers(scores: Mapping[str, Any]) -> dict[str, float]:
+    """Leave out the scores that are None or not finite, and refuse those that are no numbers."""
+    numbers = {}
+    for name, value in scores.items():
+        if not isinstance(value, SupportsFloat | None):
+            raise ChessevalError(f"the score {name!r} must be a number, not {value!r}")
+        if value is not None and math.isfinite(value):
+            numbers[name] = float(value)
+    return numbers
+
+
+def _as_text(value: object) -> str:
+    return file_names([value]) if isinstance(value, Path) else str(value)
+
+
+def file_names(paths: Iterable[Path]) -> str:
+    """Name files for a variant: without their folders, so that runs on two machines are alike."""
+    return ", ".join(well_formed(path.name) for path in paths)
 
 
 def request_for(item: Item, model: Model, **fields: Any) -> Request:

@@ -1,7 +1,12 @@
 """Small pieces of messages. Text from a model, a server or a file stays harmless in them."""
 
+import json
 import re
+from typing import TypeVar, cast
 
+T = TypeVar("T")
+
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -12,9 +17,17 @@ def one_line(text: str, width: int = 300) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
 
 
-def storable(text: str) -> str:
-    """JSON can spell half a character, which cannot be written as UTF-8."""
-    return text.encode("utf-8", "replace").decode()
+def well_formed(value: T, instead: str = "\ufffd") -> T:
+    """Return text, or a JSON value, that can be written as UTF-8.
+
+    JSON can spell half a character, a stream can cut one in two, and a file's name can hold stray
+    bytes. Halves that belong together are joined, and any other gives way to ``instead``.
+    """
+    text = json.dumps(value, ensure_ascii=False)
+    if not _SURROGATE.search(text):
+        return value
+    joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
+    return cast(T, json.loads(_SURROGATE.sub(instead, joined)))
 
 
 def count(number: int, noun: str) -> str:

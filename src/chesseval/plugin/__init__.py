@@ -1,67 +1,118 @@
 """The pytest plugin. It loads into every run, so it only listens until a test uses it.
 
-Then :func:`~chesseval.plugin.roles.examiner` brings in the rest.
+It then brings in each process's role. The *controller* is the top process: it owns the broker, and
+reports. An *examiner* collects and grades: it is each xdist worker or, without xdist, the top
+process too.
 """
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from chesseval.plugin import options, roles
+from chesseval.plugin import options
+from chesseval.plugin.options import Options, options_of
 
 if TYPE_CHECKING:
     from chesseval.core.attempt import Item
-    from chesseval.plugin.examiner import ChessModel
+    from chesseval.plugin.controller import Controller
+    from chesseval.plugin.examiner import ChessModel, Examiner
 
 _FIXTURES = ("chess_model", "chess_provider", "chess_item")
+_CONTROLLER: pytest.StashKey[Controller] = pytest.StashKey()
+_EXAMINER: pytest.StashKey[Examiner] = pytest.StashKey()
+_lock = threading.Lock()
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    options.add_options(parser)
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
+    pluginmanager.register(Options(parser), options.NAME)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "chess_suite(name): run the test for each item of a suite, model and trial"
     )
-    # A gate must fail even if no benchmark turns up.
-    if (
-        options.given(config)
-        and options.settings(config).gate
-        and not hasattr(config, "workerinput")
-    ):
-        roles.controller(config)
+    if hasattr(config, "workerinput") or not options_of(config).on_command_line(config):
+        return
+    if options_of(config).settings(config).gate:  # It must fail even if no benchmark turns up.
+        _controller(config)
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_configure_node(node: Any) -> None:
-    roles.connect(node)
+    """Give an xdist worker our options, and a channel that needs no port and no shared disk."""
+    options_of(node.config).hand_over(node.config, node.workerinput)
+    channel = node.workerinput["chesseval"] = node.gateway.newchannel()
+
+    def answer(call: tuple[int, str, bytes]) -> None:
+        from chesseval.plugin.remote import serve
+
+        serve(lambda: _controller(node.config).broker, channel, call)
+
+    # The callback runs in execnet's receiver thread, which must never wait for a model.
+    channel.setcallback(
+        lambda call: threading.Thread(target=answer, args=[call], daemon=True).start()
+    )
+
+
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> Any:
+    if parent.config.getoption("chess_suite") and module_path.match(
+        "chesseval/benchmarks/any_suite.py"
+    ):
+        from chesseval.plugin.collection import NamedSuites
+
+        return NamedSuites.from_parent(parent, path=module_path)
+    return None
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if used := [name for name in _FIXTURES if name in metafunc.fixturenames]:
-        roles.examiner(metafunc.config).collection.parametrize(metafunc, used[0])
+        _examiner(metafunc.config).parametrizer.parametrize(metafunc, used[0])
 
 
 @pytest.fixture
 def chess_item(request: pytest.FixtureRequest) -> Item:
     """An item of the suite that the test's ``chess_suite`` marker names."""
-    if (item := roles.examiner(request.config).case(request.node).item) is None:
-        pytest.fail('chess_item needs a marker: @pytest.mark.chess_suite("chessqa")', pytrace=False)
+    item = _examiner(request.config).case(request.node).item
+    if item is None:
+        pytest.fail('chess_item needs a marker: @pytest.mark.chess_suite("NAME")', pytrace=False)
     return item
 
 
 @pytest.fixture
 def chess_model(request: pytest.FixtureRequest) -> ChessModel:
     """A model given by ``--chess-model``. The test runs once for each."""
-    return roles.examiner(request.config).model(request.node)
+    return _examiner(request.config).model(request.node)
 
 
 @pytest.fixture
 def chess_provider(request: pytest.FixtureRequest) -> Callable[[str], ChessModel]:
-    """A factory for a model that is named in code: ``chess_provider("stockfish,depth=8")``."""
-    examiner = roles.examiner(request.config)
+    """A factory for a model that is named in code: ``chess_provider("PROVIDER/MODEL")``."""
+    examiner = _examiner(request.config)
     return lambda spec: examiner.model(request.node, examiner.link.add_model(spec))
+
+
+def _controller(config: pytest.Config) -> Controller:
+    with _lock:  # Each worker's calls arrive in threads of their own.
+        if _CONTROLLER not in config.stash:
+            from chesseval.plugin.controller import Controller
+
+            config.stash[_CONTROLLER] = Controller(config)
+            config.pluginmanager.register(config.stash[_CONTROLLER], "chesseval-controller")
+    return config.stash[_CONTROLLER]
+
+
+def _examiner(config: pytest.Config) -> Examiner:
+    if _EXAMINER not in config.stash:
+        from chesseval.plugin.examiner import Examiner
+        from chesseval.plugin.remote import RemoteLink
+
+        worker = getattr(config, "workerinput", None)
+        link = RemoteLink(worker["chesseval"]) if worker else _controller(config).broker
+        config.stash[_EXAMINER] = Examiner(config, link)
+        config.pluginmanager.register(config.stash[_EXAMINER], "chesseval-examiner")
+    return config.stash[_EXAMINER]

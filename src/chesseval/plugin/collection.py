@@ -1,16 +1,17 @@
 """Collection: one pytest item for each item, model and trial."""
 
 import gc
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import pytest
 
+from chesseval.core.assertions import assert_correct
 from chesseval.core.attempt import Item, Job
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.settings import SMOKE_SEED, Settings
 from chesseval.core.suite import sample
-from chesseval.plugin.link import Link
+from chesseval.plugin.remote import Link
 from chesseval.runner.broker import ANY_MODEL
 from chesseval.runner.plan import Listing
 
@@ -18,6 +19,8 @@ MANY_TESTS = 1000
 
 
 class Case(NamedTuple):
+    """The parameters of one pytest item: a suite's item if it has one, a model and a trial."""
+
     suite: str | None
     item: Item | None
     model: str
@@ -33,6 +36,8 @@ class Case(NamedTuple):
 
 
 class SuiteSelection(NamedTuple):
+    """A suite's items, with the ids that ``-k smoke`` and a sample select."""
+
     listing: Listing
     smoke: set[str]
     sampled: set[str] | None
@@ -54,7 +59,22 @@ def only_looks(config: pytest.Config) -> bool:
     return any(map(config.getoption, ("collectonly", "setuponly", "setupplan")))
 
 
+class NamedSuites(pytest.Module):
+    """A test module that gets a benchmark for each suite that ``chesseval run`` has named."""
+
+    def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
+        for suite in self.config.getoption("chess_suite"):
+
+            def benchmark(chess_item: Item, chess_model: Any) -> None:
+                assert_correct(chess_model.attempt(chess_item))
+
+            setattr(self.obj, f"test_{suite}", pytest.mark.chess_suite(suite)(benchmark))
+        return super().collect()
+
+
 class Parametrizer:
+    """Makes a pytest item for each item, model and trial, and tells the broker which will run."""
+
     def __init__(self, settings: Settings, link: Link) -> None:
         self._settings = settings
         self._link = link
@@ -107,7 +127,7 @@ class Parametrizer:
     def _unused_option(self, config: pytest.Config) -> UsageError | None:
         taken = {option for chosen in self._selections.values() for option in chosen.listing.takes}
         if self._settings.tasks and "tasks" not in taken:
-            return UsageError("--chess-tasks: no collected suite reads such files; try fresh")
+            return UsageError("--chess-tasks: no collected suite reads such files")
         # A judge in the ini file is for whichever suites use one.
         if config.getoption("chess_judge") and "judge" not in taken:
             return UsageError("--chess-judge: no collected suite uses a judge")
@@ -163,7 +183,7 @@ def _suite_of(definition: pytest.Item) -> str | None:
         return None
     names = [*marker.args, *marker.kwargs.values()]
     if len(names) != 1 or not isinstance(names[0], str):
-        raise UsageError(f'{definition.nodeid}: chess_suite takes one name, such as "chessqa"')
+        raise UsageError(f"{definition.nodeid}: chess_suite takes the name of one suite")
     return names[0]
 
 

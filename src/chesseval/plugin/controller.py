@@ -1,25 +1,32 @@
 """The role of the top process: it owns the broker, and records and reports what it hears."""
 
+import math
 import signal
+import sys
 import threading
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
+from functools import partial
 from shlex import quote
 from typing import IO, Any
 
 import msgspec
 import pytest
 
+from chesseval.core.arguments import repeated_flags
 from chesseval.core.attempt import Job, Outcome, Result
 from chesseval.core.errors import ChessevalError, UsageError
+from chesseval.core.provider import innermost
+from chesseval.core.settings import flag_of
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 from chesseval.core.text import count, one_line
 from chesseval.plugin.collection import function_of, only_looks
-from chesseval.plugin.estimate import describe
-from chesseval.plugin.gate import Gate
+from chesseval.plugin.gate import GateReporter
+from chesseval.plugin.options import options_of, registry_of
 from chesseval.plugin.progress import ProgressLine
-from chesseval.plugin.registry import registry
+from chesseval.plugin.remote import LostMachines
+from chesseval.report.estimate import estimate_lines
 from chesseval.report.summary import Summary, write_files
 from chesseval.report.text import summary_lines
 from chesseval.runner.broker import Broker
@@ -29,54 +36,53 @@ from chesseval.store.unstored import unstored_files, unstored_folder
 
 LOOKAHEAD = 8
 """Jobs for each model that may run ahead of the tests, when a failure may end the run."""
-LETTERS = dict(zip(Outcome, ".witfrE", strict=True))
+LETTERS = {
+    Outcome.CORRECT: ".",
+    Outcome.WRONG: "w",
+    Outcome.ILLEGAL: "i",
+    Outcome.TRUNCATED: "t",
+    Outcome.FORMAT_ERROR: "f",
+    Outcome.REFUSED: "r",
+    Outcome.ERROR: "E",
+}
 
 
-class Controller(Broker):
+class Controller:
+    """Holds the run's broker, records the verdicts on test reports, and writes the summary."""
+
     def __init__(self, config: pytest.Config) -> None:
+        self._registry = registry_of(config)
+        self._settings = self._registry.settings
         may_end_early = config.getoption("maxfail") or config.getoption("stepwise", False)
-        bounded = may_end_early and not registry(config).settings.batch  # A batch can take a day.
-        super().__init__(registry(config), LOOKAHEAD if bounded else None)
+        bounded = may_end_early and not self._settings.batch  # A batch can take a day.
+        self.broker = Broker(self._registry, LOOKAHEAD if bounded else None, self._prepare)
         self._config = config
         self._terminal: pytest.TerminalReporter | None
         self._terminal = config.pluginmanager.get_plugin("terminalreporter")
-        self._progress = ProgressLine(config, lambda: self.run)
+        self._progress = ProgressLine(config, lambda: self.broker.run)
         config.pluginmanager.register(self._progress, "chesseval-progress")
+        config.pluginmanager.register(LostMachines(), "chesseval-machines")
         self._jsonl: IO[bytes] | None = None
         self._recorded: set[Job] = set()
         self._requeued: set[str] = set()
         self._interrupted = False
         self._summary: Summary | None = None
         self._trouble: str | None = None
-        self._gate = Gate(config, self._settings)
+        self._gate = GateReporter(config, self._settings)
         self._estimates: list[CostEstimate] | None = None
         self._abandoning = False
+        self._tell_at = math.inf
         self._signals: ExitStack | None = None
-        # As in providers/google.py, whose own filter pytest would undo after each test.
-        config.addinivalue_line("filterwarnings", "ignore::UserWarning:google.genai._common")
 
-    def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None:
-        super().plan(jobs, models)
-        with self._lock:
-            if self._settings.estimate:
-                self._estimates = self._estimates or self.estimate()
-                return
-            self._gate.read_ahead({(job.model, job.suite) for job in self.planned})
-            if (path := self._settings.jsonl) and not self._jsonl:
-                try:
-                    path.parent.mkdir(parents=True, exist_ok=True)
-                    self._jsonl = path.open("wb", buffering=0)
-                except OSError as error:
-                    raise UsageError(
-                        f"--chess-jsonl: cannot write {path}: {error.strerror}"
-                    ) from None
-
+    @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self) -> None:
         # Under xdist the controller is made in another thread, which cannot handle signals.
         if self._signals is None:
             self._signals = ExitStack()
             self._signals.enter_context(ending_as_ctrl_c())
             self._config.add_cleanup(self._signals.close)
+            if self._terminal and sys.stdout.isatty():  # Someone may stop the run, and save money.
+                self._show_warnings(self._terminal)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         encoded = vars(report).pop("chess_results", "[]")
@@ -85,7 +91,7 @@ class Controller(Broker):
                 self._record(result)
         except (ChessevalError, OSError) as error:
             self._trouble = str(error)
-            self.stop(self._trouble)
+            self.broker.stop(self._trouble)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
@@ -100,7 +106,7 @@ class Controller(Broker):
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport, sched: Any) -> None:
-        if function_of(crashitem) in self._plan and crashitem not in self._requeued:
+        if self.broker.plans_for(function_of(crashitem)) and crashitem not in self._requeued:
             with suppress(NotImplementedError):  # Not every scheduler can.
                 sched.mark_test_pending(crashitem)
                 self._requeued.add(crashitem)
@@ -110,21 +116,25 @@ class Controller(Broker):
     def pytest_keyboard_interrupt(self) -> None:
         # At the session's end would be too late: calls would go on being sent, and paid for.
         self._defer_ctrl_c()
-        self._interrupted = not (self.run and self.run.info.cause)
-        self.stop("interrupted")
+        self._interrupted = not (self.broker.run and self.broker.run.is_stopped)
+        self.broker.stop("interrupted")
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
-        stopped = self.run.info.cause if self.run and not self._interrupted else ""
+        stopped = self.broker.run.info.cause if self.broker.run and not self._interrupted else ""
         if stopped and not session.testsfailed:  # No test met it, as when a judge was stopped.
             self._trouble = stopped
         try:
-            if self.run:
-                self._finish(self.run, session)
-                if stopped and self._settings.budget is not None and not self.run.usage_error:
-                    self._estimates = self.estimate()
+            if self.broker.run:
+                self._finish(self.broker.run, session)
+                if (
+                    stopped
+                    and self._settings.budget is not None
+                    and not self.broker.run.usage_error
+                ):
+                    self._estimates = self.broker.estimate()
             elif self._meant_to_run(session):
-                self._gate.decide(None, [], self._catalogue.empty_suites)
+                self._gate.decide(None, [], self.broker.catalogue.empty_suites)
         except (ChessevalError, OSError) as error:
             self._trouble = str(error)
         except KeyboardInterrupt:
@@ -132,7 +142,7 @@ class Controller(Broker):
         finally:
             self._progress.close()
         yield  # syrupy adds bits to the exit status, so ours is set after it.
-        if self.run and self.run.usage_error:
+        if self.broker.run and self.broker.run.usage_error:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
         elif self._trouble or stopped or (self._gate.failed and not self._interrupted):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
@@ -153,24 +163,60 @@ class Controller(Broker):
                 terminalreporter.line("The replies so far are stored: the same command carries on.")
         if self._trouble:
             terminalreporter.line(one_line(self._trouble, 1000), red=True)
-        if self.run and unstored_files(self._settings.dir):
+        if self.broker.run and unstored_files(self._settings.dir):
             folder = unstored_folder(self._settings.dir)
             terminalreporter.line(f"What this store has not taken waits in {folder}")
+        self._show_warnings(terminalreporter)
         if self._estimates is not None:
-            terminalreporter.section(f"chesseval {'still to buy' if self.run else 'estimate'}")
-            terminalreporter.line("\n".join(describe(self._estimates)))
+            terminalreporter.section(
+                f"chesseval {'still to buy' if self.broker.run else 'estimate'}"
+            )
+            terminalreporter.line("\n".join(estimate_lines(self._estimates)))
         self._gate.report(terminalreporter)
 
     def pytest_unconfigure(self) -> None:
         if self._jsonl:
             self._jsonl.close()
-        if self.run:
-            self.run.store.close()
+        if self.broker.run:
+            self.broker.run.store.close()
+
+    def _prepare(self) -> None:
+        """Once the jobs are planned, do all that could fail before a call is paid for."""
+        if self._settings.estimate:
+            self._estimates = self._estimates or self.broker.estimate()
+            return
+        self._gate.read_ahead({(job.model, job.suite) for job in self.broker.planned})
+        # pytest would undo a provider's own filter after each test.
+        for provider in self.broker.catalogue.providers.values():
+            for module in innermost(provider).noisy_modules:
+                self._config.addinivalue_line("filterwarnings", f"ignore::UserWarning:{module}")
+        path = self._settings.jsonl
+        if path and not self._jsonl:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                self._jsonl = path.open("wb", buffering=0)
+            except OSError as error:
+                raise UsageError(f"--chess-jsonl: cannot write {path}: {error.strerror}") from None
+
+    def _show_warnings(self, terminal: pytest.TerminalReporter) -> None:
+        plugins, options = self._registry.plugins, self._config.option
+        for warning in [*self._unused_options(), *repeated_flags(options), *plugins.warnings]:
+            terminal.write_line(one_line(f"chesseval: warning: {warning}", 1000), yellow=True)
+
+    def _unused_options(self) -> Iterator[str]:
+        """Name the suites' options that change nothing. One in the ini file is for any run."""
+        catalogue = self.broker.catalogue
+        suites = sorted(self.broker.planned_suites or catalogue.listed_suites)
+        used = {name for suite in suites for name in catalogue.listing(suite).takes}
+        for name in options_of(self._config).on_command_line(self._config):
+            if name in self._registry.plugins.options and name not in used:
+                selected = f" ({', '.join(suites)})" if suites else ""
+                yield f"{flag_of(name)} changes nothing: no selected suite{selected} uses it"
 
     def _record(self, result: Result) -> None:
         if result.job not in self._recorded:  # Two tests, or two workers, may share an attempt.
             self._recorded.add(result.job)
-            self.record(result)
+            self.broker.record(result)
             if self._jsonl:
                 self._jsonl.write(msgspec.json.encode(result) + b"\n")
 
@@ -180,32 +226,30 @@ class Controller(Broker):
 
     def _finish(self, run: Run, session: pytest.Session) -> None:
         self._defer_ctrl_c()
-        cause = run.info.cause or session.shouldfail or session.shouldstop
+        cause = session.shouldfail or session.shouldstop or ""
         if session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
             cause = cause or "pytest ended with an error of its own, as when its output is closed"
-        self.stop(str(cause or "the tests are over"))
-        self._drain(run)
-        self.close()
+        self._tell_at = time.monotonic() + 1
+        self.broker.finish(str(cause), partial(self._keep_waiting, run))
         results = run.store.results(run.info.id)
-        try:
-            self._gate.decide(run.info, results, self._catalogue.empty_suites)
-        finally:
-            run.end(complete=not cause)
-        self._summary = Summary.of(run.store, run.info, results, registry(self._config))
-        write_files(run.store, self._summary)
+        self._gate.decide(run.info, results, self.broker.catalogue.empty_suites)
+        if run.info.gates:
+            run.store.save_run(run.info)
+        self._summary = Summary.of(run.store, run.info, results, self._registry.suite)
+        write_files(run.store, self._summary, results)
 
-    def _drain(self, run: Run) -> None:
-        tell_at: float | None = time.monotonic() + 1
-        while not (self._abandoning or self.drain(timeout=0.1)):
-            if tell_at and time.monotonic() > tell_at and self._terminal:
-                tell_at, calls = None, count(run.meter.in_flight, "call")
-                with suppress(OSError), self._progress.hidden():  # Its reader may be gone.
-                    self._terminal.write_line(
-                        f"\nchesseval is waiting to store {calls} in flight. Ctrl-C abandons them."
-                    )
+    def _keep_waiting(self, run: Run) -> bool:
+        """Whether to go on waiting for the calls in flight. After a second, say why we wait."""
+        if self._terminal and time.monotonic() > self._tell_at:
+            self._tell_at, calls = math.inf, count(run.meter.in_flight, "call")
+            with suppress(OSError), self._progress.hidden():  # Its reader may be gone.
+                self._terminal.write_line(
+                    f"\nchesseval is waiting to store {calls} in flight. Ctrl-C abandons them."
+                )
+        return not self._abandoning
 
     def _defer_ctrl_c(self) -> None:
-        """The next Ctrl-C only ends the wait, so the run is still recorded. One more ends all."""
+        """Make the next Ctrl-C end only the wait, so that the run is still recorded."""
         ignore_endings()
         usual = signal.default_int_handler
 

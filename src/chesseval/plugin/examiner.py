@@ -23,15 +23,19 @@ from chesseval.core.attempt import (
     unfinished,
 )
 from chesseval.core.errors import ChessevalError, ProviderError, Stopped, UsageError
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Request, digest
+from chesseval.core.registry import Registry
 from chesseval.core.suite import Graded
 from chesseval.core.text import one_line
 from chesseval.plugin.collection import Case, Parametrizer, case_of, function_of
-from chesseval.plugin.link import Link
-from chesseval.plugin.registry import registry
+from chesseval.plugin.options import registry_of
+from chesseval.plugin.remote import Link
 
 _RESULTS = pytest.StashKey[list[Result]]()
+_BEST_FIRST = (
+    *(Outcome.CORRECT, Outcome.WRONG, Outcome.ILLEGAL, Outcome.TRUNCATED),
+    *(Outcome.FORMAT_ERROR, Outcome.REFUSED, Outcome.ERROR),
+)
 _PROPERTIES = (
     *("suite", "item", "model", "trial", "outcome", "detail", "answer", "expected"),
     *("cost_usd", "cached", "fidelity"),
@@ -51,6 +55,8 @@ class AttemptLog:
 
 
 class ChessModel:
+    """A model that a test can ask. ``chess_model`` and ``chess_provider`` give one."""
+
     def __init__(self, name: str, log: AttemptLog, link: Link, registry: Registry) -> None:
         self.name = name
         self._log = log
@@ -133,11 +139,13 @@ _LOG = pytest.StashKey[AttemptLog]()
 
 
 class Examiner:
+    """Turns what each test asked into results, and puts them on its report."""
+
     def __init__(self, config: pytest.Config, link: Link) -> None:
         self.link = link
-        self._registry = registry(config)
-        self.collection = Parametrizer(self._registry.settings, link)
-        config.pluginmanager.register(self.collection, "chesseval-collection")
+        self._registry = registry_of(config)
+        self.parametrizer = Parametrizer(self._registry.settings, link)
+        config.pluginmanager.register(self.parametrizer, "chesseval-collection")
 
     def case(self, test: pytest.Item) -> Case:
         if (case := case_of(test)) is None:
@@ -208,7 +216,7 @@ def _results(log: AttemptLog, error: BaseException | None) -> Iterator[Result]:
     for attempt, verdict, paper, audited in log.graded.values():
         # A test's own check can only be stricter than the suite's.
         if miss and len(log.graded) == 1 and verdict.outcome is Outcome.CORRECT:
-            verdict = miss
+            verdict = replace(miss, scores=verdict.scores)
         yield Result.of(attempt, verdict, paper, audited)
     if not log.graded:
         for attempt in log.asked.values():
@@ -238,7 +246,7 @@ def _outcome(log: AttemptLog, results: list[Result], report: pytest.TestReport) 
     """Return the outcome that stands in for "passed" or "failed", if any does."""
     if log.case.suite is None or report.skipped:
         return None
-    worst = max((result.outcome for result in results), key=list(Outcome).index)
+    worst = max((result.outcome for result in results), key=_BEST_FIRST.index)
     return None if report.failed and worst is Outcome.CORRECT else worst.value
 
 
@@ -247,3 +255,5 @@ def _properties(result: Result) -> Iterator[tuple[str, object]]:
         value = getattr(result, name)
         if value is not None or name == "cost_usd":
             yield f"chess_{name}", "unknown" if value is None else one_line(str(value))
+    for name, score in result.scores.items():
+        yield f"chess_score_{one_line(name)}", f"{score:g}"

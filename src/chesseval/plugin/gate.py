@@ -11,11 +11,13 @@ from chesseval.store.records import GateVerdict, RunInfo
 MOST_DETAILS = 20
 
 
-class Gate:
+class GateReporter:
+    """Runs the gate or records the baselines as a pytest run ends, and prints the outcome."""
+
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self._settings = settings
-        self._new_only = config.getoption("update_new_snapshots_only", False)
-        self._updates = self._new_only or config.getoption("update_snapshots", False)
+        self._new_only = config.getoption("--snapshot-update-new-only", False)
+        self._updates = self._new_only or config.getoption("--snapshot-update", False)
         self._verbose = config.get_verbosity() > 0
         self._verdicts: list[GateVerdict] = []
 

@@ -1,94 +1,152 @@
-"""The ``--chess-`` options and their ini twins, made from the fields of ``Settings``."""
+"""The ``--chess-`` options and their ini twins: those of any run, and those that plugins add."""
 
-from dataclasses import fields
+from __future__ import annotations
+
+import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pytest
 
-from chesseval.core.settings import Option, Settings
+from chesseval.core.arguments import StoreLast, Unexpected
+from chesseval.core.plugins import Plugins
+from chesseval.core.settings import RUN_OPTIONS, Option, Settings, flag_of
 
-OPTIONS: dict[str, Option] = {field.name: field.metadata["option"] for field in fields(Settings)}
-_SETTINGS = pytest.StashKey[Settings]()
+if TYPE_CHECKING:
+    from chesseval.core.registry import Registry
+
+NAME = "chesseval-options"
 _HANDED_OVER = "chesseval_settings"
 
 
-def flag(name: str) -> str:
-    return f"--chess-{name.replace('_', '-')}"
+class Given(NamedTuple):
+    """An option as it was written. Unlike its value, this can be sent to another machine."""
+
+    texts: list[str]
+    source: str
+    """The flag or the ini key."""
+    folder: str
+    """What a relative path starts from."""
 
 
-def add_options(parser: pytest.Parser) -> None:
-    group = parser.getgroup("chesseval", "chess benchmarks for language models")
-    for name, option in OPTIONS.items():
-        if option.metavar is None:
-            group.addoption(flag(name), action="store_true", default=None, help=option.help)
-            parser.addini(f"chess_{name}", option.help, "bool", None)
-        else:
-            action = "append" if option.repeatable else "store"
-            group.addoption(flag(name), action=action, metavar=option.metavar, help=option.help)
-            kind: Any = "linelist" if option.repeatable else option.ini_type
-            parser.addini(f"chess_{name}", option.help, kind, None)
+class Options:
+    """Adds each plugin's options to pytest's parser as the plugin appears, conftest.py included."""
+
+    def __init__(self, parser: pytest.Parser) -> None:
+        self.plugins = Plugins()
+        self._parser = parser
+        self._declared: dict[str, Option] = {}
+        self._declare(RUN_OPTIONS)
+        # `chesseval run` names here the suites that have no test module of their own.
+        parser.getgroup("chesseval").addoption(
+            "--chess-suite", action="append", default=[], help=argparse.SUPPRESS
+        )
+
+    def pytest_plugin_registered(self, plugin: object) -> None:
+        if self.plugins.register(plugin) or plugin is self:
+            self._declare(self.plugins.options)
+
+    def on_command_line(self, config: pytest.Config) -> list[str]:
+        """Return the names of the options that the command line gives."""
+        return [name for name in self._declared if config.getoption(f"chess_{name}") is not None]
+
+    def given(self, config: pytest.Config) -> dict[str, Given]:
+        """Return the options that are set, on the command line or else in the ini file."""
+        if worker := getattr(config, "workerinput", None):
+            return {name: Given(*given) for name, given in worker[_HANDED_OVER].items()}
+        here = config.invocation_params.dir
+        # One results folder serves a whole project, so a run from a subfolder pays nothing again.
+        home = config.rootpath if here.is_relative_to(config.rootpath) else here
+        found = {name: _given(config, name) for name in self._declared}
+        for name in ("dir", "snapshots"):
+            found[name] = found[name] or Given([str(RUN_OPTIONS[name].default)], name, str(home))
+        return {name: given for name, given in found.items() if given}
+
+    def settings(self, config: pytest.Config) -> Settings:
+        """Return the run's settings, or raise ``pytest.UsageError`` for a bad value."""
+        given = self.given(config)
+        known = given.keys() & self._declared.keys()
+        return Settings(**{name: _value(self._declared[name], given[name]) for name in known})
+
+    def hand_over(self, config: pytest.Config, workerinput: dict[str, Any]) -> None:
+        """Give a worker our options. Another machine lacks our ini file and environment."""
+        self.settings(config)  # A bad value is named once, and not by each worker.
+        workerinput[_HANDED_OVER] = {name: tuple(each) for name, each in self.given(config).items()}
+
+    def _declare(self, options: dict[str, Option]) -> None:
+        group = self._parser.getgroup("chesseval", "chess benchmarks for language models")
+        for name, option in options.items():
+            if name not in self._declared:
+                group.addoption(flag_of(name), **argument_of(option))
+                self._parser.addini(f"chess_{name}", option.description, _ini_type(option), None)
+            self._declared[name] = option
 
 
-def given(config: pytest.Config) -> bool:
-    return any(config.getoption(f"chess_{name}") is not None for name in OPTIONS)
+def options_of(config: pytest.Config) -> Options:
+    options = config.pluginmanager.get_plugin(NAME)
+    assert isinstance(options, Options)
+    return options
 
 
-def settings(config: pytest.Config) -> Settings:
-    if _SETTINGS not in config.stash:
-        worker = getattr(config, "workerinput", None)
-        config.stash[_SETTINGS] = _received(worker) if worker else _read(config)
-    return config.stash[_SETTINGS]
+_REGISTRY: pytest.StashKey[Registry] = pytest.StashKey()
 
 
-def hand_over(config: pytest.Config, workerinput: dict[str, Any]) -> None:
-    """xdist sends only the command line, and another machine lacks our ini file and environment."""
-    workerinput[_HANDED_OVER] = _with_paths_as(str, vars(settings(config)))
+def registry_of(config: pytest.Config) -> Registry:
+    """Return this process's providers and suites."""
+    from chesseval.core.registry import Registry
+
+    if _REGISTRY not in config.stash:
+        options, folders = options_of(config), (config.rootpath, config.invocation_params.dir)
+        registry = Registry(options.settings(config), *folders, plugins=options.plugins)
+        config.stash[_REGISTRY] = registry
+    return config.stash[_REGISTRY]
 
 
-def _received(workerinput: dict[str, Any]) -> Settings:
-    return Settings(**_with_paths_as(Path, workerinput[_HANDED_OVER]))
+def argument_of(option: Option) -> dict[str, Any]:
+    """Return what argparse needs to know of an option. Its text is left unread."""
+    if option.is_flag:
+        return {"action": "store_true", "default": None, "help": option.description}
+    action = "append" if option.repeatable else StoreLast
+    return {"action": action, "metavar": option.metavar, "help": option.description}
 
 
-def _with_paths_as(kind: type, values: dict[str, Any]) -> dict[str, Any]:
-    paths = {
-        name: tuple(map(kind, value)) if OPTIONS[name].repeatable else kind(value)
-        for name, value in values.items()
-        if value and OPTIONS[name].parse is Path
-    }
-    return values | paths
+def _ini_type(option: Option) -> Literal["bool", "linelist", "int", "float", "string"]:
+    """TOML has types, and pytest holds a value to the one that was declared."""
+    if option.is_flag:
+        return "bool"
+    if option.repeatable:
+        return "linelist"
+    if option.number_type is None:
+        return "string"
+    return "int" if option.number_type is int else "float"
 
 
-def _read(config: pytest.Config) -> Settings:
-    folders = {name: _home(config) / getattr(Settings, name) for name in ("dir", "snapshots")}
-    values = {name: _value(config, name, option) for name, option in OPTIONS.items()}
-    return Settings(**folders | {name: v for name, v in values.items() if v is not None})
-
-
-def _home(config: pytest.Config) -> Path:
-    """One results folder serves a whole project, so a run from a subfolder pays nothing again."""
-    here = config.invocation_params.dir
-    return config.rootpath if here.is_relative_to(config.rootpath) else here
-
-
-def _value(config: pytest.Config, name: str, option: Option) -> Any:
-    raw, source, base = config.getoption(f"chess_{name}"), flag(name), config.invocation_params.dir
+def _given(config: pytest.Config, name: str) -> Given | None:
+    raw, source = config.getoption(f"chess_{name}"), flag_of(name)
+    folder = config.invocation_params.dir
     if raw is None:
-        source, base = f"chess_{name}", config.inipath.parent if config.inipath else base
+        source, folder = f"chess_{name}", config.inipath.parent if config.inipath else folder
         try:
             raw = config.getini(source)
         except (TypeError, ValueError, pytest.UsageError) as error:
             raise pytest.UsageError(f"{source}: {error}") from None
-    if raw is None or raw == [] or option.metavar is None:
-        return raw or None
-    if option.repeatable:
-        return tuple(_parse(option, text, source, base) for text in raw)
-    return _parse(option, str(raw), source, base)
+    if raw is None or raw is False or raw == []:
+        return None
+    return Given(raw if isinstance(raw, list) else [str(raw)], source, str(folder))
 
 
-def _parse(option: Option, text: str, source: str, base: Path) -> Any:
+def _value(option: Option, given: Given) -> Any:
+    if option.is_flag:
+        return True
+    values = tuple(_read(option, text, given) for text in given.texts)
+    return values if option.repeatable else values[0]
+
+
+def _read(option: Option, text: str, given: Given) -> Any:
     try:
-        value = option.parse(text)
-    except ValueError as error:
-        raise pytest.UsageError(f"{source} takes {error}, not {text!r}") from None
-    return base / value.expanduser() if isinstance(value, Path) else value
+        value = option.read(text)
+    except Unexpected as error:
+        raise pytest.UsageError(f"{given.source} takes {error.expected}, not {text!r}") from None
+    except (ValueError, argparse.ArgumentTypeError) as error:
+        raise pytest.UsageError(f"{given.source} cannot take {text!r}: {error}") from None
+    return Path(given.folder, value.expanduser()) if isinstance(value, Path) else value

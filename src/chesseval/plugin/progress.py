@@ -38,6 +38,8 @@ def describe(meter: Meter, speed: float, seconds: float) -> str:
 
 
 class ProgressLine:
+    """Draws the calls in flight, the speed and the cost under pytest's letters."""
+
     def __init__(self, config: pytest.Config, run: Callable[[], Run | None]) -> None:
         self._wanted = config.pluginmanager.has_plugin("terminalreporter") and not (
             os.environ.get("CI") or os.environ.get("TERM") == "dumb" or config.getoption("usepdb")

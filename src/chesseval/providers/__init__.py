@@ -1,6 +1,6 @@
 """The built-in providers: an ordinary plugin, found through the ``chesseval`` entry points."""
 
-from chesseval.core.hooks import hookimpl
+from chesseval.core.plugins import hookimpl
 
 
 @hookimpl

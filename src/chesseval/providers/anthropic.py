@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from chesseval.core.errors import UsageError
 from chesseval.core.families import claimed_fidelity
-from chesseval.core.messages import CodeRun, Message, Reply, Request, ToolCall, Usage
+from chesseval.core.messages import CodeRun, Feature, Message, Reply, Request, ToolCall, Usage
 from chesseval.core.provider import BatchProvider, BatchResults, Heartbeat
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
@@ -29,8 +29,9 @@ UNSENT_EFFORT = "effort was not sent: this model takes only the thinking budget"
 class Messages(Remote):
     """Claude through the anthropic SDK, wherever it is hosted. A host supplies the client."""
 
-    features = frozenset({"images", "schema", "tools", "hosted_code"})
+    features = frozenset({Feature.IMAGES, Feature.SCHEMA, Feature.TOOLS, Feature.HOSTED_CODE})
     cap_fields = ("max_tokens",)
+    names_faults = True
     unsendable: ClassVar[tuple[str, ...]] = ("temperature", "top_p", "seed")
 
     def __init__(self, spec: ModelSpec) -> None:

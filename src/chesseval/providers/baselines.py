@@ -1,26 +1,27 @@
 """The random baseline, and what it shares with the engine: neither ever sees the key."""
 
 import random
-import re
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import chess
 
 from chesseval.board.facts import piece_name
+from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.referee import read_position_command
 from chesseval.core.errors import UsageError
-from chesseval.core.messages import Form, Hint, Reply, Request, Usage
+from chesseval.core.messages import Feature, Form, Hint, Reply, Request, Usage
 from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.spec import ModelSpec
 
-_FEN = re.compile(r"(?:[1-8KQRBNPkqrbnp]{1,8}/){7}[1-8KQRBNPkqrbnp]{1,8}(?: [wb] [KQkq-]+ \S\d?)?")
 NO_TOKENS = Usage(0, 0)
 
 
 class BaselinePlayer(Provider):
+    """A free provider that goes by the position alone, to compare models with."""
+
     free = True
-    features = frozenset({"images", "choices", "uci"})
+    features = frozenset({Feature.IMAGES, Feature.CHOICES, Feature.UCI})
     """With ``uci``, a game comes as UCI's ``position`` line instead of a prompt."""
 
     def __init__(self, spec: ModelSpec) -> None:
@@ -38,18 +39,18 @@ class Random(BaselinePlayer):
         rng = random.Random(request.hint.seed + self.options.get("seed", 0))
         if request.choices:
             return Reply(rng.choice(request.choices), usage=NO_TOKENS)
-        return answer(_guess(request.hint, board_of(request) or chess.Board(), rng))
+        return answer(_guess(request.hint, board_in(request) or chess.Board(), rng))
 
 
 def answer(text: str) -> Reply:
     return Reply(f"FINAL ANSWER: {text}", usage=NO_TOKENS)
 
 
-def board_of(request: Request) -> chess.Board | None:
+def board_in(request: Request) -> chess.Board | None:
     """Return the game so far, or the item's position, or the first FEN in the prompt."""
     if game := read_position_command(request.messages[-1].text):
         return game
-    quoted = _FEN.search(request.messages[-1].text)
+    quoted = FEN_PATTERN.search(request.messages[-1].text)
     try:
         return chess.Board(request.hint.fen or (quoted[0] if quoted else ""))
     except ValueError:

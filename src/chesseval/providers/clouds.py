@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 
 from chesseval.core.errors import UsageError
 from chesseval.core.families import claude_version
+from chesseval.core.messages import Feature
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.anthropic import Messages
 from chesseval.providers.fields import Json
@@ -85,8 +86,10 @@ class Bedrock(Remote):
 
 
 class BedrockClaude(Bedrock, CloudClaude):
+    """Claude at Bedrock."""
+
     url_env = "ANTHROPIC_BEDROCK_BASE_URL"
-    features = Messages.features - {"hosted_code"}
+    features = Messages.features - {Feature.HOSTED_CODE}
 
     def usual_url(self) -> str:
         return f"https://bedrock-runtime.{self.region}.amazonaws.com"
@@ -101,8 +104,10 @@ class BedrockClaude(Bedrock, CloudClaude):
 
 
 class BedrockOpenAI(Bedrock, Responses):
+    """An OpenAI model at Bedrock."""
+
     url_env = "AWS_BEDROCK_BASE_URL"
-    features = Responses.features - {"hosted_code"}
+    features = Responses.features - {Feature.HOSTED_CODE}
 
     def usual_url(self) -> str:
         return f"https://bedrock-mantle.{self.region}.api.aws/openai/v1"
@@ -162,8 +167,10 @@ class Vertex(Remote):
 
 
 class VertexClaude(Vertex, CloudClaude):
+    """Claude at Vertex AI."""
+
     url_env = "ANTHROPIC_VERTEX_BASE_URL"
-    features = Messages.features - {"hosted_code"}
+    features = Messages.features - {Feature.HOSTED_CODE}
 
     def connect(self, sdk: Any, **options: Any) -> Any:
         credentials, project = self.login
@@ -174,6 +181,8 @@ class VertexClaude(Vertex, CloudClaude):
 
 
 class VertexGemini(Vertex, Gemini):
+    """Gemini at Vertex AI."""
+
     url_env = "GOOGLE_VERTEX_BASE_URL"
 
     def connect(self, sdk: Any, **http_options: Any) -> Any:
@@ -224,6 +233,8 @@ class Azure(Remote):
 
 
 class AzureOpenAI(Azure, Responses):
+    """An OpenAI model at Azure."""
+
     url_env = "AZURE_OPENAI_ENDPOINT"
     key_envs = ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN")
 
@@ -237,6 +248,8 @@ class AzureOpenAI(Azure, Responses):
 
 
 class AzureClaude(Azure, CloudClaude):
+    """Claude at Azure's Foundry."""
+
     url_env = "ANTHROPIC_FOUNDRY_BASE_URL"
     key_envs = ("ANTHROPIC_FOUNDRY_API_KEY",)
     unsendable = (*CloudClaude.unsendable, "api_version")

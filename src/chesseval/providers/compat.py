@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from chesseval.core.errors import UsageError
-from chesseval.core.messages import Reply, Request
+from chesseval.core.messages import Feature, Reply, Request
 from chesseval.core.provider import Heartbeat
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.chat import ChatReader, chat_fields
@@ -37,7 +37,7 @@ class Compat(Remote):
         "api": Literal["chat", "completions"],
         "cap_field": Literal["max_tokens", "max_completion_tokens"],
     }
-    features = frozenset({"images", "schema", "tools"})
+    features = frozenset({Feature.IMAGES, Feature.SCHEMA, Feature.TOOLS})
     concessions: ClassVar[Mapping[str, str]] = {
         "cap": "the server refused the token cap as too large, so its own limit applied"
     }
@@ -50,7 +50,7 @@ class Compat(Remote):
         self.price_list = self.price_list or self.url
         self._legacy = self.options.get("api") == "completions"
         if self._legacy:
-            self.features &= {"choices"}
+            self.features &= {Feature.CHOICES}
         self.cap_field = self.options.get("cap_field") or self._usual_cap_field()
         self._reasoning = self.reasoning()
 
@@ -146,11 +146,13 @@ class Compat(Remote):
 
 
 class DeepSeek(Compat):
+    """DeepSeek's own API."""
+
     default_url = "https://api.deepseek.com"
     key_envs = ("DEEPSEEK_API_KEY",)
     price_list = "deepseek"
     cap_field = "max_tokens"
-    features = frozenset({"tools"})
+    features = frozenset({Feature.TOOLS})
 
     def reasoning(self) -> Json:
         if self.spec.thinking_off:
@@ -160,12 +162,16 @@ class DeepSeek(Compat):
 
 
 class XAI(Compat):
+    """xAI's own API."""
+
     default_url = "https://api.x.ai/v1"
     key_envs = ("XAI_API_KEY",)
     price_list = "x-ai"
 
 
 class Mistral(Compat):
+    """Mistral's own API."""
+
     default_url = "https://api.mistral.ai/v1"
     key_envs = ("MISTRAL_API_KEY",)
     price_list = "mistral"
@@ -178,12 +184,16 @@ class Mistral(Compat):
 
 
 class Groq(Compat):
+    """A model that Groq hosts."""
+
     default_url = "https://api.groq.com/openai/v1"
     key_envs = ("GROQ_API_KEY",)
     price_list = "groq"
 
 
 class Together(Compat):
+    """A model that Together hosts."""
+
     default_url = "https://api.together.xyz/v1"
     key_envs = ("TOGETHER_API_KEY",)
     price_list = "together"
@@ -191,6 +201,8 @@ class Together(Compat):
 
 
 class Gateway(Compat):
+    """A service that passes requests on to many makers, and has one field for their reasoning."""
+
     cap_field = "max_tokens"
 
     def reasoning(self) -> Json:
@@ -204,12 +216,16 @@ class Gateway(Compat):
 
 
 class OpenRouter(Gateway):
+    """A model through OpenRouter."""
+
     default_url = "https://openrouter.ai/api/v1"
     key_envs = ("OPENROUTER_API_KEY",)
     price_list = "openrouter"
 
 
 class Vercel(Gateway):
+    """A model through Vercel's AI Gateway."""
+
     default_url = "https://ai-gateway.vercel.sh/v1"
     key_envs = ("AI_GATEWAY_API_KEY",)
 
@@ -230,13 +246,15 @@ class SelfHosted(Compat):
 
 
 class Ollama(SelfHosted):
+    """A model that an Ollama server runs."""
+
     default_url = "http://127.0.0.1:11434/v1"
 
 
 class Templated(SelfHosted):
     """A server that switches reasoning through the model's chat template."""
 
-    features = Compat.features | {"choices"}
+    features = Compat.features | {Feature.CHOICES}
 
     def reasoning(self) -> Json:
         if not super().reasoning():
@@ -248,6 +266,8 @@ class Templated(SelfHosted):
 
 
 class VLLM(Templated):
+    """A model that a vLLM server runs."""
+
     default_url = "http://127.0.0.1:8000/v1"
     concurrency = 256
 
@@ -256,6 +276,8 @@ class VLLM(Templated):
 
 
 class LlamaCpp(Templated):
+    """A model that llama.cpp's server runs."""
+
     default_url = "http://127.0.0.1:8080/v1"
 
     def constraint(self, choices: tuple[str, ...]) -> Json:

@@ -23,6 +23,8 @@ NO_TEMPLATE = "a chat prompt went to a model with no chat template: give it api=
 
 @dataclass
 class Decoding:
+    """One request in a batch, with the tokens that it has produced so far."""
+
     index: int
     request: Request
     prompt: list[int]
@@ -77,6 +79,8 @@ def continuation(tokenizer: Any, text: str) -> list[int]:
 
 
 class Generator:
+    """A loaded model that decodes batches of requests."""
+
     def __init__(
         self, spec: ModelSpec, options: dict[str, Any], source: str, adapter: str | None = None
     ) -> None:

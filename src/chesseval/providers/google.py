@@ -15,6 +15,7 @@ from msgspec.structs import replace
 from chesseval.core.errors import ProviderError, UsageError
 from chesseval.core.messages import (
     CodeRun,
+    Feature,
     Fidelity,
     Message,
     Reply,
@@ -38,9 +39,12 @@ _ENDED_BATCH = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 class Gemini(Remote):
     """Gemini through google-genai, wherever it is hosted. A host supplies the client."""
 
-    features = frozenset({"images", "schema", "tools", "hosted_code"})
+    features = frozenset({Feature.IMAGES, Feature.SCHEMA, Feature.TOOLS, Feature.HOSTED_CODE})
     price_list = "google"
     cap_fields = ("maxOutputTokens", "max_output_tokens")
+    names_faults = True
+    # It warns of a stop reason that it does not know, in the server's own raw words.
+    noisy_modules = ("google.genai._common",)
     concessions: ClassVar[Mapping[str, str]] = {
         "summary": "there is no trace: the server refused to include the model's thoughts"
     }
@@ -60,8 +64,8 @@ class Gemini(Remote):
     def client(self) -> Any:
         from google import genai
 
-        # It warns of a stop reason that it does not know, in the server's own raw words.
-        warnings.filterwarnings("ignore", category=UserWarning, module="google.genai._common")
+        for module in self.noisy_modules:
+            warnings.filterwarnings("ignore", category=UserWarning, module=module)
         self._session = self.route.aiohttp_session()
         return self.connect(
             genai,

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple
 
 from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.files import parse_json, read_text
-from chesseval.core.messages import Reply, Request
+from chesseval.core.messages import Feature, Reply, Request
 from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.spec import Count, ModelSpec
 from chesseval.embeddings import LOADING
@@ -26,12 +26,16 @@ ADAPTER_VERSION = 1
 
 
 class Weights(NamedTuple):
+    """Where a model's weights are, and those of its adapter if it has one."""
+
     model: str
     """A name on the hub, or a folder."""
     adapter: str | None = None
 
 
 class HuggingFace(Provider):
+    """A Hugging Face model or folder, run in this process."""
+
     keys: ClassVar[Mapping[str, Any]] = {
         "adapter": str,
         "api": Literal["chat", "completions"],
@@ -40,7 +44,7 @@ class HuggingFace(Provider):
         "dtype": Literal["float32", "float16", "bfloat16"],
         "revision": str,
     }
-    features = frozenset({"choices"})
+    features = frozenset({Feature.CHOICES})
     free = True
 
     def __init__(self, spec: ModelSpec) -> None:

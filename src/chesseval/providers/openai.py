@@ -7,7 +7,16 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from chesseval.core.errors import ProviderError, UsageError
-from chesseval.core.messages import CodeRun, Fidelity, Message, Reply, Request, Stop, ToolCall
+from chesseval.core.messages import (
+    CodeRun,
+    Feature,
+    Fidelity,
+    Message,
+    Reply,
+    Request,
+    Stop,
+    ToolCall,
+)
 from chesseval.core.provider import BatchProvider, BatchResults
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
@@ -30,8 +39,9 @@ _ENDED_BATCH = ("completed", "failed", "expired", "cancelled")
 class Responses(Remote):
     """A model through the openai SDK, wherever it is hosted. A host supplies the client."""
 
-    features = frozenset({"images", "schema", "tools", "hosted_code"})
+    features = frozenset({Feature.IMAGES, Feature.SCHEMA, Feature.TOOLS, Feature.HOSTED_CODE})
     cap_fields = ("max_output_tokens",)
+    names_faults = True
     unsendable = ("stop", "seed")
     concessions: ClassVar[Mapping[str, str]] = {
         "summary": "there is no trace: the server refused to give reasoning summaries, "

@@ -1,8 +1,7 @@
 """Recorded replies: a ChessQA harness's result file, or lines of ``{"item", "response"}``."""
 
 import hashlib
-import json
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -15,6 +14,7 @@ from chesseval.core.files import read_json_lines
 from chesseval.core.messages import (
     FREE,
     Cost,
+    Feature,
     Fidelity,
     Reply,
     Request,
@@ -25,7 +25,7 @@ from chesseval.core.messages import (
 )
 from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.spec import PLAIN_CAP, Count, ModelSpec
-from chesseval.core.text import one_line, storable
+from chesseval.core.text import one_line, well_formed
 from chesseval.providers.fields import dig, read_usage
 
 AT_THE_CAP = 0.999
@@ -38,6 +38,8 @@ Figure = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 
 
 class RecordedLine(msgspec.Struct):
+    """A line of a plain recording: an item and the reply to it."""
+
     item: str
     response: str | None
     thinking: str | None = None
@@ -63,6 +65,8 @@ class Exported(msgspec.Struct):
 
 
 class Inference(msgspec.Struct):
+    """What ChessQA's harness records of one call."""
+
     response: str | None
     prompt: str | None = None
     thinking_content: str | None = None
@@ -76,11 +80,15 @@ class Inference(msgspec.Struct):
 
 
 class HarnessLine(msgspec.Struct):
+    """A line of a result file of ChessQA's harness."""
+
     task_id: str
     inference: Inference
 
 
 class Recording(NamedTuple):
+    """One recorded reply, or the failure that was recorded in its place."""
+
     reply: Reply
     stop: Stop | None = None
     prompt: str | None = None
@@ -90,8 +98,15 @@ class Recording(NamedTuple):
 
 
 class Replay(Provider):
-    features = frozenset({"images", "schema", "hosted_code", "choices"})
+    """Answers from a file of recorded replies, and makes no call."""
+
+    features = frozenset({Feature.IMAGES, Feature.SCHEMA, Feature.HOSTED_CODE, Feature.CHOICES})
     breaker = False  # A recorded failure says nothing of the next line.
+
+    @classmethod
+    def short_name(cls, model: str) -> str:
+        """The file's own name. Its folders would match ``-k`` by accident, and are private."""
+        return PureWindowsPath(model).name.removesuffix(".jsonl")
 
     def __init__(self, spec: ModelSpec) -> None:
         if not spec.model:
@@ -101,7 +116,7 @@ class Replay(Provider):
         self._exported: set[str] = set()
         for number, row in read_json_lines(self._path):
             try:
-                self._add(*self._read(_mended(row)))
+                self._add(*self._read(well_formed(row, "?")))
             except (ValueError, RecursionError) as error:
                 raise UsageError(f"{self._path}:{number}: {one_line(str(error))}") from None
         if not self._recordings:
@@ -224,15 +239,6 @@ def _failure(reply: Reply, response: str | None, error: object) -> str | None:
     if response is None or (response == "" and reply.usage.output == 0):
         return "it has no response"
     return response if response.startswith("ERROR:") else None
-
-
-def _mended(row: dict[str, Any]) -> dict[str, Any]:
-    """A stream that was cut inside an emoji leaves half of it in the recording."""
-    try:
-        msgspec.json.encode(row)
-    except UnicodeEncodeError:
-        return dict(json.loads(storable(json.dumps(row, ensure_ascii=False))))
-    return row
 
 
 def _check_version(version: object) -> None:

@@ -19,7 +19,7 @@ from chesseval.core.errors import Failure, ProviderError, UsageError
 from chesseval.core.messages import Form, Hint, Reply, Request, Stop
 from chesseval.core.provider import Heartbeat
 from chesseval.core.spec import Count, ModelSpec, Seconds
-from chesseval.providers.baselines import NO_TOKENS, BaselinePlayer, answer, board_of
+from chesseval.providers.baselines import NO_TOKENS, BaselinePlayer, answer, board_in
 
 DEPTH = 12
 MOVETIME = 0.01
@@ -75,7 +75,7 @@ class Stockfish(BaselinePlayer):
             ):
                 review = await self._pool.run(partial(evaluation.review, game, self._depth))
                 return Reply(msgspec.json.encode(review).decode(), usage=NO_TOKENS)
-            return await self._answer(board_of(request), request.hint)
+            return await self._answer(board_in(request), request.hint)
         except EngineError as error:
             raise ProviderError(f"Stockfish failed: {error}", Failure.UNAVAILABLE) from error
 

@@ -61,7 +61,8 @@ class RowErrors:
         """Add a fault whose message already says where it is."""
         self._found.append((path, line, message))
         if len(self._found) >= self._most:
-            raise UsageError(self._report() + "\n(there may be more)" * (self._most > 1))
+            more = "\n(there may be more)" if self._most > 1 else ""
+            raise UsageError(self._report() + more)
 
     @contextmanager
     def at(self, path: Path, line: int) -> Iterator[None]:

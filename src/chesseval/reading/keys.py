@@ -37,6 +37,8 @@ _ASIDE = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*|e\.p\.|[!?]+)(?!\S)")
 
 
 class AnswerKey(NamedTuple):
+    """A task's right answer in its one spelling, with its form and any others that count."""
+
     form: Form
     answer: str
     accepted: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.board.fen import board_of
+from chesseval.board.fen import ANSWERED_FEN, board_of
 from chesseval.board.moves import (
     AmbiguousMoveError,
     IllegalMoveError,
@@ -55,10 +55,6 @@ _LABEL = re.compile(r"^((?:option )?)\(?([a-z])(?:[).:]|$)", re.I)
 _SEPARATOR = re.compile(r"\b\d+\.+|\b(?:and|or)\b|[\s,;/|.…\[\]'\"]+")
 _MOVE_ARROW = re.compile(r" ?(?:\\(?:to|rightarrow)\b|(?<=\d)>) ?")
 
-_FEN = re.compile(
-    r"(?<![\w/])(?:\w{1,9}/){7}\w{1,9}(?![\w/])"
-    r"(?: [wbWB]\b(?: (?:[A-HKQa-hkq]{1,4}\b|[-–—])(?: (?:[a-h][1-8]|[-–—])(?: \d+){0,2})?)?)?"
-)
 _FIELDS = ("placement", "turn", "castling", "en passant", "halfmove clock", "move number")
 _EN_PASSANT = _FIELDS.index("en passant")
 
@@ -271,7 +267,7 @@ def _is_line(tokens: list[str], board: chess.Board) -> bool:
 
 def mark_fen(answer: str, key: str, item: Item) -> Verdict:
     """Compare as many fields as the key has."""
-    reading = read_statement(answer.replace(" / ", "/"), partial(scan, _FEN))
+    reading = read_statement(answer.replace(" / ", "/"), partial(scan, ANSWERED_FEN))
     if len(reading.members) > 1:
         raise Hedge
     if not reading.is_list:

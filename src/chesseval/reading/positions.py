@@ -9,18 +9,28 @@ from typing import Any, NamedTuple
 
 import chess
 
-from chesseval.board.fen import read_fen
+from chesseval.board.fen import FIRST_RANKS, read_fen
 from chesseval.board.pgn import looks_like_pgn, read_games
 from chesseval.core.errors import BadValue, UsageError
 from chesseval.core.files import parse_json, read_lines
-from chesseval.reading.cells import NAMES, Row, RowErrors, column_name, is_retrograde, text_of, tidy
-from chesseval.reading.rows import HEAD, Layout, begins_json, read_rows, read_table, whole_text
+from chesseval.core.text import well_formed
+from chesseval.reading.cells import NAMES, Row, RowErrors, is_retrograde, text_of, tidy
+from chesseval.reading.rows import (
+    HEAD,
+    begins_json,
+    find_layout,
+    read_rows,
+    read_table,
+    whole_text,
+)
 from chesseval.reading.tasks import MAX_TASKS
 
 NumberedRows = Iterator[tuple[int, Row]]
 
 
 class FilePosition(NamedTuple):
+    """A position from a user's file, with the phase and the group that the file gives it."""
+
     board: chess.Board
     """It is possible, and has a legal move."""
     phase: str = ""
@@ -61,7 +71,9 @@ def _of_games(path: Path) -> Iterator[FilePosition]:
             raise UsageError(f"{path}: game {number} is Chess960, which has rules of its own")
         if board == chess.Board():
             for move in game.mainline_moves():
-                yield FilePosition(board.copy(stack=False), group=f"{path.name} game {number}")
+                yield FilePosition(
+                    board.copy(stack=False), group=f"{well_formed(path.name)} game {number}"
+                )
                 board.push(move)
         elif any(board.legal_moves):
             yield FilePosition(board)
@@ -82,7 +94,7 @@ def _of_rows(path: Path, head: list[str], faults: RowErrors) -> Iterator[FilePos
 
 def _fen(row: Row) -> str:
     fen = text_of(row, "fen")
-    if fen == row.get("input") and not re.match(r"\w+/\w+/", fen):
+    if fen == row.get("input") and not FIRST_RANKS.match(fen):
         return ""  # Other harnesses call the question the input.
     return fen.partition("|")[0].strip()  # ChessQA puts moves behind a bar.
 
@@ -104,13 +116,13 @@ def _rows(path: Path, head: list[str], faults: RowErrors) -> NumberedRows:
     """Add two layouts that cannot hold tasks: lists of bare FENs, and a table of a FEN and any."""
     if _is_json(head):
         return _listed(path) or read_rows(path, faults)
-    for index, line in enumerate(head):
-        for delimiter in ",;\t|":
-            names = tuple(map(column_name, line.split(delimiter)))
-            if "fen" in names or (len(names) > 1 and set(names) & set(NAMES["fen"])):
-                layout = Layout(delimiter, names, index + 1)
-                return read_table(path, _lines(path), layout, faults)
+    if layout := find_layout(head, _names_a_position):
+        return read_table(path, _lines(path), layout, faults)
     return read_rows(path, faults)
+
+
+def _names_a_position(names: tuple[str, ...]) -> bool:
+    return "fen" in names or (len(names) > 1 and not set(names).isdisjoint(NAMES["fen"]))
 
 
 def _listed(path: Path) -> NumberedRows | None:

@@ -2,11 +2,12 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from chesseval.board.fen import FEN_IN_A_ROW, FEN_THAT_BEGINS_A_LINE
 from chesseval.board.moves import looks_like_move
 from chesseval.core.errors import BadValue, UsageError
 from chesseval.core.files import parse_json, read_lines
@@ -17,8 +18,6 @@ HEAD = 100
 
 
 _DELIMITERS = ",;\t|"
-# Loosely, or a first row with a mistyped position would be passed over as a title.
-_POSITION = re.compile(r"\b(?:[^\s/,;]{1,12}/){5,12}\w+\s+\w\b")
 _UCI_LINE = re.compile(r"(?:[a-h]\d[a-h]\d\w? *){2,}+")
 _LICHESS = (
     *("puzzleid", "fen", "moves", "rating", "ratingdeviation", "popularity", "nbplays"),
@@ -32,11 +31,6 @@ _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s"{}\[\],:]+')
 
 NumberedValues = Iterator[tuple[int, Any]]
 
-# Loosely, so that a mistyped position is reported as that.
-_EPD_RECORD = re.compile(
-    r"(?P<position>\w+(?:/\w+){2,}+\s+\w\s+[\w–—-]+\s+(?:\w+|[–—-]))"
-    r"(?P<counters>\s+\d+\s+\d+)?(?P<operations>$|[\s;].*)"
-)
 _OPERATION = re.compile(r'(\w+)\s*((?:"(?:[^"\\]|\\.)*+"|\\"|[^;])*+)')
 
 
@@ -77,27 +71,41 @@ def _unfenced(lines: Iterator[str]) -> Iterator[str]:
 
 
 class Layout(NamedTuple):
+    """A table's delimiter and column names, and where its rows begin."""
+
     delimiter: str
     names: tuple[str, ...]
     skip: int
     """Lines before the first row."""
 
 
-def find_layout(head: list[str]) -> Layout | None:
-    """Find the header below any titles, or else a first row that needs none."""
-    hint = re.match(r'"?sep=(.)', head[0], re.I)
-    has_header = False
+HeaderTest = Callable[[tuple[str, ...]], bool]
+
+
+def _is_header_of_tasks(names: tuple[str, ...]) -> bool:
+    return len(KNOWN.intersection(names)) >= 2
+
+
+def find_layout(head: list[str], is_header: HeaderTest = _is_header_of_tasks) -> Layout | None:
+    """Find a table's header below any titles, and with it the delimiter.
+
+    ``is_header`` tells a header by its names. A table of tasks, which is the default, needs none
+    if its first row shows what it holds.
+    """
+    hint = re.match(r'"?sep=(.)', "".join(head[:1]), re.I)
+    delimiters = (hint[1].strip('"') if hint else "") + _DELIMITERS
+    may_lack_header = is_header is _is_header_of_tasks
     for index, line in enumerate(head):
-        for delimiter in (hint[1].strip('"') if hint else "") + _DELIMITERS:
+        for delimiter in delimiters:
             cells = _cells(line, delimiter)
             names = tuple(map(column_name, cells))
-            if len(KNOWN.intersection(names)) >= 2:
+            if is_header(names):
                 return Layout(delimiter, names, index + 1)
-            if not has_header and (implied := _implied_names(cells)):
+            if may_lack_header and (implied := _implied_names(cells)):
                 return Layout(delimiter, implied, index)
-            # Its other names are unknown, and what they mean must not be guessed.
-            has_header |= "fen" in names or "position" in names
-        if _POSITION.search(line):
+            if "fen" in names or "position" in names:
+                may_lack_header = False  # What its other names mean must not be guessed.
+        if FEN_IN_A_ROW.search(line):
             break  # The rows have begun.
     return None
 
@@ -133,9 +141,9 @@ def _cells(line: str, delimiter: str) -> list[str]:
 def _implied_names(cells: list[str]) -> tuple[str, ...]:
     while cells and not cells[-1]:
         cells = cells[:-1]
-    if len(cells) == 2 and _POSITION.match(cells[0]) and looks_like_move(cells[1]):
+    if len(cells) == 2 and FEN_IN_A_ROW.match(cells[0]) and looks_like_move(cells[1]):
         return ("fen", "bestmove")
-    if len(cells) >= 8 and _POSITION.match(cells[1]) and _UCI_LINE.fullmatch(cells[2]):
+    if len(cells) >= 8 and FEN_IN_A_ROW.match(cells[1]) and _UCI_LINE.fullmatch(cells[2]):
         return (*_LICHESS, "", "")  # Later exports have more columns.
     return ()
 
@@ -144,7 +152,7 @@ def _is_comment(cells: list[str], width: int) -> bool:
     """An id may begin with # too."""
     short = cells[0].startswith("# ") and len(cells) < width
     is_marked = short or (cells[0].startswith("#") and not any(cells[1:]))
-    return is_marked and not any(map(_POSITION.match, cells[1:]))
+    return is_marked and not any(map(FEN_IN_A_ROW.match, cells[1:]))
 
 
 def _table_row(cells: list[str], layout: Layout) -> Row:
@@ -253,7 +261,7 @@ def _member_lines(text: str, name: str | None) -> Iterator[int]:
 
 
 def is_epd(line: str) -> bool:
-    return _EPD_RECORD.fullmatch(line) is not None
+    return FEN_THAT_BEGINS_A_LINE.match(line) is not None
 
 
 def read_epd(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tuple[int, Row]]:
@@ -271,9 +279,9 @@ def read_epd(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tu
 def _epd_row(line: str) -> Row:
     if len(line) > MAX_CELL:
         raise BadValue(f"the line is longer than {MAX_CELL:,} characters")
-    if not (record := _EPD_RECORD.fullmatch(line)):
+    if not (record := FEN_THAT_BEGINS_A_LINE.match(line)):
         raise BadValue("expected EPD: four fields of a FEN, then operations such as 'bm Qg6;'")
-    operations = _OPERATION.findall(record["operations"])
+    operations = _OPERATION.findall(line[record.end() :])
     row = row_of((opcode, _unquoted(operand.strip())) for opcode, operand in operations)
     counters = record["counters"] or f" {row.get('hmvc', 0)} {row.get('fmvn', 1)}"
     if "bm" in row:  # Its moves are alternatives, never a line of play.

@@ -20,7 +20,7 @@ import msgspec
 from msgspec.structs import replace
 
 from chesseval.board.facts import OF_POSITION, spell_members
-from chesseval.board.fen import FEN_PATTERN, full_fen, read_fen
+from chesseval.board.fen import FEN_PATTERN, FIRST_RANKS, full_fen, read_fen
 from chesseval.board.moves import looks_like_move
 from chesseval.core.answers import MAX_ANSWER
 from chesseval.core.errors import BadValue, UsageError, unknown
@@ -74,6 +74,8 @@ _FRAME = re.compile(
 
 
 class Task(Value, frozen=True, kw_only=True):
+    """One question with its key, as a task file holds it."""
+
     id: str
     fen: str | None = None
     """All six fields."""
@@ -222,7 +224,11 @@ def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
 def _setting(row: Row) -> tuple[str, list[str], str]:
     """Return the FEN, the moves that follow it, and the question."""
     fen, question = text_of(row, "fen"), text_of(row, "question")
-    if fen == row.get("input") and not question and not re.match(r"\w+/\w+/|start", fen):
+    if (
+        fen == row.get("input")
+        and not question
+        and not (FIRST_RANKS.match(fen) or fen.startswith("start"))
+    ):
         fen, question = "", fen  # Other harnesses call the question the input.
     fen, _, moves = (fen or _quoted_fen(row, question)).partition("|")
     return fen.strip(), move_tokens(moves or text_of(row, "moves")), question

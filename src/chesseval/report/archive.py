@@ -3,23 +3,39 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import OWN_TESTS, Result
+from chesseval.core.attempt import CORRECT, OWN_TESTS, Result, with_correct
 from chesseval.core.errors import UsageError, unknown
-from chesseval.core.hooks import Registry
+from chesseval.core.plugins import Plugins
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
+from chesseval.core.suite import Section, Suite
+from chesseval.core.text import well_formed
 from chesseval.report.series import RunPart, Series, SeriesRow, pooled
-from chesseval.report.summary import FORMAT, Spending, Summary, added_up, grouped, suite_reports
+from chesseval.report.summary import (
+    FORMAT,
+    Spending,
+    SuiteReport,
+    Summary,
+    added_up,
+    grouped,
+    sections_at_end,
+    suite_reports,
+)
 from chesseval.store.records import RunInfo
-from chesseval.store.store import Ledger, Store
+from chesseval.store.store import Store
 
 UNSET = "unset"
 
 
 @dataclass
 class Selector:
+    """Which results a user means: a model, a run, a suite, settings, or several of these."""
+
     model: str | None = None
     run: RunInfo | None = None
     suite: str | None = None
@@ -38,15 +54,21 @@ class Selector:
 
 
 class Archive:
-    def __init__(self, store: Store, scoring: str | None = None) -> None:
+    """Reads a results folder by selectors, and counts what they select."""
+
+    def __init__(self, store: Store, plugins: Plugins, scoring: str | None = None) -> None:
         """With ``scoring``, that one decides in every run, whichever the run had chosen."""
         self.store = store
+        self.plugins = plugins
         self.runs = sorted(store.runs(), key=lambda run: run.started)  # A merge appends old ones.
         self._scoring = scoring
-        self._ledger = Ledger(store.folder)
+        self._suites: dict[tuple[str, str], Suite | None] = {}
 
-    def close(self) -> None:
-        self._ledger.close()
+    def suite(self, run: RunInfo, name: str) -> Suite | None:
+        """Return a suite with the options that it had in a run, or None if its code is not here."""
+        if (run.id, name) not in self._suites:
+            self._suites[run.id, name] = None if name == OWN_TESTS else self._built(run, name)
+        return self._suites[run.id, name]
 
     def find_run(self, name: str | None) -> RunInfo:
         """Return the run whose id begins or ends so, or else the latest."""
@@ -93,7 +115,7 @@ class Archive:
     def summaries(self, text: str, *, regrade: bool = False) -> list[Summary]:
         """Return a run's own summary if the selector is a run alone, else one for each series."""
         if run := self.parse(text).whole_run:
-            return [self._run_summary(run, regrade)]
+            return [self.run_summary(run, regrade=regrade)]
         selected = self.select(text)
         summaries = [self._series_summary(series, regrade) for series in selected]
         for series, summary in zip(selected, summaries, strict=True):
@@ -104,42 +126,84 @@ class Archive:
     def spending(self, series: Series) -> list[Spending]:
         """Return the cost of the replies that count: the model's first, then any other's."""
         entries = [row.entry for row in series.rows.values()]
-        charges = self._ledger.charges(entries, series.runs)
-        unanswered = self._ledger.unanswered(entries, series.runs)
+        charges = self.store.charges_for(entries, series.runs)
+        unanswered = self.store.unanswered_for(entries, series.runs)
         return added_up(series.info, [series.model], charges, unanswered)
 
-    def _run_summary(self, run: RunInfo, regrade: bool) -> Summary:
-        run, stored = self._read(run)
-        registry = Registry(Settings(scoring=run.scoring))
-        results = [
-            regraded(self.store, run.id, result, registry) if regrade else result
-            for result in stored
-        ]
-        return Summary.of(self.store, run, results, registry)
+    def results(self, run: RunInfo) -> list[Result]:
+        """Return a run's results by the scoring that decides, each with its scores."""
+        results = [self._with_scores(run, result) for result in self.store.results(run.id)]
+        if self._scoring in (None, run.scoring):
+            return results
+        return [_scored(result, self._as_read(run).scoring) for result in results]
 
-    def _series_summary(self, series: Series, regrade: bool) -> Summary:
-        info = series.info
-        registry = Registry(Settings(scoring=info.scoring))
+    def run_summary(self, run: RunInfo, *, regrade: bool = False) -> Summary:
+        results, run = self.results(run), self._as_read(run)
+        if regrade:
+            results = [self._regraded(run, result) for result in results]
+        return Summary.of(self.store, run, results, partial(self.suite, run))
+
+    def suite_report(self, series: Series, *, regrade: bool = False) -> SuiteReport:
+        """Count a series, with its suite's own sections."""
+        runs = {part.run.id: part.run for part in series.parts}
         results = [
-            regraded(self.store, entry.run, result, registry) if regrade else result
+            self._regraded(runs[entry.run], result) if regrade else result
             for result, entry in series.rows.values()
         ]
-        spent = self.spending(series)
-        folder, counts = str(self.store.folder), suite_reports(info, results, registry)
-        return Summary(FORMAT, info, folder, counts, spent, series.runs, list(series.notes()))
+        find_suite = partial(self.suite, series.latest.run)
+        [report] = suite_reports(
+            series.info, results, find_suite, lambda *_: self._stored_sections(series)
+        )
+        return report
+
+    def _series_summary(self, series: Series, regrade: bool) -> Summary:
+        reports, spent = [self.suite_report(series, regrade=regrade)], self.spending(series)
+        folder, notes = well_formed(str(self.store.folder)), list(series.notes())
+        return Summary(FORMAT, series.info, folder, reports, spent, series.runs, notes)
+
+    def _stored_sections(self, series: Series) -> list[Section]:
+        """Only a suite's code can pool its sections, so those of several runs stay apart."""
+        runs = sorted({row.entry.run for row in series.rows.values()})
+        return [
+            section
+            if len(runs) == 1
+            else replace(section, title=f"{section.title}: run {run} alone")
+            for run in runs
+            for section in sections_at_end(self.store, run, series.model, series.suite)
+        ]
+
+    def _built(self, run: RunInfo, name: str) -> Suite | None:
+        try:
+            self.plugins.find("suite", name)  # This may bring in a conftest, with its options.
+            options = self.plugins.options
+            recorded = {
+                key: tuple(value) if isinstance(value, list) else value
+                for key, value in run.variants.get(name, {}).items()
+                if key in options and options[key].parse is not Path  # Only a file's name is kept.
+            }
+            settings = Settings(scoring=self._as_read(run).scoring, suite_options=recorded)
+            return Registry(settings, plugins=self.plugins).suite(name)
+        except UsageError:
+            return None
+
+    def _with_scores(self, run: RunInfo, result: Result) -> Result:
+        suite = self.suite(run, result.suite) if result.scores.keys() == {CORRECT} else None
+        return replace(result, scores=suite.scores_of(result) | result.scores) if suite else result
+
+    def _regraded(self, run: RunInfo, result: Result) -> Result:
+        """Return a new result, by today's rules. The stored one stays as it was."""
+        suite = self.suite(run, result.suite)
+        return Result.of(*suite.graded(self.store.attempt(run.id, result.job))) if suite else result
 
     def _runs_named(self, name: str) -> list[RunInfo]:
         return [run for run in self.runs if run.id.startswith(name) or run.id.endswith(f"-{name}")]
 
-    def _read(self, run: RunInfo) -> tuple[RunInfo, list[Result]]:
-        results = self.store.results(run.id)
-        if self._scoring is None or self._scoring == run.scoring:
-            return run, results
-        return replace(run, scoring=self._scoring), [_scored(r, self._scoring) for r in results]
+    def _as_read(self, run: RunInfo) -> RunInfo:
+        return replace(run, scoring=self._scoring or run.scoring)
 
     def _parts(self, run: RunInfo) -> Iterator[RunPart]:
-        run, results = self._read(run)
-        entries = self._ledger.entries(run.id)  # Second, for the run may be going on.
+        results, run = self.results(run), self._as_read(run)
+        entries = self.store.stored_attempts(run.id)  # Second, for the run may be going on.
         groups: dict[tuple[str, str], list[Result]] = {
             (model, suite): [] for model, suites in run.planned.items() for suite in suites
         }
@@ -149,7 +213,7 @@ class Archive:
             begun[job.model, job.suite].add(job)
         for (model, suite), group in groups.items():
             rows = {result.job: SeriesRow(result, entries[result.job]) for result in group}
-            yield RunPart(run, model, suite, rows, begun[model, suite], run.scoring)
+            yield RunPart(self.store, run, model, suite, rows, begun[model, suite], run.scoring)
 
 
 def selector_of(series: Series, others: list[Series]) -> str:
@@ -169,7 +233,8 @@ def selector_of(series: Series, others: list[Series]) -> str:
 def _scored(result: Result, scoring: str) -> Result:
     if result.audited is None:
         return result
-    return replace(result, outcome=result.audited if scoring == "audited" else result.paper)
+    outcome = result.audited if scoring == "audited" else result.paper
+    return replace(result, outcome=outcome, scores=with_correct(result.scores, outcome))
 
 
 def _held(parts: list[RunPart], selector: Selector) -> str:
@@ -177,10 +242,3 @@ def _held(parts: list[RunPart], selector: Selector) -> str:
     named = filter(Selector(selector.model, suite=selector.suite).takes, parts)
     held = {f"{key}={value}" for part in named for key, value in part.settings.items()}
     return f". Their settings are {', '.join(sorted(held))}" if held and selector.settings else ""
-
-
-def regraded(store: Store, run: str, result: Result, registry: Registry) -> Result:
-    """Return a new result, under the registry's scoring. The stored one stays as it was."""
-    if result.suite == OWN_TESTS:  # Only the test itself can say.
-        return result
-    return Result.of(*registry.suite(result.suite).graded(store.attempt(run, result.job)))

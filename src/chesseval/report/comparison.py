@@ -31,6 +31,8 @@ class Gap(StrEnum):
 
 
 class ComparedSide(Struct):
+    """One side of a comparison, with its rate and cost over the paired attempts."""
+
     model: str
     runs: list[str]
     settings: dict[str, str]
@@ -44,11 +46,15 @@ class ComparedSide(Struct):
 
 
 class GivenAnswer(Struct):
+    """What one side answered, and the outcome."""
+
     outcome: Outcome
     answer: str | None
 
 
 class Flip(Struct):
+    """An attempt that only one side has right."""
+
     item: str
     trial: int
     category: str
@@ -58,11 +64,15 @@ class Flip(Struct):
 
 
 class Category(Struct):
+    """The contrast within one category, with its p-value adjusted for the other categories."""
+
     contrast: Contrast
     adjusted_p_value: float
 
 
 class Comparison(Struct):
+    """Two models or variants on the items of one suite that both answered."""
+
     suite: str
     a: ComparedSide
     b: ComparedSide
@@ -74,6 +84,8 @@ class Comparison(Struct):
 
 
 class Comparisons(Struct):
+    """All that ``chesseval compare`` prints."""
+
     format: int
     comparisons: list[Comparison]
     notes: list[str]

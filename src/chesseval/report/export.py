@@ -10,10 +10,10 @@ import msgspec
 
 from chesseval.core.attempt import Attempt, Result
 from chesseval.report.series import Series
-from chesseval.store.store import Store
 
 FORMAT = 1
-COLUMNS = ("format", "run", *Result.__struct_fields__, "settings", "fen", "prompt", "response")
+_FIELDS = [name for name in Result.__struct_fields__ if name != "scores"]
+COLUMNS = ("format", "run", *_FIELDS, "settings", "fen", "prompt", "response")
 LONGEST_CELL = 32_767
 """Excel's limit, in UTF-16 units. It spills the rest into cells of their own, formulas and all."""
 
@@ -22,28 +22,32 @@ ExportRow = dict[str, Any]
 _NEEDS_GUARD = re.compile(r"['\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
 
 
-def records(store: Store, selected: list[Series]) -> Iterator[ExportRow]:
+def records(selected: list[Series]) -> Iterator[ExportRow]:
     for series in selected:
-        for job, (result, entry) in series.rows.items():
+        for result, entry in series.rows.values():
             head = {"format": FORMAT, "run": entry.run, **msgspec.structs.asdict(result)}
-            yield head | {"settings": series.latest.settings} | _said(store.attempt(entry.run, job))
+            yield head | {"settings": series.latest.settings} | _said(series.attempt(result))
 
 
 def write_jsonl(rows: Iterable[ExportRow], file: IO[bytes]) -> None:
     file.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
 
 
-def write_csv(rows: Iterable[ExportRow], file: IO[bytes]) -> int:
-    """Write the rows without their traces, and return how many cells had to be cut."""
+def write_csv(rows: Iterable[ExportRow], scores: list[str], file: IO[bytes]) -> int:
+    """Write the rows without their traces, and with a column for each of these scores.
+
+    Return how many cells had to be cut.
+    """
     file.write(codecs.BOM_UTF8)  # Without it, Excel garbles figurines.
     writer = csv.writer(codecs.getwriter("utf-8")(file))
-    writer.writerow([*COLUMNS, "cut"])
+    writer.writerow([*COLUMNS, "cut", *(f"score.{name}" for name in scores)])
     cuts = 0
     for row in rows:
         cells = {name: _cell(row[name]) for name in COLUMNS}
         fitted = {name: _fitted(cell) for name, cell in cells.items()}
         cut = [name for name in COLUMNS if fitted[name] != cells[name]]
-        writer.writerow([*fitted.values(), " ".join(cut)])
+        numbers = [_cell(row["scores"].get(name)) for name in scores]
+        writer.writerow([*fitted.values(), " ".join(cut), *numbers])
         cuts += len(cut)
     return cuts
 

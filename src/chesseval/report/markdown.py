@@ -8,6 +8,7 @@ from chesseval.core.text import count, one_line
 from chesseval.report.summary import SuiteReport, Summary
 from chesseval.report.text import (
     agent_line,
+    all_sections,
     cost_lines,
     gate_result,
     heading,
@@ -33,9 +34,9 @@ def render(summary: Summary, results: Sequence[Result] = ()) -> Iterator[str]:
     for spending in summary.spending:
         blocks += [[f"## {text(spending.model)}"]]
         blocks += [[text(line)] for line in agent_line(spending.model, summary.run)]
-        for score in summary.scores:
-            if score.model == spending.model:
-                blocks += [*_score(score, summary.run), *_misses(score, results)]
+        for report in summary.scores:
+            if report.model == spending.model:
+                blocks += [*_report(report, summary.run), *_misses(report, results)]
         blocks += [_bullets(f"{label}: {cost}" for label, cost in cost_lines(spending))]
     one = len(summary.runs) == 1
     runs = status_line(summary.run) if one else f"runs as one: {', '.join(summary.runs)}"
@@ -68,24 +69,25 @@ def _gates(gates: list[GateVerdict]) -> Iterator[list[str]]:
         yield _rest(len(gate.details))
 
 
-def _score(score: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
-    yield [f"### {text(heading(score, run))}"]
-    if score.total.attempts:
-        scores, misses = outcome_columns(score, run, detailed=False)
+def _report(report: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
+    yield [f"### {text(heading(report, run))}"]
+    if report.total.attempts:
+        scores, misses = outcome_columns(report, run, detailed=False)
         yield _table([list(map(text, row)) for row in zip(*scores, *misses, strict=True)])
-    total, *others = total_lines(score, run)
+    total, *others = total_lines(report, run)
     yield [f"**{text(total)}**"]
-    if score.differences:
-        others += [f"the scorings differ on {count(len(score.differences), 'attempt')}"]
+    if report.differences:
+        others += [f"the scorings differ on {count(len(report.differences), 'attempt')}"]
     yield _bullets(others)
-    for section in score.sections:
+    for section in all_sections(report):
         yield [f"#### {text(section.title)}"]
         yield _table([list(map(text, row)) for row in section.rows]) if section.rows else []
         yield from ([text(note)] for note in section.notes)
+    yield from ([text(note)] for note in report.notes)
 
 
-def _misses(score: SuiteReport, results: Sequence[Result]) -> Iterator[list[str]]:
-    own = (r for r in results if (r.model, r.suite) == (score.model, score.suite))
+def _misses(report: SuiteReport, results: Sequence[Result]) -> Iterator[list[str]]:
+    own = (r for r in results if (r.model, r.suite) == (report.model, report.suite))
     if not (misses := [result for result in own if result.outcome is not Outcome.CORRECT]):
         return
     rows = [["item", "trial", "outcome", "answer", "expected"]]

@@ -8,14 +8,16 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Job, Outcome, Result
+from chesseval.core.attempt import Attempt, Job, Outcome, Result
 from chesseval.core.spec import INCIDENTAL_KEYS
 from chesseval.core.text import count
 from chesseval.store.records import RunInfo
-from chesseval.store.store import StoredAttempt
+from chesseval.store.store import Store, StoredAttempt
 
 
 class SeriesRow(NamedTuple):
+    """One result of a series, with the place of its attempt in the store."""
+
     result: Result
     entry: StoredAttempt
 
@@ -24,6 +26,7 @@ class SeriesRow(NamedTuple):
 class RunPart:
     """What one run has of one model and suite."""
 
+    store: Store
     run: RunInfo
     model: str
     suite: str
@@ -54,7 +57,12 @@ class RunPart:
 
 
 class Series:
-    """Each attempt counts once: its latest answer, which a later error does not replace."""
+    """One model's attempts at one suite, from all the runs that are alike.
+
+    Each attempt counts once: its latest answer, which a later error does not replace. A plugin's
+    export format may rely on ``model``, ``suite``, :attr:`results`, :meth:`attempt`,
+    :attr:`runs` and :attr:`complete`.
+    """
 
     def __init__(self, parts: list[RunPart]) -> None:
         self.parts = parts
@@ -70,6 +78,10 @@ class Series:
     @property
     def results(self) -> list[Result]:
         return [row.result for row in self.rows.values()]
+
+    def attempt(self, result: Result) -> Attempt:
+        """Read from the store the attempt behind one of its results, with all its calls."""
+        return self.latest.store.attempt(self.rows[result.job].entry.run, result.job)
 
     @property
     def runs(self) -> list[str]:
@@ -157,12 +169,18 @@ def _alike(one: RunPart, other: RunPart) -> bool:
 
 
 class _Selected(NamedTuple):
+    """How many attempts a run selected, and which of them it began."""
+
     planned: int
     begun: set[Job]
 
 
 def _selections(parts: list[RunPart]) -> list[_Selected]:
-    """A run records only how many it selected. As many, with some in common, is a resumption."""
+    """Return the distinct selections of items that these runs made.
+
+    A run records only how many attempts it selected. Two runs that selected as many, and began
+    some of the same, are taken for one selection that was resumed.
+    """
     selections: list[_Selected] = []
     for part in parts:
         same = [s for s in selections if s.planned == part.planned and s.begun & part.begun]

@@ -1,31 +1,39 @@
 """A run's summary, always counted from the store: outcomes, rates, tokens and costs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import partial
+from statistics import fmean
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct, field
 
-from chesseval.core.attempt import Outcome, Result
-from chesseval.core.errors import UsageError
+from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score
 from chesseval.core.files import atomic_write
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Cost, trace_coverage
-from chesseval.core.suite import Section
+from chesseval.core.suite import Section, Suite
+from chesseval.core.text import well_formed
 from chesseval.stats.intervals import Estimate, rate
 from chesseval.stats.trials import Trials
-from chesseval.store.records import RunInfo
-from chesseval.store.store import Charge, Store
+from chesseval.store.records import CallState, RunInfo
+from chesseval.store.store import SUMMARY_NAME, Charge, Store
 
 K = TypeVar("K", bound=Hashable)
 
 
 FORMAT = 1
+NO_CODE = (
+    "The code of the suite {suite!r} cannot be found, so it is shown as it was stored, and "
+    "cannot be graded again. Install its plugin, or run this where its conftest.py is."
+)
+
+FindSuite = Callable[[str], Suite | None]
 
 
 class OutcomeCounts(Struct):
+    """How some attempts came out, as counts and as rates."""
+
     attempts: int
     """Errors included: nothing leaves a denominator."""
     outcomes: dict[Outcome, int]
@@ -64,7 +72,30 @@ class Difference(Struct):
     audited: Outcome
 
 
+class ScoreMean(Struct):
+    """The mean of one of a suite's scores, over the attempts that have it."""
+
+    score: Score
+    scored: int
+    mean: float | None
+    """None if the run is incomplete, or if attempts lack a score that all should have."""
+    interval: Estimate | None
+
+    @classmethod
+    def of(cls, name: str, score: Score, results: list[Result], *, complete: bool) -> "ScoreMean":
+        values = [
+            (result.group, result.scores[name]) for result in results if name in result.scores
+        ]
+        if not (complete and (score.optional or len(values) == len(results))):
+            return cls(score, len(values), None, None)
+        is_rate = score.is_rate and all(0 <= value <= 1 for _, value in values)
+        mean = fmean(value for _, value in values)
+        return cls(score, len(values), mean, rate(values) if is_rate else None)
+
+
 class SuiteReport(Struct):
+    """All that a report says of one model on one suite."""
+
     model: str
     suite: str
     items: int
@@ -78,6 +109,23 @@ class SuiteReport(Struct):
     differences: list[Difference]
     trials: Trials | None
     sections: list[Section] = []
+    means: dict[str, ScoreMean] = {}
+    """By the name of the score. Being right is counted in ``total``."""
+    notes: list[str] = []
+
+
+class _EarlierReport(Struct):
+    """One model's sections on one suite, as a summary.json has them."""
+
+    model: str
+    suite: str
+    sections: list[Section] = []
+
+
+class _EarlierSummary(Struct):
+    """The part of a summary.json that cannot be counted again without a suite's code."""
+
+    scores: list[_EarlierReport]
 
 
 def grouped(results: Iterable[Result], key: Callable[[Result], K]) -> dict[K, list[Result]]:
@@ -87,21 +135,55 @@ def grouped(results: Iterable[Result], key: Callable[[Result], K]) -> dict[K, li
     return dict(groups)
 
 
-def suite_reports(run: RunInfo, results: list[Result], registry: Registry) -> list[SuiteReport]:
+def suite_reports(
+    run: RunInfo,
+    results: list[Result],
+    find_suite: FindSuite,
+    stored_sections: Callable[[str, str], list[Section]],
+) -> list[SuiteReport]:
+    """Count the results of each model on each suite.
+
+    :param stored_sections: gives a model's sections on a suite whose code cannot be found.
+    """
     groups: dict[tuple[str, str], list[Result]] = {
         (model, suite): [] for model, suites in run.planned.items() for suite in suites
     }
     groups |= grouped(results, lambda result: (result.model, result.suite))
-    counted = [_score(run, model, suite, group) for (model, suite), group in groups.items()]
-    for score, group in zip(counted, groups.values(), strict=True):
-        if score.not_run:  # A suite would rate what happened to finish first.
-            continue
-        with suppress(UsageError):  # The counts need no suite, and its plugin may not be here.
-            score.sections = registry.suite(score.suite).sections(group)
-    return counted
+    reports = []
+    for (model, name), group in groups.items():
+        report = _counted(run, model, name, group)
+        suite = None if name == OWN_TESTS else find_suite(name)
+        score_types = suite.score_types if suite else run.score_types.get(name, {})
+        report.means = _means(group, score_types, complete=report.complete)
+        if suite and not report.not_run:  # A suite would rate what happened to finish first.
+            report.sections = suite.sections(group)
+        elif suite is None and name != OWN_TESTS:
+            report.sections = [] if report.not_run else stored_sections(model, name)
+            report.notes.append(NO_CODE.format(suite=name))
+        reports.append(report)
+    return reports
 
 
-def _score(run: RunInfo, model: str, suite: str, results: list[Result]) -> SuiteReport:
+def sections_at_end(store: Store, run: str, model: str, suite: str) -> list[Section]:
+    """Return the sections that a suite gave for a model when a run ended."""
+    summary = store.earlier_summary(run, _EarlierSummary) or _EarlierSummary([])
+    own = (report for report in summary.scores if (report.model, report.suite) == (model, suite))
+    return [section for report in own for section in report.sections]
+
+
+def _means(
+    results: list[Result], score_types: Mapping[str, Score], *, complete: bool
+) -> dict[str, ScoreMean]:
+    found = {name for result in results for name in result.scores} - {CORRECT}
+    undeclared = dict.fromkeys(sorted(found - score_types.keys()), Score(None, optional=True))
+    return {
+        name: ScoreMean.of(name, score, results, complete=complete)
+        for name, score in {**score_types, **undeclared}.items()
+        if name in found
+    }
+
+
+def _counted(run: RunInfo, model: str, suite: str, results: list[Result]) -> SuiteReport:
     planned = run.planned.get(model, {}).get(suite)
     not_run = max(0, (planned or 0) - len(results))
     # A user's own tests are not planned, so only the run's end shows that none is missing.
@@ -139,6 +221,8 @@ def _rate(results: list[Result], outcome: Callable[[Result], Outcome | None]) ->
 
 
 class Bill(Struct):
+    """The cost of some replies, added up."""
+
     replies: int = 0
     usd: float | None = 0.0
     """None if the cost of any reply is unknown."""
@@ -154,6 +238,8 @@ class Bill(Struct):
 
 
 class Spending(Struct):
+    """What one model's replies used and cost, and what went wrong with its calls."""
+
     model: str
     paid: Bill = field(default_factory=Bill)
     reused: Bill = field(default_factory=Bill)
@@ -210,16 +296,17 @@ def added_up(
     run: RunInfo,
     models: Iterable[str],
     charges: Iterable[Charge],
-    unanswered: Counter[tuple[str, str]],
+    unanswered: Counter[tuple[str, CallState]],
 ) -> list[Spending]:
     """Return the totals of these models, and of any other that was called, such as a judge."""
     totals = {model: Spending(model) for model in models}
     for charge in charges:
         totals.setdefault(charge.model, Spending(charge.model)).add(charge)
     for model, total in totals.items():
-        total.failed, total.lost = unanswered[model, "failed"], unanswered[model, "lost"]
-        total.in_doubt = unanswered[model, "in_doubt"] + unanswered[model, "sent"]
-        total.batched = unanswered[model, "batched"]
+        total.failed = unanswered[model, CallState.FAILED]
+        total.lost = unanswered[model, CallState.LOST]
+        total.in_doubt = unanswered[model, CallState.IN_DOUBT] + unanswered[model, CallState.SENT]
+        total.batched = unanswered[model, CallState.BATCHED]
         total.warnings |= run.warnings.get(model, {})
     return list(totals.values())
 
@@ -229,6 +316,8 @@ def _count(counts: dict[str, int], key: str) -> None:
 
 
 class Summary(Struct):
+    """A whole report, as summary.json holds it."""
+
     format: int
     run: RunInfo
     folder: str
@@ -239,24 +328,28 @@ class Summary(Struct):
     notes: list[str] = []
 
     @classmethod
-    def of(cls, store: Store, run: RunInfo, results: list[Result], registry: Registry) -> "Summary":
-        folder = str(store.run_folder(run.id))
-        counts = suite_reports(run, results, registry)
+    def of(
+        cls, store: Store, run: RunInfo, results: list[Result], find_suite: FindSuite
+    ) -> "Summary":
+        folder = well_formed(str(store.run_folder(run.id)))
+        counts = suite_reports(run, results, find_suite, partial(sections_at_end, store, run.id))
         return cls(FORMAT, run, folder, counts, spending_of(store, run), [run.id])
 
     def to_json(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
 
-def write_files(store: Store, summary: Summary) -> None:
+def write_files(store: Store, summary: Summary, results: list[Result]) -> None:
+    """Write a run's summary.json and traces.jsonl."""
     folder = store.run_folder(summary.run.id)
-    with atomic_write(folder / "summary.json") as file:
+    with atomic_write(folder / SUMMARY_NAME) as file:
         file.write(summary.to_json())
     with atomic_write(folder / "traces.jsonl") as file:
-        file.writelines(msgspec.json.encode(row) + b"\n" for row in _traces(store, summary.run.id))
+        rows = _traces(store, summary.run.id, results)
+        file.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
 
 
-def _traces(store: Store, run: str) -> Iterator[dict[str, Any]]:
-    for result in store.results(run):
+def _traces(store: Store, run: str, results: list[Result]) -> Iterator[dict[str, Any]]:
+    for result in results:
         calls = store.attempt(run, result.job).calls
         yield {"format": FORMAT, **msgspec.structs.asdict(result), "calls": calls}

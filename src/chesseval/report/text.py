@@ -8,9 +8,10 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from chesseval.core.attempt import OWN_TESTS, Outcome
+from chesseval.core.attempt import OWN_TESTS, Outcome, Score
+from chesseval.core.suite import Section
 from chesseval.core.text import count, dollars, one_line
-from chesseval.report.summary import Bill, OutcomeCounts, Spending, SuiteReport, Summary
+from chesseval.report.summary import Bill, OutcomeCounts, ScoreMean, Spending, SuiteReport, Summary
 from chesseval.stats.intervals import MIN_GROUPS, Estimate, percent
 from chesseval.stats.trials import Trials
 from chesseval.store.records import GateVerdict, RunInfo
@@ -29,9 +30,11 @@ def summary_lines(summary: Summary, *, detailed: bool = False) -> Iterator[str]:
     for spending in summary.spending:
         yield one_line(spending.model)
         yield from (f"  {line}" for line in agent_line(spending.model, summary.run))
-        for score in summary.scores:
-            if score.model == spending.model:
-                yield from (f"  {line}".rstrip() for line in _score(score, summary.run, detailed))
+        for report in summary.scores:
+            if report.model == spending.model:
+                yield from (
+                    f"  {line}".rstrip() for line in _report_lines(report, summary.run, detailed)
+                )
                 yield ""
         for label, text in cost_lines(spending):
             yield f"  {label:<10}{one_line(text)}"
@@ -53,17 +56,19 @@ def wrapped(note: str) -> list[str]:
     )
 
 
-def _score(score: SuiteReport, run: RunInfo, detailed: bool) -> Iterator[str]:
-    yield heading(score, run)
-    if score.total.attempts:
-        yield from _tables(*outcome_columns(score, run, detailed=detailed))
-    yield from total_lines(score, run)
-    yield from _differences(list(difference_lines(score, run)), detailed)
-    for section in score.sections:
+def _report_lines(report: SuiteReport, run: RunInfo, detailed: bool) -> Iterator[str]:
+    yield heading(report, run)
+    if report.total.attempts:
+        yield from _tables(*outcome_columns(report, run, detailed=detailed))
+    yield from total_lines(report, run)
+    yield from _differences(list(difference_lines(report, run)), detailed)
+    for section in all_sections(report):
         yield from ("", one_line(section.title))
         yield from aligned(section.rows) if section.rows else ()
         for note in section.notes:
             yield from wrapped(note)
+    for note in report.notes:
+        yield from wrapped(f"note: {note}")
 
 
 def _tables(scores: list[Column], misses: list[Column]) -> list[str]:
@@ -92,7 +97,9 @@ def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
-    return f"{minutes} min {rest} s" if minutes else f"{seconds:.{int(seconds < 10)}f} s"
+    if minutes:
+        return f"{minutes} min {rest} s"
+    return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
 
 
 def agent_line(model: str, run: RunInfo) -> Iterator[str]:
@@ -100,46 +107,77 @@ def agent_line(model: str, run: RunInfo) -> Iterator[str]:
         yield one_line(f"an agent, with these tools on: {', '.join(run.tools[model]) or 'none'}")
 
 
-def heading(score: SuiteReport, run: RunInfo) -> str:
-    if score.suite == OWN_TESTS:
+def heading(report: SuiteReport, run: RunInfo) -> str:
+    if report.suite == OWN_TESTS:
         return "your own tests"
-    facts = [f"{score.items:,} of {count(run.sizes[score.suite], 'item')}"]
+    facts = [f"{report.items:,} of {count(run.sizes[report.suite], 'item')}"]
     facts += [count(run.trials, "trial")] if run.trials > 1 else []
     facts += [f"seed {run.seed}"] if run.sample else []
-    facts += [f"{run.scoring} scoring"] if score.total.audited is not None else []
-    return one_line(f"{score.suite}: {', '.join([*facts, *_variant(run.variants[score.suite])])}")
+    facts += [f"{run.scoring} scoring"] if report.total.audited is not None else []
+    return one_line(f"{report.suite}: {', '.join([*facts, *_variant(run.variants[report.suite])])}")
 
 
 def outcome_columns(
-    score: SuiteReport, run: RunInfo, *, detailed: bool
+    report: SuiteReport, run: RunInfo, *, detailed: bool
 ) -> tuple[list[Column], list[Column]]:
     """Return a table's columns: the names and the scores, and then the kinds of miss."""
-    parts = score.task_types if detailed else score.categories
-    tallies = [*parts.values(), score.total]
+    parts = report.task_types if detailed else report.categories
+    tallies = [*parts.values(), report.total]
     scores = [["", *parts, "total"]]
     scores += [["correct", *(f"{t.outcomes[Outcome.CORRECT]}/{t.attempts}" for t in tallies)]]
     if any(tally.rate for tally in parts.values()):
         scores += [["rate (95% interval)", *(str(tally.rate or "") for tally in tallies)]]
-    if score.total.audited is not None:
+    if report.total.audited is not None:
         other = _other_scoring(run)
         scores += [[other, *(f"{_right_by(other, t)}/{t.attempts}" for t in tallies)]]
-    misses = [outcome for outcome in list(Outcome)[1:] if score.total.outcomes[outcome]]
+    misses = [
+        outcome
+        for outcome in Outcome
+        if outcome is not Outcome.CORRECT and report.total.outcomes[outcome]
+    ]
     return scores, [[miss, *(str(tally.outcomes[miss]) for tally in tallies)] for miss in misses]
 
 
-def total_lines(score: SuiteReport, run: RunInfo) -> Iterator[str]:
-    total = score.total
-    yield _total(score)
+def total_lines(report: SuiteReport, run: RunInfo) -> Iterator[str]:
+    total = report.total
+    yield _total(report)
     other = _other_scoring(run)
     rate = total.paper_rate if other == "paper" else total.audited_rate
     if rate and total.audited is not None:
         yield f"by the {other} scoring, {_right_by(other, total)}/{total.attempts} ({_rate(rate)})"
-    if score.trials:
-        yield from _trials(score.trials)
+    if report.trials:
+        yield from _trials(report.trials)
 
 
-def difference_lines(score: SuiteReport, run: RunInfo) -> Iterator[str]:
-    for difference in score.differences:
+def all_sections(report: SuiteReport) -> list[Section]:
+    """Return the suite's own sections, and then a table of its scores if it gives any."""
+    if not report.means:
+        return report.sections
+    attempts = report.total.attempts + report.not_run
+    rows = [
+        [name, f"{mean.scored}/{attempts}", _mean(mean), mean.score.better or "not stated"]
+        for name, mean in report.means.items()
+    ]
+    header = ["", "attempts scored", "mean of those", "better"]
+    lacks_mean = any(mean.mean is None for mean in report.means.values())
+    notes = ["A mean is left out where attempts lack the score."] if lacks_mean else []
+    return [*report.sections, Section("Scores", [header, *rows], notes)]
+
+
+def score_text(value: float, score: Score) -> str:
+    """Return a score with its unit, to three figures or else as a whole number."""
+    figures = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{figures} {score.unit}".rstrip()
+
+
+def _mean(mean: ScoreMean) -> str:
+    if mean.mean is None:
+        return "-"
+    return str(mean.interval) if mean.interval else score_text(mean.mean, mean.score)
+
+
+def difference_lines(report: SuiteReport, run: RunInfo) -> Iterator[str]:
+    for difference in report.differences:
         trial = f" trial {difference.trial}" if run.trials > 1 else ""
         verdicts = f"paper {difference.paper}, audited {difference.audited}"
         yield f"{one_line(difference.item)}{trial}: {verdicts}"
@@ -154,14 +192,14 @@ def status_line(run: RunInfo) -> str:
     return one_line(f"run {run.id}: {state}" + (f" ({run.cause})" if run.cause else ""))
 
 
-def cost_lines(spending: Spending) -> Iterator[tuple[str, str]]:
-    """Yield a label and a text for each line."""
+def cost_lines(spending: Spending, paid: str = "paid now") -> Iterator[tuple[str, str]]:
+    """Yield a label and a text for each line. ``paid`` labels what the run bought."""
     if spending.paid.replies or spending.reused.replies:
         yield "tokens", _tokens(spending)
         yield "fidelity", _fidelity(spending)
     if spending.seconds >= 0.1:
         yield "time", f"{duration(spending.seconds)}, summed over the replies"
-    yield "paid now", _bill(spending.paid)
+    yield paid, _bill(spending.paid)
     yield "reused", _bill(spending.reused)
     for payload in spending.reasoning_payloads:
         yield "reasoning", json.dumps(payload)
@@ -197,15 +235,15 @@ def _right_by(scoring: str, tally: OutcomeCounts) -> int:
     return tally.paper if scoring == "paper" else tally.audited or 0
 
 
-def _total(score: SuiteReport) -> str:
-    total = score.total
-    errors, selected = total.outcomes[Outcome.ERROR], total.attempts + score.not_run
+def _total(report: SuiteReport) -> str:
+    total = report.total
+    errors, selected = total.outcomes[Outcome.ERROR], total.attempts + report.not_run
     correct = f"{total.outcomes[Outcome.CORRECT]}/{selected} correct"
     if total.rate:
         return f"{correct} ({_rate(total.rate)}, from {count(total.groups, 'group')})"
-    if score.complete:
+    if report.complete:
         return f"{correct} (counts only: a rate needs {MIN_GROUPS} groups, not {total.groups})"
-    gaps = {"in error": errors, "not run": score.not_run}
+    gaps = {"in error": errors, "not run": report.not_run}
     if missing := ", ".join(f"{number:,} {gap}" for gap, number in gaps.items() if number):
         return f"INCOMPLETE: {correct}, but only {total.attempts - errors:,} answered ({missing})"
     return f"INCOMPLETE: {correct}, but the run did not finish"

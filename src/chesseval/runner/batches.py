@@ -113,24 +113,24 @@ class Batches:
 
     def _gather(self, order: Order) -> asyncio.Task[SubmittedBatch]:
         if self._next is None or self._next[0].full:
-            gathering = OpenBatch()
-            self._next = gathering, _task(self._submit_when_quiet(gathering))
-        gathering, submission = self._next
-        gathering.orders.append(order)
-        gathering.size += len(msgspec.json.encode(order.request))
+            batch = OpenBatch()
+            self._next = batch, _task(self._submit_when_quiet(batch))
+        batch, submission = self._next
+        batch.orders.append(order)
+        batch.size += len(msgspec.json.encode(order.request))
         return submission
 
-    async def _submit_when_quiet(self, gathering: OpenBatch) -> SubmittedBatch:
+    async def _submit_when_quiet(self, batch: OpenBatch) -> SubmittedBatch:
         size = 0
-        while size < gathering.size:
-            size = gathering.size
+        while size < batch.size:
+            size = batch.size
             await asyncio.sleep(QUIET)
-        if self._next and self._next[0] is gathering:
+        if self._next and self._next[0] is batch:
             self._next = None
         self._run.check()
         self._run.meter.in_flight += 1  # So that Ctrl-C waits for the batch's id.
         try:
-            return await self._submit(gathering.orders)
+            return await self._submit(batch.orders)
         finally:
             self._run.meter.in_flight -= 1
 

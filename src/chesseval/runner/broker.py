@@ -2,15 +2,15 @@
 
 import asyncio
 import threading
-from collections.abc import Coroutine
-from typing import Any, TypeVar
+from collections.abc import Callable, Coroutine
+from typing import Any, Self, TypeVar
 
 from msgspec.structs import replace
 
 from chesseval.core.attempt import OWN_TESTS, Attempt, Job, Result
 from chesseval.core.errors import Stopped, StoreError
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Request
+from chesseval.core.registry import Registry
 from chesseval.runner.estimate import CostEstimate, estimate
 from chesseval.runner.jobs import JobRunner
 from chesseval.runner.plan import Catalogue, Listing, preflight
@@ -23,13 +23,26 @@ ANY_MODEL = ""
 
 
 class Broker:
-    """Safe from any thread. Nothing is sent or written until a test first asks."""
+    """Makes every call of a run, and stores it. Safe from any thread.
 
-    def __init__(self, registry: Registry, lookahead: int | None = None) -> None:
+    Nothing is sent or written until an attempt is first asked for. As a context manager, it
+    finishes the run and closes its store.
+
+    :param lookahead: how many of a model's jobs may run ahead of those that were asked for.
+    :param on_plan: is called after each :meth:`plan`, and may raise to refuse it.
+    """
+
+    def __init__(
+        self,
+        registry: Registry,
+        lookahead: int | None = None,
+        on_plan: Callable[[], None] = lambda: None,
+    ) -> None:
         self.run: Run | None = None
         self._settings = registry.settings
-        self._catalogue = Catalogue(registry)
+        self.catalogue = Catalogue(registry)
         self._lookahead = lookahead
+        self._on_plan = on_plan
         self._plan: dict[str, list[Job]] = {}
         self._started: set[tuple[str, str]] = set()
         self._lock = threading.RLock()
@@ -39,34 +52,43 @@ class Broker:
 
     def models(self) -> list[str]:
         with self._lock:
-            return self._catalogue.models
+            return self.catalogue.models
 
     def listing(self, suite: str) -> Listing:
         with self._lock:
-            return self._catalogue.listing(suite)
+            return self.catalogue.listing(suite)
 
     def add_model(self, spec: str) -> str:
         with self._lock:
-            return self._catalogue.add_model(spec)
+            return self.catalogue.add_model(spec)
 
     def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None:
         """Take the selected jobs, by test function, and refuse models that cannot answer."""
         with self._lock:
             self._plan = jobs
             if jobs and not self._settings.estimate:
-                preflight(self._catalogue, models, self.planned)
+                preflight(self.catalogue, models, self.planned)
+            self._on_plan()
 
     def check(self, models: list[str]) -> None:
         with self._lock:
-            preflight(self._catalogue, models, [])
+            preflight(self.catalogue, models, [])
 
     @property
     def planned(self) -> list[Job]:
         """The selected jobs whose models are known."""
         return [job for jobs in self._plan.values() for job in jobs if job.model]
 
+    @property
+    def planned_suites(self) -> set[str]:
+        return {job.suite for jobs in self._plan.values() for job in jobs}
+
+    def plans_for(self, test: str) -> bool:
+        """Whether this test function is in the plan."""
+        return test in self._plan
+
     def estimate(self) -> list[CostEstimate]:
-        return asyncio.run(estimate(self._catalogue, self.planned))
+        return asyncio.run(estimate(self.catalogue, self.planned))
 
     def attempt(self, job: Job, test: str) -> Attempt:
         """Return an attempt. The first that a test function asks for starts all its others."""
@@ -77,14 +99,14 @@ class Broker:
             self.wait_for(jobs.finish(job, ahead))
         assert self.run is not None
         # Finished jobs wait in the store, so memory does not grow with their traces.
-        return self.run.backlog.attempt(job)
+        return self.run.writes.attempt(job)
 
     def ask(self, job: Job, request: Request, turn: int) -> Attempt:
         return self.wait_for(self._start().ask(job, request, turn))
 
     def amend(self, job: Job, data: dict[str, Any]) -> None:
         if self.run:
-            self.run.backlog.amend(job, data)
+            self.run.writes.amend(job, data)
 
     def analysis(self, key: str) -> bytes | None:
         return self.run.store.analysis(key) if self.run else None
@@ -95,7 +117,7 @@ class Broker:
 
     def record(self, result: Result) -> None:
         if self.run:
-            self.run.backlog.add_result(result)
+            self.run.writes.add_result(result)
             self.forget(result.job)
 
     def forget(self, job: Job) -> None:
@@ -104,23 +126,44 @@ class Broker:
             self._loop.call_soon_threadsafe(self._jobs.forget, job)
 
     def stop(self, cause: str) -> None:
+        """Send nothing more. The calls in flight go on."""
         self._closed = True
         if self.run:
             self.run.stop(cause)
 
-    def drain(self, timeout: float | None = None) -> bool:
-        """After :meth:`stop`, wait for the calls in flight. Return whether all have ended."""
-        return self.run is None or self.wait_for(self._jobs.drain(timeout))
+    def finish(self, cause: str = "", keep_waiting: Callable[[], bool] = lambda: True) -> None:
+        """Wait for the calls in flight, store their replies, and record how the run ended.
 
-    def close(self) -> None:
-        """Abandon what is in flight, and end the thread. The store stays open for reports."""
+        The store stays open for reports. An interrupt abandons the calls, but still ends the run.
+
+        :param cause: why the run is cut short, if it is and has not been stopped already.
+        :param keep_waiting: is asked ten times a second, and abandons the calls by saying no.
+        """
         self._closed = True
-        if self.run:
+        if self.run is None or self._loop.is_closed():
+            return
+        is_complete = not (cause or self.run.is_stopped)
+        self.run.stop(cause or "the run is over")
+        try:
+            while keep_waiting() and not self.wait_for(self._jobs.drain(0.1)):
+                pass
+        finally:
             self.wait_for(self._jobs.close())
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()
-            self.run.backlog.flush()
+            self.run.writes.flush()
+            self.run.end(complete=is_complete)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        try:
+            self.finish("interrupted" if error else "")
+        finally:
+            if self.run:
+                self.run.store.close()
 
     def _ahead(self, test: str, model: str) -> list[Job]:
         """Return the test's jobs that have not been started, now that it is known to ask."""
@@ -135,7 +178,7 @@ class Broker:
                 raise Stopped(self._unusable or "the run is over")
             if self.run is None:
                 run = self._begin()
-                self._jobs = JobRunner(run, self._catalogue, self._lookahead)
+                self._jobs = JobRunner(run, self.catalogue, self._lookahead)
                 self._loop = asyncio.new_event_loop()
                 self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
                 self._thread.start()

@@ -144,9 +144,9 @@ class Caller:
             if (call := run.begin_call(key, account, request)) is None:
                 return None
             reservation.billed = None
-            stream = WatchedCall(run.meter, self._breaker)
+            watched = WatchedCall(run.meter, self._breaker)
             try:
-                reply = await stream.read(provider, request)
+                reply = await watched.read(provider, request)
             except ProviderError as error:
                 run.charge(reservation, error, request, provider)
                 run.store.fail_call(call, error)
@@ -156,8 +156,8 @@ class Caller:
                 run.store, PaidReply(call, key, run.info.id, reply), provider
             )
             run.charge(reservation, reply, request, provider)
-        run.meter.add(reply, streamed=stream.tokens)
-        counted = Usage(len(request.as_text()) // CHARS_PER_TOKEN, round(stream.tokens))
+        run.meter.add(reply, streamed=watched.tokens)
+        counted = Usage(len(request.as_text()) // CHARS_PER_TOKEN, round(watched.tokens))
         self._pacer.settle(expected, counted if reply.usage.output is None else reply.usage)
         if reply.fault:
             raise replies.UnusableReply(reply)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,9 +13,10 @@ from msgspec.structs import replace
 from chesseval.core.answers import final_answer
 from chesseval.core.attempt import OWN_TESTS, Job, total
 from chesseval.core.errors import Stopped, UsageError
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Form, Hint, Reply, Request, Stop, Usage
+from chesseval.core.plugins import Plugins
 from chesseval.core.provider import Provider, innermost
+from chesseval.core.registry import Registry
 from chesseval.core.secrets import hidden_settings
 from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
@@ -51,9 +52,9 @@ class Check(Struct):
     format: int = 1
 
 
-def check_model(spec: str, folder: Path) -> Check:
+def check_model(spec: str, folder: Path, plugins: Plugins) -> Check:
     """Make the call, once, and store it. Raise :class:`UsageError` if it cannot be made."""
-    registry = Registry(Settings(dir=folder / FOLDER, no_cache=True), Path.cwd())
+    registry = Registry(Settings(dir=folder / FOLDER, no_cache=True), Path.cwd(), plugins=plugins)
     broker = Broker(registry)
     name, provider = broker.add_model(spec), innermost(registry.provider(spec))
     broker.check([name])
@@ -62,24 +63,20 @@ def check_model(spec: str, folder: Path) -> Check:
     request = Request.of(PROMPT, max_tokens=cap, hint=Hint(fen=FEN, form=Form.MOVE))
     usual = replace(request, max_tokens=provider.spec.usual_cap)
     check = Check(name, PROMPT, cap_in_runs=_as_sent(usual, provider).max_tokens)
-    try:
-        attempt = broker.ask(Job(OWN_TESTS, "check", name, 1), request, 0)
-        check.error = attempt.error
-        check.reply = None if attempt.error else attempt.reply
-    except Stopped as stopped:
-        if broker.run is None or broker.run.usage_error:
-            raise UsageError(str(stopped)) from None
-        check.error = str(stopped).removeprefix(f"{provider.spec.name}: ")
-    finally:
-        if broker.run:
-            broker.stop("the check is over")
-            broker.drain()
-            with suppress(Exception):  # The error that it would meet again is shown already.
-                check.sent = broker.wait_for(_describe(request, provider))
-            broker.close()
-            with closing(broker.run.store):
-                broker.run.end(complete=True)
-                _add_bill(check, broker.run)
+    with broker:
+        try:
+            attempt = broker.ask(Job(OWN_TESTS, "check", name, 1), request, 0)
+            check.error = attempt.error
+            check.reply = None if attempt.error else attempt.reply
+        except Stopped as stopped:
+            if broker.run is None or broker.run.usage_error:
+                raise UsageError(str(stopped)) from None
+            check.error = str(stopped).removeprefix(f"{provider.spec.name}: ")
+        with suppress(Exception):  # The error that it would meet again is shown already.
+            check.sent = broker.wait_for(_describe(request, provider))
+        broker.finish()
+        assert broker.run is not None
+        _add_bill(check, broker.run)
     check.warnings += _warnings(check)
     return check
 
@@ -100,9 +97,7 @@ def _add_bill(check: Check, run: Run) -> None:
     """Count every reply, for an agent makes several calls, and a spoilt reply is billed too."""
     receipts = [charge.receipt for charge in run.store.charges(run.info.id)]
     receipts = [receipt for receipt in receipts if not receipt.composed]
-    may_be_billed = any(
-        state in ("lost", "in_doubt") for _, state in run.store.unanswered(run.info.id)
-    )
+    may_be_billed = any(state.has_unknown_cost for _, state in run.store.unanswered(run.info.id))
     check.cost_usd = None if may_be_billed or run.meter.unpriced else run.meter.usd
     check.usage = Usage(
         total(receipt.usage.input for receipt in receipts),

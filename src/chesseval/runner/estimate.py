@@ -19,6 +19,8 @@ from chesseval.store.store import Store
 
 
 class CostEstimate(Struct):
+    """The range of what one model's remaining attempts at one suite will cost."""
+
     model: str
     suite: str
     stored: int
@@ -58,6 +60,8 @@ class StoredReplies:
 
 @dataclass
 class TaskTypeCosts:
+    """The costs of one task type's stored attempts, and the requests that are still to buy."""
+
     costs: list[float] = field(default_factory=list)
     pending: list[NotStored] = field(default_factory=list)
 
@@ -73,6 +77,8 @@ async def estimate(catalogue: Catalogue, jobs: list[Job]) -> list[CostEstimate]:
 
 
 class Estimator:
+    """Runs each attempt against the store alone, to find what it would still have to buy."""
+
     def __init__(self, catalogue: Catalogue, store: Store | None) -> None:
         self._catalogue = catalogue
         self._settings = catalogue.registry.settings
@@ -105,24 +111,24 @@ class Estimator:
         if item.skip:
             return
         suite = self._catalogue.registry.suite(job.suite)
-        transcript = self._transcript(job, self._store)
+        model = self._model(job, self._store)
         try:
-            await suite.attempt(item, transcript)
-            if (usd := self._cost_now(transcript.calls)) is not None:
+            await suite.attempt(item, model)
+            if (usd := self._cost_now(model.calls)) is not None:
                 task_type.costs.append(usd)
             if self._settings.no_cache:
-                await suite.attempt(item, self._transcript(job, None))
+                await suite.attempt(item, self._model(job, None))
         except NotStored as unanswered:
             if wanted:
                 task_type.pending.append(unanswered.with_traceback(None))
 
-    def _transcript(self, job: Job, store: Store | None) -> AttemptModel:
-        def rehearsal(provider: Provider) -> StoredReplies:
+    def _model(self, job: Job, store: Store | None) -> AttemptModel:
+        def stored_replies(provider: Provider) -> StoredReplies:
             cache = self._caches.setdefault((provider, store), Cache(provider, store, None))
             return StoredReplies(provider, cache)
 
-        caller = rehearsal(self._catalogue.providers[job.model])
-        return AttemptModel(job, caller, self._catalogue, rehearsal)
+        caller = stored_replies(self._catalogue.providers[job.model])
+        return AttemptModel(job, caller, self._catalogue, stored_replies)
 
     def _batched(self, provider: Provider) -> bool:
         return self._settings.batch and isinstance(innermost(provider), BatchProvider)
@@ -134,7 +140,8 @@ class Estimator:
             if call.reply.cost.usd is None or call.reply.replayed:
                 return None
             batched = self._batched(self._catalogue.providers[call.model])
-            total += call.reply.cost.usd * BATCH_SHARE ** (batched - call.reply.batched)
+            full_price = call.reply.cost.usd / (BATCH_SHARE if call.reply.batched else 1)
+            total += full_price * (BATCH_SHARE if batched else 1)
         return total
 
     def _range(

@@ -13,6 +13,7 @@ from chesseval.core.attempt import Attempt, Item, Job, own_item
 from chesseval.core.errors import ChessevalError, ProviderError, Stopped, StoreError, UsageError
 from chesseval.core.messages import Request
 from chesseval.core.provider import Provider, innermost
+from chesseval.core.text import well_formed
 from chesseval.runner.caller import Caller
 from chesseval.runner.limits import available_sockets
 from chesseval.runner.model import AttemptModel
@@ -30,30 +31,32 @@ STORE_EVERY = 0.25
 class ModelQueue:
     """One model's jobs, so that a slow model holds up no other."""
 
-    queue: deque[Job] = field(default_factory=deque)
+    waiting: deque[Job] = field(default_factory=deque)
     running: int = 0
     unclaimed: set[Job] = field(default_factory=set)
     """Started, but no test has asked for them yet."""
 
 
 class Scheduler:
+    """Starts each model's jobs in order, as many at a time as its calls can keep busy."""
+
     def __init__(self, work: Work, width: Callable[[str], int], lookahead: int | None) -> None:
         self._work = work
         self._width = width
         self._lookahead = lookahead
-        self._lanes: defaultdict[str, ModelQueue] = defaultdict(ModelQueue)
+        self._queues: defaultdict[str, ModelQueue] = defaultdict(ModelQueue)
         self._tasks: dict[Job, asyncio.Task[None]] = {}
 
     def add(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
-            self._lanes[job.model].queue.append(job)
-        for model in self._lanes:
+            self._queues[job.model].waiting.append(job)
+        for model in self._queues:
             self._fill(model)
 
     async def claim(self, job: Job) -> None:
         """Wait for a job, which starts now if it has not."""
         task = self._tasks.get(job) or self._start(job)
-        self._lanes[job.model].unclaimed.discard(job)
+        self._queues[job.model].unclaimed.discard(job)
         self._fill(job.model)
         await asyncio.shield(task)
 
@@ -64,21 +67,21 @@ class Scheduler:
         return is_done and self._lookahead is None
 
     def clear(self) -> None:
-        for lane in self._lanes.values():
-            lane.queue.clear()
+        for queue in self._queues.values():
+            queue.waiting.clear()
 
     def _fill(self, model: str) -> None:
-        lane = self._lanes[model]
-        while lane.queue and lane.running < self._width(model):
-            if self._lookahead is not None and len(lane.unclaimed) >= self._lookahead:
+        queue = self._queues[model]
+        while queue.waiting and queue.running < self._width(model):
+            if self._lookahead is not None and len(queue.unclaimed) >= self._lookahead:
                 return
-            if (job := lane.queue.popleft()) not in self._tasks:
+            if (job := queue.waiting.popleft()) not in self._tasks:
                 self._start(job)
 
     def _start(self, job: Job) -> asyncio.Task[None]:
-        lane = self._lanes[job.model]
-        lane.running += 1
-        lane.unclaimed.add(job)
+        queue = self._queues[job.model]
+        queue.running += 1
+        queue.unclaimed.add(job)
         task = self._tasks[job] = asyncio.create_task(self._work(job))
         task.add_done_callback(lambda task: self._finish(job, task))
         return task
@@ -86,11 +89,13 @@ class Scheduler:
     def _finish(self, job: Job, task: asyncio.Task[None]) -> None:
         if not task.cancelled():
             task.exception()  # Else asyncio would log it, if no test comes to claim the job.
-        self._lanes[job.model].running -= 1
+        self._queues[job.model].running -= 1
         self._fill(job.model)
 
 
 class JobRunner:
+    """Runs each job's attempt against the right model, and queues it for the store."""
+
     def __init__(self, run: Run, catalogue: Catalogue, lookahead: int | None) -> None:
         self._run = run
         self._catalogue = catalogue
@@ -108,7 +113,9 @@ class JobRunner:
             run.info.add_model(self._catalogue.providers[model])
             run.info.planned.setdefault(model, {})[suite] = number
             run.info.sizes[suite] = len(self._catalogue.items[suite])
-            run.info.variants[suite] = self._catalogue.registry.suite(suite).variant
+            source = self._catalogue.registry.suite(suite)
+            run.info.variants[suite] = well_formed(source.variant)
+            run.info.score_types[suite] = dict(source.score_types)
         run.meter.jobs = len(self._planned)
         try:
             run.store.save_run(run.info)
@@ -129,24 +136,22 @@ class JobRunner:
         await self._scheduler.claim(job)
 
     async def keep_storing(self) -> None:
-        """Empty the backlog often, so that whoever reads the store during a run sees it all."""
+        """Write the queued attempts often, so that a report during the run sees them."""
         while True:
             await asyncio.sleep(STORE_EVERY)
             self._run.stop_if_disk_is_full()
             try:
-                self._run.backlog.flush()
+                self._run.writes.flush()
             except StoreError as error:
                 self._run.stop(str(error))
 
     async def ask(self, job: Job, request: Request, turn: int) -> Attempt:
         """Add a question to a test's own attempt. Turn 0 begins it, or begins it again."""
         if turn == 0:
-            self._conversations[job] = self._transcript(job)
-        transcript = self._conversations[job]
-        request = replace(request, max_tokens=request.max_tokens or transcript.spec.usual_cap)
-        return await self._recorded(
-            own_item(job, request), transcript, self._say(transcript, request)
-        )
+            self._conversations[job] = self._model(job)
+        model = self._conversations[job]
+        request = replace(request, max_tokens=request.max_tokens or model.spec.usual_cap)
+        return await self._recorded(own_item(job, request), model, self._say(model, request))
 
     def forget(self, job: Job) -> None:
         self._conversations.pop(job, None)
@@ -190,23 +195,24 @@ class JobRunner:
     def _width(self, model: str) -> int:
         return self._caller(innermost(self._catalogue.providers[model])).width
 
-    def _transcript(self, job: Job) -> AttemptModel:
+    def _model(self, job: Job) -> AttemptModel:
         caller = self._caller(self._catalogue.providers[job.model])
         return AttemptModel(job, caller, self._catalogue, self._caller)
 
     async def _attempt(self, job: Job) -> None:
-        item, transcript = self._catalogue.items[job.suite][job.item], self._transcript(job)
+        item, model = self._catalogue.items[job.suite][job.item], self._model(job)
         suite = self._catalogue.registry.suite(job.suite)
-        attempt = await self._recorded(item, transcript, suite.attempt(item, transcript))
+        attempt = await self._recorded(item, model, suite.attempt(item, model))
         self._run.meter.done += 1
-        self._run.meter.reused += not attempt.error and all(call.cached for call in attempt.calls)
+        if not attempt.error and all(call.cached for call in attempt.calls):
+            self._run.meter.reused += 1
 
     @staticmethod
-    async def _say(transcript: AttemptModel, request: Request) -> None:
-        await transcript.ask(request)
+    async def _say(model: AttemptModel, request: Request) -> None:
+        await model.ask(request)
 
     async def _recorded(
-        self, item: Item, transcript: AttemptModel, work: Awaitable[dict[str, Any] | None]
+        self, item: Item, model: AttemptModel, work: Awaitable[dict[str, Any] | None]
     ) -> Attempt:
         data = None
         failure: ChessevalError | None = None
@@ -215,12 +221,12 @@ class JobRunner:
         except (ProviderError, Stopped) as error:
             failure = error
         except ChessevalError as error:
-            self._run.usage_error |= isinstance(error, UsageError) and not self._run.info.cause
+            self._run.usage_error |= isinstance(error, UsageError) and not self._run.is_stopped
             failure = self._run.stop(str(error))
         cause = str(failure) if failure else None
-        attempt = Attempt(transcript.job, item, tuple(transcript.calls), data or {}, cause)
+        attempt = Attempt(model.job, item, tuple(model.calls), data or {}, cause)
         try:
-            self._run.backlog.add_attempt(attempt)
+            self._run.writes.add_attempt(attempt)
         except StoreError as error:
             failure = self._run.stop(str(error))
         if isinstance(failure, Stopped):

@@ -14,7 +14,7 @@ from chesseval.core.attempt import OWN_TESTS, Call, Job
 from chesseval.core.errors import ChessevalError, ProviderError
 from chesseval.core.messages import Hint, Reply, Request, Stop, digest
 from chesseval.core.provider import Agent, Provider
-from chesseval.core.spec import ModelSpec
+from chesseval.core.spec import ModelSpec, named
 from chesseval.runner import replies
 from chesseval.runner.plan import Catalogue
 
@@ -22,6 +22,8 @@ MOST_PAUSES = 50
 
 
 class ReplySource(Protocol):
+    """Where an attempt's replies come from: a caller, or for an estimate the store alone."""
+
     provider: Provider
 
     async def call(self, request: Request, sample: object, account: str) -> Call: ...
@@ -31,7 +33,7 @@ class ReplySource(Protocol):
 
 @dataclass(frozen=True)
 class AttemptModel:
-    """A :class:`~chesseval.core.suite.Model` that notes each call."""
+    """The :class:`Model` that a suite gets for one attempt. It notes each call."""
 
     job: Job
     caller: ReplySource
@@ -54,7 +56,8 @@ class AttemptModel:
     def is_agent(self) -> bool:
         return isinstance(self.caller.provider, Agent)
 
-    def other(self, spec: str) -> "AttemptModel":
+    def other(self, spec: str, *, name: str | None = None) -> "AttemptModel":
+        spec = named(spec, name) if name else spec
         if not self.agent:  # Reports will tell it by its name, which must be its own.
             self.catalogue.add_model(spec)
         caller = self.caller_of(self.catalogue.registry.provider(spec))

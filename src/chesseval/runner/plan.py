@@ -9,25 +9,30 @@ from pathlib import Path
 
 from chesseval.core.attempt import Item, Job
 from chesseval.core.errors import DataUnavailable, UsageError
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Usage, Value
 from chesseval.core.provider import Agent, BatchProvider, Provider
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
+from chesseval.core.suite import Suite
 from chesseval.runner.money import price_of
 from chesseval.store.store import Store
 
 
 class Listing(Value, frozen=True):
+    """A suite's items, as the broker hands them to an examiner."""
+
     items: tuple[Item, ...] = ()
     unavailable: str = ""
     """How to get the items, if they are not here."""
     uncovered: frozenset[Job] = frozenset()
     """The jobs for which a recording has no reply."""
     takes: frozenset[str] = frozenset()
-    """Which of the options "tasks" and "judge" it uses."""
+    """The names of the options that it uses, of those that not every suite does."""
 
 
 class Catalogue:
+    """A run's models and items. Reading it makes no call, and no file in the results folder."""
+
     def __init__(self, registry: Registry) -> None:
         self.registry = registry
         self.providers: dict[str, Provider] = {}
@@ -50,6 +55,10 @@ class Catalogue:
         return name
 
     @property
+    def listed_suites(self) -> list[str]:
+        return list(self._listings)
+
+    @property
     def empty_suites(self) -> list[str]:
         return [suite for suite, listing in self._listings.items() if not listing.items]
 
@@ -60,7 +69,7 @@ class Catalogue:
 
     def _list(self, suite: str) -> Listing:
         models, source = self.models, self.registry.suite(suite)
-        takes = frozenset(["tasks"] * source.takes_tasks + ["judge"] * source.takes_judge)
+        takes = _options_of(source)
         try:
             items = tuple(source.items())
         except DataUnavailable as error:
@@ -79,7 +88,13 @@ class Catalogue:
         return Listing(items, uncovered=frozenset(uncovered), takes=takes)
 
 
+def _options_of(suite: Suite) -> frozenset[str]:
+    shared = {"tasks": suite.takes_tasks, "judge": suite.takes_judge}
+    return frozenset([*suite.takes_options, *suite.variant, *filter(shared.get, shared)])
+
+
 def preflight(catalogue: Catalogue, models: list[str], jobs: list[Job]) -> None:
+    """Raise :class:`UsageError` for whatever would stop these jobs, before a call is paid for."""
     settings = catalogue.registry.settings
     for model, name in dict.fromkeys((job.model, job.suite) for job in jobs):
         suite = catalogue.registry.suite(name)

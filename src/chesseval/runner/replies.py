@@ -1,6 +1,5 @@
 """Find a request's reply in the store by its key, and store a reply that has just arrived."""
 
-import json
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -24,7 +23,7 @@ from chesseval.core.messages import (
 from chesseval.core.provider import Provider
 from chesseval.core.secrets import Scrubber
 from chesseval.core.spec import PLAIN_CAP, REASONING_CAP
-from chesseval.core.text import one_line
+from chesseval.core.text import one_line, well_formed
 from chesseval.runner.money import price_of_reply
 from chesseval.store.store import Store
 from chesseval.store.unstored import PaidReply, save_or_set_aside
@@ -141,17 +140,14 @@ def as_composed(reply: Reply, agent: Provider) -> Reply:
 
 def safe_error(error: ProviderError, provider: Provider) -> ProviderError:
     """Make an error fit to be stored and shown: one line, without credentials."""
+    error.names_fault = provider.names_faults
     error.args = (one_line(provider.scrubber.message(str(error)[:SEARCHED])),)
     return error
 
 
 def _storable(reply: Reply, scrubber: Scrubber) -> Reply:
     """Hide the credentials, and mend characters that a stream cut in half."""
-    try:
-        document = msgspec.json.encode(reply, enc_hook=str)
-    except UnicodeEncodeError:
-        text = json.dumps(msgspec.to_builtins(reply, enc_hook=str), ensure_ascii=False)
-        document = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+    document = msgspec.json.encode(well_formed(msgspec.to_builtins(reply, enc_hook=str)))
     try:
         return msgspec.json.decode(scrubber.json(document), type=Reply, strict=False)
     except msgspec.ValidationError as error:

@@ -48,6 +48,8 @@ class Meter:
 
 
 class Run:
+    """What one run's calls share: the store, the record, the budget and the order to stop."""
+
     def __init__(self, settings: Settings) -> None:
         now = datetime.now(UTC)
         self.settings = settings
@@ -55,14 +57,14 @@ class Run:
         self.store = Store(settings.dir)
         self.info = RunInfo(
             id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(3)}",
-            started=now.isoformat(timespec="seconds"),
+            started=now.isoformat(timespec="milliseconds"),
             version=version("chesseval"),
             scoring=settings.scoring,
             sample=settings.sample,
             seed=settings.seed,
             trials=settings.trials,
         )
-        self.backlog = WriteQueue(self.store, self.info.id)
+        self.writes = WriteQueue(self.store, self.info.id)
         self.usage_error = False
         """Whether it was stopped by a bad option, such as a missing key."""
         self.buying: dict[str, asyncio.Event] = {}
@@ -78,16 +80,25 @@ class Run:
             self.store.close()
             raise
 
+    @property
+    def is_stopped(self) -> bool:
+        return bool(self.info.cause)
+
     def stop(self, cause: str) -> Stopped:
         """Send nothing more. Calls in flight go on, for they are paid. Safe from any thread."""
-        if not self.info.cause:
+        if not self.is_stopped:
             self.info.cause = cause
             for task in list(self._waiting):
                 task.get_loop().call_soon_threadsafe(self._wake, task)
         return Stopped(self.info.cause)
 
+    def resume(self) -> None:
+        """Take back the order to stop."""
+        self.info.cause = ""
+
     def check(self) -> None:
-        if self.info.cause:
+        """Raise :class:`Stopped` if the run is to send nothing more."""
+        if self.is_stopped:
             raise Stopped(self.info.cause)
 
     def stop_if_disk_is_full(self) -> None:
@@ -168,8 +179,9 @@ class Run:
         return begin(self.info.id, key, account, request)
 
     def end(self, *, complete: bool) -> None:
+        """Record how the run ended."""
         if complete:
-            self.info.cause = ""
+            self.resume()
         self.info.status = "finished" if complete else "stopped"
         self.info.seconds = round(time.monotonic() - self._began, 3)
         try:

@@ -3,15 +3,15 @@
 import itertools
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
 from chesseval.core.attempt import OWN_TESTS, Attempt, Job
 from chesseval.core.errors import ProviderError
-from chesseval.core.hooks import Registry
 from chesseval.core.messages import Request
 from chesseval.core.provider import Provider
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
 from chesseval.runner.run import Run
@@ -71,15 +71,11 @@ class Session:
             if self._closed:
                 return
             self._closed = True
-        self._broker.stop("the session is over")
-        try:
-            self._broker.drain()
-        finally:
-            self._broker.close()
+        with self._broker:
             if run := self._broker.run:
-                with closing(run.store):
-                    run.end(complete=True)
-                    self._count_unanswered(run)
+                run.resume()  # What ended one request has not cut the session short.
+                self._broker.finish()
+                self._count_unanswered(run)
 
     def __enter__(self) -> Self:
         return self
@@ -95,7 +91,7 @@ class Session:
         """
         with self._lock:
             if self._broker.run and not (self._asking or self._closed):
-                self._broker.run.info.cause = ""
+                self._broker.run.resume()
             self._asking += 1
         try:
             yield
@@ -105,4 +101,4 @@ class Session:
 
     def _count_unanswered(self, run: Run) -> None:
         counts = run.store.unanswered(run.info.id).items()
-        self._unanswered = sum(n for (_, state), n in counts if state in ("lost", "in_doubt"))
+        self._unanswered = sum(n for (_, state), n in counts if state.has_unknown_cost)

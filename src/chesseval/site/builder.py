@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from chesseval.core.errors import UsageError
-from chesseval.core.hooks import Registry
-from chesseval.core.settings import Settings
+from chesseval.core.plugins import Plugins
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
 from chesseval.site import items
 from chesseval.site.folder import SiteDraft, drafting
 from chesseval.site.models import ModelPage
 from chesseval.site.privacy import public, public_spec
-from chesseval.store.store import Store
-from chesseval.suites.games.page import drawing
 from chesseval.traces.judge import stored_judgements
 from chesseval.traces.text import trace_sections
 
@@ -25,6 +22,8 @@ ShowProgress = Callable[[str], None]
 
 
 class Built(NamedTuple):
+    """How many items and attempts a site holds."""
+
     items: int
     attempts: int
 
@@ -39,7 +38,7 @@ def build(
     with drafting(folder) as draft:
         builder = _Builder(draft, archive, progress)
         for suite in sorted({series.suite for series in selected}):
-            builder.add(suite, _models([s for s in selected if s.suite == suite], archive.store))
+            builder.add(suite, _models([s for s in selected if s.suite == suite], archive))
         stamp = {"version": version("chesseval"), "built": datetime.now(UTC).date()}
         draft.write("index", builder.index | stamp)
     jobs = [job for series in selected for job in series.rows]
@@ -47,6 +46,8 @@ def build(
 
 
 class _Builder:
+    """Writes the data files of a site, one suite at a time."""
+
     def __init__(self, draft: SiteDraft, archive: Archive, progress: ShowProgress) -> None:
         self.index: dict[str, Any] = {"suites": [], "groups": [], "series": []}
         """All that the home page needs. The rest is loaded on demand."""
@@ -70,28 +71,32 @@ class _Builder:
 
     def _write_model(self, model: ModelPage) -> dict[str, Any]:
         series, judgements = model.series, self._judgements
-        traces = model.survey.counted(judgements)
+        traces = model.traces.counted(judgements)
         checks = list(trace_sections(traces, judgements.judge))
         page = model.page(self._archive.spending(series), checks)
         key = series.suite, model.label
-        page["figure"] = self._draft.picture(key, drawing({model.label: series.results}))
+        page["figure"] = self._draft.picture(
+            key, model.presenter.figure({model.label: series.results})
+        )
         return model.overview() | {"file": self._draft.add("models", key, page)}
 
 
-def _models(selected: list[Series], store: Store) -> list[ModelPage]:
-    registry, seen, models = Registry(Settings()), Counter[str](), []
+def _models(selected: list[Series], archive: Archive) -> list[ModelPage]:
+    seen, models = Counter[str](), []
     for series in selected:
-        seen[label := _label(series, selected)] += 1
-        label += f" ({seen[label]})" * (seen[label] > 1)  # Two may have differed only in a folder.
-        models.append(ModelPage(series, label, registry, store))
+        label = _label(series, selected, archive.plugins)
+        seen[label] += 1
+        if seen[label] > 1:  # Two may have differed only in a folder.
+            label += f" ({seen[label]})"
+        models.append(ModelPage(series, label, archive))
     return sorted(models, key=lambda model: model.standing)
 
 
-def _label(series: Series, others: list[Series]) -> str:
+def _label(series: Series, others: list[Series], plugins: Plugins) -> str:
     """Return the selector that names the series, less what must not be published."""
     terms = selector_of(series, others).removeprefix(series.model).split("@")[1:]
     spec = series.latest.run.models.get(series.model, {})
-    shown, recorded = public_spec(spec), spec | spec.get("extra", {})
+    shown, recorded = public_spec(spec, plugins), spec | spec.get("extra", {})
 
     def published(term: str) -> str:
         key = term.partition("=")[0]
@@ -108,7 +113,7 @@ def _groups(draft: SiteDraft, models: list[ModelPage]) -> Iterator[dict[str, Any
         suite, caveat = group[0].series.suite, _caveat([model.series for model in group])
         if caveat:  # To rank them would be to compare them.
             group.sort(key=lambda model: model.label)
-        svg = drawing({model.label: model.series.results for model in group})
+        svg = group[0].presenter.figure({model.label: model.series.results for model in group})
         yield {
             "suite": suite,
             "scoring": group[0].series.latest.scoring,

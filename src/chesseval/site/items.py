@@ -6,23 +6,14 @@ from typing import Any
 from msgspec.structs import asdict
 
 from chesseval.core.attempt import OWN_TESTS, Attempt, Outcome, Result
+from chesseval.core.messages import Feature
 from chesseval.report.series import SeriesRow
 from chesseval.site.marks import coverage
 from chesseval.site.models import ModelPage
 from chesseval.site.pages import ItemView
-from chesseval.site.presenter import Presenter
 from chesseval.site.privacy import public
-from chesseval.suites.chessqa.page import ChessQAPresenter
-from chesseval.suites.games.page import GamesPresenter
-from chesseval.suites.retro.page import RetroPresenter
 from chesseval.traces.judge import Judgements
 
-_PRESENTERS = {
-    "chessqa": ChessQAPresenter,
-    "retrochessbench": RetroPresenter,
-    "retrogen": RetroPresenter,
-    "games": GamesPresenter,
-}
 _BRIEF = ("trial", "outcome", "paper", "audited", "detail", "fidelity", "cost_usd", "cost_source")
 _SHOWN = (*_BRIEF, "answer", "input_tokens", "output_tokens", "reasoning_tokens", "latency_s")
 _LISTED = (*_BRIEF, "category", "task_type", "output_tokens")
@@ -42,16 +33,16 @@ def entries(models: list[ModelPage]) -> dict[str, list[ShownAttempt]]:
 
 def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
     """Return an item's data, and give each model the row that lists its attempt."""
-    first = entries[0][1].result
-    presenter = _PRESENTERS.get(first.suite, Presenter)()
+    first, presenter = entries[0][1].result, entries[0][0].presenter
     questions: dict[object, ItemView] = {}
     attempts = []
     for model, row in entries:
-        result, (attempt, turns) = row.result, model.survey.check(row)
+        result, (attempt, turns) = row.result, model.traces.check(row)
         asked = _asked(attempt, result)
         if asked not in questions:
-            questions[asked] = presenter.question(attempt)
-        reading, checks = presenter.reading(attempt, turns), list(filter(None, turns))
+            questions[asked] = presenter.item_view(attempt)
+        reading, checks = presenter.attempt_view(attempt, turns), list(filter(None, turns))
+        reading.facts = [*model.scores_of(result), *reading.facts]
         reading.checked = coverage(checks, judgements.of(attempt))
         shown = {name: getattr(result, name) for name in _SHOWN} | {"message": _message(result)}
         place = {"label": model.label, "question": list(questions).index(asked)}
@@ -64,14 +55,15 @@ def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
         }
         model.rows.append(_listed(result) | marks)
     tags = dict.fromkeys([first.category, first.task_type.replace("_", " ")])
-    head = {"suite": first.suite, "id": _id(first), "tags": list(tags)}
+    head: dict[str, Any] = {"suite": first.suite, "id": _id(first), "tags": list(tags)}
+    head["lists_moves"] = presenter.lists_moves
     return head | {"questions": list(questions.values()), "attempts": attempts}
 
 
 def _asked(attempt: Attempt, result: Result) -> object:
     """What attempts have in common if they were asked in the same words."""
     requests = [call.request for call in attempt.own_calls[:1]]
-    return result.fingerprint, *((r.as_text(), "images" in r.features) for r in requests)
+    return result.fingerprint, *((r.as_text(), Feature.IMAGES in r.features) for r in requests)
 
 
 def _id(result: Result) -> str:

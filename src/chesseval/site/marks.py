@@ -14,7 +14,7 @@ from chesseval.site.pages import (
     ShownFault,
     ShownText,
     Span,
-    played,
+    shown_moves,
     whole,
 )
 from chesseval.site.privacy import public
@@ -114,8 +114,8 @@ def _cut(text: str, marks: dict[tuple[int, int], Span]) -> Iterator[str | Span]:
 
 def _line(found: CalculatedLine, fen: str, text: str) -> BoardView:
     board = chess.Board(fen)
-    moves = played(board, found.before, "earlier")
-    moves += played(board, found.moves[len(found.before) :])
+    moves = shown_moves(board, found.before, "earlier")
+    moves += shown_moves(board, found.moves[len(found.before) :])
     line = BoardView("", _SURE if found.sure else _UNSURE, fen, moves, first=len(found.before) + 1)
     if found.broken:
         step = found.steps[found.broken.step]

@@ -3,24 +3,36 @@
 from collections.abc import Iterator
 from typing import Any
 
-from chesseval.core.attempt import Outcome
-from chesseval.core.hooks import Registry
+from chesseval.core.attempt import Outcome, Result
+from chesseval.core.plugins import resolve
 from chesseval.core.suite import Section
 from chesseval.core.text import count
+from chesseval.report.archive import Archive
 from chesseval.report.series import Series
-from chesseval.report.summary import OutcomeCounts, Spending, grouped, suite_reports
-from chesseval.report.text import agent_line, cost_lines, status_line, total_lines
+from chesseval.report.summary import OutcomeCounts, Spending, grouped
+from chesseval.report.text import (
+    agent_line,
+    all_sections,
+    cost_lines,
+    score_text,
+    status_line,
+    total_lines,
+)
+from chesseval.site.presenter import Presenter
 from chesseval.site.privacy import public, public_spec, public_value
-from chesseval.store.store import Store
-from chesseval.suites.games.page import record
 from chesseval.traces.report import TraceCounter
 
 
 class ModelPage:
-    def __init__(self, series: Series, label: str, registry: Registry, store: Store) -> None:
+    """One model on one suite: its line of the home page, and its own page."""
+
+    def __init__(self, series: Series, label: str, archive: Archive) -> None:
         self.series, self.label = series, label
-        self.survey = TraceCounter(store, series, label)
-        [self.score] = suite_reports(series.info, series.results, registry)
+        self.traces = TraceCounter(archive.store, series, label)
+        self.report = archive.suite_report(series)
+        suite = archive.suite(series.latest.run, series.suite)
+        self.presenter: Presenter = (resolve(suite and suite.presenter) or Presenter)()
+        self._spec = public_spec(series.latest.run.models.get(series.model, {}), archive.plugins)
         self.rows: list[dict[str, Any]] = []
         """A line for each attempt, added as the items are written."""
 
@@ -38,36 +50,48 @@ class ModelPage:
     @property
     def extent(self) -> str:
         """How much of the suite it met, lest a sample be taken for the whole."""
-        run, items = self.series.latest.run, self.score.items
+        run, items = self.series.latest.run, self.report.items
         size = run.sizes.get(self.series.suite)
         extent = f"{items:,} of {count(size, 'item')}" if size else count(items, "item")
-        return extent + f", {run.trials} trials" * (run.trials > 1)
+        return f"{extent}, {run.trials} trials" if run.trials > 1 else extent
 
     @property
     def notes(self) -> list[str]:
         """What its suite says of the figures."""
-        return [public(note) for section in self.score.sections for note in section.notes]
+        of_sections = [note for section in self.report.sections for note in section.notes]
+        return list(map(public, [*self.report.notes, *of_sections]))
 
     @property
     def standing(self) -> tuple[bool, float, str]:
         """Sorts the best first, and an incomplete run last whatever it has so far."""
-        total, complete = self.score.total, self.score.complete
+        total, complete = self.report.total, self.report.complete
         share = total.outcomes[Outcome.CORRECT] / total.attempts if complete else 0
         return not complete, -share, self.label
 
+    def scores_of(self, result: Result) -> list[tuple[str, str]]:
+        """Return the name and the text of each score of an attempt, but for being right."""
+        return [
+            (name.replace("_", " "), score_text(result.scores[name], mean.score))
+            for name, mean in self.report.means.items()
+            if name in result.scores
+        ]
+
     def overview(self) -> dict[str, Any]:
-        series, score, results = self.series, self.score, self.series.results
+        series, report, results = self.series, self.report, self.series.results
         costs = [result.cost_usd for result in results if result.cost_usd is not None]
         return {
             "suite": series.suite,
             "label": self.label,
             "facts": [self.extent, *self.facts],
-            "complete": score.complete,
-            "not_run": score.not_run,
-            "headline": list(total_lines(score, series.info)),
+            "complete": report.complete,
+            "not_run": report.not_run,
+            "headline": list(total_lines(report, series.info)),
             "agent": next(map(public, agent_line(series.model, series.latest.run)), None),
-            "record": record(results),
-            "total": score.total,
+            "record": public(self.presenter.record(results) or "") or None,
+            "success": self.presenter.success,
+            "map_title": self.presenter.map_title,
+            "figure_title": self.presenter.figure_title,
+            "total": report.total,
             "categories": list(self._categories()),
             "cost_usd": sum(costs) if costs and len(costs) == len(results) else None,
             "known_usd": sum(costs),
@@ -76,27 +100,28 @@ class ModelPage:
 
     def page(self, spending: list[Spending], checks: list[Section]) -> dict[str, Any]:
         series, run = self.series, self.series.info
-        spec = public_spec(run.models.get(series.model, {}))
         sample = {"sample": run.sample, "seed": run.seed} if run.sample else {}
-        settings = spec | public_value(series.latest.variant) | sample | {"trials": run.trials}
+        settings = (
+            self._spec | public_value(series.latest.variant) | sample | {"trials": run.trials}
+        )
         return {
             "settings": list(settings.items()),
             "payloads": public_value(spending[0].reasoning_payloads),
             "runs": [public(status_line(part.run)) for part in series.parts],
             "spending": [{"model": public(s.model), "lines": _costs(s)} for s in spending],
-            "sections": list(map(_section, [*self.score.sections, *checks])),
-            "notes": list(map(public, series.notes())),
+            "sections": list(map(_section, [*all_sections(self.report), *checks])),
+            "notes": list(map(public, [*self.report.notes, *series.notes()])),
             "rows": self.rows,
         }
 
     def _categories(self) -> Iterator[dict[str, Any]]:
-        complete = self.score.complete
+        complete = self.report.complete
         for category, results in grouped(self.series.results, lambda r: r.category).items():
             types = grouped(results, lambda result: result.task_type).items()
             cells = [
                 _cell(name, OutcomeCounts.of(group, complete=complete)) for name, group in types
             ]
-            yield _cell(category, self.score.categories[category]) | {"types": cells}
+            yield _cell(category, self.report.categories[category]) | {"types": cells}
 
 
 def _cell(name: str, tally: OutcomeCounts) -> dict[str, Any]:
@@ -113,6 +138,5 @@ def _section(section: Section) -> dict[str, Any]:
 
 def _costs(spending: Spending) -> list[tuple[str, str]]:
     # The payload stands with the settings, and a published page has no "now".
-    names = {"paid now": "bought"}
-    lines = cost_lines(spending)
-    return [(names.get(name, name), public(text)) for name, text in lines if name != "reasoning"]
+    lines = cost_lines(spending, paid="bought")
+    return [(name, public(text)) for name, text in lines if name != "reasoning"]

@@ -10,6 +10,8 @@ from chesseval.site.shapes import Shape
 
 
 class ShownMove(Struct, omit_defaults=True):
+    """A move in a line on the site's board."""
+
     uci: str
     san: str
     kind: str = ""
@@ -50,6 +52,8 @@ class Span(Struct, omit_defaults=True):
 
 
 class ShownText(Struct):
+    """A titled text on an item's page, such as a trace or a reply."""
+
     title: str
     parts: list[str | Span]
     fidelity: str | None = None
@@ -59,6 +63,8 @@ class ShownText(Struct):
 
 
 class ShownFault(Struct):
+    """A mistake that the trace checks found, and where the board shows it."""
+
     kind: str
     message: str
     turn: int | None = None
@@ -108,7 +114,7 @@ class AttemptView(Struct):
     graph: dict[str, Any] | None = None
 
 
-def played(board: chess.Board, moves: Iterable[str], kind: str = "") -> list[ShownMove]:
+def shown_moves(board: chess.Board, moves: Iterable[str], kind: str = "") -> list[ShownMove]:
     """Make legal moves, given in UCI, on the board."""
     return [ShownMove(uci, board.san_and_push(chess.Move.from_uci(uci)), kind) for uci in moves]
 

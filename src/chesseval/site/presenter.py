@@ -1,18 +1,18 @@
-"""Show a question and an attempt at it: the general case, and ChessQA's audit."""
+"""How the site shows a suite's items and attempts, unless the suite has a presenter of its own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import reduce
 
 import chess
 
 from chesseval.board.fen import FEN_PATTERN
-from chesseval.core.attempt import Attempt, Call, Item
+from chesseval.core.attempt import Attempt, Call, Item, Result
 from chesseval.core.messages import Form, Stop
 from chesseval.site import shapes, steps
 from chesseval.site.marks import add_reply
-from chesseval.site.pages import AttemptView, BoardView, ItemView, ShownText, played, whole
+from chesseval.site.pages import AttemptView, BoardView, ItemView, ShownText, shown_moves, whole
 from chesseval.site.privacy import public
 from chesseval.traces.check.findings import AttemptCheck
 
@@ -26,9 +26,25 @@ _HOW_TO_ANSWER = re.compile(r"\n(?:Analyze step by step|Give |Write |Reason as m
 
 
 class Presenter:
-    """How a suite's items and attempts are shown. Retro problems and games have their own."""
+    """Turns a suite's attempts into what its pages show. A suite may override any part."""
 
-    def question(self, attempt: Attempt) -> ItemView:
+    success = "correct"
+    """The word for an attempt that is right."""
+    map_title = "Correct answers by task type"
+    figure_title = ""
+    lists_moves = False
+    """Whether an item's page lists the moves in a column of their own, as suits a whole game."""
+
+    def record(self, results: list[Result]) -> str | None:
+        """Return a line that stands beside a model's count of right answers."""
+        return None
+
+    def figure(self, results: Mapping[str, list[Result]]) -> str | None:
+        """Return an SVG drawing of some models' results, which are given by label."""
+        return None
+
+    def item_view(self, attempt: Attempt) -> ItemView:
+        """Return the item as this attempt met it: its prompt, position and key."""
         item = attempt.item
         question = ItemView(list(prompts(attempt)), item.expected, asks=_gist(item.prompt))
         if board := board_of(item):
@@ -39,8 +55,8 @@ class Presenter:
             question.views = _given_moves(item, board) | _position("key", item.expected, item)
         return question
 
-    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
-        """``checks`` has one for each of the model's turns."""
+    def attempt_view(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
+        """Return the model's replies and answer. ``checks`` has one for each of its turns."""
         item, reading = attempt.item, AttemptView(facts=list(facts(attempt)))
         add_turns(reading, attempt, checks)
         reading.unsound = any(check and check.rests_on is not None for check in checks)
@@ -66,7 +82,7 @@ def prompts(attempt: Attempt) -> Iterator[tuple[str, str]]:
     if request.system:
         yield "System", request.system
     for message in request.messages:
-        pictures = ", with a picture" * bool(message.images)
+        pictures = ", with a picture" if message.images else ""
         yield message.role.capitalize() + pictures, message.text
 
 
@@ -114,7 +130,9 @@ def _given_moves(item: Item, board: chess.Board) -> dict[str, BoardView]:
             legal = board.copy()
             ucis = [legal.push_uci(move).uci() for move in moves]
             caption = "The moves that the question gives."
-            return {"given": BoardView("Moves", caption, board.fen(), played(board.copy(), ucis))}
+            return {
+                "given": BoardView("Moves", caption, board.fen(), shown_moves(board.copy(), ucis))
+            }
     return {}
 
 
@@ -123,5 +141,7 @@ def _position(name: str, text: str, item: Item) -> dict[str, BoardView]:
         return {}
     key = shapes.placement(item.expected, item.form)
     rings = shapes.differences(described, key) if key else []
-    caption = f"The pieces as the {name} has them." + " Rings: unlike the key." * bool(rings)
+    caption = f"The pieces as the {name} has them."
+    if rings:
+        caption += " Rings: unlike the key."
     return {name: BoardView(name.capitalize(), caption, described.board_fen(), shapes=rings)}

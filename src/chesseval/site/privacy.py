@@ -4,9 +4,9 @@ This is for what the harness recorded about a run. Prompts and replies are never
 """
 
 import re
-from pathlib import PureWindowsPath
 from typing import Any
 
+from chesseval.core.plugins import Plugins
 from chesseval.core.secrets import hidden_settings
 
 _URL = re.compile(r"\b[a-z][a-z+]*://[^\s,\"']+", re.I)
@@ -34,9 +34,9 @@ def _without_places(value: Any) -> Any:
     return public(value) if isinstance(value, str) else value
 
 
-def public_spec(spec: dict[str, Any]) -> dict[str, Any]:
+def public_spec(spec: dict[str, Any], plugins: Plugins) -> dict[str, Any]:
     """Return a recorded model spec without what says where the model was reached."""
     keys = {key: value for key, value in spec.items() if key != "extra"} | spec.get("extra", {})
-    if keys.get("provider") == "replay":  # This kind of path takes either slash.
-        keys["model"] = PureWindowsPath(keys["model"]).name
+    if "model" in keys:
+        keys["model"] = plugins.short_name(keys["provider"], keys["model"])
     return dict(public_value({key: keys[key] for key in keys if key not in _LOCAL}))

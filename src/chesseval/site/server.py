@@ -14,6 +14,8 @@ LOOPBACK = "127.0.0.1"
 
 
 class SiteServer(ThreadingHTTPServer):
+    """Serves a site's folder to this machine only."""
+
     request_queue_size = 64  # A page asks for all its scripts at once.
 
     def __init__(self, folder: Path, port: int = 0) -> None:
@@ -33,6 +35,8 @@ class SiteServer(ThreadingHTTPServer):
 
 
 class _Handler(SimpleHTTPRequestHandler):
+    """Serves files, but no listing, no hidden file, and nothing under another host's name."""
+
     # Windows takes these from its registry, which may call a script plain text.
     extensions_map = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8"}
 

@@ -17,6 +17,8 @@ Observations = Iterable[tuple[Hashable, float]]
 
 
 class Estimate(Value, frozen=True):
+    """A value with its 95% interval."""
+
     value: float
     low: float
     high: float
@@ -26,6 +28,8 @@ class Estimate(Value, frozen=True):
 
 
 class _Group(NamedTuple):
+    """The number of attempts in one group, and the sum of their values."""
+
     size: float
     total: float
 

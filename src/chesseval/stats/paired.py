@@ -21,6 +21,8 @@ class PairedOutcome(NamedTuple):
 
 
 class Contrast(Struct):
+    """How two sides did on the same attempts, with the difference and its p-value."""
+
     pairs: int
     groups: int
     a: int
@@ -64,7 +66,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 class _Chances(NamedTuple):
-    """Of a whole number: that it is ``least``, one more, and so on."""
+    """The chances that a whole number is ``least``, one more than that, and so on."""
 
     least: int
     each: Any

@@ -11,6 +11,8 @@ PRIOR_WEIGHT = 4
 
 
 class Stratum(NamedTuple):
+    """The known costs of one task type, and how many of its attempts are still to buy."""
+
     costs: list[float]
     pending: int
 

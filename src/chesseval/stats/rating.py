@@ -14,12 +14,16 @@ _REACH = 4000
 
 
 class Encounter(NamedTuple):
+    """One game against an opponent of known rating."""
+
     opponent: float
     points: float | None
     """None if the game has no result."""
 
 
 class Rating(Value, frozen=True):
+    """An Elo rating with its 95% interval."""
+
     value: int | None
     """None if every game was won, every game was lost, or any has no result."""
     low: int | None

@@ -13,6 +13,8 @@ USUAL_KS = (1, 2, 5, 10, 100)
 
 
 class Trials(Struct):
+    """How far a model's trials of the same items agree."""
+
     trials: int
     items: int
     """Those answered in every trial. Only they are counted here."""

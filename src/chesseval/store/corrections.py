@@ -1,6 +1,7 @@
 """Read stored records, and put right what format 1 stored wrongly. The store is left as it is.
 
-Format 1 kept some credentials, and took Claude 4's summaries for its whole reasoning.
+Format 1 kept some credentials, took Claude 4's summaries for its whole reasoning, and had no
+scores.
 """
 
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Outcome, Result
+from chesseval.core.attempt import Attempt, Outcome, Result, with_correct
 from chesseval.core.families import is_summarising_claude
 from chesseval.core.messages import Fidelity, Reply
 from chesseval.core.secrets import Scrubber, hidden_settings, secrets_in
@@ -39,6 +40,8 @@ class Corrections:
     def corrected(self, record: T, run: str = "", model: str = "") -> T:
         """Return a record as today's chesseval would have stored it."""
         changes: dict[str, Any] = {}
+        if isinstance(record, Result) and not record.scores:
+            changes["scores"] = with_correct({}, record.outcome)
         match record:
             case RunInfo():
                 changes["cause"] = record.cause and self.scrubber.message(record.cause)

@@ -26,6 +26,7 @@ _TALLY = "SELECT (SELECT count(*) FROM runs), count(*) FROM calls WHERE state = 
 _SIGNS = ("malformed JSON", "Could not decode to UTF-8", "unsupported file format")
 
 
+# Append a migration to change the format. Never edit one that was released.
 MIGRATIONS: list[tuple[str, ...]] = [
     (
         """CREATE TABLE runs (
@@ -91,6 +92,8 @@ class Damaged(StoreError):
 
 
 class StoreTally(msgspec.Struct):
+    """How many runs and replies a store must at least hold."""
+
     runs: int = 0
     replies: int = 0
     format: int = 1
@@ -180,12 +183,15 @@ def migrate(db: sqlite3.Connection) -> None:
 
 
 class Database:
+    """The store's SQLite file. It is checked and migrated on opening, and safe from any thread."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
         self._writes = False
         self._bad_page: str | None = None
-        with self._explained(), ExitStack() as self._opened:
+        self._opened = ExitStack()
+        with self._explained(), self._opened:
             least = check_files(path)
             path.parent.mkdir(parents=True, exist_ok=True)
             self._db = self._reader()
@@ -270,7 +276,7 @@ class Database:
 
     def _error(self, cause: Exception) -> StoreError:
         command = f"chesseval salvage {quote(str(self.path.parent))} NEW"
-        advice = f" (`{command}` copies out the readable replies)" * is_damage(cause)
+        advice = f" (`{command}` copies out the readable replies)" if is_damage(cause) else ""
         return StoreError(f"cannot use {self.path}: {one_line(str(cause))}{advice}")
 
 

@@ -15,8 +15,8 @@ import msgspec
 from chesseval.core.errors import StoreError, UsageError
 from chesseval.store.corrections import Corrections
 from chesseval.store.database import Database
-from chesseval.store.records import RunInfo
-from chesseval.store.store import CALL_STAGES, FILE_NAME, Store
+from chesseval.store.records import CallState, RunInfo
+from chesseval.store.store import FILE_NAME, Store
 
 COPY_TRIES = 5
 # Of two copies of one run, the one that got further wins.
@@ -144,13 +144,13 @@ def _merge_call(row: TableRow, ours: sqlite3.Connection, merged: Merged) -> int:
     call, state = ours.execute(query, [row["key"], row["sent_at"]]).fetchone() or (None, None)
     if call is None:
         call = _insert(ours, "calls", row | {"id": None})
-    elif CALL_STAGES.index(row["state"]) > CALL_STAGES.index(state):
+    elif CallState(row["state"]).is_beyond(CallState(str(state))):
         _update(ours, "calls", row | {"id": call})
     else:
         return int(call)
     merged.runs.add(row["run"])
-    merged.replies += row["state"] == "answered"
-    merged.batched += row["state"] == "batched"
+    merged.replies += row["state"] == CallState.ANSWERED
+    merged.batched += row["state"] == CallState.BATCHED
     return int(call)
 
 

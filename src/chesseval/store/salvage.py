@@ -18,8 +18,8 @@ from chesseval.core.errors import UsageError
 from chesseval.core.messages import Reply, Request
 from chesseval.store.corrections import Corrections
 from chesseval.store.database import Database, file_size, log_path
-from chesseval.store.records import Receipt, RunInfo
-from chesseval.store.store import CALL_STAGES, FILE_NAME, Store
+from chesseval.store.records import CallState, Receipt, RunInfo
+from chesseval.store.store import FILE_NAME, Store
 from chesseval.store.unstored import restore_unstored
 
 _COLUMNS = "id run key model state sent_at batch error receipt request reply"
@@ -71,7 +71,7 @@ def _add_run(db: sqlite3.Connection, name: Any, blob: Any) -> None:
 def _add_call(db: sqlite3.Connection, rowid: int, call: dict[str, Any]) -> None:
     query = "SELECT id, state FROM calls WHERE key = :key AND sent_at = :sent_at"
     if known := db.execute(query, call).fetchone():
-        if CALL_STAGES.index(call["state"]) <= CALL_STAGES.index(known[1]):
+        if not CallState(call["state"]).is_beyond(CallState(known[1])):
             return
         call["id"] = known[0]
     elif not db.execute("SELECT 1 FROM calls WHERE id = ?", [rowid]).fetchone():
@@ -80,20 +80,23 @@ def _add_call(db: sqlite3.Connection, rowid: int, call: dict[str, Any]) -> None:
 
 
 def _checked(call: dict[str, Any]) -> dict[str, Any]:
-    """A call whose reply cannot be read is in doubt: it was billed, and will be bought again."""
+    """Return a row of the calls, or raise ``ValueError`` if it is none.
+
+    A call whose reply cannot be read is in doubt: it was billed, and will be bought again.
+    """
     names = call["run"], call["key"], call["model"]
-    if not all(isinstance(name, str) for name in names) or call["state"] not in CALL_STAGES:
+    if not all(isinstance(name, str) for name in names):
         raise ValueError("not a call")
-    if call["state"] == "sent" or not _is_whole(call):
-        call |= dict.fromkeys(["receipt", "reply"]) | {"state": "in_doubt"}
+    if CallState(call["state"]) is CallState.SENT or not _is_whole(call):
+        call |= dict.fromkeys(["receipt", "reply"]) | {"state": CallState.IN_DOUBT}
     return call | {"id": None, "sent_at": float(call["sent_at"])}
 
 
 def _is_whole(call: dict[str, Any]) -> bool:
     try:
-        if call["state"] in ("batched", "answered"):
+        if call["state"] in (CallState.BATCHED, CallState.ANSWERED):
             decode(call["request"], type=Request)
-        if call["state"] in ("unusable", "answered"):
+        if call["state"] in (CallState.UNUSABLE, CallState.ANSWERED):
             call["receipt"] = encode(Receipt.of(decode(call["reply"], type=Reply)))
     except (ValueError, TypeError):
         return False

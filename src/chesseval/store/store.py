@@ -1,31 +1,27 @@
-"""Every call, reply, attempt and result of a results folder.
-
-A call is ``sent`` before it leaves and then becomes ``answered``, ``unusable`` (billed, but spoilt
-by its server), ``failed`` (not billed) or ``lost`` (perhaps billed). One that a killed run left
-``sent`` becomes ``in_doubt``. In a submitted batch it is ``batched`` until some run collects it.
-"""
+"""Every call, reply, attempt and result of a results folder."""
 
 import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Raw
 from msgspec.json import decode, encode
 from msgspec.structs import astuple, replace
 
 from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Result
-from chesseval.core.errors import ProviderError, UsageError
+from chesseval.core.errors import ProviderError, StoreError, UsageError
 from chesseval.core.messages import Cost, Reply, Request
 from chesseval.store.corrections import RecordReader
 from chesseval.store.database import Database
-from chesseval.store.records import Receipt, RunInfo
+from chesseval.store.records import CallState, Receipt, RunInfo
+
+T = TypeVar("T")
 
 FILE_NAME = "store.sqlite"
-CALL_STAGES = ("sent", "in_doubt", "batched", "failed", "lost", "unusable", "answered")
-"""The states of a call. Of two copies of one call, the one in the later state got further."""
+SUMMARY_NAME = "summary.json"
 _JOB = "run = ? AND suite = ? AND item = ? AND model = ? AND trial = ?"
 _ROW = f"SELECT id FROM attempts WHERE {_JOB}"
 _USED = "attempts JOIN attempt_calls AS used ON used.attempt = attempts.id"
@@ -37,18 +33,34 @@ MOST_QUEUED = 256
 
 
 class Charge(NamedTuple):
+    """One reply on a model's bill, bought in the run or reused by it."""
+
     model: str
     reused: bool
     receipt: Receipt
 
 
 class BatchEntry(NamedTuple):
+    """A call that waits in a provider's batch."""
+
     call: int
     sent_at: float
     request: Request
 
 
+class StoredAttempt(NamedTuple):
+    """Where an attempt is in the store, and the calls that it rests on."""
+
+    id: int
+    run: str
+    question: tuple[str | None, str]
+    """The item's position and key, which no prompt variant changes."""
+    calls: tuple[int, ...]
+
+
 class Store:
+    """Reads and writes the runs, calls, attempts and results of one results folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._db = Database(folder / FILE_NAME)
@@ -141,12 +153,15 @@ class Store:
             "UPDATE calls SET state = ?, run = ?, receipt = ?, reply = ?"
             " WHERE id = ? AND key = ? RETURNING id"
         )
-        state, receipt = "unusable" if reply.fault else "answered", encode(Receipt.of(reply))
+        state = CallState.UNUSABLE if reply.fault else CallState.ANSWERED
+        receipt = encode(Receipt.of(reply))
         return bool(self._db.write(query, state, run, receipt, encode(reply), call, key))
 
     def fail_call(self, call: int, error: ProviderError) -> None:
         query = "UPDATE calls SET state = ?, error = ?, request = NULL WHERE id = ?"
-        self._db.write(query, "lost" if error.billed else "failed", str(error), call)
+        self._db.write(
+            query, CallState.LOST if error.billed else CallState.FAILED, str(error), call
+        )
 
     def batch_calls(self, calls: dict[str, int], batch: str) -> bool:
         """Note the batch of these calls, given by key. Return whether any of them is known."""
@@ -256,7 +271,7 @@ class Store:
             unpriced = self._read(receipt, Receipt, run, model)
             yield Charge(model, True, replace(unpriced, cost=self._db.decode(cost, Cost)))
 
-    def unanswered(self, run: str) -> Counter[tuple[str, str]]:
+    def unanswered(self, run: str) -> Counter[tuple[str, CallState]]:
         """Count by model and state the calls that brought no reply to this run's requests.
 
         Earlier runs' tries count too, for they are part of what the replies cost, and so do the
@@ -273,42 +288,9 @@ class Store:
             " GROUP BY 1, 2",
             run,
         )
-        return Counter({(model, state): number for model, state, number in rows})
+        return Counter({(model, CallState(state)): number for model, state, number in rows})
 
-    def _call(
-        self,
-        run: str,
-        call: int,
-        model: str,
-        cached: int,
-        cost: bytes,
-        via: str,
-        ask: bytes,
-        reply: bytes,
-    ) -> Call:
-        priced = replace(self._read(reply, Reply, run, model), cost=self._db.decode(cost, Cost))
-        return Call(call, model, self._read(ask, Request), priced, bool(cached), via)
-
-
-class StoredAttempt(NamedTuple):
-    id: int
-    run: str
-    question: tuple[str | None, str]
-    """The item's position and key, which no prompt variant changes."""
-    calls: tuple[int, ...]
-
-
-class Ledger:
-    """Reads a store, and never a trace."""
-
-    def __init__(self, folder: Path) -> None:
-        self._db = Database(folder / FILE_NAME)
-        self._read = RecordReader(self._db)
-
-    def close(self) -> None:
-        self._db.close()
-
-    def entries(self, run: str) -> dict[Job, StoredAttempt]:
+    def stored_attempts(self, run: str) -> dict[Job, StoredAttempt]:
         """Return each attempt that the run made, graded or not."""
         rows = self._db.rows(
             "SELECT id, json_extract(text, '$.item.fen'), json_extract(text, '$.item.expected'),"
@@ -328,7 +310,7 @@ class Ledger:
             for row, fen, expected, *job in rows
         }
 
-    def charges(self, entries: Iterable[StoredAttempt], runs: list[str]) -> Iterator[Charge]:
+    def charges_for(self, attempts: Iterable[StoredAttempt], runs: list[str]) -> Iterator[Charge]:
         """Yield each reply of these attempts once. It is reused unless these runs bought it.
 
         The replies that these runs bought and could not use come last.
@@ -337,7 +319,7 @@ class Ledger:
             f"SELECT used.model, run NOT IN {_EACH.format(2)} OR calls.model != used.model,"
             " run, receipt, cost FROM attempt_calls AS used JOIN calls ON calls.id = call"
             f" WHERE attempt IN {_EACH.format(1)} GROUP BY used.model, call",
-            _json(entry.id for entry in entries),
+            _json(attempt.id for attempt in attempts),
             _json(runs),
         ):
             unpriced = self._read(receipt, Receipt, run, model)
@@ -349,18 +331,39 @@ class Ledger:
         ):
             yield Charge(model, False, self._read(receipt, Receipt))
 
-    def unanswered(
-        self, entries: Iterable[StoredAttempt], runs: list[str]
-    ) -> Counter[tuple[str, str]]:
+    def unanswered_for(
+        self, attempts: Iterable[StoredAttempt], runs: list[str]
+    ) -> Counter[tuple[str, CallState]]:
         """Count by model and state the calls of these runs or attempts that brought no reply."""
         rows = self._db.rows(
             "SELECT model, state, count(*) FROM calls WHERE state != 'answered' AND"
             f" (run IN {_EACH.format(2)} OR state IN ('lost', 'in_doubt')"
             f" AND key IN (SELECT key FROM calls WHERE id IN {_EACH.format(1)})) GROUP BY 1, 2",
-            _json(call for entry in entries for call in entry.calls),
+            _json(call for attempt in attempts for call in attempt.calls),
             _json(runs),
         )
-        return Counter({(model, state): number for model, state, number in rows})
+        return Counter({(model, CallState(state)): number for model, state, number in rows})
+
+    def earlier_summary(self, run: str, kind: type[T]) -> T | None:
+        """Return the summary.json that was written when a run ended, if it can be read."""
+        try:
+            return self._read((self.run_folder(run) / SUMMARY_NAME).read_bytes(), kind)
+        except (OSError, StoreError):
+            return None
+
+    def _call(
+        self,
+        run: str,
+        call: int,
+        model: str,
+        cached: int,
+        cost: bytes,
+        via: str,
+        ask: bytes,
+        reply: bytes,
+    ) -> Call:
+        priced = replace(self._read(reply, Reply, run, model), cost=self._db.decode(cost, Cost))
+        return Call(call, model, self._read(ask, Request), priced, bool(cached), via)
 
 
 def _json(values: Iterable[object]) -> str:
@@ -368,7 +371,10 @@ def _json(values: Iterable[object]) -> str:
 
 
 class WriteQueue:
-    """Safe from any thread."""
+    """Gathers attempts and verdicts, which the store takes far more cheaply many at once.
+
+    A reply never waits here. What does can be made again from the stored replies, for free.
+    """
 
     def __init__(self, store: Store, run: str) -> None:
         self._store, self._run = store, run

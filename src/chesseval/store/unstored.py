@@ -13,6 +13,8 @@ from chesseval.store.store import Store
 
 
 class PaidReply(Value, frozen=True, tag="answer/1"):
+    """A reply that has arrived, and the call that it answers."""
+
     call: int
     key: str
     run: str
@@ -23,7 +25,7 @@ class PaidReply(Value, frozen=True, tag="answer/1"):
 
 
 class SubmittedBatch(Value, frozen=True, tag="submission/1"):
-    """Without its id, a batch would be paid for and never collected."""
+    """A batch's id and its calls. Without these it would be paid for and never collected."""
 
     batch: str
     calls: dict[str, int]

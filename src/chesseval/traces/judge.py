@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import partial
 
 import msgspec
 from msgspec import Struct
@@ -17,11 +17,13 @@ from msgspec import Struct
 from chesseval.core.answers import split_thinking
 from chesseval.core.attempt import Attempt, Item, Job, Outcome, Result, Verdict, unfinished
 from chesseval.core.errors import Stopped, UsageError
-from chesseval.core.hooks import Registry, hookimpl
-from chesseval.core.messages import Request, digest
+from chesseval.core.messages import Reply, Request, digest
+from chesseval.core.plugins import hookimpl
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from chesseval.core.suite import Model, Suite
 from chesseval.core.text import one_line
+from chesseval.judge import FallbackSender, Unusable, consult, find_quote, read_judgement
 from chesseval.report.summary import Spending, added_up
 from chesseval.runner.broker import Broker
 from chesseval.runner.run import Run
@@ -40,7 +42,9 @@ JUDGED = {
 """The classes that a board cannot settle. A judge is asked about no others."""
 
 SHORTEST_QUOTE = 10
-"""Characters. Anything shorter, such as a move, can be found in any trace."""
+"""Characters that the judge is asked for. Anything shorter, such as a move, is in any trace."""
+LEAST_QUOTE = 8
+"""The same without its spaces and markup."""
 LONGEST_QUOTE = 1000
 REPLY_END = 2000
 """Characters of the visible reply that show the judge what was answered."""
@@ -70,12 +74,16 @@ Misses = Mapping[str, Callable[[], Attempt]]
 
 
 class _NamedMistake(Struct):
+    """One mistake as the judge wrote it, before its quote is looked up."""
+
     mistake: str
     quote: str
     why: str = ""
 
 
 class _NamedMistakes(Struct):
+    """The judge's whole reply."""
+
     mistakes: list[_NamedMistake]
 
 
@@ -85,44 +93,25 @@ def evidence(question: str, key: str, reasoning: str, reply: str) -> str:
     return json.dumps(fields | {"end_of_reply": reply[-REPLY_END:]}, ensure_ascii=False)
 
 
-def read_judgement(judge: str, reply: str, reasoning: str) -> JudgedMistakes | None:
-    """Return the labels whose quotes are real, or None if the reply is not what was asked for."""
-    if (findings := _findings(split_thinking(reply)[1])) is None:
-        return None
+def read_mistakes(judge: str, reply: Reply, reasoning: str) -> JudgedMistakes:
+    """Return the labels whose quotes are real, or raise :class:`Unusable`."""
+    if len(_VERDICT.findall(split_thinking(reply.text)[1])) > 1:
+        raise Unusable("of its two verdicts, one may be an echo of the reasoning")
     labels: dict[Mistake, Label] = {}
     misquoted = 0
-    for finding in findings:
-        name = re.sub(r"[ -]", "_", finding.mistake.strip().lower())
-        if name not in Mistake.__members__.values():
-            return None
-        if (mistake := Mistake(name)) not in JUDGED:
+    for named in read_judgement(reply, "mistakes", _NamedMistakes).mistakes:
+        try:
+            mistake = Mistake(re.sub(r"[ -]", "_", named.mistake.strip().lower()))
+        except ValueError:
+            raise Unusable("it named a mistake that is not in the list") from None
+        if mistake not in JUDGED:
             continue
-        if span := _find(finding.quote, reasoning):
-            labels.setdefault(mistake, Label(mistake, "judge", *span, one_line(finding.why)))
+        span = find_quote(named.quote, reasoning, least=LEAST_QUOTE)
+        if span and len(named.quote) <= LONGEST_QUOTE:
+            labels.setdefault(mistake, Label(mistake, "judge", *span, one_line(named.why)))
         else:
             misquoted += 1
     return JudgedMistakes(judge, tuple(labels.values()), misquoted)
-
-
-def _findings(reply: str) -> list[_NamedMistake] | None:
-    if not (start := _VERDICT.search(reply)):
-        return None
-    try:
-        value, end = json.JSONDecoder(strict=False).raw_decode(reply, start.start())
-        findings = msgspec.convert(value, _NamedMistakes).mistakes
-    except (ValueError, RecursionError):
-        return None
-    # Of two verdicts, one may be an echo of the reasoning.
-    return None if _VERDICT.search(reply, end) else findings
-
-
-def _find(quote: str, reasoning: str) -> tuple[int, int] | None:
-    """Only white space may differ."""
-    words = quote.split()
-    if not SHORTEST_QUOTE <= len(" ".join(words)) <= LONGEST_QUOTE:
-        return None
-    found = re.search(r"\s+".join(map(re.escape, words)), reasoning)
-    return found.span() if found else None
 
 
 @dataclass(frozen=True)
@@ -137,6 +126,8 @@ class Judgements:
 
 
 class JudgeRun(msgspec.Struct):
+    """What one run of the judge asked and cost, and what went wrong."""
+
     spending: Spending
     asked: int
     unreadable: int
@@ -168,31 +159,28 @@ def case_of(attempt: Attempt) -> str:
     return digest(INSTRUCTIONS, _evidence(attempt))[:24]
 
 
-def judge(spec: str, misses: Misses, settings: Settings) -> JudgeRun | None:
-    """Have each miss labelled, unless it has been. ``settings.dir`` holds the judge's store."""
-    registry = Registry(settings, Path.cwd())
-    registry.register(suite := _Judging(settings, misses))
-    broker = Broker(registry)
-    name = broker.add_model(spec)
-    jobs = [Job(SUITE, item.id, name, 1) for item in broker.listing(SUITE).items]
-    broker.plan({SUITE: jobs}, [name])
-    try:
+def judge(spec: str, misses: Misses, registry: Registry) -> JudgeRun | None:
+    """Have each miss labelled, unless it has been. The settings' ``dir`` is the judge's own."""
+    suite = _Judging(registry.settings, misses)
+    registry.plugins.register(suite)
+    with Broker(registry) as broker:
+        name = broker.add_model(spec)
+        jobs = [Job(SUITE, item.id, name, 1) for item in broker.listing(SUITE).items]
+        broker.plan({SUITE: jobs}, [name])
         with suppress(Stopped):
             for job in jobs:
-                _record(broker, suite, broker.attempt(job, SUITE))
-    except BaseException:
-        broker.stop("interrupted")
-        raise
-    finally:
-        if broker.run:
-            _finish(broker, broker.run)
-    return _account(broker.run, name, len(jobs)) if broker.run else None
+                broker.record(Result.of(*suite.graded(broker.attempt(job, SUITE))))
+        broker.finish()
+        return _account(broker.run, name, len(jobs)) if broker.run else None
 
 
 class _Judging(Suite):
+    """A suite whose items are wrong answers, so that a judge's calls are stored like any other."""
+
     def __init__(self, settings: Settings, misses: Misses) -> None:
         super().__init__(settings)
         self._misses = misses
+        self._sender = FallbackSender(head_start=0)
 
     @hookimpl
     def chesseval_suites(self) -> dict[str, Callable[[Settings], Suite]]:
@@ -202,16 +190,19 @@ class _Judging(Suite):
         return map(Item, self._misses)
 
     async def attempt(self, item: Item, model: Model) -> None:
-        prompt = _evidence(self._misses[item.id]())
-        await model.ask(Request.of(prompt, system=INSTRUCTIONS, max_tokens=model.spec.usual_cap))
+        miss = self._misses[item.id]()
+        request = Request.of(_evidence(miss), system=INSTRUCTIONS, max_tokens=model.spec.usual_cap)
+        read = partial(read_mistakes, model.spec.name, reasoning=_reasoning(miss))
+        with suppress(Unusable):  # Grading reads the stored reply again.
+            await consult(model, request, read, self._sender)
 
     def grade(self, attempt: Attempt) -> Verdict:
-        if cut_short := unfinished(attempt):
-            return cut_short
         text = _reasoning(self._misses[attempt.item.id]())
-        if judgement := read_judgement(attempt.job.model, attempt.text, text):
-            return Verdict(Outcome.CORRECT, data=msgspec.to_builtins(judgement))
-        return Verdict(Outcome.FORMAT_ERROR)
+        try:
+            judgement = read_mistakes(attempt.job.model, attempt.reply, text)
+        except Unusable as error:
+            return unfinished(attempt) or Verdict(Outcome.FORMAT_ERROR, message=str(error))
+        return Verdict(Outcome.CORRECT, data=msgspec.to_builtins(judgement))
 
 
 def _reasoning(attempt: Attempt) -> str:
@@ -223,28 +214,12 @@ def _evidence(attempt: Attempt) -> str:
     return evidence(attempt.item.prompt, attempt.item.expected, _reasoning(attempt), attempt.text)
 
 
-def _record(broker: Broker, suite: Suite, attempt: Attempt) -> None:
-    broker.record(Result.of(*suite.graded(attempt)))
-
-
-def _finish(broker: Broker, run: Run) -> None:
-    """Wait for the calls in flight, for they are paid. A second interrupt abandons them."""
-    cause = run.info.cause
-    broker.stop(cause or "the judging is over")
-    with suppress(KeyboardInterrupt):
-        broker.drain()
-    broker.close()
-    run.end(complete=not cause)
-
-
 def _account(run: Run, name: str, asked: int) -> JudgeRun:
-    with closing(run.store) as store:
-        if run.usage_error:
-            raise UsageError(run.info.cause)
-        results = store.results(run.info.id)
-        errors = [result.message for result in results if result.outcome is Outcome.ERROR]
-        unreadable = sum(not result.data for result in results) - len(errors)
-        [spent] = added_up(
-            run.info, [name], store.charges(run.info.id), store.unanswered(run.info.id)
-        )
-        return JudgeRun(spent, asked, unreadable, errors, run.info.cause)
+    if run.usage_error:
+        raise UsageError(run.info.cause)
+    store, info = run.store, run.info
+    results = store.results(info.id)
+    errors = [result.message for result in results if result.outcome is Outcome.ERROR]
+    unreadable = sum(not result.data for result in results) - len(errors)
+    [spent] = added_up(info, [name], store.charges(info.id), store.unanswered(info.id))
+    return JudgeRun(spent, asked, unreadable, errors, info.cause)

@@ -1,10 +1,9 @@
 """Read an expert's labels of mistakes, and measure how far ours agree with them."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,7 +13,7 @@ from chesseval.core.errors import BadValue, UsageError, unknown
 from chesseval.core.files import read_lines
 from chesseval.core.text import quoted
 from chesseval.reading.cells import Row, RowErrors, as_text, column_name, tidy
-from chesseval.reading.rows import HEAD, Layout, begins_json, read_rows, read_table
+from chesseval.reading.rows import HEAD, begins_json, find_layout, read_rows, read_table
 from chesseval.traces.check.findings import Mistake
 
 _ITEM = ("item", "itemid", "taskid", "id")
@@ -46,23 +45,16 @@ def read_labels(path: Path, jobs: Collection[Job]) -> dict[Job, frozenset[Mistak
 
 def _rows(path: Path, faults: RowErrors) -> Iterator[tuple[int, Row]]:
     head = list(islice(read_lines(path), HEAD))
-    if layout := _layout(head):
+    before_json = list(takewhile(lambda line: not begins_json(tidy(line)), head))
+    if layout := find_layout(before_json, _is_header):
         return read_table(path, read_lines(path), layout, faults)
-    if any(begins_json(tidy(line)) for line in head):
+    if before_json != head:
         return read_rows(path, faults)
     raise UsageError(f"{path}: this is neither JSON nor a table with the columns item and labels")
 
 
-def _layout(head: list[str]) -> Layout | None:
-    for index, line in enumerate(head):
-        if begins_json(tidy(line)):
-            break
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:2000].strip()], delimiter=delimiter), [])
-            names = tuple(map(column_name, cells))
-            if set(names) & set(_ITEM) and set(names) & set(_LABELS):
-                return Layout(delimiter, names, index + 1)
-    return None
+def _is_header(names: tuple[str, ...]) -> bool:
+    return bool(set(names) & set(_ITEM) and set(names) & set(_LABELS))
 
 
 def _cell(row: Row, names: tuple[str, ...]) -> str:
@@ -101,6 +93,8 @@ def _classes(row: Row) -> frozenset[Mistake]:
 
 
 class Agreement(Struct, frozen=True):
+    """How far our labels and an expert's agree on one class of mistake."""
+
     mistake: Mistake
     both: int
     only_ours: int

@@ -34,6 +34,8 @@ class Flagged(Struct):
 
 
 class Taxonomy(Struct):
+    """How many wrong answers show each class of mistake, by rule and by a judge."""
+
     misses: int
     by_rule: dict[Mistake, int]
     judged: int
@@ -44,6 +46,8 @@ class Taxonomy(Struct):
 
 
 class Tier(Struct):
+    """What the checks found in one model's traces of one fidelity."""
+
     fidelity: Fidelity
     tally: TraceTally
     resting_on_illegal_lines: Share
@@ -53,6 +57,8 @@ class Tier(Struct):
 
 
 class ModelTraces(Struct):
+    """What the checks found in one model's traces on one suite."""
+
     model: str
     suite: str
     runs: list[str]
@@ -63,6 +69,8 @@ class ModelTraces(Struct):
 
 
 class ExpertAgreement(Struct):
+    """How far our labels agree with an expert's, class by class."""
+
     labelled: int
     compared: int
     """The labelled attempts that are misses, and whose reasoning was checked."""
@@ -70,6 +78,8 @@ class ExpertAgreement(Struct):
 
 
 class TracesReport(Struct):
+    """All that ``chesseval traces`` prints."""
+
     format: int
     models: list[ModelTraces]
     judge: str | None
@@ -79,6 +89,8 @@ class TracesReport(Struct):
 
 @dataclass
 class WrongAnswer:
+    """An attempt that a judge may label, with the labels that the rules gave it."""
+
     job: Job
     case: str
     load: Callable[[], Attempt]
@@ -87,6 +99,8 @@ class WrongAnswer:
 
 @dataclass
 class _TierCounts:
+    """The running counts of one fidelity tier."""
+
     tallier: Tallier = field(default_factory=Tallier)
     right: list[tuple[str, bool]] = field(default_factory=list)
     flagged: list[Flagged] = field(default_factory=list)
@@ -94,6 +108,8 @@ class _TierCounts:
 
 
 class CheckedAttempt(NamedTuple):
+    """A stored attempt, with a check of each of the model's turns."""
+
     attempt: Attempt
     """With the verdict that was stored, so that all that is said of it agrees with the counts."""
     checks: list[AttemptCheck | None]
@@ -105,12 +121,12 @@ class TraceCounter:
 
     def __init__(self, store: Store, series: Series, name: str) -> None:
         self._store, self._series, self._name = store, series, name
-        self._piles: dict[Fidelity, _TierCounts] = {}
+        self._tiers: dict[Fidelity, _TierCounts] = {}
         self._unchecked = 0
 
     @property
     def misses(self) -> list[WrongAnswer]:
-        return [miss for pile in self._piles.values() for miss in pile.misses]
+        return [miss for counts in self._tiers.values() for miss in counts.misses]
 
     def check_all(self) -> Self:
         for row in self._series.rows.values():
@@ -128,21 +144,21 @@ class TraceCounter:
         checks = check_turns(attempt, self._recall)
         self._unchecked += not any(checks)
         for check in filter(None, checks):
-            pile = self._piles.setdefault(check.fidelity, _TierCounts())
-            pile.tallier.add(check.trace, result.group)
+            counts = self._tiers.setdefault(check.fidelity, _TierCounts())
+            counts.tallier.add(check.trace, result.group)
             if len(checks) > 1:  # No one turn of a game answers for its outcome.
                 continue
             if outcome is Outcome.CORRECT and attempt.item.form is Form.MOVE:
-                pile.right.append((result.group, check.rests_on is not None))
-                pile.flagged += _flagged(result, check, attempt)
+                counts.right.append((result.group, check.rests_on is not None))
+                counts.flagged += _flagged(result, check, attempt)
             elif outcome in MISSES:
                 by_rule = frozenset(label.mistake for label in check.labels)
-                pile.misses.append(WrongAnswer(result.job, case_of(attempt), load, by_rule))
+                counts.misses.append(WrongAnswer(result.job, case_of(attempt), load, by_rule))
         return CheckedAttempt(attempt, checks)
 
     def counted(self, judgements: Judgements) -> ModelTraces:
         series = self._series
-        tiers = [_tier(f, self._piles[f], judgements) for f in Fidelity if f in self._piles]
+        tiers = [_tier(f, self._tiers[f], judgements) for f in Fidelity if f in self._tiers]
         attempts = len(series.rows)
         return ModelTraces(self._name, series.suite, series.runs, attempts, self._unchecked, tiers)
 
@@ -183,9 +199,9 @@ def _classes(judgement: JudgedMistakes | None) -> frozenset[Mistake]:
     return frozenset(label.mistake for label in judgement.labels) if judgement else frozenset()
 
 
-def _tier(fidelity: Fidelity, pile: _TierCounts, judgements: Judgements) -> Tier:
-    taxonomy = _taxonomy(pile.misses, judgements)
-    return Tier(fidelity, pile.tallier.total(), share([*pile.right]), pile.flagged, taxonomy)
+def _tier(fidelity: Fidelity, counts: _TierCounts, judgements: Judgements) -> Tier:
+    taxonomy = _taxonomy(counts.misses, judgements)
+    return Tier(fidelity, counts.tallier.total(), share([*counts.right]), counts.flagged, taxonomy)
 
 
 def _taxonomy(misses: list[WrongAnswer], judgements: Judgements) -> Taxonomy:

@@ -10,6 +10,8 @@ from chesseval.traces.check.findings import CalculatedLine, Cause, FaultKind, Tr
 
 
 class Share(Struct, frozen=True):
+    """A count out of a total, with its rate."""
+
     count: int
     of: int
     rate: Estimate | None = None
@@ -20,6 +22,8 @@ class Share(Struct, frozen=True):
 
 
 class TraceTally(Struct, frozen=True):
+    """The checks of many traces, added up."""
+
     traces: int
     illegal_lines: Share
     traces_with_illegal_lines: Share

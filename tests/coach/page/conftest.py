@@ -3,9 +3,9 @@ from contextlib import ExitStack
 import pytest
 
 from chesseval import Session
-from chesseval.coach.page.models import line_up
+from chesseval.coach.page.models import model_choices
 from chesseval.coach.page.server import PageServer
-from chesseval.coach.page.session import CoachSession
+from chesseval.coach.page.state import PageState
 from tests.coach.page.client import Client
 from tests.site.conftest import browser  # noqa: F401
 
@@ -23,7 +23,7 @@ def serve(tmp_path, server, priced):
 
         def serve(model=f"{priced},engine=off,library=off", opponents=("random",), budget=None):
             session = stack.enter_context(Session(tmp_path / "calls", budget=budget))
-            sitting = CoachSession(session, line_up(session, model, opponents), budget)
+            sitting = PageState(session, model_choices(session, model, opponents), budget)
             return Client(stack.enter_context(PageServer(sitting)).url)
 
         yield serve

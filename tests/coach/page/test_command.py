@@ -8,7 +8,7 @@ import pytest
 
 from chesseval import Session
 from chesseval.cli import main
-from chesseval.coach.page.models import line_up
+from chesseval.coach.page.models import model_choices
 from tests.coach.page.client import Client, sans
 from tests.support.wire import Say
 
@@ -45,7 +45,7 @@ def test_it_starts_without_stockfish_and_stores_a_call_in_flight_at_ctrl_c(
 
 def test_with_no_key_the_coach_and_its_model_share_their_weights(tmp_path, local_models):
     with Session(tmp_path) as session:
-        lineup = line_up(session)
+        lineup = model_choices(session)
         model = session.provider(lineup.coach).wrapped
         assert session.provider(lineup.opponents[-1].spec) is model
     assert (model.paid, model.spec.provider, model.spec.max_tokens) == (False, "hf", 120)
@@ -54,7 +54,7 @@ def test_with_no_key_the_coach_and_its_model_share_their_weights(tmp_path, local
 def test_without_its_extra_it_says_that_the_tutor_has_no_library(tmp_path, monkeypatch):
     monkeypatch.setattr("chesseval.coach.page.models.can_search", lambda: False)
     with Session(tmp_path) as session:
-        lineup = line_up(session, "random,engine=off")
+        lineup = model_choices(session, "random,engine=off")
     assert lineup.coach.endswith(",library=off")
     assert lineup.notices[-1].startswith("The tutor has no library")
 
@@ -66,7 +66,7 @@ def test_a_plain_model_is_wrapped_and_a_coach_is_not(tmp_path, monkeypatch):
     (tmp_path / "pyproject.toml").write_text(table)
     specs = ["mine", "coach/random,engine=off", "plain,engine=off"]
     with Session(tmp_path) as session:
-        coaches = [line_up(session, spec).coach for spec in specs]
+        coaches = [model_choices(session, spec).coach for spec in specs]
     assert coaches == ["mine", "coach/random,engine=off", "coach/plain,engine=off"]
 
 

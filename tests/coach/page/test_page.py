@@ -8,8 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from chesseval import Agent, Reply
-from chesseval.core.hooks import Registry
+from chesseval import Agent, Reply, hookimpl, providers
 from tests.coach.page.client import Person, sans
 from tests.support.server import Server
 from tests.support.wire import Fail, Say
@@ -151,8 +150,8 @@ class Gossip(Agent):
 
 
 def test_an_agents_notes_stay_text(person, serve, monkeypatch):
-    table = Registry._table
-    monkeypatch.setattr(Registry, "_table", lambda *args: table(*args) | {"gossip": Gossip})
+    table = providers.chesseval_providers() | {"gossip": Gossip}
+    monkeypatch.setattr(providers, "chesseval_providers", hookimpl(lambda: table))
     page = person.visit(serve("gossip/random").url).page
     person.enter("#question", MARKUP)
     person.see(".said", MARKUP)

@@ -4,7 +4,8 @@ import pytest
 
 from chesseval import Reply, Stop
 from chesseval.coach.notes import Passage
-from chesseval.coach.tutor_suite.judge import read_judgement
+from chesseval.coach.tutor_suite.judge import read_claims
+from chesseval.toolkit import Unusable
 
 ANSWER = "A **pinned** piece can’t move [1]. Knights pin best."
 PASSAGES = [
@@ -32,13 +33,13 @@ def reply(*marks):
 )
 def test_support_needs_a_quote_from_one_passage(quote, supported, support):
     judged = reply(("A pinned piece can't move.", quote, supported))
-    assert [claim.support for claim in read_judgement(judged, ANSWER, PASSAGES).claims] == [support]
+    assert [claim.support for claim in read_claims(judged, ANSWER, PASSAGES).claims] == [support]
 
 
 def test_a_claim_counts_once_whatever_surrounds_the_json():
     text = reply(("Knights pin best.", "", False), ("knights pin best", "", False)).text
     judged = Reply(f"<think>hm</think>Here:\n```json\n{text}\n```")
-    assert len(read_judgement(judged, ANSWER, PASSAGES).claims) == 1
+    assert len(read_claims(judged, ANSWER, PASSAGES).claims) == 1
 
 
 @pytest.mark.parametrize(
@@ -54,6 +55,5 @@ def test_a_claim_counts_once_whatever_surrounds_the_json():
     ],
 )
 def test_an_unusable_reply_is_the_judges_failure(judged, words):
-    judgement = read_judgement(judged, ANSWER, PASSAGES)
-    assert words in judgement.failure
-    assert judgement.claims == ()
+    with pytest.raises(Unusable, match=words):
+        read_claims(judged, ANSWER, PASSAGES)

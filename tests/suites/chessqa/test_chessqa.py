@@ -80,17 +80,15 @@ def test_paper_scoring_agrees_with_every_upstream_verdict(data, bench):
 
 def grade(path, cap, items):
     from chesseval.core.attempt import Job
-    from chesseval.core.hooks import Registry
+    from chesseval.core.registry import Registry
     from chesseval.core.settings import Settings
     from chesseval.runner.broker import Broker
 
     spec = f"replay/{path},name=m,max_tokens={cap}"
     registry = Registry(Settings(model=(spec,), dir=path.parent / "results"))
-    broker = Broker(registry)
-    broker.listing("chessqa")
-    attempts = {item: broker.attempt(Job("chessqa", item, "m", 1), "test") for item in items}
-    broker.close()
-    broker.run.store.close()
+    with Broker(registry) as broker:
+        broker.listing("chessqa")
+        attempts = {item: broker.attempt(Job("chessqa", item, "m", 1), "test") for item in items}
     return {item: registry.suite("chessqa").grade(attempt) for item, attempt in attempts.items()}
 
 

@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import chess
 import chess.pgn
@@ -141,3 +143,14 @@ def test_command_refuses(tmp_path, monkeypatch, capsys, args, message):
     (tmp_path / "games.pgn").write_text('[White "Ann"]\n1. e4 *\n')
     code, out = command(capsys, "games", "games.pgn", *args)
     assert (code, message in out) == (4, True)
+
+
+def test_result_and_loss_are_scores_even_of_a_game_that_was_stored_without(bench, stockfish):
+    options = "--games=1", "--analysis-depth=1", "--jsonl=out.jsonl"
+    [game] = bench.cli("run", "games", *options).results
+    loss = game["data"]["centipawns_lost"] / game["data"]["analysed"]
+    assert game["scores"] == {"result": 0, "centipawn_loss": loss, "correct": 0}
+    with closing(sqlite3.connect(bench.folder / "results" / "store.sqlite")) as db, db:
+        without = "CAST(json_remove(CAST(result AS TEXT), '$.scores') AS BLOB)"
+        db.execute(f"UPDATE attempts SET result = {without}")
+    assert json.loads(bench.cli("export").out)["scores"] == game["scores"]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from chesseval.core.attempt import Job, Result
-from chesseval.core.hooks import Registry
+from chesseval.core.registry import Registry
 from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
 from tests.support.bench import BENCHMARKS
@@ -27,19 +27,13 @@ def attempt(tmp_path):
 
     def attempt(spec, *ids, suite="retrochessbench", **settings):
         registry = Registry(Settings(model=(spec,), dir=tmp_path / "results", **settings))
-        broker = Broker(registry)
-        try:
+        with Broker(registry) as broker:
             [model], items = broker.models(), broker.listing(suite).items
             ids = ids or [item.id for item in items if not item.skip]
             jobs = [Job(suite, id, model, 1) for id in ids]
             broker.plan({"test": jobs}, [model])
             attempts = [broker.attempt(job, "test") for job in jobs]
             return [Result.of(*registry.suite(suite).graded(one)) for one in attempts]
-        finally:
-            broker.close()
-            if broker.run:
-                broker.run.end(complete=True)
-                broker.run.store.close()
 
     return attempt
 

@@ -19,6 +19,8 @@ CLOSE = 50
 
 
 class Evaluations(Struct, frozen=True):
+    """Stockfish's evaluation of every legal move in one position."""
+
     engine: str
     depth: int
     moves: dict[str, int]
@@ -56,8 +58,12 @@ class Figures(Struct, kw_only=True):
     had_engine: bool
     chosen_by: str | None
 
+    @property
+    def scores(self) -> dict[str, float]:
+        return {} if self.loss_cp is None else {"centipawn_loss": self.loss_cp}
 
-def judge(attempt: Attempt, evaluations: Evaluations) -> Verdict:
+
+def grade_advice(attempt: Attempt, evaluations: Evaluations) -> Verdict:
     notes, best = Notes.of(attempt.reply), evaluations.best
     figures = Figures(
         best_cp=evaluations.counted(best),
@@ -73,7 +79,7 @@ def judge(attempt: Attempt, evaluations: Evaluations) -> Verdict:
     if verdict.answer and verdict.outcome in (Outcome.CORRECT, Outcome.WRONG):
         figures.move_cp = evaluations.counted(verdict.answer)
         figures.loss_cp = evaluations.loss(verdict.answer)
-    return replace(verdict, expected=best, data=msgspec.to_builtins(figures))
+    return replace(verdict, expected=best, data=msgspec.to_builtins(figures), scores=figures.scores)
 
 
 def _on_the_move(attempt: Attempt, evaluations: Evaluations) -> Verdict:

@@ -13,25 +13,28 @@ from chesseval import (
     Item,
     Recall,
     Result,
+    Score,
     Section,
     Suite,
     UsageError,
     Verdict,
 )
-from chesseval.coach.advice.grading import DEPTH, Evaluations, judge
+from chesseval.coach.advice.grading import DEPTH, Evaluations, Figures, grade_advice
 from chesseval.coach.advice.items import own_items, shipped_items
 from chesseval.coach.advice.section import section
-from chesseval.toolkit import Engine, find_stockfish
+from chesseval.toolkit import Engine, file_names, find_stockfish
 
 
 class Advice(Suite):
+    """The suite that asks for the best move, and measures what that move gives away."""
+
     takes_tasks = True
+    score_types = {"centipawn_loss": Score("lower", "cp", optional=True)}
     _engine: Engine | None = None
 
     @property
     def variant(self) -> dict[str, Any]:
-        # Names without their folders, so that runs on two machines are alike.
-        files = ", ".join(path.name for path in self.settings.tasks)
+        files = file_names(self.settings.tasks)
         return {"tasks": files} if files else {}
 
     def items(self) -> list[Item]:
@@ -63,7 +66,12 @@ class Advice(Suite):
             self._engine = None
 
     def grade(self, attempt: Attempt) -> Verdict:
-        return judge(attempt, msgspec.convert(attempt.item.data or attempt.data, Evaluations))
+        return grade_advice(
+            attempt, msgspec.convert(attempt.item.data or attempt.data, Evaluations)
+        )
+
+    def scores_of(self, result: Result) -> dict[str, float]:
+        return msgspec.convert(result.data, Figures).scores
 
     def sections(self, results: list[Result]) -> list[Section]:
         return [section(results)] if results else []

@@ -29,6 +29,8 @@ _STANDARD = {"", "chess", "standard", "normal", "classical", "from position"}
 
 @dataclass
 class IndexSummary:
+    """What went into an index, and what was left out."""
+
     games: int = 0
     moves: int = 0
     players: int = 0
@@ -67,6 +69,8 @@ def build(
 
 
 class _Rows:
+    """Gathers a row of the index for each move of the games that it reads."""
+
     def __init__(self, players: list[list[str]], wanted: Sequence[str], keep_fens: bool) -> None:
         self._players, self._keep_fens = players, keep_fens
         self._numbers = {name: number for number, names in enumerate(players) for name in names}

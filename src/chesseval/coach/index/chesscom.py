@@ -33,10 +33,14 @@ T = TypeVar("T")
 
 
 class _Archives(msgspec.Struct):
+    """chess.com's list of a player's monthly archives."""
+
     archives: list[str]
 
 
 class _ArchivedGame(msgspec.Struct):
+    """One game of a monthly archive."""
+
     pgn: str = "*"  # Bughouse games have none.
     rules: str = "chess"
 
@@ -46,10 +50,14 @@ class _ArchivedGame(msgspec.Struct):
 
 
 class _Month(msgspec.Struct):
+    """One monthly archive."""
+
     games: list[_ArchivedGame]
 
 
 class _NoRedirects(HTTPRedirectHandler):
+    """Keeps a request at the address that it was sent to."""
+
     def redirect_request(self, *args: object, **kwargs: object) -> None:
         return None
 

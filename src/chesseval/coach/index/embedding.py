@@ -33,6 +33,8 @@ def embed(embedder: Embedder, fens: list[str], say: Callable[[str], None]) -> ND
 
 
 class FenEmbeddings:
+    """Finds the indexed positions whose FENs have the nearest embeddings."""
+
     def __init__(self, table: MoveTable) -> None:
         self._embedder, self._player = load_embedder(), table.player
         self._index = _faiss().IndexFlatIP(table.vectors.shape[1])

@@ -73,6 +73,8 @@ _NO_NAME = re.compile(
 
 
 class Name(NamedTuple):
+    """A player's name, split into words."""
+
     words: tuple[str, ...]
     """In lower case and without accents. Empty for a placeholder such as "?"."""
     readings: dict[str, tuple[str, ...]]
@@ -210,7 +212,8 @@ class Roster:
             return found[0]
         numbers = found or range(len(self._players))
         names = "; ".join(self._players[number][0] for number in numbers[:8])
-        names += "; ..." * (len(numbers) > 8)
+        if len(numbers) > 8:
+            names += "; ..."
         problem = "could be any of" if found else "is not among the players"
         raise UsageError(one_line(f"{name[:80]!r} {problem}: {names}", 400))
 

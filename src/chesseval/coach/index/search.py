@@ -15,6 +15,8 @@ FADING = 3
 
 
 class IndexSearch:
+    """Finds what was played in a position, and in positions like it."""
+
     def __init__(self, table: MoveTable) -> None:
         self._table = table
         self._embeddings = FenEmbeddings(table) if table.contents.method == "minilm" else None

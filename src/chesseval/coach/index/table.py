@@ -20,6 +20,8 @@ NOBODY = -1
 
 
 class Contents(msgspec.Struct):
+    """What an index says of itself: its method, players and games."""
+
     method: str
     players: list[list[str]]
     """Each player's spellings. The player with the most moves is first."""

@@ -24,6 +24,8 @@ def subject(question: str) -> str:
 
 
 class Keywords:
+    """Scores passages by the words and signs that they share with a question."""
+
     def __init__(self, texts: Sequence[str]) -> None:
         self._lengths: list[int] = []
         self._places: dict[str, dict[int, int]] = defaultdict(dict)

@@ -36,6 +36,8 @@ class TooDeep(ValueError):
 
 
 class Paragraph(NamedTuple):
+    """A paragraph of a document, with the heading above it."""
+
     heading: str
     text: str
 
@@ -67,6 +69,8 @@ def from_markdown(text: str) -> list[Paragraph]:
 
 
 class _HtmlReader(HTMLParser):
+    """Gathers the visible paragraphs of an HTML page."""
+
     def __init__(self) -> None:
         super().__init__()
         self.paragraphs: list[Paragraph] = []

@@ -50,6 +50,8 @@ class Library:
 
 
 class _Index:
+    """One folder's passages, ready to be searched by meaning and by words."""
+
     def __init__(self, documents: list[list[Passage]]) -> None:
         import numpy
 

@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from chesseval import DataUnavailable
 from chesseval.coach.notes import Passage
-from chesseval.toolkit import Embedder, atomic_write
+from chesseval.toolkit import Embedder, atomic_write, well_formed
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FORMAT = 1
@@ -27,7 +27,7 @@ _LOADING = threading.Lock()
 def embed(texts: Sequence[str]) -> Any:
     with _LOADING:
         embedder = _embedder()
-    return embedder.embed([text.encode("utf-8", "replace").decode() for text in texts])
+    return embedder.embed([well_formed(text) for text in texts])
 
 
 def embed_passages(passages: Sequence[Passage]) -> Any:

@@ -25,6 +25,8 @@ async def look_up(model: Model, query: str) -> list[Passage]:
 
 
 class _Page(Struct):
+    """A page in Wikipedia's answer."""
+
     title: str
     fullurl: str
     extract: str = ""
@@ -32,6 +34,8 @@ class _Page(Struct):
 
 
 class _SearchResult(Struct):
+    """A result in Tavily's answer."""
+
     url: str
     title: str | None = None
     content: str | None = None

@@ -22,10 +22,14 @@ CUT_SHORT = {Stop.TRUNCATED: "The answer ran out of tokens.", Stop.REFUSED: "The
 
 
 class Source(Passage, frozen=True):
+    """A passage as the page shows it, with its link if it has one."""
+
     link: str | None
 
 
 class CoachAnswer(Struct, rename="camel"):
+    """The coach's answer as the page shows it."""
+
     text: str
     route: str | None
     sources: list[Source]
@@ -36,6 +40,8 @@ class CoachAnswer(Struct, rename="camel"):
 
 
 class Exchange(Struct):
+    """One question to the coach, with its answer or error once that has come."""
+
     id: int
     question: str
     fen: str
@@ -47,6 +53,8 @@ class Exchange(Struct):
 
 
 class Chat:
+    """The questions and answers so far."""
+
     def __init__(self) -> None:
         self.exchanges: deque[Exchange] = deque(maxlen=MOST_EXCHANGES)
         self._ids = numbers(1)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from chesseval.toolkit import number, whole_number
 
 if TYPE_CHECKING:
-    from chesseval.coach.page.session import CoachSession
+    from chesseval.coach.page.state import PageState
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--budget",
         metavar="USD",
         type=number(0, 10**6),
-        help="the most that this sitting may spend",
+        help="the most that the page may spend",
     )
     add("--dir", type=Path, help="where calls are stored (default: in your data folder)")
     add("--port", type=whole_number(0, 65_535), default=0, help="default: any free one")
@@ -41,30 +41,32 @@ def main(args: argparse.Namespace) -> int:
     from platformdirs import user_data_path
 
     from chesseval import Session, UsageError
-    from chesseval.coach.page.models import line_up
+    from chesseval.coach.page.models import model_choices
     from chesseval.coach.page.server import PageServer
-    from chesseval.coach.page.session import CoachSession
+    from chesseval.coach.page.state import PageState
 
     folder = args.dir or user_data_path("chesseval") / "coach"
     with ExitStack() as afterwards, Session(folder, budget=args.budget) as session:
         try:
-            lineup = line_up(session, args.model, args.opponent, games=args.games, texts=args.texts)
+            choices = model_choices(
+                session, args.model, args.opponent, games=args.games, texts=args.texts
+            )
         except UsageError as error:  # The checks are a pytest run's, whose options have a prefix.
             raise UsageError(str(error).replace("--chess-", "--")) from None
-        sitting = CoachSession(session, lineup, args.budget)
-        with PageServer(sitting, args.port) as server, suppress(KeyboardInterrupt):
+        state = PageState(session, choices, args.budget)
+        with PageServer(state, args.port) as server, suppress(KeyboardInterrupt):
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that replies are stored.
-            afterwards.callback(_leave, sitting, folder)
-            print(*lineup.notices, f"serving {server.url} (Ctrl-C stops)", sep="\n", flush=True)
+            afterwards.callback(_leave, state, folder)
+            print(*choices.notices, f"serving {server.url} (Ctrl-C stops)", sep="\n", flush=True)
             if not args.no_browser:  # A browser in the terminal does not return.
                 threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
             server.wait()
-        if sitting.is_busy:
+        if state.is_busy:
             print("waiting to store the calls in flight (Ctrl-C abandons them)", flush=True)
     return 0
 
 
-def _leave(sitting: "CoachSession", folder: Path) -> None:
+def _leave(state: "PageState", folder: Path) -> None:
     # All is stored. Python still waits for a model that is loading, and Ctrl-C may end that.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    print(f"spent {sitting.spent}; the calls are in {folder}", flush=True)
+    print(f"spent {state.spent}; the calls are in {folder}", flush=True)

@@ -19,6 +19,8 @@ STAND_IN = "A random move stood in."
 
 
 class LiveGame:
+    """The game on the page's board."""
+
     def __init__(self, board: chess.Board, tags: dict[str, str]) -> None:
         self.board = board
         self.tags = tags

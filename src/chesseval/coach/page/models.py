@@ -1,4 +1,4 @@
-"""Who is at the table. The command line decides that, and the page only chooses among them."""
+"""The coach and the opponents. The command line names them, and the page chooses among them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ STRENGTHS = {
 
 @dataclass(frozen=True)
 class ModelChoices:
+    """The coach and the opponents that the page offers."""
+
     coach: str
     """Its spec."""
     introduction: str
@@ -33,7 +35,7 @@ class ModelChoices:
     """What is off, and why."""
 
 
-def line_up(
+def model_choices(
     session: Session,
     model: str | None = None,
     opponents: Sequence[str] = (),

@@ -22,6 +22,8 @@ SYSTEM = (
 
 
 class Choice(NamedTuple):
+    """An opponent's move, with an excuse if it could not choose one itself."""
+
     move: chess.Move
     excuse: str = ""
     """Why a random move stands in, if one does."""
@@ -29,6 +31,8 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True)
 class Opponent:
+    """A model that plays against the person."""
+
     session: Session
     spec: str
     name: str

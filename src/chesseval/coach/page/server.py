@@ -1,4 +1,4 @@
-"""Serve a sitting to this machine only."""
+"""Serve the page to this machine only."""
 
 import asyncio
 import inspect
@@ -17,11 +17,11 @@ from aiohttp import web
 
 from chesseval import UsageError
 from chesseval.coach.page import guards
-from chesseval.coach.page.session import CoachSession
+from chesseval.coach.page.state import PageState
 from chesseval.toolkit import board_assets, one_line
 
 ACTIONS = ("new_game", "load", "move", "undo", "retry", "ask", "wait")
-"""The methods of a sitting that the page may call."""
+"""The methods of the page's state that the page may call."""
 MOST_BYTES = 2**20
 """Of a request's body."""
 LONGEST_WAIT = 20
@@ -37,11 +37,11 @@ TYPES = {
 class PageServer:
     """Listens, on a thread of its own, for as long as its ``with`` block lasts."""
 
-    def __init__(self, sitting: CoachSession, port: int = 0) -> None:
+    def __init__(self, state: PageState, port: int = 0) -> None:
         """Port 0 is any free one."""
         self._port, self._token = port, secrets.token_urlsafe(24)
         self._runner = web.AppRunner(
-            _application(sitting, self._token),
+            _application(state, self._token),
             shutdown_timeout=0.1,
             handler_cancellation=True,
             auto_decompress=False,
@@ -81,14 +81,14 @@ class PageServer:
 
     async def _close(self) -> None:
         await self._runner.cleanup()
-        # The calls that these wait for go on, until their session closes.
+        # The calls that these wait for go on, until their state closes.
         tasks = asyncio.all_tasks() - {asyncio.current_task()}
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _application(sitting: CoachSession, token: str) -> web.Application:
+def _application(state: PageState, token: str) -> web.Application:
     app = web.Application(middlewares=[guards.guard(token)], client_max_size=MOST_BYTES)
     app.on_response_prepare.append(guards.add_headers)
     own = {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
@@ -96,8 +96,8 @@ def _application(sitting: CoachSession, token: str) -> web.Application:
         path = "/" if name == "index.html" else f"/{name}"
         app.router.add_get(path, partial(_file, content, TYPES[PurePath(name).suffix]))
     for name in ACTIONS:
-        action = getattr(sitting, name)
-        app.router.add_post(f"/api/{name}", partial(_act, sitting, action, _body_of(action)))
+        action = getattr(state, name)
+        app.router.add_post(f"/api/{name}", partial(_act, state, action, _body_of(action)))
     return app
 
 
@@ -112,7 +112,7 @@ async def _file(content: bytes, media_type: str, request: web.Request) -> web.Re
 
 
 async def _act(
-    sitting: CoachSession,
+    state: PageState,
     action: Callable[..., Any],
     body: type[msgspec.Struct],
     request: web.Request,
@@ -125,4 +125,4 @@ async def _act(
                 await asyncio.wait_for(waiting, LONGEST_WAIT)
     except (UsageError, msgspec.DecodeError, UnicodeError) as error:
         raise web.HTTPBadRequest(text=one_line(str(error))) from None
-    return web.Response(body=msgspec.json.encode(sitting.view()), content_type="application/json")
+    return web.Response(body=msgspec.json.encode(state.view()), content_type="application/json")

@@ -18,6 +18,8 @@ RECORD = "training.json"
 
 
 class TrainingSettings(Struct, frozen=True):
+    """The base model and the settings with which an adapter is trained."""
+
     model: str
     epochs: int
     batch_size: int
@@ -31,6 +33,8 @@ class TrainingSettings(Struct, frozen=True):
 
 
 class Training(Struct, kw_only=True):
+    """The record of a training run, which is kept beside its adapter."""
+
     format: str = "chesseval-adapter"
     version: int = 1
     recipe: TrainingSettings

@@ -40,6 +40,8 @@ VERSION = 1
 
 
 class TrainingPair(Struct, frozen=True):
+    """A prompt for a position, and the move that was played there."""
+
     game: str
     fen: str
     prompt: str
@@ -52,6 +54,8 @@ class TrainingPair(Struct, frozen=True):
 
 
 class Split(Struct, frozen=True):
+    """Pairs to train on, and pairs from other games to test on."""
+
     train: list[TrainingPair]
     test: list[TrainingPair]
 
@@ -143,6 +147,8 @@ def _pairs(
 
 
 class Header(Struct, kw_only=True):
+    """The first line of a file of pairs, which says how they were made."""
+
     format: str = FORMAT
     version: int = VERSION
     prompt: Literal["position", "history"]

@@ -11,6 +11,8 @@ from chesseval.toolkit import out_of, parse_move
 
 
 class Proportion(Struct, frozen=True):
+    """A count of held-out pairs, with its wording for a report."""
+
     count: int
     text: str
     """With a 95% interval that takes each game as one observation."""
@@ -21,6 +23,8 @@ class Proportion(Struct, frozen=True):
 
 
 class HeldOutScores(Struct, frozen=True):
+    """How a model does on the held-out pairs."""
+
     pairs: int
     loss_per_token: float
     """In nats, over the move's tokens and the one that ends the reply."""

@@ -70,7 +70,7 @@ def _measure(
 
 
 class _TrainingLog:
-    """Whole lines, which read as well in a log as on a terminal."""
+    """Reports progress in whole lines, which read as well in a log as on a terminal."""
 
     def __init__(self, stage: str, total: int) -> None:
         self._stage, self._total, self._done = stage, total, 0

@@ -1,20 +1,24 @@
 """Ask a judge which of an answer's claims the passages support, and check its quotes."""
 
-import json
 import re
-import unicodedata
 from enum import StrEnum
-from typing import Any
 
-import msgspec
 from msgspec import Struct
 
-from chesseval import Model, ProviderError, Reply, Request, Stop
+from chesseval import Model, Reply, Request
 from chesseval.coach.notes import Passage
-from chesseval.toolkit import FallbackSender, json_object, one_line, split_thinking
+from chesseval.toolkit import (
+    JUDGE_FAILURES,
+    FallbackSender,
+    Unusable,
+    consult,
+    is_quoted,
+    judge_request,
+    object_schema,
+    one_line,
+    read_judgement,
+)
 
-MOST_TRIES = 5
-"""Replies that are bought for one answer, over all runs."""
 LEAST_QUOTE = 12
 """Characters, apart from spaces and markup. A word or two is evidence of nothing."""
 
@@ -36,96 +40,91 @@ Reply with JSON only: {"claims": [{"claim": "...", "quote": "...", "supported": 
 
 
 class Support(StrEnum):
+    """Whether the passages back a claim."""
+
     SUPPORTED = "supported"
     UNSUPPORTED = "unsupported"
     UNVERIFIED = "unverified"  # The judge says that it is supported, but its quote is nowhere.
 
 
 class AnswerClaim(Struct, frozen=True):
+    """One claim of a tutor's answer, with the quote that backs it."""
+
     text: str
     support: Support
     quote: str = ""
 
 
 class ClaimJudgement(Struct, frozen=True):
+    """The claims that a judge found in an answer, or why it gave none."""
+
     claims: tuple[AnswerClaim, ...] = ()
     failure: str = ""
     """Why the judge gave nothing usable, if so."""
 
 
 class _ClaimMark(Struct):
+    """One claim as the judge wrote it, before its quote is looked up."""
+
     claim: str
     supported: bool
     quote: str | None = None
 
 
 class _ClaimMarks(Struct):
+    """The judge's whole reply."""
+
     claims: list[_ClaimMark]
 
 
-async def consult(
-    judge: Model, courier: FallbackSender, question: str, answer: str, passages: list[Passage]
+async def judge_answer(
+    judge: Model, sender: FallbackSender, question: str, answer: str, passages: list[Passage]
 ) -> ClaimJudgement:
-    """Buy one judgement at most. A failed call is not raised, for it is not the model's."""
+    """Have an answer judged. No failure of the judge's is raised, for it is not the model's."""
     request = _request(judge, question, answer, passages)
     try:
-        for _ in range(MOST_TRIES):
-            judgement = read_judgement(await courier.ask(judge, request), answer, passages)
-            # A rerun goes past the useless replies that earlier runs stored.
-            if not (judgement.failure and judge.calls[-1].cached):
-                break
-    except ProviderError as error:
+        return await consult(
+            judge, request, lambda reply: read_claims(reply, answer, passages), sender
+        )
+    except (Unusable, *JUDGE_FAILURES) as error:
         return ClaimJudgement(failure=one_line(str(error)))
-    return judgement
 
 
-def read_judgement(reply: Reply, answer: str, passages: list[Passage]) -> ClaimJudgement:
-    if reply.stop is not Stop.DONE:
-        return ClaimJudgement(failure=f"its reply was {reply.stop}")
-    try:
-        fields = json_object(split_thinking(reply.text)[1], "claims")
-        marks = msgspec.convert(fields, _ClaimMarks, strict=False).claims
-    except (msgspec.ValidationError, UnicodeError):
-        return ClaimJudgement(failure="its reply is not the JSON that was asked for")
-    said, by_claim = _bare(answer), {_bare(mark.claim): mark for mark in marks}
-    if not all(claim and claim in said for claim in by_claim):
-        return ClaimJudgement(failure="it listed a claim that is not in the answer")
-    if any(by_claim[_bare(mark.claim)].supported != mark.supported for mark in marks):
-        return ClaimJudgement(failure="it judged one claim both ways")
-    sources = [_bare(f"{passage.title}: {passage.text}") for passage in passages]
+def read_claims(reply: Reply, answer: str, passages: list[Passage]) -> ClaimJudgement:
+    """Return the judge's claims with their quotes looked up, or raise :class:`Unusable`."""
+    marks = read_judgement(reply, "claims", _ClaimMarks).claims
+    by_claim = {_wording(mark.claim): mark for mark in marks}
+    if not all(is_quoted(claim, _wording(answer), least=1) for claim in by_claim):
+        raise Unusable("it listed a claim that is not in the answer")
+    if any(by_claim[_wording(mark.claim)].supported != mark.supported for mark in marks):
+        raise Unusable("it judged one claim both ways")
+    sources = [_wording(text) for text in _quoted(passages)]
     return ClaimJudgement(tuple(_checked(mark, sources) for mark in by_claim.values()))
 
 
 def _checked(mark: _ClaimMark, sources: list[str]) -> AnswerClaim:
     if not mark.supported:
         return AnswerClaim(mark.claim, Support.UNSUPPORTED)
-    quote = _bare(mark.quote or "")
-    if len(quote) >= LEAST_QUOTE and any(quote in source for source in sources):
-        return AnswerClaim(mark.claim, Support.SUPPORTED, mark.quote or "")
+    quote = mark.quote or ""
+    if any(is_quoted(_wording(quote), source, least=LEAST_QUOTE) for source in sources):
+        return AnswerClaim(mark.claim, Support.SUPPORTED, quote)
     return AnswerClaim(mark.claim, Support.UNVERIFIED)
 
 
-def _bare(text: str) -> str:
-    """Copying changes spacing, typography, citations and the ends of a sentence, but no word."""
-    text = re.sub("[‐‑–—−]", "-", unicodedata.normalize("NFKC", text)).casefold()
-    return re.sub(r"\[\d+(?:, ?\d+)*\]|[\s*_`'\"‘’“”]", "", text).strip(".,;:")
+def _wording(text: str) -> str:
+    """Return prose without what a copy of it may change: case, citations, and a sentence's end."""
+    words = re.sub(r"\[\d+(?:, ?\d+)*\]", "", text.casefold()).split()
+    return " ".join(words).strip(".,;: *_`'\"‘’“”")
+
+
+def _quoted(passages: list[Passage]) -> list[str]:
+    return [f"{passage.title}: {passage.text}" for passage in passages]
 
 
 def _request(judge: Model, question: str, answer: str, passages: list[Passage]) -> Request:
-    # As JSON strings, the answer and the passages cannot close their own quotations.
-    quoted = [f"{passage.title}: {passage.text}" for passage in passages]
-    brief = {"question": question, "passages": quoted, "answer": answer}
-    mark = _closed(
+    evidence = {"question": question, "passages": _quoted(passages), "answer": answer}
+    mark = object_schema(
         claim={"type": "string"}, quote={"type": "string"}, supported={"type": "boolean"}
     )
-    return Request.of(
-        json.dumps(brief, ensure_ascii=False, indent=1),
-        system=_INSTRUCTIONS,
-        schema=_closed(claims={"type": "array", "items": mark}),
-        max_tokens=judge.spec.usual_cap,
-    )
-
-
-def _closed(**fields: dict[str, Any]) -> dict[str, Any]:
-    strict = {"additionalProperties": False, "required": list(fields)}
-    return {"type": "object", "properties": fields, **strict}
+    schema = object_schema(claims={"type": "array", "items": mark})
+    return judge_request(judge, _INSTRUCTIONS, evidence, schema)

@@ -16,6 +16,8 @@ _NO_REPLY = "no reply"
 
 
 class TutorRecord(Struct, frozen=True, kw_only=True):
+    """A verdict's data: where the question went, and what the judge made of the answer."""
+
     route: Route
     in_primer: bool
     seated: bool
@@ -33,8 +35,16 @@ class TutorRecord(Struct, frozen=True, kw_only=True):
         claims = self.judgement.claims if self.judgement else ()
         return [claim for claim in claims if support in (None, claim.support)]
 
+    @property
+    def scores(self) -> dict[str, float]:
+        """The share of its claims that the passages support, if it was judged and made any."""
+        claims, supported = self.claims(), self.claims(Support.SUPPORTED)
+        return {"faithfulness": len(supported) / len(claims)} if claims else {}
+
 
 class _TutorResult(NamedTuple):
+    """A result with its data read."""
+
     result: Result
     record: TutorRecord
 
@@ -48,7 +58,7 @@ def sections(results: list[Result]) -> list[Section]:
 def _routing(results: list[Result], cases: list[_TutorResult]) -> Section:
     went = Counter((result.expected, result.answer or _NO_REPLY) for result in results)
     routes = [route.value for route in Route]
-    columns = routes + [_NO_REPLY] * (len(cases) < len(results))
+    columns = [*routes, _NO_REPLY] if len(cases) < len(results) else routes
     table = {due: {column: went[due, column] for column in columns} for due in routes}
     rows = [[f"labelled {due}", *map(str, row.values())] for due, row in table.items()]
     right = out_of((result.group, result.answer == result.expected) for result, _ in cases)

@@ -1,7 +1,7 @@
 """Put a beginner's questions to a coach. The route decides the outcome."""
 
 import re
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -15,6 +15,7 @@ from chesseval import (
     Outcome,
     Reply,
     Result,
+    Score,
     Section,
     Settings,
     Stop,
@@ -25,9 +26,9 @@ from chesseval.coach.agent import seat
 from chesseval.coach.library import can_search
 from chesseval.coach.notes import Notes, Route
 from chesseval.coach.tutor import UNSOURCED
-from chesseval.coach.tutor_suite.judge import consult
+from chesseval.coach.tutor_suite.judge import judge_answer
 from chesseval.coach.tutor_suite.sections import TutorRecord, sections
-from chesseval.toolkit import FallbackSender, request_for, split_thinking
+from chesseval.toolkit import FallbackSender, judge_name, named, request_for, split_thinking
 
 JUDGE = "tutor-judge"
 """Calls are told apart by name, so even a model that judges itself has one of its own."""
@@ -52,14 +53,16 @@ _CATEGORIES = {Route.TUTOR: "Tutor", Route.MOVE: "Move", Route.DECLINE: "Not che
 
 
 class Tutoring(Suite):
+    """The suite that puts a beginner's questions to a coach."""
+
     takes_judge = True
     several_calls = True
+    score_types = {"faithfulness": Score("higher", is_rate=True, optional=True)}
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._courier = FallbackSender(0) if settings.batch else FallbackSender()
-        # Without folders or addresses, so that runs on two machines are alike.
-        self._judge = settings.judge and PurePath(settings.judge.partition(",")[0].strip()).name
+        self._sender = FallbackSender(0) if settings.batch else FallbackSender()
+        self._judge = settings.judge and judge_name(settings.judge)
 
     @property
     def variant(self) -> dict[str, Any]:
@@ -67,8 +70,7 @@ class Tutoring(Suite):
 
     @property
     def other_models(self) -> list[str]:
-        spec = re.sub(r",\s*name\s*=[^,]*", "", self.settings.judge or "").rstrip(", ")
-        return [f"{spec},name={JUDGE}"] if spec else []
+        return [named(self.settings.judge, JUDGE)] if self.settings.judge else []
 
     def items(self) -> list[Item]:
         if not can_search():
@@ -83,7 +85,7 @@ class Tutoring(Suite):
         judgement = None
         if self._judge and answer and notes.route == item.expected == Route.TUTOR:
             judge = model.other(self.other_models[0])
-            judgement = await consult(judge, self._courier, item.prompt, answer, notes.sources)
+            judgement = await judge_answer(judge, self._sender, item.prompt, answer, notes.sources)
         cited = {int(number) for number in re.findall(r"\[(\d{1,4})[\],]", answer)}
         record = TutorRecord(
             route=notes.route,
@@ -106,7 +108,11 @@ class Tutoring(Suite):
             detail = f"{due}_as_{route}"
         else:
             outcome, message = _UNFINISHED.get(Stop(attempt.data["stop"]), (Outcome.CORRECT, ""))
-        return Verdict(outcome, route.value, due.value, detail, message, record)
+        scores = msgspec.convert(record, TutorRecord).scores
+        return Verdict(outcome, route.value, due.value, detail, message, record, scores)
+
+    def scores_of(self, result: Result) -> dict[str, float]:
+        return msgspec.convert(result.data, TutorRecord).scores
 
     def sections(self, results: list[Result]) -> list[Section]:
         return sections(results)
@@ -123,6 +129,8 @@ async def _coached(item: Item, model: Model) -> tuple[Reply, bool]:
 
 
 class TutorQuestion(Struct, frozen=True):
+    """One of the suite's questions, with the route that it should take."""
+
     id: str
     kind: str
     route: Route

@@ -62,6 +62,8 @@ def _check_game(task: RetroTask, answer: str, game: str) -> None:
 
 
 class _Walk:
+    """Checks a certificate's tree, branch by branch."""
+
     def __init__(self, task: RetroTask) -> None:
         self.task = task
         self.closed: set[Position] = set()

@@ -14,6 +14,8 @@ _HISTORY_WEIGHT = 20
 
 
 class Obligation(NamedTuple):
+    """One thing that a proof must show, with its weight."""
+
     id: str
     text: str
     weight: int

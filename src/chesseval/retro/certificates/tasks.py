@@ -32,6 +32,8 @@ _T = TypeVar("_T")
 
 @dataclass(frozen=True)
 class RetroTask:
+    """A retrograde problem with its answers."""
+
     id: str
     contract: Contract
     tier: int
@@ -51,6 +53,8 @@ class RetroTask:
 
 @dataclass(frozen=True)
 class Certificate:
+    """The evidence for a task's answers: a game for each, and a tree that refutes the rest."""
+
     id: str
     games: tuple[str, ...]
     """For each answer, a whole game that ends with it: SAN with spaces between."""

@@ -34,6 +34,8 @@ _MAX_DEBT = 5
 
 
 class _Sketch(NamedTuple):
+    """A diagram that is being composed, with how near it is to a task."""
+
     diagram: Position
     forced: int
     fork: Position

@@ -42,6 +42,8 @@ Certified = tuple[RetroTask, Certificate]
 
 
 class TaskRecipe(NamedTuple):
+    """One kind of task to generate, and its share of a set."""
+
     contract: Contract
     tier: int
     theme: str

@@ -150,7 +150,7 @@ def _shortfall(color: Color, captures: int, prey: int) -> str:
     if captures >= NEVER:
         return f"{side_name(color)}'s pawns cannot all have come from files of their own"
     return (
-        f"{side_name(color)}'s pawns need {captures} capture{'s' * (captures != 1)}, "
+        f"{side_name(color)}'s pawns need {captures} capture{'' if captures == 1 else 's'}, "
         f"but can have made only {prey}"
     )
 

@@ -39,7 +39,9 @@ class Event(NamedTuple):
             return "O-O" if self.target > self.origin else "O-O-O"
         piece = "" if self.piece == chess.PAWN else letter(self.piece)
         link = f"x{letter(self.captured)}" if self.captured else "-"
-        tail = f"={letter(self.promotion)}" if self.promotion else "ep" * self.en_passant
+        tail = "ep" if self.en_passant else ""
+        if self.promotion:
+            tail = f"={letter(self.promotion)}"
         origin, target = chess.square_name(self.origin), chess.square_name(self.target)
         return f"{piece}{origin}{link}{target}{tail}"
 

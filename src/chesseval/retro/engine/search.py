@@ -14,6 +14,8 @@ from chesseval.retro.engine.unmoves import retract, unmoves
 
 @dataclass(frozen=True)
 class Limits:
+    """How far a search may go."""
+
     depth: int = 12
     """A line that goes back this many plies beyond an ending lets the ending stand."""
     nodes: int = 200_000
@@ -30,6 +32,8 @@ _GRACE = 50_000
 
 @dataclass
 class Solution:
+    """The endings that a search left standing, and the refutations of the others."""
+
     endings: list[RetroLine] = field(default_factory=list)
     """What could not be refuted. Only a game proves one of them possible."""
     refuted: list[tuple[RetroLine, Refutation]] = field(default_factory=list)

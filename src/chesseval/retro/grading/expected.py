@@ -26,6 +26,8 @@ _MAX_READINGS = 2000
 
 @dataclass(frozen=True)
 class EndingKey:
+    """An expected ending, against which written moves are matched."""
+
     events: tuple[Event, ...]
     spelled: tuple[str, ...]
     """With check marks: the board's if there is a diagram, else as they were given."""

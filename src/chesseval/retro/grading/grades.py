@@ -32,6 +32,8 @@ Moves = str | Iterable[str]
 
 @dataclass(frozen=True)
 class Grade:
+    """What the board makes of a written answer."""
+
     outcome: Literal["correct", "wrong", "illegal", "format_error"]
     detail: str = ""
     """A finer class, such as ``wrong_length``."""
@@ -56,9 +58,15 @@ class Grade:
 TOO_LONG = Grade("format_error", "too_long", f"the answer is over {MAX_ANSWER:,} characters")
 
 
+def _check_mark_in(written: str) -> str:
+    if "#" in written or "‡" in written:
+        return "#"
+    return "+" if "+" in written or "†" in written else ""
+
+
 def mark_note(label: str, written: str, due: str) -> list[str]:
     """A note if the check mark in *written* is not the one that is *due*."""
-    given = "#" if "#" in written or "‡" in written else "+" * ("+" in written or "†" in written)
+    given = _check_mark_in(written)
     return [] if given == due else [f"{label}, {written}: it gives {_MARKS[due]}"]
 
 
@@ -114,7 +122,9 @@ def _compare(board: chess.Board, target: chess.BaseBoard, plies: int | None) -> 
     ]
     if differences:
         hidden = len(differences) - _DIFFERENCES_SHOWN
-        shown = "; ".join(differences[:_DIFFERENCES_SHOWN]) + f"; and {hidden} more" * (hidden > 0)
+        shown = "; ".join(differences[:_DIFFERENCES_SHOWN]) + (
+            f"; and {hidden} more" if hidden > 0 else ""
+        )
         also = f"{length}, and " if length else ""
         return Grade(
             "wrong", "ends_elsewhere", f"the game is legal but {also}ends elsewhere: {shown}"
@@ -160,7 +170,7 @@ def _against(words: Sequence[str], key: EndingKey) -> Grade:
             return Grade(
                 "wrong", "wrong_event", f"ply {ply}, {word}: expected {due}", breaks_at=ply
             )
-        notes += mark_note(f"ply {ply}", word, "#" if "#" in due else "+" * ("+" in due))
+        notes += mark_note(f"ply {ply}", word, _check_mark_in(due))
     for ply, word in enumerate(words, start=1):
         if missing := key.left_open(words, ply - 1):
             message = f"ply {ply}, {word}: {_LEFT_OPEN[missing]}; expected {key.spelled[ply - 1]}"
@@ -232,7 +242,7 @@ def _match(claims: list[tuple[str, ...]], keys: list[EndingKey]) -> Grade:
 
 def _listing(kind: str, endings: list[str]) -> str:
     hidden = len(endings) - _SHOWN
-    return f"{kind}: {', '.join(endings[:_SHOWN])}" + f" and {hidden} more" * (hidden > 0)
+    return f"{kind}: {', '.join(endings[:_SHOWN])}" + (f" and {hidden} more" if hidden > 0 else "")
 
 
 def assert_events(answer: Moves | None, expected: Moves, placement: str | None = None) -> Grade:
@@ -268,7 +278,7 @@ def _text(moves: Moves | None) -> str:
 def _require(grade: Grade) -> Grade:
     __tracebackhide__ = True
     if not grade.correct:
-        message = grade.message + " (flagged for review)" * grade.review
+        message = grade.message + (" (flagged for review)" if grade.review else "")
         answer = " ".join(grade.read) or None
         raise Miss(Verdict(Outcome(grade.outcome), answer, None, grade.detail, message))
     return grade

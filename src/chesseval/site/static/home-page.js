@@ -54,6 +54,7 @@ const HomePage = (() => {
 
   function scores(group, scoring, notes) {
     const uneven = new Set(group.map(({ facts: [extent] }) => extent)).size > 1;
+    const [{ success }] = group;
     const other = scoring && (scoring === "paper" ? "audited" : "paper");
     return Dom.card(
       "Models",
@@ -66,7 +67,7 @@ const HomePage = (() => {
             h(
               "tr",
               h("th", "Model"),
-              h("th.number", group[0].suite === "games" ? "Won" : "Correct"),
+              h("th.number", success[0].toUpperCase() + success.slice(1)),
               h("th.number", "Rate (95% interval)"),
               other && h("th.number", { title: `Correct by the ${other} scoring` }, other),
               h("th", "Outcomes"),
@@ -113,7 +114,7 @@ const HomePage = (() => {
         CostPlot(group),
         h(
           "div.stack",
-          figure && Dom.figure("The evaluation after each turn", figure),
+          figure && Dom.figure(group[0].figure_title, figure),
           TaskMap(group),
         ),
       ),

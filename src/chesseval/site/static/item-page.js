@@ -112,7 +112,7 @@ const ItemPage = (() => {
             "aside",
             this.#about,
             card(["Answers", twofold && h("small.dim", "paper, audited")], this.list),
-            item.suite === "games" &&
+            item.lists_moves &&
               h("section.card.sheet", h("h2", "Moves"), this.stage.stepper.list),
           ),
           this.stage.element,

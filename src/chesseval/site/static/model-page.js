@@ -11,7 +11,7 @@ const ModelPage = (() => {
       h(
         "p.figure",
         Format.outOf(total.outcomes.correct, total.attempts + notRun),
-        h("small", series.suite === "games" ? " won" : " correct"),
+        h("small", ` ${series.success}`),
       ),
       h("div.padded", Outcomes.bar(total, notRun)),
       h(
@@ -75,7 +75,7 @@ const ModelPage = (() => {
         h(
           "div.sections",
           details.sections.map(section),
-          details.figure && Dom.figure("The evaluation after each turn", details.figure),
+          details.figure && Dom.figure(series.figure_title, details.figure),
         ),
         list.element,
       ),

@@ -63,7 +63,7 @@ const TaskMap = (() => {
 
   return (group) =>
     Dom.card(
-      group[0].suite === "games" ? "Wins by colour" : "Correct answers by task type",
+      group[0].map_title,
       h(
         "div.scroll.tall",
         h(

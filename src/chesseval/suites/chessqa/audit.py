@@ -40,6 +40,8 @@ class Flag(Enum):
 
 
 class AuditFinding(NamedTuple):
+    """Something that is amiss with a question, and the reason."""
+
     kind: KeyFault | Flag
     reason: str
 

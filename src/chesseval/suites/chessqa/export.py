@@ -12,13 +12,14 @@ from typing import Any
 
 import msgspec
 
+from chesseval.cli import say
 from chesseval.core.attempt import Attempt, Job, Outcome, Result, Verdict
+from chesseval.core.errors import UsageError
 from chesseval.core.files import atomic_write, read_json_lines
 from chesseval.core.messages import digest
 from chesseval.core.spec import ModelSpec
 from chesseval.report.series import Series
 from chesseval.stats.intervals import rate
-from chesseval.store.store import Store
 from chesseval.suites.chessqa import paper
 from chesseval.suites.chessqa.questions import DATA
 
@@ -53,10 +54,17 @@ class _WrittenLine:
     extracted: bool
 
 
-def write(store: Store, selected: list[Series], folder: Path) -> Iterator[Path]:
-    """Write a pair of files for each series and trial, and yield their paths."""
+def write(selected: list[Series], folder: Path) -> Iterator[Path]:
+    """Write a pair of files for each ChessQA series and trial, and yield their paths."""
+    if folder.is_file() or folder.suffix.lower() in (".jsonl", ".csv", ".md"):
+        raise UsageError("the chessqa format is several files: name a folder with --output")
+    ours = [series for series in selected if series.suite == SUITE and series.rows]
+    if not ours:
+        raise UsageError("the chessqa format holds ChessQA's results, and these have none")
+    for suite in sorted({series.suite for series in selected} - {SUITE}):
+        say(f"{suite} is left out, for it is not ChessQA")
     taken: Counter[str] = Counter()
-    for series in selected:
+    for series in ours:
         stem = _stem(series)
         taken[stem.lower()] += 1
         if (number := taken[stem.lower()]) > 1:
@@ -65,7 +73,7 @@ def write(store: Store, selected: list[Series], folder: Path) -> Iterator[Path]:
         for trial in trials:
             name = stem + (f"-trial{trial}" if series.latest.run.trials > 1 else "")
             results, stats = folder / f"{name}.jsonl", folder / f"{name}_stats.json"
-            lines = _write_results(store, series, trial, results)
+            lines = _write_results(series, trial, results)
             with atomic_write(stats) as file:
                 file.write(msgspec.json.format(msgspec.json.encode(_stats(series, lines))) + b"\n")
             yield from (results, stats)
@@ -86,14 +94,14 @@ def _stem(series: Series) -> str:
     return name + "".join(suffix for suffix, applies in suffixes.items() if applies)
 
 
-def _write_results(store: Store, series: Series, trial: int, path: Path) -> list[_WrittenLine]:
+def _write_results(series: Series, trial: int, path: Path) -> list[_WrittenLine]:
     lines, origin = [], digest(series.model, series.latest.settings)[:8]
     tasks = (task for source in DATA.paths() for _, task in read_json_lines(source))
     with atomic_write(path) as file:
         for task in tasks:
             job = Job(SUITE, task["task_id"], series.model, trial)
             if row := series.rows.get(job):
-                said = _inference(store.attempt(row.entry.run, job), row.result, origin)
+                said = _inference(series.attempt(row.result), row.result, origin)
                 file.write(msgspec.json.encode(task | {"inference": said}) + b"\n")
                 lines.append(
                     _WrittenLine(row.result, said["error_type"], said["extraction_successful"])

@@ -7,8 +7,10 @@ from chesseval.suites.chessqa import audit
 
 
 class ChessQAPresenter(Presenter):
-    def question(self, attempt: Attempt) -> ItemView:
-        question, item = super().question(attempt), attempt.item
+    """Adds the audit's findings to a question's page."""
+
+    def item_view(self, attempt: Attempt) -> ItemView:
+        question, item = super().item_view(attempt), attempt.item
         for kind, reason in audit.findings(item):
             faulty = isinstance(kind, audit.KeyFault)
             question.findings.append(("Fault in the key" if faulty else "Audit flag", reason))

@@ -1,7 +1,6 @@
-"""ChessQA: 3,500 questions in 50 task types (CSSLab, arXiv:2510.23948)."""
+"""Ask ChessQA's questions, and grade each by the paper's scoring and by the audited one."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,9 +13,10 @@ from chesseval.suites.chessqa.questions import load
 
 
 class ChessQA(Suite):
-    @property
-    def variant(self) -> dict[str, Any]:
-        return {"context": self.settings.context, "format_example": self.settings.format_example}
+    """The suite of ChessQA's 3,500 questions."""
+
+    takes_options = ("context", "format_example")
+    presenter = "chesseval.suites.chessqa.page:ChessQAPresenter"
 
     def items(self) -> Iterator[Item]:
         return load(context=self.settings.context, example=self.settings.format_example)

@@ -1,4 +1,4 @@
-"""Questions that no model has seen: those that ship with the package, or the user's own."""
+"""Ask the generated questions that ship with the package, or those in the user's files."""
 
 import asyncio
 from collections.abc import Iterable
@@ -7,8 +7,8 @@ from typing import Any
 
 from chesseval.board.drawing import png
 from chesseval.core.attempt import Attempt, Item, Verdict
-from chesseval.core.messages import Image
-from chesseval.core.suite import Model, Suite, request_for
+from chesseval.core.messages import Feature, Image
+from chesseval.core.suite import Model, Suite, file_names, request_for
 from chesseval.reading.marking import mark
 from chesseval.reading.prompts import as_item
 from chesseval.reading.tasks import Task, read_tasks, read_written
@@ -17,17 +17,19 @@ SHIPPED = Path(__file__).with_name("items.jsonl")
 
 
 class Fresh(Suite):
+    """The suite of generated questions, or of the user's own."""
+
+    takes_options = ("board",)
     takes_tasks = True
 
     @property
     def variant(self) -> dict[str, Any]:
-        # Names without their folders, so that runs on two machines are alike.
-        files = ", ".join(path.name for path in self.settings.tasks)
+        files = file_names(self.settings.tasks)
         return {"board": self.settings.board} | ({"tasks": files} if files else {})
 
     @property
     def needs(self) -> frozenset[str]:
-        return frozenset({"images"} if self.settings.board == "image" else ())
+        return frozenset({Feature.IMAGES} if self.settings.board == "image" else ())
 
     def items(self) -> list[Item]:
         return [as_item(task, self.settings.board) for task in self._tasks()]

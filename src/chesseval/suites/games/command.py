@@ -1,4 +1,4 @@
-"""Analyse games, from a stored run or from PGN files, and write annotated PGN and figures."""
+"""Write a run's games as annotated PGN and figures, or analyse any PGN."""
 
 import argparse
 import asyncio
@@ -21,12 +21,12 @@ from chesseval.cli import stored
 from chesseval.core.arguments import whole_number
 from chesseval.core.errors import ChessevalError, UsageError, unknown
 from chesseval.core.files import atomic_write
-from chesseval.core.settings import Settings
 from chesseval.core.suite import Section
 from chesseval.core.text import count, one_line
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
 from chesseval.report.text import aligned, wrapped
+from chesseval.suites.games import OPTIONS
 from chesseval.suites.games.figure import figure, medians, medians_figure
 from chesseval.suites.games.performance import Performance
 from chesseval.suites.games.pgn import from_pgn, records_in, to_pgn
@@ -36,10 +36,13 @@ from chesseval.suites.games.standing import Standing
 FORMAT = 1
 SUITE = "games"
 MOST_PANELS = 12
+DEPTH = OPTIONS["analysis_depth"].default
 
 
 @dataclass
 class Entrant:
+    """One player of a collection: its games, and how many it could not finish."""
+
     seats: list[tuple[int, chess.Color]] = field(default_factory=list)
     """Its games, by their place in the collection, and its side in each."""
     errors: int = 0
@@ -48,6 +51,8 @@ class Entrant:
 
 @dataclass
 class GameCollection:
+    """The games that the command works on, and who played them."""
+
     games: list[Game] = field(default_factory=list)
     entrants: dict[str, Entrant] = field(default_factory=dict)
     skipped: list[str] = field(default_factory=list)
@@ -83,7 +88,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--depth",
         type=whole_number(1, 30),
         metavar="N",
-        help=f"evaluate afresh (default for files: {Settings.analysis_depth})",
+        help=f"evaluate afresh (default for files: {DEPTH})",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -100,7 +105,7 @@ def main(args: argparse.Namespace) -> int:
     if out and (out / "games.pgn").resolve() in map(Path.resolve, files):
         raise UsageError(f"{out / 'games.pgn'} would be overwritten: give another --out")
     if files or args.depth:
-        depth = args.depth or Settings.analysis_depth
+        depth = args.depth or DEPTH
         collection.games = asyncio.run(_reviewed(collection.games, depth))
     players = collection.performances()
     written = list(_write(out, collection.games, players)) if out else []

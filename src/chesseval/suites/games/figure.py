@@ -62,11 +62,13 @@ def _turns(players: Players) -> int:
 
 
 def _curves(games: Sequence[Performance], turns: int) -> list[list[int]]:
-    return [
-        game.curve + game.curve[-1:] * (turns + 1 - len(game.curve)) * (game.score != "unfinished")
-        for game in games
-        if game.curve
-    ]
+    """Return each game's evaluations. A finished game's last one is repeated up to ``turns``."""
+    curves = []
+    for game in games:
+        missing = 0 if game.score == "unfinished" else turns + 1 - len(game.curve)
+        if game.curve:
+            curves.append(game.curve + game.curve[-1:] * missing)
+    return curves
 
 
 def _games_panel(name: str, games: Sequence[Performance], stroke: str, turns: int) -> str:

@@ -1,6 +1,5 @@
 """Read the lines or positions that games start from."""
 
-import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -10,25 +9,26 @@ from typing import NamedTuple
 import chess
 import chess.pgn
 
+from chesseval.board.fen import FEN_THAT_BEGINS_A_LINE
 from chesseval.board.pgn import MAX_GAME, BadGame, GameText, read_records
 from chesseval.board.referee import game_outcome
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.core.text import one_line
+from chesseval.reading.cells import Row, RowErrors
+from chesseval.reading.rows import HEAD, find_layout, read_table
 
 MOVES_COLUMNS = ("pgn", "moves", "movetext", "san", "uci", "line")
 POSITION_COLUMNS = ("fen", "epd")
 NAME_COLUMNS = ("name", "opening")
 MAX_OPENINGS = 50_000
 
-_FEN = re.compile(r"(?:[^\s/]++/){2,}+\S++ [wb] \S+ \S+?(?: \d+ \d+)?(?=[\s;]|$)")
 _TAG = re.compile(r"\s*\[\s*\w+\s*\W")
-_TITLE_LINES = 10
-
-Lines = list[tuple[int, str]]
 
 
 class Opening(NamedTuple):
+    """A named line or position from which a game starts."""
+
     name: str
     board: chess.Board
     """With its moves."""
@@ -50,45 +50,24 @@ def read_openings(path: Path) -> list[Opening]:
 
 
 def _records(path: Path) -> Iterator[GameText]:
-    numbered = enumerate((line.replace("\xa0", " ") for line in read_lines(path)), 1)
-    lines = [(n, line) for n, line in numbered if line.strip(' \t\n,;"\x1a') and line[0] != "#"]
-    if any(_TAG.match(line) for _, line in lines):
+    plain = (line.replace("\xa0", " ") for line in read_lines(path))
+    lines = [line if line.strip(' \t\n,;"\x1a') and line[0] != "#" else "\n" for line in plain]
+    if any(map(_TAG.match, lines)):
         return read_records(path)
-    for place, (_, line) in enumerate(lines[:_TITLE_LINES]):
-        if delimiter := _delimiter(line):
-            return _rows(lines[place:], delimiter)
-    return (_line(number, " ".join(line.split())) for number, line in lines)
+    if layout := find_layout(lines[:HEAD], _is_header):
+        rows = read_table(path, lines, layout, RowErrors(most=1))
+        return (_row(number, row) for number, row in rows)
+    texts = enumerate((" ".join(line.split()) for line in lines), 1)
+    return (_line(number, text) for number, text in texts if text)
 
 
-def _delimiter(line: str) -> str | None:
-    """Return what divides the cells, if this line is a header."""
-    for delimiter in "\t,;|":
-        if set(_names(line.split(delimiter))) & {*MOVES_COLUMNS, *POSITION_COLUMNS}:
-            return delimiter
-    return None
+def _is_header(names: tuple[str, ...]) -> bool:
+    return not set(names).isdisjoint({*MOVES_COLUMNS, *POSITION_COLUMNS})
 
 
-def _names(cells: list[str]) -> list[str]:
-    return [cell.strip(' \t\n"').lower() for cell in cells]
-
-
-def _rows(lines: Lines, delimiter: str) -> Iterator[GameText]:
-    reader = csv.reader((line for _, line in lines), delimiter=delimiter, skipinitialspace=True)
-    try:
-        header = _names(next(reader))
-        for cells in reader:
-            number = lines[reader.line_num - 1][0]
-            if any(cell.strip() for cell in cells[len(header) :]):
-                raise BadGame(number, "the row has more cells than the header")
-            if _names(cells) != header:  # Files that were joined repeat it.
-                yield _row(number, dict(zip(header, cells, strict=False)))
-    except csv.Error as error:
-        raise BadGame(lines[reader.line_num - 1][0], str(error)) from None
-
-
-def _row(number: int, row: dict[str, str]) -> GameText:
+def _row(number: int, row: Row) -> GameText:
     def cell(names: tuple[str, ...]) -> str:
-        return next(filter(None, (" ".join(row.get(name, "").split()) for name in names)), "")
+        return next((" ".join(row[name].split()) for name in names if name in row), "")
 
     moves, position = cell(MOVES_COLUMNS), cell(POSITION_COLUMNS)
     # Some books give the position that the moves lead to, and others the one that they start from.
@@ -111,7 +90,7 @@ def _line(number: int, text: str) -> GameText:
         raise BadGame(number, "the row has neither moves nor a position")
     if len(text) > MAX_GAME:
         raise BadGame(number, f"the line is longer than {MAX_GAME:,} characters")
-    if fen := _FEN.match(text):
+    if fen := FEN_THAT_BEGINS_A_LINE.match(text):
         rest = text[fen.end() :]  # EPD's operations end in semicolons.
         return GameText(number, {"FEN": fen[0]}, "" if ";" in rest else rest, number)
     return GameText(number, {}, text, number)

@@ -28,20 +28,26 @@ from chesseval.suites.games.record import Game, Rejection
 from chesseval.suites.games.standing import Standing
 from chesseval.traces.check.findings import AttemptCheck
 
-SUITE = "games"
 MOST_PANELS = 3
 """With more models, the home page has only their medians."""
 
 
 class GamesPresenter(Presenter):
-    def question(self, attempt: Attempt) -> ItemView:
+    """Shows a game move by move, with its evaluations and the replies at each turn."""
+
+    success = "won"
+    map_title = "Wins by colour"
+    figure_title = "The evaluation after each turn"
+    lists_moves = True
+
+    def item_view(self, attempt: Attempt) -> ItemView:
         item = attempt.item
         colour, opening = item.data["colour"], item.data["opening"]
         asks = f"Play a game as {colour.capitalize()}" + (f": {opening}." if opening else ".")
         flipped = colour == "black"
         return ItemView(list(prompts(attempt)), "", asks=asks, flipped=flipped)
 
-    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
+    def attempt_view(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
         reading = AttemptView(facts=list(facts(attempt)))
         if attempt.error is not None:
             add_turns(reading, attempt, checks)
@@ -56,32 +62,30 @@ class GamesPresenter(Presenter):
             reading.graph = {"values": [v.cp for v in values if v], "limit": DECIDED}
         return reading
 
+    def record(self, results: list[Result]) -> str | None:
+        """Say how the games went. A count of wins alone would hide that the model was rescued."""
+        if not (games := _performances(results)):
+            return None
+        standing = Standing.of(games, len(results) - len(games))
+        facts = [f"+{standing.wins} ={standing.draws} −{standing.losses}"]
+        facts += [f"{standing.unfinished} unfinished"] if standing.unfinished else []
+        facts += [count(standing.retries, "retry")]
+        facts += [f"{standing.fallbacks:,}/{standing.moves:,} random fallbacks"]
+        facts += ["held to legal moves"] if any(game.player.constrained for game in games) else []
+        facts += [f"ladder rating {standing.rating}"] if standing.rating else []
+        return ", ".join(facts)
 
-def record(results: list[Result]) -> str | None:
-    """Say how the games went. A count of wins alone would hide that the model was rescued."""
-    if not (games := _performances(results)):
-        return None
-    standing = Standing.of(games, len(results) - len(games))
-    facts = [f"+{standing.wins} ={standing.draws} −{standing.losses}"]
-    facts += [f"{standing.unfinished} unfinished"] if standing.unfinished else []
-    facts += [count(standing.retries, "retry")]
-    facts += [f"{standing.fallbacks:,}/{standing.moves:,} random fallbacks"]
-    facts += ["held to legal moves"] if any(game.player.constrained for game in games) else []
-    facts += [f"ladder rating {standing.rating}"] if standing.rating else []
-    return ", ".join(facts)
-
-
-def drawing(results: Mapping[str, list[Result]]) -> str | None:
-    """Return the SVG of some models' evaluated games, if there are any."""
-    players = {label: _performances(each) for label, each in results.items()}
-    players = {label: games for label, games in players.items() if any(g.curve for g in games)}
-    if not players:
-        return None
-    return figure(players) if len(players) <= MOST_PANELS else medians_figure(players)
+    def figure(self, results: Mapping[str, list[Result]]) -> str | None:
+        """Return the SVG of some models' evaluated games, if there are any."""
+        players = {label: _performances(each) for label, each in results.items()}
+        players = {label: games for label, games in players.items() if any(g.curve for g in games)}
+        if not players:
+            return None
+        return figure(players) if len(players) <= MOST_PANELS else medians_figure(players)
 
 
 def _performances(results: list[Result]) -> list[performance.Performance]:
-    games = (performance.Performance.read(result) for result in results if result.suite == SUITE)
+    games = (performance.Performance.read(result) for result in results)
     return [game for game in games if game]
 
 
@@ -113,7 +117,8 @@ def _add_tries(
         call = attempt.calls[index]
         reply = add_reply(reading, call.reply, checks.get(index), turn)[-1]
         reply.title = "Reply" if call.model == attempt.job.model else "The opponent's reply"
-        reply.title += f", try {number}" * (len(calls) > 1)
+        if len(calls) > 1:
+            reply.title += f", try {number}"
         reply.remark = reasons.get(index)
     if calls and (first := attempt.calls[calls[0]]).model == attempt.job.model:
         reading.texts.append(ShownText("It was asked", whole(first.request.as_text()), turn=turn))
@@ -142,7 +147,8 @@ def _move(move: performance.PlacedPly) -> ShownMove:
     }
     played = f"{move.number}{'.' if move.side == chess.WHITE else '…'} {ply.san}"
     remark = " · ".join([played, *(text for text, applies in remarks.items() if applies)])
-    sign = " ⚄" if ply.fallback else "??" * move.is_blunder + " ↻" * bool(ply.retries)
+    signs = {"??": move.is_blunder, " ↻": ply.retries}
+    sign = " ⚄" if ply.fallback else "".join(filter(signs.get, signs))
     kind = "earlier" if ply.book else "blunder" if move.is_blunder else ""
     return ShownMove(ply.uci, ply.san, kind, sign, remark)
 

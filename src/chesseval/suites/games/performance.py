@@ -19,6 +19,9 @@ BLUNDER = 300
 GameResult = Literal["win", "draw", "loss", "unfinished"]
 
 
+POINTS = {"win": 1.0, "draw": 0.5, "loss": 0.0, "unfinished": None}
+
+
 class PlacedPly(NamedTuple):
     """A ply in its place in the game."""
 
@@ -50,6 +53,8 @@ def moves_of(game: Game) -> Iterator[PlacedPly]:
 
 
 class Performance(Struct, frozen=True):
+    """One side's play in one game, in numbers. It is a verdict's data."""
+
     player: Player
     opponent: Player
     colour: Colour
@@ -103,6 +108,13 @@ class Performance(Struct, frozen=True):
             fingerprint=digest(side, game.fen, [ply.uci for ply in game.plies])[:12],
         )
 
+    @property
+    def scores(self) -> dict[str, float]:
+        """Its points, if the game was finished, and its mean loss on its analysed moves."""
+        loss = self.centipawns_lost / self.analysed if self.analysed else None
+        scores = {"result": POINTS[self.score], "centipawn_loss": loss}
+        return {name: value for name, value in scores.items() if value is not None}
+
     @classmethod
     def read(cls, result: Result) -> Self | None:
         """Return a result's data, or None if a failed call cut its game short."""
@@ -110,6 +122,8 @@ class Performance(Struct, frozen=True):
 
 
 class _Turn(NamedTuple):
+    """One side's tries at one move."""
+
     number: int
     faults: list[MoveFault]
     retries: int

@@ -56,7 +56,11 @@ def _tags(game: Game) -> dict[str, str]:
 
 def _annotate(node: chess.pgn.GameNode, move: PlacedPly, before: chess.Board) -> None:
     ply = move.ply
-    remarks = [BOOK * ply.book, FALLBACK * ply.fallback, _rejected(ply.rejections)]
+    remarks = [
+        BOOK if ply.book else "",
+        FALLBACK if ply.fallback else "",
+        _rejected(ply.rejections),
+    ]
     if move.is_blunder and move.before and move.before.best:
         node.nags.add(chess.pgn.NAG_BLUNDER)
         remarks.append(f"Best was {before.san(chess.Move.from_uci(move.before.best))}.")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from chesseval.board.levels import random_move
 from chesseval.board.referee import game_outcome, position_command
-from chesseval.core.messages import Form, Hint, Message, Reply, Request
+from chesseval.core.messages import Feature, Form, Hint, Message, Reply, Request
 from chesseval.core.suite import Model
 from chesseval.suites.games import prompts, reading
 from chesseval.suites.games.record import UNFINISHED, Game, Player, Ply, Rejection
@@ -24,6 +24,8 @@ MoveReader = Callable[[Reply, chess.Board], chess.Move]
 
 @dataclass(frozen=True)
 class Rules:
+    """How the players are asked, and what happens when one names no legal move."""
+
     prompt: prompts.Prompt
     tries: int
     forfeits: bool
@@ -37,9 +39,9 @@ class Seat:
     def __init__(self, model: Model, name: str, rules: Rules) -> None:
         self.model, self._name, self._rules = model, name, rules
         self._style, self._engine = rules.prompt.style, ""
-        self._is_engine = "uci" in model.features
+        self._is_engine = Feature.UCI in model.features
         self._is_base = model.spec.extra.get("api") == "completions"
-        self._is_open = "choices" in model.features and not self._is_engine
+        self._is_open = Feature.CHOICES in model.features and not self._is_engine
         # A constraint would leave no room to reason, or to repeat the game.
         only_a_move = self._style == "score" and not model.spec.reasons
         self._is_constrained = self._is_open and rules.constrains and only_a_move
@@ -82,6 +84,8 @@ class Seat:
 
 
 class Referee:
+    """Plays one game between two seats, and notes every try at a move."""
+
     def __init__(self, white: Seat, black: Seat, rules: Rules, seed: str) -> None:
         self._seats = {chess.WHITE: white, chess.BLACK: black}
         self._rules, self._seed = rules, seed

@@ -38,6 +38,8 @@ EXAMPLES = ("d4", "e4 c5 Nf3", "c4 e5 Nc3 Nf6 g3 d5 cxd5")
 
 @dataclass(frozen=True)
 class Prompt:
+    """How a game so far is put to a player."""
+
     style: str = "score"
     examples: bool = False
     legal_moves: bool = False

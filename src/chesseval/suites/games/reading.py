@@ -23,6 +23,8 @@ _FAULTS = {IllegalMoveError: MoveFault.ILLEGAL, AmbiguousMoveError: MoveFault.AM
 
 
 class NoMove(Exception):
+    """A reply plays no legal move."""
+
     def __init__(self, fault: MoveFault, reason: str) -> None:
         super().__init__(reason)
         self.fault, self.reason = fault, one_line(reason, 200)

@@ -17,6 +17,8 @@ UNFINISHED = "*"
 
 
 class MoveFault(StrEnum):
+    """Why a reply played no move."""
+
     ILLEGAL = "illegal"
     AMBIGUOUS = "ambiguous"
     UNREADABLE = "unreadable"
@@ -35,6 +37,8 @@ class Rejection(Value, frozen=True):
 
 
 class Ply(Value, frozen=True):
+    """One half-move of a game, with the tries that it took."""
+
     uci: str
     san: str
     calls: list[int] = []
@@ -54,6 +58,8 @@ class Ply(Value, frozen=True):
 
 
 class Player(Value, frozen=True):
+    """One side of a game."""
+
     name: str
     rung: int | None = None
     """Its place on the ladder, if it has one."""
@@ -64,6 +70,8 @@ class Player(Value, frozen=True):
 
 
 class Game(Value, frozen=True):
+    """A whole game as it is stored. It is an attempt's data."""
+
     white: Player
     black: Player
     plies: list[Ply]

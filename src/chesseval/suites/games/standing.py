@@ -15,13 +15,13 @@ from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.stats.rating import Encounter, Rating, rate
-from chesseval.suites.games.performance import BLUNDER, Performance
+from chesseval.suites.games.performance import BLUNDER, POINTS, Performance
 from chesseval.suites.games.record import MoveFault
-
-POINTS = {"win": 1.0, "draw": 0.5, "loss": 0.0, "unfinished": None}
 
 
 class Rung(Struct, frozen=True):
+    """The rating of one rung of the ladder, with its interval."""
+
     value: int
     low: int
     """Of the 95% interval."""
@@ -29,6 +29,8 @@ class Rung(Struct, frozen=True):
 
 
 class Ladder(Struct, frozen=True):
+    """The rungs' ratings, as ``perf/ladder_calibrate.py`` measured them with this engine."""
+
     engine: str
     rungs: list[Rung]
 
@@ -53,6 +55,8 @@ def rung_of(spec: ModelSpec) -> int | None:
 
 
 class Standing(Struct, frozen=True):
+    """One player's games, added up."""
+
     player: str
     opponents: list[str]
     games: int

@@ -1,6 +1,5 @@
 """One item a game. A win is correct."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -13,13 +12,14 @@ from msgspec.structs import replace
 from chesseval.board.engine import Supervisor
 from chesseval.board.evaluation import Review, review
 from chesseval.board.referee import position_command, read_position_command
-from chesseval.core.attempt import Attempt, Item, Outcome, Result, Verdict
+from chesseval.core.attempt import Attempt, Item, Outcome, Result, Score, Verdict
 from chesseval.core.errors import UsageError
 from chesseval.core.messages import Form, digest
 from chesseval.core.settings import Settings
-from chesseval.core.spec import parse_spec
-from chesseval.core.suite import Model, Recall, Section, Suite
+from chesseval.core.spec import named, parse_spec
+from chesseval.core.suite import Model, Recall, Section, Suite, file_names
 from chesseval.core.text import count
+from chesseval.suites.games import OPTIONS
 from chesseval.suites.games.openings import Opening, read_openings
 from chesseval.suites.games.performance import Performance
 from chesseval.suites.games.play import Referee, Rules, Seat
@@ -36,7 +36,15 @@ _FORFEITS = {
 
 
 class Games(Suite):
+    """The suite of full games. Each game is one item, and a win is correct."""
+
+    takes_options = tuple(OPTIONS)
     several_calls = True
+    score_types = {
+        "result": Score("higher", is_rate=True),
+        "centipawn_loss": Score("lower", "cp a move", optional=True),
+    }
+    presenter = "chesseval.suites.games.page:GamesPresenter"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -63,7 +71,7 @@ class Games(Suite):
         }
         names = ("examples", "legal_moves", "trailing_space", "unconstrained", "max_plies")
         chosen = {name: getattr(settings, name) for name in names}
-        chosen["openings"] = settings.openings and settings.openings.name
+        chosen["openings"] = settings.openings and file_names([settings.openings])
         return always | {name: value for name, value in chosen.items() if value}
 
     @property
@@ -115,7 +123,19 @@ class Games(Suite):
             message += f" ({game.forfeit[-1].reason})"
         message += f"; {count(played.retries, 'retry')}, {count(played.fallbacks, 'fallback')}"
         data = msgspec.to_builtins(played)
-        return Verdict(outcome, game.movetext(), attempt.item.expected, played.score, message, data)
+        return Verdict(
+            outcome,
+            game.movetext(),
+            attempt.item.expected,
+            played.score,
+            message,
+            data,
+            played.scores,
+        )
+
+    def scores_of(self, result: Result) -> dict[str, float]:
+        played = Performance.read(result)
+        return played.scores if played else {}
 
     def sections(self, results: list[Result]) -> list[Section]:
         played = [game for game in map(Performance.read, results) if game]
@@ -150,9 +170,8 @@ class Games(Suite):
 
     @property
     def _opponent(self) -> str:
-        """Under a name of its own, for the same model may be under test."""
-        spec = re.sub(r",\s*name\s*=[^,]*", "", self.settings.opponent.strip().rstrip(","))
-        return f"{spec},name={OPPONENT} {self._opponent_name.replace(',', ' ')}"
+        """The opponent's spec, under a name of its own, for the same model may be under test."""
+        return named(self.settings.opponent, f"{OPPONENT} {self._opponent_name}")
 
     def _reviewed(self, game: Game, recall: Recall) -> Game:
         board, depth = game.board(), self.settings.analysis_depth

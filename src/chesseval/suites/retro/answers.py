@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from chesseval.core.answers import FINAL_ANSWER, json_object, split_thinking
-from chesseval.core.text import storable
 from chesseval.retro.certificates.tasks import SHIPPED, RetroTask, load_tasks
 from chesseval.retro.grading.grades import (
     TOO_LONG,
@@ -35,6 +34,8 @@ CAP = 0.9
 
 
 class Submission(NamedTuple):
+    """The part of a reply that is graded, and whether it came as JSON."""
+
     text: str
     form: Literal["json", "text"]
 
@@ -47,7 +48,7 @@ def submission(reply: str) -> Submission:
         solution = "\n".join(solution)
     if not isinstance(solution, str):
         return Submission(visible, "text")
-    return Submission(storable(solution), "json")
+    return Submission(solution, "json")
 
 
 def grade_submission(text: str, task: RetroTask) -> Grade:

@@ -27,6 +27,8 @@ _VERDICT = re.compile(rf"({'|'.join(_WORDS)})(?:$|\s?[.,:;!(–—-](?!\s*or\b))
 
 
 class EndingClaim(NamedTuple):
+    """Endings that the diagnostic says are forced, and whether that is true."""
+
     endings: tuple[str, ...]
     truth: str
 

@@ -38,11 +38,13 @@ class TaskKind(NamedTuple):
     @property
     def task_type(self) -> str:
         tier = f"_tier{self.tier}" if self.tier else ""
-        return "own_" * self.own + self.contract + tier + "_code" * self.code
+        own, code = "own_" if self.own else "", "_code" if self.code else ""
+        return f"{own}{self.contract}{tier}{code}"
 
     @property
     def category(self) -> str:
-        return ("own " * self.own + _TITLES[self.contract] + " with code" * self.code).capitalize()
+        own, code = "own " if self.own else "", " with code" if self.code else ""
+        return f"{own}{_TITLES[self.contract]}{code}".capitalize()
 
     @property
     def condition(self) -> str:

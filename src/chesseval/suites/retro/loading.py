@@ -42,6 +42,8 @@ _SIDES: dict[str, chess.ColorName] = {
 
 @dataclass
 class Loaded:
+    """The problems in a user's files, and where each stands."""
+
     problems: dict[str, Problem] = field(default_factory=dict)
     places: dict[str, tuple[Path, int]] = field(default_factory=dict)
     """The file and line of each."""

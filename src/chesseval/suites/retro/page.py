@@ -10,7 +10,7 @@ import chess
 from msgspec.structs import replace
 
 from chesseval.board.moves import parse_move
-from chesseval.core.attempt import Attempt, Verdict
+from chesseval.core.attempt import Attempt
 from chesseval.core.text import count
 from chesseval.retro.engine.unmoves import retract
 from chesseval.retro.grading.expected import EndingKey
@@ -22,7 +22,7 @@ from chesseval.site.pages import (
     ItemView,
     ShownMove,
     ShownText,
-    played,
+    shown_moves,
     whole,
 )
 from chesseval.site.presenter import Presenter, add_turns, facts, prompts
@@ -30,6 +30,7 @@ from chesseval.site.privacy import public
 from chesseval.suites.retro.answers import submission
 from chesseval.suites.retro.items import CLAIM
 from chesseval.suites.retro.problems import Problem
+from chesseval.suites.retro.verdicts import RetroRecord
 from chesseval.traces.check.findings import AttemptCheck
 
 MOST_KEYS = 8
@@ -38,7 +39,9 @@ _EVENT = re.compile(r"([a-h][1-8])[-x][KQRBNP]?([a-h][1-8])")
 
 
 class RetroPresenter(Presenter):
-    def question(self, attempt: Attempt) -> ItemView:
+    """Shows the model's game beside the diagram, and the judge's marks."""
+
+    def item_view(self, attempt: Attempt) -> ItemView:
         item, problem = attempt.item, Problem.of(attempt.item.data)
         question = ItemView(list(prompts(attempt)), item.expected, problem.placement)
         question.asks = _asks(problem, item.data.get(CLAIM))
@@ -48,22 +51,23 @@ class RetroPresenter(Presenter):
         question.credit = ", ".join(filter(None, (problem.composer, problem.source))) or None
         return question
 
-    def reading(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
+    def attempt_view(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
         reading, verdict = AttemptView(facts=list(facts(attempt))), attempt.verdict
         add_turns(reading, attempt, checks)
-        if not verdict or not (data := verdict.data):
+        if not (verdict and verdict.data):
             return reading
-        if data.get("reply_form") == "json":
+        record = RetroRecord.of(verdict)
+        if record.reply_form == "json":
             solution = whole(submission(attempt.text).text)
             reading.texts.insert(
                 -1, ShownText("Solution", solution, remark="from the reply's JSON")
             )
-        if data.get("contract") != "game":
+        if record.contract != "game":
             reading.shapes = _arrows(verdict.answer or "")
-        elif data.get("read"):
-            reading.views, reading.opens = {"game": _game(verdict)}, "game"
-        reading.facts += [("check marks", note) for note in data.get("check_marks", [])]
-        reading.proof = _proof(data) if data.get("contract") != "game" else None
+            reading.proof = _proof(record) if record.claim is None else None
+        elif record.read:
+            reading.views, reading.opens = {"game": _game(record)}, "game"
+        reading.facts += [("check marks", note) for note in record.check_marks]
         return reading
 
 
@@ -91,7 +95,7 @@ def _keys(problem: Problem) -> Iterator[tuple[str, BoardView]]:
 def _solution(answer: str) -> BoardView:
     board = chess.Board()
     ucis = (parse_move(word, board).uci() for word in answer.split())  # Each read in its turn.
-    return BoardView("", "One game that solves it.", chess.STARTING_FEN, played(board, ucis))
+    return BoardView("", "One game that solves it.", chess.STARTING_FEN, shown_moves(board, ucis))
 
 
 def _ending(answer: str, problem: Problem) -> BoardView:
@@ -108,24 +112,28 @@ def _ending(answer: str, problem: Problem) -> BoardView:
     return BoardView("", "The key's last moves, which end in the diagram.", board.fen(), moves)
 
 
-def _game(verdict: Verdict) -> BoardView:
-    data, board = verdict.data, chess.Board()
-    moves = played(board, data["played"])
+def _game(record: RetroRecord) -> BoardView:
+    board = chess.Board()
+    moves = shown_moves(board, record.played)
     line = BoardView("Game", "The model's game.", chess.STARTING_FEN, moves, first=len(moves))
-    if (ply := data["breaks_at"]) and ply <= len(data["read"]):
-        written = data["read"][ply - 1]
-        reason = data["why"].removeprefix(f"ply {ply}, {written}: ")
+    if (ply := record.breaks_at) and ply <= len(record.read):
+        written = record.read[ply - 1]
+        reason = record.why.removeprefix(f"ply {ply}, {written}: ")
         line.broken = BrokenMove(written, f"{reason} (ply {ply})", shapes.attempted(written))
         line.first += 1
-    elif moves and len(moves) == len(data["read"]):
-        rings = moves[-1].shapes = shapes.differences(board, chess.BaseBoard(data["placement"]))
+    elif moves and len(moves) == len(record.read):
+        rings = moves[-1].shapes = shapes.differences(board, chess.BaseBoard(record.placement))
         ending = "Rings mark where it differs from the diagram." if rings else "It is the diagram."
         moves[-1].remark = f"The position after {count(len(moves), 'ply')}. {ending}"
     return line
 
 
-def _proof(data: dict[str, Any]) -> dict[str, Any] | None:
-    if "proof" not in data:
-        return None
-    said = {name: data[name] and public(data[name]) for name in ("judge", "null_reason")}
-    return said | {name: data[name] for name in ("proof", "reward", "rubric", "rubric_origin")}
+def _proof(record: RetroRecord) -> dict[str, Any]:
+    return {
+        "judge": record.judge and public(record.judge),
+        "null_reason": record.null_reason and public(record.null_reason),
+        "proof": record.proof,
+        "reward": record.reward,
+        "rubric": record.rubric,
+        "rubric_origin": record.rubric_origin,
+    }

@@ -76,7 +76,7 @@ def claim_prompt(task: RetroTask, endings: Sequence[str], *, code: bool = False)
 def _whole(task: RetroTask, question: str, last_line: str, code: bool) -> str:
     setting = _SETTING.format(placement=task.placement, mover=_mover(task))
     reply = _REPLY.format(what=last_line)
-    return "\n\n".join(filter(None, [setting, question, _CODE * code, reply]))
+    return "\n\n".join(filter(None, [setting, question, _CODE if code else "", reply]))
 
 
 def _mover(task: RetroTask) -> str:

@@ -47,6 +47,8 @@ _SET = (
 
 
 class Rubric(Value, frozen=True):
+    """What a proof must show, and who wrote that down."""
+
     origin: str
     obligations: tuple[Obligation, ...]
 

@@ -1,7 +1,7 @@
 """The retro suites' part of a report: answers, proofs and rewards, each apart."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from statistics import fmean
 from typing import Any
 
@@ -10,6 +10,7 @@ from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.stats.intervals import out_of, percent, rate
 from chesseval.suites.retro.items import CLAIM, TaskKind, task_of
+from chesseval.suites.retro.verdicts import RetroRecord
 
 Cells = dict[str, list[Result]]
 
@@ -24,7 +25,7 @@ def sections(results: list[Result], caveats: list[str]) -> list[Section]:
     found = []
     if tasks:
         found.append(_answers(tasks, rated))
-    if any(result.data.get("judge") for result in tasks):
+    if any(record.judge for record in _records(tasks)):
         found.append(_proofs(tasks, rated))
     if claims:
         found.append(_claims(claims))
@@ -52,9 +53,9 @@ def _answers(results: list[Result], rated: bool) -> Section:
 
 
 def _answer_notes(results: list[Result]) -> Iterator[str]:
-    if flagged := _having(results, "review"):
+    if flagged := sum(bool(record.review) for record in _records(results)):
         yield f"Flagged for review, as readable in two ways: {flagged} of the answers."
-    if marked := _having(results, "check_marks"):
+    if marked := sum(bool(record.check_marks) for record in _records(results)):
         yield f"A check mark is missing or wrong in {marked} of the answers, which fails none."
     sides = defaultdict[tuple[str, int], dict[bool, bool]](dict)
     for result in filter(_is_answered, results):
@@ -86,10 +87,15 @@ def _proofs(results: list[Result], rated: bool) -> Section:
 
 
 def _rewards(results: list[Result], rated: bool) -> dict[str, Any]:
-    scored = [(r.group, r.data["reward"]) for r in results if r.data.get("reward") is not None]
-    statuses = Counter(result.data.get("proof") for result in results)
+    records = _records(results)
+    scored = [
+        (result.group, record.reward)
+        for result, record in zip(results, records, strict=True)
+        if record.reward is not None
+    ]
+    statuses = Counter[str](record.proof for record in records if record.proof)
     # With every proof unresolved, the games alone would pass for the whole row.
-    telling = scored and not 0 < statuses["unresolved"] == len(results) - statuses[None]
+    telling = scored and set(statuses) != {"unresolved"}
     return {
         "attempts": len(results),
         "proof": {status: statuses[status] for status in _STATUSES},
@@ -102,10 +108,11 @@ def _rewards(results: list[Result], rated: bool) -> dict[str, Any]:
 
 def _proof_notes(results: list[Result]) -> Iterator[str]:
     yield "Proofs are counted as complete/incomplete/false step/unresolved."
-    yield f"A game's reward is 1 or 0. The others are the opinion of {_named(results, 'judge')}."
-    if origins := _tally(results, "rubric_origin"):
+    judges = " and ".join(sorted(_tally(record.judge for record in _records(results))))
+    yield f"A game's reward is 1 or 0. The others are the opinion of {judges}."
+    if origins := _tally(record.rubric_origin for record in _records(results)):
         yield f"Rubrics: {'; '.join(f'{name} ({n})' for name, n in sorted(origins.items()))}."
-    reasons = _tally(results, "null_reason") + Counter(
+    reasons = _tally(record.null_reason for record in _records(results)) + Counter(
         {"the model's call failed": _errors(results)}
     )
     if reasons:
@@ -142,14 +149,15 @@ def _protocol(results: list[Result]) -> Iterator[str]:
     """Say where the attempts departed from the paper's protocol."""
     answered = list(filter(_is_answered, results))
     total = count(len(answered), "answered attempt")
-    if blind := len(answered) - _having(answered, "image"):
+    if blind := len(answered) - sum(bool(record.image) for record in _records(answered)):
         yield f"{blind} of {total} had text and no picture: the model could not take one."
-    if free := len(answered) - _having(answered, "schema"):
+    if free := len(answered) - sum(bool(record.schema) for record in _records(answered)):
         yield f"{free} of {total} had no JSON schema: the model could not take one."
-    if capped := _having(answered, "max_tokens"):
-        yield f"{capped} of {total} had a token cap ({_named(answered, 'max_tokens')})."
+    if capped := sum(bool(record.max_tokens) for record in _records(answered)):
+        caps = " and ".join(sorted(_tally(record.max_tokens for record in _records(answered))))
+        yield f"{capped} of {total} had a token cap ({caps})."
     if offered := [result for result in answered if _kind(result).code]:
-        used = _having(offered, "code_runs")
+        used = sum(bool(record.code_runs) for record in _records(offered))
         yield f"Code was run in {used} of the {count(len(offered), 'attempt')} that could run it."
     if errors := _errors(results):
         yield f"{count(errors, 'attempt')} ended in a failed call: counted, and never as right."
@@ -173,7 +181,7 @@ def _cells(results: list[Result], labels: Callable[[TaskKind], list[str]] = _con
     for result in results:
         kind = _kind(result)
         for label in labels(kind):
-            name = f"{'own ' * kind.own}{label}, {kind.condition}"
+            name = f"{'own ' if kind.own else ''}{label}, {kind.condition}"
             cells[kind.own, kind.code, label == "all", name].append(result)
     return {key[-1]: cells[key] for key in sorted(cells)}
 
@@ -207,13 +215,9 @@ def _errors(results: list[Result]) -> int:
     return len(results) - sum(map(_is_answered, results))
 
 
-def _having(results: list[Result], field: str) -> int:
-    return sum(bool(result.data.get(field)) for result in results)
+def _records(results: list[Result]) -> list[RetroRecord]:
+    return [RetroRecord.of(result) for result in results]
 
 
-def _tally(results: list[Result], field: str) -> Counter[str]:
-    return Counter(str(value) for result in results if (value := result.data.get(field)))
-
-
-def _named(results: list[Result], field: str) -> str:
-    return " and ".join(sorted(_tally(results, field)))
+def _tally(values: Iterable[object]) -> Counter[str]:
+    return Counter(str(value) for value in values if value)

@@ -1,46 +1,51 @@
 """The two suites, which share the protocol of RetroChessBench and differ in their tasks."""
 
 import asyncio
-import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from pathlib import PurePath
 from typing import Any
 
 import msgspec
 
 from chesseval.board.drawing import png
-from chesseval.core.attempt import Attempt, Item, Result, Verdict
+from chesseval.core.attempt import Attempt, Item, Result, Score, Verdict
 from chesseval.core.errors import DataUnavailable
-from chesseval.core.messages import Image, Stop
+from chesseval.core.messages import Feature, Image, Stop
 from chesseval.core.settings import Settings
-from chesseval.core.suite import Model, Section, Suite, request_for
-from chesseval.judge import FallbackSender
+from chesseval.core.spec import named
+from chesseval.core.suite import Model, Section, Suite, file_names, request_for
+from chesseval.core.text import well_formed
+from chesseval.judge import FallbackSender, judge_name
 from chesseval.retro.certificates.tasks import Certificate, load_certificates, load_tasks
 from chesseval.suites.retro.answers import submission
 from chesseval.suites.retro.items import UNAVAILABLE, TaskKind, claim_items, task_item, task_of
-from chesseval.suites.retro.judge import consult
+from chesseval.suites.retro.judge import judge_proof
 from chesseval.suites.retro.loading import Loaded, read_problems
 from chesseval.suites.retro.problems import Problem, inventory
 from chesseval.suites.retro.prompts import SCHEMA
 from chesseval.suites.retro.rubrics import rubric_for
 from chesseval.suites.retro.sections import sections
-from chesseval.suites.retro.verdicts import verdict_on
+from chesseval.suites.retro.verdicts import RetroRecord, verdict_on
 
 _WITH_CODE = {"no-tools": [False], "code": [True], "both": [False, True]}
 
 
 class Retro(Suite):
+    """The protocol of RetroChessBench. A subclass supplies the problems."""
+
+    takes_options = ("condition", "diagnostic")
     takes_tasks = True
     takes_judge = True
+    score_types = {"reward": Score("higher", is_rate=True)}
+    presenter = "chesseval.suites.retro.page:RetroPresenter"
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._judge = None if settings.diagnostic else settings.judge
         self.several_calls = bool(self._judge)
-        self._courier = FallbackSender(0) if settings.batch else FallbackSender()
+        self._sender = FallbackSender(0) if settings.batch else FallbackSender()
         self._certificates: dict[str, Certificate] = {}
 
     @abstractmethod
@@ -54,24 +59,25 @@ class Retro(Suite):
 
     @property
     def variant(self) -> dict[str, Any]:
-        # Names without folders or addresses, so that runs on two machines are alike.
         optional = {
             "diagnostic": self.settings.diagnostic,
-            "judge": self._judge and PurePath(self._judge.partition(",")[0].strip()).name,
-            "tasks": ", ".join(path.name for path in self.settings.tasks),
+            "judge": self._judge and judge_name(self._judge),
+            "tasks": file_names(self.settings.tasks),
         }
         return {"condition": self.settings.condition} | {k: v for k, v in optional.items() if v}
 
     @property
     def needs(self) -> frozenset[str]:
         # Text can stand in for a picture, but an attempt without code is another condition.
-        return frozenset({"hosted_code"} if True in _WITH_CODE[self.settings.condition] else ())
+        return frozenset(
+            {Feature.HOSTED_CODE} if True in _WITH_CODE[self.settings.condition] else ()
+        )
 
     @property
     def other_models(self) -> list[str]:
         if not self._judge:
             return []
-        return [_renamed(self._judge) if self._judge in self.settings.model else self._judge]
+        return [named(self._judge, "judge") if self._judge in self.settings.model else self._judge]
 
     def items(self) -> list[Item]:
         problems, items = self.problems(), list[Item]()
@@ -98,7 +104,7 @@ class Retro(Suite):
             hosted_code=TaskKind.of(item.task_type).code,
             max_tokens=_cap(model),
         )
-        reply = await self._courier.ask(model, request)
+        reply = await self._sender.ask(model, request)
         if not self._judge:
             return None
         judge, text = self._judge_of(model), submission(reply.text).text
@@ -106,11 +112,14 @@ class Retro(Suite):
         if problem.contract == "game" or cut_short or not text.strip():
             return {"judge": judge.spec.name}
         rubric = await asyncio.to_thread(rubric_for, problem, self._certificates.get(problem.id))
-        consultation = await consult(judge, self._courier, problem, rubric, text)
+        consultation = await judge_proof(judge, self._sender, problem, rubric, text)
         return dict(msgspec.to_builtins(consultation))
 
     def grade(self, attempt: Attempt) -> Verdict:
         return verdict_on(attempt)
+
+    def scores_of(self, result: Result) -> dict[str, float]:
+        return RetroRecord.of(result).scores
 
     def sections(self, results: list[Result]) -> list[Section]:
         return sections(results, list(self.caveats(results)))
@@ -122,22 +131,25 @@ class Retro(Suite):
     def _judge_of(self, model: Model) -> Model:
         judge = model.other(self.other_models[0])
         # Calls are told apart by name, so a model that judges itself needs a second one.
-        same = judge.spec.name == model.spec.name
-        return (
-            model.other(_renamed(self.other_models[0], f"{model.spec.name}-judge"))
-            if same
-            else judge
-        )
+        if judge.spec.name == model.spec.name:
+            return model.other(self.other_models[0], name=f"{model.spec.name}-judge")
+        return judge
 
 
 class RetroChessBench(Retro):
+    """The suite of the benchmark's published problems, and of the user's own."""
+
     def problems(self) -> list[Problem]:
         return list((inventory() | self._loaded.problems).values())
 
     def items(self) -> list[Item]:
         # Another suite of this run may read such a file, so it is no error.
         unused = [
-            Item(f"+file{number}", task_type=UNAVAILABLE, skip=f"{path} has no retrograde rows")
+            Item(
+                f"+file{number}",
+                task_type=UNAVAILABLE,
+                skip=well_formed(f"{path} has no retrograde rows"),
+            )
             for number, path in enumerate(self._loaded.unused, 1)
         ]
         return super().items() + unused
@@ -153,13 +165,15 @@ class RetroChessBench(Retro):
                 "the worth of tools. The prompts are not the paper's, so neither are they "
                 "comparable with its figures."
             )
-        if supplied := sorted({task_of(r.item) for r in ours if r.data.get("supplied")}):
+        if supplied := sorted({task_of(r.item) for r in ours if RetroRecord.of(r).supplied}):
             yield f"The diagrams of {', '.join(supplied)} are yours, and may not be the composers'."
         if len(ours) < len(results):
             yield 'Rows marked "own" come from --chess-tasks, and are no part of the benchmark.'
 
 
 class RetroGen(Retro):
+    """The suite of generated problems, each with a certificate."""
+
     def problems(self) -> list[Problem]:
         if not self.settings.tasks:
             return [_generated(Problem(**vars(task))) for task in load_tasks()]
@@ -189,13 +203,11 @@ def _generated(problem: Problem) -> Problem:
 
 
 def _cap(model: Model) -> int | None:
-    """The protocol has no cap. But then a local model would fill its whole context, and a
-    completions endpoint would stop after its default of 16 tokens.
+    """Return a token cap only for the models that need one, for the protocol has none.
+
+    A local model would fill its whole context, and a completions endpoint would stop after its
+    default of 16 tokens.
     """
     spec = model.spec
     needs_one = spec.provider == "hf" or spec.extra.get("api") == "completions"
     return spec.usual_cap if needs_one else None
-
-
-def _renamed(spec: str, name: str = "judge") -> str:
-    return re.sub(r",\s*name\s*=[^,]*", "", spec).rstrip(", ") + f",name={name}"

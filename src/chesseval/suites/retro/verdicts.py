@@ -1,18 +1,21 @@
 """Grade an attempt: the answer by the board, and the proof by the judge's stored reply."""
 
 from functools import reduce
-from typing import Any
+from typing import Self
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Outcome, Verdict, unfinished
+from chesseval.core.attempt import Attempt, Outcome, Result, Verdict, unfinished
+from chesseval.core.messages import Feature
 from chesseval.core.text import one_line
+from chesseval.judge import Unusable
 from chesseval.retro.grading.grades import Grade
 from chesseval.suites.retro.answers import grade_submission, rubric_reward, submission
 from chesseval.suites.retro.diagnostic import read_verdict
 from chesseval.suites.retro.items import CLAIM, TaskKind
-from chesseval.suites.retro.judge import Consultation, ProofJudgement, Unusable, read_judgement
+from chesseval.suites.retro.judge import Consultation, ProofJudgement, ProofStatus, read_marks
 from chesseval.suites.retro.problems import Problem
 from chesseval.suites.retro.rubrics import Rubric
 
@@ -20,39 +23,91 @@ MOST_KEPT = 1000
 """Plies or notes of one answer that a verdict repeats."""
 UNSURE = "the judge was unsure"
 
-Data = dict[str, Any]
+
+class MarkedObligation(Struct):
+    """One line of a rubric, with the score that the board or the judge gave it."""
+
+    id: str
+    text: str
+    weight: int
+    by_board: bool
+    score: float | None
+    quote: str
+
+
+class RetroRecord(Struct):
+    """A verdict's data. That of a failed call is empty, and has only these defaults."""
+
+    # What was asked, and how.
+    contract: str = ""
+    condition: str = ""
+    tier: int | None = None
+    placement: str = ""
+    plies: int = 0
+    credit: str = ""
+    supplied: bool = False
+    image: bool = False
+    schema: bool = False
+    max_tokens: int | None = None
+    code_runs: int = 0
+    reply_form: str = ""
+    claim: list[str] | None = None
+    # What the board made of the answer.
+    read: list[str] = []
+    played: list[str] = []
+    breaks_at: int | None = None
+    why: str = ""
+    check_marks: list[str] = []
+    review: bool = False
+    # What the judge made of the proof.
+    judge: str | None = None
+    proof: ProofStatus | None = None
+    reward: float | None = None
+    null_reason: str | None = None
+    rubric_origin: str | None = None
+    rubric: list[MarkedObligation] | None = None
+
+    @classmethod
+    def of(cls, graded: Result | Verdict) -> Self:
+        return msgspec.convert(graded.data, cls)
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return {} if self.reward is None else {"reward": self.reward}
 
 
 def verdict_on(attempt: Attempt) -> Verdict:
     problem = Problem.of(attempt.item.data)
     text, form = submission(attempt.text)
-    data = _record(attempt, problem) | {"reply_form": form}
-    if CLAIM in attempt.item.data:
-        verdict = unfinished(attempt) or _on_claim(text, attempt.item.expected)
-        return replace(verdict, data=data | {CLAIM: attempt.item.data[CLAIM]})
-    cut_short = unfinished(attempt)
-    grade = Grade("format_error") if cut_short else grade_submission(text, problem)
-    verdict = cut_short or _on_answer(grade, problem)
-    data |= _reading(grade) | _proof(attempt, problem, text, right=grade.correct)
-    return replace(verdict, data=data)
+    record, cut_short = _as_asked(attempt, problem, form), unfinished(attempt)
+    if record.claim is not None:
+        verdict = cut_short or _on_claim(text, attempt.item.expected)
+    else:
+        grade = Grade("format_error") if cut_short else grade_submission(text, problem)
+        verdict = cut_short or _on_answer(grade, problem)
+        _add_answer(record, grade)
+        _add_proof(record, attempt, text, right=grade.correct)
+    return replace(verdict, data=msgspec.to_builtins(record), scores=record.scores)
 
 
-def _record(attempt: Attempt, problem: Problem) -> Data:
-    """What was asked, and how: read from the request that was answered."""
+def _as_asked(attempt: Attempt, problem: Problem, reply_form: str) -> RetroRecord:
+    """Begin a record with what was asked, as the request that was answered shows it."""
     request = attempt.own_calls[-1].request
-    return {
-        "contract": problem.contract,
-        "condition": TaskKind.of(attempt.item.task_type).condition,
-        "tier": problem.tier or None,
-        "placement": problem.placement,
-        "plies": problem.plies,
-        "credit": ", ".join(filter(None, (problem.composer, problem.source))),
-        "supplied": problem.supplied,
-        "image": "images" in request.features,
-        "schema": "schema" in request.features,
-        "max_tokens": request.max_tokens,
-        "code_runs": len(attempt.reply.code_runs),
-    }
+    return RetroRecord(
+        contract=problem.contract,
+        condition=TaskKind.of(attempt.item.task_type).condition,
+        tier=problem.tier or None,
+        placement=problem.placement,
+        plies=problem.plies,
+        credit=", ".join(filter(None, (problem.composer, problem.source))),
+        supplied=problem.supplied,
+        image=Feature.IMAGES in request.features,
+        schema=Feature.SCHEMA in request.features,
+        max_tokens=request.max_tokens,
+        code_runs=len(attempt.reply.code_runs),
+        reply_form=reply_form,
+        claim=attempt.item.data.get(CLAIM),
+    )
 
 
 def _on_claim(text: str, truth: str) -> Verdict:
@@ -69,40 +124,47 @@ def _on_claim(text: str, truth: str) -> Verdict:
 def _on_answer(grade: Grade, problem: Problem) -> Verdict:
     answer = (", " if problem.contract == "set" else " ").join(grade.read[:MOST_KEPT])
     expected = ", ".join(problem.answers)
-    message = one_line(grade.message) + " (flagged for review)" * grade.review
+    message = one_line(grade.message) + (" (flagged for review)" if grade.review else "")
     return Verdict(
         Outcome(grade.outcome), answer or None, expected or None, grade.detail, message.strip()
     )
 
 
-def _reading(grade: Grade) -> Data:
-    return {
-        "read": list(grade.read[:MOST_KEPT]),
-        "played": list(grade.played[:MOST_KEPT]),
-        "breaks_at": grade.breaks_at,
-        "why": one_line(grade.message),
-        "check_marks": list(grade.notes[:MOST_KEPT]),
-        "review": grade.review,
-    }
+def _add_answer(record: RetroRecord, grade: Grade) -> None:
+    record.read = list(grade.read[:MOST_KEPT])
+    record.played = list(grade.played[:MOST_KEPT])
+    record.breaks_at = grade.breaks_at
+    record.why = one_line(grade.message)
+    record.check_marks = list(grade.notes[:MOST_KEPT])
+    record.review = grade.review
 
 
-def _proof(attempt: Attempt, problem: Problem, text: str, *, right: bool) -> Data:
-    data: Data = dict.fromkeys(("proof", "reward", "null_reason", "rubric_origin", "rubric"))
-    data["judge"] = attempt.data.get("judge")
-    if problem.contract == "game":
-        return data | {"reward": float(right)}
-    if data["judge"] is None:
-        return data
-    if "rubric" not in attempt.data:  # There was nothing to read.
-        return data | {"proof": "incomplete", "reward": 0.0}
+def _add_proof(record: RetroRecord, attempt: Attempt, text: str, *, right: bool) -> None:
+    record.judge = attempt.data.get("judge")
+    if record.contract == "game":
+        record.reward = float(right)
+    elif "rubric" in attempt.data:
+        _add_marks(record, attempt, text, right=right)
+    elif record.judge is not None:  # There was nothing for it to read.
+        record.proof, record.reward = "incomplete", 0.0
+
+
+def _add_marks(record: RetroRecord, attempt: Attempt, text: str, *, right: bool) -> None:
     consultation = msgspec.convert(attempt.data, Consultation)
-    data["rubric_origin"] = consultation.rubric.origin
     try:
         judgement = _judgement(attempt, consultation, text)
     except Unusable as error:
-        rubric = _marked(consultation.rubric, ProofJudgement((), "unresolved"), right)
-        return data | {"proof": "unresolved", "null_reason": str(error), "rubric": rubric}
-    return data | _scored(_marked(consultation.rubric, judgement, right), judgement.status)
+        judgement, record.null_reason = ProofJudgement((), "unresolved"), str(error)
+    record.rubric_origin = consultation.rubric.origin
+    record.rubric = _marked(consultation.rubric, judgement, right)
+    record.proof = judgement.status
+    if record.proof == "unresolved":
+        return
+    marks = [(row.weight, row.score or 0) for row in record.rubric]
+    # Whatever the judge calls it, a proof with an open obligation is not complete.
+    if record.proof == "complete" and any(score < 1 for _, score in marks):
+        record.proof = "incomplete"
+    record.reward = rubric_reward(marks, flawless=record.proof == "complete")
 
 
 def _judgement(attempt: Attempt, consultation: Consultation, text: str) -> ProofJudgement:
@@ -110,25 +172,17 @@ def _judgement(attempt: Attempt, consultation: Consultation, text: str) -> Proof
         raise Unusable(f"the judge's call failed: {consultation.failure}")
     replies = (call.reply for call in attempt.calls if call.model == consultation.judge)
     reply = reduce(lambda turn, reply: reply.following(turn), replies)
-    judgement = read_judgement(reply, consultation.rubric, text)
+    judgement = read_marks(reply, consultation.rubric, text)
     if judgement.status == "unresolved":
         raise Unusable(UNSURE)
     return judgement
 
 
-def _marked(rubric: Rubric, judgement: ProofJudgement, right: bool) -> list[Data]:
-    marks = {m.id: {"score": m.score, "quote": m.quote} for m in judgement.obligations}
-    unmarked: Data = {"score": None, "quote": ""}
-    return [
-        o._asdict() | unmarked | ({"score": float(right)} if o.by_board else marks.get(o.id, {}))
-        for o in rubric.obligations
-    ]
-
-
-def _scored(rubric: list[Data], status: str) -> Data:
-    # Whatever the judge calls it, a proof with an open obligation is not complete.
-    if status == "complete" and any(row["score"] < 1 for row in rubric):
-        status = "incomplete"
-    marks = ((row["weight"], row["score"]) for row in rubric)
-    reward = rubric_reward(marks, flawless=status == "complete")
-    return {"proof": status, "reward": reward, "rubric": rubric}
+def _marked(rubric: Rubric, judgement: ProofJudgement, right: bool) -> list[MarkedObligation]:
+    marks = {mark.id: (mark.score, mark.quote or "") for mark in judgement.obligations}
+    rows = []
+    for obligation in rubric.obligations:
+        by_judge = marks.get(obligation.id, (None, ""))
+        score, quote = (float(right), "") if obligation.by_board else by_judge
+        rows.append(MarkedObligation(**obligation._asdict(), score=score, quote=quote))
+    return rows

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 import chess
 
+from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.moves import MoveError
 from chesseval.core.attempt import Attempt, Item, Outcome
 from chesseval.core.messages import Fidelity, Form, Reply, Stop
@@ -20,7 +21,6 @@ MISSES = (Outcome.WRONG, Outcome.ILLEGAL)
 RULED = frozenset(Mistake) - {Mistake.PIECE_VALUES, Mistake.CHASING_CHECKS}
 """The classes that some rule can find."""
 
-_FEN = re.compile(r"(?:[1-8pnbrqkPNBRQK]{1,8}/){7}[1-8pnbrqkPNBRQK]{1,8} [wb] \S+ \S+(?: \d+ \d+)?")
 _UCI = r"[a-h][1-8][a-h][1-8][qrbn]?"
 _PLAYED = re.compile(
     rf"(?:makes the move|Played from this position)\b[^:\n]{{0,40}}: ({_UCI}(?:,? {_UCI})*)"
@@ -28,11 +28,15 @@ _PLAYED = re.compile(
 
 
 class Reasoning(NamedTuple):
+    """The text of a reply that is checked, and which part of the reply it is."""
+
     source: Literal["trace", "text"]
     text: str
 
 
 class Setting(NamedTuple):
+    """The position that a trace reasons about, and the moves that the prompt plays from it."""
+
     fen: str
     moves: tuple[str, ...] = ()
     quotes: str = ""
@@ -73,8 +77,8 @@ def check_turns(attempt: Attempt, recall: Recall | None = None) -> list[AttemptC
 def _setting(attempt: Attempt, index: int) -> Setting | None:
     item = attempt.item
     fen = attempt.own_calls[index].request.hint.fen or item.fen
-    # Retrograde reasoning takes moves back, so to replay it forwards would wrong it.
-    if not fen or attempt.job.suite.startswith("retro"):
+    # A diagram with no side to move, as in a retrograde problem, cannot be played forwards.
+    if not fen or " " not in fen.strip():
         return None
     with suppress(ValueError):
         setting = _item_setting(item, fen) if fen == item.fen else Setting(fen)
@@ -93,7 +97,7 @@ def _item_setting(item: Item, fen: str) -> Setting | None:
     if item.form not in (Form.MOVE, Form.MOVES):
         return Setting(fen, moves, quotes)
     # The item's position is the one after the moves, but the model was shown the one before.
-    shown = _FEN.search(item.prompt)
+    shown = next((f for f in FEN_PATTERN.finditer(item.prompt) if " " in f[0]), None)
     return Setting(shown[0], moves, quotes, len(moves)) if shown else None
 
 

@@ -62,6 +62,8 @@ _DETOUR = re.compile(
 
 
 class Sentences:
+    """Finds where the sentences of a text begin."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self._starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]

@@ -9,6 +9,8 @@ from chesseval.core.messages import Fidelity
 
 
 class FaultKind(StrEnum):
+    """The kinds of false statement that the checks find."""
+
     ILLEGAL_MOVE = "illegal_move"
     PHANTOM_PIECE = "phantom_piece"
     FALSE_CHECK = "false_check"
@@ -51,6 +53,8 @@ class LineStep(Struct, frozen=True):
 
 
 class Break(Struct, frozen=True):
+    """Where a calculated line becomes illegal, and why."""
+
     ply: int
     """Of the illegal move, from the trace's position: 1 is the first move there."""
     step: int
@@ -78,6 +82,8 @@ class CalculatedLine(Struct, frozen=True):
 
 
 class TraceFault(Struct, frozen=True):
+    """One false statement in a trace, with its place and the reason."""
+
     kind: FaultKind
     start: int
     end: int
@@ -89,6 +95,8 @@ class TraceFault(Struct, frozen=True):
 
 
 class TraceCheck(Struct, frozen=True):
+    """All that the checks found in one text."""
+
     fen: str
     lines: tuple[CalculatedLine, ...] = ()
     faults: tuple[TraceFault, ...] = ()
@@ -123,6 +131,8 @@ class JudgedMistakes(Struct, frozen=True):
 
 
 class AttemptCheck(Struct, frozen=True):
+    """The check of an attempt's reasoning, weighed against its answer."""
+
     source: Literal["trace", "text"]
     """The field of the reply that was checked."""
     fidelity: Fidelity

@@ -29,6 +29,8 @@ _MISTAKES = {
 
 
 class Illegality(NamedTuple):
+    """Why a move is illegal, and the kind of mistake that this shows."""
+
     cause: Cause
     reason: str
     mistake: Mistake | None

@@ -29,6 +29,8 @@ MEMORY = 1200
 
 
 class Placed(NamedTuple):
+    """A run of moves, replayed from the position that fits it best."""
+
     reading: ReplayedRun
     sure: bool
     """Whether the text fixes the start."""
@@ -36,6 +38,8 @@ class Placed(NamedTuple):
 
 
 class Previous(NamedTuple):
+    """What the replayer remembers of the last run of moves."""
+
     end: int = 0
     lead: str = ""
     sure: bool = False
@@ -43,6 +47,8 @@ class Previous(NamedTuple):
 
 
 class LineReplayer:
+    """Places each run of moves of a text on a board, and replays it."""
+
     def __init__(
         self, text: str, sentences: cues.Sentences, starts: Starts, quoted: set[str]
     ) -> None:
@@ -64,7 +70,8 @@ class LineReplayer:
     def play(self, runs: list[MoveRun]) -> tuple[list[CalculatedLine], list[TraceFault]]:
         """Return the lines and their faults, less those that the trace takes back at any point."""
         self._runs = runs
-        for self._index, run in enumerate(runs):
+        for index, run in enumerate(runs):
+            self._index = index
             lead = self._sentences.lead_in(run[0].lead)
             self._previous = Previous(run[-1].end, lead, self._take(run, lead))
         lines = (self._mended(line) if c in self._withdrawn else line for line, c in self._lines)

@@ -48,6 +48,8 @@ class MoveShape(NamedTuple):
 
 
 class Mention(NamedTuple):
+    """One move as a text writes it."""
+
     lead: int
     """Where its move number begins, if it has one."""
     start: int

@@ -50,6 +50,8 @@ Arrival = tuple[chess.PieceType | None, chess.Square]
 
 
 class PieceClaim(NamedTuple):
+    """A statement that a piece stands on a square."""
+
     start: int
     end: int
     head: int

@@ -14,6 +14,8 @@ DEEPEST = 200
 
 
 class Node:
+    """A position that a trace reaches, in the tree of its lines."""
+
     def __init__(
         self, board: chess.Board, parent: "Node | None" = None, moves: tuple[str, ...] = ()
     ) -> None:

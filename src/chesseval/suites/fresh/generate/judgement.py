@@ -34,10 +34,14 @@ _QUESTION = (
 
 
 class _Variation(msgspec.Struct):
+    """One line of a Lichess evaluation."""
+
     cp: int | None = None
 
 
 class _LichessSearch(msgspec.Struct):
+    """One search of a Lichess evaluation."""
+
     pvs: list[_Variation]
     depth: int
 

@@ -29,6 +29,8 @@ _AUTOMATIC = re.compile(
 
 
 class Moment(NamedTuple):
+    """A position of a game, with what came before and after it."""
+
     fen: str
     sequel: tuple[str, ...]
     """The next moves of the game, in UCI."""

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from chesseval.core.text import well_formed
 from chesseval.reading.tasks import Task
 
 T = TypeVar("T")
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class QuestionRecipe:
-    """With the defaults, and Stockfish 15.1, it makes the questions that ship with the package."""
+    """What to generate. The defaults, with Stockfish 15.1, make the questions that ship."""
 
     sources: tuple[Path, ...] = ()
     """With none, the engine plays games of its own."""
@@ -75,4 +76,4 @@ def named(task: Task) -> Task:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+    return hashlib.sha256(well_formed(text, "?").encode()).hexdigest()

@@ -41,6 +41,8 @@ Likeness = Callable[[int], list[float]]
 
 
 class Comment(NamedTuple):
+    """A comment on one move, which is the key to its own question and a decoy in others."""
+
     moment: Moment
     text: str
     claims: tuple[str, ...] = ()

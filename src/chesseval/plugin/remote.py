@@ -1,10 +1,14 @@
-"""What an examiner asks of the controller, and the same over an execnet channel."""
+"""What an examiner asks of the broker, the same over an execnet channel, and lost machines.
+
+xdist ends in an internal error when it cannot send to a worker, or cannot connect to replace one.
+It has no hook for either, so :class:`LostMachines` wraps two of its own methods.
+"""
 
 import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import Any, Protocol, get_type_hints
 
 import msgspec
@@ -15,8 +19,12 @@ from chesseval.core.errors import ChessevalError, Stopped, UsageError
 from chesseval.core.messages import Request
 from chesseval.runner.plan import Listing
 
+_ERRORS = {"stopped": Stopped, "usage": UsageError, "fault": RuntimeError}
+
 
 class Link(Protocol):
+    """What an examiner asks of the broker, which may be in another process."""
+
     def models(self) -> list[str]: ...
     def listing(self, suite: str) -> Listing: ...
     def add_model(self, spec: str) -> str: ...
@@ -26,9 +34,6 @@ class Link(Protocol):
     def amend(self, job: Job, data: dict[str, Any]) -> None: ...
     def analysis(self, key: str) -> bytes | None: ...
     def save_analysis(self, key: str, analysis: bytes) -> None: ...
-
-
-_ERRORS = {"stopped": Stopped, "usage": UsageError, "fault": RuntimeError}
 
 
 @cache
@@ -75,3 +80,33 @@ def serve(link: Callable[[], Link], channel: Any, call: tuple[int, str, bytes]) 
         answer = "fault", f"in the controller:\n{traceback.format_exc()}"
     with suppress(OSError):  # The worker is gone.
         channel.send((number, *answer))
+
+
+class LostMachines:
+    """Carries on without a worker whose machine has gone away. It alone uses xdist's insides."""
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, node: Any) -> None:
+        session = node.config.pluginmanager.getplugin("dsession")
+        # An xdist that lacks these keeps its own behaviour, and the stored replies are safe.
+        can_wrap = hasattr(session, "_clone_node") and hasattr(node, "sendcommand")
+        if can_wrap and not node.gateway.spec.popen:
+            session._clone_node = partial(_replace, session)
+            node.sendcommand = partial(_send, node)
+
+
+def _send(node: Any, name: str, **arguments: object) -> None:
+    with suppress(OSError):  # Its end will be heard of next, and its tests handed out again.
+        type(node).sendcommand(node, name, **arguments)
+
+
+def _replace(session: Any, node: Any) -> None:
+    from execnet import HostNotFound
+
+    try:
+        type(session)._clone_node(session, node)
+    except (OSError, EOFError, HostNotFound):
+        if any(not other.shutting_down for other in session.sched.nodes):
+            session.report_line(f"{node.gateway.id} no longer answers: the others take its tests")
+        else:
+            session.shouldstop = f"{node.gateway.id} no longer answers, and no worker is left"

@@ -6,9 +6,9 @@ from chesseval.core.text import count, dollars, one_line
 from chesseval.runner.estimate import CostEstimate
 
 
-def describe(estimates: list[CostEstimate]) -> Iterator[str]:
+def estimate_lines(estimates: list[CostEstimate]) -> Iterator[str]:
     for estimate in estimates:
-        yield one_line(f"{estimate.model} on {estimate.suite}: {_range([estimate])}")
+        yield one_line(f"{estimate.model} on {estimate.suite}: {_cost_range([estimate])}")
         yield f"  {count(estimate.to_ask, 'attempt')} to ask, {estimate.stored:,} stored"
         if estimate.from_replies:
             samples = count(estimate.samples, "stored attempt")
@@ -18,11 +18,11 @@ def describe(estimates: list[CostEstimate]) -> Iterator[str]:
             cap = "" if estimate.high is None else " up to the token cap"
             yield f"  {blind:,} from the prompt alone{cap}; {advice}"
     if len(estimates) > 1:
-        yield f"total: {_range(estimates)}"
+        yield f"total: {_cost_range(estimates)}"
     yield "Tests without the chess_suite marker are not estimated."
 
 
-def _range(estimates: list[CostEstimate]) -> str:
+def _cost_range(estimates: list[CostEstimate]) -> str:
     low = sum(estimate.low or 0 for estimate in estimates)
     high = sum(estimate.high or 0 for estimate in estimates)
     if any(estimate.low is None for estimate in estimates):

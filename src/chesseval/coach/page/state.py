@@ -1,4 +1,4 @@
-"""One person's sitting: a game and a chat. It lives on the server's event loop."""
+"""What one person's page shows: a game and a chat. It lives on the server's event loop."""
 
 import asyncio
 import logging
@@ -20,11 +20,13 @@ QuestionText = Annotated[str, Meta(max_length=2000)]
 Side = Literal["white", "black"]
 
 
-class CoachSession:
+class PageState:
     """Each action takes effect at once, and starts whatever model must then think."""
 
-    def __init__(self, session: Session, lineup: ModelChoices, budget: float | None = None) -> None:
-        self._session, self._lineup, self._budget = session, lineup, budget
+    def __init__(
+        self, session: Session, choices: ModelChoices, budget: float | None = None
+    ) -> None:
+        self._session, self._choices, self._budget = session, choices, budget
         self._chat = Chat()
         self._version = 0
         self._changed = asyncio.Event()
@@ -43,7 +45,7 @@ class CoachSession:
         )
 
     def new_game(self, opponent: int | None, side: Side) -> None:
-        """``opponent`` is a place in the lineup. With none, the person moves for both sides."""
+        """``opponent`` is a place in the list. With none, the person moves for both sides."""
         tags = {"Event": "Casual game", "Date": f"{date.today():%Y.%m.%d}"}
         self._sit(LiveGame(chess.Board(), tags), self._opponent_at(opponent), side)
 
@@ -91,12 +93,12 @@ class CoachSession:
             await self._changed.wait()
 
     def view(self) -> dict[str, Any]:
-        board, opponents = self._game.board, self._lineup.opponents
+        board, opponents = self._game.board, self._choices.opponents
         return {
             "version": self._version,
-            "coach": self._lineup.introduction,
+            "coach": self._choices.introduction,
             "opponents": [opponent.name for opponent in opponents],
-            "notices": self._lineup.notices,
+            "notices": self._choices.notices,
             "spent": self.spent,
             "game": self._game.view() | {"id": self._trial},
             "side": self._side,
@@ -123,9 +125,9 @@ class CoachSession:
         return plies if plies <= len(self._game.board.move_stack) else 0
 
     def _opponent_at(self, place: int | None) -> Opponent | None:
-        if place is not None and place not in range(len(self._lineup.opponents)):
+        if place is not None and place not in range(len(self._choices.opponents)):
             raise UsageError("there is no such opponent")
-        return None if place is None else self._lineup.opponents[place]
+        return None if place is None else self._choices.opponents[place]
 
     def _require(self, fen: str) -> None:
         if fen != self._game.board.fen():
@@ -161,7 +163,7 @@ class CoachSession:
 
     async def _answer(self, exchange: Exchange, request: Request) -> None:
         try:
-            attempt = await asyncio.to_thread(self._session.ask, self._lineup.coach, request)
+            attempt = await asyncio.to_thread(self._session.ask, self._choices.coach, request)
             exchange.answer = answer_of(attempt)
         except Exception as error:
             exchange.error = f"The coach could not answer: {_explained(error)}"
