@@ -33,17 +33,6 @@ SLOW_FIXTURES = {
     "toy",
 }
 """They start a program, or load a model or a data set. A test that needs one is marked slow."""
-SLOW_TESTS = (
-    "tests/providers/test_malformed.py::test_stall_",
-    "tests/providers/test_wire.py::test_cut_stream_",
-    "tests/providers/test_wire.py::test_malformed_stream_",
-    "tests/providers/test_wire.py::test_passing_failures_",
-    "tests/providers/test_wire.py::test_silent_stream_",
-    "tests/providers/test_wire.py::test_stream_that_breaks_",
-    "tests/store/test_damage.py",
-    "tests/runner/test_faults.py",
-)
-"""How the ids begin of the tests that spend seconds on a server's or a disk's faults."""
 
 
 def pytest_configure():
@@ -59,10 +48,8 @@ def pytest_configure():
 
 def pytest_itemcollected(item):
     """Mark what `make quick` leaves out. Hypothesis runs each of its tests many times."""
-    if (
-        SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ()))
-        or getattr(getattr(item, "obj", None), "is_hypothesis_test", False)
-        or item.nodeid.startswith(SLOW_TESTS)
+    if SLOW_FIXTURES.intersection(getattr(item, "fixturenames", ())) or getattr(
+        getattr(item, "obj", None), "is_hypothesis_test", False
     ):
         item.add_marker(pytest.mark.slow)
 

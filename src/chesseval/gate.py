@@ -114,9 +114,8 @@ class Baseline:
         if not self.path.exists():
             return SnapshotCollection(location=str(self.path))
         text = read_text(self.path)
-        if text.partition("\n")[0].strip() != (
-            header := f"# serializer version: {Serializer.VERSION}"
-        ):
+        header = f"# serializer version: {Serializer.VERSION}"
+        if text.partition("\n")[0].strip() != header:
             raise UsageError(f"{self.path}:1: expected {header!r}")
         try:
             collection = Serializer.read_file(str(self.path))
@@ -215,7 +214,8 @@ def _unlike(baseline: Baseline, results: list[Result], setup: Setup) -> Iterator
     setup_id = setup.id
     for result in results:
         name = entry_name(result)
-        if (entry := baseline.entries.get(name)) is None:
+        entry = baseline.entries.get(name)
+        if entry is None:
             yield f"{name}: none was recorded"
         elif entry.setup != setup_id:
             yield f"{name}: recorded with {baseline.setups.get(entry.setup)}; this run has {setup}"

@@ -3,7 +3,7 @@
 import pytest
 
 from chesseval import Usage
-from chesseval.providers.chat import ChatReader
+from chesseval.providers.compat import ChatReader
 from chesseval.providers.google import CandidateReader
 from tests.runner.faults.server import MALFORMED, FaultyServer, Spoilt, sse, with_fields
 from tests.support.wire import Fail, Say
@@ -33,6 +33,7 @@ def test_malformed_stream_is_an_error_that_may_have_been_billed(ask, bench, serv
 
 
 @pytest.mark.parametrize("provider", CHATS)
+@pytest.mark.slow
 def test_stall_after_the_stop_reason_keeps_the_reply(ask, server, provider):
     ask(server.spec(provider), "So that the SDK is loaded.")
     server.script(Spoilt(spoil=lambda head, tail: sse(*head, *tail), stall=True))

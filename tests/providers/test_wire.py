@@ -47,6 +47,7 @@ def test_truncation_and_refusal_are_results_that_are_bought_once(ask, server, sp
 
 
 @pytest.mark.parametrize("status", [429, 500, 503, 529])
+@pytest.mark.slow
 def test_passing_failures_are_waited_out(ask, server, spec, status):
     server.script(Fail(status), Fail(status), Say())
     assert ask(spec).answer == "e1e8"
@@ -68,6 +69,7 @@ def test_rejection_is_not_retried(ask, server, spec):
 
 
 @pytest.mark.parametrize("cut", ["clean", "reset"])
+@pytest.mark.slow
 def test_cut_stream_is_retried_at_most_once(ask, server, spec, cut):
     server.script(Say(cut=cut))
     attempt = ask(spec)
@@ -77,17 +79,20 @@ def test_cut_stream_is_retried_at_most_once(ask, server, spec, cut):
     assert ask(spec).answer == "e1e8"
 
 
+@pytest.mark.slow
 def test_stream_that_breaks_after_its_stop_reason_is_kept(ask, server, spec):
     server.script(Say(cut="late"))
     assert ask(spec).answer == "e1e8"
     assert len(server.requests) == 1
 
 
+@pytest.mark.slow
 def test_malformed_stream_is_an_error(ask, server, spec):
     server.script(b"event: message_start\ndata: {oops\n\n")
     assert "the stream broke" in ask(spec).error
 
 
+@pytest.mark.slow
 def test_silent_stream_is_given_up(ask, server):
     server.script(Say(cut="stall"))
     assert "silent" in ask(server.spec("compat", "timeout=1", "retries=0")).error
@@ -96,7 +101,7 @@ def test_silent_stream_is_given_up(ask, server):
 def test_responses_error_event_that_the_sdk_does_not_raise(ask, server):
     event = {"type": "error", "code": "server_error", "message": "try later"}
     server.script(f"event: error\ndata: {json.dumps(event)}\n\n".encode())
-    assert "try later" in ask(server.spec("openai")).error
+    assert "try later" in ask(server.spec("openai", "retries=0")).error
 
 
 @pytest.mark.parametrize(

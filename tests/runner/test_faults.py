@@ -3,12 +3,16 @@
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from chesseval.runner.session import Session
 from tests.runner.faults import scenarios
 from tests.runner.faults.drill import Clean, Drill
 from tests.runner.faults.server import MALFORMED, FaultyServer, cut
 from tests.support.bench import TOY_SUITE
 from tests.support.wire import Say
+
+pytestmark = pytest.mark.slow
 
 
 def test_verdicts_equal_a_clean_runs_and_each_call_is_accounted_for(tmp_path):

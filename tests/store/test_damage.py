@@ -25,6 +25,8 @@ from tests.runner.faults.server import answer
 from tests.support.batches import BatchServer
 from tests.support.wire import Say
 
+pytestmark = pytest.mark.slow
+
 QUESTIONS = [f"Question {number}." for number in range(24)]
 
 

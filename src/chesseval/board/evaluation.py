@@ -57,7 +57,8 @@ def result_in_centipawns(winner: chess.Color | None) -> int:
 
 
 def _evaluate(board: chess.Board, depth: int, engine: Engine) -> Evaluation:
-    if not (lines := engine.analyse(board, depth=depth)):
+    lines = engine.analyse(board, depth=depth)
+    if not lines:
         raise EngineError("it gave no evaluation")
     line = lines[0]
     centipawns = line.centipawns if board.turn == chess.WHITE else -line.centipawns

@@ -132,7 +132,8 @@ def _occupied(board: chess.BaseBoard, origin: chess.Square, step: _Step) -> Iter
     """Yield the occupied squares in one direction, nearest first."""
     file, rank = chess.square_file(origin), chess.square_rank(origin)
     while 0 <= (file := file + step[0]) < 8 and 0 <= (rank := rank + step[1]) < 8:
-        if board.piece_type_at(square := chess.square(file, rank)):
+        square = chess.square(file, rank)
+        if board.piece_type_at(square):
             yield square
 
 

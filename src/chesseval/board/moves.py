@@ -71,7 +71,8 @@ def parse_move(token: str, board: chess.Board) -> chess.Move:
     plain = spell(token)
     if castling := _CASTLING.fullmatch(plain):
         return _castle(board, kingside=not castling["long"])
-    if not (match := _MOVE.fullmatch(plain)):
+    match = _MOVE.fullmatch(plain)
+    if not match:
         raise UnreadableMoveError(f"{token[:_MAX_TOKEN]!r} is not a move")
     return _find(board, _written(match))
 

@@ -48,7 +48,8 @@ def _rows(check: Check) -> Iterator[tuple[str, str]]:
         word = f" (the server said {reply.stop_detail})" if reply.stop_detail else ""
         yield "stop", f"{reply.stop}{word}"
         yield "time", f"{reply.latency:.1f} s"
-    if (usage := check.usage).input is not None and usage.output is not None:
+    usage = check.usage
+    if usage.input is not None and usage.output is not None:
         reasoning = f" ({usage.reasoning:,} of them reasoning)" if usage.reasoning else ""
         yield "tokens", f"{usage.input:,} in, {usage.output:,} out{reasoning}"
     yield "cost", "unknown" if check.cost_usd is None else dollars(check.cost_usd)

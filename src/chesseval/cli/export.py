@@ -88,7 +88,8 @@ def _say_caveats(selected: list[Series]) -> None:
         notes = list(series.notes())
         if not series.complete:
             notes += [f"INCOMPLETE: answers are missing ({series.not_run:,} not run)"]
-        if (selector := selector_of(series, selected)) != series.model:
+        selector = selector_of(series, selected)
+        if selector != series.model:
             notes += ["unlike this model's other results here: do not add them up"]
         for note in notes:
             say(f"{selector} on {series.suite}: {note}")

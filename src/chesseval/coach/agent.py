@@ -102,7 +102,8 @@ class Coach(Agent):
             await self._retrieve(supervisor.topic(request.messages), model, notes)
             return await tutor.answer(request, model, notes.sources)
         try:
-            if (board := _position_in(request)) is None:
+            board = _position_in(request)
+            if board is None:
                 return Reply(NO_POSITION)
         except BadPosition as error:
             return Reply(f"I cannot read that position: {error}.")

@@ -100,7 +100,8 @@ class Mover:
         for tool in (tool for tool in order if tool in toolbox.switches.move_tools):
             if tool not in toolbox.suggestions:
                 await toolbox.use(tool)
-            if (move := toolbox.suggestions.get(tool)) and not (await self._loss(move)).is_blunder:
+            move = toolbox.suggestions.get(tool)
+            if move and not (await self._loss(move)).is_blunder:
                 return move, tool, f"This is {_STAND_INS[tool]}: the model named no legal move."
         return None, None, ""
 

@@ -118,7 +118,8 @@ def _first_statement(lines: Iterator[str]) -> str:
         return ", ".join(unwrap(unlisted(point)).rstrip(",") for point in points)
     statement = first
     for line, following in pairwise(chain([first], lines)):
-        if (line := unwrap(line)).endswith((",", " or")) or re.match(r"\W*or\b", following, re.I):
+        line = unwrap(line)
+        if line.endswith((",", " or")) or re.match(r"\W*or\b", following, re.I):
             statement += f" {following}"
         elif _MEMBERS.fullmatch(line) and _MEMBERS.fullmatch(unwrap(following)):
             statement = f"{statement.rstrip()}, {following}"

@@ -124,7 +124,8 @@ class Attempt(Value, frozen=True):
     @property
     def reply(self) -> Reply:
         """The model's last turn."""
-        if not (calls := self.own_calls):
+        calls = self.own_calls
+        if not calls:
             raise LookupError(f"{self.job.model} gave no reply: {self.error}")
         return reduce(lambda turn, reply: reply.following(turn), (call.reply for call in calls))
 

@@ -61,7 +61,8 @@ class Registry:
 
     def _provider(self, spec: ModelSpec, around: tuple[Agent, ...]) -> Provider:
         """Like specs share a provider, and so a rate limit and a local model's weights."""
-        if (key := digest(spec)) not in self._providers:
+        key = digest(spec)
+        if key not in self._providers:
             factory = self.plugins.find("provider", spec.provider, *self._tables)
             if around and not issubclass(factory, Agent):
                 known = KEYS.union(factory.keys, *(agent.keys for agent in around))

@@ -135,7 +135,8 @@ def _without_pieces(text: str, secrets: list[str]) -> str:
     plain, starts = _unescaped(text)
     is_secret = bytearray(len(plain))
     for secret, _ in map(_unescaped, secrets):
-        if (width := min(PIECE, len(secret))) < SHORTEST:
+        width = min(PIECE, len(secret))
+        if width < SHORTEST:
             continue
         pieces = {secret[at : at + width] for at in range(len(secret) - width + 1)}
         for at in range(len(plain)):

@@ -1,4 +1,7 @@
-"""Model specs: ``provider/model[,key=value…]``, or the name of a table in pyproject.toml."""
+"""Model specs: ``provider/model[,key=value…]``, or the name of a table in pyproject.toml.
+
+A model's name also says how it reasons, whichever service passes it on.
+"""
 
 import json
 import math
@@ -12,8 +15,7 @@ import msgspec
 from msgspec import Meta
 
 from chesseval.core.errors import UsageError
-from chesseval.core.families import reasons_by_default
-from chesseval.core.messages import Value
+from chesseval.core.messages import Fidelity, Value
 from chesseval.core.secrets import is_secret_name
 from chesseval.core.text import one_line
 
@@ -26,6 +28,27 @@ PLAIN_CAP, REASONING_CAP = 8_192, 32_768
 """The ChessQA paper's caps on a reply's tokens."""
 
 _SWITCHES = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
+
+TRANSPORT_KEYS = frozenset(
+    {"cap_field", "client_cert", "headers", "rpm", "stream", "tpm"}
+    | {"api_version", "profile", "project", "region"}
+)
+"""Keys that say how a model is reached, in any provider. They are no part of a reply's key."""
+
+_CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?")
+_SUMMARISERS = re.compile(r"gemini|(?:^|[/_.])(?:gpt-(?!oss)|o\d)")
+_REASONERS = re.compile(
+    r"""(?:^|[/_.])(?:gpt-(?:[5-9]|oss)|o\d(?:$|[-,]))
+    | gemini-(?:2\.5|[3-9]|(?:pro|flash)-latest)
+    | deepseek-(?:r\d|v[4-9]|flash|pro)
+    | grok-(?:3-mini|[4-9]|code)
+    | glm-(?:4\.[5-9]|[5-9])
+    | kimi-k(?:2\.[5-9]|[3-9])
+    | magistral | minimax-m\d | qwq | qwen3
+    | thinking | reason(?:er|ing)""",
+    re.VERBOSE,
+)
+_NON_REASONING_EDITIONS = re.compile(r"non-reasoning|-chat\b|instruct|coder|flash-lite")
 
 
 class ModelSpec(Value, frozen=True):
@@ -85,11 +108,6 @@ class ModelSpec(Value, frozen=True):
 
 
 KEYS = frozenset(ModelSpec.__struct_fields__) - {"provider", "model", "extra"}
-TRANSPORT_KEYS = frozenset(
-    {"cap_field", "client_cert", "headers", "rpm", "stream", "tpm"}
-    | {"api_version", "profile", "project", "region"}
-)
-"""Keys that say how a model is reached, in any provider. They are no part of a reply's key."""
 INCIDENTAL_KEYS = (KEYS - {"max_tokens", "temperature", "effort", "thinking"}).union(
     TRANSPORT_KEYS, {"batch_size", "device", "path"}
 )
@@ -229,3 +247,29 @@ def _checked(spec: ModelSpec) -> ModelSpec:
         if url.username or url.query:
             raise ValueError("base_url is recorded, so it takes no password or query")
     return spec
+
+
+def claude_version(model: str) -> tuple[int, int] | None:
+    """Return (4, 5) for ``claude-haiku-4-5``, or None if the name has no version of Claude."""
+    found = _CLAUDE_VERSION.search(model.lower())
+    return (int(found[1]), int(found[2] or 0)) if found else None
+
+
+def is_summarising_claude(model: str) -> bool:
+    """Whether this is a Claude that never shows its raw thinking. The last to do so was 3.7."""
+    version = claude_version(model)
+    return version >= (4, 0) if version else "claude" in model.lower()
+
+
+def claimed_fidelity(model: str) -> Fidelity:
+    """Return the most that this model's trace can be."""
+    summarises = is_summarising_claude(model) or _SUMMARISERS.search(model.lower())
+    return Fidelity.SUMMARY if summarises else Fidelity.FULL_TEXT
+
+
+def reasons_by_default(model: str) -> bool:
+    """Whether the model is known to reason though a request does not ask it to."""
+    if version := claude_version(model):
+        return version >= (5, 0)
+    name = model.lower()
+    return bool(_REASONERS.search(name)) and not _NON_REASONING_EDITIONS.search(name)

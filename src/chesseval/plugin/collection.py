@@ -112,7 +112,8 @@ class Parametrizer:
         jobs: dict[str, list[Job]] = {}
         models: dict[str, None] = {}
         for test in session.items:
-            if (case := case_of(test)) and not _may_skip(test):
+            case = case_of(test)
+            if case and not _may_skip(test):
                 jobs.setdefault(function_of(test.nodeid), []).extend(filter(None, [case.job]))
                 models[case.model] = None
         try:
@@ -169,7 +170,8 @@ class Parametrizer:
             return True
         test.extra_keyword_matches.add(case.suite)
         listing, smoke, sampled = self._selections[case.suite]
-        if (item := case.item) is None:
+        item = case.item
+        if item is None:
             test.extra_keyword_matches.add("smoke")  # So that the reason for the skip is seen.
             return True
         test.extra_keyword_matches |= {item.task_type, item.category.replace(" ", "_")}
@@ -179,7 +181,8 @@ class Parametrizer:
 
 
 def _suite_of(definition: pytest.Item) -> str | None:
-    if (marker := definition.get_closest_marker("chess_suite")) is None:
+    marker = definition.get_closest_marker("chess_suite")
+    if marker is None:
         return None
     names = [*marker.args, *marker.kwargs.values()]
     if len(names) != 1 or not isinstance(names[0], str):

@@ -117,7 +117,8 @@ class ChessModel:
         return _answered(log.asked[job])
 
     def _recall(self, key: object, work: Callable[[], Any]) -> Any:
-        if (analysis := self._link.analysis(digest(key))) is None:
+        analysis = self._link.analysis(digest(key))
+        if analysis is None:
             analysis = msgspec.json.encode(work())
             self._link.save_analysis(digest(key), analysis)
         return msgspec.json.decode(analysis)
@@ -148,7 +149,8 @@ class Examiner:
         config.pluginmanager.register(self.parametrizer, "chesseval-collection")
 
     def case(self, test: pytest.Item) -> Case:
-        if (case := case_of(test)) is None:
+        case = case_of(test)
+        if case is None:
             pytest.fail("name the chess fixtures among the test's arguments", pytrace=False)
         return case
 
@@ -174,7 +176,8 @@ class Examiner:
         self, item: pytest.Item, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
-        if (log := item.stash.get(_LOG, None)) is None:
+        log = item.stash.get(_LOG, None)
+        if log is None:
             return report
         if log.stopped:
             item.session.shouldfail = str(log.stopped)

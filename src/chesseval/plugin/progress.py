@@ -32,7 +32,8 @@ def describe(meter: Meter, speed: float, seconds: float) -> str:
     else:
         parts.append(dollars(meter.usd))
     # Stored replies come at once, and say nothing of how long the rest will take.
-    if (bought := meter.done - meter.reused) and meter.done < meter.jobs:
+    bought = meter.done - meter.reused
+    if bought and meter.done < meter.jobs:
         parts.append(f"~{duration(seconds / bought * (meter.jobs - meter.done))} left")
     return " | ".join(parts)
 

@@ -11,10 +11,9 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from chesseval.core.errors import UsageError
-from chesseval.core.families import claimed_fidelity
 from chesseval.core.messages import CodeRun, Feature, Message, Reply, Request, ToolCall, Usage
 from chesseval.core.provider import BatchProvider, BatchResults, Heartbeat
-from chesseval.core.spec import ModelSpec
+from chesseval.core.spec import ModelSpec, claimed_fidelity
 from chesseval.providers.failures import from_body
 from chesseval.providers.fields import Json, Pieces, base64_of, dig, name_in, tokens, without_none
 from chesseval.providers.remote import Remote, ReplyReader, sdk_events

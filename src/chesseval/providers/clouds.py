@@ -13,9 +13,8 @@ from importlib import import_module
 from typing import Any, ClassVar
 
 from chesseval.core.errors import UsageError
-from chesseval.core.families import claude_version
 from chesseval.core.messages import Feature
-from chesseval.core.spec import ModelSpec
+from chesseval.core.spec import ModelSpec, claude_version
 from chesseval.providers.anthropic import Messages
 from chesseval.providers.fields import Json
 from chesseval.providers.google import Gemini
@@ -70,7 +69,8 @@ class Bedrock(Remote):
     @cached_property
     def region(self) -> str:
         given = self.options.get("region") or _first_set("AWS_REGION", "AWS_DEFAULT_REGION")
-        if not (region := given or self._aws.region_name):
+        region = given or self._aws.region_name
+        if not region:
             raise UsageError("no AWS region: give region=, or set AWS_REGION")
         return _checked_region(region)
 
@@ -161,7 +161,8 @@ class Vertex(Remote):
             remedy = "run `gcloud auth application-default login`"
             raise UsageError(f"no Google credentials: {remedy} ({error})") from None
         variables = "GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID"
-        if not (project := self.options.get("project") or _first_set(*variables) or own_project):
+        project = self.options.get("project") or _first_set(*variables) or own_project
+        if not project:
             raise UsageError("no Google Cloud project: give project=, or set GOOGLE_CLOUD_PROJECT")
         return credentials, project
 

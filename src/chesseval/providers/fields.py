@@ -84,7 +84,8 @@ def read_usage(usage: Any, asked: str, answered: str) -> Usage:
 
 def reported_cost(usage: Any) -> Cost:
     """Read the cost that a gateway, or xAI, adds to the counts."""
-    if (ticks := tokens(usage, "cost_in_usd_ticks")) is not None:
+    ticks = tokens(usage, "cost_in_usd_ticks")
+    if ticks is not None:
         return Cost(ticks / TICKS_PER_DOLLAR, "reported")
     # A gateway that used the user's own upstream key reports only its fee as the cost.
     upstream = dig(usage, "is_byok") and dig(usage, "cost_details", "upstream_inference_cost")

@@ -43,7 +43,8 @@ class Decoding:
             self.tokens.append(self._draw(logits))
             return
         self.tokens.append(self._toward_a_choice(logits))
-        if len(left := self.open_choices()) == 1:
+        left = self.open_choices()
+        if len(left) == 1:
             self.tokens = left[0][: self.cap]
 
     def _toward_a_choice(self, logits: torch.Tensor) -> int:

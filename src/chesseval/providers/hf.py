@@ -71,7 +71,8 @@ class HuggingFace(Provider):
         if Path(model, ADAPTER_CONFIG).is_file() and not Path(model, "config.json").is_file():
             if adapter:
                 raise UsageError(f"{model} is an adapter itself: name the model that it adapts")
-            if not (base := _base_of(Path(model))):
+            base = _base_of(Path(model))
+            if not base:
                 raise UsageError(f"{model} names no base model: write hf/MODEL,adapter={model}")
             return Weights(_located(base), model)
         if adapter is None:
@@ -139,14 +140,16 @@ def _base_of(adapter: Path) -> str:
     for name in (ADAPTER_CONFIG, "adapter_model.safetensors"):  # peft would fall back on a pickle.
         if not (adapter / name).is_file():
             raise UsageError(f"{adapter} is not an adapter's folder: it has no {name}")
-    record = _object_in(path) if (path := adapter / "training.json").is_file() else {}
+    path = adapter / "training.json"
+    record = _object_in(path) if path.is_file() else {}
     if record.get("format") == "chesseval-adapter" and record.get("version") != ADAPTER_VERSION:
         raise UsageError(f"{adapter} was trained by a later chesseval: upgrade this one")
     return str(_object_in(adapter / ADAPTER_CONFIG).get("base_model_name_or_path") or "")
 
 
 def _object_in(path: Path) -> dict[str, Any]:
-    if not isinstance(value := parse_json(read_text(path), path), dict):
+    value = parse_json(read_text(path), path)
+    if not isinstance(value, dict):
         raise UsageError(f"{path}: expected a JSON object")
     return value
 

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Outcome
 from chesseval.core.errors import ProviderError, UsageError
-from chesseval.core.families import claimed_fidelity
 from chesseval.core.files import read_json_lines
 from chesseval.core.messages import (
     FREE,
@@ -24,7 +23,7 @@ from chesseval.core.messages import (
     digest,
 )
 from chesseval.core.provider import Heartbeat, Provider
-from chesseval.core.spec import PLAIN_CAP, Count, ModelSpec
+from chesseval.core.spec import PLAIN_CAP, Count, ModelSpec, claimed_fidelity
 from chesseval.core.text import one_line, well_formed
 from chesseval.providers.fields import dig, read_usage
 
@@ -179,7 +178,8 @@ class Replay(Provider):
 
     def _renumber(self) -> None:
         """Let the file of a single later trial be read as a run of its own."""
-        if len(trials := {trial for _, trial in self._recordings}) == 1 and None not in trials:
+        trials = {trial for _, trial in self._recordings}
+        if len(trials) == 1 and None not in trials:
             self._recordings = {(item, 1): found for (item, _), found in self._recordings.items()}
 
     def _add(self, key: tuple[str, int | None], recording: Recording) -> None:
@@ -192,7 +192,8 @@ class Replay(Provider):
             _check_version(dig(row, "inference", "chesseval", "format"))
             record = msgspec.convert(row, HarnessLine, strict=False)
             recording = self._from_harness(record.inference)
-            if (exported := record.inference.chesseval) is None:
+            exported = record.inference.chesseval
+            if exported is None:
                 return (record.task_id, None), recording
             self._exported.add(exported.series)
             return (record.task_id, exported.trial), _restored(recording, exported)

@@ -120,7 +120,8 @@ def _can_search(board: chess.Board) -> bool:
 
 
 def _check_strength(options: dict[str, Any]) -> None:
-    if len(given := [key for key in STRENGTHS if key in options]) > 1:
+    given = [key for key in STRENGTHS if key in options]
+    if len(given) > 1:
         raise UsageError(f"{' and '.join(given)} each set its strength: give one")
     for key, most in MOST.items():
         if options.get(key, 0) > most:

@@ -8,8 +8,8 @@ import re
 from msgspec.structs import replace
 
 from chesseval.core.errors import Failure, ProviderError
-from chesseval.core.families import claimed_fidelity
 from chesseval.core.messages import Fidelity, Reply, ServerFault, Stop
+from chesseval.core.spec import claimed_fidelity
 from chesseval.core.text import one_line
 
 FAR_BELOW = 0.8

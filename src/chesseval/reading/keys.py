@@ -73,7 +73,8 @@ def read_key(answer: str, form: Form, board: chess.Board | None) -> AnswerKey:
         return AnswerKey(form, _listed(answer, form))
     if board is None:
         raise BadValue(f"the key {quoted(answer)} is a move, but the row has no fen")
-    if not (tokens := move_tokens(answer)):
+    tokens = move_tokens(answer)
+    if not tokens:
         raise BadValue(f"the key {quoted(answer)} holds no move")
     if form is Form.MOVE and _is_line(answer, board):
         tokens = tokens[:1]

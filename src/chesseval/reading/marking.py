@@ -259,7 +259,8 @@ def _read_among_words(answer: str, board: chess.Board) -> chess.Move:
 def _is_line(tokens: list[str], board: chess.Board) -> bool:
     board = board.copy(stack=False)
     for token in tokens:
-        if (move := legal_reading(token, board)) is None:
+        move = legal_reading(token, board)
+        if move is None:
             return False
         board.push(move)
     return True

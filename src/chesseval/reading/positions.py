@@ -48,7 +48,8 @@ def read_positions(paths: Iterable[Path]) -> Iterator[FilePosition]:
         head = [tidy(line) for line in islice(_lines(path), HEAD)]
         is_pgn = any(map(looks_like_pgn, head)) and not _is_json(head)
         for position in _of_games(path) if is_pgn else _of_rows(path, head, faults):
-            if (total := total + 1) > MAX_TASKS:
+            total = total + 1
+            if total > MAX_TASKS:
                 raise UsageError(f"{path}: more than {MAX_TASKS:,} positions")
             yield position
     faults.check()
@@ -104,7 +105,8 @@ def _is_task(row: Row) -> bool:
 
 
 def _position(row: Row) -> FilePosition:
-    if not (fen := _fen(row)):
+    fen = _fen(row)
+    if not fen:
         raise BadValue("the row has no position: it needs a fen")
     board = read_fen(fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
     if not any(board.legal_moves):

@@ -36,7 +36,8 @@ def read_move(text: str, board: chess.Board) -> chess.Move:
     if not (isinstance(text, str) and isinstance(board, chess.Board)):
         raise TypeError("read_move takes a reply's text, and then a chess.Board")
     text = split_thinking(text)[1]
-    if (answer := final_answer(text)) is not None:
+    answer = final_answer(text)
+    if answer is not None:
         return read_stated_move(answer, board)
     if commands := _COMMAND.findall(text):
         return parse_move(commands[-1].rstrip(".,"), board)
@@ -89,7 +90,8 @@ def _move_tokens(text: str) -> list[str]:
 
 def _continues(tokens: list[str], board: chess.Board) -> bool:
     """Whether the second token is a legal answer to the first."""
-    if (move := legal_reading(tokens[0], board)) is None:
+    move = legal_reading(tokens[0], board)
+    if move is None:
         return False
     after = board.copy(stack=False)
     after.push(move)

@@ -227,7 +227,8 @@ def _whole(path: Path, lines: Iterable[str]) -> NumberedValues:
 def whole_text(path: Path, lines: Iterable[str]) -> str:
     kept, size = [], 0
     for line in map(tidy, lines):
-        if (size := size + len(line) + 1) > MAX_DOCUMENT:
+        size = size + len(line) + 1
+        if size > MAX_DOCUMENT:
             raise UsageError(f"{path}: a JSON document may have 32 MiB at most; use JSON Lines")
         kept.append("" if line.startswith(("#", "//")) else line)
     return "\n".join(kept)
@@ -279,7 +280,8 @@ def read_epd(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tu
 def _epd_row(line: str) -> Row:
     if len(line) > MAX_CELL:
         raise BadValue(f"the line is longer than {MAX_CELL:,} characters")
-    if not (record := FEN_THAT_BEGINS_A_LINE.match(line)):
+    record = FEN_THAT_BEGINS_A_LINE.match(line)
+    if not record:
         raise BadValue("expected EPD: four fields of a FEN, then operations such as 'bm Qg6;'")
     operations = _OPERATION.findall(line[record.end() :])
     row = row_of((opcode, _unquoted(operand.strip())) for opcode, operand in operations)

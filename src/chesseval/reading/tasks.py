@@ -153,7 +153,8 @@ def gather_rows(
     for path in paths:
         before, faults_before = total, len(faults)
         for line, row in read_rows(path, faults):
-            if (total := total + 1) > MAX_TASKS:
+            total = total + 1
+            if total > MAX_TASKS:
                 raise UsageError(
                     f"{path}:{line}: more than {MAX_TASKS:,} tasks; "
                     "`chesseval generate` draws a sample from a large puzzle file"
@@ -179,7 +180,8 @@ def _labelled(task: Task) -> Task:
 
 def task_of(row: Row) -> Task:
     """Return the row's task, with an empty id if it has none, or raise :class:`BadValue`."""
-    if (version := as_text(row.get("taskformat", TASK_FORMAT), "task_format")) != str(TASK_FORMAT):
+    version = as_text(row.get("taskformat", TASK_FORMAT), "task_format")
+    if version != str(TASK_FORMAT):
         raise BadValue(f"this chesseval reads task_format {TASK_FORMAT}, not {quoted(version)}")
     if is_published(row):
         # A few of ChessQA's positions have castling rights that cannot be used.
@@ -192,7 +194,8 @@ def task_of(row: Row) -> Task:
 
 def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
     fen, moves, question = _setting(row)
-    if not (answer := _answer(row)):
+    answer = _answer(row)
+    if not answer:
         answer, moves = _move_as_answer(row, moves), []
     start = read_fen(fen, forgiven) if fen else None
     if start is None and (moves or not question):
@@ -236,7 +239,8 @@ def _setting(row: Row) -> tuple[str, list[str], str]:
 
 def _quoted_fen(row: Row, question: str) -> str:
     """Return the position of a row that has no column for it."""
-    if len(fens := {fen[0] for fen in FEN_PATTERN.finditer(question)}) > 1:
+    fens = {fen[0] for fen in FEN_PATTERN.finditer(question)}
+    if len(fens) > 1:
         raise BadValue("the question quotes several positions: name the one to show under fen")
     if fens:
         return fens.pop()
@@ -265,7 +269,8 @@ def _move_as_answer(row: Row, moves: list[str]) -> str:
 
 def _options(row: Row) -> tuple[str, ...]:
     """Options stand in one cell, in an object by letter, or in columns A, B, C and so on."""
-    if isinstance(lettered := value_of(row, "options"), dict):
+    lettered = value_of(row, "options")
+    if isinstance(lettered, dict):
         row = {letter.casefold(): text for letter, text in lettered.items()}
     elif lettered is not None:
         return list_of(row, "options")
@@ -388,12 +393,14 @@ def _words(row: Row, name: str) -> tuple[str, ...]:
 
 
 def _rating(row: Row) -> int | None:
-    if not (text := as_text(row.get("rating"), "rating")):
+    text = as_text(row.get("rating"), "rating")
+    if not text:
         return None
     if re.fullmatch(r"\d\.\d{1,6}[eE]\+?0?[0-3]", text):
         return round(float(text))
     # A rating is a whole number, so 1.830 and 1,830 can only mean the same.
-    if not (match := re.fullmatch(r"(\d[,. '’]?\d{3}|\d{1,3})(?:[.,]0{1,2})?", text)):
+    match = re.fullmatch(r"(\d[,. '’]?\d{3}|\d{1,3})(?:[.,]0{1,2})?", text)
+    if not match:
         raise BadValue(f"the rating {quoted(text)} is not a whole number")
     return int(re.sub(r"\D", "", match[1]))
 

@@ -108,7 +108,8 @@ class Archive:
         twofold = {p.suite for p in parts if any(row.result.audited for row in p.rows.values())}
         for part in parts:
             part.scoring = part.run.scoring if part.suite in twofold else None
-        if not (series := pooled(filter(selector.takes, parts))):
+        series = pooled(filter(selector.takes, parts))
+        if not series:
             raise UsageError(f"no results match {text!r}{_held(parts, selector)}")
         return series
 
@@ -119,7 +120,8 @@ class Archive:
         selected = self.select(text)
         summaries = [self._series_summary(series, regrade) for series in selected]
         for series, summary in zip(selected, summaries, strict=True):
-            if (selector := selector_of(series, selected)) != series.model:
+            selector = selector_of(series, selected)
+            if selector != series.model:
                 summary.notes.append(f"kept apart from this model's unlike runs, as {selector}")
         return summaries
 

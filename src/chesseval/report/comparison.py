@@ -112,7 +112,8 @@ def compare(a: list[Series], b: list[Series]) -> Comparisons:
 
 def _most_alike(pairs: list[tuple[Series, Series]]) -> tuple[Series, Series]:
     """Where a model was run in several ways, compare like with like, and then the latest."""
-    if not (distinct := [pair for pair in pairs if not _same(*pair)]):
+    distinct = [pair for pair in pairs if not _same(*pair)]
+    if not distinct:
         raise UsageError(f"A and B are the same results of {pairs[0][0].model}")
     return min(reversed(distinct), key=lambda pair: _unlikeness(*pair))
 
@@ -226,7 +227,8 @@ def _notes(a: Series, b: Series, rows: list[tuple[SeriesRow, SeriesRow]]) -> Ite
             f"in {count(shared, 'pair')} both sides are one stored reply, which cannot differ "
             "from itself (--chess-no-cache asks afresh)"
         )
-    if (versions := (a.latest.run.version, b.latest.run.version))[0] != versions[1]:
+    versions = (a.latest.run.version, b.latest.run.version)
+    if versions[0] != versions[1]:
         yield "A was graded by chesseval {} and B by {}".format(*versions)
     for label, series in (("A", a), ("B", b)):
         yield from (f"{label}: {note}" for note in series.notes())

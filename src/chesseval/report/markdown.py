@@ -54,7 +54,8 @@ def text(words: str) -> str:
 
 
 def code(words: str) -> str:
-    if not (words := one_line(words, 2000)):
+    words = one_line(words, 2000)
+    if not words:
         return ""
     fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
     return f"{fence} {words} {fence}" if "`" in words else f"`{words}`"
@@ -88,7 +89,8 @@ def _report(report: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
 
 def _misses(report: SuiteReport, results: Sequence[Result]) -> Iterator[list[str]]:
     own = (r for r in results if (r.model, r.suite) == (report.model, report.suite))
-    if not (misses := [result for result in own if result.outcome is not Outcome.CORRECT]):
+    misses = [result for result in own if result.outcome is not Outcome.CORRECT]
+    if not misses:
         return
     rows = [["item", "trial", "outcome", "answer", "expected"]]
     for miss in misses[:MOST_LINES]:

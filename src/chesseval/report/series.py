@@ -126,7 +126,8 @@ class Series:
         urls = {part.run.models.get(self.model, {}).get("base_url") for part in self.parts}
         if len(urls) > 1:
             yield f"the model was reached at {len(urls)} addresses, taken to serve the same one"
-        if len(versions := {part.run.version for part in self.parts}) > 1:
+        versions = {part.run.version for part in self.parts}
+        if len(versions) > 1:
             yield f"graded by chesseval {' and '.join(sorted(versions))}"
 
     @property

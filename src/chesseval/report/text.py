@@ -283,7 +283,8 @@ def _tokens(spending: Spending) -> str:
 
 def _fidelity(spending: Spending) -> str:
     text = _counts(spending.fidelity)
-    if (coverage := spending.trace_coverage) is None:
+    coverage = spending.trace_coverage
+    if coverage is None:
         return text
     return f"{text}; traces show about {coverage:.0%} of the billed reasoning"
 

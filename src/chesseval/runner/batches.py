@@ -207,7 +207,8 @@ class Batches:
         delay, heard = 0.25, time.monotonic()
         while True:
             try:
-                if (results := await self._provider.results(batch, requests)) is not None:
+                results = await self._provider.results(batch, requests)
+                if results is not None:
                     return results
                 heard = time.monotonic()
             except ProviderError as error:

@@ -93,7 +93,8 @@ class Caller:
                 call = await self._try(order, again=retries.count > 0)
             except ProviderError as error:
                 self._stop_if(self._breaker.after_try(error))
-                if (delay := retries.delay(error)) is None:
+                delay = retries.delay(error)
+                if delay is None:
                     if self.provider.breaker:
                         self._stop_if(self._breaker.after_last_try(error, place))
                     raise
@@ -141,7 +142,8 @@ class Caller:
         async with run.paying(request, provider, batched=False) as reservation:
             with run.waiting():
                 expected = await self._pacer.wait(request)
-            if (call := run.begin_call(key, account, request)) is None:
+            call = run.begin_call(key, account, request)
+            if call is None:
                 return None
             reservation.billed = None
             watched = WatchedCall(run.meter, self._breaker)

@@ -108,7 +108,8 @@ def _add_bill(check: Check, run: Run) -> None:
 
 
 def _warnings(check: Check) -> Iterator[str]:
-    if (reply := check.reply) is None:
+    reply = check.reply
+    if reply is None:
         return
     if check.usage.input is None or check.usage.output is None:
         yield "the server gave no token counts"

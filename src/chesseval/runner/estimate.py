@@ -114,7 +114,8 @@ class Estimator:
         model = self._model(job, self._store)
         try:
             await suite.attempt(item, model)
-            if (usd := self._cost_now(model.calls)) is not None:
+            usd = self._cost_now(model.calls)
+            if usd is not None:
                 task_type.costs.append(usd)
             if self._settings.no_cache:
                 await suite.attempt(item, self._model(job, None))

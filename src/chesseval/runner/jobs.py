@@ -75,7 +75,8 @@ class Scheduler:
         while queue.waiting and queue.running < self._width(model):
             if self._lookahead is not None and len(queue.unclaimed) >= self._lookahead:
                 return
-            if (job := queue.waiting.popleft()) not in self._tasks:
+            job = queue.waiting.popleft()
+            if job not in self._tasks:
                 self._start(job)
 
     def _start(self, job: Job) -> asyncio.Task[None]:

@@ -80,7 +80,8 @@ class AttemptModel:
         self.asked[question] += 1
         request = replace(request, hint=replace(request.hint, item=item, trial=self.job.trial))
         sample, account = (item, self.job.trial, self.asked[question]), self.agent or self.spec.name
-        if isinstance(agent := self.caller.provider, Agent):
+        agent = self.caller.provider
+        if isinstance(agent, Agent):
             first = len(self.calls)
             reply = await self._compose(agent, request, account)
             steps = [(step.reply.text, step.reply.latency) for step in self.calls[first:]]

@@ -68,7 +68,8 @@ class Cache:
         return key, sent
 
     def find(self, key: str, request: Request) -> Call | None:
-        if not (found := self._store and self._store.find_reply(key, self._only_run)):
+        found = self._store and self._store.find_reply(key, self._only_run)
+        if not found:
             return None
         call, reply = found
         reply = replace(reply, cost=price_of_reply(reply, self.provider))

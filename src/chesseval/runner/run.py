@@ -145,7 +145,8 @@ class Run:
         if self.budget is None or not provider.paid:
             yield Reservation(0.0)
             return
-        if (most := worst_case(request, provider, batched=batched)) is None:
+        most = worst_case(request, provider, batched=batched)
+        if most is None:
             needs = "a price" if request.max_tokens else "max_tokens="
             needs = "a call without hosted code" if request.hosted_code else needs
             raise UsageError(

@@ -31,7 +31,8 @@ class Session:
     @property
     def spent(self) -> tuple[float, int]:
         """The dollars known to be spent, and how many more calls cost an unknown amount."""
-        if not (run := self._broker.run):
+        run = self._broker.run
+        if not run:
             return 0.0, 0
         with self._lock:
             if not self._closed:

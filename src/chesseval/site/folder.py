@@ -32,7 +32,8 @@ class SiteDraft:
         """Write a drawing and return its address. As an image it can run no script."""
         if svg is None:
             return None
-        self._put(name := f"figures/{digest(key)[:16]}.svg", svg.encode())
+        name = f"figures/{digest(key)[:16]}.svg"
+        self._put(name, svg.encode())
         return f"data/{name}"
 
     def write(self, name: str, value: object) -> None:

@@ -137,7 +137,8 @@ def _given_moves(item: Item, board: chess.Board) -> dict[str, BoardView]:
 
 
 def _position(name: str, text: str, item: Item) -> dict[str, BoardView]:
-    if (described := shapes.placement(text, item.form)) is None:
+    described = shapes.placement(text, item.form)
+    if described is None:
         return {}
     key = shapes.placement(item.expected, item.form)
     rings = shapes.differences(described, key) if key else []

@@ -78,7 +78,8 @@ def out_of(observations: Iterable[tuple[Hashable, bool]]) -> str:
     """Return "30/40, 75.0% (59.8-85.8)", or only the counts if there are too few groups."""
     observations = list(observations)
     counts = f"{sum(hit for _, hit in observations)}/{len(observations)}"
-    return f"{counts}, {estimate}" if (estimate := rate(observations)) else counts
+    estimate = rate(observations)
+    return f"{counts}, {estimate}" if estimate else counts
 
 
 def percent(share: float) -> str:

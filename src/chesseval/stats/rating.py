@@ -56,7 +56,8 @@ def _limit(games: list[tuple[float, float]], direction: int, doubt: float) -> fl
     if points == (len(games) if direction > 0 else 0):
         return None
     far = direction * (_REACH + max(direction * opponent for opponent, _ in games))
-    if (centre := _most_likely(games)) is None:
+    centre = _most_likely(games)
+    if centre is None:
         bound = _root(
             lambda r: _likelihood(games, r) + _ONE_SIDED, far - direction * 3 * _REACH, far
         )

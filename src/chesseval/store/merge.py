@@ -13,9 +13,8 @@ from typing import Any
 import msgspec
 
 from chesseval.core.errors import StoreError, UsageError
-from chesseval.store.corrections import Corrections
 from chesseval.store.database import Database
-from chesseval.store.records import CallState, RunInfo
+from chesseval.store.records import CallState, Corrections, RunInfo
 from chesseval.store.store import FILE_NAME, Store
 
 COPY_TRIES = 5

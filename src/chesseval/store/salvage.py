@@ -16,9 +16,8 @@ from msgspec.json import decode, encode
 
 from chesseval.core.errors import UsageError
 from chesseval.core.messages import Reply, Request
-from chesseval.store.corrections import Corrections
 from chesseval.store.database import Database, file_size, log_path
-from chesseval.store.records import CallState, Receipt, RunInfo
+from chesseval.store.records import CallState, Corrections, Receipt, RunInfo
 from chesseval.store.store import FILE_NAME, Store
 from chesseval.store.unstored import restore_unstored
 
@@ -138,7 +137,8 @@ def _page(places: Places, number: int) -> bytes:
 
 def _leaf_rows(places: Places) -> Iterator[tuple[int, list[Any]]]:
     for number in places:
-        if (page := _page(places, number)).startswith(_LEAF):
+        page = _page(places, number)
+        if page.startswith(_LEAF):
             for at in range(8, min(8 + 2 * int.from_bytes(page[3:5]), PAGE), 2):
                 with suppress(LookupError, ValueError, struct.error):
                     yield _cell(places, page, int.from_bytes(page[at : at + 2]))

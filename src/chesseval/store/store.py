@@ -14,9 +14,8 @@ from msgspec.structs import astuple, replace
 from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Result
 from chesseval.core.errors import ProviderError, StoreError, UsageError
 from chesseval.core.messages import Cost, Reply, Request
-from chesseval.store.corrections import RecordReader
 from chesseval.store.database import Database
-from chesseval.store.records import CallState, Receipt, RunInfo
+from chesseval.store.records import CallState, Receipt, RecordReader, RunInfo
 
 T = TypeVar("T")
 

@@ -62,7 +62,8 @@ def _cell(row: Row, names: tuple[str, ...]) -> str:
 
 
 def _job(row: Row, by_item: dict[str, list[Job]]) -> Job:
-    if not (item := _cell(row, _ITEM)):
+    item = _cell(row, _ITEM)
+    if not item:
         raise BadValue("it names no item")
     jobs = by_item.get(item, [])
     stated = {name: text for name in ("suite", "model", "trial") if (text := _cell(row, (name,)))}

@@ -163,7 +163,9 @@ class TraceCounter:
         return ModelTraces(self._name, series.suite, series.runs, attempts, self._unchecked, tiers)
 
     def _recall(self, key: object, work: Callable[[], Any]) -> Any:
-        if (found := self._store.analysis(name := digest(key))) is None:
+        name = digest(key)
+        found = self._store.analysis(name)
+        if found is None:
             found = msgspec.json.encode(work())
             with suppress(StoreError):  # A folder that cannot be written can still be shown.
                 self._store.save_analysis(name, found)
@@ -187,9 +189,9 @@ def compare(
 
 
 def _flagged(result: Result, check: AttemptCheck, attempt: Attempt) -> Iterator[Flagged]:
-    if check.rests_on is not None and (
-        broken := (line := check.trace.lines[check.rests_on]).broken
-    ):
+    line = None if check.rests_on is None else check.trace.lines[check.rests_on]
+    if line and line.broken:
+        broken = line.broken
         step, text = line.steps[broken.step], getattr(attempt.reply, check.source)
         reason = f"{text[step.start : step.end]} at ply {broken.ply}: {broken.reason}"
         yield Flagged(result.item, result.trial, reason)

@@ -64,7 +64,8 @@ def _model(model: ModelTraces) -> Iterator[str]:
 
 def _tier(tier: Tier) -> Iterator[str]:
     yield from (f"{label:<17}{text}" for label, text in _figures(tier.tally))
-    if (resting := tier.resting_on_illegal_lines).of:
+    resting = tier.resting_on_illegal_lines
+    if resting.of:
         yield f"right answers that rest on an illegal line: {resting}"
     for flag in tier.flagged[:MOST_FLAGGED]:
         trial = f" trial {flag.trial}" if flag.trial > 1 else ""
@@ -148,7 +149,8 @@ def _words(name: str) -> str:
 
 
 def trace_sections(traces: ModelTraces, judge: str | None) -> Iterator[Section]:
-    if not (tiers := traces.tiers):
+    tiers = traces.tiers
+    if not tiers:
         return
     unchecked = (
         f"Not checked, for want of a reply, reasoning or a position: {traces.unchecked:,} "

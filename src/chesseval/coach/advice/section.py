@@ -27,7 +27,8 @@ def _loss(result: Result) -> int | None:
 
 
 def _is_close(result: Result) -> bool:
-    return (loss := _loss(result)) is not None and loss <= CLOSE
+    loss = _loss(result)
+    return loss is not None and loss <= CLOSE
 
 
 def _figures(results: list[Result]) -> dict[str, Any]:

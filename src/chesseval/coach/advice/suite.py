@@ -40,7 +40,8 @@ class Advice(Suite):
     def items(self) -> list[Item]:
         if not self.settings.tasks:
             return list(shipped_items())
-        if not (items := own_items(self.settings.tasks)):
+        items = own_items(self.settings.tasks)
+        if not items:
             raise DataUnavailable("the files of --chess-tasks hold no position to advise on")
         try:
             find_stockfish()  # Before any reply is bought.

@@ -128,11 +128,13 @@ class _Rows:
             return "variant"
         if not moves:
             return "no moves"
-        if (identity := _identity(game, moves, sides)) in self._seen:
+        identity = _identity(game, moves, sides)
+        if identity in self._seen:
             return "duplicate"
         self._seen.add(identity)
         for move in moves:
-            if (player := sides[board.turn]) in self._wanted:
+            player = sides[board.turn]
+            if player in self._wanted:
                 self._planes.extend(boards.planes(board))
                 code = boards.move_code(board, move)
                 self._facts.extend((code, boards.rights(board), player, len(self.titles)))

@@ -81,7 +81,8 @@ class ChessCom:
         user = user.lower()  # The API redirects any other spelling.
         months = set()
         for address in self._get(f"{user}/games/archives", _Archives).archives:
-            if not (month := _MONTH.fullmatch(address)):
+            month = _MONTH.fullmatch(address)
+            if not month:
                 raise DataUnavailable(f"chess.com lists no month in {one_line(address, 100)}")
             months.add(f"{month[1]}-{month[2]}")
         if not months:

@@ -221,7 +221,8 @@ class Roster:
         """Return the player whose style the text asks for, if it is clear who that is."""
         text = text.strip()[:MAX_QUESTION]
         for phrase in chain([text] if self._is_bare_name(text) else [], _phrases(text)):
-            if len(found := self._matches(phrase)) == 1:
+            found = self._matches(phrase)
+            if len(found) == 1:
                 return found[0]
         return None
 

@@ -53,9 +53,11 @@ class _PlayerCounts:
         for side in SIDES:
             name = tags.get(side, "")
             self.games[name] += 1
-            if re.fullmatch(r"[1-9]\d+", fide_id := tags.get(f"{side}FideId", "")):
+            fide_id = tags.get(f"{side}FideId", "")
+            if re.fullmatch(r"[1-9]\d+", fide_id):
                 self._fide_ids[name] = fide_id
-            if re.fullmatch(r"[1-9]\d{2,3}", elo := tags.get(f"{side}Elo", "")):
+            elo = tags.get(f"{side}Elo", "")
+            if re.fullmatch(r"[1-9]\d{2,3}", elo):
                 self._ratings[name].add(int(elo))
 
     def apart(self, a: str, b: str) -> bool:

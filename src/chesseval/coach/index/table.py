@@ -55,7 +55,8 @@ class MoveTable:
             raise UsageError(f"{folder} is not a game index: `chesseval coach index` builds one")
         try:
             with (folder / FILE).open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                if (found := int(stored["format"])) > FORMAT:
+                found = int(stored["format"])
+                if found > FORMAT:
                     raise UsageError(
                         f"{folder} is an index of format {found}, and this chesseval reads format "
                         f"{FORMAT}: upgrade chesseval, or build the index again"

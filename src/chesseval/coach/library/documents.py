@@ -105,7 +105,8 @@ def _passages(path: Path, source: str) -> Iterator[Passage]:
 def _read(path: Path) -> str:
     lines, size = [], 0
     for line in read_lines(path):
-        if (size := size + len(line)) > LARGEST_FILE:
+        size = size + len(line)
+        if size > LARGEST_FILE:
             raise UsageError(f"{path}: a text takes {LARGEST_FILE:,} characters at most")
         lines.append(line)
     return "".join(lines)

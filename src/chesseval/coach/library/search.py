@@ -44,7 +44,8 @@ class Library:
         return self._index.nearest(question[:LONGEST_QUESTION])[:limit]
 
     def _documents(self) -> list[list[Passage]]:
-        if not (documents := read_documents(self._folder, self._paths)):
+        documents = read_documents(self._folder, self._paths)
+        if not documents:
             raise UsageError(f"{self._folder}: its files hold no text")
         return documents
 

@@ -37,7 +37,8 @@ def embed_passages(passages: Sequence[Passage]) -> Any:
     texts = [f"{passage.title}. {passage.text}" for passage in passages]
     key = hashlib.sha256(msgspec.json.encode([MODEL, texts])).hexdigest()
     path = user_cache_path("chesseval") / f"library-{FORMAT}" / key
-    if not (rows := _stored(path)):
+    rows = _stored(path)
+    if not rows:
         rows = _embed_by_length(texts).astype("<f4").tobytes()
         with suppress(OSError), atomic_write(path) as file:  # Without a cache it is only slower.
             file.write(hashlib.sha256(rows).digest() + rows)

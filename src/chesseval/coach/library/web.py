@@ -19,7 +19,8 @@ LONGEST_QUERY = 300
 
 async def look_up(model: Model, query: str) -> list[Passage]:
     """Ask ``wikipedia`` or ``tavily``, as :meth:`Model.other` gives it. Best comes first."""
-    if not (query := " ".join(query.split())[:LONGEST_QUERY]):
+    query = " ".join(query.split())[:LONGEST_QUERY]
+    if not query:
         return []
     return msgspec.json.decode((await model.ask(Request.of(query))).text, type=list[Passage])
 

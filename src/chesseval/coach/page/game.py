@@ -97,7 +97,8 @@ class LiveGame:
 
 
 def _ending(board: chess.Board) -> str | None:
-    if not (ended := game_outcome(board)):
+    ended = game_outcome(board)
+    if not ended:
         return None
     how = ended.termination.name.lower().replace("_", " ").replace("fifty moves", "fifty-move rule")
     if ended.winner is None:
@@ -111,7 +112,8 @@ def _read(path: Path) -> tuple[chess.Board, dict[str, str]]:
     if first.count("/") >= 6 and first.partition(" ")[0].replace("/", "").isalnum():
         return _position(first), {}
     with closing(read_records(path)) as records:  # type: ignore[type-var]
-        if not (record := next(records, None)):
+        record = next(records, None)
+        if not record:
             raise UsageError("it holds no game and no FEN")
     tags = dict(islice(record.tags.items(), MOST_TAGS))
     return record.game().end().board(), {k: v for k, v in tags.items() if k not in ("FEN", "SetUp")}

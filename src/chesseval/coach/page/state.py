@@ -66,7 +66,8 @@ class PageState:
 
     def undo(self) -> None:
         """Take back the person's last move, and any answer to it."""
-        if not (plies := self._plies_to_undo):
+        plies = self._plies_to_undo
+        if not plies:
             raise UsageError("there is no move to take back")
         for _ in range(plies):
             self._game.take_back()

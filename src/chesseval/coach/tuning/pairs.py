@@ -116,7 +116,8 @@ class Harvest:
 
     def _add(self, game: chess.pgn.Game, sides: dict[chess.Color, str]) -> None:
         key = _key(game)
-        if not (new := [side for side in sides if (key, side) not in self._taken]):
+        new = [side for side in sides if (key, side) not in self._taken]
+        if not new:
             self.repeated += 1
             return
         self._taken.update((key, side) for side in new)

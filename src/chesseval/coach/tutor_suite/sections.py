@@ -78,7 +78,8 @@ def _faithfulness(results: list[Result], cases: list[_TutorResult]) -> Section:
     reached = f"The tutor answered {len(tutored)}/{due} of its questions"
     notes = [f"{reached}, and cited a passage in {citing}/{len(tutored)}."] if tutored else []
     data = {"questions": due, "answered": len(tutored), "citing": citing}
-    if not (judge := cases[0].record.judge):
+    judge = cases[0].record.judge
+    if not judge:
         notes.append("Faithfulness was not measured: name a judge with --chess-judge.")
         return Section("Faithfulness", [], notes, data)
     if not tutored:

@@ -114,7 +114,8 @@ def _read(path: Path, kind: str, build: Callable[[Any], _T]) -> list[_T]:
 def _check_header(header: Any, kind: str) -> None:
     if not isinstance(header, dict) or header.get("format") != f"chesseval-retro-{kind}":
         raise ValueError(f"this is not a file of retro {kind}")
-    if (version := header.get("version")) != VERSION:
+    version = header.get("version")
+    if version != VERSION:
         raise ValueError(f"this chesseval reads version {VERSION}, not {version!r}")
 
 

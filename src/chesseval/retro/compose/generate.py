@@ -183,7 +183,8 @@ def _fits(solution: Solution, recipe: TaskRecipe, position: Position) -> bool:
 def _games_for(solution: Solution, rng: random.Random) -> tuple[str, ...]:
     games = []
     for ending in solution.endings:
-        if not (game := game_ending_with(ending, rng, _WITNESS_EFFORT)):
+        game = game_ending_with(ending, rng, _WITNESS_EFFORT)
+        if not game:
             return ()
         games.append(game)
     return tuple(games)

@@ -137,7 +137,8 @@ def _too_many_captures(position: Position, sides: dict[Color, Census]) -> Flaw |
         return sum(1 << pawn for pawn in pawns if needed(color, 1 << pawn) > prey[color])
 
     for color in chess.COLORS:
-        if (captures := needed(color)) > prey[color]:
+        captures = needed(color)
+        if captures > prey[color]:
             return Flaw("captures", _shortfall(color, captures, prey[color]))
     oncoming = {color: straight(not color) if sides[color].promotions else 0 for color in sides}
     for strayed in ways_to_pass(position.men(PAWN, chess.WHITE), position.men(PAWN, chess.BLACK)):

@@ -118,7 +118,8 @@ def read_placement(text: str) -> chess.BaseBoard:
         raise ValueError(f"a placement has 15 to {MAX_PLACEMENT_LENGTH} characters")
     board = chess.BaseBoard(fields[0])
     for color in chess.COLORS:
-        if (kings := len(board.pieces(chess.KING, color))) != 1:
+        kings = len(board.pieces(chess.KING, color))
+        if kings != 1:
             raise ValueError(f"{side_name(color)} has {kings} kings in {fields[0]}")
     if stray := board.pawns & chess.BB_BACKRANKS:
         raise ValueError(f"a pawn cannot stand on {square_names(stray)}")

@@ -92,7 +92,8 @@ def read_event(word: str) -> Event:
     plain = spell(word).replace("0", "O").replace("S", "N")
     if plain in _CASTLINGS:
         return _CASTLINGS[plain]
-    if not (match := _EVENT.fullmatch(plain)):
+    match = _EVENT.fullmatch(plain)
+    if not match:
         raise ValueError(f"{word!r} is not an annotated event, such as Rf2xNf3 or b2-b1=B")
     piece, victim, promotion = (
         chess.PIECE_SYMBOLS.index(match[group].lower()) if match[group] else None

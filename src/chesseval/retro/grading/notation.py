@@ -75,7 +75,8 @@ def _runs(text: str) -> list[WrittenLine]:
         if number is not None and numbered and numbered.goes_on_with(number) and not restarts:
             current = numbered
         elif current is None or (number is not None and current.numbers):
-            found.append(current := WrittenLine(_lead_in(text, start)))
+            current = WrittenLine(_lead_in(text, start))
+            found.append(current)
         current.written.append(move)
         if number is not None:
             current.numbers.append(number)

@@ -67,7 +67,8 @@ def write(selected: list[Series], folder: Path) -> Iterator[Path]:
     for series in ours:
         stem = _stem(series)
         taken[stem.lower()] += 1
-        if (number := taken[stem.lower()]) > 1:
+        number = taken[stem.lower()]
+        if number > 1:
             stem += f"-{number}"
         trials = sorted({job.trial for job in series.rows})
         for trial in trials:

@@ -152,7 +152,8 @@ def _from_store(args: argparse.Namespace) -> tuple[GameCollection, Path]:
 
 
 def _select(archive: Archive, args: argparse.Namespace) -> list[Series]:
-    if not (runs := [run.id for run in archive.runs if SUITE in run.sizes]):
+    runs = [run.id for run in archive.runs if SUITE in run.sizes]
+    if not runs:
         raise UsageError(f"there are no games in {archive.store.folder}: see `chesseval run games`")
     selectors = args.sources or ["" if args.all else f"@{runs[-1]}"]
     return [
@@ -163,7 +164,8 @@ def _select(archive: Archive, args: argparse.Namespace) -> list[Series]:
 def _add_series(collection: GameCollection, name: str, series: Series, archive: Archive) -> None:
     entrant = collection.entrants[name] = Entrant(not_run=series.not_run)
     for job, row in series.rows.items():
-        if (attempt := archive.store.attempt(row.entry.run, job)).error:
+        attempt = archive.store.attempt(row.entry.run, job)
+        if attempt.error:
             entrant.errors += 1
             continue
         game = Game.of(attempt)

@@ -44,7 +44,8 @@ def read_openings(path: Path) -> list[Opening]:
     except BadGame as error:
         raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
     # Books of named lines have a few that end in mate.
-    if not (playable := [opening for opening in openings if not game_outcome(opening.board)]):
+    playable = [opening for opening in openings if not game_outcome(opening.board)]
+    if not playable:
         raise UsageError(f"{path}: it holds no openings from which a game can go on")
     return playable
 

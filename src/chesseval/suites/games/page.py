@@ -64,7 +64,8 @@ class GamesPresenter(Presenter):
 
     def record(self, results: list[Result]) -> str | None:
         """Say how the games went. A count of wins alone would hide that the model was rescued."""
-        if not (games := _performances(results)):
+        games = _performances(results)
+        if not games:
             return None
         standing = Standing.of(games, len(results) - len(games))
         facts = [f"+{standing.wins} ={standing.draws} −{standing.losses}"]

@@ -145,7 +145,8 @@ def _turns(game: Game, side: chess.Color) -> list[_Turn]:
 def _score(game: Game, side: chess.Color) -> GameResult:
     if game.result not in WINNERS:
         return "unfinished"
-    if (winner := WINNERS[game.result]) is None:
+    winner = WINNERS[game.result]
+    if winner is None:
         return "draw"
     return "win" if winner == side else "loss"
 
@@ -154,6 +155,7 @@ def _curve(game: Game) -> list[int]:
     if game.start is None:
         return []
     values = [game.start.cp, *(ply.evaluation.cp for ply in game.plies if ply.evaluation)]
-    if (final := game.final_centipawns) is None:
+    final = game.final_centipawns
+    if final is None:
         return values[::2]  # Half a turn would count a capture without the recapture.
     return [*(values[:-1:2] or values), final]

@@ -64,7 +64,8 @@ def _annotate(node: chess.pgn.GameNode, move: PlacedPly, before: chess.Board) ->
     if move.is_blunder and move.before and move.before.best:
         node.nags.add(chess.pgn.NAG_BLUNDER)
         remarks.append(f"Best was {before.san(chess.Move.from_uci(move.before.best))}.")
-    if (evaluation := ply.evaluation) and evaluation.best:
+    evaluation = ply.evaluation
+    if evaluation and evaluation.best:
         score = Cp(evaluation.cp) if evaluation.mate is None else Mate(evaluation.mate)
         node.set_eval(PovScore(score, chess.WHITE))
     _remark(node, *remarks)
@@ -91,7 +92,8 @@ def records_in(path: Path) -> Iterator[GameText]:
         yield from read_records(path)
         return
     for number, row in read_json_lines(path):
-        if not isinstance(movetext := row.get("movetext"), str):
+        movetext = row.get("movetext")
+        if not isinstance(movetext, str):
             raise UsageError(f"{path}:{number}: the line has no movetext")
         tags = {key.title(): str(row[key]) for key in ("white", "black", "result") if key in row}
         yield GameText(number, tags, movetext.replace("\n", " "), number)
@@ -109,7 +111,8 @@ def from_pgn(source: chess.pgn.Game) -> Game:
         headers.get("Result", UNFINISHED),
         headers.get("Termination", "unrecorded").lower(),
     )
-    if (ended := game_outcome(board)) and result in (ended.result(), UNFINISHED):
+    ended = game_outcome(board)
+    if ended and result in (ended.result(), UNFINISHED):
         result, ending = ended.result(), ending_of(ended)
     white, black = (_player(headers, side) for side in ("White", "Black"))
     result = result if result in WINNERS else UNFINISHED

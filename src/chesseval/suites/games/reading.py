@@ -48,7 +48,8 @@ def continued(reply: Reply, board: chess.Board) -> chess.Move:
 def repeated(reply: Reply, board: chess.Board) -> chess.Move:
     """Read a reply that must repeat the whole game, and then add a move."""
     words = _words(_finished(reply))
-    if not (rest := _after_the_game(words, board)):
+    rest = _after_the_game(words, board)
+    if not rest:
         raise NoMove(MoveFault.MISQUOTED, "it does not repeat the game and add a move")
     return _read(rest[0], board)
 

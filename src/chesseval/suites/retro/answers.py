@@ -68,7 +68,8 @@ def _answer(text: str, task: RetroTask) -> str:
     end = len(text)
     for marker in reversed(deque(_MARKER.finditer(text), maxlen=_MOST_TRIED)):
         rest, end = text[marker.end() : end], marker.start()
-        if _plies(block := _first_block(rest, is_list=task.contract == "set")) >= task.plies:
+        block = _first_block(rest, is_list=task.contract == "set")
+        if _plies(block) >= task.plies:
             return block
         if _plies(rest):
             return rest

@@ -121,7 +121,8 @@ def _print_tries(solution: Solution, shown: int | None) -> None:
     refuted, heading = list(tries(solution.refuted)), None
     for where, moves, reason in refuted[:shown]:
         if where != heading:
-            print(f"\nNot {(heading := where)}:")
+            heading = where
+            print(f"\nNot {heading}:")
         print(_wrap(f"{moves}: {reason}"))
     _print_rest(len(refuted), shown)
 

@@ -42,7 +42,8 @@ def claims(task: RetroTask) -> list[EndingClaim]:
         return []
     rng = random.Random(f"{task.placement} {task.plies}")
     left_out = rng.choice(task.answers)
-    if (decoy := _decoy(task, left_out, rng)) is None:
+    decoy = _decoy(task, left_out, rng)
+    if decoy is None:
         return []
     false = [decoy if answer == left_out else answer for answer in task.answers]
     pair = [EndingClaim(tuple(sorted(task.answers)), YES), EndingClaim(tuple(sorted(false)), NO)]

@@ -169,7 +169,8 @@ def _solved(problem: Problem, solution: str) -> Problem:
 
 
 def _game(problem: Problem, words: list[str]) -> Problem:
-    if not (plies := problem.plies or len(words)):
+    plies = problem.plies or len(words)
+    if not plies:
         raise BadValue("a game needs its length in plies, or a solution")
     game = " ".join(words)
     if game and not (grade := grade_game(game, problem.placement, plies)).correct:
@@ -189,7 +190,8 @@ def _ending(problem: Problem, words: tuple[str, ...]) -> str:
 
 
 def _placement(row: Row) -> str:
-    if not (text := _cell(row, "placement", "diagram") or text_of(row, "fen")):
+    text = _cell(row, "placement", "diagram") or text_of(row, "fen")
+    if not text:
         raise BadValue("the row has no placement")
     try:
         return read_placement(text).board_fen()
@@ -213,7 +215,8 @@ def _mover(row: Row) -> chess.ColorName | None:
 
 def _number(row: Row, name: str, most: int) -> int:
     """Return a whole number, or 0 for an empty cell."""
-    if not (text := _cell(row, name)):
+    text = _cell(row, name)
+    if not text:
         return 0
     whole = re.fullmatch(r"(\d{1,9})(?:[.,]0{1,2})?", text)
     if not whole or not 1 <= int(whole[1]) <= most:

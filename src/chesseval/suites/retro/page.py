@@ -116,7 +116,8 @@ def _game(record: RetroRecord) -> BoardView:
     board = chess.Board()
     moves = shown_moves(board, record.played)
     line = BoardView("Game", "The model's game.", chess.STARTING_FEN, moves, first=len(moves))
-    if (ply := record.breaks_at) and ply <= len(record.read):
+    ply = record.breaks_at
+    if ply and ply <= len(record.read):
         written = record.read[ply - 1]
         reason = record.why.removeprefix(f"ply {ply}, {written}: ")
         line.broken = BrokenMove(written, f"{reason} (ply {ply})", shapes.attempted(written))

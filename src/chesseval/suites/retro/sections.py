@@ -192,7 +192,8 @@ def _right(results: list[Result], rated: bool) -> str:
 
 
 def _error_note(results: list[Result]) -> str:
-    return f" ({count(errors, 'error')})" if (errors := _errors(results)) else ""
+    errors = _errors(results)
+    return f" ({count(errors, 'error')})" if errors else ""
 
 
 def _kind(result: Result) -> TaskKind:

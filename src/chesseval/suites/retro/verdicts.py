@@ -111,7 +111,8 @@ def _as_asked(attempt: Attempt, problem: Problem, reply_form: str) -> RetroRecor
 
 
 def _on_claim(text: str, truth: str) -> Verdict:
-    if (said := read_verdict(text)) is None:
+    said = read_verdict(text)
+    if said is None:
         message = "the answer is neither yes nor no"
         return Verdict(Outcome.FORMAT_ERROR, None, truth, "no_verdict", message)
     if said == truth:

@@ -91,7 +91,8 @@ def _item_setting(item: Item, fen: str) -> Setting | None:
     quotes = item.prompt if item.form is Form.CHOICE else ""
     if moves := item.data.get("moves"):
         return Setting(fen, tuple(moves), quotes)
-    if not (played := _PLAYED.search(item.prompt)):
+    played = _PLAYED.search(item.prompt)
+    if not played:
         return Setting(fen, (), quotes)
     moves = tuple(re.findall(_UCI, played[1]))
     if item.form not in (Form.MOVE, Form.MOVES):
@@ -111,7 +112,8 @@ def _play(fen: str, moves: tuple[str, ...]) -> chess.Board:
 def _check(
     reply: Reply, setting: Setting, attempt: Attempt | None, recall: Recall | None
 ) -> AttemptCheck | None:
-    if not (found := reasoning(reply)):
+    found = reasoning(reply)
+    if not found:
         return None
     read = found.text, setting.fen, setting.moves, setting.quotes
     trace = recalled_check(recall, *read) if recall else check_trace(*read)

@@ -118,7 +118,8 @@ class LineReplayer:
         if previous.sure and not depths and cues.answers(previous.lead, gap, tip.board.turn):
             return Placed(read(run, tip), sure=True, numbered=False)
         afresh = cues.opens_a_line(lead)
-        if not (nodes := [*self.starts.near(run, afresh=afresh), *numbered]):
+        nodes = [*self.starts.near(run, afresh=afresh), *numbered]
+        if not nodes:
             return None
         reading = best_reading(run, nodes)
         if run[0].ply is not None and not run[0].listed:  # Its number leads nowhere.
@@ -164,7 +165,8 @@ class LineReplayer:
 
     def _lose(self, run: MoveRun, played: int) -> None:
         self._lost[None] = run[-1].end
-        if (ply := run[0].ply) is not None:
+        ply = run[0].ply
+        if ply is not None:
             for index in range(played, len(run)):
                 self._lost[ply + index + 1] = run[-1].end
 

@@ -71,7 +71,8 @@ MoveRun = list[Mention]
 
 @lru_cache(maxsize=4096)
 def shape(move: str) -> MoveShape:
-    if not (parts := _PARTS.match(move)):
+    parts = _PARTS.match(move)
+    if not parts:
         return MoveShape(chess.KING, chess.BB_ALL, None)
     letter, file, rank, target = parts.groups()
     origins = chess.BB_FILES[chess.FILE_NAMES.index(file)] if file else chess.BB_ALL

@@ -57,7 +57,8 @@ class Starts:
 
     def depths(self, run: MoveRun) -> list[int]:
         """Return the depths at which its number would have the run begin."""
-        if (ply := run[0].ply) is None:
+        ply = run[0].ply
+        if ply is None:
             return []
         for start in {self.root, self.given[0]} if ply <= 1 else ():
             # Many traces number from 1, and some do so even for Black.

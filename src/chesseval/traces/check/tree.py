@@ -119,9 +119,11 @@ class ReplayedRun(NamedTuple):
 def read(run: Sequence[Mention], start: Node) -> ReplayedRun:
     reached, misfits, node = [], 0, start
     for mention in run:
-        if not (following := node.play(mention.move)):
+        following = node.play(mention.move)
+        if not following:
             break
-        reached.append(node := following)
+        node = following
+        reached.append(node)
         misfits += not node.fits(mention)
     return ReplayedRun(start, reached, misfits)
 

@@ -116,13 +116,15 @@ def _ask(task_type: str, moment: Moment, rng: random.Random) -> Task | None:
     board = moment.board()
     if task_type in _PLIES:
         plies = rng.randint(*_PLIES[task_type])
-        if len(moves := moment.sequel[:plies]) < plies:
+        moves = moment.sequel[:plies]
+        if len(moves) < plies:
             return None
         key, *classic = fens_after(board, moves)
         return _task(task_type, moment, key, moves=moves, accepted=tuple(classic))
     if task_type in OF_POSITION:
         return _task(task_type, moment, spell_members(OF_POSITION[task_type](board)))
-    if not (subjects := _subjects(task_type, board)):
+    subjects = _subjects(task_type, board)
+    if not subjects:
         return None
     square, piece = rng.choice(sorted(board.piece_map(mask=subjects).items()))
     key = spell_members(OF_PIECE[task_type](board, square))

@@ -90,7 +90,8 @@ def search(task_type: str, pool: list[Comment], recipe: QuestionRecipe) -> Itera
         if len(cluster) == OPTIONS and key not in asked:
             asked.add(key)
             options = [other.text for other in others]
-            options.insert(place := (place + 1) % OPTIONS, key.text)
+            place = (place + 1) % OPTIONS
+            options.insert(place, key.text)
             yield _task(task_type, key, options)
 
 

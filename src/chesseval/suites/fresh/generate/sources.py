@@ -74,7 +74,8 @@ class Sources:
     def _tasks(self, task_type: str, used: set[str | None]) -> Iterator[Task]:
         for path, line, make in self._rows[task_type].values():
             with self.skips.at(path, line):
-                if (task := make()).fen not in used:
+                task = make()
+                if task.fen not in used:
                     used.add(task.fen)
                     yield task
 

@@ -87,7 +87,8 @@ def _proof(task_type: str, moment: Moment, analyst: Analyst) -> dict[str, Any] |
     def holds(lines: list[ScoredMove]) -> bool:
         return lines[0].move == glance[0].move and _kind(moment, lines) == task_type
 
-    if not (study := analyst.confirm(moment.fen, holds, lines=2)):
+    study = analyst.confirm(moment.fen, holds, lines=2)
+    if not study:
         return None
     best, second = (str(line.score.relative) for line in study)
     return {"best": best, "second": second} | analyst.credentials
@@ -95,7 +96,8 @@ def _proof(task_type: str, moment: Moment, analyst: Analyst) -> dict[str, Any] |
 
 def _kind(moment: Moment, lines: list[ScoredMove]) -> str | None:
     """Return the type of the tactic that a search shows. Taking back, or grabbing, is none."""
-    if (mate := lines[0].score.relative.mate()) in _MATES.values():
+    mate = lines[0].score.relative.mate()
+    if mate in _MATES.values():
         return f"short_tactics_mate_in_{mate}"
     if len(lines) < 2 or lines[0].move.to_square == moment.captured_on:
         return None
