@@ -19,9 +19,9 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
+from chesseval import Settings
 from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Result, Verdict
 from chesseval.core.messages import Cost, Fidelity, Reply, Request, Usage
-from chesseval.core.settings import Settings
 from chesseval.store.records import RunInfo
 from chesseval.store.store import Store
 from chesseval.suites.fresh.suite import Fresh

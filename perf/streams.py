@@ -14,9 +14,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
+from chesseval import Settings
 from chesseval.core.messages import Request
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
 from tests.runner.faults.server import FaultyServer, Spoilt, sse
 
 PROVIDERS = ["anthropic", "openai", "google", "compat"]

@@ -127,10 +127,10 @@ def bench(tmp_path):
 @pytest.fixture
 def ask(tmp_path):
     """Put one request to a model through a real broker, in this process."""
+    from chesseval import Settings
     from chesseval.core.attempt import OWN_TESTS, Job
     from chesseval.core.messages import Request
     from chesseval.core.registry import Registry
-    from chesseval.core.settings import Settings
     from chesseval.runner.broker import Broker
 
     def ask(spec, request="Your move.", trial=1):

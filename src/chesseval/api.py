@@ -1,5 +1,7 @@
 """The names that ``chesseval`` exports."""
 
+from typing import TYPE_CHECKING
+
 from chesseval.board.moves import AmbiguousMoveError, IllegalMoveError, UnreadableMoveError
 from chesseval.core.assertions import assert_correct, assert_exact, assert_set
 from chesseval.core.attempt import Attempt, Item, Outcome, Result, Score, Verdict
@@ -23,9 +25,9 @@ from chesseval.core.messages import (
     ToolCall,
     Usage,
 )
-from chesseval.core.plugins import hookimpl
+from chesseval.core.plugins import hookimpl, installed_settings_type
 from chesseval.core.provider import Agent, Heartbeat, Provider
-from chesseval.core.settings import Option, Settings
+from chesseval.core.settings import Option
 from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Model, Recall, Section, Suite
 from chesseval.reading.replies import read_move
@@ -33,6 +35,17 @@ from chesseval.report.series import Series
 from chesseval.retro.grading.grades import assert_event_set, assert_events, assert_replay
 from chesseval.runner.session import Session
 from chesseval.suites.retro.answers import retro_tasks, terminal_reward
+
+if TYPE_CHECKING:
+    from chesseval.core.settings import RunSettings as Settings
+else:
+
+    def __getattr__(name: str) -> object:
+        # Its fields come from the plugins, which may themselves be importing this module.
+        if name == "Settings":
+            return installed_settings_type()
+        raise AttributeError(name)
+
 
 __all__ = [
     "Agent",

@@ -22,7 +22,7 @@ from chesseval.core.attempt import Outcome, Result
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_text
 from chesseval.core.messages import digest
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.core.text import count, one_line
 from chesseval.stats.paired import chance_of_drop
 from chesseval.store.records import GateVerdict, RunInfo
@@ -163,7 +163,7 @@ class OutcomeChange(NamedTuple):
 
 
 def check_against_baseline(
-    baseline: Baseline, results: list[Result], planned: int, setup: Setup, settings: Settings
+    baseline: Baseline, results: list[Result], planned: int, setup: Setup, settings: RunSettings
 ) -> GateCheck:
     answered = [result for result in results if result.outcome is not Outcome.ERROR]
     if len(answered) < planned:
@@ -193,7 +193,7 @@ def is_drop(
     return lost > 0 and chance <= level and 100 * lost >= least_drop * attempts, chance
 
 
-def _paired(pairs: list[OutcomeChange], settings: Settings) -> tuple[bool, str]:
+def _paired(pairs: list[OutcomeChange], settings: RunSettings) -> tuple[bool, str]:
     changes, right_before = Counter[str](), set()
     for pair in pairs:
         changes[pair.now.group] += pair.change
@@ -223,7 +223,7 @@ def _unlike(baseline: Baseline, results: list[Result], setup: Setup) -> Iterator
             yield f"{name}: its prompt or its key has changed"
 
 
-def gate_run(run: RunInfo, results: list[Result], settings: Settings) -> Iterator[GateVerdict]:
+def gate_run(run: RunInfo, results: list[Result], settings: RunSettings) -> Iterator[GateVerdict]:
     for model, suite, planned, own in _groups(run, results):
         baseline, setup = Baseline(settings.snapshots, model, suite), _setup(run, suite)
         passed, headline, details = check_against_baseline(baseline, own, planned, setup, settings)
@@ -234,7 +234,7 @@ def gate_run(run: RunInfo, results: list[Result], settings: Settings) -> Iterato
 
 
 def record_run(
-    run: RunInfo, results: list[Result], settings: Settings, *, new_only: bool
+    run: RunInfo, results: list[Result], settings: RunSettings, *, new_only: bool
 ) -> Iterator[GateVerdict]:
     for model, suite, planned, own in _groups(run, results):
         baseline = Baseline(settings.snapshots, model, suite)

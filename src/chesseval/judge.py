@@ -11,7 +11,6 @@ import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
-from pathlib import PurePath
 from typing import Any, TypeVar
 
 import msgspec
@@ -69,11 +68,6 @@ class FallbackSender:
             return await _ask(model, request)
         finally:
             back.set()
-
-
-def judge_name(spec: str) -> str:
-    """Name a judge for a variant: without folders or addresses, which differ between machines."""
-    return PurePath(spec.partition(",")[0].strip()).name
 
 
 def judge_request(

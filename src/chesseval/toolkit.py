@@ -13,7 +13,7 @@ from chesseval.core.arguments import number, whole_number
 from chesseval.core.attempt import unfinished
 from chesseval.core.files import atomic_write, read_json_lines, read_lines
 from chesseval.core.spec import named
-from chesseval.core.suite import file_names, request_for
+from chesseval.core.suite import file_names, judge_name, request_for
 from chesseval.core.text import count, dollars, one_line, well_formed
 from chesseval.embeddings import Embedder
 from chesseval.judge import (
@@ -22,7 +22,6 @@ from chesseval.judge import (
     Unusable,
     consult,
     is_quoted,
-    judge_name,
     judge_request,
     object_schema,
     read_judgement,

@@ -77,3 +77,19 @@ def test_name_that_is_not_utf_8_is_no_obstacle(bench):
     bench.write(name, TASK.format("What is the best move?"))
     assert bench.cli("run", "--tasks", name).code == 0
     assert bench.summary()["run"]["variants"]["fresh"]["tasks"] == "Aufgaben f\ufffdr.csv"
+
+
+@pytest.mark.parametrize(
+    ("in_utf_8", "in_cp1252"),
+    [
+        (5 * TASK.format("♖e8 or ♔f1 — which?"), TASK.format("Grünfeld: Weiß zieht")),
+        (5 * TASK.format("Найдите лучший ход"), TASK.format("Grünfeld: Weiß zieht")),
+        (GAME.format("丁立人"), GAME.format("Réti")),
+        ("fen,question,source\n8/8,♔ to move — mate?,", "Réti\n"),
+        ("", TASK.format("Réti") + "\x1a"),
+        ("", "BM,FEN,comment\nRe8#,8/8,Réti\n"),
+    ],
+    ids=["figurines", "russian", "chinese", "one row", "ctrl-z", "like a bitmap"],
+)
+def test_western_text_is_not_taken_for_what_stands_beside_it(read, in_utf_8, in_cp1252):
+    assert read(in_utf_8.encode() + in_cp1252.encode("cp1252")) == in_utf_8 + in_cp1252

@@ -6,10 +6,9 @@ Computing a key makes no call, so the default addresses are pinned too.
 
 import pytest
 
-from chesseval import Agent, Image, Message, Request, Tool, ToolCall
+from chesseval import Agent, Image, Message, Request, Settings, Tool, ToolCall
 from chesseval.core.messages import Hint
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
 from chesseval.runner.replies import Cache
 
 SAMPLE = ("q1", 1, 1)

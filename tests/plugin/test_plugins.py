@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -163,12 +164,23 @@ def test_unknown_suite_comes_with_the_misspelt_hook(project):
 
 @pytest.mark.parametrize("workers", ["-n0", "-n1"])
 def test_option_that_changes_nothing_draws_a_warning(bench, workers):
-    bench.write("pytest.ini", "[pytest]\nchess_games = 3\n")
-    options = ["--legal-moves", "--board=words", "--sample=2", "--sample=1", "-k", "pin", workers]
+    bench.write(
+        "pytest.ini", "[pytest]\nchess_games = 3\naddopts = --chess-seed=1 --chess-context\n"
+    )
+    options = [
+        "--legal-moves",
+        "--board=words",
+        "--sample=2",
+        "--sample=1",
+        "--seed=2",
+        "-k",
+        "pin",
+        workers,
+    ]
     session = bench.cli("run", "fresh", *options)
     assert session.code == 0
     assert warnings_of(session) == [
-        "--chess-legal-moves changes nothing: no selected suite (fresh) uses it",
+        "--chess-legal-moves is not an option of any selected suite (fresh)",
         "--chess-sample takes one value and is given 2 times: only the last counts",
     ]
     [said] = warnings_of(bench.cli("report", "--dir=elsewhere", "--dir=results"))
@@ -187,7 +199,45 @@ def test_settings_keep_the_suites_options_as_fields():
     assert len({settings, Settings(trials=2, colour="black", games=3), Settings(trials=2)}) == 2
     with pytest.raises(dataclasses.FrozenInstanceError):
         settings.games = 4
-    assert not hasattr(settings, "gams")
+    assert dataclasses.asdict(settings)["games"] == vars(settings)["games"] == 3
+    assert pickle.loads(pickle.dumps(settings)) == settings
+    with pytest.raises(TypeError):
+        Settings(gmaes=3)
+
+
+def test_regrading_has_every_option_of_the_run_and_the_conftests_own_fresh(project):
+    own = CONFTEST.replace('{"count": Count}', '{"fresh": Count}').replace(
+        "    presenter = Page", "    variant = {}"
+    )
+    project.write("conftest.py", own)
+    project.cli("run", "fresh", "--chess-up-to=5")
+    [report] = json.loads(project.cli("report", "--regrade", "--json").out)["scores"]
+    assert report["means"]["distance"]["mean"] == 3
+
+
+def test_runs_with_other_judges_are_not_added_up(project):
+    project.write("conftest.py", CONFTEST.replace("presenter = Page", "takes_judge = True"))
+    for judge in ("random", 'compat/j,base_url=http://127.0.0.1:9,headers={"x-a":"made-up-value"}'):
+        project.cli("run", "count", f"--judge={judge}")
+    out = project.cli("report", "--all", "--json").out
+    assert (len(json.loads(out)), "made-up-value" in out) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "code", "said"),
+    [
+        ('Score("lower"', 'Score("low"', 4, "bad entry in score_types"),
+        ('("up_to",)', '("upto",)', 4, "Did you mean 'up_to'"),
+        ('Option(2, "count: how far")', "Option(2)", 4, "conftest is faulty: TypeError"),
+        ('{"up_to": ', '{"games": Option(1, "mine"), "up_to": ', 0, "declared twice"),
+        ("return [Section(", "return 1 / 0 or [Section(", 0, "sections failed: ZeroDivisionError"),
+    ],
+)
+def test_mistake_in_a_plugin_is_one_line(project, right, wrong, code, said):
+    project.write("conftest.py", CONFTEST.replace(right, wrong))
+    session = project.cli("run", "count")
+    assert (session.code, "Traceback" in session.out) == (code, False)
+    assert said in " ".join(session.out.split())
 
 
 def test_shared_code_names_no_suite_and_no_provider():

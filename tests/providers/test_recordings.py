@@ -11,9 +11,8 @@ import json
 import pytest
 from aiohttp import web
 
-from chesseval import ProviderError, Request
+from chesseval import ProviderError, Request, Settings
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
 from chesseval.runner import replies
 from chesseval.runner.money import price_of_reply
 from tests.support.server import Server

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from chesseval import Settings
 from chesseval.core.attempt import Attempt, Item, Job, Outcome, Result, Verdict
-from chesseval.core.settings import Settings
 from chesseval.core.suite import Suite
 from chesseval.report.summary import FORMAT, Spending, Summary, suite_reports
 from chesseval.store.records import RunInfo

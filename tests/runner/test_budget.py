@@ -4,10 +4,9 @@ import asyncio
 
 import pytest
 
-from chesseval import Failure, ProviderError, Reply, Request, Usage
+from chesseval import Failure, ProviderError, Reply, Request, Settings, Usage
 from chesseval.core.messages import Cost
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
 from chesseval.runner.money import Budget, OverBudget, counted_cost, price_of_reply, worst_case
 
 PRICED = "compat/toy,base_url=http://127.0.0.1:1,price_in=0,price_out=10000"

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import web
 
+from chesseval import Settings
 from chesseval.core.attempt import OWN_TESTS, Job
 from chesseval.core.errors import ChessevalError, Stopped
 from chesseval.core.messages import Request
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
 from chesseval.runner.session import Session
 from chesseval.store import database

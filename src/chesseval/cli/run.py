@@ -45,7 +45,7 @@ def main(args: argparse.Namespace) -> int:
     for suite in suites:
         plugins.find("suite", suite)
     targets = dict.fromkeys(name if name in paths else _module_of(name) for name in names)
-    general = [f"--chess-suite={suite}" for suite in suites if _module_of(suite) == ANY_SUITE]
+    general = [f"--chesseval-run={suite}" for suite in suites if _module_of(suite) == ANY_SUITE]
     # Only now are the options of a conftest known.
     own = {name: option for name, option in plugins.options.items() if name not in installed}
     parser = Parser("chesseval run", add_help=False, allow_abbrev=False)

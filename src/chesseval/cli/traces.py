@@ -7,7 +7,7 @@ from chesseval.cli import stored
 from chesseval.core.arguments import number, whole_number
 from chesseval.core.errors import UsageError
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.report.archive import selector_of
 from chesseval.traces.judge import FOLDER, JudgeRun, judge, stored_judgements
 from chesseval.traces.labels import read_labels
@@ -56,7 +56,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _judge(args: argparse.Namespace, folder: Path, misses: list[WrongAnswer]) -> JudgeRun | None:
-    settings = Settings(
+    settings = RunSettings(
         model=(args.judge,), dir=folder / FOLDER, budget=args.budget, concurrency=args.concurrency
     )
     registry = Registry(settings, Path.cwd(), plugins=args.chesseval_plugins)

@@ -66,4 +66,8 @@ def repeated_flags(namespace: argparse.Namespace) -> Iterator[str]:
     """Yield a warning for each option that takes one value and was given several."""
     for flag, times in Counter(getattr(namespace, _GIVEN, ())).items():
         if times > 1:
-            yield f"{flag} takes one value and is given {times} times: only the last counts"
+            yield given_twice(flag, times)
+
+
+def given_twice(flag: str, times: int) -> str:
+    return f"{flag} takes one value and is given {times} times: only the last counts"

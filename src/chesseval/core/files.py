@@ -1,5 +1,6 @@
 """Read users' files however they were saved, and write ours whole or not at all."""
 
+import codecs
 import io
 import json
 import os
@@ -15,11 +16,14 @@ MAX_LINE = 16 * 2**20
 """Characters in one line of a file."""
 SAMPLE = 2**16
 """Bytes from which an encoding is told."""
+WESTERN = "cp1252"
 WESTERN_ODDS = 1.6
 """How far a close call leans to Western European. chardet would read a lone Muñoz as Polish."""
-_ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 MAX_TEXT = 64 * 2**20
 """Characters in a file that is held whole."""
+
+_NOT_UTF_8 = re.compile("[\udc80-\udcff]+")
+"""Bytes that are not UTF-8, as Python's ``surrogateescape`` keeps them."""
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -100,37 +104,45 @@ def _unpacked(packed: IO[bytes]) -> io.BufferedReader:
 def _decoded(file: io.BufferedReader) -> Iterator[str | None]:
     """Yield each line as text, or None for one that is not text.
 
-    A line that is valid UTF-8 is read so whatever the others are, for joined files mix encodings.
+    Whatever is valid UTF-8 is read so, because files that were joined or edited mix encodings.
     """
     encoding = _encoding_of(file.peek(SAMPLE))
     is_wide = str(encoding).startswith(("utf-16", "utf-32"))
     text = io.TextIOWrapper(file, encoding if is_wide else "utf-8", "surrogateescape")
     for line in iter(lambda: text.readline(MAX_LINE + 1), ""):
-        if not _is_text(line):
-            raw = line.encode("utf-8", "surrogateescape")
-            if str(encoding).startswith("utf"):  # The first lines gave no sign of another.
-                encoding = _encoding_of(raw + file.peek(SAMPLE))
-            line = raw.decode(encoding or "utf-8", "replace")
-        yield line if encoding else None
+        if not line.isascii() and _NOT_UTF_8.search(line):
+            encoding = encoding or _encoding_of(_bytes_of(line) + file.peek(SAMPLE))
+            line = _reread(line, encoding or WESTERN)
+        yield None if "\0" in line else line
 
 
-def _is_text(line: str) -> bool:
-    return "\0" not in line and (line.isascii() or not _ESCAPED_BYTE.search(line))
+def _reread(line: str, encoding: str) -> str:
+    if encoding != WESTERN:  # In other alphabets, part of a word may pass for UTF-8 by chance.
+        return _bytes_of(line).decode(encoding, "replace")
+    return _NOT_UTF_8.sub(lambda bad: _bytes_of(bad[0]).decode(WESTERN, "replace"), line)
+
+
+def _bytes_of(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 def _encoding_of(sample: bytes) -> str | None:
-    """Return the encoding of some bytes, or None if they are not text."""
-    if _is_text(sample.decode("utf-8", "surrogateescape")):
-        return "utf-8"  # chardet takes a tenth of a second to load.
-    import chardet
+    """Return chardet's guess for the lines that are not UTF-8, or None if all of them are."""
+    # Unlike bytes.decode, this passes over a last character that the sample cuts in half.
+    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
+    if "\0" not in text and not _NOT_UTF_8.search(text):
+        return None
+    import chardet  # It takes a tenth of a second to load.
 
+    lines = [line for line in text.split("\n") if line.isascii() or _NOT_UTF_8.search(line)]
     guesses = chardet.detect_all(
-        sample,
+        _bytes_of("\n".join(lines)),
         ignore_threshold=True,
         encoding_era=chardet.EncodingEra.MODERN_WEB,
         prefer_superset=True,
         compat_names=False,
     )
-    odds = {"cp1252": WESTERN_ODDS}
-    best = max(guesses, key=lambda guess: guess["confidence"] * odds.get(str(guess["encoding"]), 1))
-    return best["encoding"]
+    odds = {guess["encoding"] or "": guess["confidence"] for guess in guesses}
+    odds[WESTERN] = WESTERN_ODDS * odds.get(WESTERN, 0)
+    best = max(odds, key=odds.__getitem__)
+    return WESTERN if best in ("", "utf-8", "utf-8-sig") else best

@@ -6,7 +6,8 @@ Every pytest run of the environment imports this module, so it imports nothing h
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -16,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import pluggy
 
 from chesseval.core.errors import UsageError, unknown
-from chesseval.core.settings import RUN_OPTIONS, Option, flag_of
+from chesseval.core.settings import RUN_OPTIONS, Option, RunSettings, flag_of, with_options
 
 if TYPE_CHECKING:
     from chesseval.core.datasets import DataSet
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 hookspec = pluggy.HookspecMarker("chesseval")
 hookimpl = pluggy.HookimplMarker("chesseval")
 
-Part = Literal["provider", "suite", "option", "dataset", "export", "command"]
+Part = Literal["provider", "suite", "dataset", "export", "command"]
 """What a plugin can add. The hook for each is ``chesseval_`` and its plural."""
 
 
@@ -85,26 +86,33 @@ class Plugins:
     def __init__(self, load_more: Callable[[Plugins], None] | None = None) -> None:
         self.warnings: list[str] = []
         """What is amiss with the plugins, such as a misspelt hook."""
+        self.options: dict[str, Option] = {}
+        """The suites' own options."""
         self._load_more = load_more
         self._manager = pluggy.PluginManager("chesseval")
         self._manager.add_hookspecs(Hooks)
         for entry_point in _installed():
-            try:
+            with self._guarded(entry_point.value):
                 self.register(entry_point.load())
-            except Exception as error:  # One broken plugin must not end every pytest run.
-                cause = f"{type(error).__name__}: {error}"
-                self.warnings.append(f"the plugin {entry_point.value} cannot be loaded: {cause}")
 
     def register(self, plugin: object) -> bool:
         """Add a module or an object, and return whether it brings any hook.
 
         A function that seems meant as a hook, and would be ignored, draws a warning.
         """
-        self.warnings += [text for text in _ignored_hooks(plugin) if text not in self.warnings]
+        for warning in _ignored_hooks(plugin):
+            self.warn(warning)
         if self._manager.is_registered(plugin) or set(HOOK_NAMES).isdisjoint(dir(plugin)):
             return False
-        self._manager.register(plugin, name=str(id(plugin)))  # Conftests share a name.
+        with self._guarded(getattr(plugin, "__name__", type(plugin).__name__)):
+            self._manager.register(plugin, name=str(id(plugin)))  # Conftests share a name.
+            if hasattr(getattr(plugin, "chesseval_options", None), "chesseval_impl"):
+                self._declare(plugin.chesseval_options())  # type: ignore[attr-defined]
         return True
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
     def load_all(self) -> None:
         """Register the slow plugins too."""
@@ -127,21 +135,44 @@ class Plugins:
             raise UsageError("\n".join([str(error), *self.warnings]))
         return resolve(table[name])
 
-    @property
-    def options(self) -> dict[str, Option]:
-        """The suites' own options."""
-        options = self.table("option")
-        for name in options.keys() & RUN_OPTIONS.keys():
-            del options[name]
-            warning = f"{flag_of(name)} is chesseval's own option: a plugin cannot declare it"
-            if warning not in self.warnings:
-                self.warnings.append(warning)
-        return options
+    def settings_type(self) -> type[RunSettings]:
+        """Return ``Settings``, with a field for each option of the registered plugins too."""
+        return with_options(installed_settings_type(), self.options)
 
     def short_name(self, provider: str, model: str) -> str:
         """Return a model's name as its provider shows it in labels."""
         table = self.table("provider")
         return str(resolve(table[provider]).short_name(model)) if provider in table else model
+
+    def _declare(self, options: Mapping[str, Option]) -> None:
+        """Add options. The first to declare a name keeps it, for its suite relies on it."""
+        for name, option in options.items():
+            if not (name.isidentifier() and isinstance(option, Option)):
+                raise TypeError(f"{name!r} must be a Python name, and its value an Option")
+            if option.default is True or not isinstance(option.default, Hashable):
+                raise TypeError(f"the default of {name!r} can be neither True nor mutable")
+            first = RUN_OPTIONS.get(name) or self.options.setdefault(name, option)
+            if (first.default, first.help) != (option.default, option.help):
+                self.warn(f"{flag_of(name)} is declared twice, and the first counts")
+
+    @contextmanager
+    def _guarded(self, plugin: str) -> Iterator[None]:
+        """Turn a plugin's error into a warning. It must not end every pytest run."""
+        try:
+            yield
+        except Exception as error:
+            self.warn(f"the plugin {plugin} is faulty: {type(error).__name__}: {error}")
+
+
+@cache
+def installed_settings_type() -> type[RunSettings]:
+    """Return the class that is ``chesseval.Settings``."""
+    return with_options(RunSettings, Plugins().options)
+
+
+def package_of(suite_type: type) -> str:
+    """Return the top package in which a class is defined, which tells a conftest's from ours."""
+    return suite_type.__module__.partition(".")[0]
 
 
 def resolve(value: Any) -> Any:

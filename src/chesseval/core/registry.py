@@ -1,6 +1,5 @@
 """The providers and suites of one run, each built once from what the plugins add."""
 
-import dataclasses
 import tomllib
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +10,7 @@ from chesseval.core.files import read_text
 from chesseval.core.messages import digest
 from chesseval.core.plugins import Plugins
 from chesseval.core.provider import Agent, Provider
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RUN_OPTIONS, RunSettings
 from chesseval.core.spec import KEYS, ModelSpec, parse_spec
 from chesseval.core.suite import Suite
 
@@ -22,9 +21,13 @@ MOST_AGENTS = 8
 class Registry:
     """Builds providers and suites by name. ``folders`` may hold tables of models."""
 
-    def __init__(self, settings: Settings, *folders: Path, plugins: Plugins | None = None) -> None:
+    def __init__(
+        self, settings: RunSettings, *folders: Path, plugins: Plugins | None = None
+    ) -> None:
         self.settings = settings
         self.plugins = plugins or Plugins()
+        self.written: dict[str, list[str]] = {}
+        """The suites' options as the user wrote them, which a run records."""
         self._folders = folders
         self._named: dict[str, Provider] = {}
         self._providers: dict[str, Provider] = {}
@@ -34,12 +37,13 @@ class Registry:
         """Return the suite of this name, set up with the run's settings."""
         if name not in self._suites:
             suite_type = self.plugins.find("suite", name)
-            # A conftest's options are not installed, so the settings cannot know their defaults.
-            defaults = {name: option.default for name, option in self.plugins.options.items()}
-            values = {**defaults, **self.settings.suite_options}
-            self._suites[name] = suite_type(
-                dataclasses.replace(self.settings, suite_options=values)
-            )
+            declared = self.plugins.options | RUN_OPTIONS
+            for option in getattr(suite_type, "takes_options", ()):
+                if option not in declared:
+                    error = f"suite {name!r} takes an {unknown('option', option, declared)}"
+                    raise UsageError("\n".join([error, *self.plugins.warnings]))
+            # A conftest that was loaded after the settings were read may have added options.
+            self._suites[name] = suite_type(self.plugins.settings_type()(**vars(self.settings)))
         return self._suites[name]
 
     def provider(self, text: str) -> Provider:

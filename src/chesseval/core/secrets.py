@@ -78,6 +78,11 @@ def hidden_settings(settings: Any, *, all_secret: bool = False) -> Any:
     return _SECRET_SHAPES.sub(HIDDEN, Scrubber(secrets_in(settings)).text(settings))
 
 
+def hidden_option(text: str) -> str:
+    """Return an option's text without its credentials. It may be a model's spec, with tables."""
+    return Scrubber().message(re.sub(r'(?<==)\s*\{\s*".*\}', "{}", text))
+
+
 class Scrubber:
     """Hides the credentials that it is given.
 
@@ -119,8 +124,9 @@ def _as_table(text: str) -> dict[str, Any] | None:
 
 
 def _secrets_of_environment() -> Iterator[str]:
-    """The SDKs read credentials from variables of their own, and proxies' addresses hold some."""
-    for name, value in os.environ.items():
+    """Yield the credentials that an SDK may read from a variable, and proxies' passwords."""
+    for name in list(os.environ):
+        value = os.environ.get(name, "")  # pytest removes a variable of its own after each test.
         if password := _URL_PASSWORD.search(value):
             yield unquote(password[1])
         elif is_secret_name(name) and not os.path.isabs(value):  # noqa: PTH117

@@ -3,10 +3,10 @@
 Every pytest run of the environment imports this module, so it imports nothing heavy.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, make_dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from chesseval.core.arguments import number, one_of, whole_number
 
@@ -73,7 +73,15 @@ class Option:
 
     def read(self, text: str) -> Any:
         """Return the value that a text stands for."""
-        return (self.parse or self.number_type or str)(text)
+        usual = Path if isinstance(self.default, Path) else self.number_type or str
+        return (self.parse or usual)(text)
+
+    def value(self, texts: Sequence[str]) -> Any:
+        """Return the setting's value, given each text that was written for it."""
+        if self.is_flag:
+            return True
+        values = tuple(map(self.read, texts))
+        return values if self.repeatable else values[-1]
 
 
 def flag_of(name: str) -> str:
@@ -85,30 +93,11 @@ def _setting(option: Option) -> Any:
     return field(default=option.default, metadata={"option": option})
 
 
-def _suites_default(name: str) -> Any:
-    if not name.startswith("_"):  # Python itself asks for such names, while plugins are importing.
-        from chesseval.core.plugins import Plugins
+@dataclass(frozen=True)
+class RunSettings:
+    """The values of the options that belong to no one suite.
 
-        if option := Plugins().options.get(name):
-            return option.default
-    raise AttributeError(f"there is no setting {name!r}: declare it in chesseval_options")
-
-
-class _WithSuitesDefaults(type):
-    """Lets ``Settings.name`` give the default of a suite's option, as it does that of a field."""
-
-    def __getattr__(cls, name: str) -> Any:
-        if name in cls.__annotations__:  # dataclass() asks whether the field has a default.
-            raise AttributeError(name)
-        return _suites_default(name)
-
-
-@dataclass(frozen=True, init=False)
-class Settings(metaclass=_WithSuitesDefaults):
-    """The value of every option, by name.
-
-    The fields are the options of any run. Those that suites declare through ``chesseval_options``
-    are given and read in the same way, as in ``Settings(name=value).name``.
+    ``chesseval.Settings`` is a subclass, with a field for each option of the installed plugins too.
     """
 
     model: tuple[str, ...] = _setting(
@@ -154,26 +143,23 @@ class Settings(metaclass=_WithSuitesDefaults):
         Option((), "a file of your own items; repeatable", "FILE", Path, repeatable=True)
     )
     judge: str | None = _setting(Option(None, "the model that scores proofs or claims", "SPEC"))
-    suite_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    """The values of the suites' own options. One that is not here has its default."""
 
-    def __init__(
-        self, *in_order: Any, suite_options: Mapping[str, Any] | None = None, **by_name: Any
-    ) -> None:
-        values = {
-            **(suite_options or {}),
-            **dict(zip(RUN_OPTIONS, in_order, strict=False)),
-            **by_name,
-        }
-        general = {name: values.pop(name, option.default) for name, option in RUN_OPTIONS.items()}
-        vars(self).update(general, suite_options=values)  # The class is frozen.
+    if TYPE_CHECKING:
 
-    def __getattr__(self, name: str) -> Any:
-        given = vars(self).get("suite_options", {})
-        return given[name] if name in given else _suites_default(name)
+        def __getattr__(self, name: str) -> Any: ...
 
 
 RUN_OPTIONS: dict[str, Option] = {
-    each.name: each.metadata["option"] for each in fields(Settings) if each.metadata
+    each.name: each.metadata["option"] for each in fields(RunSettings)
 }
 """The options that belong to no one suite."""
+
+
+def with_options(base: type[RunSettings], options: Mapping[str, Option]) -> type[RunSettings]:
+    """Return a class of settings that has a field for each of these options too."""
+    known = {each.name for each in fields(base)}
+    added = [(name, Any, _setting(option)) for name, option in options.items() if name not in known]
+    if not added:
+        return base
+    namespace = {"__module__": "chesseval", "__doc__": "The value of every option, by name."}
+    return make_dataclass("Settings", added, bases=(base,), namespace=namespace, frozen=True)

@@ -4,11 +4,10 @@ import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, ClassVar, NamedTuple, Protocol, SupportsFloat
 
-from msgspec import to_builtins
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from chesseval.core.attempt import (
     Attempt,
@@ -22,7 +21,8 @@ from chesseval.core.attempt import (
 )
 from chesseval.core.errors import ChessevalError
 from chesseval.core.messages import Hint, Reply, Request, Value
-from chesseval.core.settings import Settings
+from chesseval.core.secrets import hidden_option
+from chesseval.core.settings import RunSettings
 from chesseval.core.spec import ModelSpec
 from chesseval.core.text import well_formed
 
@@ -80,6 +80,9 @@ class Section(Value, frozen=True):
     data: dict[str, Any] = {}
     """The same figures as numbers, for JSON."""
 
+    def __post_init__(self) -> None:
+        force_setattr(self, "rows", [list(map(str, row)) for row in self.rows])
+
 
 class Suite(ABC):
     """Items, a way to attempt one, and a pure way to grade the attempt."""
@@ -97,17 +100,23 @@ class Suite(ABC):
     presenter: ClassVar[Any] = None
     """The :class:`Presenter` class that shows it on the site, or its ``"module:name"``."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         self.settings = settings
 
     @property
     def variant(self) -> dict[str, Any]:
-        """The settings that shape its prompts. Runs that differ in them are not alike.
+        """The settings that shape its results. Runs that differ in them are not alike.
 
-        By default these are all the options that it takes.
+        By default these are its options, its judge and its task files.
         """
-        values = {name: getattr(self.settings, name) for name in self.takes_options}
-        return dict(to_builtins(values, enc_hook=_as_text))
+        values = {name: _recorded(getattr(self.settings, name)) for name in self.takes_options}
+        # A suite of the first release declares neither, and its baselines must still match.
+        if self.takes_options or self.score_types:
+            if self.takes_judge and self.settings.judge:
+                values["judge"] = judge_name(self.settings.judge)
+            if self.takes_tasks and self.settings.tasks:
+                values["tasks"] = file_names(self.settings.tasks)
+        return values
 
     @property
     def needs(self) -> frozenset[str]:
@@ -178,8 +187,12 @@ def _numbers(scores: Mapping[str, Any]) -> dict[str, float]:
     return numbers
 
 
-def _as_text(value: object) -> str:
-    return file_names([value]) if isinstance(value, Path) else str(value)
+def _recorded(value: object) -> object:
+    if isinstance(value, bool | int | float | None):
+        return value
+    if isinstance(value, tuple | list):
+        return ", ".join(str(_recorded(member)) for member in value)
+    return file_names([value]) if isinstance(value, Path) else hidden_option(str(value))
 
 
 def file_names(paths: Iterable[Path]) -> str:
@@ -203,3 +216,8 @@ def sample(items: Sequence[Item], size: int, seed: int) -> set[str]:
     for ids in groups.values():
         rng.shuffle(ids)
     return {item_id for ids in groups.values() for item_id in ids[:size]}
+
+
+def judge_name(spec: str) -> str:
+    """Name a judge for a variant: without folders or addresses, which differ between machines."""
+    return PurePath(spec.partition(",")[0].strip()).name

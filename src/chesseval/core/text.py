@@ -2,6 +2,8 @@
 
 import json
 import re
+import traceback
+from pathlib import PurePath
 from typing import TypeVar, cast
 
 T = TypeVar("T")
@@ -28,6 +30,12 @@ def well_formed(value: T, instead: str = "\ufffd") -> T:
         return value
     joined = text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
     return cast(T, json.loads(_SURROGATE.sub(instead, joined)))
+
+
+def described(error: Exception) -> str:
+    """Return an error of a plugin's code on one line, with the file and line that raised it."""
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({PurePath(place.filename).name}:{place.lineno})"
 
 
 def count(number: int, noun: str) -> str:

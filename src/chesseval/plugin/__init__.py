@@ -36,7 +36,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "chess_suite(name): run the test for each item of a suite, model and trial"
     )
-    if hasattr(config, "workerinput") or not options_of(config).on_command_line(config):
+    if hasattr(config, "workerinput") or not options_of(config).is_any_given(config):
         return
     if options_of(config).settings(config).gate:  # It must fail even if no benchmark turns up.
         _controller(config)
@@ -60,7 +60,7 @@ def pytest_configure_node(node: Any) -> None:
 
 
 def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> Any:
-    if parent.config.getoption("chess_suite") and module_path.match(
+    if parent.config.getoption("chesseval_run") and module_path.match(
         "chesseval/benchmarks/any_suite.py"
     ):
         from chesseval.plugin.collection import NamedSuites

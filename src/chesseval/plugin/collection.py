@@ -9,7 +9,7 @@ import pytest
 from chesseval.core.assertions import assert_correct
 from chesseval.core.attempt import Item, Job
 from chesseval.core.errors import ChessevalError, UsageError
-from chesseval.core.settings import SMOKE_SEED, Settings
+from chesseval.core.settings import SMOKE_SEED, RunSettings
 from chesseval.core.suite import sample
 from chesseval.plugin.remote import Link
 from chesseval.runner.broker import ANY_MODEL
@@ -63,7 +63,7 @@ class NamedSuites(pytest.Module):
     """A test module that gets a benchmark for each suite that ``chesseval run`` has named."""
 
     def collect(self) -> Iterable[pytest.Item | pytest.Collector]:
-        for suite in self.config.getoption("chess_suite"):
+        for suite in self.config.getoption("chesseval_run"):
 
             def benchmark(chess_item: Item, chess_model: Any) -> None:
                 assert_correct(chess_model.attempt(chess_item))
@@ -75,7 +75,7 @@ class NamedSuites(pytest.Module):
 class Parametrizer:
     """Makes a pytest item for each item, model and trial, and tells the broker which will run."""
 
-    def __init__(self, settings: Settings, link: Link) -> None:
+    def __init__(self, settings: RunSettings, link: Link) -> None:
         self._settings = settings
         self._link = link
         self._selections: dict[str, SuiteSelection] = {}

@@ -14,11 +14,10 @@ from typing import IO, Any
 import msgspec
 import pytest
 
-from chesseval.core.arguments import repeated_flags
 from chesseval.core.attempt import Job, Outcome, Result
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.provider import innermost
-from chesseval.core.settings import Settings, flag_of
+from chesseval.core.settings import RunSettings, flag_of
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 from chesseval.core.text import count, one_line
 from chesseval.gate import Baseline, gate_run, record_run
@@ -204,19 +203,19 @@ class Controller:
                 raise UsageError(f"--chess-jsonl: cannot write {path}: {error.strerror}") from None
 
     def _show_warnings(self, terminal: pytest.TerminalReporter) -> None:
-        plugins, options = self._registry.plugins, self._config.option
-        for warning in [*self._unused_options(), *repeated_flags(options), *plugins.warnings]:
+        plugins, repeats = self._registry.plugins, options_of(self._config).repeats(self._config)
+        for warning in [*self._unused_options(), *repeats, *plugins.warnings]:
             terminal.write_line(one_line(f"chesseval: warning: {warning}", 1000), yellow=True)
 
     def _unused_options(self) -> Iterator[str]:
-        """Name the suites' options that change nothing. One in the ini file is for any run."""
+        """Yield a warning for each option that was typed, and that no selected suite takes."""
         catalogue = self.broker.catalogue
         suites = sorted(self.broker.planned_suites or catalogue.listed_suites)
         used = {name for suite in suites for name in catalogue.listing(suite).takes}
-        for name in options_of(self._config).on_command_line(self._config):
+        for name in options_of(self._config).typed(self._config):
             if name in self._registry.plugins.options and name not in used:
                 selected = f" ({', '.join(suites)})" if suites else ""
-                yield f"{flag_of(name)} changes nothing: no selected suite{selected} uses it"
+                yield f"{flag_of(name)} is not an option of any selected suite{selected}"
 
     def _record(self, result: Result) -> None:
         if result.job not in self._recorded:  # Two tests, or two workers, may share an attempt.
@@ -271,7 +270,7 @@ class Controller:
 class GateReporter:
     """Runs the gate or records the baselines as a pytest run ends, and prints the outcome."""
 
-    def __init__(self, config: pytest.Config, settings: Settings) -> None:
+    def __init__(self, config: pytest.Config, settings: RunSettings) -> None:
         self._settings = settings
         self._new_only = config.getoption("--snapshot-update-new-only", False)
         self._updates = self._new_only or config.getoption("--snapshot-update", False)

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import argparse
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pytest
 
-from chesseval.core.arguments import StoreLast, Unexpected
+from chesseval.core.arguments import Unexpected, given_twice
 from chesseval.core.plugins import Plugins
-from chesseval.core.settings import RUN_OPTIONS, Option, Settings, flag_of
+from chesseval.core.settings import RUN_OPTIONS, Option, RunSettings, flag_of
 
 if TYPE_CHECKING:
     from chesseval.core.registry import Registry
@@ -39,16 +41,29 @@ class Options:
         self._declare(RUN_OPTIONS)
         # `chesseval run` names here the suites that have no test module of their own.
         parser.getgroup("chesseval").addoption(
-            "--chess-suite", action="append", default=[], help=argparse.SUPPRESS
+            "--chesseval-run", action="append", default=[], help=argparse.SUPPRESS
         )
 
     def pytest_plugin_registered(self, plugin: object) -> None:
         if self.plugins.register(plugin) or plugin is self:
             self._declare(self.plugins.options)
 
-    def on_command_line(self, config: pytest.Config) -> list[str]:
-        """Return the names of the options that the command line gives."""
-        return [name for name in self._declared if config.getoption(f"chess_{name}") is not None]
+    def is_any_given(self, config: pytest.Config) -> bool:
+        """Whether the command line, or ``addopts``, gives any of these options."""
+        return any(config.getoption(f"chess_{name}") is not None for name in self._declared)
+
+    def typed(self, config: pytest.Config) -> Counter[str]:
+        """Count each option on the command line itself. ``addopts`` is a default for any run."""
+        names = {flag_of(name): name for name in self._declared}
+        flags = (word.partition("=")[0] for word in map(str, config.invocation_params.args))
+        return Counter(names[flag] for flag in flags if flag in names)
+
+    def repeats(self, config: pytest.Config) -> Iterator[str]:
+        """Yield a warning for each option that takes one value and was given several."""
+        for name, times in self.typed(config).items():
+            option = self._declared[name]
+            if times > 1 and not (option.repeatable or option.is_flag):
+                yield given_twice(flag_of(name), times)
 
     def given(self, config: pytest.Config) -> dict[str, Given]:
         """Return the options that are set, on the command line or else in the ini file."""
@@ -62,11 +77,12 @@ class Options:
             found[name] = found[name] or Given([str(RUN_OPTIONS[name].default)], name, str(home))
         return {name: given for name, given in found.items() if given}
 
-    def settings(self, config: pytest.Config) -> Settings:
+    def settings(self, config: pytest.Config) -> RunSettings:
         """Return the run's settings, or raise ``pytest.UsageError`` for a bad value."""
         given = self.given(config)
         known = given.keys() & self._declared.keys()
-        return Settings(**{name: _value(self._declared[name], given[name]) for name in known})
+        values = {name: _value(self._declared[name], given[name]) for name in known}
+        return self.plugins.settings_type()(**values)
 
     def hand_over(self, config: pytest.Config, workerinput: dict[str, Any]) -> None:
         """Give a worker our options. Another machine lacks our ini file and environment."""
@@ -98,6 +114,12 @@ def registry_of(config: pytest.Config) -> Registry:
     if _REGISTRY not in config.stash:
         options, folders = options_of(config), (config.rootpath, config.invocation_params.dir)
         registry = Registry(options.settings(config), *folders, plugins=options.plugins)
+        for name, given in options.given(config).items():
+            if name in (*options.plugins.options, "judge", "tasks"):
+                value = getattr(registry.settings, name)
+                values = value if isinstance(value, tuple) else (value,)
+                paths = [str(each) for each in values if isinstance(each, Path)]
+                registry.written[name] = paths or given.texts
         config.stash[_REGISTRY] = registry
     return config.stash[_REGISTRY]
 
@@ -106,7 +128,7 @@ def argument_of(option: Option) -> dict[str, Any]:
     """Return what argparse needs to know of an option. Its text is left unread."""
     if option.is_flag:
         return {"action": "store_true", "default": None, "help": option.description}
-    action = "append" if option.repeatable else StoreLast
+    action = "append" if option.repeatable else "store"
     return {"action": action, "metavar": option.metavar, "help": option.description}
 
 

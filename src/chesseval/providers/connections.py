@@ -19,8 +19,8 @@ CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 class ProxyRoute:
     """The way to one server. Making it raises :class:`UsageError` if a setting is unusable."""
 
-    def __init__(self, url: str, client_cert: str | None = None) -> None:
-        self._proxy = _proxy_for(url)
+    def __init__(self, url: str, proxy: str | None, client_cert: str | None) -> None:
+        self._proxy = proxy
         self._is_socks = bool(self._proxy and self._proxy.startswith("socks"))
         if self._is_socks and not (find_spec("aiohttp_socks") and find_spec("socksio")):
             raise UsageError('a SOCKS proxy needs an extra: pip install ".[socks]" in a clone')
@@ -62,7 +62,8 @@ class ProxyRoute:
         }
 
 
-def _proxy_for(url: str) -> str | None:
+def proxy_for(url: str) -> str | None:
+    """Return the proxy that the environment names for an address, if any."""
     from urllib.request import getproxies, proxy_bypass
 
     parts = urlsplit(url)

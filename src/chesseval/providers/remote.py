@@ -18,7 +18,7 @@ from chesseval.core.messages import Cost, Reply, Request, ServerFault, Stop, Usa
 from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.secrets import Scrubber, secrets_in
 from chesseval.core.spec import TRANSPORT_KEYS, Count, ModelSpec
-from chesseval.providers.connections import ProxyRoute
+from chesseval.providers.connections import ProxyRoute, proxy_for
 from chesseval.providers.failures import classify
 from chesseval.providers.fields import Json, dig, merged, name_in, tokens
 from chesseval.providers.stops import server_fault, with_stop
@@ -97,6 +97,8 @@ class Remote(Provider):
             raise UsageError(f"name a model, as in {spec.provider}/MODEL")
         url = spec.base_url or os.environ.get(self.url_env) or self.usual_url()
         self.url = url.rstrip("/")
+        # Now, because this walks the environment, which pytest changes while calls are made.
+        self._proxy = proxy_for(self.url)
         self._key_envs = (spec.api_key_env,) if spec.api_key_env else self.key_envs
         keys = {name: os.environ.get(name, "").strip() for name in self._key_envs}
         self.key_env = next((name for name in keys if keys[name]), "")
@@ -119,7 +121,7 @@ class Remote(Provider):
 
     @cached_property
     def route(self) -> ProxyRoute:
-        return ProxyRoute(self.url, self.options.get("client_cert"))
+        return ProxyRoute(self.url, self._proxy, self.options.get("client_cert"))
 
     @property
     def scrubber(self) -> Scrubber:

@@ -4,17 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from chesseval.core.attempt import CORRECT, OWN_TESTS, Result, with_correct
 from chesseval.core.errors import UsageError, unknown
-from chesseval.core.plugins import Plugins
+from chesseval.core.plugins import Plugins, package_of, resolve
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RUN_OPTIONS
 from chesseval.core.suite import Section, Suite
-from chesseval.core.text import well_formed
+from chesseval.core.text import described, well_formed
 from chesseval.report.series import RunPart, Series, SeriesRow, pooled
 from chesseval.report.summary import (
     FORMAT,
@@ -175,18 +175,37 @@ class Archive:
         ]
 
     def _built(self, run: RunInfo, name: str) -> Suite | None:
+        plugins = self.plugins
+        installed = plugins.table("suite").get(name)
         try:
-            self.plugins.find("suite", name)  # This may bring in a conftest, with its options.
-            options = self.plugins.options
-            recorded = {
-                key: tuple(value) if isinstance(value, list) else value
-                for key, value in run.variants.get(name, {}).items()
-                if key in options and options[key].parse is not Path  # Only a file's name is kept.
-            }
-            settings = Settings(scoring=self._as_read(run).scoring, suite_options=recorded)
-            return Registry(settings, plugins=self.plugins).suite(name)
-        except UsageError:
+            if not installed or run.packages.get(name) not in (
+                None,
+                package_of(resolve(installed)),
+            ):
+                plugins.load_all()  # A conftest may have it, even under an installed suite's name.
+            if name not in plugins.table("suite"):
+                return None
+            settings = plugins.settings_type()(
+                scoring=self._as_read(run).scoring, **self._options(run, name)
+            )
+            return Registry(settings, plugins=plugins).suite(name)
+        except Exception as error:  # One plugin's fault must not hide the other suites' results.
+            plugins.warn(f"the suite {name!r} cannot be set up: {described(error)}")
             return None
+
+    def _options(self, run: RunInfo, suite: str) -> dict[str, Any]:
+        """Return the values that a suite's options had in a run."""
+        options = self.plugins.options
+        # The variant has the defaults of that day, and is all that format 1 recorded.
+        values = {
+            name: value
+            for name, value in run.variants.get(suite, {}).items()
+            if name in options and type(value) is type(options[name].default)
+        }
+        for name, texts in run.options.items():
+            if option := options.get(name) or RUN_OPTIONS.get(name):
+                values[name] = option.value(texts)
+        return values
 
     def _with_scores(self, run: RunInfo, result: Result) -> Result:
         suite = self.suite(run, result.suite) if result.scores.keys() == {CORRECT} else None

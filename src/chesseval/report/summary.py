@@ -13,7 +13,7 @@ from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score
 from chesseval.core.files import atomic_write
 from chesseval.core.messages import Cost, trace_coverage
 from chesseval.core.suite import Section, Suite
-from chesseval.core.text import well_formed
+from chesseval.core.text import described, well_formed
 from chesseval.stats.intervals import Estimate, rate
 from chesseval.stats.trials import Trials
 from chesseval.store.records import CallState, RunInfo
@@ -24,8 +24,8 @@ K = TypeVar("K", bound=Hashable)
 
 FORMAT = 1
 NO_CODE = (
-    "The code of the suite {suite!r} cannot be found, so it is shown as it was stored, and "
-    "cannot be graded again. Install its plugin, or run this where its conftest.py is."
+    "The code of the suite {suite!r} cannot be found or set up, so it is shown as it was stored, "
+    "and is not graded again. Install its plugin, or run this where its conftest.py is."
 )
 
 FindSuite = Callable[[str], Suite | None]
@@ -156,7 +156,10 @@ def suite_reports(
         score_types = suite.score_types if suite else run.score_types.get(name, {})
         report.means = _means(group, score_types, complete=report.complete)
         if suite and not report.not_run:  # A suite would rate what happened to finish first.
-            report.sections = suite.sections(group)
+            try:
+                report.sections = list(suite.sections(group))
+            except Exception as error:  # The counts and the bill must still be shown.
+                report.notes.append(f"The suite's own sections failed: {described(error)}")
         elif suite is None and name != OWN_TESTS:
             report.sections = [] if report.not_run else stored_sections(model, name)
             report.notes.append(NO_CODE.format(suite=name))

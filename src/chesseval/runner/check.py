@@ -18,7 +18,7 @@ from chesseval.core.plugins import Plugins
 from chesseval.core.provider import Provider, innermost
 from chesseval.core.registry import Registry
 from chesseval.core.secrets import hidden_settings
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.runner.broker import Broker
 from chesseval.runner.replies import Cache
 from chesseval.runner.run import Run
@@ -54,7 +54,9 @@ class Check(Struct):
 
 def check_model(spec: str, folder: Path, plugins: Plugins) -> Check:
     """Make the call, once, and store it. Raise :class:`UsageError` if it cannot be made."""
-    registry = Registry(Settings(dir=folder / FOLDER, no_cache=True), Path.cwd(), plugins=plugins)
+    registry = Registry(
+        RunSettings(dir=folder / FOLDER, no_cache=True), Path.cwd(), plugins=plugins
+    )
     broker = Broker(registry)
     name, provider = broker.add_model(spec), innermost(registry.provider(spec))
     broker.check([name])

@@ -12,7 +12,9 @@ from msgspec.structs import replace
 from chesseval.core.attempt import Attempt, Item, Job, own_item
 from chesseval.core.errors import ChessevalError, ProviderError, Stopped, StoreError, UsageError
 from chesseval.core.messages import Request
+from chesseval.core.plugins import package_of
 from chesseval.core.provider import Provider, innermost
+from chesseval.core.secrets import hidden_option
 from chesseval.core.text import well_formed
 from chesseval.runner.caller import Caller
 from chesseval.runner.limits import available_sockets
@@ -117,6 +119,9 @@ class JobRunner:
             source = self._catalogue.registry.suite(suite)
             run.info.variants[suite] = well_formed(source.variant)
             run.info.score_types[suite] = dict(source.score_types)
+            run.info.packages[suite] = package_of(type(source))
+        for name, texts in self._catalogue.registry.written.items():
+            run.info.options[name] = [hidden_option(well_formed(text)) for text in texts]
         run.meter.jobs = len(self._planned)
         try:
             run.store.save_run(run.info)

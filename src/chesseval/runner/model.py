@@ -1,11 +1,9 @@
 """The calls of one attempt, and the face that a model shows to a suite."""
 
 import dataclasses
-import traceback
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -15,6 +13,7 @@ from chesseval.core.errors import ChessevalError, ProviderError
 from chesseval.core.messages import Hint, Reply, Request, Stop, digest
 from chesseval.core.provider import Agent, Provider
 from chesseval.core.spec import ModelSpec, named
+from chesseval.core.text import described
 from chesseval.runner import replies
 from chesseval.runner.plan import Catalogue
 
@@ -99,6 +98,4 @@ class AttemptModel:
         except ChessevalError:
             raise
         except Exception as error:  # A fault in an agent's code is not the model's mistake.
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            fault = f"{type(error).__name__}: {error} ({Path(place.filename).name}:{place.lineno})"
-            raise replies.safe_error(ProviderError(fault), agent) from error
+            raise replies.safe_error(ProviderError(described(error)), agent) from error

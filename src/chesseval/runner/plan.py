@@ -7,12 +7,14 @@ from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
-from chesseval.core.attempt import Item, Job
+import msgspec
+
+from chesseval.core.attempt import Item, Job, Score
 from chesseval.core.errors import DataUnavailable, UsageError
 from chesseval.core.messages import Usage, Value
 from chesseval.core.provider import Agent, BatchProvider, Provider
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.core.suite import Suite
 from chesseval.runner.money import price_of
 from chesseval.store.store import Store
@@ -70,6 +72,7 @@ class Catalogue:
     def _list(self, suite: str) -> Listing:
         models, source = self.models, self.registry.suite(suite)
         takes = _options_of(source)
+        _check_score_types(suite, source)
         try:
             items = tuple(source.items())
         except DataUnavailable as error:
@@ -86,6 +89,14 @@ class Catalogue:
             if not self.providers[model].covers(item.id, trial)
         )
         return Listing(items, uncovered=frozenset(uncovered), takes=takes)
+
+
+def _check_score_types(name: str, suite: Suite) -> None:
+    """Refuse a declaration that could be stored, but never read back."""
+    try:
+        msgspec.convert(msgspec.to_builtins(dict(suite.score_types)), dict[str, Score])
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"suite {name!r} has a bad entry in score_types: {error}") from None
 
 
 def _options_of(suite: Suite) -> frozenset[str]:
@@ -133,7 +144,7 @@ def _with_replies(folder: Path, models: list[str]) -> set[str]:
         return set(filter(store.has_replies, models))
 
 
-def _check_spending(provider: Provider, settings: Settings) -> None:
+def _check_spending(provider: Provider, settings: RunSettings) -> None:
     if not provider.paid:
         return
     if settings.budget is not None and price_of(Usage(1, 1), provider).usd is None:

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from chesseval.core.errors import ProviderError, Stopped, StoreError, UsageError
 from chesseval.core.messages import Reply, Request
 from chesseval.core.provider import Provider
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.runner.money import Budget, OverBudget, Reservation, counted_cost, worst_case
 from chesseval.store.records import RunInfo
 from chesseval.store.store import Store, WriteQueue
@@ -50,7 +50,7 @@ class Meter:
 class Run:
     """What one run's calls share: the store, the record, the budget and the order to stop."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         now = datetime.now(UTC)
         self.settings = settings
         self.meter = Meter()

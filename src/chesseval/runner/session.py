@@ -12,7 +12,7 @@ from chesseval.core.errors import ProviderError
 from chesseval.core.messages import Request
 from chesseval.core.provider import Provider
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.runner.broker import Broker
 from chesseval.runner.run import Run
 
@@ -21,7 +21,7 @@ class Session:
     """Asks models as a run does: each call is stored, priced and retried. Safe from any thread."""
 
     def __init__(self, dir: Path | str = "results", *, budget: float | None = None) -> None:
-        self._registry = Registry(Settings(dir=Path(dir), budget=budget), Path.cwd())
+        self._registry = Registry(RunSettings(dir=Path(dir), budget=budget), Path.cwd())
         self._broker = Broker(self._registry)
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()

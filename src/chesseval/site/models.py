@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from chesseval.core.attempt import Outcome, Result
+from chesseval.core.errors import UsageError
 from chesseval.core.plugins import resolve
 from chesseval.core.suite import Section
 from chesseval.core.text import count
@@ -31,7 +32,11 @@ class ModelPage:
         self.traces = TraceCounter(archive.store, series, label)
         self.report = archive.suite_report(series)
         suite = archive.suite(series.latest.run, series.suite)
-        self.presenter: Presenter = (resolve(suite and suite.presenter) or Presenter)()
+        self.presenter = Presenter()
+        try:
+            self.presenter = (resolve(suite and suite.presenter) or Presenter)()
+        except UsageError as error:
+            archive.plugins.warn(f"{series.suite} gets the general pages: {error}")
         self._spec = public_spec(series.latest.run.models.get(series.model, {}), archive.plugins)
         self.rows: list[dict[str, Any]] = []
         """A line for each attempt, added as the items are written."""

@@ -86,6 +86,10 @@ class RunInfo(Struct):
     """By model: what was amiss with the stored replies that it reused, and with how many."""
     score_types: dict[str, dict[str, Score]] = {}
     """The scores that each suite declared, for reports that cannot find its code."""
+    options: dict[str, list[str]] = {}
+    """The suites' options as they were written, so that later commands can use the same."""
+    packages: dict[str, str] = {}
+    """The package, or ``conftest``, in which each suite's code was."""
 
     def add_model(self, provider: Provider) -> None:
         spec = provider.spec

@@ -20,7 +20,7 @@ from chesseval.core.errors import Stopped, UsageError
 from chesseval.core.messages import Reply, Request, digest
 from chesseval.core.plugins import hookimpl
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.core.suite import Model, Suite
 from chesseval.core.text import one_line
 from chesseval.judge import FallbackSender, Unusable, consult, find_quote, read_judgement
@@ -177,13 +177,13 @@ def judge(spec: str, misses: Misses, registry: Registry) -> JudgeRun | None:
 class _Judging(Suite):
     """A suite whose items are wrong answers, so that a judge's calls are stored like any other."""
 
-    def __init__(self, settings: Settings, misses: Misses) -> None:
+    def __init__(self, settings: RunSettings, misses: Misses) -> None:
         super().__init__(settings)
         self._misses = misses
         self._sender = FallbackSender(head_start=0)
 
     @hookimpl
-    def chesseval_suites(self) -> dict[str, Callable[[Settings], Suite]]:
+    def chesseval_suites(self) -> dict[str, Callable[[RunSettings], Suite]]:
         return {SUITE: lambda _: self}
 
     def items(self) -> Iterator[Item]:

@@ -5,10 +5,10 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
+from chesseval import Settings
 from chesseval.core.attempt import Attempt, Call, Job
 from chesseval.core.files import read_json_lines
 from chesseval.core.messages import Form, Reply, Request, Usage
-from chesseval.core.settings import Settings
 from chesseval.suites.chessqa.audit import FAULTY, Flag, KeyFault, fault, flags, right_answers
 from chesseval.suites.chessqa.questions import DATA, load
 from chesseval.suites.chessqa.suite import ChessQA

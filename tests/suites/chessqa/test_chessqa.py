@@ -79,9 +79,9 @@ def test_paper_scoring_agrees_with_every_upstream_verdict(data, bench):
 
 
 def grade(path, cap, items):
+    from chesseval import Settings
     from chesseval.core.attempt import Job
     from chesseval.core.registry import Registry
-    from chesseval.core.settings import Settings
     from chesseval.runner.broker import Broker
 
     spec = f"replay/{path},name=m,max_tokens={cap}"

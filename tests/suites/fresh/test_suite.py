@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from chesseval import Settings
 from chesseval.board.drawing import png
-from chesseval.core.settings import Settings
 from chesseval.reading.tasks import read_tasks, read_written
 from chesseval.suites.fresh import suite as fresh
 from tests.support.bench import BENCHMARKS

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 import msgspec
 import pytest
 
-from chesseval import Reply
+from chesseval import Reply, Settings
 from chesseval.core.attempt import Attempt, Job
-from chesseval.core.settings import Settings
 from chesseval.core.spec import parse_spec
 from chesseval.suites.games.record import Game
 from chesseval.suites.games.suite import Games

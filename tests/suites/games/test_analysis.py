@@ -11,10 +11,10 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from chesseval import Settings
 from chesseval.board.evaluation import Evaluation, Review
 from chesseval.board.levels import RUNGS
 from chesseval.core.attempt import Attempt, Item, Job
-from chesseval.core.settings import Settings
 from chesseval.stats.rating import Encounter, rate
 from chesseval.suites.games.figure import figure, medians
 from chesseval.suites.games.performance import Performance

@@ -1,8 +1,8 @@
 import chess
 import pytest
 
+from chesseval import Settings
 from chesseval.core.errors import UsageError
-from chesseval.core.settings import Settings
 from chesseval.suites.games.openings import read_openings
 from chesseval.suites.games.suite import Games
 

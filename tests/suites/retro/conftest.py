@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from chesseval import Settings
 from chesseval.core.attempt import Job, Result
 from chesseval.core.registry import Registry
-from chesseval.core.settings import Settings
 from chesseval.runner.broker import Broker
 from tests.support.bench import BENCHMARKS
 

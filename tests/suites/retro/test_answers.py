@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from chesseval.core.settings import Settings
+from chesseval import Settings
 from chesseval.retro.certificates.tasks import RetroTask, load_tasks
 from chesseval.retro.grading.expected import EndingKey
 from chesseval.suites.retro.answers import terminal_reward

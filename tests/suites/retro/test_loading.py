@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
+from chesseval import Settings
 from chesseval.core.errors import DataUnavailable, UsageError
-from chesseval.core.settings import Settings
 from chesseval.retro.certificates.tasks import load_certificates, load_tasks, save
 from chesseval.suites.retro.answers import terminal_reward
 from chesseval.suites.retro.loading import read_problems

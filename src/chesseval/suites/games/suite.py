@@ -15,7 +15,7 @@ from chesseval.board.referee import position_command, read_position_command
 from chesseval.core.attempt import Attempt, Item, Outcome, Result, Score, Verdict
 from chesseval.core.errors import UsageError
 from chesseval.core.messages import Form, digest
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.core.spec import named, parse_spec
 from chesseval.core.suite import Model, Recall, Section, Suite, file_names
 from chesseval.core.text import count
@@ -46,7 +46,7 @@ class Games(Suite):
     }
     presenter = "chesseval.suites.games.page:GamesPresenter"
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         super().__init__(settings)
         arena = settings.prompt == "arena"
         self._rules = Rules(

@@ -13,11 +13,11 @@ from chesseval.board.drawing import png
 from chesseval.core.attempt import Attempt, Item, Result, Score, Verdict
 from chesseval.core.errors import DataUnavailable
 from chesseval.core.messages import Feature, Image, Stop
-from chesseval.core.settings import Settings
+from chesseval.core.settings import RunSettings
 from chesseval.core.spec import named
-from chesseval.core.suite import Model, Section, Suite, file_names, request_for
+from chesseval.core.suite import Model, Section, Suite, file_names, judge_name, request_for
 from chesseval.core.text import well_formed
-from chesseval.judge import FallbackSender, judge_name
+from chesseval.judge import FallbackSender
 from chesseval.retro.certificates.tasks import Certificate, load_certificates, load_tasks
 from chesseval.suites.retro.answers import submission
 from chesseval.suites.retro.items import UNAVAILABLE, TaskKind, claim_items, task_item, task_of
@@ -41,7 +41,7 @@ class Retro(Suite):
     score_types = {"reward": Score("higher", is_rate=True)}
     presenter = "chesseval.suites.retro.page:RetroPresenter"
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: RunSettings) -> None:
         super().__init__(settings)
         self._judge = None if settings.diagnostic else settings.judge
         self.several_calls = bool(self._judge)
