@@ -14,8 +14,9 @@ export MODEL
 demo: $(if $(filter hf/%,$(MODEL)),install-local,install)
 	$(BIN)/chesseval run chessqa fresh retrogen --model "$$MODEL" --model random -k smoke
 
+# One worker more than CI has cores, because many tests wait on a server.
 test: .venv/.dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 # The tests that start no heavy process. tests/conftest.py marks the others by their fixtures.
 # Without bytecode, each worker would rewrite every test's assertions in every run.

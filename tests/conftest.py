@@ -36,6 +36,8 @@ SLOW_FIXTURES = {
 
 
 def pytest_configure():
+    # With a thread for each core in every worker, torch spends its time waiting for the others.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     # A shell's background job ignores SIGINT, and the runs that tests interrupt would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # `make demo` loads this file too, without the `dev` extra.

@@ -82,6 +82,7 @@ class Bench:
     def __init__(self, folder):
         self.folder = folder
         self.env = {"TOY_ITEMS": "4", "COLUMNS": "200", "PYTHONIOENCODING": "utf-8"}
+        self.env["PYTEST_ADDOPTS"] = "-p no:hypothesispytest"  # It would add half a second.
         self.processes = []
 
     def toy(self, items=4):
