@@ -211,11 +211,13 @@ class Controller:
         """Yield a warning for each option that was typed, and that no selected suite takes."""
         catalogue = self.broker.catalogue
         suites = sorted(self.broker.planned_suites or catalogue.listed_suites)
+        if not suites:  # The run ended before it knew its suites.
+            return
         used = {name for suite in suites for name in catalogue.listing(suite).takes}
         for name in options_of(self._config).typed(self._config):
             if name in self._registry.plugins.options and name not in used:
-                selected = f" ({', '.join(suites)})" if suites else ""
-                yield f"{flag_of(name)} is not an option of any selected suite{selected}"
+                selected = ", ".join(suites)
+                yield f"{flag_of(name)} is not an option of any selected suite ({selected})"
 
     def _record(self, result: Result) -> None:
         if result.job not in self._recorded:  # Two tests, or two workers, may share an attempt.
