@@ -16,10 +16,11 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from chesseval.core.answers import json_object, split_thinking
+from chesseval.core.answers import json_object
 from chesseval.core.errors import Failure, ProviderError, Stopped, UsageError
 from chesseval.core.messages import Feature, Reply, Request, Stop
 from chesseval.core.suite import Model
+from chesseval.core.thinking import split_thinking
 
 T = TypeVar("T")
 

@@ -8,13 +8,14 @@ from chesseval.board.moves import looks_like_move, parse_move
 from chesseval.board.pgn import BadGame, read_records
 from chesseval.board.referee import game_outcome, position_command
 from chesseval.cli.stored import add_selection, print_json, selected_series
-from chesseval.core.answers import final_answer, json_object, split_thinking
+from chesseval.core.answers import final_answer, json_object
 from chesseval.core.arguments import number, whole_number
 from chesseval.core.attempt import unfinished
 from chesseval.core.files import atomic_write, read_json_lines, read_lines
 from chesseval.core.spec import named
 from chesseval.core.suite import file_names, judge_name, request_for
 from chesseval.core.text import count, dollars, one_line, well_formed
+from chesseval.core.thinking import split_thinking
 from chesseval.embeddings import Embedder
 from chesseval.judge import (
     JUDGE_FAILURES,
@@ -27,6 +28,7 @@ from chesseval.judge import (
     read_judgement,
 )
 from chesseval.reading.positions import read_positions
+from chesseval.reading.replies import played_move
 from chesseval.site.assets import board_assets
 from chesseval.site.pages import (
     AttemptView,
@@ -94,6 +96,7 @@ __all__ = [
     "out_of",
     "outcome",
     "parse_move",
+    "played_move",
     "position_command",
     "present",
     "print_json",

@@ -18,6 +18,10 @@ _MOVE = re.compile(
 )
 _CAPITAL_UCI = re.compile(r"[A-H][1-8]-?[A-H][1-8][QRBNqrbn]?")
 _MAX_TOKEN = 24
+SPACED_PIECE = (
+    r"(?<![\w'’])(?:[KQRBNkqrn♔-♟][\ufe0e\ufe0f]?[x×]?\s+(?:[x×] *)?)(?=x?[a-h][1-8](?!\w))"
+)
+"""A pattern for a piece's letter that stands apart from its square, as in ``N f3``."""
 
 
 class MoveError(ValueError):
@@ -54,6 +58,11 @@ def spell(token: str) -> str:
         return ""
     token = _SUFFIX.sub("", token.translate(_SPELLINGS))
     return token.lower() if _CAPITAL_UCI.fullmatch(token) else token
+
+
+def join_pieces(text: str) -> str:
+    """Close the gap in ``N f3`` and ``♘ x e5``, where the square alone would be a pawn's move."""
+    return re.sub(SPACED_PIECE, lambda piece: "".join(piece[0].split()), text)
 
 
 def looks_like_move(token: str) -> bool:

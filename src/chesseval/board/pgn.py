@@ -12,7 +12,7 @@ from pathlib import Path
 import chess
 import chess.pgn
 
-from chesseval.board.moves import MoveError, parse_move
+from chesseval.board.moves import SPACED_PIECE, MoveError, join_pieces, parse_move
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.core.text import one_line
@@ -32,7 +32,8 @@ MAX_NESTING = 200
 _TOKEN = re.compile(
     r"\{(?P<comment>[^}]*)\}|;(?P<aside>.*)|(?P<bracket>[()])|\$(?P<nag>\d{1,3})"
     rf"|^%.*|{RESULT}|\d+\s?[.…]+|\d+(?!\S)|e\.p\.|[.…]+"
-    r"|(?P<move>--(?!\S)|[\w♔-♟][^\s{}();$!?.]*)|(?P<mark>[!?]{1,2})|(?P<brace>[{}])",
+    rf"|(?P<move>--(?!\S)|(?:{SPACED_PIECE})?[\w♔-♟][^\s{{}}();$!?.]*)"
+    r"|(?P<mark>[!?]{1,2})|(?P<brace>[{}])",
     re.M,
 )
 _MARKS = {"!": 1, "?": 2, "!!": 3, "??": 4, "!?": 5, "?!": 6}
@@ -224,7 +225,7 @@ def _alternative(branch: _Branch) -> _Branch:
 
 def _play(text: str, branch: _Branch, *, is_main: bool) -> None:
     try:
-        move = parse_move(text, branch.board)
+        move = parse_move(join_pieces(text), branch.board)
     except MoveError as error:
         if text in ("N", "TN", "D"):  # An annotator's novelty and diagram.
             return

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import chess
 from msgspec.structs import replace
 
-from chesseval import IllegalMoveError, Reply, Request, Stop, read_move
+from chesseval import IllegalMoveError, Reply, Request, Stop
 from chesseval.coach.explaining import explain
 from chesseval.coach.loop import Conversation
 from chesseval.coach.toolbox import Loss, Toolbox, legal_moves
+from chesseval.toolkit import played_move
 
 SYSTEM = (
     "You are a chess coach for beginners. Recommend one legal move for {side}, and explain it in "
@@ -77,7 +78,7 @@ class Mover:
         if reply.stop is not Stop.DONE:
             return reply, None
         try:
-            return reply, read_move(reply.text, self._board)
+            return reply, played_move(reply, self._board)
         except ValueError as error:
             if not self._toolbox.switches.legal:
                 return reply, None
@@ -85,7 +86,7 @@ class Mover:
             self._talk.tell(f"That will not do: {error}. {legal}\nAnswer again.")
         reply = await self._talk.reply()
         with suppress(ValueError):
-            return reply, read_move(reply.text, self._board) if reply.stop is Stop.DONE else None
+            return reply, played_move(reply, self._board) if reply.stop is Stop.DONE else None
         return reply, None
 
     async def _settle(self, own: chess.Move | None) -> tuple[chess.Move | None, str | None, str]:
@@ -107,7 +108,7 @@ class Mover:
 
     def _why_illegal(self, reply: Reply) -> str | None:
         try:
-            read_move(reply.text, self._board)
+            played_move(reply, self._board)
         except ValueError as error:
             return str(error) if isinstance(error, IllegalMoveError) else None
         return None

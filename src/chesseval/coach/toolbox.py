@@ -9,13 +9,20 @@ import chess
 import msgspec
 from msgspec.structs import replace
 
-from chesseval import Form, Hint, Model, Tool, ToolCall, read_move
+from chesseval import Form, Hint, Model, Tool, ToolCall
 from chesseval.coach.index import GameIndex, Precedent
 from chesseval.coach.notes import ToolUse
 from chesseval.coach.position import moves_asked_about
 from chesseval.coach.switches import Switches
 from chesseval.coach.tuning.prompts import move_request
-from chesseval.toolkit import Review, one_line, parse_move, review_request, show_position
+from chesseval.toolkit import (
+    Review,
+    one_line,
+    parse_move,
+    played_move,
+    review_request,
+    show_position,
+)
 
 BLUNDER = 150
 """Centipawns. With the engine on, a move that gives up more is not recommended."""
@@ -163,7 +170,7 @@ class Toolbox:
         hint, choices = Hint(fen=self.board.fen(), form=Form.MOVE), legal_moves(self.board) * held
         reply = await tuned.ask(replace(move_request(self.board), hint=hint, choices=choices))
         try:
-            move = self.suggestions.setdefault("tuned", read_move(reply.text, self.board))
+            move = self.suggestions.setdefault("tuned", played_move(reply, self.board))
         except ValueError:
             return "The tuned model named no legal move."
         return f"The tuned model plays {self.board.san(move)}."

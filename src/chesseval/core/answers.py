@@ -3,11 +3,12 @@
 import json
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, pairwise, takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 from chesseval.core.text import well_formed
+from chesseval.core.thinking import split_thinking
 
 MAX_ANSWER = 4_000
 """Characters read after a marker. The longest list of legal moves needs about 1,500."""
@@ -17,9 +18,31 @@ FINAL_ANSWER = r"final[ _\xa0\u202f]answer"
 
 _MOST_REREAD = 2_000_000
 """Characters of broken JSON that are read in search of an object inside it."""
-_MARKER = re.compile(FINAL_ANSWER + r"[*_` ]{0,4}(?:(?P<colon>[:：]|$)|is\b:?)", re.I | re.M)
+MOST_MARKS = 20
+"""Of each kind. Earlier ones are not read."""
+MARKER = re.compile(FINAL_ANSWER + r"[*_` ]{0,4}(?:(?P<colon>[:：]|$)|is\b:?)", re.I | re.M)
 _LEAD_IN = re.compile(r"[\s*_`#>\-\d.]*")
-_BOXED = re.compile(r"\\boxed\s?\{((?:[^{}]|\{[^{}]{0,2000}\}){0,2000})\}")
+BOXED = re.compile(r"\\boxed\s?\{(?P<body>(?:[^{}]|\{[^{}]{0,2000}\}){0,2000})\}")
+_TAG = r"(?:final[ _]?|best[ _]?)?(?:answer|move)>"
+# An answer's closing tag may have been the stop sequence, which servers leave out.
+_TAGGED = re.compile(
+    rf"<{_TAG}(?P<body>(?:(?!</?{_TAG}).)*+)(?:</{_TAG}|(?<![^\s\w+#])\Z)", re.I | re.S
+)
+_COMMAND = re.compile(r"""make_move\s+(?P<body>[^\s"'`<]+?)[.,]?(?![^\s"'`<])""")
+_FIELD_NAMES = (
+    *("finalanswer", "finalmove", "answer", "bestmove", "chosenmove", "nextmove", "move"),
+    *("moveuci", "uci", "movesan", "san", "moves"),
+)
+_FIELD = re.compile(
+    rf"""["'](?P<name>{"|".join("[ _]?".join(name) for name in _FIELD_NAMES)})["']\s*:\s*"""
+    r"""(?P<value>"[^"\n]{0,4000}"|'[^'\n]{0,4000}'|\[[^\[\]{}]{0,4000}\]|[-+]?[\d.]+)""",
+    re.I,
+)
+_LANGUAGE = re.compile(r"\A[A-Za-z]{2,12}[ \t]*\n(?=\s*\S)")
+_SHORT_BLOCK = 24
+_NO_WORD = re.compile(r"\W*(?:and\W+)?")
+_OR_BEFORE = re.compile(r"\b(?:or|alternatively)\W*\Z", re.I)
+_OR_AFTER = re.compile(r"\W{0,8}or\b", re.I)
 _LATEX = re.compile(r"\\(?:boxed|text(?:bf|tt|it|rm)?|math(?:rm|bf|tt|it))\s?\{([^{}]*)\}")
 _NOISE = re.compile(r"\\[()\[\],;! ]|[$\u200b\ufeff]|</?(?:b|strong|code|answer)>")
 _BULLET = re.compile(r"^\s*(?:[-*•]|[1-9]\d?[.)])\s+")  # No list begins at 0 or at 200.
@@ -32,33 +55,101 @@ _MEMBERS = re.compile(rf"(?>{_MEMBER})(?:, ?(?>{_MEMBER}))*,?")
 _WRAPPERS = {"<>", '""', "''", "“”", "‘’", "__", "«»"}
 
 
-def split_thinking(text: str) -> tuple[str, str]:
-    """Return (thinking, visible text) of a reply that may hold ``<think>`` tags.
+class MarkedAnswer(NamedTuple):
+    """A place where a reply says that this is its answer."""
 
-    Thinking that was never closed leaves no visible text.
-    """
-    thinking, closed, visible = text.partition("</think>")
-    if closed:
-        # A chat template may have written the opening tag into the prompt.
-        return thinking.strip().removeprefix("<think>").strip(), visible.lstrip()
-    if text.lstrip().startswith("<think>"):
-        return text.strip().removeprefix("<think>").strip(), ""
-    return "", text
+    is_firm: bool
+    """Whether it was written as the answer, and is no mention in passing."""
+    start: int
+    text: str
+    """The answer, without its markup."""
+    body: str = ""
+    """All that the mark encloses or introduces, as it was written."""
 
 
 def final_answer(text: str) -> str | None:
-    """Return what follows the reply's ``FINAL ANSWER:``, without its markup.
+    """Return the answer that a reply marks outside its thinking, without markup, or else None.
 
-    The last marker wins, but a mention in passing never overrules a line that was written as the
-    answer. With no marker, the last ``\\boxed{}`` counts.
+    See :func:`marked_answer` for the marks.
     """
-    text = split_thinking(text)[1]
-    markers = deque(_MARKER.finditer(text), maxlen=20)
-    for marker in sorted(markers, key=lambda m: (_is_answer_line(m), m.start()), reverse=True):
-        if answer := _answer_in(text[marker.end() : marker.end() + MAX_ANSWER]):
-            return answer
-    boxed = _BOXED.match(text, max(text.rfind("\\boxed"), 0))
-    return unwrap(boxed[1]) or None if boxed else None
+    marked = marked_answer(split_thinking(text)[1])
+    return marked.text if marked else None
+
+
+def marked_answer(
+    visible: str, fits: Callable[[str], bool] = lambda answer: False
+) -> MarkedAnswer | None:
+    """Return the last answer that is marked firmly, or else the last that is marked at all.
+
+    Firm marks are a ``FINAL ANSWER:`` line, ``<answer>`` tags, a field of JSON, ``make_move``, and
+    a fenced block that ends the reply and ``fits`` the question. The others are "my final answer
+    is", ``\\boxed{}`` and any short text in such a block. An answer that "or" joins to other
+    text keeps that word, so that the hedge shows.
+    """
+    marks = [
+        *_after_markers(visible),
+        *_enclosed(_TAGGED, visible, is_firm=True),
+        *_enclosed(_COMMAND, visible, is_firm=True),
+        *_enclosed(BOXED, visible, is_firm=False),
+        *_in_json(visible),
+        *_in_closing_fence(visible, fits),
+    ]
+    last = max((mark for mark in marks if mark.text), default=None)
+    if last and _OR_BEFORE.search(visible, max(last.start - 40, 0), last.start):
+        return last._replace(text=f"or {last.text}", body="")
+    return last
+
+
+def _after_markers(text: str) -> Iterator[MarkedAnswer]:
+    for marker in deque(MARKER.finditer(text), maxlen=MOST_MARKS):
+        body = text[marker.end() : marker.end() + MAX_ANSWER]
+        yield MarkedAnswer(is_answer_line(marker), marker.start(), first_statement(body), body)
+
+
+def _enclosed(pattern: re.Pattern[str], text: str, *, is_firm: bool) -> Iterator[MarkedAnswer]:
+    """Enclosed answers with no word between them are offered side by side."""
+    answer, end = "", 0
+    for match in deque(pattern.finditer(text), maxlen=MOST_MARKS):
+        body = match["body"]
+        said = first_statement(body[:MAX_ANSWER])
+        is_beside = answer not in ("", said) and _NO_WORD.fullmatch(text, end, match.start())
+        answer, end = f"{answer}, {said}" if is_beside else said, match.end()
+        hedge = " or" if _OR_AFTER.match(text, end) else ""
+        yield MarkedAnswer(is_firm, match.start(), answer and answer + hedge, body)
+
+
+def _in_json(text: str) -> Iterator[MarkedAnswer]:
+    """Take the outermost field that names an answer. The JSON may well be broken."""
+
+    def rank(field: re.Match[str]) -> tuple[int, int]:
+        depth = text.count("{", 0, field.start()) - text.count("}", 0, field.start())
+        return depth, _FIELD_NAMES.index(re.sub("[ _]", "", field["name"].lower()))
+
+    fields = [(rank(field), field) for field in deque(_FIELD.finditer(text), maxlen=MOST_MARKS)]
+    best = [field for place, field in fields if place == min(dict(fields))]
+    if not best:
+        return
+    last = best[-1]
+    is_listed = text.count("[", 0, last.start()) > text.count("]", 0, last.start())
+    values = dict.fromkeys(field["value"] for field in (best if is_listed else [last]))
+    answer = unwrap(re.sub(r"[\[\]\"]|\\n|^'|'$", " ", ", ".join(values))).replace(" ,", ",")
+    yield MarkedAnswer(True, last.start(), answer or ("[]" if "[" in last["value"] else ""))
+
+
+def _in_closing_fence(text: str, fits: Callable[[str], bool]) -> Iterator[MarkedAnswer]:
+    *parts, after = text.rsplit("```", 4)
+    if len(parts) < 2 or unwrap(after[:100]) or len(parts[-1]) > MAX_ANSWER:
+        return
+    start, answer = len(text) - len(after) - len(parts[-1]) - 6, _fenced(parts[-1])
+    if len(parts) == 4 and _NO_WORD.fullmatch(parts[2]):
+        beside = _fenced(parts[1][:MAX_ANSWER])
+        answer = f"{beside}, {answer}" if beside != answer and fits(beside) else answer
+    if answer and (fits(answer) or len(answer) <= _SHORT_BLOCK):
+        yield MarkedAnswer(fits(answer), start, answer)
+
+
+def _fenced(block: str) -> str:
+    return unwrap(_LANGUAGE.sub("", block))
 
 
 def json_object(text: str, field: str) -> dict[str, Any] | None:
@@ -98,19 +189,21 @@ def unlisted(line: str) -> str:
     return _BULLET.sub("", line, count=1)
 
 
-def _is_answer_line(marker: re.Match[str]) -> bool:
+def is_answer_line(marker: re.Match[str]) -> bool:
+    """Whether a :data:`MARKER` labels a line, and is no mention in passing."""
     before = marker.string[max(marker.start() - 40, 0) : marker.start()].rpartition("\n")[2]
     begins_line = _LEAD_IN.fullmatch(before) is not None
     return marker["colon"] is not None and (begins_line or marker[0].isupper())
 
 
-def _answer_in(rest: str) -> str:
+def first_statement(rest: str) -> str:
+    """Return the answer with which a text begins, without its markup."""
     rest = _SPACED_MINUS.sub("-", rest)  # On the marker's own line, "- 200" is no bullet.
     lines = (line for line in rest.splitlines() if not line.strip().startswith("```"))
-    return unwrap(_first_statement(line for line in lines if unwrap(line)))
+    return unwrap(_continued(line for line in lines if unwrap(line)))
 
 
-def _first_statement(lines: Iterator[str]) -> str:
+def _continued(lines: Iterator[str]) -> str:
     """Return the first line with those that continue it: a list, or a hedge."""
     first = next(lines, "")
     if _BULLET.match(first):

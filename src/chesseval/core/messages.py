@@ -8,6 +8,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+READER = 2
+"""Today's version of the move reader."""
 CHARS_PER_TOKEN = 3
 """For estimates only. Prose has about 4 characters a token, and chess notation about 2."""
 
@@ -236,6 +238,8 @@ class Reply(Value, frozen=True):
     """What an agent tells suites and readers of its work, as JSON: its sources, say."""
     fault: ServerFault | None = None
     """Set if the server spoilt the reply. It is then stored and billed, but never graded."""
+    reader: int = 1
+    """The broker sets it to :data:`READER`, so that a stored game is read as it was played."""
 
     @property
     def message(self) -> Message:

@@ -8,11 +8,11 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
-from chesseval.core.answers import split_thinking
 from chesseval.core.errors import UsageError
 from chesseval.core.messages import Feature, Fidelity, Message, Reply, Request, Stop, ToolCall
 from chesseval.core.provider import Heartbeat
 from chesseval.core.spec import ModelSpec, claimed_fidelity
+from chesseval.core.thinking import split_thinking
 from chesseval.providers.failures import from_body
 from chesseval.providers.fields import (
     Json,

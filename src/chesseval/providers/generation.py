@@ -12,10 +12,10 @@ from typing import Any
 import torch
 import transformers
 
-from chesseval.core.answers import split_thinking
 from chesseval.core.errors import ProviderError
 from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Stop, Usage
 from chesseval.core.spec import ModelSpec
+from chesseval.core.thinking import split_thinking
 from chesseval.providers.fields import without_none
 
 NO_TEMPLATE = "a chat prompt went to a model with no chat template: give it api=completions"

@@ -10,7 +10,6 @@ import chess
 
 from chesseval.board.fen import ANSWERED_FEN, board_of
 from chesseval.board.moves import (
-    AmbiguousMoveError,
     IllegalMoveError,
     MoveError,
     UnreadableMoveError,
@@ -19,15 +18,17 @@ from chesseval.board.moves import (
     parse_move,
     spell,
 )
-from chesseval.core.answers import FINAL_ANSWER, MAX_ANSWER, final_answer, unlisted, unwrap
+from chesseval.core.answers import FINAL_ANSWER, MAX_ANSWER, marked_answer, unlisted, unwrap
 from chesseval.core.assertions import compare_sets, compare_values, no_answer, plain
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict, unfinished
 from chesseval.core.messages import Form
 from chesseval.core.text import one_line
-from chesseval.reading.replies import read_stated_move
+from chesseval.core.thinking import split_thinking
+from chesseval.reading.replies import find_commitment, read_commitment
+from chesseval.reading.spelling import in_notation
+from chesseval.reading.statements import HedgeError
 
 _HEDGE = re.compile(r"\b(?:or|either|alternatively|maybe|perhaps|possibly|otherwise|vs)\b", re.I)
-_DENIAL = re.compile(r"\b(?:not|never|wrong|illegal)\b|n['’]t\b", re.I)
 _BRACKETED = re.compile(r"\((?!(?:[a-h][1-8][, ]*)+\))([^()]*)\)")  # But not "knight (f6)".
 _TRAILING = re.compile(
     r"(?: [-–—] |—|(?<=\D)\. |(?<=\d\d)\. |(?<=[a-h]\d)\. |[,;] (?=because|since|as |which|the ))"
@@ -51,9 +52,6 @@ _LISTED_OPTION = re.compile(r"^\(?([A-Z])[.):] (.+)$", re.M)
 # Neither the article in "A quiet move", nor the pronoun in "I think", nor the D of "Don't".
 _LETTER = re.compile(r"(?<![\w'’-])(?![AI] (?!or\b|and\b|is\b)[a-z])[A-Z](?![\w'’])")
 _LABEL = re.compile(r"^((?:option )?)\(?([a-z])(?:[).:]|$)", re.I)
-
-_SEPARATOR = re.compile(r"\b\d+\.+|\b(?:and|or)\b|[\s,;/|.…\[\]'\"]+")
-_MOVE_ARROW = re.compile(r" ?(?:\\(?:to|rightarrow)\b|(?<=\d)>) ?")
 
 _FIELDS = ("placement", "turn", "castling", "en passant", "halfmove clock", "move number")
 _EN_PASSANT = _FIELDS.index("en passant")
@@ -138,12 +136,6 @@ def read_statement(answer: str, read: StatementReader) -> Statement:
     return Statement(members, rest)
 
 
-def is_doubtful(answer: str) -> bool:
-    """Whether the answer wavers, or takes itself back, outside its remarks."""
-    statement = _split(answer)[0]
-    return bool(_HEDGE.search(statement) or _DENIAL.search(statement))
-
-
 def _split(answer: str) -> tuple[str, list[str]]:
     statement, *trailing = _TRAILING.split(_BRACKETED.sub(" ", answer), maxsplit=1)
     return statement, [*_BRACKETED.findall(answer), *trailing]
@@ -210,60 +202,36 @@ def _phrase_reader(options: Sequence[str]) -> StatementReader:
     return partial(scan, pattern, spell=str.casefold if distinct else str)
 
 
-def mark_move(answer: str, key: str, item: Item) -> Verdict:
-    if item.fen is None:
-        return compare_values(answer, key, same=spell(answer) == (spell(key) or key))
-    board = board_of(item.fen)
+def mark_move(reply: str, item: Item) -> Verdict:
+    """Return the verdict on the move that a reply plays, as :func:`read_move` finds it."""
+    board, key, answer = board_of(item.fen), item.expected, None
     try:
-        move = _read_move(_MOVE_ARROW.sub("-", answer).replace("\\#", "#"), board)
+        commitment = find_commitment(reply, board)
+        if commitment is None:
+            return no_answer(key)
+        answer = commitment.answer
+        move = read_commitment(commitment, board)
+    except HedgeError:
+        return _hedged(answer, key) if answer else no_answer(key)
     except UnreadableMoveError:
-        raise Unreadable("holds no move") from None
+        return _unreadable(answer or "", key, "holds no move")
     except MoveError as error:
-        message = f"{one_line(answer, 120)}: {error}; expected {key}"
+        message = f"{one_line(answer or '', 120)}: {error}; expected {key}"
         if isinstance(error, IllegalMoveError):
             return Verdict(Outcome.ILLEGAL, answer, key, message=message)
         return Verdict(Outcome.WRONG, answer, key, "ambiguous", message)
-    best = parse_move(key, board)
-    if move != best and board.gives_checkmate(best) and board.gives_checkmate(move):
+    if avoided := item.data.get("avoid"):
+        return compare_values(answer, key, same=move.uci() not in avoided)
+    best, *others = (parse_move(text, board) for text in [key, *item.data.get("accepted", [])])
+    is_key = move in (best, *others)
+    if not is_key and board.gives_checkmate(best) and board.gives_checkmate(move):
         return Verdict(Outcome.CORRECT, answer, key, "other_mate")
-    return compare_values(answer, key, same=move == best)
+    return compare_values(answer, key, same=is_key)
 
 
-def _read_move(answer: str, board: chess.Board) -> chess.Move:
-    """Read the move. Several in a row must be one move, or a variation that begins with it."""
-    tokens = [token for token in _SEPARATOR.split(answer) if token]
-    if re.fullmatch("[a-h][1-8] [a-h][1-8]", answer) and legal_reading("".join(tokens), board):
-        return parse_move("".join(tokens), board)
-    if len(tokens) < 2 or not all(map(looks_like_move, tokens)):
-        return _read_among_words(answer, board)
-    move = parse_move(tokens[0], board)
-    readings = [legal_reading(token, board) for token in tokens]
-    is_variation = readings[1] in (None, move) and _is_line(tokens[:2], board)
-    if set(readings) == {move} or (is_variation and not is_doubtful(answer)):
-        return move
-    raise Hedge
-
-
-def _read_among_words(answer: str, board: chess.Board) -> chess.Move:
-    try:
-        move = read_stated_move(answer, board)
-    except AmbiguousMoveError:
-        if looks_like_move(answer):
-            raise
-        raise Hedge from None
-    if is_doubtful(answer):
-        raise Hedge
-    return move
-
-
-def _is_line(tokens: list[str], board: chess.Board) -> bool:
-    board = board.copy(stack=False)
-    for token in tokens:
-        move = legal_reading(token, board)
-        if move is None:
-            return False
-        board.push(move)
-    return True
+def _mark_notation(answer: str, key: str, item: Item) -> Verdict:
+    """Without a board, a move can only be compared as it is written."""
+    return compare_values(answer, key, same=spell(answer) == (spell(key) or key))
 
 
 def mark_fen(answer: str, key: str, item: Item) -> Verdict:
@@ -371,8 +339,7 @@ def _forks(board: chess.Board, text: str) -> Statement:
 
 def _moves(board: chess.Board, text: str) -> Statement:
     """A move that is not legal here stays as it was written."""
-    text = re.sub(r"\b([a-h][1-8])(?:>| to )([a-h][1-8])", r"\1\2", text.replace("e.p.", " "))
-    tokens = _TOKEN.findall(text)
+    tokens = _TOKEN.findall(in_notation(text.replace("e.p.", " ")))
     moves = {str(legal_reading(t, board) or spell(t)) for t in tokens if looks_like_move(t)}
     return Statement(moves, " ".join(token for token in tokens if not looks_like_move(token)))
 
@@ -425,21 +392,48 @@ def mark_text(reply: str, item: Item) -> Verdict:
 
     It is right if it agrees with the item's key, or with one of ``item.data["accepted"]``.
     """
-    answer = final_answer(join_lines(reply, item) if item.form in LIST_FORMS else reply)
-    if answer is None:
-        return no_answer(item.expected)
+    if item.form is Form.MOVE and item.fen:
+        return mark_move(reply, item)
+    visible = split_thinking(reply)[1]
+    joined = join_lines(visible, item) if item.form in LIST_FORMS else visible
+    if marked := marked_answer(joined, partial(_fits, item)):
+        return _mark_answer(marked.text, item)
+    # A reply of one line may be nothing but its answer.
+    bare = unwrap(visible) if len(visible) < MAX_ANSWER and "\n" not in visible.strip() else ""
+    return _mark_answer(bare, item) if bare and _fits(item, bare) else no_answer(item.expected)
+
+
+def _fits(item: Item, text: str) -> bool:
+    """Whether a text has the shape of the item's answers. Free text has none but the key's."""
+    verdict = _mark_answer(text, item)
+    if item.form in (Form.TEXT, Form.MOVE):
+        return verdict.outcome is Outcome.CORRECT
+    if item.form in LIST_FORMS and _reader(item)(_plain(text)).strays:
+        return verdict.outcome is Outcome.CORRECT
+    return verdict.detail not in ("unreadable", "hedge")
+
+
+def _mark_answer(answer: str, item: Item) -> Verdict:
     try:
         keys = [item.expected, *item.data.get("accepted", [])]
         verdicts = [_MARKERS[item.form](answer, key, item) for key in keys]
     except Hedge:
-        message = f"{one_line(answer, 120)!r} does not settle on one answer"
-        return Verdict(Outcome.WRONG, answer, item.expected, "hedge", message)
+        return _hedged(answer, item.expected)
     except Unreadable as error:
-        message = f"{one_line(answer, 120)!r} {error}"
-        return Verdict(Outcome.FORMAT_ERROR, answer, item.expected, "unreadable", message)
+        return _unreadable(answer, item.expected, str(error))
     if any(verdict.outcome is Outcome.CORRECT for verdict in verdicts[1:]):
         return Verdict(Outcome.CORRECT, answer, item.expected)
     return verdicts[0]
+
+
+def _hedged(answer: str, key: str) -> Verdict:
+    message = f"{one_line(answer, 120)!r} does not settle on one answer"
+    return Verdict(Outcome.WRONG, answer, key, "hedge", message)
+
+
+def _unreadable(answer: str, key: str, reason: str) -> Verdict:
+    message = f"{one_line(answer, 120)!r} {reason}"
+    return Verdict(Outcome.FORMAT_ERROR, answer, key, "unreadable", message)
 
 
 def _mark_words(answer: str, key: str, item: Item) -> Verdict:
@@ -451,7 +445,7 @@ def _mark_words(answer: str, key: str, item: Item) -> Verdict:
 _MARKERS: dict[Form, Callable[[str, str, Item], Verdict]] = {
     Form.TEXT: _mark_words,
     Form.CHOICE: mark_choice,
-    Form.MOVE: mark_move,
+    Form.MOVE: _mark_notation,
     Form.FEN: mark_fen,
     **dict.fromkeys(LIST_FORMS, mark_list),
 }

@@ -1,98 +1,207 @@
-"""Find the one move that a whole reply plays."""
+"""Find where a whole reply commits itself to a move, and read the move there."""
 
 import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
 
 import chess
 
-from chesseval.board.moves import (
-    AmbiguousMoveError,
-    UnreadableMoveError,
-    legal_reading,
-    looks_like_move,
-    parse_move,
-    spell,
+from chesseval.board.moves import UnreadableMoveError, legal_reading, spell
+from chesseval.core.answers import MAX_ANSWER, marked_answer, unwrap
+from chesseval.core.messages import Reply
+from chesseval.core.thinking import split_thinking
+from chesseval.reading import format1
+from chesseval.reading.statements import (
+    NOT_CHOSEN,
+    HedgeError,
+    begins_with_move,
+    is_only_moves,
+    last_clause,
+    named_moves,
+    read_stated_move,
 )
-from chesseval.core.answers import MAX_ANSWER, final_answer, split_thinking, unwrap
 
-_COMMAND = re.compile(r"""(?:make_move\s+|"move"\s*:\s*")([^\s"'`<]+)""")
-_DECLARATION = re.compile(r"\b(?:play|move is|move:)[ *_`]+(?=\S)", re.I)
-_WORD = re.compile(r"[^\s,;.…/()\[\]{}\"'“”‘’<>|]+")
-_SPACED_MOVE = re.compile(r"\b([a-h][1-8]) ?(?:->|→|-|\bto\b) ?([a-h][1-8])\b")
-_SQUARE_IN_PROSE = re.compile(r"\b(?:on|at|from|to|the|of) [a-h][1-8]\b(?![-x])")
-_HEDGE = re.compile(r"\b(?:or|vs|either|alternatively|maybe|perhaps)\b|\w[+#]?\s*/\s*\w", re.I)
-_REASON = re.compile(r"\b(?:since|because|not|rather than|instead of)\b", re.I)
-_RETRACTION = re.compile(r",? (?:or|is (?:wrong|illegal|bad))\b", re.I)
-_DENIAL = re.compile(r"\b(?:not|never|cannot|illegal|avoid)\b|n['’]t\b", re.I)
+_CHOSEN = r"(?:my|final|best|chosen|selected|recommended|correct|strongest|winning|next|only|legal)"
+_MOVE = r"(?:move|answer|choice|decision)(?: (?:for|in|here|to)\b[\w' ]{0,24}?| \(\w+\))?"
+_LABEL = re.compile(rf"[\W\d]*(?:the )?(?P<is_chosen>(?:{_CHOSEN} )*){_MOVE}(?: ?[:：=]|$)", re.I)
+_DECLARATION = re.compile(
+    r"\b(?:(?:(?:i|we)(?:['’](?:ll|d|m|ve)| will| would| shall| am| should| must| have)?"
+    r"(?: going to| decided to| now| therefore)?|(?:white|black) should) "
+    r"(?:play(?:ing)?|cho(?:o?se|osing|sen)|select|pick|prefer|recommend|suggest|go(?:ing)? with"
+    r"|go for|opt for|respond with|move)|(?:let['’]s |let me |^)(?:play|go with)"
+    rf"|(?:{_CHOSEN}|the) {_MOVE}(?: (?:is|would be|will be|(?:seems|appears) to be)\b|(?=:)))"
+    r"[ :]*(?:therefore |clearly |to play |the move )?",
+    re.I,
+)
+_FENCE = "~~~"
+"""A line that stands for the start of a fenced block."""
+_FENCED = re.compile(r"```(?:[A-Za-z]+(?=\n))?([^`]*+)```")
+_GARBLED = re.compile(r"[A-Za-z]{1,8}\d\w{0,4}[+#]?")
+_REASON_FOLLOWS = re.compile(r" (?=(?:why|reason\w*|explanation|rationale):)", re.I)
+_SENTENCE_END = re.compile(r"(?<![ .]\d)(?<![ .]\d\d)(?<!\.)[.!?]\s")
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:wait|oops|correction|on second thought|scratch that|reconsider)\b|^\W*(?:actually|no,)",
+    re.I | re.M,
+)
+_SUPPOSES = re.compile(r"\W*(?:if|unless|suppose)\b", re.I)
+_OR = re.compile(r"\W*(?:or|alternatively)\b", re.I)
+
+
+MAX_CLOSING = 800
+"""Characters that may follow the line in which a reply declares its move."""
+
+
+class Commitment(NamedTuple):
+    """What a reply says where it settles on a move, and all that it says after that."""
+
+    answer: str
+    afterwards: str = ""
 
 
 def read_move(text: str, board: chess.Board) -> chess.Move:
     """Return the legal move that a reply plays on ``board``.
 
-    A marked answer counts before all else. Where the reply could mean two moves, none is chosen.
+    A marked answer counts before all else, and thinking never does. Where the reply could mean
+    two moves, none is chosen.
 
     :raises ValueError: :class:`UnreadableMoveError`, :class:`IllegalMoveError` or
         :class:`AmbiguousMoveError`, with the reason.
     """
     if not (isinstance(text, str) and isinstance(board, chess.Board)):
         raise TypeError("read_move takes a reply's text, and then a chess.Board")
-    text = split_thinking(text)[1]
-    answer = final_answer(text)
-    if answer is not None:
-        return read_stated_move(answer, board)
-    if commands := _COMMAND.findall(text):
-        return parse_move(commands[-1].rstrip(".,"), board)
-    if len(text) > MAX_ANSWER:
-        raise UnreadableMoveError("the reply is long and marks no answer")
-    return _read_prose(unwrap(text), board)
+    return read_commitment(find_commitment(text, board), board)
 
 
-def read_stated_move(answer: str, board: chess.Board) -> chess.Move:
-    """Return the move of a short answer, which may repeat it or add a remark: "Re8+ (e1e8)"."""
-    answer = _SPACED_MOVE.sub(r"\1\2", answer[:MAX_ANSWER])
-    if looks_like_move(answer):
-        return parse_move(answer, board)
-    tokens = _move_tokens(answer)
-    if not tokens or _DENIAL.search(answer.partition(tokens[0])[0]):
-        raise UnreadableMoveError("the answer holds no move")
-    move = parse_move(tokens[0], board)
-    hedges = _HEDGE.search(answer)
-    offered = tokens if hedges else _move_tokens(_REASON.split(answer)[0])
-    others = [token for token in offered if legal_reading(token, board) != move]
-    if others and (hedges or any(legal_reading(token, board) for token in others)):
-        raise AmbiguousMoveError(f"it offers both {tokens[0]} and {others[0]}")
-    if len(tokens) == 1 and _RETRACTION.match(answer.partition(tokens[0])[2]):
-        raise AmbiguousMoveError(f"it names {tokens[0]}, but does not stand by it")
+def played_move(reply: Reply, board: chess.Board) -> chess.Move:
+    """Like :func:`read_move`, for a reply that decides what is asked next, as in a game.
+
+    A stored reply is read as it was when it arrived, so that all that followed it is reused too.
+    """
+    return (format1.read_move if reply.reader == 1 else read_move)(reply.text, board)
+
+
+def find_commitment(text: str, board: chess.Board) -> Commitment | None:
+    """Return the place where a reply settles on a move, or None if there is none."""
+    visible = split_thinking(text)[1]
+    marked = marked_answer(visible, is_only_moves)
+    if marked is None:
+        return _unmarked(visible, board) or _only_mention(visible, board)
+    if begins_with_move(marked.text):
+        return Commitment(marked.text)
+    # The mark may be a heading, above a sentence or two and then the move.
+    return _unmarked(marked.body, board) or Commitment(marked.text)
+
+
+def read_commitment(commitment: Commitment | None, board: chess.Board) -> chess.Move:
+    if commitment is None:
+        raise UnreadableMoveError("the reply marks no move as its answer")
+    move = read_stated_move(commitment.answer, board)
+    if doubt := _SECOND_THOUGHTS.search(commitment.afterwards):
+        named = named_moves(commitment.afterwards[doubt.end() :][-MAX_ANSWER:])
+        legal = [other for name in named if (other := legal_reading(name.word, board))]
+        if legal and legal[-1] != move:
+            raise HedgeError(
+                f"it names {board.san(move)}, and then turns to {board.san(legal[-1])}"
+            )
     return move
 
 
-def _read_prose(text: str, board: chess.Board) -> chess.Move:
-    words = [word for word in _WORD.findall(text) if not word.isdigit()]
-    is_score = bool(words) and all(map(looks_like_move, words[:-1])) and not re.search("[,/]", text)
-    if is_score and len(words) > 1 and _continues(words[:2], board):
-        # A base model writes on past its own move.
-        return parse_move(words[0], board)
-    if declarations := list(_DECLARATION.finditer(text)):
-        sentence = re.split(r"(?<=[^\d.])[.!?]\s", text[declarations[-1].end() :])[0]
-        lead_in = text[: declarations[-1].start()].rpartition(".")[2]
-        if _move_tokens(sentence) and not _DENIAL.search(lead_in):
-            return read_stated_move(sentence, board)
-    tokens = _move_tokens(_SPACED_MOVE.sub(r"\1\2", text))
-    begins_with_move = bool(words) and looks_like_move(words[0])
-    if not begins_with_move and len({legal_reading(t, board) or spell(t) for t in tokens}) > 1:
-        raise AmbiguousMoveError("it names several moves and marks none as its answer")
-    return read_stated_move(text, board)
+def _unmarked(text: str, board: chess.Board) -> Commitment | None:
+    """Look for a labelled line, then at the first line and the last, and then for a sentence."""
+    if len(text) > 2 * MAX_ANSWER:  # A reply commits itself as it begins, or as it ends.
+        text = f"{text[:MAX_ANSWER]} …\n… {text[-MAX_ANSWER:]}"
+    text = _REASON_FOLLOWS.sub("\n", _FENCED.sub(rf"\n{_FENCE}\n\1\n", text), count=1)
+    lines = [line for line in map(unwrap, text.splitlines()) if line.strip("-=_: ")]
+    found = _labelled(lines) or _set_apart(lines, board) or next(_declared(lines, board), None)
+    return found and found._replace(answer=found.answer.strip())
 
 
-def _move_tokens(text: str) -> list[str]:
-    words = _WORD.findall(_SQUARE_IN_PROSE.sub("", text))
-    return [word for word in words if looks_like_move(word)]
+def _from_line(answer: str, rest: list[str]) -> Commitment:
+    """An answer goes on over lines that hold more moves, or that begin with "or"."""
+    more = list(takewhile(lambda line: _is_alone(line) or _OR.match(line) or line == _FENCE, rest))
+    said = [answer, *(line.lstrip("-• ") for line in more if line != _FENCE)]
+    return Commitment(" ".join(said), "\n".join(rest[len(more) :]))
 
 
-def _continues(tokens: list[str], board: chess.Board) -> bool:
-    """Whether the second token is a legal answer to the first."""
-    move = legal_reading(tokens[0], board)
-    if move is None:
-        return False
-    after = board.copy(stack=False)
-    after.push(move)
-    return legal_reading(tokens[1], after) is not None
+def _is_alone(line: str) -> bool:
+    return len(line) < 200 and not line.endswith(":") and is_only_moves(line)
+
+
+def _labelled(lines: list[str]) -> Commitment | None:
+    found = []
+    for at, line in enumerate(lines):
+        if label := _LABEL.match(line):
+            commitment = _from_line(line[label.end() :], lines[at + 1 :])
+            if begins_with_move(commitment.answer):
+                found.append((bool(label["is_chosen"]), at, commitment))
+    if not found:
+        return None
+    is_chosen, _, last = max(found)
+    # A plain "Move:" may head each of several candidates.
+    return last if is_chosen or len({c.answer for *_, c in found}) == 1 else None
+
+
+def _set_apart(lines: list[str], board: chess.Board) -> Commitment | None:
+    """Take a move that is the first line or the last, unless others head lines of their own."""
+    lines = [line for line in lines if line != _FENCE]
+    if lines and _GARBLED.fullmatch(lines[0]) and not _is_alone(lines[0]):
+        return Commitment(lines[0])
+    alone = {at for at, line in enumerate(lines) if _is_alone(line)}
+    runs = sorted(at for at in alone if at - 1 not in alone)
+    moves = {legal_reading(named_moves(lines[at])[0].word, board) for at in runs} - {None}
+    if len(moves) > 1 or not runs:
+        return None
+    if runs[0] == 0:
+        return _from_line("", lines)
+    *_, lead_in, last = lines
+    is_introduced = _OR.fullmatch(lead_in) or (
+        lead_in.endswith(":") and not _is_own(lead_in, board)
+    )
+    if runs[-1] < len(lines) - 1 or is_introduced or last.startswith("-"):
+        return None
+    return Commitment(last)
+
+
+def _declared(lines: list[str], board: chess.Board) -> Iterator[Commitment]:
+    """Yield each "I play …", "the best move is …" and fenced move, the last one first.
+
+    Deep in a reply, such words are a step in the reasoning.
+    """
+    following = 0
+    for at in reversed(range(len(lines))):
+        line, rest = lines[at], lines[at + 1 :]
+        if line == _FENCE and rest and _is_alone(rest[0]) and _is_own(lines[at - 1], board):
+            yield _from_line("", rest)
+        elif following <= MAX_CLOSING or at == 0:
+            for words in reversed(list(_DECLARATION.finditer(line))):
+                answer, *more = _SENTENCE_END.split(line[words.end() :], maxsplit=1)
+                found = _from_line(answer, [*more, *rest])
+                if _names_its_choice(found.answer) and _is_own(line[: words.end()], board):
+                    yield found
+        following += len(line)
+
+
+def _names_its_choice(answer: str) -> bool:
+    """The move comes at once, or ends what it does: "to take the pawn with Nxe5"."""
+    if answer.startswith(("to ", "the ")):
+        return any(len(move.before) < 80 for move in named_moves(answer))
+    return begins_with_move(answer)
+
+
+def _is_own(lead_in: str, board: chess.Board) -> bool:
+    """Whether the words before a move make it the player's, and no supposition or reply."""
+    sentence = _SENTENCE_END.split(lead_in.rstrip(":. "))[-1]
+    clause, opponent = last_clause(sentence), chess.COLOR_NAMES[not board.turn]
+    is_opponents = re.search(rf"^\W*{opponent}\b|\bfor {opponent}\b", clause, re.I)
+    return not (is_opponents or _SUPPOSES.match(sentence) or NOT_CHOSEN.search(clause))
+
+
+def _only_mention(text: str, board: chess.Board) -> Commitment | None:
+    """A short reply that begins with a move, or names no other, needs no mark."""
+    lines = text.splitlines() if len(text) <= MAX_ANSWER else []
+    text = unwrap(" ".join(line.lstrip("-• ") for line in lines))
+    moves = {legal_reading(move.word, board) or spell(move.word) for move in named_moves(text)}
+    if len(moves) > 1 and not begins_with_move(text):
+        raise HedgeError("it names several moves and marks none as its answer")
+    return Commitment(text) if moves else None

@@ -93,8 +93,10 @@ class AttemptModel:
     async def _compose(self, agent: Agent, request: Request, account: str) -> Reply:
         agent.require(request.features)
         wrapped = dataclasses.replace(self, caller=self.caller_of(agent.wrapped), agent=account)
+        first = len(self.calls)
         try:
-            return replies.as_composed(await agent.respond(request, wrapped), agent)
+            reply = await agent.respond(request, wrapped)
+            return replies.as_composed(reply, agent, self.calls[first:])
         except ChessevalError:
             raise
         except Exception as error:  # A fault in an agent's code is not the model's mistake.

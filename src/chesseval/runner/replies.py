@@ -11,6 +11,7 @@ from chesseval.core.attempt import Call
 from chesseval.core.errors import Failure, ProviderError, StoreError
 from chesseval.core.messages import (
     FREE,
+    READER,
     Fidelity,
     Hint,
     Reply,
@@ -118,6 +119,7 @@ def as_received(reply: Reply, request: Request, provider: Provider, seconds: flo
         fidelity=_fidelity(reply),
         warnings=reply.warnings + _warnings(reply, request, provider),
         fault=reply.fault or provider.fault_in(reply, request),
+        reader=READER,
     )
 
 
@@ -133,10 +135,12 @@ def store_reply(store: Store, answer: PaidReply, provider: Provider) -> Reply:
     return priced
 
 
-def as_composed(reply: Reply, agent: Provider) -> Reply:
+def as_composed(reply: Reply, agent: Provider, steps: list[Call]) -> Reply:
     """Return an agent's reply. It may be one of its steps', whose bill must not count twice."""
     unbilled = replace(reply, usage=Usage(0, 0, 0), cost=FREE, latency=0.0, composed=True)
-    return _storable(replace(unbilled, fidelity=reply.fidelity or _fidelity(reply)), agent.scrubber)
+    reader = min((step.reply.reader for step in steps), default=READER)
+    fidelity = reply.fidelity or _fidelity(reply)
+    return _storable(replace(unbilled, fidelity=fidelity, reader=reader), agent.scrubber)
 
 
 def safe_error(error: ProviderError, provider: Provider) -> ProviderError:

@@ -14,7 +14,6 @@ from functools import partial
 import msgspec
 from msgspec import Struct
 
-from chesseval.core.answers import split_thinking
 from chesseval.core.attempt import Attempt, Item, Job, Outcome, Result, Verdict, unfinished
 from chesseval.core.errors import Stopped, UsageError
 from chesseval.core.messages import Reply, Request, digest
@@ -23,6 +22,7 @@ from chesseval.core.registry import Registry
 from chesseval.core.settings import RunSettings
 from chesseval.core.suite import Model, Suite
 from chesseval.core.text import one_line
+from chesseval.core.thinking import split_thinking
 from chesseval.judge import FallbackSender, Unusable, consult, find_quote, read_judgement
 from chesseval.report.summary import Spending, added_up
 from chesseval.runner.broker import Broker

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from chesseval.board.moves import looks_like_move, spell
+from chesseval.board.moves import join_pieces, looks_like_move, spell
 
 MAX_ANSWER = 200_000
 """Characters."""
@@ -59,7 +59,7 @@ class WrittenLine:
 def runs(text: str) -> list[WrittenLine]:
     """Every run of moves in *text*. Numbered moves go on across any comment between them."""
     text = _UNNAMED_VICTIM.sub("", _PROMOTION.sub(r"=\1", _TABLE_RULE.sub("", text)))
-    text = _EN_PASSANT.sub("ep", text)
+    text = join_pieces(_EN_PASSANT.sub("ep", text))
     bare, comments = _COMMENT.subn(" ", text)
     return _runs(bare) or (_runs(text) if comments else [])
 

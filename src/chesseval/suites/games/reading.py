@@ -3,6 +3,7 @@
 import re
 
 import chess
+from msgspec.structs import replace
 
 from chesseval.board.moves import (
     AmbiguousMoveError,
@@ -11,10 +12,13 @@ from chesseval.board.moves import (
     looks_like_move,
     parse_move,
 )
-from chesseval.core.answers import split_thinking, unwrap
+from chesseval.core.answers import unwrap
 from chesseval.core.messages import Reply, Stop
 from chesseval.core.text import one_line
-from chesseval.reading.replies import read_move
+from chesseval.core.thinking import split_thinking
+from chesseval.reading import format1
+from chesseval.reading.replies import played_move
+from chesseval.reading.spelling import in_notation
 from chesseval.suites.games.record import MoveFault
 
 _NOT_MOVES = re.compile(r"\[[^\[\]]{0,500}\]|\{[^{}]{0,500}\}|(?<![\w-])\d{1,4} ?[.…]+")
@@ -34,15 +38,15 @@ def answered(reply: Reply, board: chess.Board) -> chess.Move:
     """Read a reply that is meant to be one move. It may quote the game before it."""
     words = _words(_finished(reply))
     rest = _after_the_game(words, board) if board.move_stack else []
-    return _read(rest[0] if len(rest) == 1 else reply.text, board)
+    return _read(reply, rest[0] if len(rest) == 1 else reply.text, board)
 
 
 def continued(reply: Reply, board: chess.Board) -> chess.Move:
     """Read a base model's continuation, which runs on until its tokens are spent."""
-    words = _words(reply.text)
+    words = _words(reply)
     if len(words) < 2:  # The move itself may have been cut short.
         _finished(reply)
-    return _read(words[0] if words else "", board)
+    return _read(reply, words[0] if words else "", board)
 
 
 def repeated(reply: Reply, board: chess.Board) -> chess.Move:
@@ -51,26 +55,28 @@ def repeated(reply: Reply, board: chess.Board) -> chess.Move:
     rest = _after_the_game(words, board)
     if not rest:
         raise NoMove(MoveFault.MISQUOTED, "it does not repeat the game and add a move")
-    return _read(rest[0], board)
+    return _read(reply, rest[0], board)
 
 
-def _finished(reply: Reply) -> str:
+def _finished(reply: Reply) -> Reply:
     if reply.stop is Stop.REFUSED:
         raise NoMove(MoveFault.REFUSED, "the model refused")
     if reply.stop is Stop.TRUNCATED:
         raise NoMove(MoveFault.TRUNCATED, "the reply ran out of tokens")
-    return reply.text
+    return reply
 
 
-def _read(text: str, board: chess.Board) -> chess.Move:
+def _read(reply: Reply, text: str, board: chess.Board) -> chess.Move:
     try:
-        return read_move(text, board)
+        return played_move(replace(reply, text=text), board)
     except MoveError as error:
         raise NoMove(_FAULTS.get(type(error), MoveFault.UNREADABLE), str(error)) from None
 
 
-def _words(text: str) -> list[str]:
-    return unwrap(_NOT_MOVES.sub(" ", split_thinking(text)[1])).split()
+def _words(reply: Reply) -> list[str]:
+    if reply.reader == 1:
+        return unwrap(_NOT_MOVES.sub(" ", format1.visible(reply.text))).split()
+    return in_notation(unwrap(_NOT_MOVES.sub(" ", split_thinking(reply.text)[1]))).split()
 
 
 def _after_the_game(words: list[str], board: chess.Board) -> list[str]:

@@ -7,7 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from chesseval.core.answers import FINAL_ANSWER, json_object, split_thinking
+from chesseval.core.answers import FINAL_ANSWER, json_object
+from chesseval.core.thinking import split_thinking
 from chesseval.retro.certificates.tasks import SHIPPED, RetroTask, load_tasks
 from chesseval.retro.grading.grades import (
     TOO_LONG,

@@ -12,7 +12,7 @@ from chesseval.board.moves import MoveError
 from chesseval.core.attempt import Attempt, Item, Outcome
 from chesseval.core.messages import Fidelity, Form, Reply, Stop
 from chesseval.core.suite import Recall
-from chesseval.reading.replies import read_stated_move
+from chesseval.reading.statements import read_stated_move
 from chesseval.traces.check.findings import AttemptCheck, Label, Mistake, TraceCheck
 from chesseval.traces.check.text import check_trace, recalled_check
 
