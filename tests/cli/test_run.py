@@ -41,3 +41,27 @@ def test_stored_run_is_graded_again_without_a_call(data, bench, server):
     assert "1/1 correct" in bench.cli("report", "--scoring=audited").out
     assert "0/1 correct" in bench.cli("report", "--regrade").out
     assert len(server.requests) == 1
+
+
+EPD = '6k1/5ppp/8/8/8/8/8/4R1K1 w {} - bm Re8#; id "{}";\n'
+
+
+def test_no_argument_is_dropped_wherever_it_stands(bench):
+    bench.write("a.txt", EPD.format("-", "fresh"))
+    bench.write("b.txt", EPD.format("KQkq", "b"))
+    (bench.folder / "fresh").mkdir()
+    options = "-q fresh --tasks a.txt b.txt -k fresh --jsonl out.jsonl"
+    session = bench.cli("run", *options.split())
+    assert (session.code, sorted(session.outcomes)) == (0, ["b", "fresh"])
+    assert "In 1 task, castling rights were dropped" in session.out
+    stray = bench.cli("run", "fresh", "-q", "a.txt")
+    assert (stray.code, "try --tasks a.txt" in stray.out) == (4, True)
+
+
+def test_jsonl_replaces_only_earlier_results_that_the_run_does_not_read(bench):
+    mine = bench.write("mine.jsonl", text := '{"suite": "x", "question": "2+2?", "answer": "4"}\n')
+    for options in ("--tasks mine.jsonl", "-k smoke"):
+        session = bench.cli("run", "fresh", *options.split(), "--jsonl", "./mine.jsonl")
+        assert (session.code, mine.read_text()) == (4, text)
+    for _ in range(2):
+        assert bench.cli("run", "--tasks", "mine.jsonl", "--jsonl", "out.jsonl").code == 0

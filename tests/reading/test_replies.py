@@ -19,6 +19,7 @@ from chesseval import (
     read_move,
 )
 from chesseval.board.moves import MoveError
+from chesseval.board.pgn import GameText
 from chesseval.reading import format1
 from chesseval.reading.marking import mark_text
 from chesseval.toolkit import final_answer, split_thinking
@@ -313,3 +314,14 @@ def test_any_reply_plays_one_legal_move_for_every_suite_or_none(text):
         played = read_move(text, chess.Board(FEN)).uci()
     for key in ("g1f3", "f2f3", "d2d3"):
         assert (outcome(text, key) is Outcome.CORRECT) == (played == key)
+
+
+@pytest.mark.parametrize(
+    ("movetext", "moves"),
+    [
+        ("1. N f3 ♞ f6 2. e4 N x e4", "g1f3 g8f6 e2e4 f6e4"),
+        ("1. a4 b5 2. axb5 a6 3. bxa6 Bb7 4. axb7 h6 5. bxa8=N h5", "b7a8n h6h5"),
+    ],
+)
+def test_a_piece_apart_from_its_square_in_pgn(movetext, moves):
+    assert " ".join(map(str, GameText(movetext=movetext).game().mainline_moves())).endswith(moves)

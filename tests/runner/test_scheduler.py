@@ -1,6 +1,7 @@
 """Which jobs start, and when their calls may leave."""
 
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
@@ -85,7 +86,8 @@ def departures(monkeypatch):
         now += max(seconds, 1e-9)
 
     monkeypatch.setattr(limiter, "monotonic", lambda: now)
-    monkeypatch.setattr(limiter.asyncio, "sleep", sleep)
+    # Other threads must keep the real sleep.
+    monkeypatch.setattr(limiter, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
 
     async def run(pacer, usages):
         times = []

@@ -34,7 +34,7 @@ from chesseval.retro.certificates.checker import CertificateError, verify
 from chesseval.retro.certificates.tasks import RetroTask, load_certificates, load_tasks
 from chesseval.suites.chessqa import paper
 from chesseval.suites.fresh.generate import QuestionRecipe, generate
-from chesseval.suites.games.openings import read_openings
+from chesseval.suites.games.openings import draw_openings
 from chesseval.suites.games.reading import NoMove, answered
 from chesseval.suites.retro.items import claim_items, task_item
 from chesseval.suites.retro.judge import read_marks
@@ -253,6 +253,9 @@ READERS = {
     "certificates": _file(_certified, [_smallest_set()], errors=(UsageError, CertificateError)),
     "PGN": _file(lambda path: list(read_games(path)), PGN),
     "generate's sources": _file(_generate, [*PGN, PUZZLES, _lines(EVALUATION)]),
-    "openings": _file(read_openings, [*PGN, f"{FEN}\n1. e4 e5\n", "name\tpgn\nOpen\t1. e4 e5\n"]),
+    "openings": _file(
+        lambda path: draw_openings(path, 10),
+        [*PGN, f"{FEN}\n1. e4 e5\n", "name\tpgn\nOpen\t1. e4 e5\n"],
+    ),
     "replay": _file(_replay, RECORDINGS, errors=(UsageError, ProviderError)),
 }

@@ -54,7 +54,10 @@ def board_of(fen: str | None) -> chess.Board:
 
 
 def read_fen(fen: str, forgiven: chess.Status = chess.STATUS_VALID) -> chess.Board:
-    """Return the board of a FEN that leaves nothing open, unless the position is impossible."""
+    """Return the board of a FEN that leaves nothing open, unless the position is impossible.
+
+    Stale castling rights are forgiven, because many programs write ``KQkq`` on every position.
+    """
     if fen.casefold() in ("start", "startpos"):
         return chess.Board()
     fields = fen.translate(_DASHES).split()
@@ -65,10 +68,17 @@ def read_fen(fen: str, forgiven: chess.Status = chess.STATUS_VALID) -> chess.Boa
         raise BadValue(f"{quoted(fen)} is not a FEN: {reason}") from None
     if len(fields) < 2 or (len(fields) == 2 and _could_castle(board)):
         raise BadValue("the FEN must give the side to move and the castling rights, as in 'w - -'")
+    if set("".join(fields[2:3])) <= set("KQkq"):  # Any other letter is Chess960's.
+        forgiven |= chess.STATUS_INVALID_CASTLING_RIGHTS
     if status := board.status() & ~forgiven:
         reasons = (reason for flag, reason in _IMPOSSIBLE.items() if status & flag)
         raise BadValue(f"impossible position: {', and '.join(reasons)}")
     return board
+
+
+def has_stale_castling(board: chess.Board) -> bool:
+    """Whether the board's FEN gave a castling right whose king or rook is not at home."""
+    return board.castling_rights != board.clean_castling_rights()
 
 
 def _could_castle(board: chess.Board) -> bool:

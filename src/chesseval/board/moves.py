@@ -19,7 +19,8 @@ _MOVE = re.compile(
 _CAPITAL_UCI = re.compile(r"[A-H][1-8]-?[A-H][1-8][QRBNqrbn]?")
 _MAX_TOKEN = 24
 SPACED_PIECE = (
-    r"(?<![\w'’])(?:[KQRBNkqrn♔-♟][\ufe0e\ufe0f]?[x×]?\s+(?:[x×] *)?)(?=x?[a-h][1-8](?!\w))"
+    r"(?<![\w'’=×])(?<![18][/(])(?<![18] = )"  # Not a promoted or captured piece.
+    r"(?:[KQRBNkqrn♔-♟][\ufe0e\ufe0f]?[x×]?\s+(?:[x×] *)?)(?=x?[a-h][1-8](?!\w))"
 )
 """A pattern for a piece's letter that stands apart from its square, as in ``N f3``."""
 

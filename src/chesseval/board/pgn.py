@@ -5,7 +5,7 @@ it takes ♘f3 for a pawn's move. Here nothing is skipped in silence, and a faul
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -94,10 +94,13 @@ def read_games(
             skip(error)
 
 
-def read_records(path: Path) -> Iterator[GameText]:
-    """Yield the games of a plain or compressed file, unplayed, in constant memory."""
+def read_records(path: Path, lines: Iterable[str] | None = None) -> Iterator[GameText]:
+    """Yield the games of a plain or compressed file, unplayed, in constant memory.
+
+    ``lines`` are the file's, if it has been opened already.
+    """
     splitter = _Splitter()
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path) if lines is None else lines, 1):
         if len(line) > MAX_GAME or splitter.size > MAX_GAME:
             raise UsageError(f"{path}:{number}: a game is longer than {MAX_GAME:,} characters")
         yield from splitter.feed(number, line)

@@ -1,8 +1,8 @@
-"""Run benchmarks under pytest. Suites are named first, and other arguments go to pytest."""
+"""Run benchmarks under pytest. Options that are not listed here go to pytest."""
 
 import argparse
 import pkgutil
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 import pytest
@@ -10,6 +10,7 @@ import pytest
 import chesseval.benchmarks
 from chesseval.cli import Parser
 from chesseval.cli.project import register_conftests
+from chesseval.core.errors import UsageError
 from chesseval.core.plugins import Plugins
 from chesseval.core.settings import RUN_OPTIONS, Option, flag_of
 
@@ -37,7 +38,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     plugins: Plugins = args.chesseval_plugins
     installed = RUN_OPTIONS | plugins.options
-    named = list(takewhile(lambda argument: not argument.startswith("-"), args.rest))
+    named, rest = _named(args.rest, plugins, installed)
+    named = _without_task_files(named, args, plugins)
     if paths := [name for name in named if _is_path(name, plugins)]:
         register_conftests(plugins, *paths)
     names = named or ["fresh" if args.tasks else "chessqa"]
@@ -47,13 +49,54 @@ def main(args: argparse.Namespace) -> int:
     targets = dict.fromkeys(name if name in paths else _module_of(name) for name in names)
     general = [f"--chesseval-run={suite}" for suite in suites if _module_of(suite) == ANY_SUITE]
     # Only now are the options of a conftest known.
-    own = {name: option for name, option in plugins.options.items() if name not in installed}
-    parser = Parser("chesseval run", add_help=False, allow_abbrev=False)
-    _add_options(parser, own)
-    more, rest = parser.parse_known_args(args.rest[len(named) :])
+    own, more, rest = _own_options(rest, plugins, installed)
     options = [*_for_pytest(args, installed), *_for_pytest(more, own)]
     # With --pyargs, pytest takes its configuration and conftest.py from the current folder.
     return pytest.main(["--pyargs", *targets, "-rfEs", *general, *options, *rest])
+
+
+def _own_options(
+    words: list[str], plugins: Plugins, installed: dict[str, Option]
+) -> tuple[dict[str, Option], argparse.Namespace, list[str]]:
+    """Return the options that conftests declare, their values, and the words that are left."""
+    own = {name: option for name, option in plugins.options.items() if name not in installed}
+    parser = Parser("chesseval run", add_help=False, allow_abbrev=False)
+    _add_options(parser, own)
+    return own, *parser.parse_known_args(words)
+
+
+def _named(
+    words: list[str], plugins: Plugins, installed: dict[str, Option]
+) -> tuple[list[str], list[str]]:
+    """Part the suites and paths from the options that are left, wherever they stand."""
+    named = list(takewhile(lambda word: not word.startswith("-"), words))
+    rest: list[str] = [_Word(word) for word in words[len(named) :]]
+    values = (word for flag, word in pairwise(rest) if flag not in ("-k", "-m", "-n", "-p"))
+    if all(word.startswith("-") for word in values):
+        return named, rest
+    # Only pytest knows which of its options take a value.
+    plugins.load_all()
+    targets = register_conftests(plugins, *named, *_own_options(rest, plugins, installed)[2])
+    late = {id(word) for word in targets}
+    named += [str(word) for word in rest if id(word) in late]
+    return named, [str(word) for word in rest if id(word) not in late]
+
+
+class _Word(str):
+    """An argument that can be told from an equal one, as in ``-k games games``."""
+
+
+def _without_task_files(named: list[str], args: argparse.Namespace, plugins: Plugins) -> list[str]:
+    """Add the other files of ``--tasks *.epd`` to the first. pytest would pass over them."""
+    files = [
+        name
+        for name in named
+        if name not in plugins.table("suite") and Path(name).is_file() and not name.endswith(".py")
+    ]
+    if files and not args.tasks:
+        raise UsageError(f"{files[0]} is neither a suite nor a test module: try --tasks {files[0]}")
+    args.tasks = args.tasks and args.tasks + files
+    return [name for name in named if name not in files]
 
 
 def _add_options(parser: argparse.ArgumentParser, options: dict[str, Option]) -> None:

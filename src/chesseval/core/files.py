@@ -5,6 +5,7 @@ import io
 import json
 import os
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +25,8 @@ MAX_TEXT = 64 * 2**20
 
 _NOT_UTF_8 = re.compile("[\udc80-\udcff]+")
 """Bytes that are not UTF-8, as Python's ``surrogateescape`` keeps them."""
+_NUL_AT_THE_END = re.compile(r"(?<=[^\0])\0$")
+"""Some programs write the end of each C string into the file."""
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -77,6 +80,14 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
         raise UsageError(f"{path}:{first_line}: the JSON is too deep or too large") from None
 
 
+def is_same_file(one: Path, other: Path) -> bool:
+    """Whether two paths, or links, lead to one file that exists."""
+    try:
+        return one.samefile(other)
+    except (OSError, ValueError):
+        return False
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[IO[bytes]]:
     """Open a file that takes the place of ``path`` only once it is complete."""
@@ -95,10 +106,23 @@ def _unpacked(packed: IO[bytes]) -> io.BufferedReader:
 
     # Without a name, xopen goes by the content. A browser may have unpacked a file called .gz.
     file = io.BufferedReader(io.FileIO(packed.fileno(), closefd=False))
+    if file.peek(4).startswith(b"PK\x03\x04"):
+        return io.BufferedReader(_only_member(zipfile.ZipFile(file)), SAMPLE)
     # Lichess packs its files with pzstd, whose first frame xopen does not know.
     known = "zst" if file.peek(4)[1:4] == b"\x2a\x4d\x18" else None
     unpacked: Any = xopen(file, "rb", threads=0, format=known)
     return io.BufferedReader(unpacked, SAMPLE)
+
+
+def _only_member(archive: zipfile.ZipFile) -> Any:
+    # macOS adds hidden files to every archive.
+    names = [name for name in archive.namelist() if name.rpartition("/")[2][:1] not in ("", ".")]
+    if len(names) != 1:
+        raise ValueError(
+            f"this is a zip archive of {len(names)} files: unpack the one that you mean, "
+            "or save a workbook as CSV"
+        )
+    return archive.open(names[0])
 
 
 def _decoded(file: io.BufferedReader) -> Iterator[str | None]:
@@ -113,6 +137,8 @@ def _decoded(file: io.BufferedReader) -> Iterator[str | None]:
         if not line.isascii() and _NOT_UTF_8.search(line):
             encoding = encoding or _encoding_of(_bytes_of(line) + file.peek(SAMPLE))
             line = _reread(line, encoding or WESTERN)
+        if "\0" in line:
+            line = _NUL_AT_THE_END.sub("", line)
         yield None if "\0" in line else line
 
 
@@ -130,7 +156,7 @@ def _encoding_of(sample: bytes) -> str | None:
     """Return chardet's guess for the lines that are not UTF-8, or None if all of them are."""
     # Unlike bytes.decode, this passes over a last character that the sample cuts in half.
     text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
-    if "\0" not in text and not _NOT_UTF_8.search(text):
+    if "\0" not in re.sub(r"(?<=[^\0]{2})\0(?=\r|\n|$)", "", text) and not _NOT_UTF_8.search(text):
         return None
     import chardet  # It takes a tenth of a second to load.
 

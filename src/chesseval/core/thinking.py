@@ -23,7 +23,8 @@ _TAG = re.compile(
     rf"(?P<spoken_of>(?<!`)`(?:{_OPENS}|{_CLOSES})`|(?:{_OPENS}|{_CLOSES}) tags?\b)"
     rf"|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|{_FRAMES}"
 )
-_ANSWER_SECTION = re.compile(r"^[ \t]*<answer>[^<]{1,4000}</answer>\W*\Z", re.M)
+_ANSWER_SECTION = re.compile(r"(?:^|(?<=\\n))[ \t]*<answer>[^<]{1,4000}</answer>\W*\Z", re.M)
+"""It begins a line. Some models spell out their line breaks."""
 
 
 def split_thinking(text: str) -> tuple[str, str]:

@@ -8,6 +8,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
+from pathlib import Path
 from shlex import quote
 from typing import IO, Any
 
@@ -16,6 +17,7 @@ import pytest
 
 from chesseval.core.attempt import Job, Outcome, Result
 from chesseval.core.errors import ChessevalError, UsageError
+from chesseval.core.files import MAX_LINE, is_same_file
 from chesseval.core.provider import innermost
 from chesseval.core.settings import RunSettings, flag_of
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
@@ -194,13 +196,8 @@ class Controller:
         for provider in self.broker.catalogue.providers.values():
             for module in innermost(provider).noisy_modules:
                 self._config.addinivalue_line("filterwarnings", f"ignore::UserWarning:{module}")
-        path = self._settings.jsonl
-        if path and not self._jsonl:
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                self._jsonl = path.open("wb", buffering=0)
-            except OSError as error:
-                raise UsageError(f"--chess-jsonl: cannot write {path}: {error.strerror}") from None
+        if self._settings.jsonl and not self._jsonl:
+            self._jsonl = _open_jsonl(self._settings.jsonl, self._settings)
 
     def _show_warnings(self, terminal: pytest.TerminalReporter) -> None:
         plugins, repeats = self._registry.plugins, options_of(self._config).repeats(self._config)
@@ -267,6 +264,39 @@ class Controller:
         if on_main_thread and signal.getsignal(signal.SIGINT) is usual and not self._abandoning:
             signal.signal(signal.SIGINT, abandon)
             self._config.add_cleanup(abandon)
+
+
+def _open_jsonl(path: Path, settings: RunSettings) -> IO[bytes]:
+    """Open the file for a run's results. It may replace only those of an earlier run."""
+    try:
+        if path.is_file() and path.stat().st_size:
+            if any(is_same_file(path, other) for other in _inputs(settings)):
+                raise UsageError(f"--chess-jsonl would overwrite {path}, which this run reads")
+            if not _holds_results(path):
+                raise UsageError(
+                    f"--chess-jsonl would overwrite {path}, which holds no run's results: "
+                    "name a new file, or give your own items with --chess-tasks"
+                )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open("wb", buffering=0)
+    except OSError as error:
+        raise UsageError(f"--chess-jsonl: cannot write {path}: {error.strerror}") from None
+
+
+def _holds_results(path: Path) -> bool:
+    with path.open("rb") as file, suppress(msgspec.DecodeError):
+        return bool(msgspec.json.decode(file.readline(MAX_LINE), type=Result))
+    return False
+
+
+def _inputs(settings: RunSettings) -> Iterator[Path]:
+    """Yield whatever the settings may name as a file, that of a model such as replay/FILE too."""
+    for name, value in vars(settings).items():
+        for each in value if isinstance(value, tuple) else [value]:
+            if isinstance(each, Path) and name != "jsonl":
+                yield each
+            elif isinstance(each, str):
+                yield Path(each.partition(",")[0].partition("/")[2])
 
 
 class GateReporter:

@@ -26,6 +26,8 @@ NAMES = {  # Where a row has two names for one thing, the earlier counts.
     "answer": ("answer", "correctanswer", "expected", "expectedanswer", "target", "ideal"),
     "best_move": ("bestmove", "bestmoves", "bm", "correctmove", "expectedmove"),
     "solution": ("solution", "correct", "output", "expectedoutput", "key"),
+    "avoid": ("avoid", "avoidmove", "avoidmoves", "am"),
+    "mate_in": ("matein", "dm"),
     "moves": ("moves", "move"),
     "accepted": ("accepted", "alsoaccepted", "alternatives", "acceptedanswers"),
     "form": ("form", "answerform"),
@@ -136,6 +138,12 @@ def list_of(row: Row, column: str, marks: str = "|\n;,") -> tuple[str, ...]:
         text = as_text(value, column)
         value = text.split(next((mark for mark in marks if mark in text), "|"))
     return tuple(filter(None, (as_text(member, column) for member in value)))
+
+
+def members_of(value: Any, column: str) -> list[str]:
+    """Return the members of a value that is a list, and none for any other."""
+    value = _unpacked(value)
+    return [as_text(member, column) for member in value] if isinstance(value, list) else []
 
 
 def as_text(value: Any, column: str) -> str:

@@ -12,6 +12,7 @@ from chesseval.board.moves import MoveError, looks_like_move, parse_move
 from chesseval.core.errors import BadValue
 from chesseval.core.messages import Form
 from chesseval.core.text import quoted
+from chesseval.reading.statements import named_moves, read_stated_move
 
 _SQUARE = "[a-h][1-8]"
 _PIECE = "(?:white|black) (?:king|queen|rook|bishop|knight|pawn)"
@@ -30,10 +31,25 @@ _ASKS_SQUARES = re.compile(
 _ASKS_MOVE = re.compile(r"\b(?:move|play|mate|win|best|continu|repl|respon|castl)", re.I)
 _OF_THE_TURN = chess.STATUS_OPPOSITE_CHECK | chess.STATUS_IMPOSSIBLE_CHECK
 _ASKS_ALL = re.compile(r"\b(?:all|every|list)\b", re.I)
+_ASKS_ONE_MOVE = re.compile(
+    r"(?:\b(?:what(?:['’]s| is| was| would be)?|which(?: is)?|find|give|name|play|choose|suggest"
+    r"|determine|output|provide)|^\W*best|[.!:] best)"
+    r"(?: (?:the|an?|one|single|your|(?:white|black)['’]s|best|strongest|winning|mating|right"
+    r"|correct|only|first|next|key|legal|good))* (?:move|mate|checkmate)\b(?! number| count)"
+    r"|\bwhat (?:should|would|does|do|must) \w+ play\b"
+    r"|\bto (?:play|move)(?: and|[,.:]) (?:win|draw|mate)\b|\bmates? in (?:one|two|three|\d+)[.!]",
+    re.I | re.M,
+)
+_ASKS_MORE = re.compile(
+    r"\b(?:all|every|list)\b[^.?]{0,30}\b(?:move|mate)|\b(?:which|what) moves|\bhow many|^why\b",
+    re.I,
+)
+_PLAIN_WORDS = re.compile(r"(?!(?:tbd|todo|na|nan|null)\W*$)[^\W\d]+(?:[ ,.'’!-]+[^\W\d]*)*+", re.I)
+_REMARK = re.compile(r"\([^()]*\)|\b(?:check)?mate\b|\bcheck\b|\.$", re.I)
 
 
 MOVE_NUMBER = re.compile(r"(?<![^\s,])\d+ ?(?:\.+|…)(?: ?(?:\.{2,}|…))?|^(?:\.{2,}|…)")
-_ASIDE = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*|e\.p\.|[!?]+)(?!\S)")
+_ASIDE = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*|e\.p\.|[!?+#]+)(?!\S)")
 
 
 class AnswerKey(NamedTuple):
@@ -47,7 +63,9 @@ class AnswerKey(NamedTuple):
 def infer_key(answer: str, question: str, board: chess.Board | None) -> AnswerKey:
     """Return the key in the form that it and the question suggest."""
     form = _form(answer, question)
-    if form is Form.SQUARES and not _ASKS_SQUARES.search(question):
+    if board and _wants_one_move(answer, form, question):
+        form = Form.MOVE
+    elif form is Form.SQUARES and not _ASKS_SQUARES.search(question):
         if _ASKS_MOVE.search(question):
             form = _form_of_moves(answer, question, board)
         elif board and _is_legal([answer], board):
@@ -73,7 +91,10 @@ def read_key(answer: str, form: Form, board: chess.Board | None) -> AnswerKey:
         return AnswerKey(form, _listed(answer, form))
     if board is None:
         raise BadValue(f"the key {quoted(answer)} is a move, but the row has no fen")
+    answer = _without_remarks(answer)
     tokens = move_tokens(answer)
+    if form is Form.MOVE and len(tokens) > 1 and not all(map(looks_like_move, tokens)):
+        return AnswerKey(form, _stated_move(answer, board).uci())
     if not tokens:
         raise BadValue(f"the key {quoted(answer)} holds no move")
     if form is Form.MOVE and _is_line(answer, board):
@@ -125,6 +146,27 @@ def _form(answer: str, question: str) -> Form:
             return Form.BATTERIES if is_battery else form
     tokens = move_tokens(answer)
     return Form.MOVE if tokens and all(map(looks_like_move, tokens)) else Form.TEXT
+
+
+def _wants_one_move(answer: str, form: Form, question: str) -> bool:
+    """Under a question that asks for one move, only a key in plain words is none: "resign"."""
+    if not _ASKS_ONE_MOVE.search(question) or _ASKS_MORE.search(question):
+        return False
+    if form is Form.TEXT:
+        return bool(named_moves(answer)) or not _PLAIN_WORDS.fullmatch(answer)
+    return form is Form.MOVE or (form is Form.SQUARES and not _ASKS_SQUARES.search(question))
+
+
+def _without_remarks(answer: str) -> str:
+    """Brackets that name a move are kept, for they may offer another key."""
+    return _REMARK.sub(lambda remark: remark[0] if named_moves(remark[0]) else "", answer).strip()
+
+
+def _stated_move(answer: str, board: chess.Board) -> chess.Move:
+    try:
+        return read_stated_move(answer, board)
+    except MoveError as error:
+        raise BadValue(f"the key {quoted(answer)} is not one legal move: {error}") from None
 
 
 def _form_of_moves(answer: str, question: str, board: chess.Board | None) -> Form:

@@ -19,6 +19,7 @@ from chesseval.reading.rows import (
     HEAD,
     begins_json,
     find_layout,
+    is_parquet,
     read_rows,
     read_table,
     whole_text,
@@ -45,7 +46,7 @@ def read_positions(paths: Iterable[Path]) -> Iterator[FilePosition]:
     """
     faults, total = RowErrors(), 0
     for path in paths:
-        head = [tidy(line) for line in islice(_lines(path), HEAD)]
+        head = [] if is_parquet(path) else [tidy(line) for line in islice(_lines(path), HEAD)]
         is_pgn = any(map(looks_like_pgn, head)) and not _is_json(head)
         for position in _of_games(path) if is_pgn else _of_rows(path, head, faults):
             total = total + 1
@@ -108,7 +109,7 @@ def _position(row: Row) -> FilePosition:
     fen = _fen(row)
     if not fen:
         raise BadValue("the row has no position: it needs a fen")
-    board = read_fen(fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+    board = read_fen(fen)
     if not any(board.legal_moves):
         raise BadValue(f"the game is over by {'checkmate' if board.is_check() else 'stalemate'}")
     return FilePosition(board, str(row.get("phase", "")), text_of(row, "group"))

@@ -57,9 +57,14 @@ def as_item(task: Task, board_form: str = "fen") -> Item:
     letters = _letters(task)
     expected, *accepted = (letters.get(text, text) for text in (task.answer, *task.accepted))
     parts = [*_setting(task, board, board_form), _options(letters), _instruction(task, letters)]
-    data: dict[str, Any] = {"accepted": accepted, "moves": list(task.moves)}
+    data: dict[str, Any] = {
+        "accepted": accepted,
+        "moves": list(task.moves),
+        "avoid": list(task.avoid),
+        "stale_castling": task.stale_castling,
+    }
     fen = task.fen
-    if board and board_form == "image":
+    if board and board_form == "image" and not task.blind:
         data["picture"] = board.board_fen()
     if board and task.moves and task.form in (Form.MOVE, Form.MOVES):
         # The answer is played, and so is read, after the task's own moves.
@@ -79,7 +84,7 @@ def as_item(task: Task, board_form: str = "fen") -> Item:
 
 
 def _setting(task: Task, board: chess.Board | None, board_form: str) -> list[str]:
-    if board is None:
+    if board is None or task.blind:
         return [task.question]
     question = task.question if board_form == "fen" else without_fen(task.question, board)
     moves = " ".join(task.moves)

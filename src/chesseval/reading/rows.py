@@ -1,17 +1,21 @@
-"""Read the rows of a file, whatever its format: a table, JSON or EPD."""
+"""Read the rows of a file, whatever its format: a table, JSON, EPD, PGN or Parquet."""
 
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chesseval.board.fen import FEN_IN_A_ROW, FEN_THAT_BEGINS_A_LINE
+from chesseval.board.fen import FEN_IN_A_ROW
 from chesseval.board.moves import looks_like_move
+from chesseval.board.pgn import BadGame, GameText, read_records
 from chesseval.core.errors import BadValue, UsageError
 from chesseval.core.files import parse_json, read_lines
-from chesseval.reading.cells import KNOWN, MAX_CELL, Row, RowErrors, column_name, row_of, tidy
+from chesseval.core.text import one_line
+from chesseval.reading.cells import KNOWN, Row, RowErrors, column_name, row_of, tidy
+from chesseval.reading.epd import is_epd, read_epd
 
 HEAD = 100
 """Lines that are looked at to tell the format, and to find a table's header."""
@@ -31,34 +35,36 @@ _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s"{}\[\],:]+')
 
 NumberedValues = Iterator[tuple[int, Any]]
 
-_OPERATION = re.compile(r'(\w+)\s*((?:"(?:[^"\\]|\\.)*+"|\\"|[^;])*+)')
-
 
 def read_rows(path: Path, faults: RowErrors | None = None) -> Iterator[tuple[int, Row]]:
-    """Yield (line number, row) from JSON Lines, JSON, CSV, TSV or EPD, plain or compressed.
+    """Yield (line number, row) from JSON Lines, JSON, CSV, TSV, EPD, PGN or Parquet.
 
     The content tells the format. All but a JSON document are read in constant memory. A row that
     cannot be read is added to ``faults``, or without those raises :class:`UsageError` at once.
     """
+    faults = RowErrors(most=1) if faults is None else faults
+    if is_parquet(path):
+        yield from _as_rows(path, _parquet_values(path), faults)
+        return
     rest = _unfenced(read_lines(path))
     head = list(islice(rest, HEAD))
-    lines, faults = chain(head, rest), RowErrors(most=1) if faults is None else faults
+    lines = chain(head, rest)
     content = [text for text in map(tidy, head) if text and not text.startswith(("#", "//"))]
     if not content and len(head) < HEAD:
         return
-    if any(line.startswith('[Event "') for line in content):
-        raise UsageError(f"{path}: this is PGN; `chesseval generate` makes tasks from games")
     if content and begins_json(content[0]):
         yield from read_json(path, lines, content[:2], faults)
     elif layout := find_layout(head):
         yield from read_table(path, lines, layout, faults)
+    elif any(line.startswith(('[Event "', '[FEN "')) for line in content):
+        yield from _read_pgn(path, lines, faults)
     elif any(map(is_epd, content)):
         yield from read_epd(path, lines, faults)
     else:
         first = next((number for number, line in enumerate(head, 1) if tidy(line)), 1)
         raise UsageError(
-            f"{path}:{first}: this is neither JSON, EPD nor a table whose header names two known "
-            "columns, such as fen and best_move, or question and answer"
+            f"{path}:{first}: this is neither JSON, EPD, PGN nor a table whose header names two "
+            "known columns, such as fen and best_move, or question and answer"
         )
 
 
@@ -178,6 +184,10 @@ def read_json(
 ) -> Iterator[tuple[int, Row]]:
     """``start`` is the first two lines that are not blank."""
     values = _by_line(path, lines, faults) if _is_json_lines(start) else _whole(path, lines)
+    return _as_rows(path, values, faults)
+
+
+def _as_rows(path: Path, values: NumberedValues, faults: RowErrors) -> Iterator[tuple[int, Row]]:
     for line, value in values:
         row = None
         with faults.at(path, line):
@@ -220,6 +230,8 @@ def _whole(path: Path, lines: Iterable[str]) -> NumberedValues:
     if name := _list_in(document):
         # With a name that is given twice, the parser keeps the later list.
         rows = document[name]
+        if prefix := document.get("task_prefix"):  # BIG-bench says once what every row asks.
+            rows = [{"task_prefix": prefix} | row if isinstance(row, dict) else row for row in rows]
         return zip(list(_member_lines(text, name))[-len(rows) :], rows, strict=True)
     return iter([(text.count("\n", 0, text.index("{")) + 1, document)])
 
@@ -261,37 +273,46 @@ def _member_lines(text: str, name: str | None) -> Iterator[int]:
         previous = token[0]
 
 
-def is_epd(line: str) -> bool:
-    return FEN_THAT_BEGINS_A_LINE.match(line) is not None
+def is_parquet(path: Path) -> bool:
+    """A pipe is never Parquet, whose index is at its end, and a look would use up its start."""
+    with suppress(OSError):  # The reader of text names the fault.
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(4) == b"PAR1"
+    return False
 
 
-def read_epd(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tuple[int, Row]]:
-    begun = False
-    for number, line in enumerate(map(tidy, lines), 1):
-        is_title = not begun and line.count("/") < 3
-        if line and not is_title and not line.startswith(("#", "//", ";", "%")):
-            begun, row = True, None
-            with faults.at(path, number):
-                row = _epd_row(line)
-            if row:
-                yield number, row
+def _parquet_values(path: Path) -> NumberedValues:
+    """Rows have no lines here, so they are numbered from 1."""
+    try:
+        from pyarrow import ArrowException, parquet
+    except ImportError:
+        raise UsageError(f"{path}: Parquet needs `pip install 'chesseval[parquet]'`") from None
+    try:
+        batches = parquet.ParquetFile(path).iter_batches(batch_size=1024)
+        yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+    except (ArrowException, OSError, ValueError) as error:
+        raise UsageError(f"{path}: damaged Parquet: {one_line(str(error), 200)}") from None
 
 
-def _epd_row(line: str) -> Row:
-    if len(line) > MAX_CELL:
-        raise BadValue(f"the line is longer than {MAX_CELL:,} characters")
-    record = FEN_THAT_BEGINS_A_LINE.match(line)
-    if not record:
-        raise BadValue("expected EPD: four fields of a FEN, then operations such as 'bm Qg6;'")
-    operations = _OPERATION.findall(line[record.end() :])
-    row = row_of((opcode, _unquoted(operand.strip())) for opcode, operand in operations)
-    counters = record["counters"] or f" {row.get('hmvc', 0)} {row.get('fmvn', 1)}"
-    if "bm" in row:  # Its moves are alternatives, never a line of play.
-        row["bm"] = " or ".join(row["bm"].replace(",", " ").split())
-    return row | {"fen": record["position"] + counters}
+def _read_pgn(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tuple[int, Row]]:
+    for record in read_records(path, lines):
+        try:
+            yield record.line, _puzzle_row(record)
+        except BadGame as error:
+            faults.add(path, error.line, str(error))
 
 
-def _unquoted(operand: str) -> str:
-    if len(operand) > 1 and operand[0] in '"“' and operand[-1] in '"”':
-        return re.sub(r'\\(["\\])', r"\1", operand[1:-1])
-    return operand
+def _puzzle_row(record: GameText) -> Row:
+    """The solver moves first, unless the line ends with the other side's mate."""
+    if "FEN" not in record.tags:
+        reason = "a puzzle in PGN needs a FEN tag; `chesseval generate` makes tasks from games"
+        raise BadGame(record.line, reason)
+    game = record.game()
+    board, moves, fen = game.board(), list(game.mainline_moves()), record.tags["FEN"]
+    if not moves:
+        raise BadGame(record.line, "the puzzle has no moves, and so no key")
+    if len(moves) % 2 == 0 and game.end().board().is_checkmate():
+        board.push(moves.pop(0))
+        fen = board.fen()
+    return {"fen": fen, "bestmove": moves[0].uci()}

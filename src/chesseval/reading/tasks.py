@@ -9,7 +9,7 @@ import json
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from itertools import takewhile
 from pathlib import Path
 from string import ascii_lowercase
@@ -19,9 +19,8 @@ import chess
 import msgspec
 from msgspec.structs import replace
 
-from chesseval.board.facts import OF_POSITION, spell_members
-from chesseval.board.fen import FEN_PATTERN, FIRST_RANKS, full_fen, read_fen
-from chesseval.board.moves import looks_like_move
+from chesseval.board.fen import FEN_PATTERN, full_fen, has_stale_castling, read_fen
+from chesseval.board.mates import mating_moves
 from chesseval.core.answers import MAX_ANSWER
 from chesseval.core.errors import BadValue, UsageError, unknown
 from chesseval.core.files import atomic_write, read_json_lines
@@ -46,7 +45,9 @@ from chesseval.reading.keys import (
     read_key,
     unlabelled,
 )
+from chesseval.reading.layouts import BLIND, plain_row
 from chesseval.reading.rows import read_rows
+from chesseval.reading.statements import named_moves
 
 TASK_FORMAT = 1
 """The version that each written line carries as ``task_format``."""
@@ -57,20 +58,11 @@ BEST_MOVE = "What is the best move for the side to move?"
 MAX_TASKS = 50_000
 """Rows in all of a run's files. Each becomes a pytest item for every model and trial."""
 MAX_LABEL = 200
+MAX_MATE = 3
+"""Moves in the longest mate whose key is found by search."""
 
 BANDS = ("beginner", "intermediate", "advanced", "expert")
 _BAND_ENDS = (999, 1499, 1999)
-
-# Our prompt gives the position, and says how to answer, by itself.
-_FRAME = re.compile(
-    r"CONTEXT_PLACEHOLDER"
-    r"|^You are \w+ a chess position in FEN:.*"
-    r"|Analyze step by step and explain your reasoning\."
-    r"|^Finish with a single line.*"
-    r"|^FINAL ANSWER:.*"
-    r"|^Example .*FORMAT_EXAMPLE_PLACEHOLDER$",
-    re.M,
-)
 
 
 class Task(Value, frozen=True, kw_only=True):
@@ -94,6 +86,12 @@ class Task(Value, frozen=True, kw_only=True):
     """Played from ``fen``, in UCI. The prompt lists them, unless the question does."""
     accepted: tuple[str, ...] = ()
     """Other answers that are just as right."""
+    avoid: tuple[str, ...] = ()
+    """Moves in UCI. If there are any, every other legal move is right."""
+    blind: bool = False
+    """Whether the prompt leaves the position out, because the question gives the game instead."""
+    stale_castling: bool = False
+    """Whether the row's FEN gave castling rights that ``fen`` drops."""
     metadata: dict[str, Any] = {}
     """Where it came from, and the like. The model never sees it."""
 
@@ -129,7 +127,13 @@ def read_written(path: Path) -> Iterator[Task]:
 def read_tasks(paths: Iterable[Path]) -> list[Task]:
     """Return the files' tasks in order, checked, and without the retrograde problems."""
     faults = RowErrors()
-    tasks: list[Task] = []
+    tasks = [task for _, task in placed_tasks(paths, faults)]
+    faults.check()
+    return tasks
+
+
+def placed_tasks(paths: Iterable[Path], faults: RowErrors) -> Iterator[tuple[str, Task]]:
+    """Yield each task with its place, as ``file:line``. A bad row is added to ``faults``."""
     seen: dict[str, str] = {}
     for path, line, row in gather_rows(paths, faults, lambda row: not is_retrograde(row)):
         with faults.at(path, line):
@@ -139,9 +143,7 @@ def read_tasks(paths: Iterable[Path]) -> list[Task]:
                 what = f"the id {quoted(task.id)}" if given.id else "this position and question"
                 raise BadValue(f"{what} came before, at {seen[task.id]}")
             seen[task.id] = f"{path}:{line}"
-            tasks.append(task)
-    faults.check()
-    return tasks
+            yield seen[task.id], task
 
 
 def gather_rows(
@@ -183,26 +185,45 @@ def task_of(row: Row) -> Task:
     version = as_text(row.get("taskformat", TASK_FORMAT), "task_format")
     if version != str(TASK_FORMAT):
         raise BadValue(f"this chesseval reads task_format {TASK_FORMAT}, not {quoted(version)}")
-    if is_published(row):
-        # A few of ChessQA's positions have castling rights that cannot be used.
-        return _task(plain_row(row), forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
-    if is_puzzle(row) and not _answer(row):
+    row = plain_row(row)
+    if is_puzzle(row) and (not _answer(row) or _restates_the_moves(row)):
         own = {name: text_of(row, name) for name in ("question", "task_type", "category", "group")}
         return replace(puzzle_of(row).task(), **{name: own[name] for name in own if own[name]})
     return _task(row)
 
 
-def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
+def _restates_the_moves(row: Row) -> bool:
+    """Whether a puzzle's key spells its moves again, with or without the opponent's first."""
+    start, solution = read_fen(text_of(row, "fen")), move_tokens(_answer(row))
+    moves = play(start, move_tokens(text_of(row, "moves"))).move_stack
+    for line in (solution, [*map(str, moves[:1]), *solution]):
+        with suppress(BadValue):
+            if len(line) > 1 and play(start, line).move_stack == moves[: len(line)]:
+                return True
+    return False
+
+
+def _task(row: Row) -> Task:
     fen, moves, question = _setting(row)
     answer = _answer(row)
-    if not answer:
+    if not answer and (moves or not (value_of(row, "avoid") or value_of(row, "mate_in"))):
         answer, moves = _move_as_answer(row, moves), []
-    start = read_fen(fen, forgiven) if fen else None
-    if start is None and (moves or not question):
+    start = read_fen(fen) if fen else None
+    if start is None and (moves or not question or not answer):
         raise BadValue("the row has no position: it needs a fen")
     board = start and play(start, moves)
     options = unlabelled(_options(row))
-    key = _key(row, answer, question, options, board)
+    avoid: tuple[str, ...] = ()
+    task_type = "general" if question else "best_move"
+    if answer or board is None:
+        key = _key(row, answer, question, options, board)
+    elif value_of(row, "mate_in"):
+        length = text_of(row, "mate_in")
+        key, task_type = _mate_key(length, as_text(row.get("pv"), "pv"), board), f"mate_in_{length}"
+        question = question or f"The side to move mates in {length}. What is the first move?"
+    else:
+        avoid, task_type = _avoided(text_of(row, "avoid"), board), "avoid_move"
+        key = AnswerKey(Form.MOVE, f"any move but {' or '.join(avoid)}")
     if len(key.answer) >= MAX_ANSWER and not options:
         raise BadValue(
             f"no reply could match the key: answers are read to {MAX_ANSWER:,} characters"
@@ -215,11 +236,14 @@ def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
         answer=key.answer,
         form=key.form,
         options=options,
-        task_type=text_of(row, "task_type") or ("general" if question else "best_move"),
+        task_type=text_of(row, "task_type") or task_type,
         category=text_of(row, "category") or "Own tasks",
         group=text_of(row, "group"),
         moves=tuple(move.uci() for move in board.move_stack) if board else (),
         accepted=_accepted(row, key, options, board),
+        avoid=avoid,
+        blind=BLIND in row,
+        stale_castling=bool(start and has_stale_castling(start)),
         metadata=metadata if isinstance(metadata, dict) and "taskformat" in row else {},
     )
 
@@ -227,12 +251,6 @@ def _task(row: Row, forgiven: chess.Status = chess.STATUS_VALID) -> Task:
 def _setting(row: Row) -> tuple[str, list[str], str]:
     """Return the FEN, the moves that follow it, and the question."""
     fen, question = text_of(row, "fen"), text_of(row, "question")
-    if (
-        fen == row.get("input")
-        and not question
-        and not (FIRST_RANKS.match(fen) or fen.startswith("start"))
-    ):
-        fen, question = "", fen  # Other harnesses call the question the input.
     fen, _, moves = (fen or _quoted_fen(row, question)).partition("|")
     return fen.strip(), move_tokens(moves or text_of(row, "moves")), question
 
@@ -267,6 +285,27 @@ def _move_as_answer(row: Row, moves: list[str]) -> str:
     return moves[0]
 
 
+def _mate_key(length: str, line: str, board: chess.Board) -> AnswerKey:
+    """Return the key of a row that says only how long its mate is, and perhaps gives a line."""
+    if length in map(str, range(1, MAX_MATE + 1)):
+        if mates := [move.uci() for move in mating_moves(board, int(length))]:
+            return AnswerKey(Form.MOVE, mates[0], tuple(mates[1:]))
+        raise BadValue(f"there is no mate in {length}")
+    if not (length.isdecimal() and move_tokens(line)):
+        raise BadValue(
+            f"a mate in {quoted(length)} needs its key as best_move (bm or pv in EPD): "
+            f"only mates in 1 to {MAX_MATE} are searched for"
+        )
+    return read_key(move_tokens(line)[0], Form.MOVE, board)
+
+
+def _avoided(text: str, board: chess.Board) -> tuple[str, ...]:
+    moves = tuple(dict.fromkeys(legal_move(token, board).uci() for token in move_tokens(text)))
+    if not 0 < len(moves) < board.legal_moves.count():
+        raise BadValue(f"{quoted(text)} must name some of the legal moves to avoid, but not all")
+    return moves
+
+
 def _options(row: Row) -> tuple[str, ...]:
     """Options stand in one cell, in an object by letter, or in columns A, B, C and so on."""
     lettered = value_of(row, "options")
@@ -293,7 +332,7 @@ def _key(
         return AnswerKey(Form.CHOICE, read_choice(answer, options))
     if not question and form not in (None, Form.MOVE):
         raise BadValue(f"the form {form} needs a question")
-    if not question and not all(map(looks_like_move, move_tokens(answer))):
+    if not question and not named_moves(answer):
         raise BadValue(f"the row has no question, and its key {quoted(answer)} is not a move")
     if form is None and question and answer != text_of(row, "best_move"):
         return infer_key(answer, question, board)
@@ -342,8 +381,7 @@ class Puzzle(NamedTuple):
 
     def board(self) -> chess.Board:
         """Return the position that the solver sees, or raise :class:`BadValue`."""
-        # Games that began from a set-up position can carry castling rights that mean nothing.
-        board = read_fen(self.fen, forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
+        board = read_fen(self.fen)
         board.push(legal_move(self.moves[0], board))
         return board
 
@@ -360,6 +398,7 @@ class Puzzle(NamedTuple):
             form=Form.MOVE,
             task_type=f"puzzle_{self.band}",
             category="Short Tactics",
+            stale_castling=has_stale_castling(board.root()),
             metadata={name: value for name, value in metadata.items() if value},
         )
 
@@ -403,39 +442,3 @@ def _rating(row: Row) -> int | None:
     if not match:
         raise BadValue(f"the rating {quoted(text)} is not a whole number")
     return int(re.sub(r"\D", "", match[1]))
-
-
-def is_published(row: Row) -> bool:
-    return "formatexamples" in row or "_PLACEHOLDER" in str(row.get("question", ""))
-
-
-def plain_row(row: Row) -> Row:
-    """Return the row as a user would have written it."""
-    question = _FRAME.sub("", text_of(row, "question"))
-    question = question.replace("FORMAT_EXAMPLE_PLACEHOLDER", _example(row))
-    plain = row | {"question": re.sub(r"\n\s*", "\n", question).strip()}
-    if key := _key_with_promotions(row):
-        plain["answer"] = key
-    if letters := re.findall(r"^([A-Z])\. ", question, re.M):
-        return plain | {"options": sorted(set(letters))}
-    metadata = row.get("metadata")
-    if isinstance(metadata, dict) and metadata.get("options"):
-        return plain | {"options": metadata["options"]}
-    return plain
-
-
-def _key_with_promotions(row: Row) -> str:
-    """ChessQA's keys write a checking promotion without its piece, which the board supplies."""
-    task_type = text_of(row, "task_type")
-    if task_type not in ("motifs_discovered_check", "motifs_double_check"):
-        return ""
-    board = read_fen(text_of(row, "fen"), forgiven=chess.STATUS_INVALID_CASTLING_RIGHTS)
-    moves = OF_POSITION[task_type](board)
-    same = {move[:4] for move in moves} == set(text_of(row, "answer").split(", "))
-    return spell_members(moves) if same else ""
-
-
-def _example(row: Row) -> str:
-    key = set(text_of(row, "answer").split(", "))
-    examples = list_of({"options": row.get("formatexamples")}, "options")
-    return next((text for text in examples if not key & set(text.split(", "))), "…")

@@ -139,6 +139,6 @@ def test_a_folder_without_texts_is_refused(tmp_path):
     (tmp_path / "a.html").write_text("<script>app()</script>")
     with pytest.raises(UsageError, match="hold no text"):
         Library(tmp_path).search("pin")
-    (tmp_path / "b.txt").write_bytes(b"PK\x03\x04\0\0")
+    (tmp_path / "b.txt").write_bytes(b"%PDF\x03\x04\0\0")
     with pytest.raises(UsageError, match=r"b\.txt:1: this is not a text file"):
         Library(tmp_path).search("pin")

@@ -7,6 +7,7 @@ import pytest
 
 from chesseval import Reply, Settings
 from chesseval.core.attempt import Attempt, Job
+from chesseval.core.messages import READER
 from chesseval.core.spec import parse_spec
 from chesseval.suites.games.record import Game
 from chesseval.suites.games.suite import Games
@@ -27,7 +28,7 @@ class Scripted:
         reply = self.replies[min(len(self.requests), len(self.replies) - 1)]
         self.requests.append(request)
         self.calls.append(request)
-        return Reply(reply) if isinstance(reply, str) else reply
+        return Reply(reply, reader=READER) if isinstance(reply, str) else reply
 
     def other(self, spec):
         self.opponent.calls = self.calls

@@ -112,3 +112,11 @@ def test_opening_moves_are_nobodys(play, tmp_path):
     played = play(SCHOLAR[2:], VICTIM[1:], openings=tmp_path / "book.txt")
     assert [ply.book for ply in played.game.plies] == [True] * 3 + [False] * 4
     assert (played.verdict.detail, played.verdict.data["moves"]) == ("win", 2)
+
+
+def test_a_reply_of_format_1_plays_as_it_did_and_is_counted_as_misread(play):
+    said = "[THINK]Perhaps e4.[/THINK]\n```\nd4\n```"
+    new = play([said], ["e5"], max_plies=1)
+    old = play([Reply("Knight f3", reader=1)], ["e5"], max_plies=1)
+    assert (new.game.movetext(), new.game.misread) == ("1. d4", 0)
+    assert (old.game.movetext(), old.verdict.data["misread"]) == ("1. f3", 1)

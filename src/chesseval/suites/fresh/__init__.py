@@ -25,4 +25,7 @@ def chesseval_options() -> dict[str, Option]:
 
 @hookimpl
 def chesseval_commands() -> dict[str, str]:
-    return {"generate": "chesseval.suites.fresh.command"}
+    return {
+        "generate": "chesseval.suites.fresh.generate_command",
+        "tasks": "chesseval.suites.fresh.tasks_command",
+    }

@@ -1,19 +1,34 @@
 """Ask the generated questions that ship with the package, or those in the user's files."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from chesseval.board.drawing import png
-from chesseval.core.attempt import Attempt, Item, Verdict
+from chesseval.core.attempt import Attempt, Item, Result, Verdict
 from chesseval.core.messages import Feature, Image
-from chesseval.core.suite import Model, Suite, file_names, request_for
+from chesseval.core.suite import Model, Section, Suite, file_names, request_for
+from chesseval.core.text import count
 from chesseval.reading.marking import mark
 from chesseval.reading.prompts import as_item
 from chesseval.reading.tasks import Task, read_tasks, read_written
 
 SHIPPED = Path(__file__).with_name("items.jsonl")
+NOTES = {
+    "stale_castling": "In {}, castling rights were dropped: the king or rook is not at home.",
+    "avoid": "In {}, every legal move is right but those to avoid.",
+}
+"""What a reader of the results should know of some tasks, by the field of their data."""
+
+
+def notes_on(tasks: Iterable[dict[str, Any]]) -> list[str]:
+    """Return the notes that apply to tasks with this data, each with its count."""
+    counts = Counter(name for data in tasks for name in NOTES if name in data)
+    return [NOTES[name].format(count(number, "task")) for name, number in counts.items()]
 
 
 class Fresh(Suite):
@@ -41,7 +56,13 @@ class Fresh(Suite):
         await model.ask(request_for(item, model, images=images))
 
     def grade(self, attempt: Attempt) -> Verdict:
-        return mark(attempt)
+        verdict = mark(attempt)
+        noted = {name: True for name in NOTES if name in attempt.item.data}
+        return replace(verdict, data=verdict.data | noted)
+
+    def sections(self, results: list[Result]) -> list[Section]:
+        notes = notes_on({result.item: result.data for result in results}.values())
+        return [Section("Task files", notes=notes)] if notes else []
 
     def _tasks(self) -> Iterable[Task]:
         return read_tasks(self.settings.tasks) if self.settings.tasks else read_written(SHIPPED)

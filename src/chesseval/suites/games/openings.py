@@ -1,8 +1,11 @@
 """Read the lines or positions that games start from."""
 
+import heapq
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from copy import copy
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +14,10 @@ import chess.pgn
 
 from chesseval.board.fen import FEN_THAT_BEGINS_A_LINE
 from chesseval.board.pgn import MAX_GAME, BadGame, GameText, read_records
-from chesseval.board.referee import game_outcome
+from chesseval.board.referee import game_outcome, position_command
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
+from chesseval.core.messages import digest
 from chesseval.core.text import one_line
 from chesseval.reading.cells import Row, RowErrors
 from chesseval.reading.rows import HEAD, find_layout, read_table
@@ -21,7 +25,10 @@ from chesseval.reading.rows import HEAD, find_layout, read_table
 MOVES_COLUMNS = ("pgn", "moves", "movetext", "san", "uci", "line")
 POSITION_COLUMNS = ("fen", "epd")
 NAME_COLUMNS = ("name", "opening")
-MAX_OPENINGS = 50_000
+SMALL_BOOK = 4_000
+"""Lines in the largest book that is replayed whole. Lichess's list of named openings is one."""
+SPARE_LINES = 100
+"""Lines that are drawn beyond those needed, because a few in a book may end the game."""
 
 _TAG = re.compile(r"\s*\[\s*\w+\s*\W")
 
@@ -34,47 +41,85 @@ class Opening(NamedTuple):
     """With its moves."""
 
 
-def read_openings(path: Path) -> list[Opening]:
-    """Read PGN, a table with a header, or a FEN, EPD or line of moves on each line."""
+class Draw(NamedTuple):
+    """The openings of a run's games, in the order in which they are played."""
+
+    openings: list[Opening]
+    is_by_text: bool = False
+    """Whether a line's text gave it its place, as in a large book, or else its moves."""
+
+
+class _BookLine(NamedTuple):
+    text: str
+    record: Callable[[], GameText]
+
+
+def draw_openings(path: Path, number: int, small_book: int = SMALL_BOOK) -> Draw:
+    """Draw up to so many openings in one pass. A larger draw begins with a smaller.
+
+    The book is PGN, a table with a header, or a FEN, EPD or line of moves on each line. Books are
+    sorted, so their first fifty lines would be one opening's variations: a hash shuffles them.
+    """
     try:
-        records = list(islice(_records(path), MAX_OPENINGS + 1))
-        if len(records) > MAX_OPENINGS:
-            raise UsageError(f"{path}: it holds more than {MAX_OPENINGS:,} openings")
-        openings = list(map(_opening, records))
+        rest = _book_lines(path)
+        lines = list(islice(rest, small_book + 1))
+        is_large = len(lines) > small_book
+        if is_large:
+            lines = heapq.nsmallest(number + SPARE_LINES, chain(lines, rest), key=_text_digest)
+        replayed = (_opening(line.record()) for line in lines)
+        playable: Iterable[Opening] = (each for each in replayed if not game_outcome(each.board))
+        if not is_large:
+            playable = sorted(playable, key=lambda each: digest(position_command(each.board)))
+        openings = list(islice(playable, number))
     except BadGame as error:
         raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
-    # Books of named lines have a few that end in mate.
-    playable = [opening for opening in openings if not game_outcome(opening.board)]
-    if not playable:
+    if not openings:
         raise UsageError(f"{path}: it holds no openings from which a game can go on")
-    return playable
+    return Draw(openings, is_large)
 
 
-def _records(path: Path) -> Iterator[GameText]:
-    plain = (line.replace("\xa0", " ") for line in read_lines(path))
-    lines = [line if line.strip(' \t\n,;"\x1a') and line[0] != "#" else "\n" for line in plain]
-    if any(map(_TAG.match, lines)):
-        return read_records(path)
-    if layout := find_layout(lines[:HEAD], _is_header):
-        rows = read_table(path, lines, layout, RowErrors(most=1))
-        return (_row(number, row) for number, row in rows)
-    texts = enumerate((" ".join(line.split()) for line in lines), 1)
-    return (_line(number, text) for number, text in texts if text)
+def _text_digest(line: _BookLine) -> str:
+    return digest(line.text.split())
+
+
+def _book_lines(path: Path) -> Iterator[_BookLine]:
+    rest = read_lines(path)
+    head = list(islice(rest, HEAD))
+    if any(map(_TAG.match, map(_plain, head))):
+        for game in read_records(path, chain(head, rest)):
+            yield _BookLine(f"{game.tags.get('FEN', '')} {game.movetext}", partial(copy, game))
+        return
+    lines = map(_plain, chain(head, rest))
+    if layout := find_layout(list(map(_plain, head)), _is_header):
+        for number, row in read_table(path, lines, layout, RowErrors(most=1)):
+            text = f"{_cell(row, POSITION_COLUMNS)} {_cell(row, MOVES_COLUMNS)}"
+            yield _BookLine(text, partial(_row, number, row))
+        return
+    for number, line in enumerate(lines, 1):
+        if text := " ".join(line.split()):
+            yield _BookLine(text, partial(_line, number, text))
+
+
+def _plain(line: str) -> str:
+    """Return a blank line for a comment, or for an empty row of a spreadsheet."""
+    line = line.replace("\xa0", " ")
+    return line if line.strip(' \t\n,;"\x1a') and line[0] != "#" else "\n"
 
 
 def _is_header(names: tuple[str, ...]) -> bool:
     return not set(names).isdisjoint({*MOVES_COLUMNS, *POSITION_COLUMNS})
 
 
-def _row(number: int, row: Row) -> GameText:
-    def cell(names: tuple[str, ...]) -> str:
-        return next((" ".join(row[name].split()) for name in names if name in row), "")
+def _cell(row: Row, names: tuple[str, ...]) -> str:
+    return next((" ".join(row[name].split()) for name in names if name in row), "")
 
-    moves, position = cell(MOVES_COLUMNS), cell(POSITION_COLUMNS)
+
+def _row(number: int, row: Row) -> GameText:
+    moves, position = _cell(row, MOVES_COLUMNS), _cell(row, POSITION_COLUMNS)
     # Some books give the position that the moves lead to, and others the one that they start from.
     from_start = not position or _leads_to(moves, position)
     record = _line(number, moves if from_start else f"{position} {moves}".strip())
-    record.tags["Opening"] = cell(NAME_COLUMNS)
+    record.tags["Opening"] = _cell(row, NAME_COLUMNS)
     return record
 
 

@@ -81,6 +81,8 @@ class Performance(Struct, frozen=True):
     the result's, if there is one. Empty if the game was not analysed."""
     fingerprint: str
     """Of the moves, to tell games that repeat each other."""
+    misread: int = 0
+    """As :attr:`Game.misread`."""
 
     @classmethod
     def of(cls, game: Game, side: chess.Color) -> Self:
@@ -106,6 +108,7 @@ class Performance(Struct, frozen=True):
             analyst=game.analyst,
             curve=[cp if side == chess.WHITE else -cp for cp in _curve(game)],
             fingerprint=digest(side, game.fen, [ply.uci for ply in game.plies])[:12],
+            misread=game.misread,
         )
 
     @property

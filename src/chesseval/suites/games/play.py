@@ -1,7 +1,6 @@
 """Play one game. Every move is a call, so playing it again replays what is stored."""
 
 import random
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import chess
@@ -18,8 +17,6 @@ from chesseval.suites.games.standing import rung_of
 OPEN_TEMPERATURE = 0.7
 MOVE_TOKENS = 12
 """Enough for any move, a character at a time."""
-
-MoveReader = Callable[[Reply, chess.Board], chess.Move]
 
 
 @dataclass(frozen=True)
@@ -51,7 +48,7 @@ class Seat:
         return Player(self._name, rung_of(self.model.spec), self._engine, self._is_constrained)
 
     @property
-    def readers(self) -> list[MoveReader]:
+    def readers(self) -> list[reading.MoveReader]:
         """One for each try."""
         tries = self._rules.tries
         if self._is_engine:
@@ -91,6 +88,7 @@ class Referee:
         self._rules, self._seed = rules, seed
         self._tries: list[int] = []
         """This turn's, as indexes of the attempt's calls."""
+        self._misread = 0
 
     async def play(self, opening: chess.Board) -> Game:
         board, plies = opening.root(), list[Ply]()
@@ -113,6 +111,7 @@ class Referee:
         for read in seat.readers:
             reply = await seat.ask(board, earlier)
             self._tries.append(len(seat.model.calls) - 1)  # An agent's steps come before it.
+            self._misread += reading.is_misread(read, reply, board)
             try:
                 return read(reply, board), rejections
             except reading.NoMove as error:
@@ -127,7 +126,9 @@ class Referee:
 
     def _game(self, board: chess.Board, plies: list[Ply], result: str, ending: str) -> Game:
         white, black = (self._seats[side].player for side in (chess.WHITE, chess.BLACK))
-        return Game(white, black, plies, result, ending, fen=board.root().fen())
+        return Game(
+            white, black, plies, result, ending, fen=board.root().fen(), misread=self._misread
+        )
 
 
 def ending_of(ended: chess.Outcome) -> str:

@@ -1,6 +1,7 @@
 """The move that a player's reply makes, or why it makes none."""
 
 import re
+from collections.abc import Callable
 
 import chess
 from msgspec.structs import replace
@@ -13,13 +14,15 @@ from chesseval.board.moves import (
     parse_move,
 )
 from chesseval.core.answers import unwrap
-from chesseval.core.messages import Reply, Stop
+from chesseval.core.messages import READER, Reply, Stop
 from chesseval.core.text import one_line
 from chesseval.core.thinking import split_thinking
 from chesseval.reading import format1
 from chesseval.reading.replies import played_move
 from chesseval.reading.spelling import in_notation
 from chesseval.suites.games.record import MoveFault
+
+MoveReader = Callable[[Reply, chess.Board], chess.Move]
 
 _NOT_MOVES = re.compile(r"\[[^\[\]]{0,500}\]|\{[^{}]{0,500}\}|(?<![\w-])\d{1,4} ?[.…]+")
 """Tags, comments and move numbers."""
@@ -56,6 +59,18 @@ def repeated(reply: Reply, board: chess.Board) -> chess.Move:
     if not rest:
         raise NoMove(MoveFault.MISQUOTED, "it does not repeat the game and add a move")
     return _read(reply, rest[0], board)
+
+
+def is_misread(read: MoveReader, reply: Reply, board: chess.Board) -> bool:
+    """Whether a stored reply plays another move, or none, than it would if it arrived now."""
+
+    def move_of(reply: Reply) -> chess.Move | None:
+        try:
+            return read(reply, board)
+        except NoMove:
+            return None
+
+    return reply.reader != READER and move_of(reply) != move_of(replace(reply, reader=READER))
 
 
 def _finished(reply: Reply) -> Reply:

@@ -91,6 +91,8 @@ class Game(Value, frozen=True):
     """The engine and depth of the evaluations, or else why there are none."""
     tags: dict[str, str] = {}
     """Further PGN tags."""
+    misread: int = 0
+    """Replies that were stored in format 1, and that would be read otherwise if they were new."""
 
     @classmethod
     def of(cls, attempt: Attempt) -> Self:

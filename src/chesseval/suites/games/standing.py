@@ -163,6 +163,11 @@ def _play_notes(games: list[Performance]) -> Iterator[str]:
         yield f"The opponent had {count(retries, 'retry')}."
     if fallbacks := sum(game.opponent_fallbacks for game in games):
         yield f"The opponent had {count(fallbacks, 'random fallback')}."
+    if misread := sum(game.misread for game in games):
+        yield (
+            f"An earlier chesseval misread {count(misread, 'reply')}, and these games stand as "
+            "they were played. --chess-no-cache plays them anew, and pays again."
+        )
     if repeats := len(games) - len({game.fingerprint for game in games}):
         yield f"Copies of another game, move for move: {repeats}/{len(games)}."
 

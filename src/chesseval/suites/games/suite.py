@@ -1,6 +1,7 @@
 """One item a game. A win is correct."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cached_property
 from typing import Any
 
@@ -14,13 +15,14 @@ from chesseval.board.evaluation import Review, review
 from chesseval.board.referee import position_command, read_position_command
 from chesseval.core.attempt import Attempt, Item, Outcome, Result, Score, Verdict
 from chesseval.core.errors import UsageError
-from chesseval.core.messages import Form, digest
+from chesseval.core.messages import Form
 from chesseval.core.settings import RunSettings
 from chesseval.core.spec import named, parse_spec
 from chesseval.core.suite import Model, Recall, Section, Suite, file_names
 from chesseval.core.text import count
+from chesseval.store.store import Store
 from chesseval.suites.games import OPTIONS
-from chesseval.suites.games.openings import Opening, read_openings
+from chesseval.suites.games.openings import SMALL_BOOK, Draw, Opening, draw_openings
 from chesseval.suites.games.performance import Performance
 from chesseval.suites.games.play import Referee, Rules, Seat
 from chesseval.suites.games.prompts import Prompt
@@ -28,6 +30,8 @@ from chesseval.suites.games.record import COLOURS, Game, MoveFault
 from chesseval.suites.games.standing import Standing
 
 OPPONENT = "opponent"
+FORMAT_1_BOOK = 50_000
+"""Lines in the largest book that format 1 took. It replayed every book whole."""
 _FORFEITS = {
     MoveFault.ILLEGAL: Outcome.ILLEGAL,
     MoveFault.TRUNCATED: Outcome.TRUNCATED,
@@ -72,6 +76,7 @@ class Games(Suite):
         names = ("examples", "legal_moves", "trailing_space", "unconstrained", "max_plies")
         chosen = {name: getattr(settings, name) for name in names}
         chosen["openings"] = settings.openings and file_names([settings.openings])
+        chosen["draw"] = self._draw.is_by_text and "by text"
         return always | {name: value for name, value in chosen.items() if value}
 
     @property
@@ -81,7 +86,7 @@ class Games(Suite):
     def items(self) -> Iterator[Item]:
         if self.settings.prompt == "arena" and self.settings.trailing_space:
             raise UsageError("--chess-trailing-space: the arena prompt does not end on a number")
-        colour, openings = self.settings.colour, self._openings()
+        colour, openings = self.settings.colour, self._draw.openings
         sides = [side for side, name in COLOURS.items() if colour in (name, "both")]
         for index in range(self.settings.games):
             turn, side = divmod(index, len(sides))
@@ -154,12 +159,21 @@ class Games(Suite):
             data={"colour": colour, "opening": opening.name, "position": position_command(board)},
         )
 
-    def _openings(self) -> list[Opening]:
-        if self.settings.openings is None:
-            return [Opening("", chess.Board())]
-        # Books are sorted, so their first fifty lines would be one opening's variations.
-        openings = read_openings(self.settings.openings)
-        return sorted(openings, key=lambda opening: digest(position_command(opening.board)))
+    @cached_property
+    def _draw(self) -> Draw:
+        book = self.settings.openings
+        if book is None:
+            return Draw([Opening("", chess.Board())])
+        small_book = FORMAT_1_BOOK if self._was_replayed_whole(file_names([book])) else SMALL_BOOK
+        return draw_openings(book, self.settings.games, small_book)
+
+    def _was_replayed_whole(self, book: str) -> bool:
+        """Whether stored games were drawn from all of a book. Another draw would buy them again."""
+        if not Store.exists(self.settings.dir):
+            return False
+        with closing(Store.existing(self.settings.dir)) as store:
+            variants = [run.variants.get("games", {}) for run in store.runs()]
+        return any(each.get("openings") == book and "draw" not in each for each in variants)
 
     @cached_property
     def _opponent_name(self) -> str:

@@ -12,7 +12,7 @@ from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.core.text import count, one_line
 from chesseval.reading.cells import Row, RowErrors, text_of
-from chesseval.reading.rows import HEAD, read_rows
+from chesseval.reading.rows import HEAD, is_parquet, read_rows
 from chesseval.reading.tasks import Task, is_puzzle
 from chesseval.suites.fresh.generate import judgement, puzzles
 from chesseval.suites.fresh.generate.moments import Moment, moments_of
@@ -111,6 +111,8 @@ class Sources:
 def _is_pgn(path: Path) -> bool:
     if path.exists() and not path.is_file():
         raise UsageError(f"{path}: this is a folder or a pipe; name a file, compressed if you like")
+    if is_parquet(path):
+        return False
     head = [line[:MAX_GAME] for line in islice(read_lines(path), HEAD)]
     if ".pgn" in path.suffixes or any(map(looks_like_pgn, head)):
         return True
