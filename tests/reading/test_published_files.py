@@ -38,7 +38,7 @@ def test_real_suites_are_marked_as_python_chess_reads_them(data, name, size):
     for task, line in zip(tasks, lines, strict=True):
         words = line.replace("\0", "").replace(" -1 ", " - 1 ").replace("Bcx3 +", "Bxc3+").split()
         start = next(at for at, word in enumerate(words) if word in ("bm", "am"))
-        moves = " ".join(words[start:]).partition("id ")[0].replace(" +", "+")
+        moves = " ".join(words[start:]).partition("id ")[0].partition("; am")[0].replace(" +", "+")
         board, operations = chess.Board.from_epd(f"{' '.join(words[:4])} {moves.rstrip('; ')};")
         right = set(operations.get("bm") or set(board.legal_moves) - set(operations["am"]))
         named = [*operations.get("bm", []), *operations.get("am", [])]

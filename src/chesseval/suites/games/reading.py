@@ -20,13 +20,18 @@ from chesseval.core.thinking import split_thinking
 from chesseval.reading import format1
 from chesseval.reading.replies import played_move
 from chesseval.reading.spelling import in_notation
+from chesseval.reading.statements import HedgeError
 from chesseval.suites.games.record import MoveFault
 
 MoveReader = Callable[[Reply, chess.Board], chess.Move]
 
 _NOT_MOVES = re.compile(r"\[[^\[\]]{0,500}\]|\{[^{}]{0,500}\}|(?<![\w-])\d{1,4} ?[.…]+")
 """Tags, comments and move numbers."""
-_FAULTS = {IllegalMoveError: MoveFault.ILLEGAL, AmbiguousMoveError: MoveFault.AMBIGUOUS}
+_FAULTS = {
+    IllegalMoveError: MoveFault.ILLEGAL,
+    AmbiguousMoveError: MoveFault.AMBIGUOUS,
+    HedgeError: MoveFault.AMBIGUOUS,
+}
 
 
 class NoMove(Exception):
