@@ -31,6 +31,7 @@ from chesseval.core.settings import Option
 from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Model, Recall, Section, Suite
 from chesseval.reading.replies import read_move
+from chesseval.report.export import read_results
 from chesseval.report.series import Series
 from chesseval.retro.grading.grades import assert_event_set, assert_events, assert_replay
 from chesseval.runner.session import Session
@@ -93,6 +94,7 @@ __all__ = [
     "assert_set",
     "hookimpl",
     "read_move",
+    "read_results",
     "retro_tasks",
     "terminal_reward",
 ]

@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FLEET = ROOT / "docs" / "tables.md"
 TUTORIAL = ROOT / "docs" / "write-a-suite.md"
 """Its examples make a package, which test_tutorial.py installs."""
 PROGRAMS = {"chesseval", "pytest"}

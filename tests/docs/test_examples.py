@@ -6,7 +6,7 @@ import pytest
 from aiohttp import web
 
 from tests.docs import givens
-from tests.docs.pages import PAGES, ROOT, TUTORIAL, Command, Script, commands, examples
+from tests.docs.pages import FLEET, PAGES, ROOT, TUTORIAL, Command, Script, commands, examples
 from tests.docs.reader import NARROWED, NOT_RUN, Reader
 from tests.support.server import Server
 from tests.support.wire import Say
@@ -46,7 +46,7 @@ def reader(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if page != TUTORIAL], ids=lambda page: page.name
+    "page", [page for page in PAGES if page not in (TUTORIAL, FLEET)], ids=lambda page: page.name
 )
 def test_examples_run(page, reader, data, stockfish):
     if prepare := vars(givens).get(page.stem.replace("-", "_")):

@@ -161,7 +161,14 @@ def test_a_list_of_keys_is_any_one_only_where_one_move_is_asked_for(task, questi
 @pytest.mark.parametrize("question", ["What is the best move?", "White to play and win.", ""])
 @pytest.mark.parametrize(
     "key",
-    ["Re8#.", "Re8 mate", "Re8# (back rank)", "Rook to e8", "R e8 #", "1. Re8, and Black is lost"],
+    [
+        "**Re8#**.",
+        "Re8 mate",
+        "Re8# (back rank)",
+        "Rook to e8",
+        "R e8 #",
+        "1. Re8, and Black is lost",
+    ],
 )
 def test_a_key_with_a_remark_is_its_move(task, question, key):
     read = task(fen=MATE, question=question, answer=key)
@@ -173,7 +180,9 @@ def test_a_slash_parts_alternatives(task):
     assert [is_right(read, text) for text in ("e4", "d4", "e4, d4")] == [True, True, False]
 
 
-@pytest.mark.parametrize("key", ["Re9#", "Te8#", "#N/A", "N/A", "TBD", "?", "Re8 (or maybe Kf1)"])
+@pytest.mark.parametrize(
+    "key", ["Re9#", "Te8#", "#N/A", "N/A", "TBD", "?", "Re8 (or maybe Kf1)", "f2 (king)"]
+)
 def test_a_key_that_is_no_move_is_refused_by_line(task, key):
     with pytest.raises(UsageError, match=r"tasks.txt:1: .*set form to text"):
         task(fen=MATE, question="What is the best move?", answer=key)
@@ -219,3 +228,27 @@ def test_the_tasks_command_shows_the_good_rows_and_names_the_bad(save, capsys):
     main(["tasks", str(path), "--json"])
     [record] = json.loads(capsys.readouterr().out)["tasks"]
     assert (record["form"], record["key"], record["fen"]) == ("move", "e1e8", MATE)
+
+
+def test_a_harness_row_that_asks_for_all_keeps_all(task):
+    read = task(input=f"List all mating moves in {TWO_MATES}", target=["Rb8#", "Rd8#"])
+    assert (read.form, read.answer, read.accepted) == (Form.MOVES, "b1b8, d1d8", ())
+
+
+def test_an_examples_position_is_not_the_tasks(task):
+    turns = [("user", MATE), ("assistant", "Re8#"), ("user", "1. e4 e5 2.")]
+    read = task(input=[{"role": role, "content": text} for role, text in turns], ideal="Nf3")
+    assert (read.answer, read.blind) == ("g1f3", True)
+    assert "Assistant: Re8#" in read.question
+
+
+def test_the_result_and_the_marks_of_a_pgn_puzzle_say_whose_move_is_the_key(save):
+    [task] = read_tasks([save(f'[FEN "{LEGALS_MATE}"]\n5... Bxd1 6. Bxf7+ 1-0')])
+    assert task.answer == "c4f7"
+    with pytest.raises(UsageError, match="marked as a mistake"):
+        read_tasks([save(f'[FEN "{MATE}"]\n1. Re7?? (1. Re8#) h6 *')])
+
+
+def test_a_caption_before_another_question_asks_for_no_move(task):
+    question = "White to play and win. What is the evaluation?"
+    assert task(fen=MATE, question=question, answer="+5.3").form is Form.TEXT

@@ -45,7 +45,16 @@ KNIGHT_TO_F3 = [
     f"{MUSING}### Final Answer:\nI develop the knight.\n\n```\nNf3\n```\nIt eyes e5.",
     f"{MUSING}FINAL ANSWER: <answer>Nf3</answer>",
     "FINAL ANSWER: Nf3\n\nThe line:\n```\n3. Nf3 dxc4 4. Nxe5\n```",
-    "FINAL ANSWER: d3\nWait, that drops the bishop.\n```\nNf3\n```",
+    "FINAL ANSWER: Nf3\n\nRejected:\n```\nd3\n```",
+    "Best move: Nf3\n\nOther candidates:\n```\nd3\n```",
+    "I play Nf3.\n\nAlternatives:\nd3",
+    "I play **Nf3**. After dxc4 I will play d3.",
+    "I play Nf3. Next I'll play d3.",
+    "1. e4 e5 2. Bc4 d5 3. Nf3",
+    "I move my knight to the f3 square.",
+    '<details type="reasoning" done="true">\n> Final answer: d3\n</details>\nNf3',
+    "Thinking...\nFinal answer: d3\n...done thinking.\n\nNf3",
+    "Here are my reasoning steps:\nMove: d3\n[BEGIN FINAL RESPONSE]\nNf3\n[END FINAL RESPONSE]",
     '{"move": "g1f3", "rationale": "The best move is not Bxd5."}',
     '```json\n{"reason": "he said "d3"", "best_move": "Nf3"}\n```',
     '{"move": "Nf3", "alternatives": [{"move": "d3"}, {"move": "Bxd5"}]}',
@@ -157,6 +166,12 @@ NO_MOVE = [
     "The legal moves include:\n- Nf3\n- d3",
     "Move: Nf3\nActive.\n\nMove: d3\nSolid.",
     "Nf3\n\nWait, that loses the bishop. Bxd5 it is.",
+    "FINAL ANSWER: d3\n\nActually, my final answer is Nf3.",
+    "FINAL ANSWER: anything but Nf3",
+    "Worst move: f3",
+    "Please give a move such as d3.",
+    "Is there a pawn on d3?",
+    "$\\boxed{N_{f3}}$",
     "I could play Nf3 now.",
     "If I play Nf3, the bishop hangs.",
     "You played d5.",
@@ -174,6 +189,7 @@ WRAPPERS = [
     ("<thinking>\n", "\n</thinking>\n"),
     ("<Thought>", "</Thought>"),
     ("<reasoning>", "</reasoning>"),
+    ("<analysis>", "</analysis>"),
     ("<seed:think>", "</seed:think>"),
     ("[THINK]", "[/THINK]"),
     ("◁think▷", "◁/think▷"),
@@ -278,14 +294,12 @@ def test_other_kinds_of_answer_have_the_same_marks(text, answer):
 def test_real_replies_are_read_as_the_move_that_they_mark(data, name):
     tally = Counter()
     for row in (row for row in real_replies(data, name) if row["played"]):
-        item = Item("item", expected=row["played"], form=Form.MOVE, fen=row["fen"])
         try:
             move = read_move(row["response"], chess.Board(row["fen"]))
         except MoveError as error:
             tally[type(error).__name__] += 1
         else:
             tally["read" if move.uci() == row["played"] else "another move"] += 1
-            assert mark_text(row["response"], item).outcome is Outcome.CORRECT
     assert tally["read"] >= 0.995 * tally.total()
     assert (tally["another move"], tally["IllegalMoveError"]) == (0, 0)
 

@@ -8,8 +8,8 @@ import pytest
 from chesseval import Request, Usage
 from chesseval.core.attempt import Job
 from chesseval.runner import limits as limiter
-from chesseval.runner.jobs import Scheduler
 from chesseval.runner.limits import Limiter, Pacer
+from chesseval.runner.scheduling import Scheduler
 
 
 def jobs(model, number):

@@ -5,6 +5,7 @@ Every form states all that a FEN does, and only ``fen`` holds one.
 
 import chess
 
+FORMS = ("fen", "diagram", "words", "image")
 IMAGE_SIZE = 780
 """Pixels a side: twice the drawing's own size, so that the squares' edges are sharp."""
 

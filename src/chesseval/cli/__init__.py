@@ -24,8 +24,10 @@ COMMANDS = {
     "run": "run benchmarks under pytest",
     "check": "make one small call to a model, and show all about it",
     "report": "show a stored run",
-    "compare": "compare two models, variants or runs, item by item",
-    "export": "write results as JSONL, CSV, Markdown or a suite's own files",
+    "table": "show all models in one table, with intervals, costs and ranks",
+    "plot": "draw figures of all models",
+    "compare": "compare models, variants or runs, item by item",
+    "export": "write results as JSONL, CSV, Parquet, Markdown or for other tools",
     "merge": "merge results folders into one",
     "salvage": "copy the readable replies out of a damaged results folder",
     "traces": "check a run's reasoning on the board",
@@ -81,7 +83,9 @@ def _dispatch(argv: list[str]) -> int:
         args, rest = parser.parse_known_args(argv[1:])
         args.rest = rest
         return int(command.main(args))
-    args = parser.parse_args(argv[1:])
+    # A list of selectors may have options in its midst.
+    is_fleet = parser.get_default("metric") is not None
+    args = (parser.parse_intermixed_args if is_fleet else parser.parse_args)(argv[1:])
     code = int(command.main(args))
     for warning in [*repeated_flags(args), *plugins.warnings]:
         say(f"warning: {warning}")

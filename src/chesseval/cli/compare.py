@@ -1,27 +1,35 @@
-"""Compare two models, prompt variants or runs, on the items that both answered."""
+"""Compare models, prompt variants or runs with the first, on the items that both answered."""
 
 import argparse
 
 from chesseval.cli import stored
-from chesseval.report.comparison import compare
+from chesseval.core.errors import UsageError
+from chesseval.report.comparison import FORMAT, compare
 from chesseval.report.comparison_text import render
+from chesseval.report.factor import effect_lines, effects_of
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = stored.SELECTORS
-    parser.add_argument("a", metavar="A", help="a selector: the baseline")
-    parser.add_argument("b", metavar="B", help="a selector: what is held against it")
-    stored.add_dir(parser)
-    parser.add_argument("--scoring", choices=["paper", "audited"], help="for both sides")
+    parser.usage = "chesseval compare A B [C ...] | --by KEY [SELECTOR ...] [options]"
+    stored.add_fleet(parser)
+    parser.add_argument("--by", metavar="KEY", help="compare a key's values, across the models")
     parser.add_argument("--detailed", action="store_true", help="list every item that flipped")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def main(args: argparse.Namespace) -> int:
+    if len(args.selectors) < 2 and not args.by:
+        raise UsageError("compare takes two or more selectors, or --by and a key of the specs")
+    found: object
     with stored.open_archive(args, args.scoring) as archive:
-        comparisons = compare(archive.select(args.a), archive.select(args.b))
+        if args.by:
+            effects = effects_of(args.by, archive.select_all(args.selectors), args.metric)
+            found, lines = {"format": FORMAT, "effects": effects}, effect_lines(effects)
+        else:
+            found = comparisons = compare(*map(archive.select, args.selectors), metric=args.metric)
+            lines = render(comparisons, detailed=args.detailed)
     if args.json:
-        stored.print_json(comparisons)
+        stored.print_json(found)
     else:
-        print("\n".join(render(comparisons, detailed=args.detailed)).rstrip())
+        print("\n".join(lines).rstrip())
     return 0

@@ -1,4 +1,4 @@
-"""Write stored results as JSON Lines, CSV, Markdown or a format that a suite adds."""
+"""Write stored results as JSON Lines, CSV, Parquet, Markdown, or files for another tool."""
 
 import argparse
 import sys
@@ -12,17 +12,19 @@ from chesseval.core.errors import UsageError
 from chesseval.core.files import atomic_write
 from chesseval.core.plugins import Plugins
 from chesseval.core.text import count, one_line
-from chesseval.report import markdown
+from chesseval.report import every_eval_ever, markdown
 from chesseval.report.archive import Archive, selector_of
-from chesseval.report.export import records, write_csv, write_jsonl
+from chesseval.report.export import flat_records, records, write_csv, write_jsonl, write_parquet
 from chesseval.report.series import Series
+from chesseval.report.summary import prompt_note
 
-SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".md": "markdown"}
+SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".md": "markdown", ".parquet": "parquet"}
+FORMATS = (*SUFFIXES.values(), "every-eval-ever")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     stored.add_selection(parser)
-    formats = [*SUFFIXES.values(), *parser.get_default("chesseval_plugins").table("export")]
+    formats = [*FORMATS, *parser.get_default("chesseval_plugins").table("export")]
     parser.add_argument(
         "--format", help=f"{', '.join(formats)} (default: by the output's name, or jsonl)"
     )
@@ -40,6 +42,8 @@ def main(args: argparse.Namespace) -> int:
             _markdown(archive, selector, output)
         elif kind in ("jsonl", "csv"):
             _rows(archive.select(selector), kind, output)
+        elif kind == "parquet":
+            _parquet(archive.select(selector), output)
         else:
             _added_format(archive, archive.select(selector), kind, output)
     return 0
@@ -47,7 +51,7 @@ def main(args: argparse.Namespace) -> int:
 
 def _format_of(output: Path | None, plugins: Plugins) -> str:
     if output and output.suffix.lower() not in SUFFIXES:
-        formats = "|".join([*SUFFIXES.values(), *plugins.table("export")])
+        formats = "|".join([*FORMATS, *plugins.table("export")])
         raise UsageError(f"{output} does not show its format: give --format {formats}")
     return SUFFIXES[output.suffix.lower()] if output else "jsonl"
 
@@ -63,6 +67,14 @@ def _rows(selected: list[Series], kind: str, output: Path | None) -> None:
     _say_caveats(selected)
 
 
+def _parquet(selected: list[Series], output: Path | None) -> None:
+    if output is None:
+        raise UsageError("parquet cannot be printed: name a file with --output")
+    with _opened(output) as file:
+        write_parquet(flat_records(selected), file)
+    _say_caveats(selected)
+
+
 def _markdown(archive: Archive, selector: str, output: Path | None) -> None:
     if run := archive.parse(selector).whole_run:
         results = [archive.results(run)]
@@ -74,7 +86,8 @@ def _markdown(archive: Archive, selector: str, output: Path | None) -> None:
 
 
 def _added_format(archive: Archive, selected: list[Series], kind: str, output: Path | None) -> None:
-    write = archive.plugins.find("export", kind, *SUFFIXES.values())
+    is_ours = kind in ("every-eval-ever", "eee")
+    write = every_eval_ever.write if is_ours else archive.plugins.find("export", kind, *FORMATS)
     if output is None:
         raise UsageError(f"{kind} cannot be printed: name a folder or file with --output")
     for path in write(selected, output):
@@ -88,6 +101,7 @@ def _say_caveats(selected: list[Series]) -> None:
         notes = list(series.notes())
         if not series.complete:
             notes += [f"INCOMPLETE: answers are missing ({series.not_run:,} not run)"]
+        notes += filter(None, [prompt_note(series.latest.run, series.model, series.latest.code)])
         selector = selector_of(series, selected)
         if selector != series.model:
             notes += ["unlike this model's other results here: do not add them up"]

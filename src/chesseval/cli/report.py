@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from chesseval.cli import stored
 from chesseval.core.text import one_line
 from chesseval.report.summary import FORMAT, Summary
-from chesseval.report.text import gate_result, status_line, summary_lines, wrapped
+from chesseval.report.text import gate_result, status_line, summary_lines, total_cost_line, wrapped
 from chesseval.store.records import RunInfo
 
 
@@ -27,10 +27,13 @@ def main(args: argparse.Namespace) -> int:
         selector = stored.selection(args, archive)
         summaries = archive.summaries(selector, regrade=args.regrade or bool(args.scoring))
         one_run = archive.parse(selector).whole_run
+        bought = archive.bought({run for summary in summaries for run in summary.runs})
     if args.json:
         stored.print_json(summaries[0] if one_run else summaries)
     else:
         print(*("\n".join(_lines(summary, args.detailed)) for summary in summaries), sep="\n\n")
+        if not one_run:
+            print(total_cost_line(bought, paid="\nthese runs, with all their models, paid"))
     return 0
 
 

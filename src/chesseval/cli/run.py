@@ -93,6 +93,9 @@ def _without_task_files(named: list[str], args: argparse.Namespace, plugins: Plu
         for name in named
         if name not in plugins.table("suite") and Path(name).is_file() and not name.endswith(".py")
     ]
+    folders = (Path(name) for name in named if name not in plugins.table("suite"))
+    if empty := [path for path in folders if path.is_dir() and not any(path.rglob("*.py"))]:
+        raise UsageError(f"{empty[0]} holds no test module: name its task files with --tasks")
     if files and not args.tasks:
         raise UsageError(f"{files[0]} is neither a suite nor a test module: try --tasks {files[0]}")
     args.tasks = args.tasks and args.tasks + files

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from chesseval.core.attempt import CORRECT
 from chesseval.report.archive import Archive
 from chesseval.report.series import Series
 from chesseval.store.store import Store
@@ -30,6 +31,15 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     which.add_argument("selector", nargs="?", help="which results (default: the latest run)")
     which.add_argument("--run", metavar="ID", help="a run's id, its beginning or its last part")
     which.add_argument("--all", action="store_true", help="every run, with like ones put together")
+    add_dir(parser)
+
+
+def add_fleet(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments of a command that sets any number of models side by side."""
+    parser.epilog = SELECTORS
+    parser.add_argument("selectors", nargs="*", metavar="SELECTOR", help="default: all results")
+    parser.add_argument("--metric", default=CORRECT, metavar="NAME", help="default: %(default)s")
+    parser.add_argument("--scoring", choices=["paper", "audited"], help="for every model")
     add_dir(parser)
 
 

@@ -92,8 +92,10 @@ def marked_answer(
         *_enclosed(_COMMAND, visible, is_firm=True),
         *_enclosed(BOXED, visible, is_firm=False),
         *_in_json(visible),
-        *_in_closing_fence(visible, fits),
     ]
+    # Beside a firm mark, a block is an illustration.
+    if not any(mark.is_firm and fits(mark.text) for mark in marks):
+        marks += _in_closing_fence(visible, fits)
     last = max((mark for mark in marks if mark.text), default=None)
     if last and _OR_BEFORE.search(visible, max(last.start - 40, 0), last.start):
         return last._replace(text=f"or {last.text}", body="")

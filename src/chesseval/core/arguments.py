@@ -40,6 +40,15 @@ def number(least: float, most: float) -> Callable[[str], float]:
     return parse
 
 
+def key_with_values(text: str) -> tuple[str, tuple[str, ...]]:
+    """Read ``KEY=A,B``."""
+    key, _, listed = text.partition("=")
+    values = tuple(dict.fromkeys(value.strip() for value in listed.split(",")))
+    if not (key.strip() and all(values)) or "=" in listed:
+        raise ValueError("give a key of a spec and its values, as in board=fen,diagram")
+    return key.strip(), values
+
+
 def one_of(*choices: str) -> Callable[[str], str]:
     """Return the argparse type of a word among these."""
 

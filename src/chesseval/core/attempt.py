@@ -36,6 +36,8 @@ class Item(Value, frozen=True):
     """Why the item cannot run, if so."""
     data: dict[str, Any] = {}
     """Whatever else the suite needs, as JSON."""
+    metadata: dict[str, Any] = {}
+    """Facts for an analysis, such as a puzzle's rating. The model never sees them."""
 
 
 class Job(Value, frozen=True):

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from chesseval.core.errors import ProviderError, UsageError, unknown
 from chesseval.core.messages import Feature, Reply, Request, ServerFault
+from chesseval.core.prompting import GENERAL_KEYS, Prompting, is_general
 from chesseval.core.secrets import Scrubber, secrets_in
 from chesseval.core.spec import KEYS, ModelSpec, convert
 from chesseval.core.suite import Model
@@ -57,13 +58,17 @@ class Provider(ABC):
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
         self.options: dict[str, Any] = {}
-        for key, value in spec.extra.items():
-            if key not in self.keys:
-                raise unknown("key", key, KEYS | self.keys.keys())
-            try:
-                self.options[key] = convert(key, value, self.keys[key])
-            except (ValueError, RecursionError) as error:
-                raise UsageError(str(error)) from None
+        general = {key: value for key, value in spec.extra.items() if key not in self.keys}
+        if strays := [key for key in general if not is_general(key)]:
+            raise unknown("key", strays[0], KEYS | GENERAL_KEYS | self.keys.keys())
+        try:
+            for key in filter(self.keys.__contains__, spec.extra):
+                self.options[key] = convert(key, spec.extra[key], self.keys[key])
+            self.prompting = Prompting.of(general)
+        except (ValueError, RecursionError) as error:
+            raise UsageError(str(error)) from None
+        self.revision = str(general["revision"]) if "revision" in general else None
+        """Tells apart the weights that one name and address serve, in each reply's key."""
 
     @property
     def paid(self) -> bool:
@@ -166,6 +171,7 @@ class Agent(Provider):
     def wrap(self, provider: Provider) -> None:
         """Take the model that it wraps, and with it the features that pass through an agent."""
         self.wrapped = provider
+        self.prompting = provider.prompting
         self.features = provider.features & {Feature.IMAGES, Feature.SCHEMA, Feature.HOSTED_CODE}
 
     @property

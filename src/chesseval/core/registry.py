@@ -2,13 +2,17 @@
 
 import tomllib
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from chesseval.core.errors import UsageError, unknown
 from chesseval.core.files import read_text
 from chesseval.core.messages import digest
 from chesseval.core.plugins import Plugins
+from chesseval.core.prompting import GENERAL_KEYS, is_general
 from chesseval.core.provider import Agent, Provider
 from chesseval.core.settings import RUN_OPTIONS, RunSettings
 from chesseval.core.spec import KEYS, ModelSpec, parse_spec
@@ -16,6 +20,8 @@ from chesseval.core.suite import Suite
 
 MOST_AGENTS = 8
 """Around one model."""
+
+SweptKeys = tuple[tuple[str, str], ...]
 
 
 class Registry:
@@ -28,8 +34,10 @@ class Registry:
         self.plugins = plugins or Plugins()
         self.written: dict[str, list[str]] = {}
         """The suites' options as the user wrote them, which a run records."""
+        self.command: list[str] = []
+        """The arguments of the pytest run, which it records too."""
         self._folders = folders
-        self._named: dict[str, Provider] = {}
+        self._named: dict[tuple[str, SweptKeys], Provider] = {}
         self._providers: dict[str, Provider] = {}
         self._suites: dict[str, Suite] = {}
 
@@ -46,18 +54,20 @@ class Registry:
             self._suites[name] = suite_type(self.plugins.settings_type()(**vars(self.settings)))
         return self._suites[name]
 
-    def provider(self, text: str) -> Provider:
-        """Return the provider for a model spec."""
-        if text not in self._named:
-            spec = self._parse(text)
+    def provider(self, text: str, swept: SweptKeys = ()) -> Provider:
+        """Return the provider for a model spec, with the keys that a sweep gives it."""
+        if (text, swept) not in self._named:
+            spec = self._parse(text, dict(swept))
+            if unnamed := [f"{k}={v}" for k, v in swept if f",{k}={v}," not in f"{spec.name},"]:
+                spec = replace(spec, name=",".join([spec.name, *sorted(unnamed)]))
             try:
-                self._named[text] = self._provider(spec, ())
+                self._named[text, swept] = self._provider(spec, ())
             except UsageError as error:
                 if spec.provider not in self.plugins.table("provider"):
                     raise
                 label = f"{spec.provider}/{spec.model}".rstrip("/")
                 raise UsageError(f"model {label!r}: {error}") from None
-        return self._named[text]
+        return self._named[text, swept]
 
     def close(self) -> None:
         for suite in self._suites.values():
@@ -69,8 +79,8 @@ class Registry:
         if key not in self._providers:
             factory = self.plugins.find("provider", spec.provider, *self._tables)
             if around and not issubclass(factory, Agent):
-                known = KEYS.union(factory.keys, *(agent.keys for agent in around))
-                if strays := sorted(spec.extra.keys() - known):
+                known = KEYS.union(GENERAL_KEYS, factory.keys, *(agent.keys for agent in around))
+                if strays := sorted(filterfalse(is_general, spec.extra.keys() - known)):
                     raise unknown("key", strays[0], known)
             provider = factory(spec)
             if isinstance(provider, Agent):

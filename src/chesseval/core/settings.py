@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, fields, make_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from chesseval.core.arguments import number, one_of, whole_number
+from chesseval.core.arguments import key_with_values, number, one_of, whole_number
 
 SMOKE_SEED = 42
 
@@ -111,7 +111,9 @@ class RunSettings:
     dir: Path = _setting(Option(Path("results"), "results folder", "DIR", Path))
     jsonl: Path | None = _setting(Option.path("write a JSON line for each attempt"))
     sample: int | None = _setting(Option.whole_number(None, "run N items of each task type", 1))
-    seed: int = _setting(Option.whole_number(SMOKE_SEED, "seed of the sample", 0, 2**63))
+    seed: int = _setting(
+        Option.whole_number(SMOKE_SEED, "seed of the sample and the order", 0, 2**63)
+    )
     trials: int = _setting(Option.whole_number(1, "attempts at each item", 1, 1000))
     scoring: str = _setting(Option.choice("paper", "which scoring decides", "paper", "audited"))
     concurrency: int | None = _setting(
@@ -143,6 +145,18 @@ class RunSettings:
         Option((), "a file of your own items; repeatable", "FILE", Path, repeatable=True)
     )
     judge: str | None = _setting(Option(None, "the model that scores proofs or claims", "SPEC"))
+    limit: int | None = _setting(
+        Option.whole_number(None, "run N items, in proportion to the task types", 1)
+    )
+    sweep: tuple[tuple[str, tuple[str, ...]], ...] = _setting(
+        Option(
+            (),
+            "run each model once for each value of a spec's key; repeatable",
+            "KEY=A,B",
+            key_with_values,
+            repeatable=True,
+        )
+    )
 
     if TYPE_CHECKING:
 

@@ -182,6 +182,8 @@ def _from_table(name: str, table: object) -> tuple[str, dict[str, Any]]:
     if not isinstance(keys, dict) or not isinstance(keys.get("model"), str):
         raise ValueError(f'[tool.chesseval.models.{name}] needs model = "provider/model"')
     keys = dict(keys)
+    if isinstance(keys.get("tag"), dict):  # TOML reads tag.step as a table.
+        keys |= {f"tag.{name}": value for name, value in keys.pop("tag").items()}
     head, *pairs = _split(keys.pop("model"))
     if provider := keys.pop("provider", None):
         head = f"{provider}/{head}"

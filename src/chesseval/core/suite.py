@@ -1,9 +1,8 @@
 """The interface that a suite implements."""
 
 import math
-import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any, ClassVar, NamedTuple, Protocol, SupportsFloat
 
@@ -21,6 +20,7 @@ from chesseval.core.attempt import (
 )
 from chesseval.core.errors import ChessevalError
 from chesseval.core.messages import Hint, Reply, Request, Value
+from chesseval.core.prompting import PROMPT_KEYS, Prompting
 from chesseval.core.secrets import hidden_option
 from chesseval.core.settings import RunSettings
 from chesseval.core.spec import ModelSpec
@@ -32,6 +32,10 @@ class Model(Protocol):
 
     @property
     def spec(self) -> ModelSpec: ...
+
+    @property
+    def prompting(self) -> Prompting:
+        """How its spec changes the prompts."""
 
     @property
     def features(self) -> frozenset[str]:
@@ -95,6 +99,12 @@ class Suite(ABC):
     """Whether it uses the model that ``--chess-judge`` names."""
     several_calls = False
     """Whether an attempt may take more than one call, as with a judge or a game."""
+    prompt_keys: ClassVar[Collection[str]] = PROMPT_KEYS
+    """The keys of a spec, such as ``shots``, that make sense for it. Others are refused."""
+    applies_prompt_keys = False
+    """Whether it reads :attr:`Model.prompting` itself. Otherwise its requests are rewritten."""
+    has_published_prompts = False
+    """Whether its prompts are a paper's, so that reports must say when a spec changes them."""
     score_types: ClassVar[Mapping[str, Score]] = {}
     """The scores that it puts on its verdicts, by name."""
     presenter: ClassVar[Any] = None
@@ -159,9 +169,17 @@ class Suite(ABC):
         """Return what a report adds to one model's counts. It is not asked of a run cut short."""
         return []
 
+    def table_notes(self, results: list[Result]) -> list[str]:
+        """Return what a reader must know of one model's results in a table of all models."""
+        return []
+
     def scores_of(self, result: Result) -> dict[str, float]:
         """Return the scores of a result that was stored before the suite gave any."""
         return {}
+
+    def group_of(self, result: Result) -> str:
+        """Return what makes results one observation, if the attempt and not the item decides."""
+        return result.group
 
     def graded(self, attempt: Attempt) -> Graded:
         """Apply both scorings; the chosen one decides. A failed call is graded by neither."""
@@ -205,17 +223,6 @@ def request_for(item: Item, model: Model, **fields: Any) -> Request:
     hint = Hint(fen=item.fen, form=item.form, options=item.options)
     defaults: dict[str, Any] = {"max_tokens": model.spec.usual_cap, "hint": hint}
     return Request.of(item.prompt, **defaults | fields)
-
-
-def sample(items: Sequence[Item], size: int, seed: int) -> set[str]:
-    """Return the ids of ``size`` items of each task type, as the July 2026 campaign drew them."""
-    groups: dict[str, list[str]] = {}
-    for item in items:
-        groups.setdefault(item.task_type, []).append(item.id)
-    rng = random.Random(seed)
-    for ids in groups.values():
-        rng.shuffle(ids)
-    return {item_id for ids in groups.values() for item_id in ids[:size]}
 
 
 def judge_name(spec: str) -> str:

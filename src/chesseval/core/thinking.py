@@ -2,7 +2,7 @@
 
 import re
 
-_NAME = r"(?i:(?:\w{1,8}:)?think(?:ing)?|thoughts?|reasoning|scratchpad)"
+_NAME = r"(?i:(?:\w{1,8}:)?think(?:ing)?|thoughts?|reasoning|analysis|scratchpad)"
 _ASSISTANT = r"(?:<\|start\|>assistant)?"
 _WRAPPERS = (
     (f"<{_NAME}>", rf"<[/\\]{_NAME}>"),
@@ -15,14 +15,20 @@ _WRAPPERS = (
         rf"{_ASSISTANT}<\|channel\|>analysis(?:<\|message\|>)?",
         rf"{_ASSISTANT}<\|channel\|>final(?: ?<\|constrain\|>\w+)?(?:<\|message\|>)?",
     ),
+    (r"\AThinking\.\.\.\n(?=[\s\S]*done thinking)", r"\.\.\.done thinking\."),
+    (r"\AHere are my reasoning steps:(?=[\s\S]*\[BEGIN FINAL)", r"\[BEGIN FINAL RESPONSE\]"),
     (r"\Aanalysis(?=[A-Z])", "assistantfinal"),  # The same, where a server drops special tokens.
 )
 _OPENS, _CLOSES = map("|".join, zip(*_WRAPPERS, strict=True))
-_FRAMES = r"<\|(?:(?:begin|end)_of_solution|(?:START|END)_RESPONSE|return|end)\|>"
+_FRAMES = (
+    r"<\|(?:(?:begin|end)_of_solution|(?:START|END)_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\]"
+)
 _TAG = re.compile(
     rf"(?P<spoken_of>(?<!`)`(?:{_OPENS}|{_CLOSES})`|(?:{_OPENS}|{_CLOSES}) tags?\b)"
     rf"|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|{_FRAMES}"
 )
+_FOLDED = re.compile(r'\A\s*<details type="reasoning"[^>]*>(.*?)(?:</details>|\Z)', re.S)
+"""As chat pages save thinking. Any other closing ``details`` tag is text."""
 _ANSWER_SECTION = re.compile(r"(?:^|(?<=\\n))[ \t]*<answer>[^<]{1,4000}</answer>\W*\Z", re.M)
 """It begins a line. Some models spell out their line breaks."""
 
@@ -34,6 +40,7 @@ def split_thinking(text: str) -> tuple[str, str]:
     reply ends. A closing tag alone ends thinking that began with the reply, for a chat template may
     have written the opening tag into the prompt.
     """
+    text = _FOLDED.sub(r"<think>\1</think>", text, count=1)
     thinking: list[str] = []
     visible: list[str] = []
     opened: list[str] = []

@@ -1,7 +1,8 @@
 """Collection: one pytest item for each item, model and trial."""
 
 import gc
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import filterfalse, groupby, islice
 from typing import Any, NamedTuple
 
 import pytest
@@ -9,8 +10,8 @@ import pytest
 from chesseval.core.assertions import assert_correct
 from chesseval.core.attempt import Item, Job
 from chesseval.core.errors import ChessevalError, UsageError
+from chesseval.core.sampling import asking_order, sample
 from chesseval.core.settings import SMOKE_SEED, RunSettings
-from chesseval.core.suite import sample
 from chesseval.plugin.remote import Link
 from chesseval.runner.broker import ANY_MODEL
 from chesseval.runner.plan import Listing
@@ -41,6 +42,8 @@ class SuiteSelection(NamedTuple):
     listing: Listing
     smoke: set[str]
     sampled: set[str] | None
+    places: dict[str, int]
+    """Each item's place in the order of asking."""
 
 
 def case_of(test: pytest.Item) -> Case | None:
@@ -90,20 +93,22 @@ class Parametrizer:
             self._error, cases = self._error or error, []
         metafunc.parametrize(fixture, cases, indirect=True)
 
-    @pytest.hookimpl(tryfirst=True)  # The keywords must be there before -k reads them.
+    @pytest.hookimpl(wrapper=True, trylast=True)  # Around -k, and inside --lf and --ff.
     def pytest_collection_modifyitems(
         self, config: pytest.Config, items: list[pytest.Item]
-    ) -> None:
+    ) -> Generator[None]:
         self._error = self._error or self._unused_option(config)
         if self._error:
             raise pytest.UsageError(str(self._error))
         # Sampling deselects, for a parametrization that shrank would look like lost snapshots.
-        kept, dropped = list[pytest.Item](), list[pytest.Item]()
-        for test in items:
-            (kept if self._label_and_keep(test) else dropped).append(test)
-        if dropped:
-            config.hook.pytest_deselected(items=dropped)
-            items[:] = kept
+        _deselect(config, items, self._label_and_keep)
+        yield
+        if self._settings.limit:
+            first = self._first_items(items, self._settings.limit)
+            _deselect(config, items, lambda test: _item_of(test) in first)
+        if not only_looks(config):
+            functions = groupby(items[:], lambda test: function_of(test.nodeid))
+            items[:] = (test for _, tests in functions for test in sorted(tests, key=self._place))
 
     @pytest.hookimpl(tryfirst=True)  # Before xdist tells the controller to begin.
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -124,6 +129,18 @@ class Parametrizer:
             session.items.clear()
         if len(session.items) >= MANY_TESTS:
             gc.freeze()  # They live to the end, and sweeping them would add a tenth to the run.
+
+    def _place(self, test: pytest.Item) -> int:
+        item = _item_of(test)
+        return self._selections[item[0]].places[item[1]] if item else 0
+
+    def _first_items(self, tests: list[pytest.Item], limit: int) -> set[tuple[str, str] | None]:
+        """Return the first items of each suite that will run, and None for the other tests."""
+        suites: dict[str, dict[tuple[str, str], None]] = {}
+        for test in sorted(filterfalse(_may_skip, tests), key=self._place):
+            if item := _item_of(test):
+                suites.setdefault(item[0], {})[item] = None
+        return {None, *(item for items in suites.values() for item in islice(items, limit))}
 
     def _unused_option(self, config: pytest.Config) -> UsageError | None:
         taken = {option for chosen in self._selections.values() for option in chosen.listing.takes}
@@ -159,8 +176,12 @@ class Parametrizer:
             sampled = (
                 sample(listing.items, settings.sample, settings.seed) if settings.sample else None
             )
+            order = enumerate(asking_order(listing.items, settings.seed))
             self._selections[suite] = SuiteSelection(
-                listing, sample(listing.items, 1, SMOKE_SEED), sampled
+                listing,
+                sample(listing.items, 1, SMOKE_SEED),
+                sampled,
+                {i.id: at for at, i in order},
             )
         return self._selections[suite]
 
@@ -169,7 +190,7 @@ class Parametrizer:
         if not (case and case.suite):
             return True
         test.extra_keyword_matches.add(case.suite)
-        listing, smoke, sampled = self._selections[case.suite]
+        listing, smoke, sampled, _ = self._selections[case.suite]
         item = case.item
         if item is None:
             test.extra_keyword_matches.add("smoke")  # So that the reason for the skip is seen.
@@ -178,6 +199,23 @@ class Parametrizer:
         if item.id in smoke:
             test.extra_keyword_matches.add("smoke")
         return (sampled is None or item.id in sampled) and case.job not in listing.uncovered
+
+
+def _item_of(test: pytest.Item) -> tuple[str, str] | None:
+    """Return the suite and the id of a test's item, if it has one."""
+    case = case_of(test)
+    return (case.suite, case.item.id) if case and case.suite and case.item else None
+
+
+def _deselect(
+    config: pytest.Config, items: list[pytest.Item], keeps: Callable[[pytest.Item], bool]
+) -> None:
+    kept, dropped = list[pytest.Item](), list[pytest.Item]()
+    for test in items:
+        (kept if keeps(test) else dropped).append(test)
+    if dropped:
+        config.hook.pytest_deselected(items=dropped)
+        items[:] = kept
 
 
 def _suite_of(definition: pytest.Item) -> str | None:

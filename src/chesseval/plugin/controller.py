@@ -15,21 +15,25 @@ from typing import IO, Any
 import msgspec
 import pytest
 
-from chesseval.core.attempt import Job, Outcome, Result
+from chesseval.core.attempt import OWN_TESTS, Job, Outcome, Result
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.files import MAX_LINE, is_same_file
 from chesseval.core.provider import innermost
 from chesseval.core.settings import RunSettings, flag_of
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
-from chesseval.core.text import count, one_line
+from chesseval.core.text import count, described, one_line
 from chesseval.gate import Baseline, gate_run, record_run
 from chesseval.plugin.collection import function_of, only_looks
+from chesseval.plugin.examiner import analysed_and_graded
 from chesseval.plugin.options import options_of, registry_of
 from chesseval.plugin.progress import ProgressLine
 from chesseval.plugin.remote import LostMachines
+from chesseval.report.archive import Archive
 from chesseval.report.estimate import estimate_lines
 from chesseval.report.summary import Summary, write_files
-from chesseval.report.text import summary_lines
+from chesseval.report.table import score_tables
+from chesseval.report.table_formats import text_lines
+from chesseval.report.text import brief_lines, summary_lines
 from chesseval.runner.broker import Broker
 from chesseval.runner.estimate import CostEstimate
 from chesseval.runner.run import Run
@@ -72,6 +76,7 @@ class Controller:
         self._requeued: set[str] = set()
         self._interrupted = False
         self._summary: Summary | None = None
+        self._report: list[str] = []
         self._trouble: str | None = None
         self._gate = GateReporter(config, self._settings)
         self._estimates: list[CostEstimate] | None = None
@@ -159,7 +164,7 @@ class Controller:
         if self._summary or self._trouble:
             terminalreporter.section("chesseval")
         if self._summary:
-            for line in summary_lines(self._summary):
+            for line in self._report:
                 terminalreporter.line(line, bold=not line.startswith(" "))
             terminalreporter.line(f"summary and traces: {self._summary.folder}")
             terminalreporter.line(
@@ -234,12 +239,42 @@ class Controller:
             cause = cause or "pytest ended with an error of its own, as when its output is closed"
         self._tell_at = time.monotonic() + 1
         self.broker.finish(str(cause), partial(self._keep_waiting, run))
+        if run.info.status != "finished":
+            self._grade_the_rest(run)
         results = run.store.results(run.info.id)
         self._gate.decide(run.info, results, self.broker.catalogue.empty_suites)
         if run.info.gates:
             run.store.save_run(run.info)
         self._summary = Summary.of(run.store, run.info, results, self._registry.suite)
         write_files(run.store, self._summary, results)
+        self._report = list(self._report_lines(run, self._summary))
+
+    def _report_lines(self, run: Run, summary: Summary) -> Iterator[str]:
+        """Several models end with one table. Each one's own report is there for ``-v``."""
+        has_own_tests = any(report.suite == OWN_TESTS for report in summary.scores)
+        if len(run.info.planned) < 2 or has_own_tests:
+            yield from summary_lines(summary)
+            return
+        is_verbose = self._config.get_verbosity() > 0
+        yield from (*summary_lines(summary), "") if is_verbose else ()
+        selected = Archive(run.store, self._registry.plugins).select(f"@{run.info.id}")
+        yield from text_lines(score_tables(selected))
+        if not is_verbose:
+            yield from brief_lines(summary)
+
+    def _grade_the_rest(self, run: Run) -> None:
+        """Grade the attempts that no test came to, since their replies have been paid for."""
+        try:
+            for attempt in run.store.ungraded_attempts(run.info.id):
+                if self._abandoning:
+                    break
+                suite = self._registry.suite(attempt.job.suite)
+                self._record(Result.of(*analysed_and_graded(suite, attempt, self.broker)))
+        except Exception as error:  # The run's summary must still be written.
+            self._trouble = f"stored replies could not be graded: {described(error)}"
+        finally:
+            self._registry.close()
+            run.writes.flush()
 
     def _keep_waiting(self, run: Run) -> bool:
         """Whether to go on waiting for the calls in flight. After a second, say why we wait."""

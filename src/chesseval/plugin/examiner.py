@@ -4,6 +4,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -25,7 +26,7 @@ from chesseval.core.attempt import (
 from chesseval.core.errors import ChessevalError, ProviderError, Stopped, UsageError
 from chesseval.core.messages import Request, digest
 from chesseval.core.registry import Registry
-from chesseval.core.suite import Graded
+from chesseval.core.suite import Graded, Suite
 from chesseval.core.text import one_line
 from chesseval.plugin.collection import Case, Parametrizer, case_of, function_of
 from chesseval.plugin.options import registry_of
@@ -83,14 +84,11 @@ class ChessModel:
         except pytest.fail.Exception as timeout:
             log.graded[job] = suite.graded(Attempt(job, item, error=_cut_short(timeout)))
             raise
-        if attempt.error is None and (data := suite.analyse(attempt, self._recall)) is not None:
-            attempt = replace(attempt, data=data)
-            self._link.amend(job, data)
-        log.graded[job] = suite.graded(attempt)
+        log.graded[job] = analysed_and_graded(suite, attempt, self._link)
         if self._registry.settings.check_traces:
             from chesseval.traces.check.attempts import check_turns
 
-            check_turns(attempt, self._recall)
+            check_turns(log.graded[job].attempt, partial(_recall, self._link))
         return _answered(log.graded[job].attempt)
 
     def ask(self, prompt: str | Request, **fields: Any) -> Attempt:
@@ -116,12 +114,22 @@ class ChessModel:
         log.turns[job] += 1
         return _answered(log.asked[job])
 
-    def _recall(self, key: object, work: Callable[[], Any]) -> Any:
-        analysis = self._link.analysis(digest(key))
-        if analysis is None:
-            analysis = msgspec.json.encode(work())
-            self._link.save_analysis(digest(key), analysis)
-        return msgspec.json.decode(analysis)
+
+def analysed_and_graded(suite: Suite, attempt: Attempt, link: Link) -> Graded:
+    """Let the suite analyse an attempt, store what it finds, and grade it."""
+    data = suite.analyse(attempt, partial(_recall, link)) if attempt.error is None else None
+    if data is not None:
+        attempt = replace(attempt, data=data)
+        link.amend(attempt.job, data)
+    return suite.graded(attempt)
+
+
+def _recall(link: Link, key: object, work: Callable[[], Any]) -> Any:
+    analysis = link.analysis(digest(key))
+    if analysis is None:
+        analysis = msgspec.json.encode(work())
+        link.save_analysis(digest(key), analysis)
+    return msgspec.json.decode(analysis)
 
 
 def _cut_short(timeout: BaseException) -> str:

@@ -120,6 +120,7 @@ def registry_of(config: pytest.Config) -> Registry:
                 values = value if isinstance(value, tuple) else (value,)
                 paths = [str(each) for each in values if isinstance(each, Path)]
                 registry.written[name] = paths or given.texts
+        registry.command = ["pytest", *map(str, config.invocation_params.args)]
         config.stash[_REGISTRY] = registry
     return config.stash[_REGISTRY]
 

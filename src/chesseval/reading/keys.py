@@ -12,6 +12,7 @@ from chesseval.board.moves import MoveError, looks_like_move, parse_move
 from chesseval.core.errors import BadValue
 from chesseval.core.messages import Form
 from chesseval.core.text import quoted
+from chesseval.reading.spelling import PIECE_NAME
 from chesseval.reading.statements import named_moves, read_stated_move
 
 _SQUARE = "[a-h][1-8]"
@@ -37,15 +38,19 @@ _ASKS_ONE_MOVE = re.compile(
     r"(?: (?:the|an?|one|single|your|(?:white|black)['’]s|best|strongest|winning|mating|right"
     r"|correct|only|first|next|key|legal|good))* (?:move|mate|checkmate)\b(?! number| count)"
     r"|\bwhat (?:should|would|does|do|must) \w+ play\b"
-    r"|\bto (?:play|move)(?: and|[,.:]) (?:win|draw|mate)\b|\bmates? in (?:one|two|three|\d+)[.!]",
+    # A puzzle's caption asks for its move, unless a question follows it.
+    r"|\b(?:to (?:play|move)(?: and|[,.:]) (?:win|draw|mate)\b|mates? in (?:one|two|three|\d+)[.!])"
+    r"(?![^?]*\?)",
     re.I | re.M,
 )
-_ASKS_MORE = re.compile(
-    r"\b(?:all|every|list)\b[^.?]{0,30}\b(?:move|mate)|\b(?:which|what) moves|\bhow many|^why\b",
+ASKS_FOR_ALL = re.compile(
+    r"\b(?:all|every|list)\b[^.?]{0,30}\b(?:move|mate|square|piece)"
+    r"|\b(?:which|what) (?:moves|squares|pieces)",
     re.I,
 )
+_ASKS_MORE = re.compile(rf"{ASKS_FOR_ALL.pattern}|\bhow many|^why\b", re.I)
 _PLAIN_WORDS = re.compile(r"(?!(?:tbd|todo|na|nan|null)\W*$)[^\W\d]+(?:[ ,.'’!-]+[^\W\d]*)*+", re.I)
-_REMARK = re.compile(r"\([^()]*\)|\b(?:check)?mate\b|\bcheck\b|\.$", re.I)
+_REMARK = re.compile(r"\([^()]*\)|\b(?:check)?mate\b|\bcheck\b|\.$|[*`]", re.I)
 
 
 MOVE_NUMBER = re.compile(r"(?<![^\s,])\d+ ?(?:\.+|…)(?: ?(?:\.{2,}|…))?|^(?:\.{2,}|…)")
@@ -158,8 +163,12 @@ def _wants_one_move(answer: str, form: Form, question: str) -> bool:
 
 
 def _without_remarks(answer: str) -> str:
-    """Brackets that name a move are kept, for they may offer another key."""
-    return _REMARK.sub(lambda remark: remark[0] if named_moves(remark[0]) else "", answer).strip()
+    """Brackets that name a move or a piece are kept, for they may change the key."""
+
+    def kept(remark: re.Match[str]) -> str:
+        return remark[0] if named_moves(remark[0]) or re.search(PIECE_NAME, remark[0]) else ""
+
+    return _REMARK.sub(kept, answer).strip()
 
 
 def _stated_move(answer: str, board: chess.Board) -> chess.Move:

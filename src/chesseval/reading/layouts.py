@@ -12,7 +12,7 @@ from chesseval.board.moves import looks_like_move
 from chesseval.core.errors import BadValue
 from chesseval.core.messages import Form
 from chesseval.reading.cells import Row, as_text, list_of, members_of, text_of, value_of
-from chesseval.reading.keys import move_tokens, play
+from chesseval.reading.keys import ASKS_FOR_ALL, move_tokens, play
 
 BLIND = "_blind"
 """Marks a row whose position the model must work out for itself. No column has such a name."""
@@ -37,7 +37,7 @@ def plain_row(row: Row) -> Row:
         return row
     if not _is_position(row["input"]):
         return _from_harness(row)
-    return _with_keys(row) | {"question": row["taskprefix"]} if "taskprefix" in row else row
+    return _with_keys(row | {"question": str(row["taskprefix"])}) if "taskprefix" in row else row
 
 
 def _is_position(text: object) -> bool:
@@ -46,46 +46,56 @@ def _is_position(text: object) -> bool:
 
 def _from_harness(row: Row) -> Row:
     """BIG-bench, OpenAI's evals and Inspect call the question the input."""
-    plain = _with_keys({name: value for name, value in row.items() if name != "input"})
-    messages = _texts(row["input"])
+    messages, roles = _texts(row["input"])
+    has_examples = "assistant" in roles
+    turns = [f"{role.title()}: {text}" for role, text in zip(roles, messages, strict=True)]
     prefix = as_text(row.get("taskprefix"), "task_prefix")
-    plain["question"] = "\n\n".join(filter(None, [prefix, *messages]))
+    question = "\n\n".join(filter(None, [prefix, *(turns if has_examples else messages)]))
+    plain = {name: value for name, value in row.items() if name != "input"}
+    plain = _with_keys(plain | {"question": question})
     if value_of(plain, "fen"):
         return plain
-    # The messages before the last may be solved examples, with positions of their own.
     fens = {fen[0] for fen in FEN_PATTERN.finditer(messages[-1])}
     if len(fens) == 1:
         return plain | {"fen": fens.pop()}
-    if FEN_PATTERN.search(plain["question"]) or value_of(plain, "options") or "form" in plain:
+    if fens or (FEN_PATTERN.search(question) and not has_examples):
         return plain
-    return plain | _played(messages[-1], text_of(plain, "answer"))
+    if not (value_of(plain, "options") or "form" in plain):
+        plain |= _played(messages[-1], text_of(plain, "answer"))
+    if "fen" not in plain and FEN_PATTERN.search(question):
+        raise BadValue("only an example quotes a position: give the row's own under fen")
+    return plain
 
 
-def _texts(content: Any) -> list[str]:
-    """Return the text of each chat message, or else the input's one text."""
+def _texts(content: Any) -> tuple[list[str], list[str]]:
+    """Return the text and the role of each chat message. A plain input is one message."""
     if not (isinstance(content, list) and all(isinstance(part, dict) for part in content)):
-        return [as_text(content, "input")]
-    texts = []
+        return [as_text(content, "input")], ["user"]
+    texts, roles = [], []
     for message in content:
         parts = message.get("content")
         if isinstance(parts, list) and all(isinstance(part, dict) for part in parts):
             if not all("text" in part for part in parts):
                 raise BadValue("a message holds something other than text")
             parts = "\n".join(as_text(part["text"], "message") for part in parts)
-        texts.append(as_text(parts, "message"))
-    if not any(texts):
+        if text := as_text(parts, "message"):
+            texts.append(text)
+            # OpenAI's evals write an example as a system message named example_assistant.
+            role = as_text(message.get("name") or message.get("role"), "role")
+            roles.append(role.removeprefix("example_"))
+    if not texts:
         raise BadValue("the input's messages have no content")
-    return list(filter(None, texts))
+    return texts, roles
 
 
 def _with_keys(row: Row) -> Row:
-    """In these harnesses, any one of a list of keys is right."""
+    """In these harnesses, any one of a list of keys is right, unless the question asks for all."""
     keys = members_of(row.get("target") or row.get("ideal"), "answer")
     scores = row.get("targetscores")
     if isinstance(scores, dict) and scores and not value_of(row, "answer"):
         keys = [text for text, score in scores.items() if score == 1]
         row = row | ({"options": list(scores)} if 2 <= len(scores) <= 26 else {})
-    if not keys or "form" in row:
+    if not keys or "form" in row or (not scores and ASKS_FOR_ALL.search(row["question"])):
         return row
     return row | {"answer": keys[0], "accepted": [*keys[1:], *list_of(row, "accepted", "|\n")]}
 

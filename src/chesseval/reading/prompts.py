@@ -62,13 +62,14 @@ def as_item(task: Task, board_form: str = "fen") -> Item:
         "moves": list(task.moves),
         "avoid": list(task.avoid),
         "stale_castling": task.stale_castling,
+        "question": task.question,
     }
     fen = task.fen
     if board and board_form == "image" and not task.blind:
         data["picture"] = board.board_fen()
     if board and task.moves and task.form in (Form.MOVE, Form.MOVES):
         # The answer is played, and so is read, after the task's own moves.
-        fen, data["moves"] = play(board, task.moves).fen(), []
+        fen, data["moves"], data["shown"] = play(board, task.moves).fen(), [], task.fen
     return Item(
         id=task.id,
         prompt="\n\n".join(filter(None, parts)),
@@ -80,6 +81,7 @@ def as_item(task: Task, board_form: str = "fen") -> Item:
         options=tuple(letters.values()) or task.options,
         group=task.group or " ".join((task.fen or "").split()[:4]),
         data={name: value for name, value in data.items() if value},
+        metadata=task.metadata,
     )
 
 

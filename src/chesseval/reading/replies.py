@@ -44,7 +44,10 @@ _SECOND_THOUGHTS = re.compile(
     r"\b(?:wait|oops|correction|on second thought|scratch that|reconsider)\b|^\W*(?:actually|no,)",
     re.I | re.M,
 )
-_SUPPOSES = re.compile(r"\W*(?:if|unless|suppose)\b", re.I)
+_SUPPOSES = re.compile(
+    r"\W*(?:if|unless|suppose|after \S*[a-h][1-8]|next,? (?:i|we)|later)\b", re.I
+)
+_ASIDE = re.compile(r"\W*(?:\w+ )?(?:alternatives?|candidates|rejected|\w+ line|options)\W*:", re.I)
 _OR = re.compile(r"\W*(?:or|alternatively)\b", re.I)
 
 
@@ -85,12 +88,18 @@ def find_commitment(text: str, board: chess.Board) -> Commitment | None:
     """Return the place where a reply settles on a move, or None if there is none."""
     visible = split_thinking(text)[1]
     marked = marked_answer(visible, is_only_moves)
-    if marked is None:
+    if marked is None or _is_an_aside(visible, marked.start):
         return _unmarked(visible, board) or _only_mention(visible, board)
     if begins_with_move(marked.text):
-        return Commitment(marked.text)
+        return Commitment(marked.text, visible[marked.start :].partition("\n")[2])
     # The mark may be a heading, above a sentence or two and then the move.
     return _unmarked(marked.body, board) or Commitment(marked.text)
+
+
+def _is_an_aside(text: str, start: int) -> bool:
+    """Whether a mark is a fenced block under words such as "Other candidates:"."""
+    lead_in = unwrap(text[max(start - 200, 0) : start].rstrip().rpartition("\n")[2])
+    return text.startswith("```", start) and bool(_ASIDE.fullmatch(lead_in))
 
 
 def read_commitment(commitment: Commitment | None, board: chess.Board) -> chess.Move:
@@ -134,7 +143,7 @@ def _labelled(lines: list[str]) -> Commitment | None:
         if label := _LABEL.match(line):
             commitment = _from_line(line[label.end() :], lines[at + 1 :])
             if begins_with_move(commitment.answer):
-                found.append((bool(label["is_chosen"]), at, commitment))
+                found.append((label["is_chosen"].lower() not in ("", "next "), at, commitment))
     if not found:
         return None
     is_chosen, _, last = max(found)
@@ -193,8 +202,9 @@ def _is_own(lead_in: str, board: chess.Board) -> bool:
     """Whether the words before a move make it the player's, and no supposition or reply."""
     sentence = _SENTENCE_END.split(lead_in.rstrip(":. "))[-1]
     clause, opponent = last_clause(sentence), chess.COLOR_NAMES[not board.turn]
+    is_aside = _SUPPOSES.match(sentence) or _ASIDE.fullmatch(lead_in)
     is_opponents = re.search(rf"^\W*{opponent}\b|\bfor {opponent}\b", clause, re.I)
-    return not (is_opponents or _SUPPOSES.match(sentence) or NOT_CHOSEN.search(clause))
+    return not (is_opponents or is_aside or NOT_CHOSEN.search(clause))
 
 
 def _only_mention(text: str, board: chess.Board) -> Commitment | None:

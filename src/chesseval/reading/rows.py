@@ -8,6 +8,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import chess
+from chess.pgn import NAG_BLUNDER, NAG_MISTAKE
+
 from chesseval.board.fen import FEN_IN_A_ROW
 from chesseval.board.moves import looks_like_move
 from chesseval.board.pgn import BadGame, GameText, read_records
@@ -304,7 +307,7 @@ def _read_pgn(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[t
 
 
 def _puzzle_row(record: GameText) -> Row:
-    """The solver moves first, unless the line ends with the other side's mate."""
+    """The solver moves first, unless the line ends with the other side's move, and that wins."""
     if "FEN" not in record.tags:
         reason = "a puzzle in PGN needs a FEN tag; `chesseval generate` makes tasks from games"
         raise BadGame(record.line, reason)
@@ -312,7 +315,11 @@ def _puzzle_row(record: GameText) -> Row:
     board, moves, fen = game.board(), list(game.mainline_moves()), record.tags["FEN"]
     if not moves:
         raise BadGame(record.line, "the puzzle has no moves, and so no key")
-    if len(moves) % 2 == 0 and game.end().board().is_checkmate():
+    loss = "0-1" if board.turn == chess.WHITE else "1-0"
+    is_lost = game.headers["Result"] == loss or game.end().board().is_checkmate()
+    if len(moves) % 2 == 0 and (is_lost or "PuzzleId" in record.tags):
         board.push(moves.pop(0))
         fen = board.fen()
+    elif game.variations[0].nags & {NAG_MISTAKE, NAG_BLUNDER}:
+        raise BadGame(record.line, "the first move would be the key, but is marked as a mistake")
     return {"fen": fen, "bestmove": moves[0].uci()}

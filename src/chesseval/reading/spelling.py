@@ -18,7 +18,8 @@ _FROM_TO = re.compile(
 )
 _IN_WORDS = re.compile(
     rf"\b(?:(?P<origin>{_SQUARE}(?=[- ])|[a-h](?=-))[- ])?(?P<piece>{PIECE_NAME}) "
-    rf"(?:(?:moves |goes |back |up )?to |(?P<takes>{_TAKES}))?(?P<target>{_SQUARE})\b(?!-)",
+    rf"(?:(?:moves |goes |back |up )?(?:to (?:the )?|[→⇒] )|(?P<takes>{_TAKES}))?"
+    rf"(?P<target>{_SQUARE})\b(?!-)",
     re.I,
 )
 _PAWN_TAKES = re.compile(rf"(?<![\w'’-])([a-h]) ?(?:takes|x) ?({_SQUARE})\b")

@@ -32,10 +32,10 @@ _CLAUSE_END = re.compile(r"[,;:!(—]|(?<!\d)\.\s|\s[-–]\s|(?<=[a-h]\d)\.\s")
 _DOUBT = re.compile(
     r"\b(?:or|vs|either|alternative\w*|maybe|perhaps|possibly|otherwise|else)\b", re.I
 )
-_DENIAL = r"\b(?:not|never|cannot|illegal|wrong|avoid\w*|instead of|than)\b|n['’]t\b"
+_DENIAL = r"\b(?:not|never|cannot|illegal|wrong|avoid\w*|instead of|than|anything but)\b|n['’]t\b"
 NOT_CHOSEN = re.compile(
     _DENIAL + r"|\b(?:if|unless|whether|because|since|could|might|may|consider|candidates?"
-    r"|threat\w*|second|played|last|previous|your?|opponent|they|he|after(?= *\Z))\b",
+    r"|threat\w*|second|worst|such as|played|last|previous|your?|opponent|they|he|after(?= *\Z))\b",
     re.I,
 )
 """In the clause that leads up to a move, shows that it is only spoken of."""
@@ -62,7 +62,9 @@ _PRAISE = re.compile(
     r"|(?:is|would be) (?:even )?(?:better|stronger|best|fine|good|possible|playable))\b",
     re.I,
 )
-_PIECE_BEFORE = re.compile(r"\b(?:king|queen|rook|bishop|knight|horse|kt)\b|\b[kqrbn]\W*\Z", re.I)
+_PIECE_BEFORE = re.compile(
+    r"\b(?:king|queen|rook|bishop|knight|horse|kt)\b|\b[kqrbn][\W_]*\Z", re.I
+)
 _PIECE_AFTER = re.compile(
     r"\W*(?:(?:with|using|by) (?:the |my |a )?(?:king|queen|rook|bishop|knight)\b"
     r"|(?:king|queen|rook|bishop|knight)(?: move)?\W*\Z)",
@@ -117,7 +119,7 @@ def read_stated_move(answer: str, board: chess.Board) -> chess.Move:
         answer = squares[1] + squares[2]
     if looks_like_move(answer):
         return parse_move(in_notation(answer), board)
-    first, *others = named_moves(answer) or [NamedMove("", "", "")]
+    first, *others = _after_the_game(named_moves(answer), board) or [NamedMove("", "", "")]
     if not first.word or NOT_CHOSEN.search(last_clause(first.before)):
         raise UnreadableMoveError("the answer holds no move")
     is_pawn_move = re.match(r"[a-h](?![1-8]\W?[a-h])", first.word)
@@ -133,8 +135,21 @@ def read_stated_move(answer: str, board: chess.Board) -> chess.Move:
     return move
 
 
+def _after_the_game(moves: list[NamedMove], board: chess.Board) -> list[NamedMove]:
+    """Leave out the moves with which an answer repeats the game from its start."""
+    replayed = chess.Board()
+    for at, named in enumerate(moves[:-1], 1):
+        move = legal_reading(named.word, replayed)
+        if move is None:
+            break
+        replayed.push(move)
+        if replayed.epd() == board.epd() and board != chess.Board():
+            return moves[at:]
+    return moves
+
+
 def _is_move(word: re.Match[str]) -> bool:
-    if not _SQUARE.fullmatch(word[0]):
+    if not _SQUARE.fullmatch(word[0].rstrip("?!")):
         return looks_like_move(word[0])
     is_placed = _BEFORE_A_SQUARE.search(word.string, max(word.start() - 10, 0), word.start())
     return not (is_placed or _AFTER_A_SQUARE.match(word.string, word.end()))

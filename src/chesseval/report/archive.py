@@ -1,21 +1,24 @@
 """A results folder, read by selectors such as ``haiku``, ``haiku@context=on`` or a run's id."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import CORRECT, OWN_TESTS, Result, with_correct
+from chesseval.core.attempt import CORRECT, OWN_TESTS, Job, Result, with_correct
 from chesseval.core.errors import UsageError, unknown
 from chesseval.core.plugins import Plugins, package_of, resolve
+from chesseval.core.prompting import TAG
 from chesseval.core.registry import Registry
 from chesseval.core.settings import RUN_OPTIONS
 from chesseval.core.suite import Section, Suite
 from chesseval.core.text import described, well_formed
-from chesseval.report.series import RunPart, Series, SeriesRow, pooled
+from chesseval.report.basis import implied_selection, regrouped
+from chesseval.report.series import RunPart, Series, SeriesRow, pooled, unlikeness
 from chesseval.report.summary import (
     FORMAT,
     Spending,
@@ -24,6 +27,7 @@ from chesseval.report.summary import (
     added_up,
     grouped,
     sections_at_end,
+    spending_of,
     suite_reports,
 )
 from chesseval.store.records import RunInfo
@@ -87,8 +91,8 @@ class Archive:
         selector = Selector(model)
         for term in filter(None, text.removeprefix(model or "").split("@")):
             key, _, value = term.partition("=")
-            if value and key.replace("-", "_").isidentifier():
-                selector.settings[key.replace("-", "_")] = value
+            if value and re.fullmatch(r"[^\W\d][\w.-]*", key):
+                selector.settings[key if key.startswith(TAG) else key.replace("-", "_")] = value
             elif term in suites:
                 selector.suite = term
             elif self._runs_named(term):
@@ -113,6 +117,11 @@ class Archive:
             raise UsageError(f"no results match {text!r}{_held(parts, selector)}")
         return series
 
+    def select_all(self, texts: list[str]) -> list[Series]:
+        """Return the series that any of these selectors names, each once. No selector names all."""
+        selected = [series for text in texts or [""] for series in self.select(text)]
+        return list({(s.model, s.suite, *s.runs): s for s in selected}.values())
+
     def summaries(self, text: str, *, regrade: bool = False) -> list[Summary]:
         """Return a run's own summary if the selector is a run alone, else one for each series."""
         if run := self.parse(text).whole_run:
@@ -122,8 +131,17 @@ class Archive:
         for series, summary in zip(selected, summaries, strict=True):
             selector = selector_of(series, selected)
             if selector != series.model:
-                summary.notes.append(f"kept apart from this model's unlike runs, as {selector}")
+                why = "".join(f"; {reason}" for reason in _reasons(series, selected))
+                summary.notes.append(
+                    f"kept apart from this model's unlike runs, as {selector}{why}"
+                )
         return summaries
+
+    def bought(self, runs: Collection[str]) -> list[Spending]:
+        """Return all that these runs bought, for any model or suite, graded or not."""
+        return [
+            each for run in self.runs if run.id in runs for each in spending_of(self.store, run)
+        ]
 
     def spending(self, series: Series) -> list[Spending]:
         """Return the cost of the replies that count: the model's first, then any other's."""
@@ -135,6 +153,8 @@ class Archive:
     def results(self, run: RunInfo) -> list[Result]:
         """Return a run's results by the scoring that decides, each with its scores."""
         results = [self._with_scores(run, result) for result in self.store.results(run.id)]
+        if run.status != "finished":
+            results += self._graded_now(run, {result.job for result in results})
         if self._scoring in (None, run.scoring):
             return results
         return [_scored(result, self._as_read(run).scoring) for result in results]
@@ -154,7 +174,11 @@ class Archive:
         ]
         find_suite = partial(self.suite, series.latest.run)
         [report] = suite_reports(
-            series.info, results, find_suite, lambda *_: self._stored_sections(series)
+            series.info,
+            results,
+            find_suite,
+            lambda *_: self._stored_sections(series),
+            lambda *_: series.selections,
         )
         return report
 
@@ -207,6 +231,13 @@ class Archive:
                 values[name] = option.value(texts)
         return values
 
+    def _graded_now(self, run: RunInfo, graded: set[Job]) -> Iterator[Result]:
+        """Grade what a run has stored ahead of its tests, unless that needs a suite's analysis."""
+        for attempt in self.store.ungraded_attempts(run.id):
+            suite = self.suite(run, attempt.job.suite)
+            if suite and type(suite).analyse is Suite.analyse and attempt.job not in graded:
+                yield Result.of(*suite.graded(attempt))
+
     def _with_scores(self, run: RunInfo, result: Result) -> Result:
         suite = self.suite(run, result.suite) if result.scores.keys() == {CORRECT} else None
         return replace(result, scores=suite.scores_of(result) | result.scores) if suite else result
@@ -232,9 +263,33 @@ class Archive:
         begun = defaultdict(set)
         for job in entries:
             begun[job.model, job.suite].add(job)
+        servers = self.store.servers(run.id)
         for (model, suite), group in groups.items():
-            rows = {result.job: SeriesRow(result, entries[result.job]) for result in group}
-            yield RunPart(self.store, run, model, suite, rows, begun[model, suite], run.scoring)
+            code = self.suite(run, suite)
+            yield RunPart(
+                self.store,
+                run,
+                model,
+                suite,
+                {r.job: SeriesRow(r, entries[r.job]) for r in regrouped(group, code)},
+                begun[model, suite],
+                run.scoring,
+                self.store.selection(run, model, suite) or implied_selection(run, group, code),
+                servers.get((model, suite), set()),
+                code,
+            )
+
+
+def _reasons(series: Series, others: list[Series]) -> list[str]:
+    """Return why a series stands apart from others whose settings are the same."""
+    own = series.latest
+    reasons = (
+        unlikeness(own, other.latest)
+        for other in others
+        if (other.model, other.suite, other.latest.settings) == (own.model, own.suite, own.settings)
+        and other is not series
+    )
+    return list(filter(None, dict.fromkeys(reasons)))
 
 
 def selector_of(series: Series, others: list[Series]) -> str:

@@ -1,4 +1,4 @@
-"""Two selections, item by item."""
+"""Hold selections against a baseline, item by item."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,13 +7,15 @@ from itertools import product
 
 from msgspec import Struct
 
-from chesseval.core.attempt import Outcome, Result
+from chesseval.core.attempt import CORRECT, Outcome, Result, Score, total
 from chesseval.core.errors import UsageError
 from chesseval.core.text import count
 from chesseval.report.archive import UNSET, selector_of
-from chesseval.report.series import Series, SeriesRow
+from chesseval.report.basis import Basis
+from chesseval.report.series import Series, SeriesRow, with_score
+from chesseval.report.summary import prompt_note
 from chesseval.report.text import agent_line
-from chesseval.stats.intervals import Estimate, rate
+from chesseval.stats.intervals import Estimate, rate, weighted_mean
 from chesseval.stats.paired import Contrast, PairedOutcome, holm
 
 FORMAT = 1
@@ -28,6 +30,8 @@ class Gap(StrEnum):
     ERROR_B = "error_in_b"
     ERROR_BOTH = "error_in_both"
     OTHER_KEY = "another_key"
+    AFTER_GAP = "after_a_gap"
+    NO_SCORE = "no_score"
 
 
 class ComparedSide(Struct):
@@ -43,6 +47,8 @@ class ComparedSide(Struct):
     cost_usd: float | None
     """Of the paired attempts; None if any is unknown."""
     usd_per_correct: float | None
+    mean: float = 0.0
+    """Of the score that is compared, weighted as the difference is."""
 
 
 class GivenAnswer(Struct):
@@ -81,6 +87,11 @@ class Comparison(Struct):
     flips: list[Flip]
     left_out: dict[Gap, int]
     notes: list[str]
+    metric: str = CORRECT
+    score: Score = Score(is_rate=True)
+    is_weighted: bool = False
+    adjusted_p_value: float | None = None
+    """Of the total, where several are compared with one baseline."""
 
 
 class Comparisons(Struct):
@@ -91,8 +102,19 @@ class Comparisons(Struct):
     notes: list[str]
 
 
-def compare(a: list[Series], b: list[Series]) -> Comparisons:
-    """Compare each suite that both sides have. Sides of several models are matched by name."""
+def compare(baseline: list[Series], *others: list[Series], metric: str = CORRECT) -> Comparisons:
+    """Hold each of the other sides against the baseline, on each suite that both have."""
+    each = [_against(with_score(baseline, metric), with_score(b, metric), metric) for b in others]
+    comparisons = [comparison for found, _ in each for comparison in found]
+    if len(others) > 1:
+        p_values = holm([comparison.total.p_value for comparison in comparisons])
+        for comparison, p_value in zip(comparisons, p_values, strict=True):
+            comparison.adjusted_p_value = p_value
+    return Comparisons(FORMAT, comparisons, [note for _, notes in each for note in notes])
+
+
+def _against(a: list[Series], b: list[Series], metric: str) -> tuple[list[Comparison], list[str]]:
+    """Sides of several models are matched by name."""
     by_name = any(len({series.model for series in side}) > 1 for side in (a, b))
     rivals: dict[tuple[str, str], list[tuple[Series, Series]]] = {}
     for one, other in product(a, b):
@@ -107,7 +129,7 @@ def compare(a: list[Series], b: list[Series]) -> Comparisons:
         for series in side
         if not any(_same(series, used) for pair in chosen for used in pair)
     ]
-    return Comparisons(FORMAT, [_comparison(*pair) for pair in chosen], notes)
+    return [_comparison(*pair, metric) for pair in chosen], notes
 
 
 def _most_alike(pairs: list[tuple[Series, Series]]) -> tuple[Series, Series]:
@@ -131,64 +153,97 @@ def _contents(side: list[Series]) -> str:
     return ", ".join(dict.fromkeys(f"{series.model} on {series.suite}" for series in side))
 
 
-def _comparison(a: Series, b: Series) -> Comparison:
-    scorings = a.latest.scoring, b.latest.scoring
-    if all(scorings) and len(set(scorings)) > 1:
-        raise UsageError(
-            "A has the {} scoring and B the {}: choose one with --scoring".format(*scorings)
-        )
-    rows, left_out = _paired(a, b)
-    if not rows:
-        gaps = ", ".join(f"{gap.replace('_', ' ')} {number:,}" for gap, number in left_out.items())
+class Pairing:
+    """The attempts of two series that can be held against each other, and why others cannot."""
+
+    def __init__(self, a: Series, b: Series, metric: str) -> None:
+        scorings = a.latest.scoring, b.latest.scoring
+        if all(scorings) and len(set(scorings)) > 1:
+            raise UsageError(
+                "A has the {} scoring and B the {}: choose one with --scoring".format(*scorings)
+            )
+        self.metric, self.score = metric, a.score_types[metric]
+        self.rows: list[tuple[SeriesRow, SeriesRow]] = []
+        self.left_out = Counter[Gap]()
+        ours, theirs = ({(j.item, j.trial): row for j, row in s.rows.items()} for s in (a, b))
+        # A run of format 1 has no order, and so no first gap.
+        usable = [{r.item for r in s.basis.results} for s in (a, b) if s.selections]
+        for attempt in sorted(ours.keys() | theirs.keys()):
+            gap = _gap(ours.get(attempt), theirs.get(attempt), metric)
+            if gap is None and not all(attempt[0] in items for items in usable):
+                gap = Gap.AFTER_GAP
+            if gap:
+                self.left_out[gap] += 1
+            else:
+                self.rows.append((ours[attempt], theirs[attempt]))
+        self.pairs = [(one.result, other.result) for one, other in self.rows]
+        sample = a.basis.on((), [b.basis])
+        self.basis = Basis([one for one, _ in self.pairs], sample.task_types, sample.sampled_types)
+
+    def outcomes(self, category: str | None = None) -> list[PairedOutcome]:
+        kind = int if self.metric == CORRECT else float
+        return [
+            PairedOutcome(
+                (a.group, b.group),
+                kind(a.scores[self.metric]),
+                kind(b.scores[self.metric]),
+                self.basis.weight_of(a),
+            )
+            for a, b in self.pairs
+            if category in (None, a.category)
+        ]
+
+    def contrast(self, category: str | None = None) -> Contrast:
+        return Contrast.of(self.outcomes(category), is_rate=self.score.is_rate)
+
+
+def _comparison(a: Series, b: Series, metric: str) -> Comparison:
+    pairing = Pairing(a, b, metric)
+    if not pairing.rows:
+        gaps = ", ".join(f"{gap.replace('_', ' ')} {n:,}" for gap, n in pairing.left_out.items())
         raise UsageError(f"no item of {a.suite} was answered by both ({gaps or 'no attempts'})")
-    pairs = [(one.result, other.result) for one, other in rows]
-    complete = a.complete and b.complete
+    pairs, complete = pairing.pairs, a.complete and b.complete
     return Comparison(
         a.suite,
-        _side(a, [one for one, _ in pairs], rated=complete),
-        _side(b, [other for _, other in pairs], rated=complete),
-        total=_contrast(pairs),
-        categories=_categories(pairs),
+        _side(a, [one for one, _ in pairs], pairing, rated=complete),
+        _side(b, [other for _, other in pairs], pairing, rated=complete),
+        total=pairing.contrast(),
+        categories=_categories(pairing),
         flips=[_flip(one, other) for one, other in pairs if _right(one) != _right(other)],
-        left_out=dict(left_out),
-        notes=list(_notes(a, b, rows)),
+        left_out=dict(pairing.left_out),
+        notes=[*filter(None, [pairing.basis.note]), *_notes(a, b, pairing.rows)],
+        metric=metric,
+        score=pairing.score,
+        is_weighted=pairing.basis.is_weighted,
     )
 
 
-def _paired(a: Series, b: Series) -> tuple[list[tuple[SeriesRow, SeriesRow]], Counter[Gap]]:
-    ours, theirs = ({(j.item, j.trial): row for j, row in s.rows.items()} for s in (a, b))
-    rows, left_out = [], Counter[Gap]()
-    for attempt in sorted(ours.keys() | theirs.keys()):
-        if gap := _gap(ours.get(attempt), theirs.get(attempt)):
-            left_out[gap] += 1
-        else:
-            rows.append((ours[attempt], theirs[attempt]))
-    return rows, left_out
-
-
-def _gap(a: SeriesRow | None, b: SeriesRow | None) -> Gap | None:
+def _gap(a: SeriesRow | None, b: SeriesRow | None, metric: str) -> Gap | None:
     if a is None or b is None:
         return Gap.ONLY_B if a is None else Gap.ONLY_A
     if a.entry.question != b.entry.question:
         return Gap.OTHER_KEY
     if a.result.outcome is Outcome.ERROR:
         return Gap.ERROR_BOTH if b.result.outcome is Outcome.ERROR else Gap.ERROR_A
-    return Gap.ERROR_B if b.result.outcome is Outcome.ERROR else None
+    if b.result.outcome is Outcome.ERROR:
+        return Gap.ERROR_B
+    return None if metric in a.result.scores and metric in b.result.scores else Gap.NO_SCORE
 
 
-def _side(series: Series, results: list[Result], *, rated: bool) -> ComparedSide:
-    costs = [result.cost_usd for result in results]
-    cost = None if None in costs else sum(usd or 0.0 for usd in costs)
+def _side(series: Series, results: list[Result], pairing: Pairing, *, rated: bool) -> ComparedSide:
+    cost = total(result.cost_usd for result in results)
     right = sum(map(_right, results))
+    values = pairing.basis.observations(results, lambda result: result.scores[pairing.metric])
     return ComparedSide(
         series.model,
         series.runs,
         series.latest.settings,
         series.complete,
         series.not_run,
-        rate=rate((result.group, _right(result)) for result in results) if rated else None,
+        rate=rate(pairing.basis.observations(results, _right)) if rated else None,
         cost_usd=cost,
         usd_per_correct=cost / right if cost is not None and right else None,
+        mean=weighted_mean(values),
     )
 
 
@@ -196,13 +251,9 @@ def _right(result: Result) -> bool:
     return result.outcome is Outcome.CORRECT
 
 
-def _contrast(pairs: list[tuple[Result, Result]]) -> Contrast:
-    return Contrast.of([PairedOutcome(a.group, _right(a), _right(b)) for a, b in pairs])
-
-
-def _categories(pairs: list[tuple[Result, Result]]) -> dict[str, Category]:
-    names = sorted({a.category for a, _ in pairs})
-    contrasts = [_contrast([pair for pair in pairs if pair[0].category == name]) for name in names]
+def _categories(pairing: Pairing) -> dict[str, Category]:
+    names = sorted({a.category for a, _ in pairing.pairs})
+    contrasts = list(map(pairing.contrast, names))
     adjusted = holm([contrast.p_value for contrast in contrasts])
     return dict(zip(names, map(Category, contrasts, adjusted), strict=True))
 
@@ -231,4 +282,5 @@ def _notes(a: Series, b: Series, rows: list[tuple[SeriesRow, SeriesRow]]) -> Ite
     if versions[0] != versions[1]:
         yield "A was graded by chesseval {} and B by {}".format(*versions)
     for label, series in (("A", a), ("B", b)):
-        yield from (f"{label}: {note}" for note in series.notes())
+        changed = prompt_note(series.latest.run, series.model, series.latest.code)
+        yield from (f"{label}: {note}" for note in (*series.notes(), changed) if note)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from chesseval.core.attempt import Outcome
+from chesseval.core.attempt import CORRECT, Outcome, Score
 from chesseval.core.text import count, dollars, one_line
 from chesseval.report.comparison import (
     ComparedSide,
@@ -12,9 +12,8 @@ from chesseval.report.comparison import (
     Gap,
     GivenAnswer,
 )
-from chesseval.report.text import aligned, wrapped
+from chesseval.report.text import aligned, score_text, wrapped
 from chesseval.stats.intervals import MIN_GROUPS, Estimate
-from chesseval.stats.paired import Contrast
 
 LEVEL = 0.05
 MOST_FLIPS = 10
@@ -25,13 +24,17 @@ _GAPS = {
     Gap.ERROR_B: "in error in B",
     Gap.ERROR_BOTH: "in error in both",
     Gap.OTHER_KEY: "with the same id but another position or key",
+    Gap.AFTER_GAP: "after the first gap in the order of asking",
+    Gap.NO_SCORE: "without this score",
 }
 
 
 def render(comparisons: Comparisons, *, detailed: bool = False) -> Iterator[str]:
     for comparison in comparisons.comparisons:
         scoring = comparison.a.settings.get("scoring")
-        yield one_line(comparison.suite + (f", {scoring} scoring" if scoring else ""))
+        metric = comparison.metric if comparison.metric != CORRECT else None
+        facts = (comparison.suite, metric, scoring and f"{scoring} scoring")
+        yield one_line(", ".join(filter(None, facts)))
         yield from (f"  {line}".rstrip() for line in _comparison(comparison, detailed))
         yield ""
     yield from map(one_line, comparisons.notes)
@@ -47,10 +50,13 @@ def _comparison(comparison: Comparison, detailed: bool) -> Iterator[str]:
     yield from ("", *_table(comparison), "")
     total = comparison.total
     for (label, side), right in zip(sides.items(), (total.a, total.b), strict=True):
-        rate = f", {side.rate}" if side.rate else ""
-        yield f"{label}: {right}/{total.pairs} correct{rate}; {_cost(side)}"
-    yield from _conclusion(total)
-    for label in sides:
+        rate = f", {'weighted ' * comparison.is_weighted}{side.rate}" if side.rate else ""
+        score = f"{right}/{total.pairs} correct{rate}"
+        if comparison.metric != CORRECT:
+            score = f"mean {score_text(side.mean, comparison.score)}"
+        yield f"{label}: {score}; {_cost(side)}"
+    yield from _conclusion(comparison)
+    for label in sides if comparison.metric == CORRECT else ():
         yield from _flips(comparison, label, detailed)
 
 
@@ -69,33 +75,49 @@ def _table(comparison: Comparison) -> Iterator[str]:
     parts = [(name, c.contrast, c.adjusted_p_value) for name, c in comparison.categories.items()]
     rows = [["", "pairs", "A", "B", "B - A (95% interval)", "p"]]
     for name, contrast, p_value in [*parts, ("total", comparison.total, comparison.total.p_value)]:
-        counts = map(str, (contrast.pairs, contrast.a, contrast.b))
-        rows += [[name, *counts, _points(contrast.difference), _p(p_value)]]
+        sums = contrast.a, contrast.b
+        means = (score_text(each / contrast.pairs, Score()) for each in sums)
+        sides = map(str, sums) if comparison.metric == CORRECT else means
+        change = change_text(contrast.difference, comparison.score)
+        rows += [[name, str(contrast.pairs), *sides, change, p_text(p_value)]]
     yield from aligned(rows if comparison.total.difference else [[*r[:4], r[5]] for r in rows])
     if len(parts) > 1:
         yield f"The categories' p-values are adjusted for there being {len(parts)}."
 
 
-def _conclusion(total: Contrast) -> Iterator[str]:
+def _conclusion(comparison: Comparison) -> Iterator[str]:
+    total, score, adjusted = comparison.total, comparison.score, comparison.adjusted_p_value
     if total.difference:
-        yield f"B - A in percentage points: {_points(total.difference)}"
-    else:
+        unit = "percentage points" if score.is_rate else score.unit or comparison.metric
+        yield f"B - A in {unit}: {change_text(total.difference, score)}"
+    elif score.is_rate:
         yield f"counts only: a difference in points needs {MIN_GROUPS} groups, not {total.groups}"
-    p_value = _p(total.p_value)
-    test = f"exact two-sided p {p_value.replace('<', '< ') if '<' in p_value else f'= {p_value}'}"
-    if total.p_value < LEVEL:
-        yield f"{'B' if total.b > total.a else 'A'} is ahead by more than chance explains ({test})"
-    else:
+    p_value = total.p_value if adjusted is None else adjusted
+    shown = p_text(p_value)
+    is_exact = comparison.metric == CORRECT and not comparison.is_weighted
+    relation = shown.replace("<", "< ") if "<" in shown else f"= {shown}"
+    test = f"{'exact ' * is_exact}two-sided p {relation}"
+    test += "" if adjusted is None else ", adjusted for the other comparisons"
+    if p_value >= LEVEL:
         yield f"too close to call on these items ({test})"
+    elif score.better is None:
+        yield f"{'B' if total.lead > 0 else 'A'} is higher by more than chance explains ({test})"
+    else:
+        leader = "B" if (total.lead > 0) == (score.better == "higher") else "A"
+        yield f"{leader} is ahead by more than chance explains ({test})"
 
 
-def _points(change: Estimate | None) -> str:
+def change_text(change: Estimate | None, score: Score) -> str:
+    """Return a difference with its interval, in percentage points if the score is a rate."""
     if change is None:
         return ""
-    return f"{100 * change.value:+.1f} ({100 * change.low:+.1f} to {100 * change.high:+.1f})"
+    values = change.value, change.low, change.high
+    if score.is_rate:
+        return "{:+.1f} ({:+.1f} to {:+.1f})".format(*(100 * value for value in values))
+    return "{} ({} to {})".format(*("+" * (v >= 0) + score_text(v, Score()) for v in values))
 
 
-def _p(p_value: float) -> str:
+def p_text(p_value: float) -> str:
     return "<0.0001" if p_value < 0.0001 else f"{p_value:.4f}"
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from chesseval.core.attempt import total
 from chesseval.core.text import count, dollars, one_line
-from chesseval.runner.estimate import CostEstimate
+from chesseval.runner.estimate import GUESSED_SHARE, CostEstimate
 
 
 def estimate_lines(estimates: list[CostEstimate]) -> Iterator[str]:
@@ -17,6 +18,10 @@ def estimate_lines(estimates: list[CostEstimate]) -> Iterator[str]:
             advice = "a run with --chess-sample 1 narrows this"
             cap = "" if estimate.high is None else " up to the token cap"
             yield f"  {blind:,} from the prompt alone{cap}; {advice}"
+        if estimate.borrowed and estimate.likely:
+            yield "  the central figure borrows the token counts of other models' stored replies"
+        if estimate.guessed and estimate.likely:
+            yield f"  the central figure is a guess: {GUESSED_SHARE:.0%} of the token cap a reply"
     if len(estimates) > 1:
         yield f"total: {_cost_range(estimates)}"
     yield "Tests without the chess_suite marker are not estimated."
@@ -27,6 +32,12 @@ def _cost_range(estimates: list[CostEstimate]) -> str:
     high = sum(estimate.high or 0 for estimate in estimates)
     if any(estimate.low is None for estimate in estimates):
         return "unknown (price_in= and price_out= give a price)"
+    likely = total(estimate.likely for estimate in estimates)
+    central = f"about {dollars(likely)}, " if likely else ""
     if any(estimate.high is None for estimate in estimates):
-        return f"at least {dollars(low)}, with no upper bound"
-    return f"{dollars(low)} to {dollars(high)}" if high else dollars(0)
+        return f"{central}at least {dollars(low)}, with no upper bound"
+    return (
+        f"{central}{'from ' * bool(central)}{dollars(low)} to {dollars(high)}"
+        if high
+        else dollars(0)
+    )

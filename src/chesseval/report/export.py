@@ -1,19 +1,30 @@
-"""A row for each attempt, as JSON Lines or CSV. One trace at a time is in memory."""
+"""A row for each attempt, as JSON Lines, CSV or Parquet, or as flat records."""
 
 import codecs
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
 from typing import IO, Any
 
 import msgspec
+from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Result
+from chesseval.core.attempt import CORRECT, Attempt, Result
+from chesseval.core.errors import UsageError
+from chesseval.core.messages import Hint
+from chesseval.core.plugins import Plugins
+from chesseval.core.prompting import TAG
+from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
+from chesseval.store.store import Store
 
 FORMAT = 1
 _FIELDS = [name for name in Result.__struct_fields__ if name != "scores"]
 COLUMNS = ("format", "run", *_FIELDS, "settings", "fen", "prompt", "response")
+LATER_COLUMNS = ("request", "metadata")
+"""Of CSV. They follow ``cut``, so that the earlier ones keep their places."""
 LONGEST_CELL = 32_767
 """Excel's limit, in UTF-16 units. It spills the rest into cells of their own, formulas and all."""
 
@@ -23,10 +34,81 @@ _NEEDS_GUARD = re.compile(r"['\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
 
 
 def records(selected: list[Series]) -> Iterator[ExportRow]:
+    """Yield a row for each attempt. One trace at a time is in memory."""
     for series in selected:
         for result, entry in series.rows.values():
             head = {"format": FORMAT, "run": entry.run, **msgspec.structs.asdict(result)}
             yield head | {"settings": series.latest.settings} | _said(series.attempt(result))
+
+
+def read_results(folder: str | Path = "results", selector: str = "") -> list[ExportRow]:
+    """Return a flat record for each attempt in a results folder, ready for a data frame.
+
+    Runs that are alike are put together, so an attempt is there once. ``selector`` narrows them
+    as on the command line.
+
+    :raises UsageError: if the folder has no results, or none that match.
+    """
+    with closing(Store.existing(Path(folder).expanduser())) as store:
+        return flat_records(Archive(store, Plugins()).select(selector))
+
+
+def flat_records(selected: list[Series]) -> list[ExportRow]:
+    """Return records that all have the same keys, and only text, numbers, booleans and None.
+
+    Each score, setting and piece of an item's metadata is a column. ``weight`` is how many items of
+    the suite the attempt stands for in an estimate, and is 0 if it counts in none.
+    """
+    rows = []
+    for series in selected:
+        weights = {
+            result.job: series.basis.weights.get(result.task_type, 1.0)
+            for result in series.basis.results
+        }
+        for result, record in zip(series.results, records([series]), strict=True):
+            nested = {"score": "scores", "setting": "settings", "metadata": "metadata"}
+            parts = {prefix: record.pop(name) for prefix, name in nested.items()}
+            record["series"] = selector_of(series, selected)
+            record |= {
+                "correct": parts["score"].get(CORRECT),
+                "weight": weights.get(result.job, 0.0),
+            }
+            record |= {
+                f"{prefix}.{k}": v for prefix, part in parts.items() for k, v in part.items()
+            }
+            record |= {k: _as_number(v) for k, v in parts["setting"].items() if k.startswith(TAG)}
+            rows.append({name: _scalar(value) for name, value in record.items()})
+    columns = dict.fromkeys(name for row in rows for name in row)
+    return [columns | row for row in rows]
+
+
+def _as_number(text: str) -> object:
+    with suppress(msgspec.DecodeError):
+        return msgspec.json.decode(text, type=int | float)
+    return text
+
+
+def _scalar(value: object) -> object:
+    if isinstance(value, dict | list | tuple):
+        return msgspec.json.encode(value).decode()
+    return str(value) if isinstance(value, str) else value  # Not an enumeration's member.
+
+
+def write_parquet(rows: list[ExportRow], file: IO[bytes]) -> None:
+    """Write flat records. A column whose values are of several kinds is written as text."""
+    try:
+        import pyarrow
+        from pyarrow import parquet
+    except ImportError:
+        raise UsageError("Parquet needs `pip install 'chesseval[parquet]'`") from None
+    columns = {}
+    for name in rows[0] if rows else ():
+        values = [row[name] for row in rows]
+        try:
+            columns[name] = pyarrow.array(values)
+        except (pyarrow.ArrowException, OverflowError):
+            columns[name] = pyarrow.array([None if v is None else str(v) for v in values])
+    parquet.write_table(pyarrow.table(columns), file)
 
 
 def write_jsonl(rows: Iterable[ExportRow], file: IO[bytes]) -> None:
@@ -40,14 +122,15 @@ def write_csv(rows: Iterable[ExportRow], scores: list[str], file: IO[bytes]) -> 
     """
     file.write(codecs.BOM_UTF8)  # Without it, Excel garbles figurines.
     writer = csv.writer(codecs.getwriter("utf-8")(file))
-    writer.writerow([*COLUMNS, "cut", *(f"score.{name}" for name in scores)])
+    writer.writerow([*COLUMNS, "cut", *LATER_COLUMNS, *(f"score.{name}" for name in scores)])
     cuts = 0
     for row in rows:
-        cells = {name: _cell(row[name]) for name in COLUMNS}
+        cells = {name: csv_cell(row[name]) for name in (*COLUMNS, *LATER_COLUMNS)}
         fitted = {name: _fitted(cell) for name, cell in cells.items()}
-        cut = [name for name in COLUMNS if fitted[name] != cells[name]]
-        numbers = [_cell(row["scores"].get(name)) for name in scores]
-        writer.writerow([*fitted.values(), " ".join(cut), *numbers])
+        cut = [name for name in cells if fitted[name] != cells[name]]
+        numbers = [csv_cell(row["scores"].get(name)) for name in scores]
+        earlier, later = ([fitted[name] for name in names] for names in (COLUMNS, LATER_COLUMNS))
+        writer.writerow([*earlier, " ".join(cut), *later, *numbers])
         cuts += len(cut)
     return cuts
 
@@ -61,10 +144,18 @@ def _said(attempt: Attempt) -> ExportRow:
         "response": reply and reply.text,
         "thinking": reply and reply.trace,
         "max_tokens": calls[-1].request.max_tokens if calls else None,
+        "request": _as_sent(attempt),
+        "metadata": attempt.item.metadata,
     }
 
 
-def _cell(value: object) -> str:
+def _as_sent(attempt: Attempt) -> dict[str, Any] | None:
+    """Return the last request that went to the model, which for an agent is one of its steps."""
+    sent = [call.request for call in attempt.charged_calls if not call.reply.composed]
+    return msgspec.to_builtins(replace(sent[-1], hint=Hint())) if sent else None
+
+
+def csv_cell(value: object) -> str:
     """An apostrophe keeps text from running. Taking one off the front gives the text back."""
     if isinstance(value, str):
         return f"'{value}" if _NEEDS_GUARD.match(value) else str(value)

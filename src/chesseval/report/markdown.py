@@ -74,7 +74,7 @@ def _report(report: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
     yield [f"### {text(heading(report, run))}"]
     if report.total.attempts:
         scores, misses = outcome_columns(report, run, detailed=False)
-        yield _table([list(map(text, row)) for row in zip(*scores, *misses, strict=True)])
+        yield table([list(map(text, row)) for row in zip(*scores, *misses, strict=True)])
     total, *others = total_lines(report, run)
     yield [f"**{text(total)}**"]
     if report.differences:
@@ -82,7 +82,7 @@ def _report(report: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
     yield _bullets(others)
     for section in all_sections(report):
         yield [f"#### {text(section.title)}"]
-        yield _table([list(map(text, row)) for row in section.rows]) if section.rows else []
+        yield table([list(map(text, row)) for row in section.rows]) if section.rows else []
         yield from ([text(note)] for note in section.notes)
     yield from ([text(note)] for note in report.notes)
 
@@ -97,12 +97,13 @@ def _misses(report: SuiteReport, results: Sequence[Result]) -> Iterator[list[str
         answers = (code(one_line(answer or "", 200)) for answer in (miss.answer, miss.expected))
         rows += [[code(miss.item), str(miss.trial), text(miss.outcome), *answers]]
     yield [f"<details><summary>{count(len(misses), 'attempt')} not correct</summary>"]
-    yield _table(rows, align="---")
+    yield table(rows, align="---")
     yield _rest(len(misses))
     yield ["</details>"]
 
 
-def _table(rows: list[list[str]], align: str = "--:") -> list[str]:
+def table(rows: list[list[str]], align: str = "--:") -> list[str]:
+    """Return the lines of a table whose cells are Markdown already."""
     rule = ["---", *[align] * (len(rows[0]) - 1)]
     return [f"| {' | '.join(map(_cell, row))} |" for row in (rows[0], rule, *rows[1:])]
 

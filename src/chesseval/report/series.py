@@ -2,17 +2,27 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Attempt, Job, Outcome, Result
+from chesseval.core.attempt import CORRECT, OWN_TESTS, Attempt, Job, Outcome, Result, Score
+from chesseval.core.errors import unknown
+from chesseval.core.messages import digest
+from chesseval.core.prompting import TEXT_KEYS
+from chesseval.core.sampling import Selection
 from chesseval.core.spec import INCIDENTAL_KEYS
+from chesseval.core.suite import Suite
 from chesseval.core.text import count
+from chesseval.report.basis import Basis, completed_prefix
 from chesseval.store.records import RunInfo
 from chesseval.store.store import Store, StoredAttempt
+
+MOST_COMPARED = 20
+"""Attempts of two runs whose requests are read, to see whether the runs asked alike."""
 
 
 class SeriesRow(NamedTuple):
@@ -35,6 +45,11 @@ class RunPart:
     """With the attempts that were never graded."""
     scoring: str | None
     """None where the suite has only one."""
+    selection: Selection | None = None
+    servers: set[tuple[str, str]] = field(default_factory=set)
+    """Each model that its attempts called, with what its server called it."""
+    code: Suite | None = None
+    """The suite as the run had set it up, if its code is here."""
 
     @property
     def planned(self) -> int:
@@ -47,13 +62,20 @@ class RunPart:
     @cached_property
     def settings(self) -> dict[str, str]:
         """All that makes two runs' answers unlike, as a selector spells it."""
-        spec = dict(self.run.models.get(self.model, {}))
-        spec |= spec.pop("extra", {})
-        settings = {key: value for key, value in spec.items() if key not in INCIDENTAL_KEYS}
+        settings = self.spec_of(self.model)
         if self.model in self.run.tools:  # One spec may have more tools on another machine.
             settings["tools"] = ",".join(self.run.tools[self.model]) or "none"
-        settings |= self.variant | {"trials": self.run.trials, "scoring": self.scoring}
+        settings = self.variant | settings | {"trials": self.run.trials, "scoring": self.scoring}
         return {key: _spelled(value) for key, value in settings.items() if value is not None}
+
+    def spec_of(self, model: str) -> dict[str, Any]:
+        """Return the keys of a model's spec that shape its answers."""
+        spec = dict(self.run.models.get(model, {}))
+        spec |= spec.pop("extra", {})
+        prompting = self.run.prompting.get(model, {})
+        # A selector spells a long text by its fingerprint.
+        spec |= prompting | {k: digest(prompting[k])[:8] for k in TEXT_KEYS if k in prompting}
+        return {key: value for key, value in spec.items() if key not in INCIDENTAL_KEYS}
 
 
 class Series:
@@ -88,8 +110,50 @@ class Series:
         return [part.run.id for part in self.parts]
 
     @cached_property
+    def score_types(self) -> dict[str, Score]:
+        """The scores that its results may have, with being right first."""
+        part = self.latest
+        declared = part.code.score_types if part.code else part.run.score_types.get(self.suite, {})
+        found = sorted({name for result in self.results for name in result.scores} - {CORRECT})
+        undeclared = dict.fromkeys(found, Score(None, optional=True))
+        return {CORRECT: Score(is_rate=True), **undeclared, **declared}
+
+    @cached_property
+    def basis(self) -> Basis:
+        """The results that an estimate may rest on, with any failed calls among them.
+
+        Of a run that was cut short, they are those before the first gap in the order of asking.
+        """
+        if not self.not_run:
+            return Basis.of(self.results, self.selections)
+        stops = {part.run.cause for part in self.parts} - {""}
+        asked = [
+            r for r in self.results if r.outcome is not Outcome.ERROR or r.message not in stops
+        ]
+        prefix = completed_prefix(asked, self.selections, self.latest.run.trials)
+        return Basis.of(prefix, self.selections)
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """Sorts series in the order in which the user first named their models."""
+        run = self.parts[0].run
+        return run.started, [*run.models, self.model].index(self.model)
+
+    @property
+    def served(self) -> set[str]:
+        """What the model's server called it. More than one name may mean more than one model."""
+        return set() if self.model in self.latest.run.tools else _served(self.latest)
+
+    @property
+    def selections(self) -> list[Selection]:
+        return [part.selection for part in self.parts if part.selection]
+
+    @cached_property
     def not_run(self) -> int:
         """How many attempts were selected, and made by none of the runs."""
+        if len(self.selections) == len(self.parts):
+            items = {item for each in self.selections for item in each.items}
+            return max(0, len(items) * self.latest.run.trials - len(self.rows))
         if not self.rows:
             return self.latest.planned
         missing = sum(map(self._lacking, _selections(self.parts)))
@@ -109,8 +173,10 @@ class Series:
         info = replace(run, planned=planned if self.latest.planned else {}, gates=gates)
         if len(runs) == 1:
             return info
-        sample = run.sample if self._one_sample else None
-        return replace(info, started=runs[0].started, seconds=None, sample=sample, gates=[])
+        largest = max(self.parts, key=lambda part: part.planned).run
+        sample, limit = (largest.sample, largest.limit) if self._one_sample else (None, None)
+        drawn = replace(info, sample=sample, limit=limit, seed=largest.seed)
+        return replace(drawn, started=runs[0].started, seconds=None, gates=[])
 
     def notes(self) -> Iterator[str]:
         if len(self.parts) == 1:
@@ -136,9 +202,10 @@ class Series:
 
     @property
     def _one_sample(self) -> bool:
-        return (
-            len({part.run.sample and (part.run.sample, part.run.seed) for part in self.parts}) == 1
-        )
+        """Whether one run selected all that the others did, or all drew the same sample."""
+        draws = {part.run.sample and (part.run.sample, part.run.seed) for part in self.parts}
+        items = {job.item for job in self.rows}
+        return len(draws) == 1 or any(items <= set(each.items) for each in self.selections)
 
     def _lacking(self, selection: "_Selected") -> int:
         planned, begun = selection
@@ -146,6 +213,13 @@ class Series:
             planned <= part.planned <= len(part.rows) and begun <= part.begun for part in self.parts
         )
         return 0 if made_up else max(0, planned - len(begun & self.rows.keys()))
+
+
+def with_score(selected: list[Series], metric: str) -> list[Series]:
+    """Return the series that have a score, or raise :class:`UsageError` if none does."""
+    if scored := [series for series in selected if metric in series.score_types]:
+        return scored
+    raise unknown("score", metric, {name for series in selected for name in series.score_types})
 
 
 def pooled(parts: Iterable[RunPart]) -> list[Series]:
@@ -159,14 +233,85 @@ def pooled(parts: Iterable[RunPart]) -> list[Series]:
 
 
 def _alike(one: RunPart, other: RunPart) -> bool:
+    is_same_spec = (one.model, one.suite, one.settings) == (
+        other.model,
+        other.suite,
+        other.settings,
+    )
+    return is_same_spec and not unlikeness(one, other)
+
+
+def unlikeness(one: RunPart, other: RunPart) -> str | None:
+    """Return why two runs of one model, under the same settings, still cannot be put together."""
+    if not _have_the_same_items(one, other):
+        return "the suite's items differ"
+    if _differ(_served(one), _served(other)):
+        return "the server named another model"
+    if _differ(_other_specs(one), _other_specs(other)):
+        return "the judge or the opponent has other settings"
+    if not _asked_alike(one, other):
+        return "the requests differ"
+    return None
+
+
+def _differ(one: set[str], other: set[str]) -> bool:
+    return bool(one and other and one != other)
+
+
+def _have_the_same_items(one: RunPart, other: RunPart) -> bool:
+    size = one.run.sizes.get(one.suite)
+    suites = {part.selection.suite for part in (one, other) if part.selection} - {""}
     return (
-        (one.model, one.suite, one.settings) == (other.model, other.suite, other.settings)
-        and one.run.sizes.get(one.suite) == other.run.sizes.get(other.suite)
+        size == other.run.sizes.get(other.suite)
+        and len(suites) <= 1
+        and (size is None or len({job.item for job in (*one.begun, *other.begun)}) <= size)
         and all(
             one.rows[job].result.fingerprint == other.rows[job].result.fingerprint
             for job in one.rows.keys() & other.rows.keys()
         )
     )
+
+
+def _served(part: RunPart) -> set[str]:
+    """An agent's steps go to models that the run does not name."""
+    others = part.run.models.keys() - {part.model}
+    return {served for called, served in part.servers if served and called not in others}
+
+
+def _other_specs(part: RunPart) -> set[str]:
+    others = {called for called, _ in part.servers} & part.run.models.keys() - {part.model}
+    return {digest(part.spec_of(name)) for name in others}
+
+
+def _asked_alike(one: RunPart, other: RunPart) -> bool:
+    """Whether the runs sent the same requests, which an edit to an agent or a suite would change.
+
+    Two attempts at one item must agree until a reply differs. Runs that share no item must at least
+    have put the same words around their items.
+    """
+    shared = [job for job in one.rows if job in other.rows]
+    if not shared:
+        return not _differ(_frame(one), _frame(other))
+    unequal = (job for job in shared if one.rows[job].entry.calls != other.rows[job].entry.calls)
+    for job in islice(unequal, MOST_COMPARED):
+        ours, theirs = (part.store.attempt(part.run.id, job).calls for part in (one, other))
+        pairs = zip(ours, theirs, strict=False)
+        parting = next(([a, b] for a, b in pairs if a.id != b.id), [])
+        if len({digest(call.request.system, call.request.messages) for call in parting}) > 1:
+            return False
+    return True
+
+
+def _frame(part: RunPart) -> set[str]:
+    """Return the words around the item in a run's first requests, if they are always the same."""
+    attempts = [part.store.attempt(part.run.id, job) for job in islice(part.rows, 3)]
+    frames = {
+        attempt.calls[0].request.as_text().replace(attempt.item.prompt, "")
+        for attempt in attempts
+        if attempt.calls and attempt.item.prompt
+    }
+    is_known = len(frames) == 1 and len(attempts) > 1 and part.suite != OWN_TESTS
+    return frames if is_known and part.model not in part.run.prompting else set()
 
 
 class _Selected(NamedTuple):

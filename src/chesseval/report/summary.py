@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from functools import partial
-from statistics import fmean
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,9 +11,11 @@ from msgspec import Struct, field
 from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score
 from chesseval.core.files import atomic_write
 from chesseval.core.messages import Cost, trace_coverage
+from chesseval.core.sampling import Selection
 from chesseval.core.suite import Section, Suite
 from chesseval.core.text import described, well_formed
-from chesseval.stats.intervals import Estimate, rate
+from chesseval.report.basis import Basis, answered, completed_prefix, implied_selection, regrouped
+from chesseval.stats.intervals import Estimate, rate, weighted_mean
 from chesseval.stats.trials import Trials
 from chesseval.store.records import CallState, RunInfo
 from chesseval.store.store import SUMMARY_NAME, Charge, Store
@@ -42,13 +43,22 @@ class OutcomeCounts(Struct):
     audited: int | None
     groups: int
     rate: Estimate | None
-    """None in an incomplete run, or with too few groups."""
+    """Weighted, in a sample. None in an incomplete run, or with too few groups."""
     paper_rate: Estimate | None
     audited_rate: Estimate | None
 
     @classmethod
-    def of(cls, results: list[Result], *, complete: bool) -> "OutcomeCounts":
-        rated = results if complete else []
+    def of(
+        cls, results: list[Result], *, complete: bool, basis: Basis | None = None
+    ) -> "OutcomeCounts":
+        """``basis`` is the sample that the results are part of, and gives them their weights."""
+
+        def rate_of(outcome: Callable[[Result], Outcome | None]) -> Estimate | None:
+            observations = (basis or Basis(results)).observations(
+                results if complete else [], lambda result: outcome(result) is Outcome.CORRECT
+            )
+            return rate(observations)
+
         outcomes = Counter(result.outcome for result in results)
         audited = [result.audited for result in results if result.audited]
         return cls(
@@ -57,9 +67,9 @@ class OutcomeCounts(Struct):
             paper=sum(result.paper is Outcome.CORRECT for result in results),
             audited=audited.count(Outcome.CORRECT) if audited else None,
             groups=len({result.group for result in results}),
-            rate=_rate(rated, lambda result: result.outcome),
-            paper_rate=_rate(rated, lambda result: result.paper),
-            audited_rate=_rate(rated, lambda result: result.audited) if audited else None,
+            rate=rate_of(lambda result: result.outcome),
+            paper_rate=rate_of(lambda result: result.paper),
+            audited_rate=rate_of(lambda result: result.audited) if audited else None,
         )
 
 
@@ -82,15 +92,13 @@ class ScoreMean(Struct):
     interval: Estimate | None
 
     @classmethod
-    def of(cls, name: str, score: Score, results: list[Result], *, complete: bool) -> "ScoreMean":
-        values = [
-            (result.group, result.scores[name]) for result in results if name in result.scores
-        ]
-        if not (complete and (score.optional or len(values) == len(results))):
+    def of(cls, name: str, score: Score, basis: Basis, *, complete: bool) -> "ScoreMean":
+        scored = (result for result in basis.results if name in result.scores)
+        values = basis.observations(scored, lambda result: result.scores[name])
+        if not (complete and (score.optional or len(values) == len(basis.results))):
             return cls(score, len(values), None, None)
-        is_rate = score.is_rate and all(0 <= value <= 1 for _, value in values)
-        mean = fmean(value for _, value in values)
-        return cls(score, len(values), mean, rate(values) if is_rate else None)
+        is_rate = score.is_rate and all(0 <= each.value <= 1 for each in values)
+        return cls(score, len(values), weighted_mean(values), rate(values) if is_rate else None)
 
 
 class SuiteReport(Struct):
@@ -112,6 +120,10 @@ class SuiteReport(Struct):
     means: dict[str, ScoreMean] = {}
     """By the name of the score. Being right is counted in ``total``."""
     notes: list[str] = []
+    is_weighted: bool = False
+    """Whether the rates, or those of ``prefix``, are weighted by task type."""
+    prefix: OutcomeCounts | None = None
+    """Of a run that was cut short: the items before the first that lacks an answer."""
 
 
 class _EarlierReport(Struct):
@@ -140,10 +152,12 @@ def suite_reports(
     results: list[Result],
     find_suite: FindSuite,
     stored_sections: Callable[[str, str], list[Section]],
+    selections_of: Callable[[str, str], list[Selection]] = lambda model, suite: [],
 ) -> list[SuiteReport]:
     """Count the results of each model on each suite.
 
     :param stored_sections: gives a model's sections on a suite whose code cannot be found.
+    :param selections_of: gives what was selected for a model from a suite.
     """
     groups: dict[tuple[str, str], list[Result]] = {
         (model, suite): [] for model, suites in run.planned.items() for suite in suites
@@ -151,10 +165,20 @@ def suite_reports(
     groups |= grouped(results, lambda result: (result.model, result.suite))
     reports = []
     for (model, name), group in groups.items():
-        report = _counted(run, model, name, group)
         suite = None if name == OWN_TESTS else find_suite(name)
+        selections = selections_of(model, name)
+        basis = Basis.of(regrouped(group, suite), selections)
+        report = _counted(run, model, name, basis)
         score_types = suite.score_types if suite else run.score_types.get(name, {})
-        report.means = _means(group, score_types, complete=report.complete)
+        report.means = _means(basis, score_types, complete=report.complete)
+        if report.not_run:
+            prefix = completed_prefix(answered(basis.results), selections, run.trials)
+            basis = Basis.of(prefix, selections)
+            report.prefix = OutcomeCounts.of(prefix, complete=True, basis=basis) if prefix else None
+        if (report.prefix or report.total).rate or report.means:
+            report.is_weighted = basis.is_weighted
+            report.notes += filter(None, [basis.note])
+        report.notes += filter(None, [prompt_note(run, model, suite)])
         if suite and not report.not_run:  # A suite would rate what happened to finish first.
             try:
                 report.sections = list(suite.sections(group))
@@ -167,6 +191,15 @@ def suite_reports(
     return reports
 
 
+def prompt_note(run: RunInfo, model: str, suite: Suite | None) -> str | None:
+    """Return the warning that a model's spec changed a paper's prompts, if it did."""
+    usual = {"board": "fen", "legal_moves": False}
+    keys = [key for key, value in run.prompting.get(model, {}).items() if value != usual.get(key)]
+    if keys and suite and suite.has_published_prompts:
+        return f"The prompt is not the paper's: it is changed by {', '.join(keys)}."
+    return None
+
+
 def sections_at_end(store: Store, run: str, model: str, suite: str) -> list[Section]:
     """Return the sections that a suite gave for a model when a run ended."""
     summary = store.earlier_summary(run, _EarlierSummary) or _EarlierSummary([])
@@ -175,19 +208,19 @@ def sections_at_end(store: Store, run: str, model: str, suite: str) -> list[Sect
 
 
 def _means(
-    results: list[Result], score_types: Mapping[str, Score], *, complete: bool
+    basis: Basis, score_types: Mapping[str, Score], *, complete: bool
 ) -> dict[str, ScoreMean]:
-    found = {name for result in results for name in result.scores} - {CORRECT}
+    found = {name for result in basis.results for name in result.scores} - {CORRECT}
     undeclared = dict.fromkeys(sorted(found - score_types.keys()), Score(None, optional=True))
     return {
-        name: ScoreMean.of(name, score, results, complete=complete)
+        name: ScoreMean.of(name, score, basis, complete=complete)
         for name, score in {**score_types, **undeclared}.items()
         if name in found
     }
 
 
-def _counted(run: RunInfo, model: str, suite: str, results: list[Result]) -> SuiteReport:
-    planned = run.planned.get(model, {}).get(suite)
+def _counted(run: RunInfo, model: str, suite: str, basis: Basis) -> SuiteReport:
+    results, planned = basis.results, run.planned.get(model, {}).get(suite)
     not_run = max(0, (planned or 0) - len(results))
     # A user's own tests are not planned, so only the run's end shows that none is missing.
     all_run = run.status == "finished" if planned is None else not not_run
@@ -199,28 +232,26 @@ def _counted(run: RunInfo, model: str, suite: str, results: list[Result]) -> Sui
         items=len({result.item for result in results}),
         not_run=not_run,
         complete=complete,
-        total=OutcomeCounts.of(results, complete=complete),
-        categories=_tallies(results, lambda result: result.category, complete),
-        task_types=_tallies(results, lambda result: result.task_type, complete),
+        total=OutcomeCounts.of(results, complete=complete, basis=basis),
+        categories=_tallies(basis, lambda result: result.category, complete),
+        task_types=_tallies(basis, lambda result: result.task_type, complete),
         differences=[
             Difference(result.item, result.trial, result.paper, result.audited)
             for result in results
             if result.audited
             and (result.paper is Outcome.CORRECT) != (result.audited is Outcome.CORRECT)
         ],
-        trials=Trials.of(results, trials, complete=complete) if trials > 1 else None,
+        trials=Trials.of(results, trials, complete=complete, weights=basis.weights)
+        if trials > 1
+        else None,
     )
 
 
 def _tallies(
-    results: list[Result], key: Callable[[Result], str], complete: bool
+    basis: Basis, key: Callable[[Result], str], complete: bool
 ) -> dict[str, OutcomeCounts]:
-    groups = grouped(results, key)
-    return {name: OutcomeCounts.of(groups[name], complete=complete) for name in sorted(groups)}
-
-
-def _rate(results: list[Result], outcome: Callable[[Result], Outcome | None]) -> Estimate | None:
-    return rate((result.group, outcome(result) is Outcome.CORRECT) for result in results)
+    groups = sorted(grouped(basis.results, key).items())
+    return {name: OutcomeCounts.of(group, complete=complete, basis=basis) for name, group in groups}
 
 
 class Bill(Struct):
@@ -335,7 +366,15 @@ class Summary(Struct):
         cls, store: Store, run: RunInfo, results: list[Result], find_suite: FindSuite
     ) -> "Summary":
         folder = well_formed(str(store.run_folder(run.id)))
-        counts = suite_reports(run, results, find_suite, partial(sections_at_end, store, run.id))
+
+        def selections_of(model: str, suite: str) -> list[Selection]:
+            own = [r for r in results if (r.model, r.suite) == (model, suite)]
+            code = None if suite == OWN_TESTS else find_suite(suite)
+            found = store.selection(run, model, suite) or implied_selection(run, own, code)
+            return [found] if found else []
+
+        stored_sections = partial(sections_at_end, store, run.id)
+        counts = suite_reports(run, results, find_suite, stored_sections, selections_of)
         return cls(FORMAT, run, folder, counts, spending_of(store, run), [run.id])
 
     def to_json(self) -> bytes:

@@ -39,6 +39,28 @@ def summary_lines(summary: Summary, *, detailed: bool = False) -> Iterator[str]:
         for label, text in cost_lines(spending):
             yield f"  {label:<10}{one_line(text)}"
         yield ""
+    if len(summary.spending) > 1:
+        yield total_cost_line(summary.spending)
+
+
+def brief_lines(summary: Summary) -> Iterator[str]:
+    """Yield what a table of all models leaves unsaid: the warnings, and the bill."""
+    for spending in summary.spending:
+        for label, text in cost_lines(spending):
+            if label in ("warning", "waiting"):
+                yield one_line(f"  {label}: {spending.model}: {text}", 1000)
+    yield total_cost_line(summary.spending)
+    yield "each model's own report: chesseval report"
+
+
+def total_cost_line(spending: Sequence[Spending], paid: str = "paid now") -> str:
+    """Add up every reply that was bought, whether or not it has been graded."""
+    usd = sum(each.paid.known_usd for each in spending)
+    replies = count(sum(each.paid.replies for each in spending), "reply")
+    is_more = any(each.paid.usd is None or each.lost or each.in_doubt for each in spending)
+    if is_more and not usd:
+        return f"{paid} in all: unknown, for {replies}"
+    return f"{paid} in all: {'at least ' * is_more}{dollars(usd)} for {replies}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -112,9 +134,11 @@ def heading(report: SuiteReport, run: RunInfo) -> str:
         return "your own tests"
     facts = [f"{report.items:,} of {count(run.sizes[report.suite], 'item')}"]
     facts += [count(run.trials, "trial")] if run.trials > 1 else []
-    facts += [f"seed {run.seed}"] if run.sample else []
+    facts += [f"seed {run.seed}"] if run.sample or run.limit else []
     facts += [f"{run.scoring} scoring"] if report.total.audited is not None else []
-    return one_line(f"{report.suite}: {', '.join([*facts, *_variant(run.variants[report.suite])])}")
+    return one_line(
+        f"{report.suite}: {', '.join([*facts, *variant_facts(run.variants[report.suite])])}"
+    )
 
 
 def outcome_columns(
@@ -126,7 +150,8 @@ def outcome_columns(
     scores = [["", *parts, "total"]]
     scores += [["correct", *(f"{t.outcomes[Outcome.CORRECT]}/{t.attempts}" for t in tallies)]]
     if any(tally.rate for tally in parts.values()):
-        scores += [["rate (95% interval)", *(str(tally.rate or "") for tally in tallies)]]
+        header = "weighted rate (95%)" if report.is_weighted else "rate (95% interval)"
+        scores += [[header, *(str(tally.rate or "") for tally in tallies)]]
     if report.total.audited is not None:
         other = _other_scoring(run)
         scores += [[other, *(f"{_right_by(other, t)}/{t.attempts}" for t in tallies)]]
@@ -141,10 +166,15 @@ def outcome_columns(
 def total_lines(report: SuiteReport, run: RunInfo) -> Iterator[str]:
     total = report.total
     yield _total(report)
+    if prefix := report.prefix:
+        correct = f"{prefix.outcomes[Outcome.CORRECT]}/{prefix.attempts} correct"
+        estimate = f" ({_weighted(report)}{_rate(prefix.rate)})" if prefix.rate else ""
+        yield f"up to the first gap in the order of asking, {correct}{estimate}"
     other = _other_scoring(run)
     rate = total.paper_rate if other == "paper" else total.audited_rate
     if rate and total.audited is not None:
-        yield f"by the {other} scoring, {_right_by(other, total)}/{total.attempts} ({_rate(rate)})"
+        correct = f"{_right_by(other, total)}/{total.attempts}"
+        yield f"by the {other} scoring, {correct} ({_weighted(report)}{_rate(rate)})"
     if report.trials:
         yield from _trials(report.trials)
 
@@ -205,6 +235,8 @@ def cost_lines(spending: Spending, paid: str = "paid now") -> Iterator[tuple[str
         yield "reasoning", json.dumps(payload)
     if spending.served:
         yield "served by", _counts(spending.served, "{} ({:,})")
+    if len({server.partition(" at ")[0] for server in spending.served}) > 1:
+        yield "warning", "the served model changed between replies: revision= tells weights apart"
     if spending.failed:
         yield "failures", f"{count(spending.failed, 'call')} turned away, unbilled"
     extra = "may have been billed, beyond the costs above"
@@ -221,7 +253,7 @@ def cost_lines(spending: Spending, paid: str = "paid now") -> Iterator[tuple[str
         yield "warning", f"{warning} ({count(number, 'reply')})"
 
 
-def _variant(variant: Mapping[str, Any]) -> Iterator[str]:
+def variant_facts(variant: Mapping[str, Any]) -> Iterator[str]:
     for name, value in variant.items():
         if value:
             yield name.replace("_", " ") + ("" if value is True else f" {value}")
@@ -240,13 +272,18 @@ def _total(report: SuiteReport) -> str:
     errors, selected = total.outcomes[Outcome.ERROR], total.attempts + report.not_run
     correct = f"{total.outcomes[Outcome.CORRECT]}/{selected} correct"
     if total.rate:
-        return f"{correct} ({_rate(total.rate)}, from {count(total.groups, 'group')})"
+        groups = count(total.groups, "group")
+        return f"{correct} ({_weighted(report)}{_rate(total.rate)}, from {groups})"
     if report.complete:
         return f"{correct} (counts only: a rate needs {MIN_GROUPS} groups, not {total.groups})"
     gaps = {"in error": errors, "not run": report.not_run}
     if missing := ", ".join(f"{number:,} {gap}" for gap, number in gaps.items() if number):
         return f"INCOMPLETE: {correct}, but only {total.attempts - errors:,} answered ({missing})"
     return f"INCOMPLETE: {correct}, but the run did not finish"
+
+
+def _weighted(report: SuiteReport) -> str:
+    return "weighted " if report.is_weighted else ""
 
 
 def _rate(rate: Estimate) -> str:

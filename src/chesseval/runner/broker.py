@@ -13,7 +13,7 @@ from chesseval.core.messages import Request
 from chesseval.core.registry import Registry
 from chesseval.runner.estimate import CostEstimate, estimate
 from chesseval.runner.jobs import JobRunner
-from chesseval.runner.plan import Catalogue, Listing, preflight
+from chesseval.runner.plan import Catalogue, Listing, check_prompting, preflight
 from chesseval.runner.run import Run
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ class Broker:
         self._plan: dict[str, list[Job]] = {}
         self._started: set[tuple[str, str]] = set()
         self._lock = threading.RLock()
-        self._closed = False
+        self._closed = self._was_told_to_stop = False
         self._unusable = ""
         """Why the results folder can take no run, if it cannot."""
 
@@ -88,6 +88,7 @@ class Broker:
         return test in self._plan
 
     def estimate(self) -> list[CostEstimate]:
+        check_prompting(self.catalogue, self.planned)
         return asyncio.run(estimate(self.catalogue, self.planned))
 
     def attempt(self, job: Job, test: str) -> Attempt:
@@ -127,7 +128,7 @@ class Broker:
 
     def stop(self, cause: str) -> None:
         """Send nothing more. The calls in flight go on."""
-        self._closed = True
+        self._closed = self._was_told_to_stop = True
         if self.run:
             self.run.stop(cause)
 
@@ -143,10 +144,13 @@ class Broker:
         if self.run is None or self._loop.is_closed():
             return
         is_complete = not (cause or self.run.is_stopped)
+        was_stopped = self.run.is_stopped and not self._was_told_to_stop
         self.run.stop(cause or "the run is over")
         try:
             while keep_waiting() and not self.wait_for(self._jobs.drain(0.1)):
                 pass
+            if was_stopped and not self._settings.no_cache:
+                self.wait_for(self._jobs.reuse_stored(keep_waiting))
         finally:
             self.wait_for(self._jobs.close())
             self._loop.call_soon_threadsafe(self._loop.stop)

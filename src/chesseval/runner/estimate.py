@@ -1,21 +1,28 @@
 """Project a run's cost without making a call: rehearse each attempt against the store."""
 
+import math
 from collections import defaultdict
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Call, Job
+from chesseval.core.attempt import Call, Job, Result
 from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Usage
 from chesseval.core.provider import Agent, BatchProvider, Provider, innermost
+from chesseval.core.spec import PLAIN_CAP, REASONING_CAP
 from chesseval.runner.model import AttemptModel
 from chesseval.runner.money import BATCH_SHARE, price_of, worst_case
 from chesseval.runner.plan import Catalogue
 from chesseval.runner.replies import Cache
 from chesseval.stats.projection import Stratum, project
 from chesseval.store.store import Store
+
+GUESSED_SHARE = 0.25
+"""Of its token cap, what a reply is taken to use if the store has none of any model."""
 
 
 class CostEstimate(Struct):
@@ -32,6 +39,12 @@ class CostEstimate(Struct):
     """None if the price is unknown."""
     high: float | None
     """None if nothing bounds it."""
+    likely: float | None = None
+    """None if the price is unknown, or there is nothing to go by."""
+    borrowed: int = 0
+    """Of those to ask, how many go by the tokens that other models used."""
+    guessed: int = 0
+    """Of those to ask, how many are taken to use :data:`GUESSED_SHARE` of their token cap."""
 
 
 class NotStored(BaseException):
@@ -96,7 +109,7 @@ class Estimator:
         informed = [task_type for task_type in types.values() if task_type.costs]
         is_agent = isinstance(self._catalogue.providers[model], Agent)
         several_calls = is_agent or self._catalogue.registry.suite(suite).several_calls
-        return CostEstimate(
+        estimate = CostEstimate(
             model,
             suite,
             len(selected) - to_ask,
@@ -105,6 +118,59 @@ class Estimator:
             sum(len(task_type.costs) for task_type in informed),
             *self._range(list(types.values()), several_calls),
         )
+        self._add_likely(estimate, types, several_calls)
+        return estimate
+
+    def _add_likely(
+        self, estimate: CostEstimate, types: dict[str, TaskTypeCosts], several_calls: bool
+    ) -> None:
+        """Go by the model's own replies, or else by other models' tokens, or else by the cap."""
+        own = [cost for task_type in types.values() for cost in task_type.costs]
+        costs: list[float | None] = []
+        for name, task_type in types.items():
+            if own or not task_type.pending:
+                costs += [fmean(task_type.costs or own or [0]) * len(task_type.pending)]
+                continue
+            lent = self._lent_tokens(estimate.model, estimate.suite, name)
+            for call in task_type.pending:
+                guess = None if several_calls else _guessed_tokens(call.request)
+                costs += [self._price(call.provider, lent or guess)]
+                estimate.borrowed += lent is not None
+                estimate.guessed += lent is None and guess is not None
+        likely = _sum(costs)
+        if likely is not None and estimate.low is not None:
+            estimate.likely = min(max(likely, estimate.low), estimate.high or math.inf)
+
+    def _lent_tokens(self, model: str, suite: str, task_type: str) -> Usage | None:
+        """Return the mean tokens of other models' attempts, the most alike that the store has."""
+        reasons = self._catalogue.providers[model].spec.usual_cap == REASONING_CAP
+        lenders = self._counted.get(suite, [])
+        alike = [r for r in lenders if bool(r.reasoning_tokens) == reasons] or lenders
+        alike = [r for r in alike if r.task_type == task_type] or alike
+        if not alike:
+            return None
+        inputs, outputs = (
+            [r.input_tokens or 0 for r in alike],
+            [r.output_tokens or 0 for r in alike],
+        )
+        return Usage(round(fmean(inputs)), round(fmean(outputs)))
+
+    @cached_property
+    def _counted(self) -> dict[str, list[Result]]:
+        """By suite, the latest stored result of each job whose tokens were counted."""
+        store = self._store
+        results = (
+            (result for run in store.runs() for result in store.results(run.id)) if store else ()
+        )
+        suites = defaultdict(list)
+        for result in {r.job: r for r in results if r.input_tokens and r.output_tokens}.values():
+            suites[result.suite].append(result)
+        return suites
+
+    def _price(self, provider: Provider, usage: Usage | None) -> float | None:
+        if not provider.paid:
+            return 0.0
+        return price_of(usage, provider, batched=self._batched(provider)).usd if usage else None
 
     async def _rehearse(self, job: Job, task_type: TaskTypeCosts, *, wanted: bool) -> None:
         item = self._catalogue.items[job.suite][job.item]
@@ -159,15 +225,18 @@ class Estimator:
         return (None if least is None else low + least), (None if most is None else high + most)
 
     def _least(self, call: NotStored) -> float | None:
-        if not call.provider.paid:
-            return 0.0
         prompt = Usage(len(call.request.as_text()) // (2 * CHARS_PER_TOKEN), 0)
-        return price_of(prompt, call.provider, batched=self._batched(call.provider)).usd
+        return self._price(call.provider, prompt)
 
     def _most(self, calls: list[NotStored]) -> float | None:
         return _sum(
             [worst_case(c.request, c.provider, batched=self._batched(c.provider)) for c in calls]
         )
+
+
+def _guessed_tokens(request: Request) -> Usage:
+    output = GUESSED_SHARE * (request.max_tokens or PLAIN_CAP)
+    return Usage(len(request.as_text()) // CHARS_PER_TOKEN, round(output))
 
 
 def _sum(costs: list[float | None]) -> float | None:

@@ -1,10 +1,9 @@
 """Run each job's attempt on the broker's event loop, ahead of the test that waits for it."""
 
 import asyncio
-from collections import Counter, defaultdict, deque
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,7 +12,8 @@ from chesseval.core.attempt import Attempt, Item, Job, own_item
 from chesseval.core.errors import ChessevalError, ProviderError, Stopped, StoreError, UsageError
 from chesseval.core.messages import Request
 from chesseval.core.plugins import package_of
-from chesseval.core.provider import Provider, innermost
+from chesseval.core.provider import Agent, Provider, innermost
+from chesseval.core.sampling import Selection
 from chesseval.core.secrets import hidden_option
 from chesseval.core.text import well_formed
 from chesseval.runner.caller import Caller
@@ -21,79 +21,10 @@ from chesseval.runner.limits import available_sockets
 from chesseval.runner.model import AttemptModel
 from chesseval.runner.plan import Catalogue
 from chesseval.runner.run import Run
-
-Work = Callable[[Job], Coroutine[Any, Any, None]]
-
+from chesseval.runner.scheduling import BudgetScheduler, Scheduler
 
 STORE_EVERY = 0.25
 """Seconds."""
-
-
-@dataclass
-class ModelQueue:
-    """One model's jobs, so that a slow model holds up no other."""
-
-    waiting: deque[Job] = field(default_factory=deque)
-    running: int = 0
-    unclaimed: set[Job] = field(default_factory=set)
-    """Started, but no test has asked for them yet."""
-
-
-class Scheduler:
-    """Starts each model's jobs in order, as many at a time as its calls can keep busy."""
-
-    def __init__(self, work: Work, width: Callable[[str], int], lookahead: int | None) -> None:
-        self._work = work
-        self._width = width
-        self._lookahead = lookahead
-        self._queues: defaultdict[str, ModelQueue] = defaultdict(ModelQueue)
-        self._tasks: dict[Job, asyncio.Task[None]] = {}
-
-    def add(self, jobs: Iterable[Job]) -> None:
-        for job in jobs:
-            self._queues[job.model].waiting.append(job)
-        for model in self._queues:
-            self._fill(model)
-
-    async def claim(self, job: Job) -> None:
-        """Wait for a job, which starts now if it has not."""
-        task = self._tasks.get(job) or self._start(job)
-        self._queues[job.model].unclaimed.discard(job)
-        self._fill(job.model)
-        await asyncio.shield(task)
-
-    def is_ready(self, job: Job) -> bool:
-        """Whether a job has ended well, and claiming it would let no other start."""
-        task = self._tasks.get(job)
-        is_done = task is not None and task.done() and not task.cancelled() and not task.exception()
-        return is_done and self._lookahead is None
-
-    def clear(self) -> None:
-        for queue in self._queues.values():
-            queue.waiting.clear()
-
-    def _fill(self, model: str) -> None:
-        queue = self._queues[model]
-        while queue.waiting and queue.running < self._width(model):
-            if self._lookahead is not None and len(queue.unclaimed) >= self._lookahead:
-                return
-            job = queue.waiting.popleft()
-            if job not in self._tasks:
-                self._start(job)
-
-    def _start(self, job: Job) -> asyncio.Task[None]:
-        queue = self._queues[job.model]
-        queue.running += 1
-        queue.unclaimed.add(job)
-        task = self._tasks[job] = asyncio.create_task(self._work(job))
-        task.add_done_callback(lambda task: self._finish(job, task))
-        return task
-
-    def _finish(self, job: Job, task: asyncio.Task[None]) -> None:
-        if not task.cancelled():
-            task.exception()  # Else asyncio would log it, if no test comes to claim the job.
-        self._queues[job.model].running -= 1
-        self._fill(job.model)
 
 
 class JobRunner:
@@ -105,16 +36,24 @@ class JobRunner:
         self._callers: dict[Provider, Caller] = {}
         self._sockets = available_sockets()
         self._planned: dict[Job, None] = {}
+        self._selections: dict[tuple[str, frozenset[str]], str] = {}
         self._conversations: dict[Job, AttemptModel] = {}
         self._scheduler = Scheduler(self._attempt, self._width, lookahead)
+        if run.budget and lookahead is None:
+            self._scheduler = BudgetScheduler(
+                self._attempt, self._width, run.budget, self._takes_several_calls
+            )
 
     async def plan(self, jobs: list[Job]) -> None:
         """Note what was selected, so that a run that is cut short can say what it lacks."""
         self._planned |= dict.fromkeys(jobs)
         run = self._run
-        for (model, suite), number in Counter((j.model, j.suite) for j in self._planned).items():
+        selected: defaultdict[tuple[str, str], list[Job]] = defaultdict(list)
+        for job in self._planned:
+            selected[job.model, job.suite].append(job)
+        for (model, suite), own in selected.items():
             run.info.add_model(self._catalogue.providers[model])
-            run.info.planned.setdefault(model, {})[suite] = number
+            run.info.planned.setdefault(model, {})[suite] = len(own)
             run.info.sizes[suite] = len(self._catalogue.items[suite])
             source = self._catalogue.registry.suite(suite)
             run.info.variants[suite] = well_formed(source.variant)
@@ -122,8 +61,12 @@ class JobRunner:
             run.info.packages[suite] = package_of(type(source))
         for name, texts in self._catalogue.registry.written.items():
             run.info.options[name] = [hidden_option(well_formed(text)) for text in texts]
+        run.info.command = [hidden_option(well_formed(w)) for w in self._catalogue.registry.command]
         run.meter.jobs = len(self._planned)
         try:
+            for (model, suite), own in selected.items():
+                selection = self._save_selection(suite, frozenset(job.item for job in own))
+                run.info.selections.setdefault(model, {})[suite] = selection
             run.store.save_run(run.info)
             if run.budget:
                 self._count_waiting_batches()
@@ -170,6 +113,16 @@ class JobRunner:
                     await asyncio.sleep(0.02)
         return not self._run.meter.in_flight
 
+    async def reuse_stored(self, keep_going: Callable[[], bool]) -> None:
+        """After a stop, make those of the remaining attempts that earlier runs have paid for."""
+        self._run.writes.flush()
+        made = self._run.store.stored_attempts(self._run.info.id)
+        for job in self._run.store.graded_jobs() & (self._planned.keys() - made.keys()):
+            if not keep_going():
+                return
+            with suppress(Stopped):
+                await self._attempt(job)
+
     async def close(self) -> None:
         """Abandon what is still in flight, and release the clients."""
         self._scheduler.clear()
@@ -179,6 +132,17 @@ class JobRunner:
         await asyncio.gather(*tasks, return_exceptions=True)
         for caller in self._callers.values():
             await caller.provider.aclose()
+
+    def _save_selection(self, suite: str, ids: frozenset[str]) -> str:
+        if (suite, ids) not in self._selections:
+            items = list(self._catalogue.items[suite].values())
+            selection = Selection.of(items, ids, self._run.settings.seed)
+            self._selections[suite, ids] = self._run.store.save_selection(selection)
+        return self._selections[suite, ids]
+
+    def _takes_several_calls(self, job: Job) -> bool:
+        is_agent = isinstance(self._catalogue.providers[job.model], Agent)
+        return is_agent or self._catalogue.registry.suite(job.suite).several_calls
 
     def _count_waiting_batches(self) -> None:
         """Give the batches that earlier runs left their room in the budget, before any new call."""
@@ -210,6 +174,8 @@ class JobRunner:
         suite = self._catalogue.registry.suite(job.suite)
         attempt = await self._recorded(item, model, suite.attempt(item, model))
         self._run.meter.done += 1
+        if not attempt.error:
+            self._scheduler.learn_cost(job, sum(call.reply.cost.usd or 0 for call in attempt.calls))
         if not attempt.error and all(call.cached for call in attempt.calls):
             self._run.meter.reused += 1
 

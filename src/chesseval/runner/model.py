@@ -8,12 +8,14 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import OWN_TESTS, Call, Job
+from chesseval.core.attempt import OWN_TESTS, Call, Item, Job
 from chesseval.core.errors import ChessevalError, ProviderError
 from chesseval.core.messages import Hint, Reply, Request, Stop, digest
+from chesseval.core.prompting import Prompting
 from chesseval.core.provider import Agent, Provider
 from chesseval.core.spec import ModelSpec, named
 from chesseval.core.text import described
+from chesseval.reading.rewording import rewritten
 from chesseval.runner import replies
 from chesseval.runner.plan import Catalogue
 
@@ -48,6 +50,10 @@ class AttemptModel:
         return self.caller.provider.spec
 
     @property
+    def prompting(self) -> Prompting:
+        return self.caller.provider.prompting
+
+    @property
     def features(self) -> frozenset[str]:
         return self.caller.provider.features
 
@@ -63,6 +69,8 @@ class AttemptModel:
         return dataclasses.replace(self, caller=caller)
 
     async def ask(self, request: Request) -> Reply:
+        if self.prompting.given and not self.agent:  # An agent was handed the rewritten request.
+            request = self._rewritten(request)
         turn = latest = await self._call(request)
         for _ in range(MOST_PAUSES):
             if latest.stop is not Stop.PAUSED:
@@ -71,6 +79,21 @@ class AttemptModel:
             latest = await self._call(request)
             turn = latest.following(turn)
         raise ProviderError(f"the provider paused the turn {MOST_PAUSES} times")
+
+    def _rewritten(self, request: Request) -> Request:
+        """Apply the prompt keys of the spec. A judge or an opponent is asked about no item."""
+        prompting, job = self.prompting, self.job
+        request = replace(request, system=prompting.system or request.system)
+        if job.suite == OWN_TESTS:
+            return rewritten(request, Item(job.item, fen=request.hint.fen), prompting, [])
+        if (
+            self.spec.name != job.model
+            or self.catalogue.registry.suite(job.suite).applies_prompt_keys
+        ):
+            return request
+        item = self.catalogue.items[job.suite][job.item]
+        shots = self.catalogue.examples[job.suite].for_item(item, prompting.shots)
+        return rewritten(request, item, prompting, shots)
 
     async def _call(self, request: Request) -> Reply:
         # Renaming or moving a test of one's own must not buy its replies again.

@@ -4,8 +4,10 @@ An unknown cost is never $0.
 """
 
 import asyncio
-from collections import deque
+import heapq
+import itertools
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +24,9 @@ BATCH_SHARE = 0.5
 TEMPLATE_TOKENS = 512
 """For what a provider adds to a prompt, and as much again where it explains tools or a schema."""
 IMAGE_TOKENS = 5000
+
+PLACE = ContextVar("place", default=0)
+"""Of the current job in its run's order. A budget serves the earliest job first."""
 
 
 def price_of_reply(reply: Reply, provider: Provider) -> Cost:
@@ -128,12 +133,15 @@ class Budget:
         self._margin = 1.0
         self._open = 0
         self._reserved = 0.0
-        self._queue: deque[tuple[float, asyncio.Future[Reservation]]] = deque()
+        self._largest = 0.0
+        self._arrivals = itertools.count()
+        self._queue: list[tuple[int, int, float, asyncio.Future[Reservation]]] = []
 
     async def reserve(self, worst_case: float) -> Reservation:
         """Wait for room, or raise :class:`OverBudget` if there will be none."""
         turn: asyncio.Future[Reservation] = asyncio.get_running_loop().create_future()
-        self._queue.append((worst_case, turn))
+        heapq.heappush(self._queue, (PLACE.get(), next(self._arrivals), worst_case, turn))
+        self._largest = max(self._largest, worst_case)
         self._admit()
         try:
             return await turn
@@ -141,6 +149,10 @@ class Budget:
             if not (turn.cancelled() or turn.exception()):
                 self.settle(turn.result())
             raise
+
+    def has_room(self, usd: float) -> bool:
+        """Whether so much more could be spent, with the last call's worst case still fitting."""
+        return self.spent + usd + self._largest * self._margin <= self.usd
 
     def hold(self, worst_case: float) -> Reservation:
         """Take room for a call at once, whether or not it fits."""
@@ -160,12 +172,12 @@ class Budget:
 
     def _admit(self) -> None:
         while self._queue:
-            worst_case, turn = self._queue[0]
+            *_, worst_case, turn = self._queue[0]
             worst_case *= self._margin
             fits = self.spent + self._reserved + worst_case <= self.usd
             if not (fits or turn.cancelled()) and self._open:
                 return
-            self._queue.popleft()
+            heapq.heappop(self._queue)
             if turn.cancelled():
                 continue
             if fits:

@@ -5,17 +5,19 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 import msgspec
 
 from chesseval.core.attempt import Item, Job, Score
 from chesseval.core.errors import DataUnavailable, UsageError
-from chesseval.core.messages import Usage, Value
+from chesseval.core.messages import Feature, Usage, Value
 from chesseval.core.provider import Agent, BatchProvider, Provider
-from chesseval.core.registry import Registry
+from chesseval.core.registry import Registry, SweptKeys
 from chesseval.core.settings import RunSettings
 from chesseval.core.suite import Suite
+from chesseval.reading.rewording import Examples
 from chesseval.runner.money import price_of
 from chesseval.store.store import Store
 
@@ -41,16 +43,24 @@ class Catalogue:
         """By name."""
         self.items: dict[str, dict[str, Item]] = {}
         """By suite and id."""
+        self.examples: dict[str, Examples] = {}
+        """By suite."""
         self._listings: dict[str, Listing] = {}
 
     @cached_property
     def models(self) -> list[str]:
         """The names of the models that the options give."""
-        return list(dict.fromkeys(map(self.add_model, self.registry.settings.model)))
+        settings = self.registry.settings
+        keys = [key for key, _ in settings.sweep]
+        if len(set(keys)) < len(keys):
+            raise UsageError("--chess-sweep: give all of a key's values at once, as in KEY=A,B")
+        sweeps = list(product(*([(key, v) for v in values] for key, values in settings.sweep)))
+        names = (self.add_model(spec, swept) for spec in settings.model for swept in sweeps)
+        return list(dict.fromkeys(names))
 
-    def add_model(self, spec: str) -> str:
+    def add_model(self, spec: str, swept: SweptKeys = ()) -> str:
         """Return the name of the model that a spec stands for."""
-        provider = self.registry.provider(spec)
+        provider = self.registry.provider(spec, swept)
         name = provider.spec.name
         if self.providers.setdefault(name, provider).spec != provider.spec:
             raise UsageError(f"two models are called {name!r}: tell them apart with name=")
@@ -78,6 +88,7 @@ class Catalogue:
         except DataUnavailable as error:
             return Listing(unavailable=str(error), takes=takes)
         self.items[suite] = {item.id: item for item in items}
+        self.examples[suite] = Examples(items)
         if len(self.items[suite]) < len(items):
             [(repeated, _)] = Counter(item.id for item in items).most_common(1)
             raise UsageError(f"suite {suite!r} has two items with the id {repeated!r}")
@@ -111,6 +122,7 @@ def preflight(catalogue: Catalogue, models: list[str], jobs: list[Job]) -> None:
         suite = catalogue.registry.suite(name)
         catalogue.providers[model].require(suite.needs)
         models = [*models, *map(catalogue.add_model, suite.other_models)]
+    check_prompting(catalogue, jobs)
     _check_writable(settings.dir)
     stored = _with_replies(settings.dir, models)
     for model in models:
@@ -122,6 +134,25 @@ def preflight(catalogue: Catalogue, models: list[str], jobs: list[Job]) -> None:
                 _check_spending(provider, settings)
         except UsageError as error:
             raise UsageError(f"{model}: {error}") from None
+
+
+def check_prompting(catalogue: Catalogue, jobs: list[Job]) -> None:
+    """Refuse the prompt keys of a spec that a suite cannot honour."""
+    for job in jobs:
+        provider, suite = catalogue.providers[job.model], catalogue.registry.suite(job.suite)
+        prompting = provider.prompting
+        if not prompting.given:
+            continue
+        if prompting.board == "image":
+            provider.require(frozenset({Feature.IMAGES}))
+        if refused := [key for key in prompting.given if key not in suite.prompt_keys]:
+            takes = ", ".join(sorted(suite.prompt_keys)) or "no such key"
+            raise UsageError(
+                f"{job.model}: {job.suite} has no use for {refused[0]}=; it takes {takes}"
+            )
+        if not suite.applies_prompt_keys:
+            item = catalogue.items[job.suite][job.item]
+            catalogue.examples[job.suite].for_item(item, prompting.shots)
 
 
 def _called_by(provider: Provider, registry: Registry) -> Iterator[Provider]:

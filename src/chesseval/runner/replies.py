@@ -97,7 +97,8 @@ class Cache:
     @cached_property
     def _identity(self) -> dict[str, Any]:
         # Leaving out what is unset keeps the keys when a later version adds a setting.
-        return {key: value for key, value in self.provider.identity().items() if value is not None}
+        identity = {"revision": self.provider.revision} | self.provider.identity()
+        return {key: value for key, value in identity.items() if value is not None}
 
 
 class UnusableReply(ProviderError):

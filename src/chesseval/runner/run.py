@@ -1,6 +1,8 @@
 """What all the calls of one run share: its record, its meter, and the order to stop."""
 
 import asyncio
+import platform
+import re
 import secrets
 import shutil
 import time
@@ -8,7 +10,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from importlib.metadata import version
+from importlib.metadata import requires, version
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -63,6 +65,8 @@ class Run:
             sample=settings.sample,
             seed=settings.seed,
             trials=settings.trials,
+            limit=settings.limit,
+            versions=_versions(),
         )
         self.writes = WriteQueue(self.store, self.info.id)
         self.usage_error = False
@@ -205,6 +209,14 @@ class Run:
         for run in unended:
             self.mark_if_killed(run)
         restore_unstored(self.store)
+
+
+def _versions() -> dict[str, str]:
+    """Return the versions of Python and of the packages that chesseval requires."""
+    names = (
+        re.split(r"[^\w.-]", line)[0] for line in requires("chesseval") or [] if ";" not in line
+    )
+    return {"python": platform.python_version()} | {name: version(name) for name in names}
 
 
 def _run_lock(store: Store, run: str) -> FileLock:

@@ -71,6 +71,7 @@ class ModelPage:
         """Sorts the best first, and an incomplete run last whatever it has so far."""
         total, complete = self.report.total, self.report.complete
         share = total.outcomes[Outcome.CORRECT] / total.attempts if complete else 0
+        share = total.rate.value if total.rate else share
         return not complete, -share, self.label
 
     def scores_of(self, result: Result) -> list[tuple[str, str]]:

@@ -12,8 +12,24 @@ MIN_GROUPS = 30
 Z = 1.959963984540054
 """The normal distribution's 97.5th percentile."""
 
-Observations = Iterable[tuple[Hashable, float]]
-"""A group and a value for each attempt."""
+FEWEST_FOR_A_MEAN = 5
+"""Groups. With fewer, the spread of a score that has no bounds is anyone's guess."""
+PRIOR_GROUPS = 4
+"""So many imagined groups doubt that the strata differ, which a few may show by chance."""
+
+
+class Observation(NamedTuple):
+    """One attempt's value."""
+
+    group: Hashable
+    value: float
+    weight: float = 1.0
+    """How many of the suite's attempts it stands for."""
+    stratum: str = ""
+    """The part of the suite from which it was drawn, if the parts were sampled one by one."""
+
+
+Observations = Iterable[Observation | tuple[Hashable, float]]
 
 
 class Estimate(Value, frozen=True):
@@ -28,27 +44,50 @@ class Estimate(Value, frozen=True):
 
 
 class _Group(NamedTuple):
-    """The number of attempts in one group, and the sum of their values."""
+    """The weight of one group's attempts, and the weighted sum of their values."""
 
     size: float
     total: float
 
 
-def rate(observations: Observations) -> Estimate | None:
-    """Return the mean of values from 0 to 1, or None if there are too few groups.
+def rate(observations: Observations, fewest: int = MIN_GROUPS) -> Estimate | None:
+    """Return the weighted mean of values from 0 to 1, or None if there are too few groups.
 
-    The interval is Wilson's, for an effective number of observations that is never more than the
-    number of groups. So neither trials nor questions that share a position count as new evidence.
+    The interval is Wilson's, for an effective number of observations. Without strata, that is never
+    more than the number of groups, so neither trials nor questions that share a position count as
+    new evidence. With strata, the differences between them are no part of the error.
     """
-    groups = _groups(observations)
-    if len(groups) < MIN_GROUPS:
+    listed = [Observation(*each) for each in observations]
+    groups = _groups(listed)
+    if len(groups) < fewest:
         return None
     mean, variance = _mean_and_variance(groups)
+    mean = min(mean, 1.0)
     # Kish's number: what the groups are worth if each one's attempts all come out alike.
     effective = sum(group.size for group in groups) / _typical_size(groups)
-    if variance > 0:  # It is less still where the large groups are the least predictable.
-        effective = min(effective, mean * (1 - mean) / variance)
+    if variance > 0 and 0 < mean < 1:  # It is less still where large groups are less predictable.
+        effective = min(effective, mean * (1 - mean) / variance) / _within_strata(listed, variance)
     return Estimate(mean, *wilson(mean, effective))
+
+
+def weighted_mean(observations: Observations) -> float:
+    return _mean_and_variance(_groups(observations))[0]
+
+
+def mean_with_interval(observations: Observations) -> Estimate | None:
+    """Return the weighted mean of any numbers with Student's interval, or None for too few."""
+    listed = [Observation(*each) for each in observations]
+    groups = _groups(listed)
+    if len(groups) < FEWEST_FOR_A_MEAN:
+        return None
+    mean, variance = _mean_and_variance(groups)
+    if variance > 0:
+        variance *= _within_strata(listed, variance) * len(groups) / (len(groups) - 1)
+    freedom = max(sum(g.size for g in groups) / _typical_size(groups), FEWEST_FOR_A_MEAN) - 1
+    # The first terms of Student's percentile, by Cornish and Fisher.
+    t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
+    margin = t * math.sqrt(variance)
+    return Estimate(mean, mean - margin, mean + margin)
 
 
 def difference(changes: Observations) -> Estimate | None:
@@ -88,10 +127,34 @@ def percent(share: float) -> str:
 
 
 def _groups(observations: Observations) -> list[_Group]:
-    values = defaultdict(list)
-    for group, value in observations:
-        values[group].append(value)
-    return [_Group(len(members), math.fsum(members)) for members in values.values()]
+    members = defaultdict(list)
+    for each in observations:
+        members[each[0]].append(Observation(*each))
+    return [
+        _Group(math.fsum(o.weight for o in group), math.fsum(o.weight * o.value for o in group))
+        for group in members.values()
+    ]
+
+
+def _within_strata(observations: list[Observation], variance: float) -> float:
+    """Return the share of the mean's variance that is left when each stratum has its own mean."""
+    strata = defaultdict(list)
+    for each in observations:
+        strata[each.stratum].append(each)
+    if len(strata) == 1:
+        return 1.0
+    overall, freedom = weighted_mean(observations), 0
+    residuals: defaultdict[Hashable, float] = defaultdict(float)
+    for members in strata.values():
+        size = len({each.group for each in members})
+        freedom += size - 1
+        # One group alone shows no spread, so it is held against the whole.
+        centre, scale = (weighted_mean(members), size / (size - 1)) if size > 1 else (overall, 1)
+        for each in members:
+            residuals[each.group] += each.weight * (each.value - centre) * math.sqrt(scale)
+    weight = math.fsum(each.weight for each in observations)
+    share = math.fsum(residual**2 for residual in residuals.values()) / weight**2 / variance
+    return min(1.0, (freedom * share + PRIOR_GROUPS) / (freedom + PRIOR_GROUPS))
 
 
 def _mean_and_variance(groups: list[_Group]) -> tuple[float, float]:

@@ -1,23 +1,37 @@
 """How two sets of answers to the same items differ, with exact tests of the difference."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from chesseval.stats.intervals import Estimate, difference
+from chesseval.stats.intervals import (
+    Estimate,
+    Observation,
+    difference,
+    mean_with_interval,
+    weighted_mean,
+)
 
 NEGLIGIBLE = 1e-100
 """Smaller chances are dropped, which keeps the time linear in the number of groups."""
 
 
-class PairedOutcome(NamedTuple):
-    """Whether A and B were right in one attempt."""
+MOST_EXACT = 60
+"""Groups that changed by unequal amounts. With more, the normal approximation is close."""
+STEPS = 100
+"""Unequal changes are rounded to so many steps of the largest, for an exact test."""
 
-    group: str
-    a: bool
-    b: bool
+
+class PairedOutcome(NamedTuple):
+    """The scores of A and B in one attempt, such as 1 for right and 0 for wrong."""
+
+    group: Hashable
+    a: float
+    b: float
+    weight: float = 1.0
 
 
 class Contrast(Struct):
@@ -25,30 +39,51 @@ class Contrast(Struct):
 
     pairs: int
     groups: int
-    a: int
-    """How many A has right."""
-    b: int
+    a: float
+    """How many A has right, or the sum of its scores."""
+    b: float
     only_a: int
+    """In how many pairs A has the higher score."""
     only_b: int
     difference: Estimate | None
-    """B's rate less A's."""
+    """B's weighted mean less A's."""
     p_value: float
+    lead: float = 0.0
+    """The same difference, which is there even when too few groups leave it no interval."""
 
     @classmethod
-    def of(cls, pairs: Sequence[PairedOutcome]) -> "Contrast":
-        changes: Counter[str] = Counter()
-        for pair in pairs:
-            changes[pair.group] += pair.b - pair.a
+    def of(cls, pairs: Sequence[PairedOutcome], *, is_rate: bool = True) -> "Contrast":
+        changes = [Observation(pair.group, pair.b - pair.a, pair.weight) for pair in pairs]
         return cls(
             pairs=len(pairs),
-            groups=len(changes),
+            groups=len({pair.group for pair in pairs}),
             a=sum(pair.a for pair in pairs),
             b=sum(pair.b for pair in pairs),
             only_a=sum(pair.a > pair.b for pair in pairs),
             only_b=sum(pair.b > pair.a for pair in pairs),
-            difference=difference((pair.group, pair.b - pair.a) for pair in pairs),
-            p_value=two_sided(list(changes.values())),
+            difference=(difference if is_rate else mean_with_interval)(changes),
+            p_value=sign_flip_test(changes),
+            lead=weighted_mean(changes),
         )
+
+
+def sign_flip_test(changes: Iterable[Observation], *, quick: bool = False) -> float:
+    """Return the two-sided p-value of paired changes, if each group's may have had either sign.
+
+    It is exact for whole numbers unless it is to be ``quick``, and for few groups in any case.
+    """
+    groups: defaultdict[Hashable, float] = defaultdict(float)
+    for change in changes:
+        groups[change.group] += change.weight * change.value
+    sums = [value for value in groups.values() if abs(value) > 1e-12]
+    largest = max(map(abs, sums), default=1.0)
+    are_whole = largest <= STEPS and all(value.is_integer() for value in sums)
+    if are_whole and not (quick and len(sums) > MOST_EXACT):
+        return two_sided([int(value) for value in sums])
+    if len(sums) <= MOST_EXACT:
+        return two_sided([round(STEPS * value / largest) for value in sums])
+    corrected = max(0.0, abs(math.fsum(sums)) - min(map(abs, sums)))  # For continuity.
+    return math.erfc(corrected / math.sqrt(2 * math.fsum(value**2 for value in sums)))
 
 
 def two_sided(changes: Sequence[int]) -> float:

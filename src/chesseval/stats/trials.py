@@ -1,13 +1,13 @@
 """What several trials of each item show."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from math import comb
 
 from msgspec import Struct
 
 from chesseval.core.attempt import Outcome, Result
-from chesseval.stats.intervals import Estimate, rate
+from chesseval.stats.intervals import Estimate, Observation, rate
 
 USUAL_KS = (1, 2, 5, 10, 100)
 
@@ -30,14 +30,28 @@ class Trials(Struct):
     pass_at: dict[int, Estimate]
 
     @classmethod
-    def of(cls, results: Iterable[Result], trials: int, *, complete: bool) -> "Trials":
-        """Count one model's results. There are rates only if no answer is missing."""
+    def of(
+        cls,
+        results: Iterable[Result],
+        trials: int,
+        *,
+        complete: bool,
+        weights: Mapping[str, float] | None = None,
+    ) -> "Trials":
+        """Count one model's results. There are rates only if no answer is missing.
+
+        ``weights`` are by task type.
+        """
         items = defaultdict(list)
         for result in results:
             items[result.item].append(result)
         whole = [tries for tries in items.values() if _answered(tries) == trials]
-        rights = [(tries[0].group, _right(tries)) for tries in whole]
-        rated = rights if complete and len(whole) == len(items) else []
+        rights = [(tries[0], _right(tries)) for tries in whole]
+        rated = [
+            Observation(result.group, right, (weights or {}).get(result.task_type, 1.0))
+            for result, right in rights
+            if complete and len(whole) == len(items)
+        ]
         return cls(
             trials,
             items=len(whole),
@@ -46,7 +60,7 @@ class Trials(Struct):
             sometimes=sum(0 < right < trials for _, right in rights),
             never=sum(right == 0 for _, right in rights),
             same_answer=sum(map(_same_answer, whole)),
-            agreement=rate((group, right in (0, trials)) for group, right in rated),
+            agreement=rate(each._replace(value=each.value in (0, trials)) for each in rated),
             pass_at=_pass_rates(rated, trials),
         )
 
@@ -56,9 +70,11 @@ def pass_at_k(trials: int, right: int, k: int) -> float:
     return 1 - comb(trials - right, k) / comb(trials, k)
 
 
-def _pass_rates(rights: list[tuple[str, int]], trials: int) -> dict[int, Estimate]:
+def _pass_rates(rights: list[Observation], trials: int) -> dict[int, Estimate]:
     ks = [*(k for k in USUAL_KS if k < trials), trials]
-    rates = {k: rate((group, pass_at_k(trials, right, k)) for group, right in rights) for k in ks}
+    rates = {
+        k: rate(o._replace(value=pass_at_k(trials, int(o.value), k)) for o in rights) for k in ks
+    }
     return {k: estimate for k, estimate in rates.items() if estimate}
 
 

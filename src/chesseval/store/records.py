@@ -90,11 +90,21 @@ class RunInfo(Struct):
     """The suites' options as they were written, so that later commands can use the same."""
     packages: dict[str, str] = {}
     """The package, or ``conftest``, in which each suite's code was."""
+    limit: int | None = None
+    selections: dict[str, dict[str, str]] = {}
+    """By model and suite, the key under which the store has the items that were selected."""
+    prompting: dict[str, dict[str, Any]] = {}
+    """By model, the keys of its spec that change the prompts, with the text of any file."""
+    command: list[str] = []
+    versions: dict[str, str] = {}
+    """Of Python, and of the packages that chesseval requires."""
 
     def add_model(self, provider: Provider) -> None:
         spec = provider.spec
         if isinstance(provider, Agent):
             self.tools[spec.name] = provider.tools
+        if given := provider.prompting.given:
+            self.prompting[spec.name] = given
         self.models[spec.name] = hidden_settings(msgspec.json.decode(msgspec.json.encode(spec)))
 
     def warn(self, model: str, warning: str) -> None:

@@ -11,9 +11,10 @@ from msgspec import Raw
 from msgspec.json import decode, encode
 from msgspec.structs import astuple, replace
 
-from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Result
+from chesseval.core.attempt import OWN_TESTS, Attempt, Call, Item, Job, Outcome, Result
 from chesseval.core.errors import ProviderError, StoreError, UsageError
-from chesseval.core.messages import Cost, Reply, Request
+from chesseval.core.messages import Cost, Reply, Request, digest
+from chesseval.core.sampling import Selection
 from chesseval.store.database import Database
 from chesseval.store.records import CallState, Receipt, RecordReader, RunInfo
 
@@ -244,6 +245,39 @@ class Store:
 
     def save_analysis(self, key: str, analysis: bytes) -> None:
         self._db.write("INSERT OR REPLACE INTO analyses VALUES (?, ?)", key, analysis)
+
+    def save_selection(self, selection: Selection) -> str:
+        """Keep a selection once, however many runs and models share it, and return its key."""
+        self.save_analysis(key := digest(selection), encode(selection))
+        return key
+
+    def selection(self, run: RunInfo, model: str, suite: str) -> Selection | None:
+        """Return what a run selected. Format 1 did not record it."""
+        stored = self.analysis(run.selections.get(model, {}).get(suite, ""))
+        return self._db.decode(stored, Selection) if stored else None
+
+    def graded_jobs(self) -> set[Job]:
+        """Return the jobs on which any run has a verdict."""
+        query = "SELECT DISTINCT suite, item, model, trial FROM attempts WHERE result IS NOT NULL"
+        return {Job(*row) for row in self._db.rows(query)}
+
+    def ungraded_attempts(self, run: str) -> Iterator[Attempt]:
+        """Yield the attempts that a run has finished, and that no test has graded."""
+        query = "SELECT suite, item, model, trial FROM attempts WHERE run = ? AND result IS NULL"
+        attempts = (self.attempt(run, Job(*row)) for row in self._db.rows(query, run))
+        return (a for a in attempts if a.error is None and a.job.suite != OWN_TESTS)
+
+    def servers(self, run: str) -> dict[tuple[str, str], set[tuple[str, str]]]:
+        """Return by model and suite each model that was called, and what its server called it."""
+        servers = defaultdict(set)
+        for model, suite, called, served in self._db.rows(
+            "SELECT DISTINCT attempts.model, suite, iif(via = '', used.model, via),"
+            " coalesce(json_extract(CAST(receipt AS TEXT), '$.served_model'), '')"
+            f" FROM {_USED} JOIN calls ON calls.id = used.call WHERE attempts.run = ?",
+            run,
+        ):
+            servers[model, suite].add((called, served))
+        return dict(servers)
 
     def results(self, run: str) -> list[Result]:
         rows = self._db.rows(

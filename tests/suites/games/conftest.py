@@ -8,6 +8,7 @@ import pytest
 from chesseval import Reply, Settings
 from chesseval.core.attempt import Attempt, Job
 from chesseval.core.messages import READER
+from chesseval.core.prompting import Prompting
 from chesseval.core.spec import parse_spec
 from chesseval.suites.games.record import Game
 from chesseval.suites.games.suite import Games
@@ -21,6 +22,7 @@ class Scripted:
     spec: object
     features: frozenset = frozenset()
     opponent: object = None
+    prompting: Prompting = field(default_factory=Prompting)
     requests: list = field(default_factory=list)
     calls: list = field(default_factory=list)
 
@@ -50,6 +52,7 @@ def play():
         suite = Games(Settings(analysis_depth=0, **settings))
         opponent = Scripted(theirs, parse_spec("random"), frozenset({"uci"}))
         model = Scripted(ours, parse_spec(spec), frozenset(features), opponent)
+        model.prompting = Prompting.of(model.spec.extra)
         [item] = itertools.islice(suite.items(), 1)
         data = asyncio.run(suite.attempt(item, model))
         data = msgspec.json.decode(msgspec.json.encode(data))  # As the store returns it.

@@ -57,6 +57,7 @@ class Tutoring(Suite):
 
     takes_judge = True
     several_calls = True
+    prompt_keys = ()
     score_types = {"faithfulness": Score("higher", is_rate=True, optional=True)}
 
     def __init__(self, settings: Settings) -> None:

@@ -41,6 +41,7 @@ _FORMS = {  # By the beginning of the task type.
     "structural_state_tracking": Form.FEN,
     "structural": Form.SQUARES,
 }
+_IN_THE_PROMPT = ("options", "correct_text")
 
 
 def load(*, context: bool = False, example: int = 1) -> Iterator[Item]:
@@ -69,6 +70,7 @@ def _item(row: dict[str, Any], context: bool, example: int) -> Item:
         options=tuple("ABCD" if task_type.startswith("semantic") else map(str, options)),
         group=" ".join(fen.split()[:4]),
         data={name: value for name, value in data.items() if value},
+        metadata={name: value for name, value in metadata.items() if name not in _IN_THE_PROMPT},
     )
 
 

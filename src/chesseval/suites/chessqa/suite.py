@@ -16,6 +16,7 @@ class ChessQA(Suite):
     """The suite of ChessQA's 3,500 questions."""
 
     takes_options = ("context", "format_example")
+    has_published_prompts = True
     presenter = "chesseval.suites.chessqa.page:ChessQAPresenter"
 
     def items(self) -> Iterator[Item]:

@@ -61,8 +61,11 @@ class Fresh(Suite):
         return replace(verdict, data=verdict.data | noted)
 
     def sections(self, results: list[Result]) -> list[Section]:
-        notes = notes_on({result.item: result.data for result in results}.values())
+        notes = self.table_notes(results)
         return [Section("Task files", notes=notes)] if notes else []
+
+    def table_notes(self, results: list[Result]) -> list[str]:
+        return notes_on({result.item: result.data for result in results}.values())
 
     def _tasks(self) -> Iterable[Task]:
         return read_tasks(self.settings.tasks) if self.settings.tasks else read_written(SHIPPED)

@@ -35,6 +35,7 @@ class Seat:
 
     def __init__(self, model: Model, name: str, rules: Rules) -> None:
         self.model, self._name, self._rules = model, name, rules
+        self._prompt = rules.prompt.for_player(model.prompting)
         self._style, self._engine = rules.prompt.style, ""
         self._is_engine = Feature.UCI in model.features
         self._is_base = model.spec.extra.get("api") == "completions"
@@ -73,7 +74,7 @@ class Seat:
         continues = self._is_base and self._style == "score"
         brief = continues or self._is_constrained
         return replace(
-            self._rules.prompt.request(board, chat=not continues),
+            self._prompt.request(board, chat=not continues),
             max_tokens=MOVE_TOKENS if brief else self.model.spec.usual_cap,
             temperature=OPEN_TEMPERATURE if self._is_open else None,
             choices=prompts.choices(board) if self._is_constrained else (),

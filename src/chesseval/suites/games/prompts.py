@@ -1,10 +1,16 @@
 """What a player is shown. The default follows https://dynomight.net/chess/ in our own words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import chess
+import msgspec
 
+from chesseval.core.attempt import Item
+from chesseval.core.errors import UsageError
 from chesseval.core.messages import Message, Request
+from chesseval.core.prompting import Prompting
+from chesseval.reading.rewording import reworded
 
 # Strong players and a win for the side to move: a base model continues the game that it expects.
 TAGS = """\
@@ -34,6 +40,15 @@ SYSTEM = {
 }
 EXAMPLES = ("d4", "e4 c5 Nf3", "c4 e5 Nc3 Nf6 g3 d5 cxd5")
 """Three turns: the last move of each is the answer."""
+SHOTS = (
+    "e4 e6 d4 d5 Nd2 Nf6 e5 Nfd7 Bd3",
+    "d4 f5 g3 Nf6 Bg2 g6 Nf3 Bg7",
+    "c4 c5 Nc3 Nc6 g3 g6 Bg2 Bg7 Nf3",
+    "e4 c6 d4 d5 exd5 cxd5 c4 Nf6",
+    "e4 e5 Nf3 Nc6 d4 exd4 Nxd4 Bc5 Be3",
+    "d4 d5 c4 c6 Nf3 Nf6 Nc3 dxc4 a4 Bf5",
+)
+"""Turns for ``shots=``. One is spare, for a game that reaches the position of another."""
 
 
 @dataclass(frozen=True)
@@ -44,14 +59,39 @@ class Prompt:
     examples: bool = False
     legal_moves: bool = False
     trailing_space: bool = False
+    prompting: Prompting = Prompting()
+
+    def for_player(self, prompting: Prompting) -> Self:
+        """Return this prompt as the keys of one player's spec change it."""
+        if prompting.shots >= len(SHOTS):
+            raise UsageError(f"shots={prompting.shots}: games have {len(SHOTS) - 1} examples")
+        listed = self.legal_moves if prompting.legal_moves is None else prompting.legal_moves
+        # A template that leaves out the usual prompt gets the list that any suite does.
+        is_usual = not prompting.template or "prompt" in prompting.fields
+        rest = msgspec.structs.replace(prompting, legal_moves=listed and not is_usual)
+        return replace(self, legal_moves=listed, prompting=rest)
 
     def request(self, board: chess.Board, *, chat: bool) -> Request:
-        shown = [self._example(line) for line in EXAMPLES if self.examples]
+        shown, asked = self._shown(board), self._asked(board)
         if not chat:
-            worked = [question + self._gap + answer for question, answer in shown]
-            return Request.of("\n\n".join([*worked, self._question(board)]))
-        turns = [Message(*t) for q, a in shown for t in (("user", q), ("assistant", a))]
-        return Request((*turns, Message("user", self._question(board))), SYSTEM[self.style])
+            worked = [question.text + self._gap + answer for question, answer in shown]
+            return Request.of("\n\n".join([*worked, asked.text]), images=asked.images)
+        turns = [turn for q, answer in shown for turn in (q, Message("assistant", answer))]
+        return Request((*turns, asked), SYSTEM[self.style])
+
+    def _shown(self, board: chess.Board) -> list[tuple[Message, str]]:
+        if not self.prompting.shots:
+            return [self._example(*_turn(line)) for line in EXAMPLES if self.examples]
+        turns = [turn for turn in map(_turn, SHOTS) if turn[0].board_fen() != board.board_fen()]
+        return [self._example(*turn) for turn in turns[: self.prompting.shots]]
+
+    def _asked(self, board: chess.Board) -> Message:
+        message = Message("user", self._question(board))
+        if not (self.prompting.template or self.prompting.board):
+            return message
+        moves = board.root().variation_san(board.move_stack).split()
+        turn = Item("", fen=board.fen(), category="Games", data={"moves": moves})
+        return reworded(message, turn, self.prompting)
 
     @property
     def _gap(self) -> str:
@@ -66,12 +106,17 @@ class Prompt:
         space = " " if self.trailing_space else ""
         return f"{INSTRUCTION}\n{legal}\n{_tags(board)}\n{open_score(board)}{space}"
 
-    def _example(self, line: str) -> tuple[str, str]:
-        board, (*played, san) = chess.Board(), line.split()
-        for move in played:
-            board.push_san(move)
+    def _example(self, board: chess.Board, san: str) -> tuple[Message, str]:
         answers = {"repeat": f"{open_score(board)} {san}", "arena": f"Final Answer: {san}"}
-        return self._question(board), answers.get(self.style, san)
+        return self._asked(board), answers.get(self.style, san)
+
+
+def _turn(line: str) -> tuple[chess.Board, str]:
+    """Return the board before a line's last move, and that move."""
+    board, (*played, san) = chess.Board(), line.split()
+    for move in played:
+        board.push_san(move)
+    return board, san
 
 
 def correction(reason: str) -> Message:

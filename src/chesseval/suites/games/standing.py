@@ -144,6 +144,7 @@ class Standing(Struct, frozen=True):
 
 
 def _rating(games: list[Performance], errors: int) -> Rating | None:
+    games = list({game.fingerprint: game for game in games}.values())
     rungs = [ladder().rungs[game.opponent.rung] for game in games if game.opponent.rung is not None]
     if len(rungs) < len(games):
         return None
@@ -169,7 +170,10 @@ def _play_notes(games: list[Performance]) -> Iterator[str]:
             "they were played. --chess-no-cache plays them anew, and pays again."
         )
     if repeats := len(games) - len({game.fingerprint for game in games}):
-        yield f"Copies of another game, move for move: {repeats}/{len(games)}."
+        yield (
+            f"Copies of another game, move for move: {repeats}/{len(games)}. "
+            "They count once in the rating and the intervals."
+        )
 
 
 def _analysis_notes(games: list[Performance]) -> Iterator[str]:

@@ -44,6 +44,7 @@ class Games(Suite):
 
     takes_options = tuple(OPTIONS)
     several_calls = True
+    applies_prompt_keys = True
     score_types = {
         "result": Score("higher", is_rate=True),
         "centipawn_loss": Score("lower", "cp a move", optional=True),
@@ -141,6 +142,25 @@ class Games(Suite):
     def scores_of(self, result: Result) -> dict[str, float]:
         played = Performance.read(result)
         return played.scores if played else {}
+
+    def table_notes(self, results: list[Result]) -> list[str]:
+        played = [game for game in map(Performance.read, results) if game]
+        counts = {
+            "{} of its moves were random, after its tries had failed.": sum(
+                g.fallbacks for g in played
+            ),
+            "{} of its games were not finished.": sum(g.score == "unfinished" for g in played),
+            "{} of its games are copies of another.": len(played)
+            - len({g.fingerprint for g in played}),
+            "{} of its replies were misread by an earlier chesseval.": sum(
+                g.misread for g in played
+            ),
+        }
+        return [caveat.format(number) for caveat, number in counts.items() if number]
+
+    def group_of(self, result: Result) -> str:
+        """Games that are the same, move for move, are one observation."""
+        return str(result.data.get("fingerprint", result.group))
 
     def sections(self, results: list[Result]) -> list[Section]:
         played = [game for game in map(Performance.read, results) if game]

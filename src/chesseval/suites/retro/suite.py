@@ -38,6 +38,7 @@ class Retro(Suite):
     takes_options = ("condition", "diagnostic")
     takes_tasks = True
     takes_judge = True
+    prompt_keys = ("system", "template")
     score_types = {"reward": Score("higher", is_rate=True)}
     presenter = "chesseval.suites.retro.page:RetroPresenter"
 
@@ -123,6 +124,9 @@ class Retro(Suite):
 
     def sections(self, results: list[Result]) -> list[Section]:
         return sections(results, list(self.caveats(results)))
+
+    def table_notes(self, results: list[Result]) -> list[str]:
+        return list(self.caveats(results))
 
     @cached_property
     def _loaded(self) -> Loaded:

@@ -1,0 +1,98 @@
+"""Draw figures of all models: cost against score, task types, and a score against a key."""
+
+import argparse
+import re
+import warnings
+from collections import Counter
+from pathlib import Path
+
+from chesseval.cli import stored
+from chesseval.core.attempt import CORRECT
+from chesseval.core.errors import UsageError
+from chesseval.core.files import atomic_write
+from chesseval.core.prompting import TAG
+from chesseval.core.text import one_line
+from chesseval.report.factor import check_varies, without_key
+from chesseval.report.table import ScoreTable, score_tables
+
+KINDS = ("cost", "types", "key")
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
+"""By format, what keeps the same results to the same bytes."""
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    stored.add_fleet(parser)
+    add = parser.add_argument
+    add("--kind", choices=KINDS, help="only this figure (default: all that the results allow)")
+    add("--by", metavar="KEY", help="the key or tag to draw against (default: each that was swept)")
+    add("--common", action="store_true", help="use only the items that every model has")
+    add("--format", choices=_UNDATED, help="default: by the output's name, or svg")
+    add("-o", "--output", type=Path, help="a folder, or one figure's file (default: DIR/figures)")
+
+
+def main(args: argparse.Namespace) -> int:
+    try:
+        from chesseval.report import figures
+    except ImportError:
+        raise UsageError("figures need `pip install 'chesseval[plot]'`") from None
+    with stored.open_archive(args, args.scoring) as archive:
+        tables = score_tables(
+            archive.select_all(args.selectors), args.metric, all_common=args.common
+        )
+        output = args.output or archive.store.folder / "figures"
+    if args.by:
+        check_varies(args.by, [row.settings for table in tables for row in table.rows])
+    suffix = output.suffix.lower().removeprefix(".")
+    is_file = suffix in _UNDATED
+    form = args.format or (suffix if is_file else "svg")
+    if is_file and form != suffix:
+        raise UsageError(f"--format {form} does not go with {output.name}")
+    kinds = [args.kind] if args.kind else ["key"] if args.by else ["cost"] if is_file else KINDS
+    with figures.style(), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        drawn = {}
+        for stem, table in _named(tables).items():
+            if "cost" in kinds:
+                drawn[f"{stem}-cost"] = figures.cost_figure(table)
+            if "types" in kinds:
+                drawn[f"{stem}-types"] = figures.task_type_figure(table)
+            for key in ([args.by] if args.by else _swept_keys(table)) if "key" in kinds else ():
+                drawn[f"{stem}-{_plain(key)}"] = figures.key_figure(table, key)
+        made = {name: figure for name, figure in drawn.items() if figure}
+        if not made:
+            raise UsageError("nothing to draw: cost needs a price, and key a swept key or a tag")
+        if is_file and len(made) > 1:
+            raise UsageError(
+                f"{output} is one file, for {', '.join(made)}: name a folder or a suite"
+            )
+        for name, figure in made.items():
+            path = output if is_file else output / f"{name}.{form}"
+            with atomic_write(path) as file:
+                figure.savefig(file, format=form, metadata=_UNDATED[form], bbox_inches="tight")
+            print(one_line(str(path), 1000))
+    return 0
+
+
+def _named(tables: list[ScoreTable]) -> dict[str, ScoreTable]:
+    """Return the tables by the beginning of their files' names."""
+    named, seen = {}, Counter[str]()
+    for table in tables:
+        stem = _plain(table.suite + ("" if table.metric == CORRECT else f"-{table.metric}"))
+        seen[stem] += 1
+        named[stem if seen[stem] == 1 else f"{stem}-{seen[stem]}"] = table
+    return named
+
+
+def _swept_keys(table: ScoreTable) -> list[str]:
+    """Return the tags, and the keys by which alone two of the models' names differ."""
+    keys = sorted({key for row in table.rows for key in row.settings} - {"revision"})
+    names = [row.model for row in table.rows]
+    return [
+        key
+        for key in keys
+        if key.startswith(TAG) or len({without_key(name, key) for name in names}) < len(names)
+    ]
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^\w-]+", "-", name)

@@ -1,0 +1,88 @@
+"""Draw samples of a suite's items, order them for asking, and record what a run selected."""
+
+import random
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from typing import Self
+
+from chesseval.core.attempt import Item
+from chesseval.core.messages import Value, digest
+from chesseval.core.settings import SMOKE_SEED
+
+
+def sample(items: Sequence[Item], size: int, seed: int) -> set[str]:
+    """Return the ids of ``size`` items of each task type, as the July 2026 campaign drew them."""
+    return {item.id for group in _shuffled(items, seed) for item in group[:size]}
+
+
+def asking_order(items: Sequence[Item], seed: int) -> list[Item]:
+    """Return the items in an order whose every beginning is a proportional, random sample.
+
+    Within a task type it is the order of :func:`sample`, so each run builds on the smaller ones.
+    """
+    categories: dict[str, list[list[Item]]] = {}
+    for group in _shuffled(items, seed):
+        categories.setdefault(group[0].category, []).append(group)
+    rng = random.Random(seed)
+    return _interleaved([_interleaved(groups, rng) for groups in categories.values()], rng)
+
+
+def _shuffled(items: Sequence[Item], seed: int) -> list[list[Item]]:
+    """Return the items of each task type in a random order."""
+    groups: dict[str, list[Item]] = {}
+    for item in items:
+        groups.setdefault(item.task_type, []).append(item)
+    rng = random.Random(seed)
+    for group in groups.values():
+        rng.shuffle(group)
+    return list(groups.values())
+
+
+def _interleaved(groups: list[list[Item]], rng: random.Random) -> list[Item]:
+    """Spread each group evenly over the whole. Groups of one size take turns."""
+    sizes, turns = Counter(map(len, groups)), Counter[int]()
+    places = []
+    for group in rng.sample(groups, len(groups)):
+        offset = (turns[len(group)] + 0.5) / sizes[len(group)]
+        turns[len(group)] += 1
+        places += [((rank + offset) / len(group), item) for rank, item in enumerate(group)]
+    return [item for _, item in sorted(places, key=lambda place: place[0])]
+
+
+class Selection(Value, frozen=True):
+    """The items of one suite that a run selected for a model, and what they are a sample of."""
+
+    items: tuple[str, ...]
+    """Their ids, in the order of asking."""
+    task_types: dict[str, int]
+    """How many items the whole suite has of each."""
+    sampled_types: tuple[str, ...]
+    """The task types of which the items are a random sample. None if they were picked by name."""
+    suite: str
+    """A fingerprint of all the suite's items, whether they were selected or not."""
+
+    @classmethod
+    def of(cls, items: Sequence[Item], selected: Collection[str], seed: int) -> Self:
+        order = [item for item in asking_order(items, seed) if not item.skip]
+        chosen = [item for item in order if item.id in selected]
+        is_limit = all(item.id in selected for item in order[: len(chosen)])
+        is_sample = any(_is_sample(items, selected, each) for each in {seed, SMOKE_SEED})
+        sampled = _task_types(order if is_limit else chosen if is_sample else [])
+        return cls(
+            items=tuple(item.id for item in chosen),
+            task_types=_task_types(order),
+            sampled_types=tuple(sampled),
+            suite=digest(sorted((item.id, item.fen or "", item.prompt) for item in items))[:12],
+        )
+
+
+def _task_types(items: Iterable[Item]) -> dict[str, int]:
+    return dict(Counter(item.task_type for item in items))
+
+
+def _is_sample(items: Sequence[Item], selected: Collection[str], seed: int) -> bool:
+    """Whether the selected items of each task type are the first that this seed draws."""
+    marks = (
+        [item.id in selected for item in group if not item.skip] for group in _shuffled(items, seed)
+    )
+    return all(drawn == sorted(drawn, reverse=True) for drawn in marks)

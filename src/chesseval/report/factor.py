@@ -1,0 +1,129 @@
+"""The effect of one key of a spec, such as a swept one, across all the models that have it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import Struct
+
+from chesseval.core.attempt import Score
+from chesseval.core.errors import UsageError, unknown
+from chesseval.core.prompting import TAG
+from chesseval.core.text import count, one_line
+from chesseval.report.archive import UNSET
+from chesseval.report.comparison import Pairing
+from chesseval.report.comparison_text import change_text, p_text
+from chesseval.report.series import Series, with_score
+from chesseval.report.text import aligned, wrapped
+from chesseval.stats.paired import Contrast, holm
+
+
+class Effect(Struct):
+    """How one value of the key does against the baseline's, on one suite."""
+
+    suite: str
+    metric: str
+    score: Score
+    key: str
+    baseline: str
+    value: str
+    models: dict[str, Contrast]
+    total: Contrast
+    """Over the pairs of all these models. A position is one group, whichever models met it."""
+    adjusted_p_value: float = 1.0
+    is_complete: bool = True
+
+
+def without_key(name: str, key: str) -> str:
+    """Return a model's name as it would be without a key. A tag goes with its revision."""
+    keys = "|".join([re.escape(key), *(["revision"] if key.startswith(TAG) else [])])
+    return re.sub(rf"[,@](?:{keys})=[^,]*?(?=,|@\w+=|$)", "", name)
+
+
+def ordered_values(values: list[str]) -> list[str]:
+    """Return each value once: numbers by size, words as they came, and the unset one first."""
+    distinct = list(dict.fromkeys(sorted(values, key=lambda value: value != UNSET)))
+    with suppress(ValueError):
+        return sorted(distinct, key=lambda value: -1e300 if value == UNSET else float(value))
+    return distinct
+
+
+def check_varies(key: str, settings: list[dict[str, str]]) -> None:
+    """Raise :class:`UsageError`, with the keys that would do, if this one has only one value."""
+    varying = {
+        name for one in settings for name in one if any(o.get(name) != one[name] for o in settings)
+    }
+    if key not in varying:
+        raise unknown("key with several values", key, varying)
+
+
+def effects_of(key: str, selected: list[Series], metric: str) -> list[Effect]:
+    """Hold each value of a key against its first, within each model that was run with both."""
+    selected = with_score(selected, metric)
+    check_varies(key, [series.latest.settings for series in selected])
+    effects: list[Effect] = []
+    for suite in dict.fromkeys(series.suite for series in selected):
+        own = [series for series in selected if series.suite == suite]
+        baseline, *values = ordered_values(
+            [_value(series, key) for series in sorted(own, key=lambda series: series.place)]
+        )
+        found = [
+            effect for value in values if (effect := _effect(own, key, baseline, value, metric))
+        ]
+        for effect, p_value in zip(found, holm([e.total.p_value for e in found]), strict=True):
+            effect.adjusted_p_value = p_value
+        effects += found
+    if not effects:
+        raise UsageError(f"no model has answered the same items under two values of {key}")
+    return effects
+
+
+def _value(series: Series, key: str) -> str:
+    return series.latest.settings.get(key, UNSET)
+
+
+def _effect(own: list[Series], key: str, baseline: str, value: str, metric: str) -> Effect | None:
+    def rest(series: Series) -> frozenset[tuple[str, str]]:
+        changing = {key, "revision"} if key.startswith(TAG) else {key}
+        return frozenset(pair for pair in series.latest.settings.items() if pair[0] not in changing)
+
+    before = {rest(series): series for series in own if _value(series, key) == baseline}
+    after = {rest(series): series for series in own if _value(series, key) == value}
+    sides = [(before[same], after[same]) for same in before if same in after]
+    pairings = [(without_key(a.model, key), Pairing(a, b, metric)) for a, b in sides]
+    pairings = [(name, pairing) for name, pairing in pairings if pairing.pairs]
+    if not pairings:
+        return None
+    score = pairings[0][1].score
+    outcomes = [outcome for _, pairing in pairings for outcome in pairing.outcomes()]
+    return Effect(
+        *(own[0].suite, metric, score, key, baseline, value),
+        models={name: pairing.contrast() for name, pairing in pairings},
+        total=Contrast.of(outcomes, is_rate=score.is_rate),
+        is_complete=all(series.complete for pair in sides for series in pair),
+    )
+
+
+def effect_lines(effects: list[Effect]) -> Iterator[str]:
+    for effect in effects:
+        key, unit = effect.key, "points" if effect.score.is_rate else effect.score.unit or "units"
+        yield one_line(
+            f"{effect.suite}, {effect.metric}: {key}={effect.value} against {key}={effect.baseline}"
+        )
+        adjusted = holm([contrast.p_value for contrast in effect.models.values()])
+        parts = [*zip(effect.models, effect.models.values(), adjusted, strict=True)]
+        parts += [(f"all {count(len(parts), 'model')}", effect.total, effect.adjusted_p_value)]
+        rows = [["", "pairs", "higher", "lower", f"change in {unit} (95%)", "p"]]
+        for name, contrast, p_value in parts:
+            counts = map(str, (contrast.pairs, contrast.only_b, contrast.only_a))
+            rows += [
+                [name, *counts, change_text(contrast.difference, effect.score), p_text(p_value)]
+            ]
+        yield from (f"  {line}" for line in aligned(rows))
+        if not effect.is_complete:
+            yield "  INCOMPLETE: some runs lack answers, so this is of the pairs only"
+        yield ""
+    yield from wrapped(
+        "Each model's p-value is adjusted for the other models, and the total's for the other "
+        "values. The total holds for these models, and not for models in general."
+    )

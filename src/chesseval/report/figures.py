@@ -1,0 +1,272 @@
+"""Figures of a table of models, drawn with matplotlib."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, suppress
+from itertools import cycle
+from textwrap import fill
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
+from matplotlib.transforms import Bbox
+
+from chesseval.core.attempt import CORRECT, Score
+from chesseval.core.text import one_line
+from chesseval.report.archive import UNSET
+from chesseval.report.factor import ordered_values, without_key
+from chesseval.report.table import ModelRow, ScoreCell, ScoreTable
+from chesseval.report.table_formats import title
+from chesseval.report.text import score_text
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+"""Okabe and Ito's, which colour-blind readers can tell apart. Markers differ too, for print."""
+MARKERS = "osD^vP<X"
+WIDTH = 6.5
+"""Inches: the text of a page."""
+_SIDES = [
+    (side * 7, up) for up in (0, 9, -9, 18, -18, 27, -27, 38, -38, 50, -50) for side in (1, -1)
+]
+"""Where a label may stand, in points from its mark, the best places first."""
+
+Label = tuple[str, float, float]
+
+
+def style() -> AbstractContextManager[None]:
+    """Return the settings under which figures are drawn and saved."""
+    return rc_context(
+        {
+            "font.size": 8,
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "text.parse_math": False,  # A name with two dollar signs is no formula.
+            "pdf.fonttype": 42,  # Publishers refuse Type 3.
+            "svg.fonttype": "none",
+            "svg.hashsalt": "chesseval",
+            "savefig.dpi": 300,
+        }
+    )
+
+
+def cost_figure(table: ScoreTable) -> Figure | None:
+    """Draw each model's score against its cost, with the frontier. None if no cost is known."""
+    costs = {
+        row.model: 1000 * row.usd_per_attempt
+        for row in table.rows
+        if row.usd_per_attempt is not None
+    }
+    rows = [row for row in table.rows if row.model in costs]
+    if not rows:
+        return None
+    unknown = [row.model for row in table.rows if row.n and row.model not in costs]
+    figure, axes = _figure(
+        table, 4.2, f"Not shown, for lack of a price: {', '.join(unknown)}." * bool(unknown)
+    )
+    paid = [cost for cost in costs.values() if cost]
+    free = min(paid, default=1.0) / 10  # A logarithmic axis has no place for nothing.
+    costs = {model: cost or free for model, cost in costs.items()}
+    for row in rows:
+        _marks(axes, [costs[row.model]], [row], COLOURS[0], "o")
+    frontier = list(
+        _frontier(table, [(costs[r.model], r.estimate or 0) for r in rows if not r.placed])
+    )
+    if len(frontier) > 1:
+        xs, ys = zip(*frontier, strict=True)
+        axes.step(
+            xs,
+            ys,
+            "--",
+            where="post",
+            color=COLOURS[1],
+            lw=1,
+            zorder=1,
+            label="the best for the money",
+        )
+        figure.legend(loc="outside upper right", frameon=False)
+    axes.set_xscale("log")
+    axes.set_xlim(min(costs.values()) / 2, max(costs.values()) * 3)
+    ticks = [x * 10.0**power for power in range(-6, 7) for x in (1, 3)]
+    ticks = [x for x in ticks if paid and min(paid) / 3 <= x <= max(paid) * 3]
+    axes.set_xticks([*([free] if len(paid) < len(costs) else []), *ticks])
+    axes.xaxis.set_major_formatter(
+        FuncFormatter(lambda x, _: "free" if x == free else f"${x:,.6g}")
+    )
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.tick_params(axis="x", which="minor", length=0)
+    axes.set_xlabel("cost of 1,000 attempts, in US dollars (logarithmic)")
+    _label(axes, [(row.model, costs[row.model], row.estimate or 0) for row in rows])
+    return figure
+
+
+def _frontier(
+    table: ScoreTable, points: list[tuple[float, float]]
+) -> Iterator[tuple[float, float]]:
+    """Yield the points that beat all that cost no more."""
+    sign, best = (-1 if table.score.better == "lower" else 1), None
+    for cost, score in sorted(points, key=lambda point: (point[0], -sign * point[1])):
+        if table.score.better and (best is None or sign * score > best):
+            best = sign * score
+            yield cost, score
+
+
+def task_type_figure(table: ScoreTable) -> Figure | None:
+    """Draw a cell for each task type and model, with its counts. None if there is no result."""
+    rows = [row for row in table.rows if row.n]
+    types = sorted({name for row in rows for name in row.task_types})
+    if not types:
+        return None
+    cells = [[row.task_types.get(name) for row in rows] for name in types]
+    names = [one_line(row.model, 80) for row in rows]
+    size = max(WIDTH, 3.4 + 0.42 * len(rows)), 1.4 + 0.17 * len(types) + 0.04 * max(map(len, names))
+    figure = Figure(figsize=size, layout="constrained")
+    axes = figure.add_subplot()
+    shades = np.array([[cell and cell.estimate for cell in line] for line in cells], dtype=float)
+    low, high = (0, 1) if table.score.is_rate else (None, None)
+    colours = "cividis_r" if table.score.better == "lower" else "cividis"
+    image = axes.imshow(shades, cmap=colours, vmin=low, vmax=high, aspect="auto")
+    is_light = image.to_rgba(shades)[..., 1] > 0.5
+    for y, line in enumerate(cells):
+        for x, cell in enumerate(line):
+            if cell and cell.estimate is not None:
+                ink = "black" if is_light[y, x] else "white"
+                axes.text(
+                    x, y, _cell_text(cell, table), color=ink, size=6, ha="center", va="center"
+                )
+    axes.set_xticks(range(len(rows)), names, rotation=45, ha="left", rotation_mode="anchor")
+    axes.set_yticks(range(len(types)), [one_line(name, 50) for name in types], size=7)
+    axes.tick_params(length=0, labeltop=True, labelbottom=False)
+    axes.spines[:].set_visible(False)
+    scale = PercentFormatter(1) if table.score.is_rate else None
+    figure.colorbar(image, label=_measure(table), format=scale, shrink=min(1, 15 / len(types)))
+    _caption(figure, table, "")
+    return figure
+
+
+def _cell_text(cell: ScoreCell, table: ScoreTable) -> str:
+    if table.metric == CORRECT:
+        return f"{cell.correct}/{cell.attempts}"
+    return score_text(cell.estimate or 0, Score())
+
+
+def key_figure(table: ScoreTable, key: str) -> Figure | None:
+    """Draw the score against a key or a tag, a line for each model. None if it has one value."""
+    rows = [row for row in table.rows if row.n and key in row.settings]
+    rows += [
+        row for row in table.rows if row.n and key not in row.settings and _has_line(row, rows, key)
+    ]
+    values = ordered_values(
+        [row.settings.get(key, UNSET) for row in sorted(rows, key=lambda r: r.place)]
+    )
+    if len(values) < 2:
+        return None
+    lines: dict[str, list[ModelRow]] = {}
+    for row in sorted(rows, key=lambda row: values.index(row.settings.get(key, UNSET))):
+        lines.setdefault(without_key(row.model, key), []).append(row)
+    is_one_series = len(lines) == len(rows) == len(values)  # Checkpoints, each under its own name.
+    if is_one_series:
+        lines = {"": [row for [row] in lines.values()]}
+    figure, axes = _figure(table, 3.8, "")
+    places = dict(zip(values, map(float, range(len(values))), strict=True))
+    with suppress(ValueError):
+        places = {value: float(value) for value in values}
+    axes.set_xticks(list(places.values()), [one_line(value, 24) for value in values])
+    span, labels, drawn = max(places.values()) - min(places.values()), list[Label](), []
+    for at, (line, colour, marker) in enumerate(
+        zip(lines.values(), cycle(COLOURS), cycle(MARKERS))
+    ):
+        aside = 0.012 * span * (at - (len(lines) - 1) / 2)  # So that no interval hides another.
+        xs = [places[row.settings.get(key, UNSET)] + aside for row in line]
+        drawn += axes.plot(
+            xs, [row.estimate or 0 for row in line], f"-{marker}", c=colour, ms=4, lw=1
+        )
+        _marks(axes, xs, line, colour, marker)
+        labels += [
+            (r.model, x, r.estimate or 0) for r, x in zip(line, xs, strict=True) if is_one_series
+        ]
+    axes.set_xlabel(one_line(key))
+    axes.margins(x=0.08)
+    if not is_one_series:
+        figure.legend(
+            drawn, [one_line(n, 60) for n in lines], loc="outside right upper", frameon=False
+        )
+    _label(axes, labels)
+    return figure
+
+
+def _has_line(row: ModelRow, rows: list[ModelRow], key: str) -> bool:
+    """Whether a model that lacks the key was also run with it."""
+    return any(without_key(other.model, key) == row.model for other in rows)
+
+
+def _figure(table: ScoreTable, height: float, note: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(WIDTH, height), layout="constrained")
+    axes = figure.add_subplot()
+    axes.set_ylabel(f"{_measure(table)}, with 95% intervals")
+    axes.grid(axis="y", color="0.9", linewidth=0.6)
+    axes.set_axisbelow(True)
+    if table.score.is_rate:
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    hollow = "A hollow mark has fewer items." * any(row.placed and row.n for row in table.rows)
+    _caption(figure, table, f"{hollow} {note}")
+    return figure, axes
+
+
+def _caption(figure: Figure, table: ScoreTable, note: str) -> None:
+    """A figure travels without its table, so it says what it rests on."""
+    notes = [each for each in table.notes if "paper's" in each or "part of the suite" in each]
+    text = one_line(" ".join([f"{title(table)}.", note, *notes]), 900)
+    figure.supxlabel(fill(text, 125), x=0.01, ha="left", size=6.5, color="0.3")
+
+
+def _measure(table: ScoreTable) -> str:
+    unit = f" ({table.score.unit})" if table.score.unit else ""
+    weighted = ", weighted by task type" * table.is_weighted
+    return one_line(f"{table.metric.replace('_', ' ')}{unit}{weighted}")
+
+
+def _marks(axes: Axes, xs: list[float], rows: list[ModelRow], colour: str, marker: str) -> None:
+    for x, row in zip(xs, rows, strict=True):
+        if row.low is not None and row.high is not None:
+            axes.vlines(x, row.low, row.high, color=colour, linewidth=0.8, alpha=0.55)
+        face = "white" if row.placed else colour
+        axes.plot([x], [row.estimate or 0], marker, color=colour, markerfacecolor=face, ms=4.5)
+
+
+def _label(axes: Axes, labels: list[Label]) -> None:
+    """Write each name in the first place near its mark where it covers the least."""
+    canvas = FigureCanvasAgg(axes.figure)
+    canvas.draw()
+    radius, inside = 4 * axes.figure.dpi / 72, axes.get_window_extent()
+    marks = (axes.transData.transform((x, y)) for _, x, y in labels)
+    taken = [Bbox.from_bounds(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in marks]
+    for name, x, y in labels:
+        text = axes.annotate(
+            one_line(name, 60),
+            (x, y),
+            (0, 0),
+            textcoords="offset points",
+            va="center",
+            size=7,
+            in_layout=False,
+        )
+        text.set_bbox({"facecolor": "white", "alpha": 0.7, "pad": 0.3, "linewidth": 0})
+        boxes = {}
+        for side in _SIDES:
+            text.set(position=side, ha="left" if side[0] > 0 else "right")
+            boxes[side] = text.get_window_extent().padded(1)
+        best = min(
+            boxes,
+            key=lambda s: (
+                not inside.x0 < boxes[s].x0 < boxes[s].x1 < inside.x1 + 3 * radius,
+                boxes[s].count_overlaps(taken),
+            ),
+        )
+        text.set(position=best, ha="left" if best[0] > 0 else "right")
+        taken.append(boxes[best])
+        if best[1]:
+            line = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.5, "shrinkA": 0, "shrinkB": 3}
+            axes.annotate(
+                "", (x, y), best, textcoords="offset points", arrowprops=line, in_layout=False
+            )

@@ -1,0 +1,285 @@
+"""All models in one table: their estimates on common items, their costs and their ranks."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations
+from statistics import fmean
+from typing import Any
+
+from msgspec import Struct
+
+from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score, total
+from chesseval.core.errors import UsageError
+from chesseval.core.text import count
+from chesseval.report.archive import selector_of
+from chesseval.report.basis import Basis
+from chesseval.report.series import Series, with_score
+from chesseval.report.summary import grouped, prompt_note
+from chesseval.stats.intervals import Observation, mean_with_interval, rate, weighted_mean
+from chesseval.stats.paired import holm, sign_flip_test
+
+FORMAT = 1
+LEVEL = 0.05
+"""The chance that any of a table's ranks claims a difference where there is none."""
+KEPT_IN_COMMON = 0.8
+"""A model that would leave less than this share of the common items is placed apart."""
+_NO_ANSWER = (Outcome.TRUNCATED, Outcome.FORMAT_ERROR, Outcome.REFUSED)
+
+
+class ScoreCell(Struct):
+    """One model's score on some items."""
+
+    n: int
+    """Items."""
+    attempts: int
+    groups: int
+    correct: int
+    """Attempts that were right, whichever score the table shows."""
+    estimate: float | None
+    low: float | None
+    high: float | None
+
+
+class ModelRow(ScoreCell, kw_only=True):
+    """One model's line of a table."""
+
+    model: str
+    rank_low: int | None = None
+    """The best rank that it may have."""
+    rank_high: int | None = None
+    cost_usd: float | None
+    """Of its attempts in the table, whenever they were bought. None if any is unknown."""
+    usd_per_attempt: float | None
+    """Weighted as the estimate is."""
+    no_answer: int
+    """Attempts that were truncated, refused or unreadable."""
+    placed: bool
+    """Whether it has fewer items than the others, and is ranked against them on those."""
+    categories: dict[str, ScoreCell]
+    task_types: dict[str, ScoreCell]
+    means: dict[str, float]
+    """Of the suite's other scores."""
+    settings: dict[str, str]
+    place: tuple[str, int]
+    """When it was first run, and its place among that run's models."""
+
+
+class ScoreTable(Struct):
+    """The models that met one suite under the same options."""
+
+    suite: str
+    metric: str
+    score: Score
+    variant: dict[str, Any]
+    """The suite's options, and its scoring if it has two."""
+    items: int
+    """Those that all models have, but for the placed ones."""
+    is_weighted: bool
+    rows: list[ModelRow]
+    notes: list[str]
+
+
+class Entrant:
+    """One series in a table, with the items on which it has the score in every trial."""
+
+    def __init__(self, series: Series, metric: str, label: str) -> None:
+        self.series, self.metric, self.label = series, metric, label
+        self.items = {
+            (item, results[0].fingerprint): results
+            for item, results in grouped(series.basis.results, lambda result: result.item).items()
+            if sum(metric in result.scores for result in results) >= series.latest.run.trials
+        }
+
+    def basis(self, items: set[tuple[str, str]], others: list["Entrant"]) -> Basis:
+        own = {item for item, _ in items & self.items.keys()}
+        return self.series.basis.on(own, (other.series.basis for other in others))
+
+    def mean_of(self, item: tuple[str, str]) -> float:
+        return fmean(result.scores[self.metric] for result in self.items[item])
+
+
+def score_tables(
+    selected: list[Series], metric: str = CORRECT, *, all_common: bool = False
+) -> list[ScoreTable]:
+    """Return a table for each set of series that can stand side by side.
+
+    With ``all_common``, no model is placed apart: all are cut down to the items that all have.
+    """
+    selected = [series for series in selected if series.suite != OWN_TESTS]
+    if not selected:
+        raise UsageError("tests of your own make no table: `chesseval report` shows them")
+    tables: list[list[Series]] = []
+    for series in sorted(with_score(selected, metric), key=lambda series: -len(series.rows)):
+        table = next((table for table in tables if _belong_together(table[0], series)), None)
+        if table is None:
+            tables.append(table := [])
+        table.append(series)
+    return [
+        _table([Entrant(s, metric, selector_of(s, table)) for s in table], all_common)
+        for table in sorted(tables, key=lambda table: table[0].suite)
+    ]
+
+
+def _variant(series: Series) -> dict[str, Any]:
+    options = series.latest.variant | {"scoring": series.latest.scoring}
+    return {name: value for name, value in options.items() if value}
+
+
+def _belong_together(fullest: Series, other: Series) -> bool:
+    """Whether two series met the same suite, under the same options, with items in common."""
+    if (fullest.suite, _variant(fullest)) != (other.suite, _variant(other)):
+        return False
+    prompts = {result.item: result.fingerprint for result in fullest.results}
+    same = Counter(prompts[r.item] == r.fingerprint for r in other.results if r.item in prompts)
+    return same[True] > same[False] or not other.rows
+
+
+def _common_items(
+    entrants: list[Entrant], all_common: bool
+) -> tuple[set[tuple[str, str]], list[Entrant]]:
+    """Return the table's items, and the entrants that have them all."""
+    first, *others = sorted(entrants, key=lambda entrant: -len(entrant.items))
+    others.sort(key=lambda entrant: -len(entrant.items.keys() & first.items.keys()))
+    common, full, fewest = set(first.items), [first], 1.0
+    for entrant in others:
+        shared = common & entrant.items.keys()
+        if len(shared) >= fewest:
+            fewest = fewest if all_common or len(full) > 1 else KEPT_IN_COMMON * len(shared)
+            common, full = shared, [*full, entrant]
+    return common, full
+
+
+def _table(entrants: list[Entrant], all_common: bool) -> ScoreTable:
+    common, full = _common_items(entrants, all_common)
+    series, metric = full[0].series, full[0].metric
+    score = series.score_types[metric]
+    bases = {entrant: entrant.basis(common, full) for entrant in entrants}
+    rows = {e: _row(e, bases[e], score, placed=e not in full) for e in entrants}
+    if score.better and common:
+        _rank(rows, bases, full, list(combinations(full, 2)), score)
+        for entrant in entrants:
+            if entrant not in full and rows[entrant].n:
+                rivals = [(entrant, other) for other in full]
+                _rank({entrant: rows[entrant]}, bases, [entrant, *full], rivals, score)
+    sign = 1 if score.better == "lower" else -1
+    ordered = sorted(
+        rows.values(), key=lambda r: (not r.n, r.placed, sign * (r.estimate or 0), r.model)
+    )
+    notes = [*filter(None, [bases[full[0]].note]), *_notes(entrants, bases, full)]
+    is_weighted = any(basis.is_weighted for basis in bases.values())
+    return ScoreTable(
+        series.suite, metric, score, _variant(series), len(common), is_weighted, ordered, notes
+    )
+
+
+def _rank(
+    rows: dict[Entrant, ModelRow],
+    bases: dict[Entrant, Basis],
+    field: list[Entrant],
+    pairs: list[tuple[Entrant, Entrant]],
+    score: Score,
+) -> None:
+    """Give each row the ranks from behind all that beat it to ahead of all that it beats."""
+    changes = [_changes(one, other, bases[one]) for one, other in pairs]
+    p_values = holm([sign_flip_test(each, quick=True) for each in changes])
+    wins, losses = Counter[Entrant](), Counter[Entrant]()
+    for (one, other), each, p_value in zip(pairs, changes, p_values, strict=True):
+        if p_value < LEVEL:
+            is_other_better = (weighted_mean(each) > 0) == (score.better == "higher")
+            wins[other if is_other_better else one] += 1
+            losses[one if is_other_better else other] += 1
+    for entrant in rows.keys() & field:
+        rows[entrant].rank_low = 1 + losses[entrant]
+        rows[entrant].rank_high = len(field) - wins[entrant]
+
+
+def _changes(one: Entrant, other: Entrant, basis: Basis) -> list[Observation]:
+    """Return the other's score less the one's, on each of the one's items in the table."""
+    firsts = {(result.item, result.fingerprint): result for result in basis.results}
+    return [
+        Observation(
+            (result.group, other.items[item][-1].group),
+            other.mean_of(item) - one.mean_of(item),
+            basis.weight_of(result),
+        )
+        for item, result in firsts.items()
+    ]
+
+
+def _row(entrant: Entrant, basis: Basis, score: Score, *, placed: bool) -> ModelRow:
+    results = basis.results
+
+    def cell(group: list[Result]) -> ScoreCell:
+        values = basis.observations(group, lambda result: result.scores[entrant.metric])
+        is_rate = score.is_rate and all(0 <= each.value <= 1 for each in values)
+        interval = rate(values, fewest=1) if is_rate else mean_with_interval(values)
+        return ScoreCell(
+            n=len({result.item for result in group}),
+            attempts=len(group),
+            groups=len({result.group for result in group}),
+            correct=sum(result.outcome is Outcome.CORRECT for result in group),
+            estimate=interval.value if interval else weighted_mean(values) if values else None,
+            low=interval.low if interval else None,
+            high=interval.high if interval else None,
+        )
+
+    def mean_of(name: str) -> float:
+        return weighted_mean(basis.observations(results, lambda result: result.scores[name]))
+
+    cost, whole = total(result.cost_usd for result in results), cell(results)
+    costs = basis.observations(results, lambda result: result.cost_usd or 0.0)
+    others = entrant.series.score_types.keys() - {CORRECT, entrant.metric} if results else ()
+    return ModelRow(
+        *(getattr(whole, name) for name in ScoreCell.__struct_fields__),
+        model=entrant.label,
+        cost_usd=cost,
+        usd_per_attempt=None if cost is None else weighted_mean(costs),
+        no_answer=sum(result.outcome in _NO_ANSWER for result in results),
+        placed=placed,
+        categories={k: cell(v) for k, v in sorted(grouped(results, lambda r: r.category).items())},
+        task_types={k: cell(v) for k, v in sorted(grouped(results, lambda r: r.task_type).items())},
+        means={n: mean_of(n) for n in sorted(others) if all(n in r.scores for r in results)},
+        settings=entrant.series.latest.settings,
+        place=entrant.series.place,
+    )
+
+
+def _notes(entrants: list[Entrant], bases: dict[Entrant, Basis], full: list[Entrant]) -> list[str]:
+    """Say each thing once, with the models of which it is true."""
+    models: dict[str, list[str]] = {}
+    for entrant in sorted(entrants, key=lambda entrant: entrant.label):
+        for note in _notes_on(entrant, bases[entrant], full, bases[full[0]]):
+            models.setdefault(note, []).append(entrant.label)
+    return [
+        note if len(labels) == len(entrants) > 1 else f"{'; '.join(labels)}: {note}"
+        for note, labels in models.items()
+    ]
+
+
+def _notes_on(entrant: Entrant, basis: Basis, full: list[Entrant], main: Basis) -> Iterator[str]:
+    series, part = entrant.series, entrant.series.latest
+    if series.not_run and series.selections:
+        yield "INCOMPLETE: only the items before the first gap in the order of asking count."
+    elif series.not_run:
+        yield "INCOMPLETE: the run was cut short, and asked in no random order. Run it again."
+    unscored = [result for result in series.basis.results if entrant.metric not in result.scores]
+    if errors := sum(result.outcome is Outcome.ERROR for result in unscored):
+        yield f"INCOMPLETE: the items of {count(errors, 'failed call')} are left out."
+    if others := len(unscored) - errors:
+        yield f"{count(others, 'attempt')} without this score, whose items are left out."
+    if entrant not in full and basis.results:
+        items = {(result.item, result.fingerprint) for result in basis.results}
+        counts = [
+            sum(r.outcome is Outcome.CORRECT for i in items for r in e.items[i]) for e in full
+        ]
+        yield (
+            f"It has only {len(items):,} of these items, and is ranked on those, "
+            f"where the others have from {min(counts):,} to {max(counts):,} right."
+        )
+        yield from filter(None, [basis.note] if basis.note != main.note else [])
+    yield from filter(None, [prompt_note(part.run, series.model, part.code)])
+    yield from (f"{note[0].upper()}{note[1:]}." for note in series.notes())
+    if len(series.served) > 1:
+        yield f"The replies are of several served models: {', '.join(sorted(series.served))}."
+    if part.code and basis.results:
+        yield from part.code.table_notes(basis.results)

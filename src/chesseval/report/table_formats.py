@@ -1,0 +1,165 @@
+"""Tables of all models as text, Markdown, CSV and LaTeX."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+
+from chesseval.core.attempt import CORRECT, Score
+from chesseval.core.text import count, dollars, one_line
+from chesseval.report import markdown
+from chesseval.report.export import csv_cell
+from chesseval.report.table import ModelRow, ScoreCell, ScoreTable
+from chesseval.report.text import aligned, score_text, variant_facts, wrapped
+from chesseval.stats.intervals import MIN_GROUPS, percent
+
+_CSV_COLUMNS = (
+    *("n", "attempts", "correct", "estimate", "low", "high", "rank_low", "rank_high"),
+    *("cost_usd", "no_answer", "placed"),
+)
+_LATEX = str.maketrans(
+    {mark: f"\\{mark}" for mark in "&%$#_{}"}
+    | {mark: f"{{{mark}}}" for mark in "[]*"}  # After a row's end, these would be its arguments.
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+)
+
+
+def title(table: ScoreTable) -> str:
+    direction = ["lower is better"] if table.score.better == "lower" else []
+    metric = [table.metric, *direction] if table.metric != CORRECT else []
+    items = count(table.items, "common item" if len(table.rows) > 1 else "item")
+    return one_line(f"{table.suite}: {', '.join([items, *metric, *variant_facts(table.variant)])}")
+
+
+def notes(table: ScoreTable) -> list[str]:
+    """Return how to read the table, and then what is amiss with its rows."""
+    said = []
+    if any(row.rank_low for row in table.rows) and len(table.rows) > 1:
+        said += ["Ranks are ranges, by paired tests that allow for the number of pairs (95%)."]
+    if table.metric == CORRECT and any(0 < row.groups < MIN_GROUPS for row in table.rows):
+        said += [f"With fewer than {MIN_GROUPS} groups of items, there are counts and no rate."]
+    return [*said, *table.notes]
+
+
+def text_lines(tables: list[ScoreTable]) -> Iterator[str]:
+    for table in tables:
+        yield title(table)
+        yield from (f"  {line}" for line in aligned(_totals(table)))
+        if categories := _categories(table):
+            yield from ("", *(f"  {line}" for line in aligned(categories)))
+        yield ""
+        for note in notes(table):
+            first, *rest = wrapped(note)
+            yield from (f"  {first}", *(f"    {line}" for line in rest))
+        yield ""
+
+
+def markdown_lines(tables: list[ScoreTable]) -> Iterator[str]:
+    for table in tables:
+        yield from (f"### {markdown.text(title(table))}", "")
+        for rows in filter(None, (_totals(table), _categories(table))):
+            yield from (*markdown.table([list(map(markdown.text, row)) for row in rows]), "")
+        yield from (*(f"- {markdown.text(note)}" for note in notes(table)), "")
+
+
+def latex_lines(tables: list[ScoreTable]) -> Iterator[str]:
+    yield r"% Needs \usepackage{booktabs}"
+    for table in tables:
+        yield from (r"\begin{table}", r"\centering\small")
+        yield rf"\caption{{{_latex(' '.join([f'{title(table)}.', *notes(table)]))}}}"
+        for header, *rows in filter(None, (_totals(table), _categories(table))):
+            yield rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
+            lines = [rf"{' & '.join(map(_latex, row))} \\" for row in (header, *rows)]
+            yield from (r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule")
+            yield r"\end{tabular}\par\medskip"
+        yield from (r"\end{table}", "")
+
+
+def csv_lines(tables: list[ScoreTable]) -> Iterator[str]:
+    """Yield a row for each model, with rates from 0 to 1, and columns for each category."""
+    names = sorted({name for table in tables for row in table.rows for name in row.categories})
+    parts = ("n", "correct", "estimate", "low", "high")
+    header = ["suite", "metric", "model", *_CSV_COLUMNS, "options"]
+    rows: list[list[object]] = [[*header, *(f"{name}.{part}" for name in names for part in parts)]]
+    rows += (
+        [table.suite, table.metric, row.model]
+        + [getattr(row, column) for column in _CSV_COLUMNS]
+        + [", ".join(variant_facts(table.variant))]
+        + [getattr(row.categories.get(name), part, None) for name in names for part in parts]
+        for table in tables
+        for row in table.rows
+    )
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(csv_cell, row) for row in rows)
+    yield text.getvalue()
+
+
+FORMATS: dict[str, Callable[[list[ScoreTable]], Iterator[str]]] = {
+    "text": text_lines,
+    "markdown": markdown_lines,
+    "csv": csv_lines,
+    "latex": latex_lines,
+}
+
+
+def _totals(table: ScoreTable) -> list[list[str]]:
+    """Return a header and the rows, without the columns in which no model has anything."""
+    rows, is_correct = table.rows, table.metric == CORRECT
+    estimate = "rate" if is_correct else table.metric
+    columns = {
+        "model": [row.model for row in rows],
+        "rank": [_rank(row) if len(rows) > 1 else "" for row in rows],
+        "correct": [f"{row.correct}/{row.attempts}" * is_correct for row in rows],
+        "attempts": [str(row.attempts) * (not is_correct) for row in rows],
+        f"{'weighted ' * table.is_weighted}{estimate} (95%)": [_estimate(r, table) for r in rows],
+        "no answer": [str(row.no_answer) * any(r.no_answer for r in rows) for row in rows],
+        "cost": [_cost(row) for row in rows],
+    }
+    for name in sorted({name for row in rows for name in row.means}):
+        means = (row.means.get(name) for row in rows)
+        columns[name] = ["-" if mean is None else score_text(mean, Score()) for mean in means]
+    kept = ([name, *cells] for name, cells in columns.items() if any(cells))
+    return [list(row) for row in zip(*kept, strict=True)]
+
+
+def _categories(table: ScoreTable) -> list[list[str]]:
+    names = sorted({name for row in table.rows for name in row.categories})
+    rows = [
+        [row.model, *(_brief(row.categories.get(name), table) for name in names)]
+        for row in table.rows
+        if row.n
+    ]
+    return [["by category", *names], *rows] if len(names) > 1 else []
+
+
+def _rank(row: ModelRow) -> str:
+    ranks = "-".join(str(rank) for rank in dict.fromkeys([row.rank_low, row.rank_high]) if rank)
+    return f"({ranks})" if row.placed and ranks else ranks
+
+
+def _cost(row: ModelRow) -> str:
+    return "" if not row.n else "unknown" if row.cost_usd is None else dollars(row.cost_usd)
+
+
+def _estimate(cell: ScoreCell, table: ScoreTable) -> str:
+    if cell.estimate is None or (table.metric == CORRECT and cell.groups < MIN_GROUPS):
+        return ""
+    if cell.low is None or cell.high is None:
+        return score_text(cell.estimate, table.score)
+    if table.score.is_rate:
+        return f"{percent(cell.estimate)}% ({percent(cell.low)}-{percent(cell.high)})"
+    low, high = (score_text(bound, Score()) for bound in (cell.low, cell.high))
+    return f"{score_text(cell.estimate, table.score)} ({low} to {high})"
+
+
+def _brief(cell: ScoreCell | None, table: ScoreTable) -> str:
+    if cell is None or cell.estimate is None:
+        return "-"
+    if table.metric != CORRECT:
+        return _estimate(cell, table)
+    counts, estimate = f"{cell.correct}/{cell.attempts}", _estimate(cell, table)
+    return f"{counts}, {estimate}" if estimate else counts
+
+
+def _latex(text: str) -> str:
+    return one_line(text, 10_000).translate(_LATEX)

@@ -1,0 +1,157 @@
+"""Decide when each job starts."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Callable, Coroutine, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from chesseval.core.attempt import Job
+from chesseval.runner.money import PLACE, Budget
+
+Work = Callable[[Job], Coroutine[Any, Any, None]]
+
+MARGIN = 2.0
+"""An attempt of several calls may cost so many times as much as the dearest before it."""
+
+
+@dataclass
+class ModelQueue:
+    """One model's jobs, so that a slow model holds up no other."""
+
+    waiting: deque[Job] = field(default_factory=deque)
+    running: int = 0
+    unclaimed: set[Job] = field(default_factory=set)
+    """Started, but no test has asked for them yet."""
+
+
+class Scheduler:
+    """Starts each model's jobs in order, as many at a time as its calls can keep busy."""
+
+    def __init__(self, work: Work, width: Callable[[str], int], lookahead: int | None) -> None:
+        self._work = work
+        self._width = width
+        self._lookahead = lookahead
+        self._queues: defaultdict[str, ModelQueue] = defaultdict(ModelQueue)
+        self._tasks: dict[Job, asyncio.Task[None]] = {}
+
+    def add(self, jobs: Iterable[Job]) -> None:
+        for job in jobs:
+            self._queues[job.model].waiting.append(job)
+        for model in self._queues:
+            self._fill(model)
+
+    async def claim(self, job: Job) -> None:
+        """Wait for a job, which starts now if it has not."""
+        task = self._tasks.get(job) or self._start(job)
+        self._queues[job.model].unclaimed.discard(job)
+        self._fill(job.model)
+        await asyncio.shield(task)
+
+    def is_ready(self, job: Job) -> bool:
+        """Whether a job has ended well, and claiming it would let no other start."""
+        task = self._tasks.get(job)
+        is_done = task is not None and task.done() and not task.cancelled() and not task.exception()
+        return is_done and self._lookahead is None
+
+    def clear(self) -> None:
+        for queue in self._queues.values():
+            queue.waiting.clear()
+
+    def learn_cost(self, job: Job, usd: float) -> None:
+        """Hear what an attempt cost in all."""
+
+    def _fill(self, model: str) -> None:
+        queue = self._queues[model]
+        while queue.waiting and queue.running < self._width(model):
+            if self._lookahead is not None and len(queue.unclaimed) >= self._lookahead:
+                return
+            job = queue.waiting.popleft()
+            if job not in self._tasks:
+                self._start(job)
+
+    def _start(self, job: Job) -> asyncio.Task[None]:
+        queue = self._queues[job.model]
+        queue.running += 1
+        queue.unclaimed.add(job)
+        task = self._tasks[job] = asyncio.create_task(self._work(job))
+        task.add_done_callback(lambda task: self._finish(job, task))
+        return task
+
+    def _finish(self, job: Job, task: asyncio.Task[None]) -> None:
+        if not task.cancelled():
+            task.exception()  # Else asyncio would log it, if no test comes to claim the job.
+        self._queues[job.model].running -= 1
+        self._fill(job.model)
+
+
+class BudgetScheduler(Scheduler):
+    """Starts the jobs of all models in one order, so that a budget takes each equally far.
+
+    An attempt of several calls starts only if the budget can finish it and all that are under way.
+    """
+
+    def __init__(
+        self,
+        work: Work,
+        width: Callable[[str], int],
+        budget: Budget,
+        takes_several_calls: Callable[[Job], bool],
+    ) -> None:
+        super().__init__(work, width, lookahead=None)
+        self._budget = budget
+        self._takes_several_calls = takes_several_calls
+        self._line: deque[Job] = deque()
+        self._turns: dict[Job, asyncio.Event] = {}
+        self._under_way: set[Job] = set()
+        """The attempts of several calls."""
+        self._dearest: dict[tuple[str, str], float] = {}
+
+    def add(self, jobs: Iterable[Job]) -> None:
+        for job in jobs:
+            if job not in self._turns:
+                self._turns[job] = asyncio.Event()
+                self._line.append(job)
+        self._fill()
+
+    async def claim(self, job: Job) -> None:
+        """Wait for a job, which keeps its place in the order."""
+        if turn := self._turns.get(job):
+            await turn.wait()
+        await super().claim(job)
+
+    def clear(self) -> None:
+        while self._line:
+            self._turns[self._line.popleft()].set()
+
+    def learn_cost(self, job: Job, usd: float) -> None:
+        self._dearest[job.model, job.suite] = max(usd, self._expected(job))
+
+    def _fill(self, model: str = "") -> None:
+        while self._line and self._may_start(self._line[0]):
+            job = self._line.popleft()
+            self._turns[job].set()
+            if job not in self._tasks:
+                self._start(job)
+
+    def _may_start(self, job: Job) -> bool:
+        if self._queues[job.model].running >= self._width(job.model):
+            return False
+        if not (self._under_way and self._takes_several_calls(job)):
+            return True
+        if (job.model, job.suite) not in self._dearest:  # The first attempt shows what one costs.
+            return all((j.model, j.suite) != (job.model, job.suite) for j in self._under_way)
+        return self._budget.has_room(MARGIN * sum(map(self._expected, [job, *self._under_way])))
+
+    def _expected(self, job: Job) -> float:
+        return self._dearest.get((job.model, job.suite), 0.0)
+
+    def _start(self, job: Job) -> asyncio.Task[None]:
+        if self._takes_several_calls(job):
+            self._under_way.add(job)
+        PLACE.set(len(self._tasks))  # The new task takes a copy of it.
+        return super()._start(job)
+
+    def _finish(self, job: Job, task: asyncio.Task[None]) -> None:
+        self._under_way.discard(job)
+        super()._finish(job, task)

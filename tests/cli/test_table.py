@@ -1,0 +1,258 @@
+"""Estimates, budgets, pooling and tables, through real sessions."""
+
+import json
+import re
+from collections import Counter
+
+import pytest
+
+from chesseval import read_results
+from chesseval.suites.chessqa.questions import load
+from tests.support.wire import Fail, Say
+
+PRICE = ("price_in=0", "price_out=1000", "max_tokens=20")
+"""Two cents a reply."""
+
+
+def tables(bench, *args):
+    session = bench.cli("table", "--json", *args)
+    assert session.code == 0
+    return json.loads(session.out)["tables"]
+
+
+def tasks(bench, name, sizes):
+    rows = [
+        f"{kind}{n},Say {kind} {n} of {name},e1e8,{kind}"
+        for kind, size in sizes.items()
+        for n in range(size)
+    ]
+    bench.write(
+        name, "\n".join(["id,question,answer,task_type,form", *(f"{row},text" for row in rows)])
+    )
+    return ["run", "--tasks", name, "-q"]
+
+
+def test_a_sample_is_weighted_and_says_when_it_is_only_a_part(bench, server):
+    server.respond = lambda request: Say() if "rare" in request.text else Say("FINAL ANSWER: no")
+    run = [*tasks(bench, "t.csv", {"usual": 180, "rare": 20}), "--model", server.spec()]
+    assert "20/40 correct (weighted 10.0%, 95% interval" in bench.cli(*run, "--sample", 20).out
+    assert "1 of its 2 task types, with 180 of" in " ".join(
+        bench.cli(*run, "-k", "usual", "--limit", 30).out.split()
+    )
+    assert "are no random sample" in bench.cli(*run, "-k", "usual1").out
+    assert "5/50 correct (10.0%, 95% interval" in bench.cli(*run, "--limit", 50).out
+    rows = read_results(bench.folder / "results", bench.summary()["run"]["id"])
+    assert {row["weight"] for row in rows} == {4}
+
+
+def test_the_table_of_the_campaign_matches_its_counts(bench, data):
+    rows = [
+        json.loads(line)
+        for line in (data / "results/chessqa_smoke_16x50.jsonl").read_text().splitlines()
+    ]
+    items, models = {item.id: item for item in load()}, []
+    sizes = Counter(item.task_type for item in items.values())
+    for number, model in enumerate(rows[0]["outcomes"]):
+        said = {
+            r["task_id"]: items[r["task_id"]].expected
+            if r["outcomes"][model] == "correct"
+            else "z9"
+            for r in rows
+        }
+        lines = (
+            json.dumps({"item": item, "response": f"FINAL ANSWER: {a}"}) for item, a in said.items()
+        )
+        bench.write(f"{number}.jsonl", "\n".join(lines))
+        models += ["--model", f"replay/{number}.jsonl,name={model}"]
+    assert bench.cli("run", "chessqa", *models, "-q").code == 0
+    [table] = tables(bench)
+    for row in table["rows"]:
+        right = [items[r["task_id"]] for r in rows if r["outcomes"][row["model"]] == "correct"]
+        assert (row["correct"], row["n"]) == (len(right), 50)
+        assert row["estimate"] == pytest.approx(sum(sizes[item.task_type] for item in right) / 3500)
+        by_category = {name: cell["correct"] for name, cell in row["categories"].items()}
+        assert Counter(by_category) == Counter(item.category for item in right)
+    assert (len(table["rows"]), table["rows"][0]["rank_low"], table["rows"][-1]["rank_high"]) == (
+        16,
+        1,
+        16,
+    )
+    assert table["rows"][-1]["rank_low"] > 1
+
+
+def test_a_report_during_a_run_grades_what_is_stored_and_estimates_from_before_the_gap(
+    bench, server
+):
+    server.respond = lambda request: Say(hold=request.number == 35)
+    process = bench.start(
+        *tasks(bench, "t.csv", {"a": 60}), "--model", server.spec(), module="chesseval"
+    )
+    server.wait_until(lambda: server.answered == 59)
+    server.wait_until(lambda: "only 59 answered" in bench.cli("report").out)
+    [[row]] = [table["rows"] for table in tables(bench)]
+    server.gate.set()
+    assert (bench.finish(process).code, row["n"] < 59) == (0, True)
+
+
+def test_a_budget_finishes_games_before_it_starts_more(bench, server):
+    server.respond = lambda request: Say(
+        "a3" if "1. a3" not in request.text else "h3" if "2. h3" not in request.text else "b3"
+    )
+    options = "--opponent random --games 30 --max-plies 6 --analysis-depth 0 --tries 1 --budget 0.5"
+    session = bench.cli(
+        "run",
+        "games",
+        "--model",
+        server.spec("compat", *PRICE),
+        *options.split(),
+        "--jsonl",
+        "out.jsonl",
+    )
+    assert session.code == 1
+    assert (
+        sum(outcome != "error" for outcome in session.outcomes.values())
+        == len(server.requests) // 3
+        == 8
+    )
+
+
+def test_a_failed_call_is_left_out_with_a_note_and_unknown_names_list_what_would_work(
+    bench, server
+):
+    server.respond = lambda r: Fail(400) if r.body["model"] == "b" and "a 7 " in r.text else Say()
+    models = [word for name in "ab" for word in ("--model", server.spec(model=name))]
+    out = bench.cli(*tasks(bench, "t.csv", {"a": 12}), *models).out
+    assert "compat/b: INCOMPLETE: the items of 1 failed call are left out." in out
+    assert [(row["n"], row["cost_usd"]) for row in tables(bench)[0]["rows"]] == [(11, None)] * 2
+    for arguments, known in [
+        ("table --metric luck", "correct"),
+        ("plot nobody", "compat/a"),
+        ("compare --by board", "model"),
+    ]:
+        session = bench.cli(*arguments.split())
+        assert (session.code, len(session.out.splitlines())) == (4, 1)
+        assert known in session.out.partition("Known: ")[2]
+
+
+def test_names_stay_text_in_every_format(bench):
+    name = "=1+1 & $x_y$ \\input{a} | <b>"
+    bench.cli("run", "fresh", "--limit", 2, "--model", f"random,name={name}", "--model", "random")
+    assert (
+        r"=1+1 \& \$x\_y\$ \textbackslash{}input\{a\} \textbar{}"
+        in bench.cli("table", "--format", "latex").out
+    )
+    assert f"'{name}" in bench.cli("table", "--format", "csv").out
+    assert r"\| \<b\>" in bench.cli("table", "--format", "markdown").out
+
+
+def test_identical_games_are_one_observation_and_colours_are_not_pooled(bench, server):
+    server.respond = lambda request: Say("Nf3" if request.text.count("1-0") else "Nf6")
+    run = [
+        "run",
+        "games",
+        "--model",
+        server.spec(),
+        "--opponent",
+        server.spec(),
+        "--max-plies",
+        2,
+        "--analysis-depth",
+        0,
+    ]
+    assert "a rate needs 30 groups, not 1" in bench.cli(*run, "--games", 31).out
+    for colour in ("white", "black"):
+        bench.cli(*run, "--games", 2, "--colour", colour)
+    out = bench.cli("report", "--all").out
+    assert ("runs as one" in out, "the suite's items differ" in " ".join(out.split())) == (
+        False,
+        True,
+    )
+
+
+AGENT = """
+import chesseval
+
+class Nudge(chesseval.Agent):
+    async def respond(self, request, model):
+        return await model.ask(chesseval.Request.of("%s " + request.messages[-1].text))
+
+@chesseval.hookimpl
+def chesseval_providers():
+    return {"nudge": Nudge}
+"""
+
+
+@pytest.mark.parametrize("selections", [("a", "a"), ("a1", "a2")])
+def test_an_edited_agent_is_not_pooled_with_itself(bench, server, selections):
+    run = [*tasks(bench, "t.csv", {"a": 30}), "--model", f"nudge/{server.spec()}"]
+    for words, selection in zip(("Think.", "Think very hard."), selections, strict=True):
+        bench.write("conftest.py", AGENT % words)
+        bench.cli(*run, "-k", selection)
+    out = " ".join(bench.cli("report", "--all").out.split())
+    assert ("runs as one" in out, "the requests differ" in out) == (False, True)
+
+
+def test_what_is_pooled_and_what_is_not(bench, server):
+    def is_one():
+        out = bench.cli("report", "--all").out
+        return "kept apart" not in out and "different samples" not in out
+
+    run = [*tasks(bench, "t.csv", {"a": 9, "b": 3}), "--model", server.spec()]
+    server.script(Say(chunk={"model": "step-1000"}))
+    bench.cli(*run, "-k", "smoke")
+    bench.cli(*run, "--sample", 2)
+    assert is_one()
+    server.script(Say(chunk={"model": "step-2000"}))
+    assert "the served model changed" in bench.cli(*run).out
+    assert not is_one()
+    record = bench.summary()["run"]
+    assert ("--chess-tasks=t.csv" in record["command"], "chess" in record["versions"]) == (
+        True,
+        True,
+    )
+
+
+def test_judges_that_differ_in_a_setting_are_not_pooled(bench, server):
+    server.script(Say('{"obligations": [], "status": "unresolved"}'))
+    for effort in ("temperature=0", "temperature=1"):
+        judge = server.spec("compat", effort, "name=judge", model="judge")
+        bench.cli("run", "retrogen", "--limit", 3, "--model", server.spec(), "--judge", judge)
+    assert "the judge or the opponent has other settings" in " ".join(
+        bench.cli("report", "--all").out.split()
+    )
+
+
+def test_a_sweep_is_compared_as_a_factor_and_drawn(bench, server):
+    def model(request):
+        knows = "side. Capital" in request.text
+        return Say() if knows else Say("FINAL ANSWER: Kh1")
+
+    server.respond = model
+    rows = (f"6k1/5ppp/8/8/8/8/{n}P{7 - n}/4R1K1 w - -".replace("0", "") for n in range(8))
+    bench.write("t.epd", "".join(f"{fen} bm Re8#;\n" for fen in rows if "4P" not in fen))
+    models = [word for name in "ab" for word in ("--model", server.spec(model=name))]
+    bench.cli("run", "--tasks", "t.epd", *models, "--sweep", "board=fen,diagram")
+    [effect] = json.loads(bench.cli("compare", "--by", "board", "--json").out)["effects"]
+    assert (effect["value"], list(effect["models"])) == ("diagram", ["compat/a", "compat/b"])
+    assert (effect["total"]["pairs"], effect["total"]["groups"], effect["total"]["lead"]) == (
+        14,
+        7,
+        1,
+    )
+    assert effect["total"]["p_value"] == 2 / 2**7
+    three = bench.cli(
+        "compare", "compat/a,board=fen", "compat/a,board=diagram", "compat/b,board=fen"
+    ).out
+    assert re.findall(r"B is ahead|too close", three) == ["B is ahead", "too close"]
+    assert bench.cli("plot", "--by", "board", "-o", "board.pdf").code == 0
+    assert (bench.folder / "board.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_an_estimate_borrows_other_models_tokens(bench, server):
+    server.script(Say(output_tokens=700))
+    run = tasks(bench, "t.csv", {"a": 10})
+    bench.cli(*run, "--limit", 2, "--model", server.spec())
+    out = bench.cli(
+        *run, "--estimate", "--model", server.spec("compat", *PRICE[:2], model="new")
+    ).out
+    assert ("about $7.00" in out, "borrows the token counts" in out) == (True, True)
