@@ -4,7 +4,7 @@ PYTHON ?= python3
 SMALL_MODEL = hf/HuggingFaceTB/SmolLM2-135M-Instruct,name=SmolLM2-135M,max_tokens=96
 MODEL ?= $(SMALL_MODEL)
 BIN = .venv/bin
-INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
+INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt $(PIP_FLAGS)
 
 # Through the environment, a spec reaches the command as it was typed.
 export MODEL

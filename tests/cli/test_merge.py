@@ -58,7 +58,7 @@ def test_split_campaign_is_one_and_is_not_bought_again(campaign, shares, bench):
     rows = command(merged, "export", "m").rows
     assert [row["prompt"] for row in rows] == [f"Question {n}." for n in range(40)]
 
-    assert "30/40 correct" in bench.toy(40).run(models=[spec, "random"]).out
+    assert "30/40 correct" in bench.toy(40).run("-v", models=[spec, "random"]).out
     assert len(server.requests) == 41
     assert "40 attempts answered by both" in command(merged, "compare", "m", "random").out
 

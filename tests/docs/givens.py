@@ -88,6 +88,10 @@ def plugins(reader, data):
     reader.write("pytest.ini", "")  # The suite is two items, and the page scores both.
 
 
+def prompts(reader, data):
+    reader.write("ask.txt", block("prompts.md", "text"))
+
+
 def results(reader, data):
     reader.shell("chesseval run advice --dir damaged")
 

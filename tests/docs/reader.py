@@ -97,7 +97,7 @@ class Reader:
 
 def _environment(folder, url):
     keys = ["ANTHROPIC", "OPENAI", "GOOGLE", "OPENROUTER", "AI_GATEWAY", "TAVILY"]
-    return {f"{name}_API_KEY": os.environ["TOY_KEY"] for name in keys} | {
+    return {f"{name}_API_KEY": "sk-toy-0123456789" for name in keys} | {
         "ANTHROPIC_BASE_URL": url,
         "OPENAI_BASE_URL": f"{url}/v1",
         "GOOGLE_GEMINI_BASE_URL": url,

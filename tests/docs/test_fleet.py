@@ -59,7 +59,7 @@ def test_the_budget_takes_every_model_equally_far_and_all_that_it_bought_is_grad
     assert len({json.dumps(request.body) for request in requests}) == len(requests)
     assert max(asked[name] for name in NAMES[:8]) - min(asked[name] for name in NAMES[:8]) <= 1
     assert 15 < float(re.search(r"paid now in all: \$([\d.]+)", out)[1]) <= 20
-    assert len(out.splitlines()) < 60
+    assert len(out.partition("= chesseval =")[2].splitlines()) < 50
     rows = pyarrow.parquet.read_table(reader.folder / "results.parquet").to_pylist()
     assert Counter(row["model"] for row in rows if row["outcome"] != "error") == asked
     assert {row["metadata.rating"] is None for row in rows} == {True, False}

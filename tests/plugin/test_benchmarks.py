@@ -28,8 +28,8 @@ def mixed(server):
 def test_misses_are_measurements(bench, mixed):
     session = bench.toy(4).run("--junitxml=junit.xml", models=[mixed])
     assert session.code == 0
-    assert "test_toy.py .wtr" in session.out
-    assert "1 correct, 1 wrong, 1 truncated, 1 refused" in session.out
+    assert "test_toy.py rtw." in session.out  # The order of asking.
+    assert "1 refused, 1 truncated, 1 wrong, 1 correct" in session.out
     assert "1/4 correct (counts only" in session.out
     [spent] = bench.summary()["spending"]
     assert (spent["input_tokens"], spent["output_tokens"]) == (400, 3 * 20 + 8192)
@@ -39,7 +39,7 @@ def test_misses_are_measurements(bench, mixed):
     wrong = {"suite": "toy", "item": "q001", "model": "m", "trial": 1, "outcome": "wrong"}
     wrong |= {"answer": "e1e2", "expected": "e1e8", "cost_usd": 0.0003, "cached": False}
     assert wrong.items() <= session.results[1].items()
-    case = ElementTree.parse(bench.folder / "junit.xml").findall(".//testcase")[1]
+    case = ElementTree.parse(bench.folder / "junit.xml").find(".//*[@name='test_toy[q001-m]']")
     properties = {p.get("name"): p.get("value") for p in case.iter("property")}
     assert (properties["chess_outcome"], properties["chess_answer"]) == ("wrong", "e1e2")
 

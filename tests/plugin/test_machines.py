@@ -94,7 +94,7 @@ def snapshots(folder):
 
 def analyses(folder):
     with closing(sqlite3.connect(folder / "store.sqlite")) as db:
-        return dict(db.execute("SELECT * FROM analyses"))
+        return dict(db.execute("SELECT * FROM analyses WHERE key NOT LIKE 'selection %'"))
 
 
 def test_workers_do_the_analysis_and_change_no_result(bench, server, workers):

@@ -52,7 +52,7 @@ def test_the_keys_shape_the_request_and_the_export_holds_it_as_it_was_sent(bench
     assert [turn["role"] for turn in sent] == ["system", "user", "assistant", "user"]
     assert (sent[2]["content"], chess.STARTING_FEN in sent[1]["content"]) == ("e2e4", True)
     assert sent[3]["content"].endswith(
-        f'h1\n\nWhite to move in {MATE}.\nReply {{"move": "{{uci}}"}}'
+        f'h2\n\nWhite to move in {MATE}.\nReply {{"move": "{{uci}}"}}'
     )
     exported = json.loads(bench.cli("export").out)["request"]
     assert [exported["system"], *(m["text"] for m in exported["messages"])] == [

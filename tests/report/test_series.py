@@ -1,16 +1,20 @@
+from types import SimpleNamespace
+
 import pytest
 
-from chesseval.core.attempt import Outcome
+from chesseval.core.attempt import Attempt, Item, Outcome
 from chesseval.report.series import RunPart, SeriesRow, pooled
 from chesseval.store.store import StoredAttempt
 from tests.report.made_up import result, run
+
+STORE = SimpleNamespace(attempt=lambda run, job: Attempt(job, Item(job.item)))
 
 
 def part(name, numbers, planned=None, outcome=True, changes=None, **fields):
     results = [result(number, outcome, **changes or {}) for number in numbers]
     rows = {r.job: SeriesRow(r, StoredAttempt(0, name, (None, ""), (ord(name),))) for r in results}
     info = run(planned or len(rows), name, **fields)
-    return RunPart(None, info, "m", "toy", rows, set(rows), info.scoring)
+    return RunPart(STORE, info, "m", "toy", rows, set(rows), info.scoring)
 
 
 def test_latest_answer_counts_and_an_error_never_replaces_one():

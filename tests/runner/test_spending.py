@@ -56,7 +56,7 @@ def test_unknown_price_refuses_to_start_and_free_needs_none(bench, server):
 def estimate(bench, *options, **keywords):
     session = bench.run("--chess-estimate", *options, **keywords)
     assert session.code == 0
-    return [float(usd) for usd in re.search(r"toy: \$([\d.]+) to \$([\d.]+)", session.out).groups()]
+    return [float(usd) for usd in re.search(r"from \$([\d.]+) to \$([\d.]+)", session.out).groups()]
 
 
 def test_estimate_goes_by_the_cap_and_then_by_task_type(bench, server):

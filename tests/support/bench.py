@@ -68,7 +68,7 @@ class Session:
     def __init__(self, code, out, jsonl):
         self.code, self.out = code, out
         lines = jsonl.read_text("utf-8").split("\n") if jsonl.exists() else []
-        self.results = [json.loads(line) for line in lines if line]
+        self.results = sorted(map(json.loads, filter(None, lines)), key=lambda r: r["item"])
         print(self.out)
 
     @property

@@ -29,7 +29,7 @@ from chesseval.plugin.options import options_of, registry_of
 from chesseval.plugin.progress import ProgressLine
 from chesseval.plugin.remote import LostMachines
 from chesseval.report.archive import Archive
-from chesseval.report.estimate import estimate_lines
+from chesseval.report.estimate import estimate_lines, remainder_lines
 from chesseval.report.summary import Summary, write_files
 from chesseval.report.table import score_tables
 from chesseval.report.table_formats import text_lines
@@ -179,10 +179,13 @@ class Controller:
             terminalreporter.line(f"What this store has not taken waits in {folder}")
         self._show_warnings(terminalreporter)
         if self._estimates is not None:
-            terminalreporter.section(
-                f"chesseval {'still to buy' if self.broker.run else 'estimate'}"
+            title, lines = (
+                ("still to buy", remainder_lines)
+                if self.broker.run
+                else ("estimate", estimate_lines)
             )
-            terminalreporter.line("\n".join(estimate_lines(self._estimates)))
+            terminalreporter.section(f"chesseval {title}")
+            terminalreporter.line("\n".join(lines(self._estimates)))
         self._gate.report(terminalreporter)
 
     def pytest_unconfigure(self) -> None:

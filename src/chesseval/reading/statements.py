@@ -27,7 +27,8 @@ _AFTER_A_SQUARE = re.compile(
 )
 _NO_WORD = re.compile(r"[\W\d_]*(?:(?:and|e\.p|(?i:uci|san))\b[\W\d_]*)?")
 _MOVE_NUMBER = re.compile(r"\d ?[.…]")
-_CLAUSE_END = re.compile(r"[,;:!(—]|(?<!\d)\.\s|\s[-–]\s|(?<=[a-h]\d)\.\s")
+# The colon of "Worst move:" or "Last move:" keeps those words with the move.
+_CLAUSE_END = re.compile(r"[,;!(—]|(?<!st move):|(?<!\d)\.\s|\s[-–]\s|(?<=[a-h]\d)\.\s")
 
 _DOUBT = re.compile(
     r"\b(?:or|vs|either|alternative\w*|maybe|perhaps|possibly|otherwise|else)\b", re.I

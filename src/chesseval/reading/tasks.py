@@ -332,7 +332,7 @@ def _key(
         return AnswerKey(Form.CHOICE, read_choice(answer, options))
     if not question and form not in (None, Form.MOVE):
         raise BadValue(f"the form {form} needs a question")
-    if not question and not named_moves(answer):
+    if not question and not named_moves(answer.replace("*", "")):
         raise BadValue(f"the row has no question, and its key {quoted(answer)} is not a move")
     if form is None and question and answer != text_of(row, "best_move"):
         return infer_key(answer, question, board)

@@ -27,6 +27,17 @@ def estimate_lines(estimates: list[CostEstimate]) -> Iterator[str]:
     yield "Tests without the chess_suite marker are not estimated."
 
 
+def remainder_lines(estimates: list[CostEstimate]) -> Iterator[str]:
+    """Yield what a stopped run has still to buy: in full for one model, or a line for each."""
+    if len(estimates) == 1:
+        yield from estimate_lines(estimates)
+        return
+    for estimate in estimates:
+        left = f"{count(estimate.to_ask, 'attempt')} to ask, {_cost_range([estimate])}"
+        yield one_line(f"{estimate.model} on {estimate.suite}: {left}", 1000)
+    yield f"total: {_cost_range(estimates)}"
+
+
 def _cost_range(estimates: list[CostEstimate]) -> str:
     low = sum(estimate.low or 0 for estimate in estimates)
     high = sum(estimate.high or 0 for estimate in estimates)

@@ -63,15 +63,16 @@ def markdown_lines(tables: list[ScoreTable]) -> Iterator[str]:
 
 
 def latex_lines(tables: list[ScoreTable]) -> Iterator[str]:
-    yield r"% Needs \usepackage{booktabs}"
+    yield r"% Needs \usepackage{booktabs,graphicx}"
     for table in tables:
         yield from (r"\begin{table}", r"\centering\small")
         yield rf"\caption{{{_latex(' '.join([f'{title(table)}.', *notes(table)]))}}}"
         for header, *rows in filter(None, (_totals(table), _categories(table))):
+            yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
             yield rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
             lines = [rf"{' & '.join(map(_latex, row))} \\" for row in (header, *rows)]
             yield from (r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule")
-            yield r"\end{tabular}\par\medskip"
+            yield r"\end{tabular}}\par\medskip"
         yield from (r"\end{table}", "")
 
 

@@ -15,7 +15,7 @@ import msgspec
 from chesseval.core.errors import StoreError, UsageError
 from chesseval.store.database import Database
 from chesseval.store.records import CallState, Corrections, RunInfo
-from chesseval.store.store import FILE_NAME, Store
+from chesseval.store.store import FILE_NAME, SELECTION, Store
 
 COPY_TRIES = 5
 # Of two copies of one run, the one that got further wins.
@@ -113,9 +113,9 @@ def _merge(source: Path, theirs: sqlite3.Connection, ours: sqlite3.Connection) -
         for attempt in map(clean, _rows(theirs, "attempts")):
             used = _rows(theirs, "attempt_calls WHERE attempt = ?", attempt["id"])
             _merge_attempt(attempt, [u | {"call": calls[u["call"]]} for u in used], ours, merged)
-        analyses = theirs.execute("SELECT * FROM analyses")
-        added = ours.executemany("INSERT OR IGNORE INTO analyses VALUES (?, ?)", analyses)
-        merged.analyses = added.rowcount
+        for key, analysis in theirs.execute("SELECT * FROM analyses"):
+            added = ours.execute("INSERT OR IGNORE INTO analyses VALUES (?, ?)", (key, analysis))
+            merged.analyses += added.rowcount and not key.startswith(SELECTION)
     except (sqlite3.Error, ValueError, KeyError) as error:
         raise StoreError(f"nothing was merged, for {source} could not be: {error!r}") from None
     return merged

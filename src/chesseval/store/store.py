@@ -20,6 +20,8 @@ from chesseval.store.records import CallState, Receipt, RecordReader, RunInfo
 
 T = TypeVar("T")
 
+SELECTION = "selection "
+"""Begins the key of a run's selection, which is kept with the analyses."""
 FILE_NAME = "store.sqlite"
 SUMMARY_NAME = "summary.json"
 _JOB = "run = ? AND suite = ? AND item = ? AND model = ? AND trial = ?"
@@ -248,7 +250,8 @@ class Store:
 
     def save_selection(self, selection: Selection) -> str:
         """Keep a selection once, however many runs and models share it, and return its key."""
-        self.save_analysis(key := digest(selection), encode(selection))
+        key = SELECTION + digest(selection)
+        self.save_analysis(key, encode(selection))
         return key
 
     def selection(self, run: RunInfo, model: str, suite: str) -> Selection | None:

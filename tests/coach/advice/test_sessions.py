@@ -29,4 +29,4 @@ def test_own_positions_are_analysed_once_on_a_worker(stockfish, bench):
     assert (capture["outcome"], capture["data"]["loss_cp"]) == ("correct", 0)
     assert sum(result["data"]["best_cp"] < -500 for result in session.results) == 2
     with closing(sqlite3.connect(bench.folder / "results" / "store.sqlite")) as db:
-        assert db.execute("SELECT count(*) FROM analyses").fetchone() == (2,)
+        assert db.execute("SELECT count(*) FROM analyses").fetchone() == (3,)  # And the selection.

@@ -112,4 +112,4 @@ def test_a_bare_model_is_seated_and_an_agent_that_tells_its_route_is_not(bench):
     }
     words = " ".join(session.out.split())
     assert words.count("seated in a default coach") == 1
-    assert words.count("Faithfulness was not measured") == 2
+    assert " ".join(bench.cli("report").out.split()).count("Faithfulness was not measured") == 2

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 HOST, PORT = "127.0.0.1", int(os.environ["EXAMPLE_PORT"])
-PROGRAMS = ("python", "stockfish", "uname")
+PROGRAMS = ("python", "stockfish", "uname", "fc-list")  # With the last, matplotlib finds fonts.
 
 
 def _refuse(target):

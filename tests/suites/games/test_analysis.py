@@ -135,9 +135,12 @@ def test_every_rung_is_rated_above_the_one_before():
 
 def test_only_a_rung_rates_its_opponent():
     rated = Performance.of(replace(FOOL, black=Player("level 0", rung=10)), chess.WHITE)
-    assert Standing.of([rated] * 50).rating.high == 866
-    assert Standing.of([rated] * 50, errors=5).rating.high > 866
-    assert "Copies of another game, move for move: 49/50." in Standing.of([rated] * 50).notes
+    distinct = [replace(rated, fingerprint=str(number)) for number in range(50)]
+    assert Standing.of(distinct).rating.high == 866
+    assert Standing.of(distinct, errors=5).rating.high > 866
+    copies = Standing.of([rated] * 50)
+    assert copies.rating == Standing.of([rated]).rating
+    assert "Copies of another game, move for move: 49/50." in " ".join(copies.notes)
     assert Standing.of([Performance.of(FOOL, chess.WHITE)]).rating is None
 
 

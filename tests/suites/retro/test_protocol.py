@@ -44,7 +44,7 @@ def test_both_conditions_and_two_trials_on_the_three_sdks(session, server, bench
         else Say('{"solution":""}')
     )
     models = [server.spec(provider) for provider in ("anthropic", "openai", "google")]
-    options = ["--chess-condition=both", "--chess-trials=2", "-k", "R02"]
+    options = ["--chess-condition=both", "--chess-trials=2", "-k", "R02", "-v"]
     run = session("retrochessbench", *options, models=models)
     assert (run.code, len(run.results), len(server.requests)) == (0, 12, 12)
     assert run.outcomes == {"R02": "format_error", "R02+code": "correct"}

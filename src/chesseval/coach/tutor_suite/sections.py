@@ -55,6 +55,16 @@ def sections(results: list[Result]) -> list[Section]:
     return [_routing(results, cases), _faithfulness(results, cases)] if cases else []
 
 
+def routing_caveats(results: list[Result]) -> list[str]:
+    """Return why the routes may measure the coach, and not the model."""
+    notes = []
+    if any(result.data.get("seated") for result in results):
+        notes.append("The model tells no route of its own, so it was seated in a default coach.")
+    if any(result.data.get("by_words") for result in results):
+        notes.append("The coach's word rules chose the routes, so they do not measure the model.")
+    return notes
+
+
 def _routing(results: list[Result], cases: list[_TutorResult]) -> Section:
     went = Counter((result.expected, result.answer or _NO_REPLY) for result in results)
     routes = [route.value for route in Route]
@@ -63,10 +73,7 @@ def _routing(results: list[Result], cases: list[_TutorResult]) -> Section:
     rows = [[f"labelled {due}", *map(str, row.values())] for due, row in table.items()]
     right = out_of((result.group, result.answer == result.expected) for result, _ in cases)
     notes = [f"Routed as labelled: {right}. The questions are model-labelled."]
-    if any(record.seated for _, record in cases):
-        notes.append("The model tells no route of its own, so it was seated in a default coach.")
-    if any(record.by_words for _, record in cases):
-        notes.append("The coach's word rules chose the routes, so they do not measure the model.")
+    notes += routing_caveats(results)
     header = ["went to", *columns]
     return Section("Routing", [header, *rows], notes, {"routes": table})
 

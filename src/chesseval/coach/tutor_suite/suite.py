@@ -27,7 +27,7 @@ from chesseval.coach.library import can_search
 from chesseval.coach.notes import Notes, Route
 from chesseval.coach.tutor import UNSOURCED
 from chesseval.coach.tutor_suite.judge import judge_answer
-from chesseval.coach.tutor_suite.sections import TutorRecord, sections
+from chesseval.coach.tutor_suite.sections import TutorRecord, routing_caveats, sections
 from chesseval.toolkit import FallbackSender, judge_name, named, request_for, split_thinking
 
 JUDGE = "tutor-judge"
@@ -117,6 +117,9 @@ class Tutoring(Suite):
 
     def sections(self, results: list[Result]) -> list[Section]:
         return sections(results)
+
+    def table_notes(self, results: list[Result]) -> list[str]:
+        return routing_caveats(results)
 
 
 async def _coached(item: Item, model: Model) -> tuple[Reply, bool]:
