@@ -231,7 +231,8 @@ def test_a_sweep_is_compared_as_a_factor_and_drawn(bench, server):
     rows = (f"6k1/5ppp/8/8/8/8/{n}P{7 - n}/4R1K1 w - -".replace("0", "") for n in range(8))
     bench.write("t.epd", "".join(f"{fen} bm Re8#;\n" for fen in rows if "4P" not in fen))
     models = [word for name in "ab" for word in ("--model", server.spec(model=name))]
-    bench.cli("run", "--tasks", "t.epd", *models, "--sweep", "board=fen,diagram")
+    out = bench.cli("run", "--tasks", "t.epd", *models, "--sweep", "board=fen,diagram", "-v").out
+    assert (out.count("board fen"), out.count("board diagram")) == (2, 2)
     [effect] = json.loads(bench.cli("compare", "--by", "board", "--json").out)["effects"]
     assert (effect["value"], list(effect["models"])) == ("diagram", ["compat/a", "compat/b"])
     assert (effect["total"]["pairs"], effect["total"]["groups"], effect["total"]["lead"]) == (

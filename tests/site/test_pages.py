@@ -60,6 +60,17 @@ def test_home_gives_counts_first_and_a_rate_only_where_the_sample_carries_it(tab
     assert "1 of 2 are common to all" in tab.text(".notice")
 
 
+def test_a_samples_rate_is_called_weighted_and_is_drawn_at_that_height(bench, browser):
+    bench.cli("run", "fresh", "--sample", 2)
+    bench.cli("site", "site")
+    rate = bench.summary()["scores"][0]["total"]["rate"]["value"]
+    with browser.new_page() as page:
+        page.goto((bench.folder / "site/index.html").as_uri())
+        assert "weighted by task type" in page.inner_text("table.scores")
+        height = float(page.get_attribute(".point circle", "cy"))
+    assert height == pytest.approx(332 - rate * 316)
+
+
 def test_a_models_attempts_are_filtered_and_the_link_keeps_the_filter(tab):
     tab.open("model", suite="chessqa", model="ann@context=off")
     tab.page.select_option("[name=outcome]", "wrong")

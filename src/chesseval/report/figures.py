@@ -27,9 +27,12 @@ MARKERS = "osD^vP<X"
 WIDTH = 6.5
 """Inches: the text of a page."""
 _SIDES = [
-    (side * 7, up) for up in (0, 9, -9, 18, -18, 27, -27, 38, -38, 50, -50) for side in (1, -1)
+    (side * 7, up) for up in (0, 9, -9, 18, -18, 27, -27, 38, -38, 50, -50) for side in (-1, 1)
 ]
-"""Where a label may stand, in points from its mark, the best places first."""
+"""Where a label may stand, in points from its mark, the best places first.
+
+The frontier leaves each mark to the right.
+"""
 
 Label = tuple[str, float, float]
 
@@ -91,7 +94,9 @@ def cost_figure(table: ScoreTable) -> Figure | None:
     ticks = [x for x in ticks if paid and min(paid) / 3 <= x <= max(paid) * 3]
     axes.set_xticks([*([free] if len(paid) < len(costs) else []), *ticks])
     axes.xaxis.set_major_formatter(
-        FuncFormatter(lambda x, _: "free" if x == free else f"${x:,.6g}")
+        FuncFormatter(
+            lambda x, _: "free" if x == free else f"${x:.2f}" if 0.1 <= x < 1 else f"${x:,.6g}"
+        )
     )
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.tick_params(axis="x", which="minor", length=0)
@@ -139,7 +144,12 @@ def task_type_figure(table: ScoreTable) -> Figure | None:
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
     scale = PercentFormatter(1) if table.score.is_rate else None
-    figure.colorbar(image, label=_measure(table), format=scale, shrink=min(1, 15 / len(types)))
+    figure.colorbar(
+        image,
+        label=_measure(table, is_weighted=False),
+        format=scale,
+        shrink=min(1, 15 / len(types)),
+    )
     _caption(figure, table, "")
     return figure
 
@@ -203,7 +213,7 @@ def _has_line(row: ModelRow, rows: list[ModelRow], key: str) -> bool:
 def _figure(table: ScoreTable, height: float, note: str) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     axes = figure.add_subplot()
-    axes.set_ylabel(f"{_measure(table)}, with 95% intervals")
+    axes.set_ylabel(f"{_measure(table, is_weighted=table.is_weighted)}, with 95% intervals")
     axes.grid(axis="y", color="0.9", linewidth=0.6)
     axes.set_axisbelow(True)
     if table.score.is_rate:
@@ -220,9 +230,9 @@ def _caption(figure: Figure, table: ScoreTable, note: str) -> None:
     figure.supxlabel(fill(text, 125), x=0.01, ha="left", size=6.5, color="0.3")
 
 
-def _measure(table: ScoreTable) -> str:
+def _measure(table: ScoreTable, *, is_weighted: bool) -> str:
     unit = f" ({table.score.unit})" if table.score.unit else ""
-    weighted = ", weighted by task type" * table.is_weighted
+    weighted = ", weighted by task type" * is_weighted
     return one_line(f"{table.metric.replace('_', ' ')}{unit}{weighted}")
 
 

@@ -59,6 +59,11 @@ class RunPart:
     def variant(self) -> dict[str, Any]:
         return self.run.variants.get(self.suite, {})
 
+    @property
+    def own_keys(self) -> list[str]:
+        """The prompt keys that the model's spec sets."""
+        return list(self.run.prompting.get(self.model, {}))
+
     @cached_property
     def settings(self) -> dict[str, str]:
         """All that makes two runs' answers unlike, as a selector spells it."""
@@ -311,7 +316,7 @@ def _frame(part: RunPart) -> set[str]:
         if attempt.calls and attempt.item.prompt
     }
     is_known = len(frames) == 1 and len(attempts) > 1 and part.suite != OWN_TESTS
-    return frames if is_known and part.model not in part.run.prompting else set()
+    return frames if is_known and not part.own_keys else set()
 
 
 class _Selected(NamedTuple):

@@ -79,7 +79,7 @@ class ScoreTable(Struct):
     notes: list[str]
 
 
-class Entrant:
+class Contender:
     """One series in a table, with the items on which it has the score in every trial."""
 
     def __init__(self, series: Series, metric: str, label: str) -> None:
@@ -90,7 +90,7 @@ class Entrant:
             if sum(metric in result.scores for result in results) >= series.latest.run.trials
         }
 
-    def basis(self, items: set[tuple[str, str]], others: list["Entrant"]) -> Basis:
+    def basis(self, items: set[tuple[str, str]], others: list["Contender"]) -> Basis:
         own = {item for item, _ in items & self.items.keys()}
         return self.series.basis.on(own, (other.series.basis for other in others))
 
@@ -115,7 +115,7 @@ def score_tables(
             tables.append(table := [])
         table.append(series)
     return [
-        _table([Entrant(s, metric, selector_of(s, table)) for s in table], all_common)
+        _table([Contender(s, metric, selector_of(s, table)) for s in table], all_common)
         for table in sorted(tables, key=lambda table: table[0].suite)
     ]
 
@@ -135,65 +135,68 @@ def _belong_together(fullest: Series, other: Series) -> bool:
 
 
 def _common_items(
-    entrants: list[Entrant], all_common: bool
-) -> tuple[set[tuple[str, str]], list[Entrant]]:
-    """Return the table's items, and the entrants that have them all."""
-    first, *others = sorted(entrants, key=lambda entrant: -len(entrant.items))
-    others.sort(key=lambda entrant: -len(entrant.items.keys() & first.items.keys()))
+    contenders: list[Contender], all_common: bool
+) -> tuple[set[tuple[str, str]], list[Contender]]:
+    """Return the table's items, and the contenders that have them all."""
+    first, *others = sorted(contenders, key=lambda contender: -len(contender.items))
+    others.sort(key=lambda contender: -len(contender.items.keys() & first.items.keys()))
     common, full, fewest = set(first.items), [first], 1.0
-    for entrant in others:
-        shared = common & entrant.items.keys()
+    for contender in others:
+        shared = common & contender.items.keys()
         if len(shared) >= fewest:
             fewest = fewest if all_common or len(full) > 1 else KEPT_IN_COMMON * len(shared)
-            common, full = shared, [*full, entrant]
+            common, full = shared, [*full, contender]
     return common, full
 
 
-def _table(entrants: list[Entrant], all_common: bool) -> ScoreTable:
-    common, full = _common_items(entrants, all_common)
+def _table(contenders: list[Contender], all_common: bool) -> ScoreTable:
+    common, full = _common_items(contenders, all_common)
     series, metric = full[0].series, full[0].metric
     score = series.score_types[metric]
-    bases = {entrant: entrant.basis(common, full) for entrant in entrants}
-    rows = {e: _row(e, bases[e], score, placed=e not in full) for e in entrants}
+    bases = {contender: contender.basis(common, full) for contender in contenders}
+    rows = {e: _row(e, bases[e], score, placed=e not in full) for e in contenders}
     if score.better and common:
         _rank(rows, bases, full, list(combinations(full, 2)), score)
-        for entrant in entrants:
-            if entrant not in full and rows[entrant].n:
-                rivals = [(entrant, other) for other in full]
-                _rank({entrant: rows[entrant]}, bases, [entrant, *full], rivals, score)
+        for contender in contenders:
+            if contender not in full and rows[contender].n:
+                rivals = [(contender, other) for other in full]
+                _rank({contender: rows[contender]}, bases, [contender, *full], rivals, score)
     sign = 1 if score.better == "lower" else -1
     ordered = sorted(
         rows.values(), key=lambda r: (not r.n, r.placed, sign * (r.estimate or 0), r.model)
     )
-    notes = [*filter(None, [bases[full[0]].note]), *_notes(entrants, bases, full)]
+    notes = [*filter(None, [bases[full[0]].note]), *_notes(contenders, bases, full)]
     is_weighted = any(basis.is_weighted for basis in bases.values())
+    # Where a spec has a key of the same name, the suite's option is not true of all rows.
+    own_keys = {key for c in contenders for key in c.series.latest.own_keys}
+    variant = {name: value for name, value in _variant(series).items() if name not in own_keys}
     return ScoreTable(
-        series.suite, metric, score, _variant(series), len(common), is_weighted, ordered, notes
+        series.suite, metric, score, variant, len(common), is_weighted, ordered, notes
     )
 
 
 def _rank(
-    rows: dict[Entrant, ModelRow],
-    bases: dict[Entrant, Basis],
-    field: list[Entrant],
-    pairs: list[tuple[Entrant, Entrant]],
+    rows: dict[Contender, ModelRow],
+    bases: dict[Contender, Basis],
+    field: list[Contender],
+    pairs: list[tuple[Contender, Contender]],
     score: Score,
 ) -> None:
     """Give each row the ranks from behind all that beat it to ahead of all that it beats."""
     changes = [_changes(one, other, bases[one]) for one, other in pairs]
     p_values = holm([sign_flip_test(each, quick=True) for each in changes])
-    wins, losses = Counter[Entrant](), Counter[Entrant]()
+    wins, losses = Counter[Contender](), Counter[Contender]()
     for (one, other), each, p_value in zip(pairs, changes, p_values, strict=True):
         if p_value < LEVEL:
             is_other_better = (weighted_mean(each) > 0) == (score.better == "higher")
             wins[other if is_other_better else one] += 1
             losses[one if is_other_better else other] += 1
-    for entrant in rows.keys() & field:
-        rows[entrant].rank_low = 1 + losses[entrant]
-        rows[entrant].rank_high = len(field) - wins[entrant]
+    for contender in rows.keys() & field:
+        rows[contender].rank_low = 1 + losses[contender]
+        rows[contender].rank_high = len(field) - wins[contender]
 
 
-def _changes(one: Entrant, other: Entrant, basis: Basis) -> list[Observation]:
+def _changes(one: Contender, other: Contender, basis: Basis) -> list[Observation]:
     """Return the other's score less the one's, on each of the one's items in the table."""
     firsts = {(result.item, result.fingerprint): result for result in basis.results}
     return [
@@ -206,11 +209,11 @@ def _changes(one: Entrant, other: Entrant, basis: Basis) -> list[Observation]:
     ]
 
 
-def _row(entrant: Entrant, basis: Basis, score: Score, *, placed: bool) -> ModelRow:
+def _row(contender: Contender, basis: Basis, score: Score, *, placed: bool) -> ModelRow:
     results = basis.results
 
     def cell(group: list[Result]) -> ScoreCell:
-        values = basis.observations(group, lambda result: result.scores[entrant.metric])
+        values = basis.observations(group, lambda result: result.scores[contender.metric])
         is_rate = score.is_rate and all(0 <= each.value <= 1 for each in values)
         interval = rate(values, fewest=1) if is_rate else mean_with_interval(values)
         return ScoreCell(
@@ -228,10 +231,10 @@ def _row(entrant: Entrant, basis: Basis, score: Score, *, placed: bool) -> Model
 
     cost, whole = total(result.cost_usd for result in results), cell(results)
     costs = basis.observations(results, lambda result: result.cost_usd or 0.0)
-    others = entrant.series.score_types.keys() - {CORRECT, entrant.metric} if results else ()
+    others = contender.series.score_types.keys() - {CORRECT, contender.metric} if results else ()
     return ModelRow(
         *(getattr(whole, name) for name in ScoreCell.__struct_fields__),
-        model=entrant.label,
+        model=contender.label,
         cost_usd=cost,
         usd_per_attempt=None if cost is None else weighted_mean(costs),
         no_answer=sum(result.outcome in _NO_ANSWER for result in results),
@@ -239,35 +242,39 @@ def _row(entrant: Entrant, basis: Basis, score: Score, *, placed: bool) -> Model
         categories={k: cell(v) for k, v in sorted(grouped(results, lambda r: r.category).items())},
         task_types={k: cell(v) for k, v in sorted(grouped(results, lambda r: r.task_type).items())},
         means={n: mean_of(n) for n in sorted(others) if all(n in r.scores for r in results)},
-        settings=entrant.series.latest.settings,
-        place=entrant.series.place,
+        settings=contender.series.latest.settings,
+        place=contender.series.place,
     )
 
 
-def _notes(entrants: list[Entrant], bases: dict[Entrant, Basis], full: list[Entrant]) -> list[str]:
+def _notes(
+    contenders: list[Contender], bases: dict[Contender, Basis], full: list[Contender]
+) -> list[str]:
     """Say each thing once, with the models of which it is true."""
     models: dict[str, list[str]] = {}
-    for entrant in sorted(entrants, key=lambda entrant: entrant.label):
-        for note in _notes_on(entrant, bases[entrant], full, bases[full[0]]):
-            models.setdefault(note, []).append(entrant.label)
+    for contender in sorted(contenders, key=lambda contender: contender.label):
+        for note in _notes_on(contender, bases[contender], full, bases[full[0]]):
+            models.setdefault(note, []).append(contender.label)
     return [
-        note if len(labels) == len(entrants) > 1 else f"{'; '.join(labels)}: {note}"
+        note if len(labels) == len(contenders) > 1 else f"{'; '.join(labels)}: {note}"
         for note, labels in models.items()
     ]
 
 
-def _notes_on(entrant: Entrant, basis: Basis, full: list[Entrant], main: Basis) -> Iterator[str]:
-    series, part = entrant.series, entrant.series.latest
+def _notes_on(
+    contender: Contender, basis: Basis, full: list[Contender], main: Basis
+) -> Iterator[str]:
+    series, part = contender.series, contender.series.latest
     if series.not_run and series.selections:
         yield "INCOMPLETE: only the items before the first gap in the order of asking count."
     elif series.not_run:
         yield "INCOMPLETE: the run was cut short, and asked in no random order. Run it again."
-    unscored = [result for result in series.basis.results if entrant.metric not in result.scores]
+    unscored = [result for result in series.basis.results if contender.metric not in result.scores]
     if errors := sum(result.outcome is Outcome.ERROR for result in unscored):
         yield f"INCOMPLETE: the items of {count(errors, 'failed call')} are left out."
     if others := len(unscored) - errors:
         yield f"{count(others, 'attempt')} without this score, whose items are left out."
-    if entrant not in full and basis.results:
+    if contender not in full and basis.results:
         items = {(result.item, result.fingerprint) for result in basis.results}
         counts = [
             sum(r.outcome is Outcome.CORRECT for i in items for r in e.items[i]) for e in full

@@ -136,9 +136,9 @@ def heading(report: SuiteReport, run: RunInfo) -> str:
     facts += [count(run.trials, "trial")] if run.trials > 1 else []
     facts += [f"seed {run.seed}"] if run.sample or run.limit else []
     facts += [f"{run.scoring} scoring"] if report.total.audited is not None else []
-    return one_line(
-        f"{report.suite}: {', '.join([*facts, *variant_facts(run.variants[report.suite])])}"
-    )
+    variant, own = run.variants[report.suite], run.prompting.get(report.model, {})
+    facts += variant_facts({name: own.get(name, value) for name, value in variant.items()})
+    return one_line(f"{report.suite}: {', '.join(facts)}")
 
 
 def outcome_columns(

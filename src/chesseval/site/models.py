@@ -91,6 +91,7 @@ class ModelPage:
             "facts": [self.extent, *self.facts],
             "complete": report.complete,
             "not_run": report.not_run,
+            "is_weighted": report.is_weighted,
             "headline": list(total_lines(report, series.info)),
             "agent": next(map(public, agent_line(series.model, series.latest.run)), None),
             "record": public(self.presenter.record(results) or "") or None,
@@ -106,7 +107,9 @@ class ModelPage:
 
     def page(self, spending: list[Spending], checks: list[Section]) -> dict[str, Any]:
         series, run = self.series, self.series.info
-        sample = {"sample": run.sample, "seed": run.seed} if run.sample else {}
+        sizes = {"sample": run.sample, "limit": run.limit}
+        sample = {name: size for name, size in sizes.items() if size}
+        sample |= {"seed": run.seed} if sample else {}
         settings = (
             self._spec | public_value(series.latest.variant) | sample | {"trials": run.trials}
         )

@@ -7,6 +7,7 @@ const CostPlot = (() => {
   const FREE_BAND = 70;
 
   const y = (share) => BOTTOM - share * (BOTTOM - TOP);
+  const score = (total) => total.rate?.value ?? total.outcomes.correct / total.attempts;
   const each = (series) => series.cost_usd / series.total.attempts;
   const price = (power) => `$${(10 ** power).toFixed(Math.max(0, -power))}`;
 
@@ -27,7 +28,7 @@ const CostPlot = (() => {
   }
 
   function point(series, x, plotted) {
-    const place = (s) => [x(s), y(s.total.outcomes.correct / s.total.attempts)];
+    const place = (s) => [x(s), y(score(s.total))];
     const [{ rate }, [cx, cy]] = [series.total, place(series)];
     const hemmed = plotted
       .map(place)

@@ -10,7 +10,9 @@ const HomePage = (() => {
 
   function rate(series) {
     if (!series.complete) return h("span.warn", { title: series.headline[0] }, "incomplete");
-    return series.total.rate ? Format.rate(series.total.rate) : h("span.dim", "counts only");
+    if (!series.total.rate) return h("span.dim", "counts only");
+    const weighted = series.is_weighted && h("small.record", "weighted by task type");
+    return [Format.rate(series.total.rate), weighted];
   }
 
   const cost = ({ cost_usd: usd, known_usd: known, cost_source: source }) =>
