@@ -88,7 +88,9 @@ def grade(path, cap, items):
     registry = Registry(Settings(model=(spec,), dir=path.parent / "results"))
     with Broker(registry) as broker:
         broker.listing("chessqa")
-        attempts = {item: broker.attempt(Job("chessqa", item, "m", 1), "test") for item in items}
+        jobs = [Job("chessqa", item, "m", 1) for item in items]
+        broker.plan({"test": jobs}, ["m"])
+        attempts = {job.item: broker.attempt(job, "test") for job in jobs}
     return {item: registry.suite("chessqa").grade(attempt) for item, attempt in attempts.items()}
 
 
