@@ -257,3 +257,38 @@ def test_an_estimate_borrows_other_models_tokens(bench, server):
         *run, "--estimate", "--model", server.spec("compat", *PRICE[:2], model="new")
     ).out
     assert ("about $7.00" in out, "borrows the token counts" in out) == (True, True)
+
+
+def test_a_model_with_another_seed_is_placed_and_the_others_keep_their_items(bench, server):
+    run = tasks(bench, "t.csv", {"a": 300})
+    bench.cli(*run, "--model", server.spec(model="a"), "--model", server.spec(), "--limit", 30)
+    bench.cli(*run, "--model", server.spec(model="odd"), "--limit", 60, "--seed", 7)
+    [table] = tables(bench)
+    assert (table["items"], [row["placed"] for row in table["rows"]]) == (30, [False, False, True])
+    assert any("drawn with seed 7, are left out" in note for note in table["notes"])
+
+
+def test_no_estimate_stands_for_a_task_type_whose_calls_all_failed(bench, server):
+    server.respond = lambda request: Fail(400) if "lost" in request.text else Say()
+    run = tasks(bench, "t.csv", {"a": 50, "b": 30, "lost": 20})
+    bench.cli(*run, "--model", server.spec(), "--sample", 1)
+    assert "2 of its 3 task types, with 80 of its 100" in tables(bench)[0]["notes"][0]
+    rows = read_results(bench.folder / "results", ["compat/m"])
+    assert {row["task_type"]: row["weight"] for row in rows} == {"a": 50, "b": 30, "lost": 0}
+
+
+def test_a_model_that_lacks_task_types_has_no_total_rate(bench, server):
+    run = tasks(bench, "t.csv", {"easy": 30, "hard": 30})
+    bench.cli(*run, "--model", server.spec(model="a"), "--model", server.spec(model="b"))
+    bench.cli(*run, "--model", server.spec(model="part"), "-k", "easy")
+    rows = re.findall(r"^  compat/(\w+) .*?(%|$)", bench.cli("table").out, re.M)
+    assert rows[:3] == [("a", "%"), ("b", "%"), ("part", "")]
+
+
+def test_tables_and_selectors_name_the_option_that_keeps_runs_apart(bench):
+    games = "run games --model random --opponent random --games 2 --max-plies 4 --analysis-depth 0"
+    for colour in ("white", "black"):
+        bench.cli(*games.split(), "--colour", colour)
+    assert {table["variant"]["colour"] for table in tables(bench)} == {"white", "black"}
+    [table] = tables(bench, "random@colour=white")
+    assert list(table["rows"][0]["task_types"]) == ["white"]

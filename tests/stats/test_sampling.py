@@ -9,7 +9,7 @@ from scipy import stats
 from chesseval import Item
 from chesseval.core.sampling import Selection, asking_order, sample
 from chesseval.stats.intervals import Observation, mean_with_interval
-from chesseval.stats.paired import sign_flip_test
+from chesseval.stats.paired import paired_test, sign_flip_test
 from chesseval.suites.chessqa.questions import load
 from tests.support.sampling import coverage, real_matrix
 
@@ -80,3 +80,11 @@ def test_the_sign_flip_test_of_real_numbers_agrees_with_scipy(groups):
     )
     found = sign_flip_test(Observation(*each) for each in enumerate(values))
     assert found == pytest.approx(expected.pvalue, abs=0.02)
+
+
+def test_many_light_items_do_not_decide_a_weighted_difference():
+    light = [Observation(n, n % 2, 1.0) for n in range(40)]
+    heavy = [Observation(-n, 0.0, 35.0) for n in range(1, 31)]
+    assert sign_flip_test(light + heavy) < 0.001
+    assert paired_test(light + heavy, is_rate=True) > 0.05
+    assert paired_test(light, is_rate=True) == sign_flip_test(light)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from chesseval.cli import say, stored
+from chesseval.core.attempt import Outcome
 from chesseval.core.errors import UsageError
 from chesseval.core.files import atomic_write
 from chesseval.core.plugins import Plugins
@@ -100,7 +101,9 @@ def _say_caveats(selected: list[Series]) -> None:
     for series in selected:
         notes = list(series.notes())
         if not series.complete:
-            notes += [f"INCOMPLETE: answers are missing ({series.not_run:,} not run)"]
+            errors = sum(result.outcome is Outcome.ERROR for result in series.results)
+            missing = f"{series.not_run:,} not run" + f", {errors:,} in error" * bool(errors)
+            notes += [f"INCOMPLETE: answers are missing ({missing})"]
         notes += filter(None, [prompt_note(series.latest.run, series.model, series.latest.code)])
         selector = selector_of(series, selected)
         if selector != series.model:

@@ -44,6 +44,8 @@ def main(args: argparse.Namespace) -> int:
         check_varies(args.by, [row.settings for table in tables for row in table.rows])
     suffix = output.suffix.lower().removeprefix(".")
     is_file = suffix in _UNDATED
+    if not is_file and not output.is_dir() and (suffix or output.exists()):
+        raise UsageError(f"{output}: name a folder, or a file that ends in .svg, .pdf or .png")
     form = args.format or (suffix if is_file else "svg")
     if is_file and form != suffix:
         raise UsageError(f"--format {form} does not go with {output.name}")
@@ -59,11 +61,13 @@ def main(args: argparse.Namespace) -> int:
             for key in ([args.by] if args.by else _swept_keys(table)) if "key" in kinds else ():
                 drawn[f"{stem}-{_plain(key)}"] = figures.key_figure(table, key)
         made = {name: figure for name, figure in drawn.items() if figure}
+        if not any(row.n for table in tables for row in table.rows):
+            raise UsageError("nothing to draw: no item has this score. See `chesseval report`")
         if not made:
             raise UsageError("nothing to draw: cost needs a price, and key a swept key or a tag")
         if is_file and len(made) > 1:
             raise UsageError(
-                f"{output} is one file, for {', '.join(made)}: name a folder or a suite"
+                f"{output} is one file, for {', '.join(made)}: name a folder, or select less"
             )
         for name, figure in made.items():
             path = output if is_file else output / f"{name}.{form}"

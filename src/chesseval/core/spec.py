@@ -171,6 +171,7 @@ def _describe(kind: msgspec.inspect.Type) -> str:
             return "one of " + ", ".join(map(str, kind.values))
         case types.IntType() | types.FloatType():
             bound = f" above {kind.gt}" if kind.gt is not None else f" from {kind.ge or 0}"
+            bound += "" if kind.le is None else f" to {kind.le:,}"
             return ("a whole number" if isinstance(kind, types.IntType) else "a number") + bound
         case types.BoolType():
             return "on or off"

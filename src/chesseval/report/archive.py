@@ -50,10 +50,11 @@ class Selector:
         return None if self.model or self.suite or self.settings else self.run
 
     def takes(self, part: RunPart) -> bool:
+        held = part.options | part.settings
         return (
             self.model in (None, part.model)
             and self.suite in (None, part.suite)
-            and all(part.settings.get(key, UNSET) == v for key, v in self.settings.items())
+            and all(held.get(key, UNSET) == value for key, value in self.settings.items())
         )
 
 
@@ -131,7 +132,7 @@ class Archive:
         for series, summary in zip(selected, summaries, strict=True):
             selector = selector_of(series, selected)
             if selector != series.model:
-                why = "".join(f"; {reason}" for reason in _reasons(series, selected))
+                why = "".join(f"; {reason}" for reason in reasons_apart(series, selected))
                 summary.notes.append(
                     f"kept apart from this model's unlike runs, as {selector}{why}"
                 )
@@ -280,7 +281,7 @@ class Archive:
             )
 
 
-def _reasons(series: Series, others: list[Series]) -> list[str]:
+def reasons_apart(series: Series, others: list[Series]) -> list[str]:
     """Return why a series stands apart from others whose settings are the same."""
     own = series.latest
     reasons = (
@@ -294,16 +295,18 @@ def _reasons(series: Series, others: list[Series]) -> list[str]:
 
 def selector_of(series: Series, others: list[Series]) -> str:
     """Return a selector that tells a series from the others of its model and suite."""
-    settings = series.latest.settings
     rivals = [
-        other.latest.settings
+        other
         for other in others
         if other is not series and (other.model, other.suite) == (series.model, series.suite)
     ]
-    if settings in rivals:  # The items themselves have changed.
+    own, theirs = series.latest.settings, [rival.latest.settings for rival in rivals]
+    if own in theirs:  # An option such as the colour may have changed the items.
+        own, theirs = series.options | own, [r.options | r.latest.settings for r in rivals]
+    if own in theirs:
         return f"{series.model}@{series.runs[-1]}"
-    keys = sorted({key for rival in rivals for key, _ in rival.items() ^ settings.items()})
-    return "@".join([series.model, *(f"{key}={settings.get(key, UNSET)}" for key in keys)])
+    keys = sorted({key for rival in theirs for key, _ in rival.items() ^ own.items()})
+    return "@".join([series.model, *(f"{key}={own.get(key, UNSET)}" for key in keys)])
 
 
 def _scored(result: Result, scoring: str) -> Result:

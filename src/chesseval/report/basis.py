@@ -38,9 +38,17 @@ class Basis:
         return cls(results, selections[-1].task_types if selections else {}, frozenset(sampled))
 
     def on(self, items: Collection[str], others: Iterable["Basis"] = ()) -> "Basis":
-        """Return the results on the items that it shares with others."""
-        results = [result for result in self.results if result.item in items]
-        sampled = self.sampled_types.intersection(*(other.sampled_types for other in others))
+        """Return the results on the items that it shares with others.
+
+        They do not stand for a task type of which only failed calls are left, on any side.
+        """
+        results, sides = (
+            [result for result in self.results if result.item in items],
+            [self, *others],
+        )
+        failed = {r.task_type for side in sides for r in side.results if r.outcome is Outcome.ERROR}
+        lost = failed - {result.task_type for result in results}
+        sampled = frozenset.intersection(*(side.sampled_types for side in sides)) - lost
         return Basis(results, self.task_types, sampled)
 
     @cached_property
@@ -66,6 +74,11 @@ class Basis:
         """Whether an estimate may differ from the plain share."""
         return len({round(weight, 6) for weight in self.weights.values()}) > 1
 
+    @property
+    def covered_types(self) -> Collection[str]:
+        """The task types that an estimate from these results is about."""
+        return self.weights.keys() or {result.task_type for result in self.results}
+
     def weight_of(self, result: Result) -> float:
         return self.weights[result.task_type] if self.is_weighted else 1.0
 
@@ -81,7 +94,7 @@ class Basis:
     def note(self) -> str | None:
         """What the rates estimate, unless that is plainly the whole suite."""
         items, whole = len({result.item for result in self.results}), sum(self.task_types.values())
-        types = self.weights.keys() or {result.task_type for result in self.results}
+        types = self.covered_types
         part = sum(self.task_types.get(name, 0) for name in types)
         if not items or items >= whole:
             return None

@@ -177,7 +177,7 @@ class Pairing:
             else:
                 self.rows.append((ours[attempt], theirs[attempt]))
         self.pairs = [(one.result, other.result) for one, other in self.rows]
-        sample = a.basis.on((), [b.basis])
+        sample = a.basis.on({one.item for one, _ in self.pairs}, [b.basis])
         self.basis = Basis([one for one, _ in self.pairs], sample.task_types, sample.sampled_types)
 
     def outcomes(self, category: str | None = None) -> list[PairedOutcome]:

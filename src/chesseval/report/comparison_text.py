@@ -74,7 +74,7 @@ def _coverage(comparison: Comparison) -> Iterator[str]:
 def _table(comparison: Comparison) -> Iterator[str]:
     parts = [(name, c.contrast, c.adjusted_p_value) for name, c in comparison.categories.items()]
     rows = [["", "pairs", "A", "B", "B - A (95% interval)", "p"]]
-    for name, contrast, p_value in [*parts, ("total", comparison.total, comparison.total.p_value)]:
+    for name, contrast, p_value in [*parts, ("total", comparison.total, _p_of_total(comparison))]:
         sums = contrast.a, contrast.b
         means = (score_text(each / contrast.pairs, Score()) for each in sums)
         sides = map(str, sums) if comparison.metric == CORRECT else means
@@ -85,6 +85,11 @@ def _table(comparison: Comparison) -> Iterator[str]:
         yield f"The categories' p-values are adjusted for there being {len(parts)}."
 
 
+def _p_of_total(comparison: Comparison) -> float:
+    adjusted = comparison.adjusted_p_value
+    return comparison.total.p_value if adjusted is None else adjusted
+
+
 def _conclusion(comparison: Comparison) -> Iterator[str]:
     total, score, adjusted = comparison.total, comparison.score, comparison.adjusted_p_value
     if total.difference:
@@ -92,7 +97,7 @@ def _conclusion(comparison: Comparison) -> Iterator[str]:
         yield f"B - A in {unit}: {change_text(total.difference, score)}"
     elif score.is_rate:
         yield f"counts only: a difference in points needs {MIN_GROUPS} groups, not {total.groups}"
-    p_value = total.p_value if adjusted is None else adjusted
+    p_value = _p_of_total(comparison)
     shown = p_text(p_value)
     is_exact = comparison.metric == CORRECT and not comparison.is_weighted
     relation = shown.replace("<", "< ") if "<" in shown else f"= {shown}"

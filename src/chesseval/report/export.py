@@ -3,7 +3,7 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -11,13 +11,14 @@ from typing import IO, Any
 import msgspec
 from msgspec.structs import replace
 
-from chesseval.core.attempt import CORRECT, Attempt, Result
+from chesseval.core.attempt import CORRECT, Attempt, Outcome, Result
 from chesseval.core.errors import UsageError
 from chesseval.core.messages import Hint
 from chesseval.core.plugins import Plugins
-from chesseval.core.prompting import TAG
+from chesseval.core.prompting import TAG, TEXT_KEYS
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
+from chesseval.report.summary import prompt_note
 from chesseval.store.store import Store
 
 FORMAT = 1
@@ -30,6 +31,7 @@ LONGEST_CELL = 32_767
 
 ExportRow = dict[str, Any]
 
+_ALWAYS_TEXT = {"model", "revision", *TEXT_KEYS}
 _NEEDS_GUARD = re.compile(r"['\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
 
 
@@ -41,16 +43,19 @@ def records(selected: list[Series]) -> Iterator[ExportRow]:
             yield head | {"settings": series.latest.settings} | _said(series.attempt(result))
 
 
-def read_results(folder: str | Path = "results", selector: str = "") -> list[ExportRow]:
+def read_results(
+    folder: str | Path = "results", selector: str | Sequence[str] = ""
+) -> list[ExportRow]:
     """Return a flat record for each attempt in a results folder, ready for a data frame.
 
-    Runs that are alike are put together, so an attempt is there once. ``selector`` narrows them
-    as on the command line.
+    Runs that are alike are put together, so an attempt is there once. ``selector``, or a list of
+    selectors, narrows them as on the command line.
 
     :raises UsageError: if the folder has no results, or none that match.
     """
+    selectors = [selector] if isinstance(selector, str) else list(selector)
     with closing(Store.existing(Path(folder).expanduser())) as store:
-        return flat_records(Archive(store, Plugins()).select(selector))
+        return flat_records(Archive(store, Plugins()).select_all(selectors))
 
 
 def flat_records(selected: list[Series]) -> list[ExportRow]:
@@ -61,23 +66,28 @@ def flat_records(selected: list[Series]) -> list[ExportRow]:
     """
     rows = []
     for series in selected:
-        weights = {
-            result.job: series.basis.weights.get(result.task_type, 1.0)
-            for result in series.basis.results
-        }
+        failed = {r.item for r in series.results if r.outcome is Outcome.ERROR}
+        basis = series.basis.on({result.item for result in series.results} - failed)
+        weights = {r.job: basis.weights.get(r.task_type, 1.0) for r in basis.results}
+        changed = prompt_note(series.latest.run, series.model, series.latest.code)
         for result, record in zip(series.results, records([series]), strict=True):
             nested = {"score": "scores", "setting": "settings", "metadata": "metadata"}
             parts = {prefix: record.pop(name) for prefix, name in nested.items()}
+            tags = {k: _as_number(v) for k, v in parts["setting"].items() if k.startswith(TAG)}
+            parts["setting"] = {
+                key: text if key in _ALWAYS_TEXT else _as_number(text)
+                for key, text in parts["setting"].items()
+            }
             record["series"] = selector_of(series, selected)
             record |= {
                 "correct": parts["score"].get(CORRECT),
                 "weight": weights.get(result.job, 0.0),
+                "prompt_note": changed,
             }
             record |= {
                 f"{prefix}.{k}": v for prefix, part in parts.items() for k, v in part.items()
             }
-            record |= {k: _as_number(v) for k, v in parts["setting"].items() if k.startswith(TAG)}
-            rows.append({name: _scalar(value) for name, value in record.items()})
+            rows.append({name: _scalar(value) for name, value in (record | tags).items()})
     columns = dict.fromkeys(name for row in rows for name in row)
     return [columns | row for row in rows]
 

@@ -7,13 +7,14 @@ from contextlib import suppress
 from msgspec import Struct
 
 from chesseval.core.attempt import Score
-from chesseval.core.errors import UsageError, unknown
+from chesseval.core.errors import UsageError
 from chesseval.core.prompting import TAG
 from chesseval.core.text import count, one_line
 from chesseval.report.archive import UNSET
 from chesseval.report.comparison import Pairing
 from chesseval.report.comparison_text import change_text, p_text
 from chesseval.report.series import Series, with_score
+from chesseval.report.summary import prompt_note
 from chesseval.report.text import aligned, wrapped
 from chesseval.stats.paired import Contrast, holm
 
@@ -32,6 +33,7 @@ class Effect(Struct):
     """Over the pairs of all these models. A position is one group, whichever models met it."""
     adjusted_p_value: float = 1.0
     is_complete: bool = True
+    notes: list[str] = []
 
 
 def without_key(name: str, key: str) -> str:
@@ -54,7 +56,8 @@ def check_varies(key: str, settings: list[dict[str, str]]) -> None:
         name for one in settings for name in one if any(o.get(name) != one[name] for o in settings)
     }
     if key not in varying:
-        raise unknown("key with several values", key, varying)
+        those = f"They differ in {', '.join(sorted(varying))}" if varying else "Sweep a key first"
+        raise UsageError(f"the results do not differ in {key!r}. {those}")
 
 
 def effects_of(key: str, selected: list[Series], metric: str) -> list[Effect]:
@@ -96,11 +99,14 @@ def _effect(own: list[Series], key: str, baseline: str, value: str, metric: str)
         return None
     score = pairings[0][1].score
     outcomes = [outcome for _, pairing in pairings for outcome in pairing.outcomes()]
+    parts = [series.latest for pair in sides for series in pair]
+    changed = {prompt_note(part.run, part.model, part.code) for part in parts}
     return Effect(
         *(own[0].suite, metric, score, key, baseline, value),
         models={name: pairing.contrast() for name, pairing in pairings},
         total=Contrast.of(outcomes, is_rate=score.is_rate),
         is_complete=all(series.complete for pair in sides for series in pair),
+        notes=sorted(filter(None, changed)),
     )
 
 
@@ -122,6 +128,7 @@ def effect_lines(effects: list[Effect]) -> Iterator[str]:
         yield from (f"  {line}" for line in aligned(rows))
         if not effect.is_complete:
             yield "  INCOMPLETE: some runs lack answers, so this is of the pairs only"
+        yield from (f"  {note}" for note in effect.notes)
         yield ""
     yield from wrapped(
         "Each model's p-value is adjusted for the other models, and the total's for the other "

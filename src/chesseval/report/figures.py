@@ -58,12 +58,12 @@ def cost_figure(table: ScoreTable) -> Figure | None:
     costs = {
         row.model: 1000 * row.usd_per_attempt
         for row in table.rows
-        if row.usd_per_attempt is not None
+        if row.usd_per_attempt is not None and row.covers_table
     }
     rows = [row for row in table.rows if row.model in costs]
     if not rows:
         return None
-    unknown = [row.model for row in table.rows if row.n and row.model not in costs]
+    unknown = [row.model for row in table.rows if row.n and row.usd_per_attempt is None]
     figure, axes = _figure(
         table, 4.2, f"Not shown, for lack of a price: {', '.join(unknown)}." * bool(unknown)
     )
@@ -162,10 +162,9 @@ def _cell_text(cell: ScoreCell, table: ScoreTable) -> str:
 
 def key_figure(table: ScoreTable, key: str) -> Figure | None:
     """Draw the score against a key or a tag, a line for each model. None if it has one value."""
-    rows = [row for row in table.rows if row.n and key in row.settings]
-    rows += [
-        row for row in table.rows if row.n and key not in row.settings and _has_line(row, rows, key)
-    ]
+    shown = [row for row in table.rows if row.n and row.covers_table]
+    rows = [row for row in shown if key in row.settings]
+    rows += [row for row in shown if key not in row.settings and _has_line(row, rows, key)]
     values = ordered_values(
         [row.settings.get(key, UNSET) for row in sorted(rows, key=lambda r: r.place)]
     )
@@ -218,8 +217,11 @@ def _figure(table: ScoreTable, height: float, note: str) -> tuple[Figure, Axes]:
     axes.set_axisbelow(True)
     if table.score.is_rate:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    hollow = "A hollow mark has fewer items." * any(row.placed and row.n for row in table.rows)
-    _caption(figure, table, f"{hollow} {note}")
+    if any(row.placed and row.covers_table for row in table.rows):
+        note = f"A hollow mark has fewer items. {note}"
+    if partial := [row.model for row in table.rows if not row.covers_table]:
+        note += f" Not shown, for lack of some task types: {', '.join(partial)}."
+    _caption(figure, table, note)
     return figure, axes
 
 

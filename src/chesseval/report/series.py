@@ -73,6 +73,13 @@ class RunPart:
         settings = self.variant | settings | {"trials": self.run.trials, "scoring": self.scoring}
         return {key: _spelled(value) for key, value in settings.items() if value is not None}
 
+    @cached_property
+    def options(self) -> dict[str, str]:
+        """The suite's options that the run was given, but for those among its settings."""
+        names = self.code.takes_options if self.code else ()
+        given = {name: ",".join(texts) for name, texts in self.run.options.items()}
+        return {name: given[name] for name in names if name in given.keys() - self.settings.keys()}
+
     def spec_of(self, model: str) -> dict[str, Any]:
         """Return the keys of a model's spec that shape its answers."""
         spec = dict(self.run.models.get(model, {}))
@@ -137,6 +144,12 @@ class Series:
         ]
         prefix = completed_prefix(asked, self.selections, self.latest.run.trials)
         return Basis.of(prefix, self.selections)
+
+    @property
+    def options(self) -> dict[str, str]:
+        """The options that all its runs were given alike, beyond its settings."""
+        given = self.latest.options.items()
+        return {k: v for k, v in given if all(part.options.get(k) == v for part in self.parts)}
 
     @property
     def place(self) -> tuple[str, int]:

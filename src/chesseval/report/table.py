@@ -11,12 +11,12 @@ from msgspec import Struct
 from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score, total
 from chesseval.core.errors import UsageError
 from chesseval.core.text import count
-from chesseval.report.archive import selector_of
+from chesseval.report.archive import UNSET, reasons_apart, selector_of
 from chesseval.report.basis import Basis
 from chesseval.report.series import Series, with_score
 from chesseval.report.summary import grouped, prompt_note
 from chesseval.stats.intervals import Observation, mean_with_interval, rate, weighted_mean
-from chesseval.stats.paired import holm, sign_flip_test
+from chesseval.stats.paired import holm, paired_test
 
 FORMAT = 1
 LEVEL = 0.05
@@ -55,6 +55,8 @@ class ModelRow(ScoreCell, kw_only=True):
     """Attempts that were truncated, refused or unreadable."""
     placed: bool
     """Whether it has fewer items than the others, and is ranked against them on those."""
+    covers_table: bool
+    """Whether its estimate is about the same task types as the others'."""
     categories: dict[str, ScoreCell]
     task_types: dict[str, ScoreCell]
     means: dict[str, float]
@@ -115,7 +117,11 @@ def score_tables(
             tables.append(table := [])
         table.append(series)
     return [
-        _table([Contender(s, metric, selector_of(s, table)) for s in table], all_common)
+        _table(
+            [Contender(s, metric, selector_of(s, table)) for s in table],
+            _variant(table[0]) | _telling_options(table[0], [other[0] for other in tables]),
+            all_common,
+        )
         for table in sorted(tables, key=lambda table: table[0].suite)
     ]
 
@@ -123,6 +129,14 @@ def score_tables(
 def _variant(series: Series) -> dict[str, Any]:
     options = series.latest.variant | {"scoring": series.latest.scoring}
     return {name: value for name, value in options.items() if value}
+
+
+def _telling_options(series: Series, others: list[Series]) -> dict[str, str]:
+    """Return the options that tell its table from others which would have the same title."""
+    own = series.options
+    twins = (o for o in others if (o.suite, _variant(o)) == (series.suite, _variant(series)))
+    names = {name for twin in twins for name, _ in twin.options.items() ^ own.items()}
+    return {name: own.get(name, UNSET) for name in sorted(names)}
 
 
 def _belong_together(fullest: Series, other: Series) -> bool:
@@ -138,8 +152,17 @@ def _common_items(
     contenders: list[Contender], all_common: bool
 ) -> tuple[set[tuple[str, str]], list[Contender]]:
     """Return the table's items, and the contenders that have them all."""
-    first, *others = sorted(contenders, key=lambda contender: -len(contender.items))
-    others.sort(key=lambda contender: -len(contender.items.keys() & first.items.keys()))
+
+    def overlap(one: Contender, other: Contender) -> int:
+        return len(one.items.keys() & other.items.keys())
+
+    def closeness(one: Contender) -> tuple[int, int]:
+        overlaps = (overlap(one, other) for other in contenders if other is not one)
+        return max(overlaps, default=0), len(one.items)
+
+    # The two that share the most set the items, so one odd sample cannot cut down all the rest.
+    first, *others = sorted(contenders, key=closeness, reverse=True)
+    others.sort(key=lambda contender: -overlap(contender, first))
     common, full, fewest = set(first.items), [first], 1.0
     for contender in others:
         shared = common & contender.items.keys()
@@ -149,12 +172,12 @@ def _common_items(
     return common, full
 
 
-def _table(contenders: list[Contender], all_common: bool) -> ScoreTable:
+def _table(contenders: list[Contender], variant: dict[str, Any], all_common: bool) -> ScoreTable:
     common, full = _common_items(contenders, all_common)
     series, metric = full[0].series, full[0].metric
     score = series.score_types[metric]
     bases = {contender: contender.basis(common, full) for contender in contenders}
-    rows = {e: _row(e, bases[e], score, placed=e not in full) for e in contenders}
+    rows = {c: _row(c, bases[c], bases[full[0]], score, placed=c not in full) for c in contenders}
     if score.better and common:
         _rank(rows, bases, full, list(combinations(full, 2)), score)
         for contender in contenders:
@@ -169,7 +192,7 @@ def _table(contenders: list[Contender], all_common: bool) -> ScoreTable:
     is_weighted = any(basis.is_weighted for basis in bases.values())
     # Where a spec has a key of the same name, the suite's option is not true of all rows.
     own_keys = {key for c in contenders for key in c.series.latest.own_keys}
-    variant = {name: value for name, value in _variant(series).items() if name not in own_keys}
+    variant = {name: value for name, value in variant.items() if name not in own_keys}
     return ScoreTable(
         series.suite, metric, score, variant, len(common), is_weighted, ordered, notes
     )
@@ -184,7 +207,7 @@ def _rank(
 ) -> None:
     """Give each row the ranks from behind all that beat it to ahead of all that it beats."""
     changes = [_changes(one, other, bases[one]) for one, other in pairs]
-    p_values = holm([sign_flip_test(each, quick=True) for each in changes])
+    p_values = holm([paired_test(each, is_rate=score.is_rate, quick=True) for each in changes])
     wins, losses = Counter[Contender](), Counter[Contender]()
     for (one, other), each, p_value in zip(pairs, changes, p_values, strict=True):
         if p_value < LEVEL:
@@ -209,7 +232,9 @@ def _changes(one: Contender, other: Contender, basis: Basis) -> list[Observation
     ]
 
 
-def _row(contender: Contender, basis: Basis, score: Score, *, placed: bool) -> ModelRow:
+def _row(
+    contender: Contender, basis: Basis, main: Basis, score: Score, *, placed: bool
+) -> ModelRow:
     results = basis.results
 
     def cell(group: list[Result]) -> ScoreCell:
@@ -239,6 +264,7 @@ def _row(contender: Contender, basis: Basis, score: Score, *, placed: bool) -> M
         usd_per_attempt=None if cost is None else weighted_mean(costs),
         no_answer=sum(result.outcome in _NO_ANSWER for result in results),
         placed=placed,
+        covers_table=basis.covered_types == main.covered_types,
         categories={k: cell(v) for k, v in sorted(grouped(results, lambda r: r.category).items())},
         task_types={k: cell(v) for k, v in sorted(grouped(results, lambda r: r.task_type).items())},
         means={n: mean_of(n) for n in sorted(others) if all(n in r.scores for r in results)},
@@ -253,7 +279,11 @@ def _notes(
     """Say each thing once, with the models of which it is true."""
     models: dict[str, list[str]] = {}
     for contender in sorted(contenders, key=lambda contender: contender.label):
-        for note in _notes_on(contender, bases[contender], full, bases[full[0]]):
+        reasons = reasons_apart(contender.series, [other.series for other in contenders])
+        for note in (
+            *(f"These runs of one model are kept apart, because {why}." for why in reasons),
+            *_notes_on(contender, bases[contender], full, bases[full[0]]),
+        ):
             models.setdefault(note, []).append(contender.label)
     return [
         note if len(labels) == len(contenders) > 1 else f"{'; '.join(labels)}: {note}"
@@ -274,7 +304,13 @@ def _notes_on(
         yield f"INCOMPLETE: the items of {count(errors, 'failed call')} are left out."
     if others := len(unscored) - errors:
         yield f"{count(others, 'attempt')} without this score, whose items are left out."
-    if contender not in full and basis.results:
+    if len({other.series.latest.run.seed for other in full} | {part.run.seed}) > 1 and (
+        outside := len(contender.items) - len({result.item for result in basis.results})
+    ):
+        yield f"{count(outside, 'item')} of its own, drawn with seed {part.run.seed}, are left out."
+    if contender not in full and not basis.results:
+        yield "It has none of these items."
+    elif contender not in full:
         items = {(result.item, result.fingerprint) for result in basis.results}
         counts = [
             sum(r.outcome is Outcome.CORRECT for i in items for r in e.items[i]) for e in full
@@ -287,6 +323,6 @@ def _notes_on(
     yield from filter(None, [prompt_note(part.run, series.model, part.code)])
     yield from (f"{note[0].upper()}{note[1:]}." for note in series.notes())
     if len(series.served) > 1:
-        yield f"The replies are of several served models: {', '.join(sorted(series.served))}."
+        yield f"Its run has replies of several served models: {', '.join(sorted(series.served))}."
     if part.code and basis.results:
         yield from part.code.table_notes(basis.results)

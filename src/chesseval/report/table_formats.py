@@ -112,7 +112,9 @@ def _totals(table: ScoreTable) -> list[list[str]]:
         "rank": [_rank(row) if len(rows) > 1 else "" for row in rows],
         "correct": [f"{row.correct}/{row.attempts}" * is_correct for row in rows],
         "attempts": [str(row.attempts) * (not is_correct) for row in rows],
-        f"{'weighted ' * table.is_weighted}{estimate} (95%)": [_estimate(r, table) for r in rows],
+        f"{'weighted ' * table.is_weighted}{estimate} (95%)": [
+            _estimate(row, table) * row.covers_table for row in rows
+        ],
         "no answer": [str(row.no_answer) * any(r.no_answer for r in rows) for row in rows],
         "cost": [_cost(row) for row in rows],
     }

@@ -90,14 +90,14 @@ def mean_with_interval(observations: Observations) -> Estimate | None:
     return Estimate(mean, mean - margin, mean + margin)
 
 
-def difference(changes: Observations) -> Estimate | None:
+def difference(changes: Observations, fewest: int = MIN_GROUPS) -> Estimate | None:
     """Return the mean of paired differences from -1 to 1, or None if there are too few groups.
 
     The interval is Bonett and Price's, by groups: one group gained and one lost are added, so that
     two models that never disagreed are not taken to be exactly equal.
     """
     groups = _groups(changes)
-    if len(groups) < MIN_GROUPS:
+    if len(groups) < fewest:
         return None
     mean, size = _mean_and_variance(groups)[0], _typical_size(groups)
     centre, variance = _mean_and_variance([*groups, _Group(size, size), _Group(size, -size)])

@@ -10,6 +10,7 @@ from msgspec import Struct
 from chesseval.stats.intervals import (
     Estimate,
     Observation,
+    Z,
     difference,
     mean_with_interval,
     weighted_mean,
@@ -62,9 +63,24 @@ class Contrast(Struct):
             only_a=sum(pair.a > pair.b for pair in pairs),
             only_b=sum(pair.b > pair.a for pair in pairs),
             difference=(difference if is_rate else mean_with_interval)(changes),
-            p_value=sign_flip_test(changes),
+            p_value=paired_test(changes, is_rate=is_rate),
             lead=weighted_mean(changes),
         )
+
+
+def paired_test(changes: Sequence[Observation], *, is_rate: bool, quick: bool = False) -> float:
+    """Return the two-sided p-value of a weighted mean of paired changes.
+
+    Many light items can show that two models differ, and leave it open which is ahead on the whole.
+    So with unequal weights, the p-value is never less than the mean's interval implies.
+    """
+    p_value = sign_flip_test(changes, quick=quick)
+    if len({change.weight for change in changes}) > 1:
+        interval = difference(changes, fewest=1) if is_rate else mean_with_interval(changes)
+        if interval and interval.low < interval.high:
+            errors = Z * abs(interval.high + interval.low) / (interval.high - interval.low)
+            return max(p_value, math.erfc(errors / math.sqrt(2)))
+    return p_value
 
 
 def sign_flip_test(changes: Iterable[Observation], *, quick: bool = False) -> float:
