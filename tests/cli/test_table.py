@@ -127,11 +127,12 @@ def test_a_failed_call_is_left_out_with_a_note_and_unknown_names_list_what_would
     for arguments, known in [
         ("table --metric luck", "correct"),
         ("plot nobody", "compat/a"),
-        ("compare --by board", "model"),
+        ("compare --by board", "They differ in model"),
+        ("plot -o one.jpg", ".svg, .pdf or .png"),
     ]:
         session = bench.cli(*arguments.split())
         assert (session.code, len(session.out.splitlines())) == (4, 1)
-        assert known in session.out.partition("Known: ")[2]
+        assert known in session.out.rpartition(". ")[2]
 
 
 def test_names_stay_text_in_every_format(bench):
@@ -273,7 +274,7 @@ def test_no_estimate_stands_for_a_task_type_whose_calls_all_failed(bench, server
     run = tasks(bench, "t.csv", {"a": 50, "b": 30, "lost": 20})
     bench.cli(*run, "--model", server.spec(), "--sample", 1)
     assert "2 of its 3 task types, with 80 of its 100" in tables(bench)[0]["notes"][0]
-    rows = read_results(bench.folder / "results", ["compat/m"])
+    rows = read_results(bench.folder / "results", ["compat/toy"])
     assert {row["task_type"]: row["weight"] for row in rows} == {"a": 50, "b": 30, "lost": 0}
 
 
