@@ -17,7 +17,6 @@ from chesseval.report import every_eval_ever, markdown
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.export import flat_records, records, write_csv, write_jsonl, write_parquet
 from chesseval.report.series import Series
-from chesseval.report.summary import prompt_note
 
 SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".md": "markdown", ".parquet": "parquet"}
 FORMATS = (*SUFFIXES.values(), "every-eval-ever")
@@ -104,7 +103,7 @@ def _say_caveats(selected: list[Series]) -> None:
             errors = sum(result.outcome is Outcome.ERROR for result in series.results)
             missing = f"{series.not_run:,} not run" + f", {errors:,} in error" * bool(errors)
             notes += [f"INCOMPLETE: answers are missing ({missing})"]
-        notes += filter(None, [prompt_note(series.latest.run, series.model, series.latest.code)])
+        notes += filter(None, [series.prompt_note])
         selector = selector_of(series, selected)
         if selector != series.model:
             notes += ["unlike this model's other results here: do not add them up"]

@@ -62,6 +62,11 @@ class Prompting(Value, frozen=True):
         """The names that the template uses."""
         return {field["name"] for field in _FIELD.finditer(self.template or "") if field["name"]}
 
+    @property
+    def keeps_usual_prompt(self) -> bool:
+        """Whether the suite's own prompt is sent, alone or inside the template."""
+        return not self.template or "prompt" in self.fields
+
     def filled(self, fields: Mapping[str, str]) -> str:
         """Return the template with an item's fields in it, or else the item's usual prompt."""
         return _FIELD.sub(

@@ -40,8 +40,8 @@ def reworded(message: Message, item: Item, prompting: Prompting) -> Message:
     text, images = prompting.filled(fields), message.images
     if prompting.board:
         # A task may show the position before its own moves.
-        is_usual = not prompting.template or "prompt" in prompting.fields
-        shown = board_of(item.data["shown"]) if is_usual and "shown" in item.data else board
+        is_earlier = prompting.keeps_usual_prompt and "shown" in item.data
+        shown = board_of(item.data["shown"]) if is_earlier else board
         text = _in_form(text, shown, prompting.board)
         images = (Image(png(shown)),) if prompting.board == "image" else ()
     if prompting.legal_moves and "legal_moves" not in prompting.fields:

@@ -287,8 +287,7 @@ def reasons_apart(series: Series, others: list[Series]) -> list[str]:
     reasons = (
         unlikeness(own, other.latest)
         for other in others
-        if (other.model, other.suite, other.latest.settings) == (own.model, own.suite, own.settings)
-        and other is not series
+        if other is not series and own.has_settings_of(other.latest)
     )
     return list(filter(None, dict.fromkeys(reasons)))
 

@@ -13,7 +13,6 @@ from chesseval.core.text import count
 from chesseval.report.archive import UNSET, selector_of
 from chesseval.report.basis import Basis
 from chesseval.report.series import Series, SeriesRow, with_score
-from chesseval.report.summary import prompt_note
 from chesseval.report.text import agent_line
 from chesseval.stats.intervals import Estimate, rate, weighted_mean
 from chesseval.stats.paired import Contrast, PairedOutcome, holm
@@ -282,5 +281,4 @@ def _notes(a: Series, b: Series, rows: list[tuple[SeriesRow, SeriesRow]]) -> Ite
     if versions[0] != versions[1]:
         yield "A was graded by chesseval {} and B by {}".format(*versions)
     for label, series in (("A", a), ("B", b)):
-        changed = prompt_note(series.latest.run, series.model, series.latest.code)
-        yield from (f"{label}: {note}" for note in (*series.notes(), changed) if note)
+        yield from (f"{label}: {note}" for note in (*series.notes(), series.prompt_note) if note)

@@ -18,7 +18,6 @@ from chesseval.core.plugins import Plugins
 from chesseval.core.prompting import TAG, TEXT_KEYS
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
-from chesseval.report.summary import prompt_note
 from chesseval.store.store import Store
 
 FORMAT = 1
@@ -64,32 +63,36 @@ def flat_records(selected: list[Series]) -> list[ExportRow]:
     Each score, setting and piece of an item's metadata is a column. ``weight`` is how many items of
     the suite the attempt stands for in an estimate, and is 0 if it counts in none.
     """
-    rows = []
-    for series in selected:
-        failed = {r.item for r in series.results if r.outcome is Outcome.ERROR}
-        basis = series.basis.on({result.item for result in series.results} - failed)
-        weights = {r.job: basis.weights.get(r.task_type, 1.0) for r in basis.results}
-        changed = prompt_note(series.latest.run, series.model, series.latest.code)
-        for result, record in zip(series.results, records([series]), strict=True):
-            nested = {"score": "scores", "setting": "settings", "metadata": "metadata"}
-            parts = {prefix: record.pop(name) for prefix, name in nested.items()}
-            tags = {k: _as_number(v) for k, v in parts["setting"].items() if k.startswith(TAG)}
-            parts["setting"] = {
-                key: text if key in _ALWAYS_TEXT else _as_number(text)
-                for key, text in parts["setting"].items()
-            }
-            record["series"] = selector_of(series, selected)
-            record |= {
-                "correct": parts["score"].get(CORRECT),
-                "weight": weights.get(result.job, 0.0),
-                "prompt_note": changed,
-            }
-            record |= {
-                f"{prefix}.{k}": v for prefix, part in parts.items() for k, v in part.items()
-            }
-            rows.append({name: _scalar(value) for name, value in (record | tags).items()})
+    rows = [row for series in selected for row in _flattened(series, selector_of(series, selected))]
     columns = dict.fromkeys(name for row in rows for name in row)
     return [columns | row for row in rows]
+
+
+def _flattened(series: Series, selector: str) -> Iterator[ExportRow]:
+    failed = {result.item for result in series.results if result.outcome is Outcome.ERROR}
+    basis = series.basis.on({result.item for result in series.results} - failed)
+    weights = {result.job: basis.weights.get(result.task_type, 1.0) for result in basis.results}
+    settings = {
+        key: text if key in _ALWAYS_TEXT else _as_number(text)
+        for key, text in series.latest.settings.items()
+    }
+    tags = {key: value for key, value in settings.items() if key.startswith(TAG)}
+    note = series.prompt_note
+    for result, record in zip(series.results, records([series]), strict=True):
+        del record["settings"]
+        parts = {
+            "score": record.pop("scores"),
+            "setting": settings,
+            "metadata": record.pop("metadata"),
+        }
+        record |= {
+            "series": selector,
+            "correct": result.scores.get(CORRECT),
+            "weight": weights.get(result.job, 0.0),
+            "prompt_note": note,
+        }
+        record |= {f"{prefix}.{k}": v for prefix, part in parts.items() for k, v in part.items()}
+        yield {name: _scalar(value) for name, value in (record | tags).items()}
 
 
 def _as_number(text: str) -> object:

@@ -14,7 +14,6 @@ from chesseval.report.archive import UNSET
 from chesseval.report.comparison import Pairing
 from chesseval.report.comparison_text import change_text, p_text
 from chesseval.report.series import Series, with_score
-from chesseval.report.summary import prompt_note
 from chesseval.report.text import aligned, wrapped
 from chesseval.stats.paired import Contrast, holm
 
@@ -99,14 +98,13 @@ def _effect(own: list[Series], key: str, baseline: str, value: str, metric: str)
         return None
     score = pairings[0][1].score
     outcomes = [outcome for _, pairing in pairings for outcome in pairing.outcomes()]
-    parts = [series.latest for pair in sides for series in pair]
-    changed = {prompt_note(part.run, part.model, part.code) for part in parts}
+    compared = [series for pair in sides for series in pair]
     return Effect(
         *(own[0].suite, metric, score, key, baseline, value),
         models={name: pairing.contrast() for name, pairing in pairings},
         total=Contrast.of(outcomes, is_rate=score.is_rate),
-        is_complete=all(series.complete for pair in sides for series in pair),
-        notes=sorted(filter(None, changed)),
+        is_complete=all(series.complete for series in compared),
+        notes=sorted(filter(None, {series.prompt_note for series in compared})),
     )
 
 

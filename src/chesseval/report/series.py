@@ -18,6 +18,7 @@ from chesseval.core.spec import INCIDENTAL_KEYS
 from chesseval.core.suite import Suite
 from chesseval.core.text import count
 from chesseval.report.basis import Basis, completed_prefix
+from chesseval.report.summary import prompt_note
 from chesseval.store.records import RunInfo
 from chesseval.store.store import Store, StoredAttempt
 
@@ -79,6 +80,10 @@ class RunPart:
         names = self.code.takes_options if self.code else ()
         given = {name: ",".join(texts) for name, texts in self.run.options.items()}
         return {name: given[name] for name in names if name in given.keys() - self.settings.keys()}
+
+    def has_settings_of(self, other: "RunPart") -> bool:
+        """Whether both are of one model on one suite, under the same settings."""
+        return (self.model, self.suite, self.settings) == (other.model, other.suite, other.settings)
 
     def spec_of(self, model: str) -> dict[str, Any]:
         """Return the keys of a model's spec that shape its answers."""
@@ -150,6 +155,11 @@ class Series:
         """The options that all its runs were given alike, beyond its settings."""
         given = self.latest.options.items()
         return {k: v for k, v in given if all(part.options.get(k) == v for part in self.parts)}
+
+    @property
+    def prompt_note(self) -> str | None:
+        """The warning that the model's spec changed a paper's prompts, if it did."""
+        return prompt_note(self.latest.run, self.model, self.latest.code)
 
     @property
     def place(self) -> tuple[str, int]:
@@ -251,12 +261,7 @@ def pooled(parts: Iterable[RunPart]) -> list[Series]:
 
 
 def _alike(one: RunPart, other: RunPart) -> bool:
-    is_same_spec = (one.model, one.suite, one.settings) == (
-        other.model,
-        other.suite,
-        other.settings,
-    )
-    return is_same_spec and not unlikeness(one, other)
+    return one.has_settings_of(other) and not unlikeness(one, other)
 
 
 def unlikeness(one: RunPart, other: RunPart) -> str | None:

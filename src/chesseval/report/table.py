@@ -14,7 +14,7 @@ from chesseval.core.text import count
 from chesseval.report.archive import UNSET, reasons_apart, selector_of
 from chesseval.report.basis import Basis
 from chesseval.report.series import Series, with_score
-from chesseval.report.summary import grouped, prompt_note
+from chesseval.report.summary import grouped
 from chesseval.stats.intervals import Observation, mean_with_interval, rate, weighted_mean
 from chesseval.stats.paired import holm, paired_test
 
@@ -320,7 +320,7 @@ def _notes_on(
             f"where the others have from {min(counts):,} to {max(counts):,} right."
         )
         yield from filter(None, [basis.note] if basis.note != main.note else [])
-    yield from filter(None, [prompt_note(part.run, series.model, part.code)])
+    yield from filter(None, [series.prompt_note])
     yield from (f"{note[0].upper()}{note[1:]}." for note in series.notes())
     if len(series.served) > 1:
         yield f"Its run has replies of several served models: {', '.join(sorted(series.served))}."

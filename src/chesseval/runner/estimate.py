@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import Call, Job, Result
 from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Usage
-from chesseval.core.provider import Agent, BatchProvider, Provider, innermost
+from chesseval.core.provider import BatchProvider, Provider, innermost
 from chesseval.core.spec import PLAIN_CAP, REASONING_CAP
 from chesseval.runner.model import AttemptModel
 from chesseval.runner.money import BATCH_SHARE, price_of, worst_case
@@ -107,8 +107,7 @@ class Estimator:
             await self._rehearse(job, task_type, wanted=job in selected)
         to_ask = sum(len(task_type.pending) for task_type in types.values())
         informed = [task_type for task_type in types.values() if task_type.costs]
-        is_agent = isinstance(self._catalogue.providers[model], Agent)
-        several_calls = is_agent or self._catalogue.registry.suite(suite).several_calls
+        several_calls = self._catalogue.takes_several_calls(model, suite)
         estimate = CostEstimate(
             model,
             suite,

@@ -12,7 +12,7 @@ from chesseval.core.attempt import Attempt, Item, Job, own_item
 from chesseval.core.errors import ChessevalError, ProviderError, Stopped, StoreError, UsageError
 from chesseval.core.messages import Request
 from chesseval.core.plugins import package_of
-from chesseval.core.provider import Agent, Provider, innermost
+from chesseval.core.provider import Provider, innermost
 from chesseval.core.sampling import Selection
 from chesseval.core.secrets import hidden_option
 from chesseval.core.text import well_formed
@@ -41,7 +41,7 @@ class JobRunner:
         self._scheduler = Scheduler(self._attempt, self._width, lookahead)
         if run.budget and lookahead is None:
             self._scheduler = BudgetScheduler(
-                self._attempt, self._width, run.budget, self._takes_several_calls
+                self._attempt, self._width, run.budget, catalogue.takes_several_calls
             )
 
     async def plan(self, jobs: list[Job]) -> None:
@@ -139,10 +139,6 @@ class JobRunner:
             selection = Selection.of(items, ids, self._run.settings.seed)
             self._selections[suite, ids] = self._run.store.save_selection(selection)
         return self._selections[suite, ids]
-
-    def _takes_several_calls(self, job: Job) -> bool:
-        is_agent = isinstance(self._catalogue.providers[job.model], Agent)
-        return is_agent or self._catalogue.registry.suite(job.suite).several_calls
 
     def _count_waiting_batches(self) -> None:
         """Give the batches that earlier runs left their room in the budget, before any new call."""

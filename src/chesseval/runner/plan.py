@@ -58,6 +58,10 @@ class Catalogue:
         names = (self.add_model(spec, swept) for spec in settings.model for swept in sweeps)
         return list(dict.fromkeys(names))
 
+    def takes_several_calls(self, model: str, suite: str) -> bool:
+        """Whether an attempt may take more than one call, as an agent's or a game does."""
+        return isinstance(self.providers[model], Agent) or self.registry.suite(suite).several_calls
+
     def add_model(self, spec: str, swept: SweptKeys = ()) -> str:
         """Return the name of the model that a spec stands for."""
         provider = self.registry.provider(spec, swept)

@@ -96,7 +96,7 @@ class BudgetScheduler(Scheduler):
         work: Work,
         width: Callable[[str], int],
         budget: Budget,
-        takes_several_calls: Callable[[Job], bool],
+        takes_several_calls: Callable[[str, str], bool],
     ) -> None:
         super().__init__(work, width, lookahead=None)
         self._budget = budget
@@ -137,7 +137,7 @@ class BudgetScheduler(Scheduler):
     def _may_start(self, job: Job) -> bool:
         if self._queues[job.model].running >= self._width(job.model):
             return False
-        if not (self._under_way and self._takes_several_calls(job)):
+        if not (self._under_way and self._takes_several_calls(job.model, job.suite)):
             return True
         if (job.model, job.suite) not in self._dearest:  # The first attempt shows what one costs.
             return all((j.model, j.suite) != (job.model, job.suite) for j in self._under_way)
@@ -147,7 +147,7 @@ class BudgetScheduler(Scheduler):
         return self._dearest.get((job.model, job.suite), 0.0)
 
     def _start(self, job: Job) -> asyncio.Task[None]:
-        if self._takes_several_calls(job):
+        if self._takes_several_calls(job.model, job.suite):
             self._under_way.add(job)
         PLACE.set(len(self._tasks))  # The new task takes a copy of it.
         return super()._start(job)

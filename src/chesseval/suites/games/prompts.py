@@ -67,7 +67,7 @@ class Prompt:
             raise UsageError(f"shots={prompting.shots}: games have {len(SHOTS) - 1} examples")
         listed = self.legal_moves if prompting.legal_moves is None else prompting.legal_moves
         # A template that leaves out the usual prompt gets the list that any suite does.
-        is_usual = not prompting.template or "prompt" in prompting.fields
+        is_usual = prompting.keeps_usual_prompt
         rest = msgspec.structs.replace(prompting, legal_moves=listed and not is_usual)
         return replace(self, legal_moves=listed, prompting=rest)
 

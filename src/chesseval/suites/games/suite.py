@@ -145,18 +145,14 @@ class Games(Suite):
 
     def table_notes(self, results: list[Result]) -> list[str]:
         played = [game for game in map(Performance.read, results) if game]
-        counts = {
-            "{} of its moves were random, after its tries had failed.": sum(
-                g.fallbacks for g in played
-            ),
-            "{} of its games were not finished.": sum(g.score == "unfinished" for g in played),
-            "{} of its games are copies of another.": len(played)
-            - len({g.fingerprint for g in played}),
-            "{} of its replies were misread by an earlier chesseval.": sum(
-                g.misread for g in played
-            ),
-        }
-        return [caveat.format(number) for caveat, number in counts.items() if number]
+        copies = len(played) - len({game.fingerprint for game in played})
+        counts = [
+            (sum(g.fallbacks for g in played), "moves were random, after its tries had failed"),
+            (sum(g.score == "unfinished" for g in played), "games were not finished"),
+            (copies, "games are copies of another"),
+            (sum(g.misread for g in played), "replies were misread by an earlier chesseval"),
+        ]
+        return [f"{number} of its {caveat}." for number, caveat in counts if number]
 
     def group_of(self, result: Result) -> str:
         """Games that are the same, move for move, are one observation."""
