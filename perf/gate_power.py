@@ -7,7 +7,7 @@ five items stand on four positions. A worse model has every chance scaled down a
 
 import numpy as np
 
-from chesseval.gate import is_drop
+from chesseval.gate.verdicts import is_drop
 
 SIZES = (50, 500, 3500)
 LEVEL = 0.05

@@ -30,10 +30,12 @@ from chesseval.core.provider import Agent, Heartbeat, Provider
 from chesseval.core.settings import Option
 from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Model, Recall, Section, Suite
+from chesseval.reading.marking import assert_move
 from chesseval.reading.replies import read_move
 from chesseval.report.export import read_results
 from chesseval.report.series import Series
 from chesseval.retro.grading.grades import assert_event_set, assert_events, assert_replay
+from chesseval.runner.offline import grade, load
 from chesseval.runner.session import Session
 from chesseval.suites.retro.answers import retro_tasks, terminal_reward
 
@@ -90,9 +92,12 @@ __all__ = [
     "assert_event_set",
     "assert_events",
     "assert_exact",
+    "assert_move",
     "assert_replay",
     "assert_set",
+    "grade",
     "hookimpl",
+    "load",
     "read_move",
     "read_results",
     "retro_tasks",

@@ -48,5 +48,6 @@ def test_results_open_whole(old):
 def test_rerun_buys_nothing_and_passes_the_old_gate(old):
     session = old.cli(*RUN.split(), "--gate", "strict", "--jsonl", "out.jsonl")
     assert session.code == 0
-    assert session.out.count("PASSED ") == 4
+    # Two of the baselines have nothing right, so those gates have nothing to lose.
+    assert (session.out.count("\nPASSED "), session.out.count("nothing to lose\n  ")) == (2, 2)
     assert {result["cached"] for result in session.results} == {True}

@@ -6,7 +6,12 @@ from scipy.stats import permutation_test
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.multitest import multipletests
 
-from chesseval.stats.paired import Contrast, PairedOutcome, holm, two_sided
+from chesseval.stats.intervals import Observation
+from chesseval.stats.paired import Contrast, PairedOutcome, holm, sign_flip_test
+
+
+def two_sided(changes):
+    return sign_flip_test(Observation(group, change) for group, change in enumerate(changes))
 
 
 @pytest.mark.parametrize(("only_a", "only_b"), [(0, 0), (4, 4), (2, 11), (9, 0), (400, 470)])

@@ -41,7 +41,7 @@ def _lines(summary: Summary, detailed: bool) -> Iterator[str]:
     yield from summary_lines(summary, detailed=detailed)
     for gate in summary.run.gates:
         yield one_line(f"{gate_result(gate)}: {gate.model} on {gate.suite}: {gate.headline}")
-        yield from (f"  {one_line(detail)}" for detail in gate.details)
+        yield from (f"  {one_line(detail)}" for detail in (*gate.details, *gate.notes))
     yield (
         status_line(summary.run) if len(summary.runs) == 1 else f"{len(summary.runs)} runs as one:"
     )

@@ -29,13 +29,14 @@ def whole_number(least: int, most: int = 10**9) -> Callable[[str], int]:
 
 
 def number(least: float, most: float) -> Callable[[str], float]:
-    """Return the argparse type of a number within bounds, which may have a dollar sign."""
+    """Return the argparse type of a number within bounds, which may have a $ or a %."""
 
     def parse(text: str) -> float:
         with suppress(ValueError):
-            if least <= float(text.removeprefix("$")) <= most:
-                return float(text.removeprefix("$"))
-        raise Unexpected(f"a number from {least:g} to {most:,.15g}")
+            value = float(text.removeprefix("$").removesuffix("%"))
+            if least <= value <= most:
+                return value
+        raise Unexpected(f"a number from {least:,.15g} to {most:,.15g}")
 
     return parse
 

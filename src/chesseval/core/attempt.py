@@ -39,6 +39,11 @@ class Item(Value, frozen=True):
     metadata: dict[str, Any] = {}
     """Facts for an analysis, such as a puzzle's rating. The model never sees them."""
 
+    @property
+    def fingerprint(self) -> str:
+        """A short digest of its prompt, position and key."""
+        return digest(self.prompt, self.fen, self.expected)[:8]
+
 
 class Job(Value, frozen=True):
     """One item for one model, in one trial."""
@@ -219,7 +224,7 @@ class Result(Struct, frozen=True):
             category=item.category,
             task_type=item.task_type,
             group=item.group or item.id,
-            fingerprint=digest(item.prompt, item.fen, item.expected)[:8],
+            fingerprint=item.fingerprint,
             cost_usd=total(cost.usd for cost in costs),
             cost_source="+".join(sorted({cost.source for cost in costs})) or "unknown",
             cached=bool(attempt.calls) and all(call.cached for call in attempt.calls),

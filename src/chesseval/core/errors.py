@@ -20,6 +20,10 @@ class DataUnavailable(ChessevalError):
     """A suite's items are not on this machine. The message says how to get them."""
 
 
+class NotNeeded(ChessevalError):
+    """An attempt was not made, because its gate had already decided."""
+
+
 class Stopped(ChessevalError):
     """The run sends no more calls. What is stored stays, and the same command carries on."""
 

@@ -7,7 +7,7 @@ from typing import Self
 
 from chesseval.core.attempt import Item
 from chesseval.core.messages import Value, digest
-from chesseval.core.settings import SMOKE_SEED
+from chesseval.core.settings import SMOKE_SEED, RunSettings
 
 
 def sample(items: Sequence[Item], size: int, seed: int) -> set[str]:
@@ -25,6 +25,21 @@ def asking_order(items: Sequence[Item], seed: int) -> list[Item]:
         categories.setdefault(group[0].category, []).append(group)
     rng = random.Random(seed)
     return _interleaved([_interleaved(groups, rng) for groups in categories.values()], rng)
+
+
+def order_by_groups(items: Iterable[Item], seed: int) -> list[list[Item]]:
+    """Return the groups of items in a random order, in which a sequential gate asks them."""
+    groups: dict[str, list[Item]] = {}
+    for item in items:
+        groups.setdefault(item.group or item.id, []).append(item)
+    return [groups[name] for name in sorted(groups, key=lambda name: digest(seed, name))]
+
+
+def order_of_run(items: Sequence[Item], settings: RunSettings) -> list[Item]:
+    """Return the items in the order in which a run with these settings asks them."""
+    if settings.gate == "sequential":
+        return [item for group in order_by_groups(items, settings.seed) for item in group]
+    return asking_order(items, settings.seed)
 
 
 def _shuffled(items: Sequence[Item], seed: int) -> list[list[Item]]:

@@ -128,13 +128,15 @@ class RunSettings:
         Option.flag("use the providers' batch APIs: half the price, within a day")
     )
     gate: str | None = _setting(
-        Option.choice(None, "fail on a regression from the snapshots", "strict", "paired")
+        Option.choice(
+            None, "fail on a regression from the snapshots", "strict", "paired", "sequential"
+        )
     )
     gate_level: float = _setting(
-        Option(0.05, "paired gate: significance level", "P", number(0.000001, 0.5))
+        Option(0.05, "paired or sequential gate: significance level", "P", number(0.000001, 0.5))
     )
     gate_drop: float = _setting(
-        Option(0.0, "paired gate: least drop that fails", "POINTS", number(0, 100))
+        Option(0.0, "paired or sequential gate: least drop that fails", "POINTS", number(0, 10**6))
     )
     snapshots: Path = _setting(Option(Path("snapshots"), "baselines' folder", "DIR", Path))
     strict: bool = _setting(Option.flag("fail each item that is not correct"))
@@ -157,6 +159,15 @@ class RunSettings:
             repeatable=True,
         )
     )
+
+    gate_floor: float | None = _setting(
+        Option(None, "fail if a model scores less", "PERCENT", number(-(10**6), 10**6), kind=float)
+    )
+    metric: str = _setting(Option("correct", "the score that the gate goes by", "NAME"))
+
+    @property
+    def is_gated(self) -> bool:
+        return bool(self.gate) or self.gate_floor is not None
 
     if TYPE_CHECKING:
 

@@ -99,6 +99,11 @@ class Suite(ABC):
     """Whether it uses the model that ``--chess-judge`` names."""
     several_calls = False
     """Whether an attempt may take more than one call, as with a judge or a game."""
+    options_select_items = False
+    """Whether an option outside its variant says which items there are, as a number of games does.
+
+    Otherwise a gate fails when a baseline's item is gone.
+    """
     prompt_keys: ClassVar[Collection[str]] = PROMPT_KEYS
     """The keys of a spec, such as ``shots``, that make sense for it. Others are refused."""
     applies_prompt_keys = False

@@ -36,9 +36,10 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers", "chess_suite(name): run the test for each item of a suite, model and trial"
     )
+    config.addinivalue_line("markers", "smoke: one item of each of a chess suite's task types")
     if hasattr(config, "workerinput") or not options_of(config).is_any_given(config):
         return
-    if options_of(config).settings(config).gate:  # It must fail even if no benchmark turns up.
+    if options_of(config).settings(config).is_gated:  # It must fail even if no benchmark turns up.
         _controller(config)
 
 
@@ -46,6 +47,10 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_configure_node(node: Any) -> None:
     """Give an xdist worker our options, and a channel that needs no port and no shared disk."""
     options_of(node.config).hand_over(node.config, node.workerinput)
+    gate = options_of(node.config).settings(node.config).gate
+    if gate == "sequential" or (gate and node.config.getoption("maxfail")):
+        # A worker that held a long stretch of tests would go on buying after the gate had decided.
+        node.config.option.maxschedchunk = node.config.getoption("maxschedchunk") or 1
     channel = node.workerinput["chesseval"] = node.gateway.newchannel()
 
     def answer(call: tuple[int, str, bytes]) -> None:

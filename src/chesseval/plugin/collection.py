@@ -6,15 +6,16 @@ from itertools import filterfalse, groupby, islice
 from typing import Any, NamedTuple
 
 import pytest
+from msgspec.structs import replace
 
 from chesseval.core.assertions import assert_correct
 from chesseval.core.attempt import Item, Job
 from chesseval.core.errors import ChessevalError, UsageError
-from chesseval.core.sampling import asking_order, sample
+from chesseval.core.sampling import asking_order, order_of_run, sample
 from chesseval.core.settings import SMOKE_SEED, RunSettings
 from chesseval.plugin.remote import Link
 from chesseval.runner.broker import ANY_MODEL
-from chesseval.runner.plan import Listing
+from chesseval.runner.plan import Listing, Plan
 
 MANY_TESTS = 1000
 
@@ -83,6 +84,7 @@ class Parametrizer:
         self._link = link
         self._selections: dict[str, SuiteSelection] = {}
         self._error: ChessevalError | None = None
+        self._uncovered: list[pytest.Item] = []
 
     def parametrize(self, metafunc: pytest.Metafunc, fixture: str) -> None:
         """Hang the cases on one of the test's chess fixtures. The others find them there."""
@@ -103,6 +105,7 @@ class Parametrizer:
         # Sampling deselects, for a parametrization that shrank would look like lost snapshots.
         _deselect(config, items, self._label_and_keep)
         yield
+        self._uncovered = _deselect(config, items, self._is_covered)
         if self._settings.limit:
             first = self._first_items(items, self._settings.limit)
             _deselect(config, items, lambda test: _item_of(test) in first)
@@ -114,15 +117,8 @@ class Parametrizer:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if self._error or only_looks(session.config):
             return
-        jobs: dict[str, list[Job]] = {}
-        models: dict[str, None] = {}
-        for test in session.items:
-            case = case_of(test)
-            if case and not _may_skip(test):
-                jobs.setdefault(function_of(test.nodeid), []).extend(filter(None, [case.job]))
-                models[case.model] = None
         try:
-            self._link.plan(jobs, [model for model in models if model != ANY_MODEL])
+            self._link.plan(self._plan(session.items))
         except ChessevalError as error:
             raise pytest.UsageError(str(error)) from None
         if self._settings.estimate:
@@ -130,17 +126,53 @@ class Parametrizer:
         if len(session.items) >= MANY_TESTS:
             gc.freeze()  # They live to the end, and sweeping them would add a tenth to the run.
 
+    def _plan(self, tests: list[pytest.Item]) -> Plan:
+        jobs: dict[str, list[Job]] = {}
+        models: dict[str, None] = {}
+        for test in tests:
+            case = case_of(test)
+            if case and not _may_skip(test):
+                jobs.setdefault(function_of(test.nodeid), []).extend(filter(None, [case.job]))
+                models[case.model] = None
+        plan = Plan(jobs, [model for model in models if model != ANY_MODEL])
+        return self._for_gate(plan, tests) if self._settings.is_gated else plan
+
+    def _for_gate(self, plan: Plan, tests: list[pytest.Item]) -> Plan:
+        """Add the node ids, and the jobs that were selected and will not be asked.
+
+        A user's skip marker selects as ``-k`` does, unless it leaves a model nothing of a suite.
+        """
+        asked = {(job.model, job.suite) for jobs in plan.jobs.values() for job in jobs}
+        node_ids, unasked = {}, []
+        for test in (*tests, *self._uncovered):
+            case = case_of(test)
+            if case and case.item and case.job:
+                node_ids[test.nodeid] = case.job
+                has_others = (case.model, case.suite) in asked
+                if case.item.skip or not (has_others and self._is_covered(test)):
+                    unasked.append(case.job)
+        return replace(plan, unasked=[job for job in unasked if job.model], tests=node_ids)
+
+    def _is_covered(self, test: pytest.Item) -> bool:
+        case = case_of(test)
+        return not (
+            case and case.suite and case.job in self._selections[case.suite].listing.uncovered
+        )
+
     def _place(self, test: pytest.Item) -> int:
         item = _item_of(test)
         return self._selections[item[0]].places[item[1]] if item else 0
 
     def _first_items(self, tests: list[pytest.Item], limit: int) -> set[tuple[str, str] | None]:
         """Return the first items of each suite that will run, and None for the other tests."""
-        suites: dict[str, dict[tuple[str, str], None]] = {}
-        for test in sorted(filterfalse(_may_skip, tests), key=self._place):
-            if item := _item_of(test):
-                suites.setdefault(item[0], {})[item] = None
-        return {None, *(item for items in suites.values() for item in islice(items, limit))}
+        selected = set(map(_item_of, filterfalse(_may_skip, tests)))
+        first: set[tuple[str, str] | None] = {None}
+        for suite, selection in self._selections.items():
+            order = asking_order(selection.listing.items, self._settings.seed)
+            first.update(
+                islice(filter(selected.__contains__, ((suite, i.id) for i in order)), limit)
+            )
+        return first
 
     def _unused_option(self, config: pytest.Config) -> UsageError | None:
         taken = {option for chosen in self._selections.values() for option in chosen.listing.takes}
@@ -176,7 +208,7 @@ class Parametrizer:
             sampled = (
                 sample(listing.items, settings.sample, settings.seed) if settings.sample else None
             )
-            order = enumerate(asking_order(listing.items, settings.seed))
+            order = enumerate(order_of_run(listing.items, settings))
             self._selections[suite] = SuiteSelection(
                 listing,
                 sample(listing.items, 1, SMOKE_SEED),
@@ -190,15 +222,15 @@ class Parametrizer:
         if not (case and case.suite):
             return True
         test.extra_keyword_matches.add(case.suite)
-        listing, smoke, sampled, _ = self._selections[case.suite]
+        _, smoke, sampled, _ = self._selections[case.suite]
         item = case.item
         if item is None:
-            test.extra_keyword_matches.add("smoke")  # So that the reason for the skip is seen.
+            test.add_marker("smoke")  # So that the reason for the skip is seen.
             return True
         test.extra_keyword_matches |= {item.task_type, item.category.replace(" ", "_")}
         if item.id in smoke:
-            test.extra_keyword_matches.add("smoke")
-        return (sampled is None or item.id in sampled) and case.job not in listing.uncovered
+            test.add_marker("smoke")
+        return sampled is None or item.id in sampled
 
 
 def _item_of(test: pytest.Item) -> tuple[str, str] | None:
@@ -209,13 +241,15 @@ def _item_of(test: pytest.Item) -> tuple[str, str] | None:
 
 def _deselect(
     config: pytest.Config, items: list[pytest.Item], keeps: Callable[[pytest.Item], bool]
-) -> None:
+) -> list[pytest.Item]:
+    """Leave out the tests that are not to be kept, and return them."""
     kept, dropped = list[pytest.Item](), list[pytest.Item]()
     for test in items:
         (kept if keeps(test) else dropped).append(test)
     if dropped:
         config.hook.pytest_deselected(items=dropped)
         items[:] = kept
+    return dropped
 
 
 def _suite_of(definition: pytest.Item) -> str | None:

@@ -22,9 +22,9 @@ from chesseval.core.provider import innermost
 from chesseval.core.settings import RunSettings, flag_of
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 from chesseval.core.text import count, described, one_line
-from chesseval.gate import Baseline, gate_run, record_run
 from chesseval.plugin.collection import function_of, only_looks
 from chesseval.plugin.examiner import analysed_and_graded
+from chesseval.plugin.gate import GateReporter, stops_early
 from chesseval.plugin.options import options_of, registry_of
 from chesseval.plugin.progress import ProgressLine
 from chesseval.plugin.remote import LostMachines
@@ -36,8 +36,8 @@ from chesseval.report.table_formats import text_lines
 from chesseval.report.text import brief_lines, summary_lines
 from chesseval.runner.broker import Broker
 from chesseval.runner.estimate import CostEstimate
+from chesseval.runner.jobs import Pace
 from chesseval.runner.run import Run
-from chesseval.store.records import GateVerdict, RunInfo
 from chesseval.store.unstored import unstored_files, unstored_folder
 
 LOOKAHEAD = 8
@@ -53,9 +53,6 @@ LETTERS = {
 }
 
 
-MOST_DETAILS = 20
-
-
 class Controller:
     """Holds the run's broker, records the verdicts on test reports, and writes the summary."""
 
@@ -64,7 +61,8 @@ class Controller:
         self._settings = self._registry.settings
         may_end_early = config.getoption("maxfail") or config.getoption("stepwise", False)
         bounded = may_end_early and not self._settings.batch  # A batch can take a day.
-        self.broker = Broker(self._registry, LOOKAHEAD if bounded else None, self._prepare)
+        pace = Pace(LOOKAHEAD if bounded else None, stops_early(config, self._settings))
+        self.broker = Broker(self._registry, pace, self._prepare)
         self._config = config
         self._terminal: pytest.TerminalReporter | None
         self._terminal = config.pluginmanager.get_plugin("terminalreporter")
@@ -72,13 +70,14 @@ class Controller:
         config.pluginmanager.register(self._progress, "chesseval-progress")
         config.pluginmanager.register(LostMachines(), "chesseval-machines")
         self._jsonl: IO[bytes] | None = None
-        self._recorded: set[Job] = set()
+        self._recorded: dict[Job, Outcome] = {}
         self._requeued: set[str] = set()
         self._interrupted = False
         self._summary: Summary | None = None
         self._report: list[str] = []
         self._trouble: str | None = None
-        self._gate = GateReporter(config, self._settings)
+        self._gate = GateReporter(config, self.broker)
+        config.pluginmanager.register(self._gate, "chesseval-gate")
         self._estimates: list[CostEstimate] | None = None
         self._abandoning = False
         self._tell_at = math.inf
@@ -94,21 +93,19 @@ class Controller:
             if self._terminal and sys.stdout.isatty():  # Someone may stop the run, and save money.
                 self._show_warnings(self._terminal)
 
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        encoded = vars(report).pop("chess_results", "[]")
-        try:
-            for result in msgspec.json.decode(encoded, type=list[Result]):
-                self._record(result)
-        except (ChessevalError, OSError) as error:
-            self._trouble = str(error)
-            self.broker.stop(self._trouble)
+    @pytest.hookimpl(wrapper=True, trylast=True)  # A lost item fails before others count it.
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None]:
+        encoded = vars(report).pop("chess_results", None)
+        if encoded and not _will_run_again(report):
+            self._hear(report, msgspec.json.decode(encoded, type=list[Result]))
+        yield
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
         if vars(report).get("chess_requeued"):
             return "requeued", "R", "REQUEUED"
         name = vars(report).get("chess_outcome")
-        if name is None:
+        if name is None or _will_run_again(report):
             return None
         outcome = Outcome(name)
         # Under --chess-strict a miss is a failure, which is what makes pytest print its line.
@@ -145,14 +142,16 @@ class Controller:
                 ):
                     self._estimates = self.broker.estimate()
             elif self._meant_to_run(session):
-                self._gate.decide(None, [], self.broker.catalogue.empty_suites)
+                self._gate.decide()
         except (ChessevalError, OSError) as error:
             self._trouble = str(error)
         except KeyboardInterrupt:
             self._trouble = "interrupted before the summary: `chesseval report` shows the run"
         finally:
             self._progress.close()
+        self._gate.report_as_tests(session)
         yield  # syrupy adds bits to the exit status, so ours is set after it.
+        self._gate.remember_failures()
         if self.broker.run and self.broker.run.usage_error:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
         elif self._trouble or stopped or (self._gate.failed and not self._interrupted):
@@ -199,7 +198,7 @@ class Controller:
         if self._settings.estimate:
             self._estimates = self._estimates or self.broker.estimate()
             return
-        self._gate.read_ahead({(job.model, job.suite) for job in self.broker.planned})
+        self._gate.prepare()
         # pytest would undo a provider's own filter after each test.
         for provider in self.broker.catalogue.providers.values():
             for module in innermost(provider).noisy_modules:
@@ -209,7 +208,7 @@ class Controller:
 
     def _show_warnings(self, terminal: pytest.TerminalReporter) -> None:
         plugins, repeats = self._registry.plugins, options_of(self._config).repeats(self._config)
-        for warning in [*self._unused_options(), *repeats, *plugins.warnings]:
+        for warning in [*self._unused_options(), *repeats, *plugins.warnings, *self._gate.warnings]:
             terminal.write_line(one_line(f"chesseval: warning: {warning}", 1000), yellow=True)
 
     def _unused_options(self) -> Iterator[str]:
@@ -224,9 +223,20 @@ class Controller:
                 selected = ", ".join(suites)
                 yield f"{flag_of(name)} is not an option of any selected suite ({selected})"
 
+    def _hear(self, report: pytest.TestReport, results: list[Result]) -> None:
+        try:
+            for result in results:
+                self._record(result)
+                self._gate.hear(result, report)
+        except (ChessevalError, OSError) as error:
+            self._trouble = str(error)
+            self.broker.stop(self._trouble)
+
     def _record(self, result: Result) -> None:
-        if result.job not in self._recorded:  # Two tests, or two workers, may share an attempt.
-            self._recorded.add(result.job)
+        # Two tests, or two workers, may share an attempt. Only an answer replaces a failed call.
+        before = self._recorded.get(result.job)
+        if before is None or (before is Outcome.ERROR and result.outcome is not Outcome.ERROR):
+            self._recorded[result.job] = result.outcome
             self.broker.record(result)
             if self._jsonl:
                 self._jsonl.write(msgspec.json.encode(result) + b"\n")
@@ -245,7 +255,7 @@ class Controller:
         if run.info.status != "finished":
             self._grade_the_rest(run)
         results = run.store.results(run.info.id)
-        self._gate.decide(run.info, results, self.broker.catalogue.empty_suites)
+        self._gate.decide()
         if run.info.gates:
             run.store.save_run(run.info)
         self._summary = Summary.of(run.store, run.info, results, self._registry.suite)
@@ -304,6 +314,11 @@ class Controller:
             self._config.add_cleanup(abandon)
 
 
+def _will_run_again(report: pytest.TestReport) -> bool:
+    """Whether pytest-rerunfailures has given the report an outcome of its own."""
+    return str(report.outcome) == "rerun"
+
+
 def _open_jsonl(path: Path, settings: RunSettings) -> IO[bytes]:
     """Open the file for a run's results. It may replace only those of an earlier run."""
     try:
@@ -335,52 +350,3 @@ def _inputs(settings: RunSettings) -> Iterator[Path]:
                 yield each
             elif isinstance(each, str):
                 yield Path(each.partition(",")[0].partition("/")[2])
-
-
-class GateReporter:
-    """Runs the gate or records the baselines as a pytest run ends, and prints the outcome."""
-
-    def __init__(self, config: pytest.Config, settings: RunSettings) -> None:
-        self._settings = settings
-        self._new_only = config.getoption("--snapshot-update-new-only", False)
-        self._updates = self._new_only or config.getoption("--snapshot-update", False)
-        self._verbose = config.get_verbosity() > 0
-        self._verdicts: list[GateVerdict] = []
-
-    @property
-    def failed(self) -> bool:
-        return not all(verdict.passed for verdict in self._verdicts)
-
-    def read_ahead(self, groups: set[tuple[str, str]]) -> None:
-        """Find a damaged baseline of these models and suites before any call is paid for."""
-        if self._updates or self._settings.gate:
-            for model, suite in groups:
-                Baseline(self._settings.snapshots, model, suite)
-
-    def decide(self, run: RunInfo | None, results: list[Result], absent: list[str]) -> None:
-        """``absent`` names the suites whose items were not to be had."""
-        settings = self._settings
-        if run and self._updates:
-            self._verdicts += record_run(run, results, settings, new_only=self._new_only)
-        elif run and settings.gate:
-            self._verdicts += gate_run(run, results, settings)
-        if settings.gate:
-            self._verdicts += [GateVerdict("", suite, False, "it has no items") for suite in absent]
-            if not self._verdicts:
-                self._verdicts.append(GateVerdict("", "", False, "no benchmark item was graded"))
-        if run:
-            run.gates = self._verdicts
-
-    def report(self, terminal: pytest.TerminalReporter) -> None:
-        if self._verdicts:
-            terminal.section("chesseval gate")
-        for verdict in self._verdicts:
-            word = "FAILED" if not verdict.passed else "UPDATED" if self._updates else "PASSED"
-            subject = " on ".join(filter(None, (verdict.model, verdict.suite))) or "the run"
-            line = one_line(f"{word} {subject}: {verdict.headline}", 1000)
-            terminal.line(line, red=not verdict.passed, green=verdict.passed)
-            shown = verdict.details if self._verbose else verdict.details[:MOST_DETAILS]
-            for detail in shown:
-                terminal.line(f"  {one_line(detail, 500)}")
-            if rest := len(verdict.details) - len(shown):
-                terminal.line(f"  and {rest:,} more, which -v lists")

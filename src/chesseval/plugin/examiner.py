@@ -23,7 +23,7 @@ from chesseval.core.attempt import (
     own_item,
     unfinished,
 )
-from chesseval.core.errors import ChessevalError, ProviderError, Stopped, UsageError
+from chesseval.core.errors import ChessevalError, NotNeeded, ProviderError, Stopped, UsageError
 from chesseval.core.messages import Request, digest
 from chesseval.core.registry import Registry
 from chesseval.core.suite import Graded, Suite
@@ -33,6 +33,7 @@ from chesseval.plugin.options import registry_of
 from chesseval.plugin.remote import Link
 
 _RESULTS = pytest.StashKey[list[Result]]()
+_FAILED_JOBS = pytest.StashKey[set[Job]]()
 _BEST_FIRST = (
     *(Outcome.CORRECT, Outcome.WRONG, Outcome.ILLEGAL, Outcome.TRUNCATED),
     *(Outcome.FORMAT_ERROR, Outcome.REFUSED, Outcome.ERROR),
@@ -53,6 +54,10 @@ class AttemptLog:
     asked: dict[Job, Attempt] = field(default_factory=dict)
     turns: Counter[Job] = field(default_factory=Counter)
     stopped: Stopped | None = None
+    failed_before: set[Job] = field(default_factory=set)
+    """The jobs whose calls failed when this test last ran, if it is being run again."""
+    is_excused: bool = False
+    """Whether the test raised only so that an ``xfail`` marker would see its miss."""
 
 
 class ChessModel:
@@ -78,7 +83,12 @@ class ChessModel:
         job = Job(case.suite, item.id, self.name, case.trial)
         suite = self._registry.suite(case.suite)
         try:
+            if job in log.failed_before:
+                log.failed_before.remove(job)
+                self._link.retry(job)
             attempt = self._link.attempt(job, function_of(log.nodeid))
+        except NotNeeded as reason:
+            pytest.skip(str(reason))
         except Stopped as stopped:
             log.stopped, attempt = stopped, Attempt(job, item, error=str(stopped))
         except pytest.fail.Exception as timeout:
@@ -163,7 +173,10 @@ class Examiner:
         return case
 
     def model(self, test: pytest.Item, name: str | None = None) -> ChessModel:
-        log = test.stash.setdefault(_LOG, AttemptLog(test.nodeid, self.case(test)))
+        failed = test.stash.get(_FAILED_JOBS, set())
+        log = test.stash.setdefault(
+            _LOG, AttemptLog(test.nodeid, self.case(test), failed_before=failed)
+        )
         return ChessModel(name or log.case.model, log, self.link, self._registry)
 
     @pytest.hookimpl(wrapper=True)
@@ -176,6 +189,9 @@ class Examiner:
         if log := item.stash.get(_LOG, None):
             item.stash[_RESULTS] = list(_results(log, error))
             error = self._failure(log, item.stash[_RESULTS], error)
+            if error is None and item.get_closest_marker("xfail"):
+                error = _first_miss(item.stash[_RESULTS])
+                log.is_excused = error is not None
         if error:
             raise error
 
@@ -190,10 +206,16 @@ class Examiner:
         if log.stopped:
             item.session.shouldfail = str(log.stopped)
         if call.when == "call" and (results := item.stash.get(_RESULTS, None)):
+            failed = {result.job for result in results if result.outcome is Outcome.ERROR}
+            if failed:
+                item.stash[_FAILED_JOBS] = failed
+            _settle_xfail(log, report)
             # On the report, a verdict reaches the controller even if this worker then crashes.
             vars(report)["chess_results"] = msgspec.json.encode(results).decode()
             vars(report)["chess_outcome"] = _outcome(log, results, report)
-            item.user_properties += [field for result in results for field in _properties(result)]
+            # A rerun replaces the properties of the try before it.
+            others = [each for each in item.user_properties if not _is_ours(each[0])]
+            item.user_properties = [*others, *(p for r in results for p in _properties(r))]
             del item.stash[_RESULTS]
         if call.when == "teardown":
             del item.stash[_LOG]  # pytest keeps every item, and this holds a whole trace.
@@ -210,7 +232,7 @@ class Examiner:
             return pytest.fail.Exception("not answered: the run was stopped", pytrace=False)
         if isinstance(error, ChessevalError):
             return pytest.fail.Exception(one_line(str(error)), pytrace=False)
-        if log.case.suite is None or not isinstance(error, Miss | None):
+        if log.case.suite is None or not (error is None or _is_measurement(log, error)):
             return error
         strict = self._registry.settings.strict
         for result in results:
@@ -222,8 +244,31 @@ class Examiner:
         return None if results else error
 
 
+def _is_measurement(log: AttemptLog, error: BaseException | None) -> bool:
+    """Whether a failed assertion is known to be about one attempt, whose result then shows it."""
+    if not isinstance(error, Miss):
+        return False
+    is_a_verdict = any(error.verdict is graded.verdict for graded in log.graded.values())
+    return is_a_verdict or (len(log.graded) == 1 and not log.asked)
+
+
+def _first_miss(results: list[Result]) -> Miss | None:
+    misses = (result for result in results if result.outcome is not Outcome.CORRECT)
+    return next((Miss(Verdict(miss.outcome, message=miss.message)) for miss in misses), None)
+
+
+def _settle_xfail(log: AttemptLog, report: pytest.TestReport) -> None:
+    """Let an ``xfail`` marker stand for the model's miss, and never for a call that failed."""
+    attempts = (*(graded.attempt for graded in log.graded.values()), *log.asked.values())
+    if report.skipped and any(attempt.error for attempt in attempts):
+        report.outcome = "failed"
+        vars(report).pop("wasxfail", None)
+    elif report.failed and log.is_excused:  # The marker did not apply.
+        report.outcome, report.longrepr = "passed", None
+
+
 def _results(log: AttemptLog, error: BaseException | None) -> Iterator[Result]:
-    miss = error.verdict if isinstance(error, Miss) else None
+    miss = error.verdict if isinstance(error, Miss) and _is_measurement(log, error) else None
     for attempt, verdict, paper, audited in log.graded.values():
         # A test's own check can only be stricter than the suite's.
         if miss and len(log.graded) == 1 and verdict.outcome is Outcome.CORRECT:
@@ -255,10 +300,15 @@ def _is_timeout(error: BaseException) -> bool:
 
 def _outcome(log: AttemptLog, results: list[Result], report: pytest.TestReport) -> str | None:
     """Return the outcome that stands in for "passed" or "failed", if any does."""
-    if log.case.suite is None or report.skipped:
+    if log.case.suite is None or report.skipped or hasattr(report, "wasxfail"):
         return None
     worst = max((result.outcome for result in results), key=_BEST_FIRST.index)
     return None if report.failed and worst is Outcome.CORRECT else worst.value
+
+
+def _is_ours(name: object) -> bool:
+    field_name = str(name).removeprefix("chess_")
+    return field_name != name and (field_name in _PROPERTIES or field_name.startswith("score_"))
 
 
 def _properties(result: Result) -> Iterator[tuple[str, object]]:

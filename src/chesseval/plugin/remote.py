@@ -15,11 +15,11 @@ import msgspec
 import pytest
 
 from chesseval.core.attempt import Attempt, Job
-from chesseval.core.errors import ChessevalError, Stopped, UsageError
+from chesseval.core.errors import ChessevalError, NotNeeded, Stopped, UsageError
 from chesseval.core.messages import Request
-from chesseval.runner.plan import Listing
+from chesseval.runner.plan import Listing, Plan
 
-_ERRORS = {"stopped": Stopped, "usage": UsageError, "fault": RuntimeError}
+_ERRORS = {"stopped": Stopped, "not needed": NotNeeded, "usage": UsageError, "fault": RuntimeError}
 
 
 class Link(Protocol):
@@ -28,8 +28,9 @@ class Link(Protocol):
     def models(self) -> list[str]: ...
     def listing(self, suite: str) -> Listing: ...
     def add_model(self, spec: str) -> str: ...
-    def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None: ...
+    def plan(self, plan: Plan) -> None: ...
     def attempt(self, job: Job, test: str) -> Attempt: ...
+    def retry(self, job: Job) -> None: ...
     def ask(self, job: Job, request: Request, turn: int) -> Attempt: ...
     def amend(self, job: Job, data: dict[str, Any]) -> None: ...
     def analysis(self, key: str) -> bytes | None: ...
@@ -75,7 +76,8 @@ def serve(link: Callable[[], Link], channel: Any, call: tuple[int, str, bytes]) 
         arguments = msgspec.json.decode(payload, type=_types(method)[0])
         answer = "ok", msgspec.json.encode(getattr(link(), method)(*arguments))
     except (ChessevalError, pytest.UsageError) as error:
-        answer = "stopped" if isinstance(error, Stopped) else "usage", str(error)
+        kinds = (name for name, kind in _ERRORS.items() if isinstance(error, kind))
+        answer = next(kinds, "usage"), str(error)
     except Exception:
         answer = "fault", f"in the controller:\n{traceback.format_exc()}"
     with suppress(OSError):  # The worker is gone.

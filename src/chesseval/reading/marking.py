@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.board.fen import ANSWERED_FEN, board_of
+from chesseval.board.fen import ANSWERED_FEN, board_of, read_fen
 from chesseval.board.moves import (
     IllegalMoveError,
     MoveError,
@@ -19,8 +19,9 @@ from chesseval.board.moves import (
     spell,
 )
 from chesseval.core.answers import FINAL_ANSWER, MAX_ANSWER, marked_answer, unlisted, unwrap
-from chesseval.core.assertions import compare_sets, compare_values, no_answer, plain
+from chesseval.core.assertions import compare_sets, compare_values, no_answer, plain, require
 from chesseval.core.attempt import Attempt, Item, Outcome, Verdict, unfinished
+from chesseval.core.errors import BadValue, UsageError
 from chesseval.core.messages import Form
 from chesseval.core.text import one_line
 from chesseval.core.thinking import split_thinking
@@ -80,7 +81,7 @@ _PIECE_WORD = re.compile(
 )
 _SQUARE_FIRST = re.compile(rf"\b([a-h][1-8])[-: ]+((?:white |black )?(?:{_KINDS}))\b", re.I)
 
-__all__ = ["mark", "mark_text"]
+__all__ = ["assert_move", "mark", "mark_text"]
 
 _NEEDLESS_PLUS = re.compile(r"^\+(?=\d)")
 
@@ -227,6 +228,25 @@ def mark_move(reply: str, item: Item) -> Verdict:
     if not is_key and board.gives_checkmate(best) and board.gives_checkmate(move):
         return Verdict(Outcome.CORRECT, answer, key, "other_mate")
     return compare_values(answer, key, same=is_key)
+
+
+def assert_move(
+    answer: str | chess.Move | None, expected: str | chess.Move, fen: str | chess.Board
+) -> None:
+    """Assert that an answer, or a whole reply, plays the expected move in any notation.
+
+    Where that move mates, any mate is right.
+
+    :raises UsageError: if the position or the expected move is at fault, and not the answer.
+    """
+    __tracebackhide__ = True
+    try:
+        board = fen if isinstance(fen, chess.Board) else read_fen(fen)
+        key = parse_move(str(expected), board).uci()
+    except (BadValue, MoveError) as error:
+        raise UsageError(f"assert_move cannot expect {expected}: {error}") from None
+    item = Item("", expected=key, fen=board.fen(), form=Form.MOVE)
+    require(no_answer(key) if answer is None else mark_move(str(answer), item))
 
 
 def _mark_notation(answer: str, key: str, item: Item) -> Verdict:

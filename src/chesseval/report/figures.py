@@ -16,6 +16,7 @@ from matplotlib.transforms import Bbox
 from chesseval.core.attempt import CORRECT, Score
 from chesseval.core.text import one_line
 from chesseval.report.archive import UNSET
+from chesseval.report.checkpoints import STEP, curve_notes
 from chesseval.report.factor import ordered_values, without_key
 from chesseval.report.table import ModelRow, ScoreCell, ScoreTable
 from chesseval.report.table_formats import title
@@ -33,6 +34,9 @@ _SIDES = [
 
 The frontier leaves each mark to the right.
 """
+
+_CAPTIONED = ("paper's", "part of the suite", "WARNING")
+"""Words of the table's notes that a figure must repeat."""
 
 Label = tuple[str, float, float]
 
@@ -173,10 +177,15 @@ def key_figure(table: ScoreTable, key: str) -> Figure | None:
     lines: dict[str, list[ModelRow]] = {}
     for row in sorted(rows, key=lambda row: values.index(row.settings.get(key, UNSET))):
         lines.setdefault(without_key(row.model, key), []).append(row)
-    is_one_series = len(lines) == len(rows) == len(values)  # Checkpoints, each under its own name.
+    is_one_series = len(lines) == len(rows) == len(values)  # Each has a name of its own.
     if is_one_series:
         lines = {"": [row for [row] in lines.values()]}
-    figure, axes = _figure(table, 3.8, "")
+    curves = table.curves if key == STEP else []
+    if sum(len(curve.steps) for curve in curves) == sum(key in row.settings for row in table.rows):
+        by_name = {row.model: row for row in rows}
+        lines = {c.name: [by_name[m] for m in c.steps.values() if m in by_name] for c in curves}
+        is_one_series = False
+    figure, axes = _figure(table, 3.8, " ".join(curve_notes(curves, table.score)))
     places = dict(zip(values, map(float, range(len(values))), strict=True))
     with suppress(ValueError):
         places = {value: float(value) for value in values}
@@ -194,9 +203,12 @@ def key_figure(table: ScoreTable, key: str) -> Figure | None:
         labels += [
             (r.model, x, r.estimate or 0) for r, x in zip(line, xs, strict=True) if is_one_series
         ]
+    for fall in (curve.first_fall for curve in curves):
+        if fall and fall.step in places:
+            axes.axvline(places[fall.step], color="0.5", linestyle=":", linewidth=0.8, zorder=0)
     axes.set_xlabel(one_line(key))
     axes.margins(x=0.08)
-    if not is_one_series:
+    if any(lines):
         figure.legend(
             drawn, [one_line(n, 60) for n in lines], loc="outside right upper", frameon=False
         )
@@ -227,7 +239,7 @@ def _figure(table: ScoreTable, height: float, note: str) -> tuple[Figure, Axes]:
 
 def _caption(figure: Figure, table: ScoreTable, note: str) -> None:
     """A figure travels without its table, so it says what it rests on."""
-    notes = [each for each in table.notes if "paper's" in each or "part of the suite" in each]
+    notes = [each for each in table.notes if any(words in each for words in _CAPTIONED)]
     text = one_line(" ".join([f"{title(table)}.", note, *notes]), 900)
     figure.supxlabel(fill(text, 125), x=0.01, ha="left", size=6.5, color="0.3")
 

@@ -68,6 +68,7 @@ def _gates(gates: list[GateVerdict]) -> Iterator[list[str]]:
         yield [text(gate.headline)]
         yield [f"- {code(detail)}" for detail in gate.details[:MOST_LINES]]
         yield _rest(len(gate.details))
+        yield from ([text(note)] for note in gate.notes)
 
 
 def _report(report: SuiteReport, run: RunInfo) -> Iterator[list[str]]:

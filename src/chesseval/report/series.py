@@ -32,6 +32,12 @@ class SeriesRow(NamedTuple):
     result: Result
     entry: StoredAttempt
 
+    @property
+    def version(self) -> str:
+        """What an edit to its item's prompt, key or accepted answers changes."""
+        *_, accepted = self.entry.question
+        return self.result.fingerprint + (accepted or "")
+
 
 @dataclass
 class RunPart:
@@ -289,7 +295,7 @@ def _have_the_same_items(one: RunPart, other: RunPart) -> bool:
         and len(suites) <= 1
         and (size is None or len({job.item for job in (*one.begun, *other.begun)}) <= size)
         and all(
-            one.rows[job].result.fingerprint == other.rows[job].result.fingerprint
+            one.rows[job].version == other.rows[job].version
             for job in one.rows.keys() & other.rows.keys()
         )
     )

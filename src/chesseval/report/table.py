@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from statistics import fmean
 from typing import Any
 
@@ -13,6 +13,7 @@ from chesseval.core.errors import UsageError
 from chesseval.core.text import count
 from chesseval.report.archive import UNSET, reasons_apart, selector_of
 from chesseval.report.basis import Basis
+from chesseval.report.checkpoints import Curve, curves_of, first_fall
 from chesseval.report.series import Series, with_score
 from chesseval.report.summary import grouped
 from chesseval.stats.intervals import Observation, mean_with_interval, rate, weighted_mean
@@ -79,6 +80,8 @@ class ScoreTable(Struct):
     is_weighted: bool
     rows: list[ModelRow]
     notes: list[str]
+    curves: list[Curve] = []
+    """The rows that are checkpoints of one training run."""
 
 
 class Contender:
@@ -87,10 +90,14 @@ class Contender:
     def __init__(self, series: Series, metric: str, label: str) -> None:
         self.series, self.metric, self.label = series, metric, label
         self.items = {
-            (item, results[0].fingerprint): results
-            for item, results in grouped(series.basis.results, lambda result: result.item).items()
+            self.item_of(results[0]): results
+            for results in grouped(series.basis.results, lambda result: result.item).values()
             if sum(metric in result.scores for result in results) >= series.latest.run.trials
         }
+
+    def item_of(self, result: Result) -> tuple[str, str]:
+        """Return the id and the version of a result's item."""
+        return result.item, self.series.rows[result.job].version
 
     def basis(self, items: set[tuple[str, str]], others: list["Contender"]) -> Basis:
         own = {item for item, _ in items & self.items.keys()}
@@ -143,8 +150,9 @@ def _belong_together(fullest: Series, other: Series) -> bool:
     """Whether two series met the same suite, under the same options, with items in common."""
     if (fullest.suite, _variant(fullest)) != (other.suite, _variant(other)):
         return False
-    prompts = {result.item: result.fingerprint for result in fullest.results}
-    same = Counter(prompts[r.item] == r.fingerprint for r in other.results if r.item in prompts)
+    versions = {job.item: row.version for job, row in fullest.rows.items()}
+    shared = ((job.item, row) for job, row in other.rows.items() if job.item in versions)
+    same = Counter(versions[item] == row.version for item, row in shared)
     return same[True] > same[False] or not other.rows
 
 
@@ -188,14 +196,47 @@ def _table(contenders: list[Contender], variant: dict[str, Any], all_common: boo
     ordered = sorted(
         rows.values(), key=lambda r: (not r.n, r.placed, sign * (r.estimate or 0), r.model)
     )
+    curves = _curves(bases, score)
+    in_order = {model: at for at, model in enumerate(m for c in curves for m in c.steps.values())}
+    ordered.sort(key=lambda row: in_order.get(row.model, len(in_order)))
     notes = [*filter(None, [bases[full[0]].note]), *_notes(contenders, bases, full)]
+    notes += _shared_replies(curves, contenders)
     is_weighted = any(basis.is_weighted for basis in bases.values())
     # Where a spec has a key of the same name, the suite's option is not true of all rows.
     own_keys = {key for c in contenders for key in c.series.latest.own_keys}
     variant = {name: value for name, value in variant.items() if name not in own_keys}
     return ScoreTable(
-        series.suite, metric, score, variant, len(common), is_weighted, ordered, notes
+        series.suite, metric, score, variant, len(common), is_weighted, ordered, notes, curves
     )
+
+
+def _curves(bases: dict[Contender, Basis], score: Score) -> list[Curve]:
+    contenders = {c.label: c for c in sorted(bases, key=lambda c: c.series.place)}
+
+    def changes(earlier: str, later: str) -> list[Observation]:
+        one, other = contenders[earlier], contenders[later]
+        shared = one.items.keys() & other.items.keys()
+        ids = {result.item for result in bases[one].results if one.item_of(result) in shared}
+        return _changes(one, other, bases[one].on(ids))
+
+    curves = curves_of({label: c.series.latest.settings for label, c in contenders.items()})
+    for curve in curves if score.better else ():
+        curve.first_fall = first_fall(curve, changes, score, LEVEL)
+    return curves
+
+
+def _shared_replies(curves: list[Curve], contenders: list[Contender]) -> Iterator[str]:
+    """A tag is no part of a reply's key, so a new step alone is answered from the store."""
+    calls = {
+        c.label: {row.entry.calls for row in c.series.rows.values()} - {()} for c in contenders
+    }
+    for curve in curves:
+        pairs = pairwise(curve.steps.items())
+        if steps := [step for (_, a), (step, b) in pairs if calls[a] & calls[b]]:
+            yield (
+                f"WARNING: at step {', '.join(steps)}, the stored replies of the step before were "
+                "reused. Give each checkpoint its own revision=."
+            )
 
 
 def _rank(
@@ -221,7 +262,7 @@ def _rank(
 
 def _changes(one: Contender, other: Contender, basis: Basis) -> list[Observation]:
     """Return the other's score less the one's, on each of the one's items in the table."""
-    firsts = {(result.item, result.fingerprint): result for result in basis.results}
+    firsts = {one.item_of(result): result for result in basis.results}
     return [
         Observation(
             (result.group, other.items[item][-1].group),
@@ -311,7 +352,7 @@ def _notes_on(
     if contender not in full and not basis.results:
         yield "It has none of these items."
     elif contender not in full:
-        items = {(result.item, result.fingerprint) for result in basis.results}
+        items = set(map(contender.item_of, basis.results))
         counts = [
             sum(r.outcome is Outcome.CORRECT for i in items for r in e.items[i]) for e in full
         ]

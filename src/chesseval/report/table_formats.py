@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from chesseval.core.attempt import CORRECT, Score
 from chesseval.core.text import count, dollars, one_line
 from chesseval.report import markdown
+from chesseval.report.checkpoints import STEP, curve_notes
 from chesseval.report.export import csv_cell
 from chesseval.report.table import ModelRow, ScoreCell, ScoreTable
 from chesseval.report.text import aligned, score_text, variant_facts, wrapped
@@ -16,6 +17,7 @@ _CSV_COLUMNS = (
     *("n", "attempts", "correct", "estimate", "low", "high", "rank_low", "rank_high"),
     *("cost_usd", "no_answer", "placed"),
 )
+_CURVE_WIDTH = 50
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # After a row's end, these would be its arguments.
@@ -38,13 +40,14 @@ def notes(table: ScoreTable) -> list[str]:
         said += ["Ranks are ranges, by paired tests that allow for the number of pairs (95%)."]
     if table.metric == CORRECT and any(0 < row.groups < MIN_GROUPS for row in table.rows):
         said += [f"With fewer than {MIN_GROUPS} groups of items, there are counts and no rate."]
-    return [*said, *table.notes]
+    return [*said, *curve_notes(table.curves, table.score), *table.notes]
 
 
 def text_lines(tables: list[ScoreTable]) -> Iterator[str]:
     for table in tables:
         yield title(table)
         yield from (f"  {line}" for line in aligned(_totals(table)))
+        yield from (f"  {line}".rstrip() for line in _curve_lines(table))
         if categories := _categories(table):
             yield from ("", *(f"  {line}" for line in aligned(categories)))
         yield ""
@@ -109,6 +112,7 @@ def _totals(table: ScoreTable) -> list[list[str]]:
     estimate = "rate" if is_correct else table.metric
     columns = {
         "model": [row.model for row in rows],
+        "step": [row.settings.get(STEP, "") * bool(table.curves) for row in rows],
         "rank": [_rank(row) if len(rows) > 1 else "" for row in rows],
         "correct": [f"{row.correct}/{row.attempts}" * is_correct for row in rows],
         "attempts": [str(row.attempts) * (not is_correct) for row in rows],
@@ -123,6 +127,39 @@ def _totals(table: ScoreTable) -> list[list[str]]:
         columns[name] = ["-" if mean is None else score_text(mean, Score()) for mean in means]
     kept = ([name, *cells] for name, cells in columns.items() if any(cells))
     return [list(row) for row in zip(*kept, strict=True)]
+
+
+def _curve_lines(table: ScoreTable) -> Iterator[str]:
+    """Draw each checkpoint's estimate and interval on one scale, a line for each step."""
+    cells = {
+        row.model: (row.low, row.estimate, row.high)
+        for row in table.rows
+        if row.covers_table
+        and row.low is not None
+        and row.high is not None
+        and row.estimate is not None
+        if table.metric != CORRECT or row.groups >= MIN_GROUPS
+    }
+    for curve in table.curves:
+        drawn = {step: cells[model] for step, model in curve.steps.items() if model in cells}
+        values = [value for cell in drawn.values() for value in cell]
+        least, most = min(values, default=0), max(values, default=0)
+        if least == most:
+            continue
+        ends = [
+            f"{percent(v)}%" if table.score.is_rate else score_text(v, table.score)
+            for v in (least, most)
+        ]
+        rows = [
+            [f"{curve.name} step".strip(), ends[0] + ends[1].rjust(_CURVE_WIDTH - len(ends[0]))]
+        ]
+        for step, cell in drawn.items():
+            low, at, high = (round((_CURVE_WIDTH - 1) * (v - least) / (most - least)) for v in cell)
+            bar = " " * low + "-" * (at - low) + "o" + "-" * (high - at)
+            has_fallen = curve.first_fall and curve.first_fall.step == step
+            rows.append([step, bar.ljust(_CURVE_WIDTH) + ("  first fall" if has_fallen else "")])
+        width = max(len(one_line(label)) for label, _ in rows)
+        yield from ("", *(f"{one_line(label):<{width}}  {bar}" for label, bar in rows))
 
 
 def _categories(table: ScoreTable) -> list[list[str]]:

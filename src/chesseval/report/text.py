@@ -214,7 +214,7 @@ def difference_lines(report: SuiteReport, run: RunInfo) -> Iterator[str]:
 
 
 def gate_result(gate: GateVerdict) -> str:
-    return "gate passed" if gate.passed else "gate FAILED"
+    return f"gate {gate.word}"
 
 
 def status_line(run: RunInfo) -> str:

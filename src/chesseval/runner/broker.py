@@ -8,12 +8,12 @@ from typing import Any, Self, TypeVar
 from msgspec.structs import replace
 
 from chesseval.core.attempt import OWN_TESTS, Attempt, Job, Result
-from chesseval.core.errors import Stopped, StoreError
+from chesseval.core.errors import NotNeeded, Stopped, StoreError
 from chesseval.core.messages import Request
 from chesseval.core.registry import Registry
 from chesseval.runner.estimate import CostEstimate, estimate
-from chesseval.runner.jobs import JobRunner
-from chesseval.runner.plan import Catalogue, Listing, check_prompting, preflight
+from chesseval.runner.jobs import JobRunner, Pace
+from chesseval.runner.plan import Catalogue, Listing, Plan, check_prompting, preflight
 from chesseval.runner.run import Run
 
 T = TypeVar("T")
@@ -28,22 +28,21 @@ class Broker:
     Nothing is sent or written until an attempt is first asked for. As a context manager, it
     finishes the run and closes its store.
 
-    :param lookahead: how many of a model's jobs may run ahead of those that were asked for.
     :param on_plan: is called after each :meth:`plan`, and may raise to refuse it.
     """
 
     def __init__(
         self,
         registry: Registry,
-        lookahead: int | None = None,
+        pace: Pace | None = None,
         on_plan: Callable[[], None] = lambda: None,
     ) -> None:
         self.run: Run | None = None
         self._settings = registry.settings
         self.catalogue = Catalogue(registry)
-        self._lookahead = lookahead
+        self._pace = pace or Pace()
         self._on_plan = on_plan
-        self._plan: dict[str, list[Job]] = {}
+        self.selected = Plan()
         self._started: set[tuple[str, str]] = set()
         self._lock = threading.RLock()
         self._closed = self._was_told_to_stop = False
@@ -62,12 +61,12 @@ class Broker:
         with self._lock:
             return self.catalogue.add_model(spec)
 
-    def plan(self, jobs: dict[str, list[Job]], models: list[str]) -> None:
-        """Take the selected jobs, by test function, and refuse models that cannot answer."""
+    def plan(self, plan: Plan) -> None:
+        """Take the selected jobs, and refuse models that cannot answer."""
         with self._lock:
-            self._plan = jobs
-            if jobs and not self._settings.estimate:
-                preflight(self.catalogue, models, self.planned)
+            self.selected = plan
+            if plan.jobs and not self._settings.estimate:
+                preflight(self.catalogue, plan.models, self.planned)
             self._on_plan()
 
     def check(self, models: list[str]) -> None:
@@ -77,30 +76,51 @@ class Broker:
     @property
     def planned(self) -> list[Job]:
         """The selected jobs whose models are known."""
-        return [job for jobs in self._plan.values() for job in jobs if job.model]
+        return [job for jobs in self.selected.jobs.values() for job in jobs if job.model]
+
+    def jobs_of(self, model: str, suite: str) -> list[Job]:
+        """Return a model's jobs of one suite, with those for which a test has named it in code."""
+        jobs = self._jobs.planned if self.run else self.planned
+        return [job for job in jobs if (job.model, job.suite) == (model, suite)]
 
     @property
     def planned_suites(self) -> set[str]:
-        return {job.suite for jobs in self._plan.values() for job in jobs}
+        return {job.suite for jobs in self.selected.jobs.values() for job in jobs}
 
     def plans_for(self, test: str) -> bool:
         """Whether this test function is in the plan."""
-        return test in self._plan
+        return test in self.selected.jobs
 
     def estimate(self) -> list[CostEstimate]:
         check_prompting(self.catalogue, self.planned)
         return asyncio.run(estimate(self.catalogue, self.planned))
 
     def attempt(self, job: Job, test: str) -> Attempt:
-        """Return an attempt. The first that a test function asks for starts all its others."""
+        """Return an attempt. The first that a test function asks for starts all its others.
+
+        :raises NotNeeded: if its model and suite were settled before it started.
+        """
         with self._lock:
             jobs = self._start()
             ahead = self._ahead(test, job.model)
-        if ahead or not jobs.is_ready(job):
-            self.wait_for(jobs.finish(job, ahead))
+        if (ahead or not jobs.is_ready(job)) and not self.wait_for(jobs.finish(job, ahead)):
+            raise NotNeeded("the sequential gate has decided")
         assert self.run is not None
         # Finished jobs wait in the store, so memory does not grow with their traces.
         return self.run.writes.attempt(job)
+
+    def retry(self, job: Job) -> None:
+        """Let the next :meth:`attempt` at a job ask again for the replies that it lacks."""
+        self.wait_for(self._start().retry(job))
+
+    def settle(self, model: str, suite: str) -> None:
+        """Buy no more of a model's attempts at a suite. Those under way go on.
+
+        A test that attempts a second model needs both, so nothing is settled where there is one.
+        """
+        with self._lock:
+            if not (self._closed or self._has_shared_tests(suite)):
+                self.wait_for(self._start().settle(model, suite))
 
     def ask(self, job: Job, request: Request, turn: int) -> Attempt:
         return self.wait_for(self._start().ask(job, request, turn))
@@ -174,7 +194,16 @@ class Broker:
         if (test, model) in self._started:
             return []
         self._started.add((test, model))
-        return [replace(job, model=job.model or model) for job in self._plan.get(test, [])]
+        return [replace(job, model=job.model or model) for job in self.selected.jobs.get(test, [])]
+
+    def _has_shared_tests(self, suite: str) -> bool:
+        """Whether a test function of the suite has named a second model in its code."""
+        for test, jobs in self.selected.jobs.items():
+            asked = {model for function, model in self._started if function == test}
+            named = {job.model for job in jobs if job.suite == suite}
+            if named and len(asked) > 1 and asked - named:
+                return True
+        return False
 
     def _start(self) -> JobRunner:
         with self._lock:
@@ -182,7 +211,7 @@ class Broker:
                 raise Stopped(self._unusable or "the run is over")
             if self.run is None:
                 run = self._begin()
-                self._jobs = JobRunner(run, self.catalogue, self._lookahead)
+                self._jobs = JobRunner(run, self.catalogue, self._pace)
                 self._loop = asyncio.new_event_loop()
                 self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
                 self._thread.start()

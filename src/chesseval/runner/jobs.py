@@ -4,7 +4,7 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from chesseval.core.errors import ChessevalError, ProviderError, Stopped, StoreE
 from chesseval.core.messages import Request
 from chesseval.core.plugins import package_of
 from chesseval.core.provider import Provider, innermost
-from chesseval.core.sampling import Selection
+from chesseval.core.sampling import Selection, order_of_run
 from chesseval.core.secrets import hidden_option
 from chesseval.core.text import well_formed
 from chesseval.runner.caller import Caller
@@ -21,16 +21,25 @@ from chesseval.runner.limits import available_sockets
 from chesseval.runner.model import AttemptModel
 from chesseval.runner.plan import Catalogue
 from chesseval.runner.run import Run
-from chesseval.runner.scheduling import BudgetScheduler, Scheduler
+from chesseval.runner.scheduling import BudgetScheduler, Scheduler, WindowScheduler
 
 STORE_EVERY = 0.25
 """Seconds."""
 
 
+class Pace(NamedTuple):
+    """How far a run's calls may go ahead of its tests."""
+
+    lookahead: int | None = None
+    """How many of a model's jobs may have started that no test has asked for."""
+    is_sequential: bool = False
+    """Whether a gate may settle a model's suite at any job."""
+
+
 class JobRunner:
     """Runs each job's attempt against the right model, and queues it for the store."""
 
-    def __init__(self, run: Run, catalogue: Catalogue, lookahead: int | None) -> None:
+    def __init__(self, run: Run, catalogue: Catalogue, pace: Pace) -> None:
         self._run = run
         self._catalogue = catalogue
         self._callers: dict[Provider, Caller] = {}
@@ -38,8 +47,11 @@ class JobRunner:
         self._planned: dict[Job, None] = {}
         self._selections: dict[tuple[str, frozenset[str]], str] = {}
         self._conversations: dict[Job, AttemptModel] = {}
-        self._scheduler = Scheduler(self._attempt, self._width, lookahead)
-        if run.budget and lookahead is None:
+        self._settled: set[tuple[str, str]] = set()
+        self._scheduler = Scheduler(self._attempt, self._width, pace.lookahead)
+        if pace.is_sequential:
+            self._scheduler = WindowScheduler(self._attempt, self._width)
+        elif run.budget and pace.lookahead is None:
             self._scheduler = BudgetScheduler(
                 self._attempt, self._width, run.budget, catalogue.takes_several_calls
             )
@@ -77,12 +89,32 @@ class JobRunner:
         """Whether the job's attempt can be read without :meth:`finish`. Safe from any thread."""
         return self._scheduler.is_ready(job)
 
-    async def finish(self, job: Job, ahead: list[Job]) -> None:
+    @property
+    def planned(self) -> list[Job]:
+        """The jobs that were selected, and any others that a test has asked for."""
+        return list(self._planned)
+
+    async def finish(self, job: Job, ahead: list[Job]) -> bool:
+        """Wait for a job's attempt. Return False if it is not needed any more."""
         if job not in self._planned:
             await self.plan([job, *ahead])
         if ahead:
-            self._scheduler.add(ahead)
+            self._scheduler.add(j for j in ahead if (j.model, j.suite) not in self._settled)
+        await self._scheduler.wait_for_turn(job)
+        if (job.model, job.suite) in self._settled and not self._scheduler.has_started(job):
+            return False
         await self._scheduler.claim(job)
+        return True
+
+    async def settle(self, model: str, suite: str) -> None:
+        """Start no more of a model's jobs of one suite."""
+        self._settled.add((model, suite))
+        self._scheduler.drop(model, suite)
+
+    async def retry(self, job: Job) -> None:
+        """Let a job whose call failed be attempted again."""
+        self._scheduler.forget(job)
+        self._run.meter.jobs += 1
 
     async def keep_storing(self) -> None:
         """Write the queued attempts often, so that a report during the run sees them."""
@@ -136,7 +168,9 @@ class JobRunner:
     def _save_selection(self, suite: str, ids: frozenset[str]) -> str:
         if (suite, ids) not in self._selections:
             items = list(self._catalogue.items[suite].values())
-            selection = Selection.of(items, ids, self._run.settings.seed)
+            settings = self._run.settings
+            order = (i.id for i in order_of_run(items, settings) if i.id in ids and not i.skip)
+            selection = replace(Selection.of(items, ids, settings.seed), items=tuple(order))
             self._selections[suite, ids] = self._run.store.save_selection(selection)
         return self._selections[suite, ids]
 

@@ -34,6 +34,18 @@ class Listing(Value, frozen=True):
     """The names of the options that it uses, of those that not every suite does."""
 
 
+class Plan(Value, frozen=True):
+    """The tests that were selected, as an examiner tells the broker of them."""
+
+    jobs: dict[str, list[Job]] = {}
+    """By test function."""
+    models: list[str] = []
+    unasked: list[Job] = []
+    """The jobs that were selected too, but are skipped or missing from a recording."""
+    tests: dict[str, Job] = {}
+    """Each test's job, by node id. Only a gate needs them."""
+
+
 class Catalogue:
     """A run's models and items. Reading it makes no call, and no file in the results folder."""
 

@@ -1,7 +1,7 @@
 """Decide when each job starts."""
 
 import asyncio
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +13,9 @@ Work = Callable[[Job], Coroutine[Any, Any, None]]
 
 MARGIN = 2.0
 """An attempt of several calls may cost so many times as much as the dearest before it."""
+LEAST_WINDOW = 8
+WINDOW_SHARE = 0.1
+"""A sequential gate may have this share of the jobs so far under way, or the least window."""
 
 
 @dataclass
@@ -58,17 +61,33 @@ class Scheduler:
         for queue in self._queues.values():
             queue.waiting.clear()
 
+    def forget(self, job: Job) -> None:
+        """Let a job that has ended start again, when it is next claimed."""
+        self._tasks.pop(job, None)
+
+    def drop(self, model: str, suite: str) -> None:
+        """Start no more of a model's jobs of one suite, unless they are claimed."""
+        queue = self._queues[model]
+        queue.waiting = deque(job for job in queue.waiting if job.suite != suite)
+
+    def has_started(self, job: Job) -> bool:
+        return job in self._tasks
+
     def learn_cost(self, job: Job, usd: float) -> None:
         """Hear what an attempt cost in all."""
 
+    async def wait_for_turn(self, job: Job) -> None:
+        """Wait until a job that a test asks for may start."""
+
     def _fill(self, model: str) -> None:
         queue = self._queues[model]
-        while queue.waiting and queue.running < self._width(model):
-            if self._lookahead is not None and len(queue.unclaimed) >= self._lookahead:
-                return
+        while queue.waiting and queue.running < self._width(model) and self._may_run_ahead(model):
             job = queue.waiting.popleft()
             if job not in self._tasks:
                 self._start(job)
+
+    def _may_run_ahead(self, model: str) -> bool:
+        return self._lookahead is None or len(self._queues[model].unclaimed) < self._lookahead
 
     def _start(self, job: Job) -> asyncio.Task[None]:
         queue = self._queues[job.model]
@@ -83,6 +102,43 @@ class Scheduler:
             task.exception()  # Else asyncio would log it, if no test comes to claim the job.
         self._queues[job.model].running -= 1
         self._fill(job.model)
+
+
+class WindowScheduler(Scheduler):
+    """Keeps close to the earliest job that is unfinished, for a gate that may end the run there.
+
+    The window widens as the run goes on, so that what is bought in vain stays a small share.
+    """
+
+    def __init__(self, work: Work, width: Callable[[str], int]) -> None:
+        super().__init__(work, width, lookahead=LEAST_WINDOW)
+        self._started = Counter[str]()
+        self._places: defaultdict[str, dict[Job, int]] = defaultdict(dict)
+        """Of each model's running jobs, how many had started before. The earliest is first."""
+
+    async def wait_for_turn(self, job: Job) -> None:
+        # Else the other xdist workers would go on buying while one waits for a slow reply.
+        while job not in self._tasks and not self._is_near(job.model):
+            await asyncio.wait([self._tasks[next(iter(self._places[job.model]))]])
+
+    def _window(self, model: str) -> int:
+        return max(LEAST_WINDOW, int(WINDOW_SHARE * self._started[model]))
+
+    def _is_near(self, model: str) -> bool:
+        earliest = next(iter(self._places[model].values()), self._started[model])
+        return self._started[model] - earliest < self._window(model)
+
+    def _may_run_ahead(self, model: str) -> bool:
+        return self._is_near(model) and len(self._queues[model].unclaimed) < self._window(model)
+
+    def _start(self, job: Job) -> asyncio.Task[None]:
+        self._places[job.model][job] = self._started[job.model]
+        self._started[job.model] += 1
+        return super()._start(job)
+
+    def _finish(self, job: Job, task: asyncio.Task[None]) -> None:
+        del self._places[job.model][job]
+        super()._finish(job, task)
 
 
 class BudgetScheduler(Scheduler):

@@ -91,21 +91,21 @@ def sign_flip_test(changes: Iterable[Observation], *, quick: bool = False) -> fl
     groups: defaultdict[Hashable, float] = defaultdict(float)
     for change in changes:
         groups[change.group] += change.weight * change.value
-    sums = [value for value in groups.values() if abs(value) > 1e-12]
+    sign = -1 if math.fsum(groups.values()) > 0 else 1
+    return min(1.0, 2 * chance_of_fall([sign * value for value in groups.values()], quick=quick))
+
+
+def chance_of_fall(changes: Iterable[float], *, quick: bool = False) -> float:
+    """Return :func:`chance_of_drop` for changes that need not be whole numbers."""
+    sums = [value for value in changes if abs(value) > 1e-12]
     largest = max(map(abs, sums), default=1.0)
-    are_whole = largest <= STEPS and all(value.is_integer() for value in sums)
+    are_whole = largest <= STEPS and all(value == int(value) for value in sums)
     if are_whole and not (quick and len(sums) > MOST_EXACT):
-        return two_sided([int(value) for value in sums])
+        return chance_of_drop(int(value) for value in sums)
     if len(sums) <= MOST_EXACT:
-        return two_sided([round(STEPS * value / largest) for value in sums])
-    corrected = max(0.0, abs(math.fsum(sums)) - min(map(abs, sums)))  # For continuity.
-    return math.erfc(corrected / math.sqrt(2 * math.fsum(value**2 for value in sums)))
-
-
-def two_sided(changes: Sequence[int]) -> float:
-    """Return the exact p-value of a change in either direction, from each group's change."""
-    sign = -1 if sum(changes) > 0 else 1
-    return min(1.0, 2 * chance_of_drop(sign * change for change in changes))
+        return chance_of_drop(round(STEPS * value / largest) for value in sums)
+    corrected = math.fsum(sums) + min(map(abs, sums))  # For continuity.
+    return math.erfc(-corrected / math.sqrt(2 * math.fsum(value**2 for value in sums))) / 2
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -55,6 +55,14 @@ class GateVerdict(Struct):
     passed: bool
     headline: str
     details: list[str] = []
+    notes: list[str] = []
+    """What must be shown even where the details are cut short."""
+    skipped: bool = False
+    """Whether it had nothing to lose. It has then not failed, but it has shown nothing."""
+
+    @property
+    def word(self) -> str:
+        return "skipped" if self.skipped else "passed" if self.passed else "FAILED"
 
 
 class RunInfo(Struct):
@@ -106,6 +114,10 @@ class RunInfo(Struct):
         if given := provider.prompting.given:
             self.prompting[spec.name] = given
         self.models[spec.name] = hidden_settings(msgspec.json.decode(msgspec.json.encode(spec)))
+
+    def revision_of(self, model: str) -> str | None:
+        revision = self.models.get(model, {}).get("extra", {}).get("revision")
+        return None if revision is None else str(revision)
 
     def warn(self, model: str, warning: str) -> None:
         counts = self.warnings.setdefault(model, {})

@@ -55,8 +55,8 @@ class StoredAttempt(NamedTuple):
 
     id: int
     run: str
-    question: tuple[str | None, str]
-    """The item's position and key, which no prompt variant changes."""
+    question: tuple[str | None, str, str | None]
+    """The item's position, key and other accepted answers, which no prompt variant changes."""
     calls: tuple[int, ...]
 
 
@@ -282,11 +282,14 @@ class Store:
             servers[model, suite].add((called, served))
         return dict(servers)
 
-    def results(self, run: str) -> list[Result]:
+    def results(self, run: str, only: tuple[str, str] | None = None) -> list[Result]:
+        """Return a run's results, or only those of one model and suite."""
         rows = self._db.rows(
             "SELECT result FROM attempts WHERE run = ? AND result IS NOT NULL"
+            " AND model = coalesce(?, model) AND suite = coalesce(?, suite)"
             " ORDER BY suite, model, item, trial",
             run,
+            *(only or (None, None)),
         )
         return [self._read(result, Result, run) for (result,) in rows]
 
@@ -330,7 +333,7 @@ class Store:
         """Return each attempt that the run made, graded or not."""
         rows = self._db.rows(
             "SELECT id, json_extract(text, '$.item.fen'), json_extract(text, '$.item.expected'),"
-            " suite, item, model, trial"
+            " json_extract(text, '$.item.data.accepted'), suite, item, model, trial"
             " FROM (SELECT *, CAST(attempt AS TEXT) AS text FROM attempts WHERE run = ?)",
             run,
         )
@@ -342,8 +345,8 @@ class Store:
         ):
             calls[row].append(call)
         return {
-            Job(*job): StoredAttempt(row, run, (fen, expected or ""), tuple(calls[row]))
-            for row, fen, expected, *job in rows
+            Job(*job): StoredAttempt(row, run, (fen, expected or "", accepted), tuple(calls[row]))
+            for row, fen, expected, accepted, *job in rows
         }
 
     def charges_for(self, attempts: Iterable[StoredAttempt], runs: list[str]) -> Iterator[Charge]:

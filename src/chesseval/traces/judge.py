@@ -26,6 +26,7 @@ from chesseval.core.thinking import split_thinking
 from chesseval.judge import FallbackSender, Unusable, consult, find_quote, read_judgement
 from chesseval.report.summary import Spending, added_up
 from chesseval.runner.broker import Broker
+from chesseval.runner.plan import Plan
 from chesseval.runner.run import Run
 from chesseval.store.store import Store
 from chesseval.traces.check.attempts import reasoning
@@ -166,7 +167,7 @@ def judge(spec: str, misses: Misses, registry: Registry) -> JudgeRun | None:
     with Broker(registry) as broker:
         name = broker.add_model(spec)
         jobs = [Job(SUITE, item.id, name, 1) for item in broker.listing(SUITE).items]
-        broker.plan({SUITE: jobs}, [name])
+        broker.plan(Plan({SUITE: jobs}, [name]))
         with suppress(Stopped):
             for job in jobs:
                 broker.record(Result.of(*suite.graded(broker.attempt(job, SUITE))))

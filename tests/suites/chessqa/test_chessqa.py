@@ -83,13 +83,14 @@ def grade(path, cap, items):
     from chesseval.core.attempt import Job
     from chesseval.core.registry import Registry
     from chesseval.runner.broker import Broker
+    from chesseval.runner.plan import Plan
 
     spec = f"replay/{path},name=m,max_tokens={cap}"
     registry = Registry(Settings(model=(spec,), dir=path.parent / "results"))
     with Broker(registry) as broker:
         broker.listing("chessqa")
         jobs = [Job("chessqa", item, "m", 1) for item in items]
-        broker.plan({"test": jobs}, ["m"])
+        broker.plan(Plan({"test": jobs}, ["m"]))
         attempts = {job.item: broker.attempt(job, "test") for job in jobs}
     return {item: registry.suite("chessqa").grade(attempt) for item, attempt in attempts.items()}
 

@@ -6,6 +6,7 @@ from chesseval import Settings
 from chesseval.core.attempt import Job, Result
 from chesseval.core.registry import Registry
 from chesseval.runner.broker import Broker
+from chesseval.runner.plan import Plan
 from tests.support.bench import BENCHMARKS
 
 
@@ -31,7 +32,7 @@ def attempt(tmp_path):
             [model], items = broker.models(), broker.listing(suite).items
             ids = ids or [item.id for item in items if not item.skip]
             jobs = [Job(suite, id, model, 1) for id in ids]
-            broker.plan({"test": jobs}, [model])
+            broker.plan(Plan({"test": jobs}, [model]))
             attempts = [broker.attempt(job, "test") for job in jobs]
             return [Result.of(*registry.suite(suite).graded(one)) for one in attempts]
 

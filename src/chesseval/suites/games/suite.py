@@ -44,6 +44,7 @@ class Games(Suite):
 
     takes_options = tuple(OPTIONS)
     several_calls = True
+    options_select_items = True
     applies_prompt_keys = True
     score_types = {
         "result": Score("higher", is_rate=True),

@@ -97,10 +97,11 @@ class Retro(Suite):
 
     async def attempt(self, item: Item, model: Model) -> dict[str, Any] | None:
         problem = Problem.of(item.data)
+        can_see = Feature.IMAGES in model.features
         request = request_for(
             item,
             model,
-            images=(Image(await asyncio.to_thread(png, problem.placement)),),
+            images=(Image(await asyncio.to_thread(png, problem.placement)),) if can_see else (),
             schema=SCHEMA,
             hosted_code=TaskKind.of(item.task_type).code,
             max_tokens=_cap(model),
