@@ -293,3 +293,30 @@ def test_tables_and_selectors_name_the_option_that_keeps_runs_apart(bench):
     assert {table["variant"]["colour"] for table in tables(bench)} == {"white", "black"}
     [table] = tables(bench, "random@colour=white")
     assert list(table["rows"][0]["task_types"]) == ["white"]
+
+
+def test_checkpoints_are_a_curve_that_names_its_first_fall(bench, server):
+    known = dict(zip(range(0, 5000, 500), (10, 20, 30, 38, 36, 39, 34, 28, 20, 40), strict=True))
+
+    def respond(request):
+        number = int(re.search(r"Say usual (\d+)", request.text)[1])
+        return Say() if number < known[int(request.body["model"])] else Say("FINAL ANSWER: no")
+
+    server.respond = respond
+    models = [server.spec("compat", f"tag.step={n}", model=str(n)) for n in sorted(known, key=str)]
+    bench.cli(*tasks(bench, "t.csv", {"usual": 40}), *(f"--model={model}" for model in models))
+    [table] = tables(bench)
+    assert [row["correct"] for row in table["rows"]] == list(known.values())
+    fall = table["curves"][0]["first_fall"]
+    assert (fall["step"], fall["since"]) == ("3500", "2500")
+    out = bench.cli("table").out
+    assert re.search(r"\n  3500 +-+o-+ +first fall\n", out)
+    assert "first fell at step 3500, where it is 27.5 points worse" in " ".join(out.split())
+    assert bench.cli("plot", "--by", "tag.step", "-o", "curve.svg").code == 0
+    assert "first fell at step 3500" in (bench.folder / "curve.svg").read_text()
+
+
+def test_a_step_that_reused_the_replies_of_another_is_named(bench, server):
+    command = [*tasks(bench, "t.csv", {"usual": 3}), "--model", server.spec()]
+    out = " ".join(bench.cli(*command, "--sweep", "tag.step=1,2").out.split())
+    assert "at step 2, the stored replies of the step before were reused" in out

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chesseval import assert_exact, assert_set
+from chesseval import UsageError, assert_exact, assert_move, assert_set
 from chesseval.core.answers import final_answer
 
 
@@ -69,3 +69,34 @@ def test_final_answer(text, answer):
 @given(st.text())
 def test_last_answer_line_wins_over_anything_before_it(reasoning):
     assert final_answer(f"So: {reasoning}\nFINAL ANSWER: e1e8") == "e1e8"
+
+
+BACK_RANK = "6k1/5ppp/8/8/8/8/8/R3R1K1 w - - 0 1"
+
+
+@pytest.mark.parametrize(
+    "answer", ["Re8#", "e1e8", "Ra8", "I play **Re8**.", chess.Move.from_uci("e1e8")]
+)
+def test_a_move_is_right_in_any_notation_and_so_is_another_mate(answer):
+    assert_move(answer, "e1e8", BACK_RANK)
+    assert_move(answer, "Re8#", chess.Board(BACK_RANK))
+
+
+@pytest.mark.parametrize(
+    ("answer", "outcome"),
+    [
+        ("Re7", "wrong"),
+        ("Qe8", "illegal"),
+        (None, "format_error"),
+        ("Re8 or Re7", "format_error|wrong"),
+    ],
+)
+def test_a_missed_move_says_how(answer, outcome):
+    with pytest.raises(AssertionError, match=f"^({outcome})"):
+        assert_move(answer, "e1e8", BACK_RANK)
+
+
+@pytest.mark.parametrize(("key", "fen"), [("Qe8", BACK_RANK), ("Re8", "no position")])
+def test_a_bad_key_is_not_the_models_miss(key, fen):
+    with pytest.raises(UsageError, match="assert_move cannot expect"):
+        assert_move("Re8", key, fen)

@@ -6,13 +6,13 @@ import re
 import pytest
 
 import chesseval
-from chesseval import cli, toolkit
+from chesseval import cli, toolkit, training
 from chesseval.core.plugins import Plugins
 from chesseval.core.settings import RUN_OPTIONS, flag_of
 from tests.docs.pages import PAGES, ROOT, blocks
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-PUBLIC = {"chesseval": chesseval.__all__, "chesseval.toolkit": toolkit.__all__}
+PUBLIC = {module.__name__: module.__all__ for module in (chesseval, toolkit, training)}
 
 
 @each_page

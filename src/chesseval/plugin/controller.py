@@ -23,7 +23,7 @@ from chesseval.core.settings import RunSettings, flag_of
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 from chesseval.core.text import count, described, one_line
 from chesseval.plugin.collection import function_of, only_looks
-from chesseval.plugin.examiner import analysed_and_graded
+from chesseval.plugin.examiner import analysed_and_graded, without_our_properties
 from chesseval.plugin.gate import GateReporter, stops_early
 from chesseval.plugin.options import options_of, registry_of
 from chesseval.plugin.progress import ProgressLine
@@ -72,6 +72,7 @@ class Controller:
         self._jsonl: IO[bytes] | None = None
         self._recorded: dict[Job, Outcome] = {}
         self._requeued: set[str] = set()
+        self._superseded: set[str] = set()
         self._interrupted = False
         self._summary: Summary | None = None
         self._report: list[str] = []
@@ -96,8 +97,13 @@ class Controller:
     @pytest.hookimpl(wrapper=True, trylast=True)  # A lost item fails before others count it.
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None]:
         encoded = vars(report).pop("chess_results", None)
-        if encoded and not _will_run_again(report):
+        if _will_run_again(report):
+            self._superseded.add(report.nodeid)
+        elif encoded:
             self._hear(report, msgspec.json.decode(encoded, type=list[Result]))
+        if report.when == "teardown" and report.nodeid in self._superseded:
+            self._superseded.remove(report.nodeid)  # JUnit lists this try, which must not count.
+            report.user_properties = without_our_properties(report.user_properties)
         yield
 
     @pytest.hookimpl(tryfirst=True)

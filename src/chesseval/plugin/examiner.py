@@ -1,5 +1,6 @@
 """The role that runs tests: it gives them their models, and puts verdicts on their reports."""
 
+import re
 import traceback
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
@@ -42,6 +43,7 @@ _PROPERTIES = (
     *("suite", "item", "model", "trial", "outcome", "detail", "answer", "expected"),
     *("cost_usd", "cached", "fidelity"),
 )
+_OUR_PROPERTY = re.compile(rf"chess_(?:{'|'.join(_PROPERTIES)}|score_.*)")
 
 
 @dataclass
@@ -214,7 +216,7 @@ class Examiner:
             vars(report)["chess_results"] = msgspec.json.encode(results).decode()
             vars(report)["chess_outcome"] = _outcome(log, results, report)
             # A rerun replaces the properties of the try before it.
-            others = [each for each in item.user_properties if not _is_ours(each[0])]
+            others = without_our_properties(item.user_properties)
             item.user_properties = [*others, *(p for r in results for p in _properties(r))]
             del item.stash[_RESULTS]
         if call.when == "teardown":
@@ -306,9 +308,8 @@ def _outcome(log: AttemptLog, results: list[Result], report: pytest.TestReport) 
     return None if report.failed and worst is Outcome.CORRECT else worst.value
 
 
-def _is_ours(name: object) -> bool:
-    field_name = str(name).removeprefix("chess_")
-    return field_name != name and (field_name in _PROPERTIES or field_name.startswith("score_"))
+def without_our_properties(properties: list[tuple[str, object]]) -> list[tuple[str, object]]:
+    return [(name, value) for name, value in properties if not _OUR_PROPERTY.fullmatch(str(name))]
 
 
 def _properties(result: Result) -> Iterator[tuple[str, object]]:
