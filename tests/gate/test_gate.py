@@ -285,7 +285,7 @@ def test_gate_goes_by_any_score(bench, server):
     assert "a mean distance of 4.5 ranks, on 12 of 12 attempts, misses 4 ranks" in session.out
     assert "was wrong (e1e5) with distance 3.5, now wrong (e1e4) with distance 4.5" in session.out
     assert run("FINAL ANSWER: e1e4", PAIRED, "--chess-gate-drop=2").code == 0
-    session = run("I resign.", SEQUENTIAL)
+    session = run("I resign.", SEQUENTIAL, "--chess-gate-drop=500")
     assert (session.code, "with no distance" in session.out) == (1, True)
     asked = len(server.requests)
     session = run("", STRICT, "--chess-metric=distanse")
@@ -321,3 +321,19 @@ def test_sequential_gate_stops_paying_once_it_knows(bench, server):
     knows(server, range(200), failing=[first])
     session, _ = run(SEQUENTIAL, "--chess-gate-drop=20")
     assert "FAILED m on toy: sequential: incomplete" in session.out
+
+
+def test_lf_never_judges_only_the_last_failures(run, bench, server):
+    knows(server, range(3, 20))
+    assert run(STRICT).code == 1
+    knows(server, range(3))  # The next weights mend those three, and break all the others.
+    session = bench.run(STRICT, "--lf", models=[server.spec("compat", "name=m", "revision=2")])
+    assert (session.code, "--lf left 3 of 30 attempts" in session.out) == (1, True)
+    knows(server, range(20))
+    bench.write("test_flaky.py", "import sys\n\ndef test_flaky():\n    assert '--lf' in sys.argv\n")
+    assert "PASSED m on toy" in run(STRICT).out
+    assert run(STRICT, "--lf").code == 0
+    knows(server, [0], failing=[0])
+    run()
+    knows(server, [0])
+    assert "--lf left 1 of 30 attempts" in run(STRICT, "--lf").out

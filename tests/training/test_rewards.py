@@ -73,6 +73,8 @@ def test_other_kinds_of_question_have_no_reward_for_a_move(stockfish):
         assert isinstance(record["prompt"], str)
         assert earned(record, f"FINAL ANSWER: {record['answer']}") == [1, None, None, 1]
         assert earned(record, "FINAL ANSWER: z9")[0] == 0
+        if record["form"] == "moves" and record["answer"] != "none" and record in questions:
+            assert earned(record, f"FINAL ANSWER: {record['answer']}, a1h7") == [0, None, None, 0]
 
 
 def test_positions_of_the_shipped_items_are_left_out(tmp_path):

@@ -24,8 +24,9 @@ _FRAMES = (
     r"<\|(?:(?:begin|end)_of_solution|(?:START|END)_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\]"
 )
 _TAG = re.compile(
-    rf"(?P<spoken_of>(?<!`)`(?:{_OPENS}|{_CLOSES})`|(?:{_OPENS}|{_CLOSES}) tags?\b)"
-    rf"|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|{_FRAMES}"
+    r"(?=[`<\[◁.]|\A|assistantfinal)"  # To try every wrapper at every letter would be slow.
+    rf"(?:(?P<spoken_of>(?<!`)`(?:{_OPENS}|{_CLOSES})`|(?:{_OPENS}|{_CLOSES}) tags?\b)"
+    rf"|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|{_FRAMES})"
 )
 _FOLDED = re.compile(r'\A\s*<details type="reasoning"[^>]*>(.*?)(?:</details>|\Z)', re.S)
 """As chat pages save thinking. Any other closing ``details`` tag is text."""

@@ -48,7 +48,9 @@ class Standard:
         if scores[name].is_rate:
             return Metric(name, scores[name], 1)
         known = [e.scores[name] for e in self.baseline.entries.values() if name in e.scores]
-        return Metric(name, scores[name], max(known, default=0) - min(known, default=0) or 1)
+        # However large the least drop, to lose the score on half the attempts must reach it.
+        span = max(max(known, default=0) - min(known, default=0), 2 * self.settings.gate_drop)
+        return Metric(name, scores[name], span or 1)
 
     def check_options(self) -> None:
         """Raise :class:`UsageError` for an option that does not fit the suite's score."""

@@ -130,7 +130,9 @@ def _sequential(standard: Standard, evidence: Evidence) -> Finding:
         e_value = f"e = {test.of_no_drop.value:.3g} {_terms(standard)}"
         return Finding(True, f"{reason}; the least drop was excluded {after}, {e_value}", details)
     e_value = f"e = {test.of_drop.value:.2g} {_terms(standard)}"
-    return Finding(True, f"{reason}; no drop was shown, {e_value}", details)
+    is_shown = test.of_drop.value >= 1 / standard.settings.gate_level
+    finding = "the drop is less than the least that fails" if is_shown else "no drop was shown"
+    return Finding(True, f"{reason}; {finding}, {e_value}", details)
 
 
 def _cannot_fail(standard: Standard, groups: list[list[Job]]) -> str | None:
@@ -221,7 +223,7 @@ def _notes(standard: Standard, evidence: Evidence, results: Mapping[Job, Result]
     if not standard.settings.gate:
         return
     baseline, weights = standard.baseline, evidence.weights
-    if evidence.answered and baseline.weights not in (None, weights):
+    if weights.served and baseline.weights and baseline.weights.served != weights.served:
         yield f"warning: the baseline is of {baseline.weights}, and this run of {weights}"
     if any(not entry.key for entry in baseline.entries.values()) and any(
         "accepted" in item.data for item in standard.items.values()

@@ -214,7 +214,8 @@ class Controller:
 
     def _show_warnings(self, terminal: pytest.TerminalReporter) -> None:
         plugins, repeats = self._registry.plugins, options_of(self._config).repeats(self._config)
-        for warning in [*self._unused_options(), *repeats, *plugins.warnings, *self._gate.warnings]:
+        of_gate = dict.fromkeys(self._gate.warnings)
+        for warning in [*self._unused_options(), *repeats, *plugins.warnings, *of_gate]:
             terminal.write_line(one_line(f"chesseval: warning: {warning}", 1000), yellow=True)
 
     def _unused_options(self) -> Iterator[str]:

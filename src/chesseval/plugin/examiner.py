@@ -274,7 +274,7 @@ def _results(log: AttemptLog, error: BaseException | None) -> Iterator[Result]:
     for attempt, verdict, paper, audited in log.graded.values():
         # A test's own check can only be stricter than the suite's.
         if miss and len(log.graded) == 1 and verdict.outcome is Outcome.CORRECT:
-            verdict = replace(miss, scores=verdict.scores)
+            verdict = replace(miss, answer=verdict.answer, scores=verdict.scores)
         yield Result.of(attempt, verdict, paper, audited)
     if not log.graded:
         for attempt in log.asked.values():

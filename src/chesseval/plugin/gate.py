@@ -7,14 +7,14 @@ import pytest
 from chesseval.core.attempt import OWN_TESTS, Result
 from chesseval.core.errors import UsageError
 from chesseval.core.settings import RunSettings, flag_of
-from chesseval.core.text import one_line
+from chesseval.core.text import count, one_line
 from chesseval.gate.baseline import baseline_path
 from chesseval.gate.evidence import FROM_THE_STORE, Evidence, own_servers
 from chesseval.gate.recording import record
 from chesseval.gate.standard import CompletedPrefix, Standard
 from chesseval.gate.verdicts import decide
 from chesseval.plugin.gate_tests import reports_of
-from chesseval.plugin.last_failed import LastFailed
+from chesseval.plugin.last_failed import LastFailed, LastGate
 from chesseval.plugin.options import options_of
 from chesseval.runner.broker import Broker
 from chesseval.store.records import GateVerdict, RunInfo
@@ -61,6 +61,11 @@ class GateReporter:
                 standard = self._standard(model, suite)
                 if self._is_gated:
                     standard.check_options()
+                    floor = self._settings.gate_floor or 0
+                    if standard.metric.score.is_rate and 0 < floor < 1:
+                        self.warnings.append(
+                            f"--chess-gate-floor is a percentage: this is {floor:g}%"
+                        )
 
     def hear(self, result: Result, report: pytest.TestReport) -> None:
         """Act on a test's result as it comes: fail a lost item, or stop a gate that has decided."""
@@ -89,12 +94,14 @@ class GateReporter:
                 self._verdicts.append(
                     record(self._standard(model, suite), evidence, new_only=new_only)
                 )
+            if not self._is_gated:
+                self._last_failed.note(model, suite, None, [])
             self.warnings += self._change_of_server(model, suite)
         if self._settings.is_gated:
             absent = self._broker.catalogue.empty_suites
             self._verdicts += [GateVerdict("", suite, False, "it has no items") for suite in absent]
             if not self._verdicts:
-                self._verdicts.append(GateVerdict("", "", False, "no benchmark item was graded"))
+                self._verdicts.append(self._on_nothing())
         if run:
             run.info.gates = self._verdicts
 
@@ -175,15 +182,34 @@ class GateReporter:
 
     def _judge(self, model: str, suite: str) -> GateVerdict:
         standard, run = self._standard(model, suite), self._broker.run
+        is_retry = self._last_failed.narrows(self._broker.selected.tests)
         # A sequential gate reads its results in one order from the start, so it is rerun whole.
-        can_resume = self._settings.gate != "sequential"
-        earlier = self._last_failed.runs_before(run, model, suite) if run and can_resume else []
+        resumes = is_retry and self._settings.gate != "sequential"
+        earlier = self._last_failed.runs_before(run, model, suite) if run and resumes else []
         evidence = self._evidence(model, suite, earlier)
         verdict, to_rerun = decide(standard, evidence)
-        self._last_failed.note(model, suite, [*earlier, run.info] if run else [], to_rerun)
+        attempts = whole = len(evidence.jobs) + len(evidence.unasked)
+        if is_retry:
+            last = self._last_failed.last_gate(model, suite)
+            whole = last.attempts if last else len(standard.items) * self._settings.trials
+        if attempts < whole and verdict.passed:
+            headline = (
+                f"incomplete: --lf left {attempts:,} of {count(whole, 'attempt')}, and the others "
+                "have no gated run of this model and these settings; run it without --lf"
+            )
+            verdict = GateVerdict(model, suite, False, headline, verdict.details)
+        runs = [info.id for info in (*earlier, run.info)] if run else []
+        gate = LastGate(runs, max(attempts, whole), verdict.passed)
+        self._last_failed.note(model, suite, gate, to_rerun)
         if evidence.is_from_the_store:
             self._from_the_store.append(verdict)
         return verdict
+
+    def _on_nothing(self) -> GateVerdict:
+        if self._last_failed.narrows(()) and self._last_failed.all_passed():
+            headline = "it passed last time, so --lf has left out its tests"
+            return GateVerdict("", "", True, headline, skipped=True)
+        return GateVerdict("", "", False, "no benchmark item was graded")
 
     def _selected(self, model: str, suite: str) -> Evidence:
         unasked = self._broker.selected.unasked
@@ -213,7 +239,7 @@ class GateReporter:
                 yield f"{flag_of(name)} has no effect without a paired or sequential gate"
             elif name == "metric" and not (self._settings.is_gated or self._updates):
                 yield f"{flag_of(name)} has no effect without a gate"
-            elif name == "gate_floor" and self._updates:
+            elif name in ("gate", "gate_floor") and self._updates:
                 yield f"{flag_of(name)} has no effect while the baselines are updated"
 
     def _change_of_server(self, model: str, suite: str) -> Iterator[str]:

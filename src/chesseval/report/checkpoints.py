@@ -35,6 +35,11 @@ class Curve(Struct):
     """Each checkpoint's model by its step, in order."""
     first_fall: Fall | None = None
 
+    @property
+    def fell_at(self) -> str | None:
+        """The model of the first fall."""
+        return self.steps[self.first_fall.step] if self.first_fall else None
+
 
 def curves_of(settings: Mapping[str, Mapping[str, str]]) -> list[Curve]:
     """Put the models that have a step into curves, given each model's settings.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
-from itertools import cycle
+from itertools import cycle, pairwise
 from textwrap import fill
 
 import numpy as np
@@ -187,10 +187,13 @@ def key_figure(table: ScoreTable, key: str) -> Figure | None:
         is_one_series = False
     figure, axes = _figure(table, 3.8, " ".join(curve_notes(curves, table.score)))
     places = dict(zip(values, map(float, range(len(values))), strict=True))
+    is_numeric = False
     with suppress(ValueError):
-        places = {value: float(value) for value in values}
-    axes.set_xticks(list(places.values()), [one_line(value, 24) for value in values])
+        places, is_numeric = {value: float(value) for value in values}, True
     span, labels, drawn = max(places.values()) - min(places.values()), list[Label](), []
+    is_crowded = any(abs(b - a) < span / 14 for a, b in pairwise(places.values()))
+    if not (is_crowded and is_numeric):
+        axes.set_xticks(list(places.values()), [one_line(value, 24) for value in values])
     for at, (line, colour, marker) in enumerate(
         zip(lines.values(), cycle(COLOURS), cycle(MARKERS))
     ):
@@ -205,7 +208,7 @@ def key_figure(table: ScoreTable, key: str) -> Figure | None:
         ]
     for fall in (curve.first_fall for curve in curves):
         if fall and fall.step in places:
-            axes.axvline(places[fall.step], color="0.5", linestyle=":", linewidth=0.8, zorder=0)
+            axes.axvline(places[fall.step], color="0.9", linewidth=9, zorder=0)
     axes.set_xlabel(one_line(key))
     axes.margins(x=0.08)
     if any(lines):

@@ -83,12 +83,15 @@ def csv_lines(tables: list[ScoreTable]) -> Iterator[str]:
     """Yield a row for each model, with rates from 0 to 1, and columns for each category."""
     names = sorted({name for table in tables for row in table.rows for name in row.categories})
     parts = ("n", "correct", "estimate", "low", "high")
+    has_curves = any(table.curves for table in tables)
     header = ["suite", "metric", "model", *_CSV_COLUMNS, "options"]
+    header += ["step", "first_fall"] * has_curves
     rows: list[list[object]] = [[*header, *(f"{name}.{part}" for name in names for part in parts)]]
     rows += (
         [table.suite, table.metric, row.model]
         + [getattr(row, column) for column in _CSV_COLUMNS]
         + [", ".join(variant_facts(table.variant))]
+        + [row.settings.get(STEP), any(c.fell_at == row.model for c in table.curves)] * has_curves
         + [getattr(row.categories.get(name), part, None) for name in names for part in parts]
         for table in tables
         for row in table.rows
@@ -156,7 +159,7 @@ def _curve_lines(table: ScoreTable) -> Iterator[str]:
         for step, cell in drawn.items():
             low, at, high = (round((_CURVE_WIDTH - 1) * (v - least) / (most - least)) for v in cell)
             bar = " " * low + "-" * (at - low) + "o" + "-" * (high - at)
-            has_fallen = curve.first_fall and curve.first_fall.step == step
+            has_fallen = curve.fell_at == curve.steps[step]
             rows.append([step, bar.ljust(_CURVE_WIDTH) + ("  first fall" if has_fallen else "")])
         width = max(len(one_line(label)) for label, _ in rows)
         yield from ("", *(f"{one_line(label):<{width}}  {bar}" for label, bar in rows))

@@ -68,7 +68,7 @@ def best_moves(
             _record(item, chat) | {"losses": json.dumps(losses)}
             for item, losses in _analysed_positions(engine, seed, depth, _checked(board))
         )
-        return list(islice(found, size))
+        return list(islice(found, max(size, 0)))
 
 
 def questions(
@@ -83,9 +83,11 @@ def questions(
     """Return up to so many new questions of each task type of ``fresh``.
 
     :param only: parts of the names of the task types to make; by default, all.
-    :param games: how many engine games to draw them from.
+    :param games: how many engine games to draw them from, at about a second each. By default there
+        are four for each question of a type, and ten at least.
     """
     parts = (only,) if isinstance(only, str) else tuple(only)
+    games = games or max(10, 4 * per_type)
     recipe = QuestionRecipe(seed=_own_seed(seed), per_type=per_type, only=parts, games=games)
     origin = origin_of("fresh", {"board": _checked(board)})
     return records((marked(as_item(task, board), origin) for task in generate(recipe)), chat=chat)
@@ -102,7 +104,8 @@ def retro_problems(
     """Return up to so many new, certified retrograde problems, in the mix of ``retrogen``."""
     orders = retro.orders(size, contract, tier)
     if size and not orders:
-        raise UsageError(f"there are no problems of tier {tier} with the contract {contract}")
+        kinds = ", ".join(sorted({f"{r.contract} {r.tier}" for r in retro.RECIPES}))
+        raise UsageError(f"no problem has this contract and tier; there are {kinds}")
     made = (retro.make(recipe, serial, _own_seed(seed)) for recipe, serial in orders)
     problems = (Problem(**vars(certified[0])) for certified in made if certified)
     items = (task_item(problem, problem.id, code=False) for problem in problems)

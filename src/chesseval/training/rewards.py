@@ -4,7 +4,7 @@ A completion is text, or chat messages of which the assistant's last counts. Eac
 a number from 0 to 1 for each, or None where it does not apply to that kind of question.
 
 They are stricter than the graders in one way: a completion that offers several answers earns
-nothing, even where a reader could tell which it means.
+nothing, even where a reader could tell which it means. Nor does a list that is its key and more.
 """
 
 import json
@@ -33,7 +33,7 @@ def correct_reward(
     completions: Sequence[Completion], item: Sequence[str], **columns: Any
 ) -> list[float]:
     """1 if the suite's grader finds the answer right, and otherwise 0."""
-    pairs = zip(map(_visible, completions), map(_item, item), strict=True)
+    pairs = zip(_texts(completions), map(_item, item), strict=True)
     return [grade(own, text).scores[CORRECT] if _commits(text, own) else 0.0 for text, own in pairs]
 
 
@@ -46,10 +46,8 @@ def legal_reward(
     """1 for a legal move, and otherwise 0. Without a column ``form``, each asks for a move."""
     forms = form or [Form.MOVE] * len(fen)
     return [
-        float(_move(_visible(completion), position) is not None)
-        if kind == Form.MOVE and position
-        else None
-        for completion, position, kind in zip(completions, fen, forms, strict=True)
+        float(_move(text, position) is not None) if kind == Form.MOVE and position else None
+        for text, position, kind in zip(_texts(completions), fen, forms, strict=True)
     ]
 
 
@@ -58,8 +56,8 @@ def engine_reward(
 ) -> list[float | None]:
     """1 for the best move, falling evenly to 0 at a loss of 1,000 centipawns. 0 for no move."""
     return [
-        _kept(_move(_visible(completion), position), json.loads(table)) if table else None
-        for completion, position, table in zip(completions, fen, losses, strict=True)
+        _kept(_move(text, position), json.loads(table)) if table else None
+        for text, position, table in zip(_texts(completions), fen, losses, strict=True)
     ]
 
 
@@ -67,8 +65,14 @@ def format_reward(
     completions: Sequence[Completion], item: Sequence[str], **columns: Any
 ) -> list[float]:
     """1 if the last line is the only ``FINAL ANSWER:``, with one answer of the kind asked for."""
-    pairs = zip(map(_visible, completions), map(_item, item), strict=True)
+    pairs = zip(_texts(completions), map(_item, item), strict=True)
     return [float(_is_well_formed(text, own)) for text, own in pairs]
+
+
+def _texts(completions: Sequence[Completion]) -> list[str]:
+    if isinstance(completions, str) or not all(isinstance(c, Sequence) for c in completions):
+        raise TypeError("completions must be a list, and each of them text or a list of messages")
+    return list(map(_visible, completions))
 
 
 def _visible(completion: Completion) -> str:
@@ -119,4 +123,5 @@ def _is_well_formed(text: str, item: Item) -> bool:
     if not (mark and mark["colon"] and _commits(text, item)):
         return False
     verdict = grade(item, text)
-    return verdict.outcome is not Outcome.FORMAT_ERROR and verdict.detail != "hedge"
+    is_padded = verdict.detail == "hedge" or verdict.detail.startswith("extra_items")
+    return verdict.outcome is not Outcome.FORMAT_ERROR and not is_padded
