@@ -21,6 +21,43 @@ class Tab:
         self.page.wait_for_selector("main[aria-busy=false]")
         return self
 
+    def reload(self):
+        return self.load(self.page.url)
+
+    def resize(self, width, height):
+        self.page.set_viewport_size({"width": width, "height": height})
+        return self
+
+    def choose(self, **filters):
+        """Set a list's menus and fields, and return its count once it has been drawn."""
+        for name, value in filters.items():
+            field = self.page.locator(f".filters [name={name}]")
+            field.fill(value) if name == "q" else field.select_option(value)
+        self.page.wait_for_selector(".card[aria-busy=false]")
+        return self.text("[role=status]")
+
+    def copy(self, name):
+        """Press one of the buttons that copy, and return what is then on the clipboard."""
+        self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+        self.page.evaluate("navigator.clipboard.writeText('')")
+        self.page.click(f"[aria-label='Copy {name}']")
+        self.page.wait_for_selector(f"[aria-label='Copy {name}']:text-is('Copied')")
+        return self.page.evaluate("navigator.clipboard.readText()")
+
+    def box(self, selector):
+        return self.page.locator(selector).first.evaluate("e => e.getBoundingClientRect().toJSON()")
+
+    def is_in_sight(self, selector):
+        """Whether nothing covers an element, and it is scrolled into the window."""
+        script = """e => {
+            const { left, top, width, height } = e.getClientRects()[0];
+            return e.contains(document.elementFromPoint(left + width / 2, top + height / 2));
+        }"""
+        return self.page.locator(selector).last.evaluate(script)
+
+    def loaded(self, kind):
+        return [url for url in self.requests if f"/data/{kind}/" in url]
+
     def leave(self, action):
         """Do what leads to another page, and wait for that."""
         self.page.evaluate("document.querySelector('main').removeAttribute('aria-busy')")

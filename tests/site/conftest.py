@@ -6,9 +6,11 @@ import threading
 from contextlib import closing
 
 import pytest
+from msgspec.structs import force_setattr
 
 from chesseval.cli import main
 from chesseval.site.server import SiteServer
+from chesseval.traces.report import TraceCounter
 from tests.site import results
 from tests.site.browser import Tab
 from tests.support.bench import Bench
@@ -23,10 +25,23 @@ def project(tmp_path_factory):
         yield bench
 
 
+def with_unsure_lines(counter, row, check=TraceCounter.check):
+    """Make some lines unsure, so that no test depends on where the checker has its doubts."""
+    checked = check(counter, row)
+    for found in filter(None, checked.checks):
+        for line in found.trace.lines:
+            if results.UNSURE in line.moves:
+                force_setattr(line, "sure", False)
+    return checked
+
+
 @pytest.fixture(scope="session")
 def site(project):
     folder = project.folder / "site"
-    assert main(["site", str(folder), "--dir", str(project.folder / "results")]) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TraceCounter, "check", with_unsure_lines)
+        patch.setattr("chesseval.site.folder.PART_SIZE", 1000)  # So that lists have several parts.
+        assert main(["site", str(folder), "--dir", str(project.folder / "results")]) == 0
     return folder
 
 

@@ -16,6 +16,18 @@ TRACE = (
     "😀😀 The knight on f6 guards it. First 1. Ra7 h6 2. Re8+ Kh7 is slow.\n\n"
     "1. Re8+ Kh8 2. Rxh8 wins."
 )
+FAULTY = (
+    "The queen on d4 is strong. Again, the queen on d4 is strong.\n\n"
+    + "Let me think about this some more.\n" * 60
+    + "\n1. Ra7+ g6 2. Re8# looks good.\n\n"
+    "After 1. Ra2 h5, the rook on a2 attacks the pawn on h5.\n\n"
+    "The bishop on c4 helps. Wait, there is no bishop on c4.\n\n"
+    "After 1. Ra2 h6:\n- Ra3 comes next.\n\n"
+    "1. Rab1 Kh8 is a guess."
+)
+UNSURE = "a1b1"
+"""The move whose lines the ``site`` fixture takes to be unsure."""
+OPTIONS = [f"Comment {number} " + "goes on and on, " * 30 + "and ends." for number in range(4)]
 GAME = "1. e4 d5 2. exd5 Qxd5 3. Nc3 Qa5"
 PROOF = "FINAL ANSWER: Rc1-a1+\nNo other man can have moved, for the <b>king</b> stands alone."
 SECRET = "sk-live-0123456789"
@@ -44,7 +56,8 @@ class Questions(ChessQA):
 class Talker(Provider):
     async def complete(self, request, heartbeat):
         board = chess.Board(request.hint.fen)
-        move = "Ke5" if board.fullmove_number == 2 else min(map(board.san, board.legal_moves))
+        best = min(map(board.san, board.legal_moves), key=lambda san: ("#" not in san, san))
+        move = "Ke5" if board.fullmove_number == 2 else best
         trace = "The queen on h5 is strong. 1. e4 e5 2. Nf3 is usual."
         payload = {"effort": "high"}
         return Reply(f"Final Answer: {move}", trace=trace, reasoning_payload=payload)
@@ -114,6 +127,8 @@ def _fresh(bench):
         {"id": "squares", "answer": "f2, g2, h2", "form": "squares", "question": "Where to?"},
         {"id": "state", "answer": after, "form": "fen", "moves": ["e1e2"], "question": "And now?"},
         {"id": HOSTILE_ID, "answer": "yes", "question": HOSTILE, "category": "<u>Odd"},
+        {"id": "trace", "answer": "e1e8", "question": "Which move is best?"},
+        {"id": "words", "answer": "A", "form": "choice", "question": "Which?", "options": OPTIONS},
     ]
     path = _lines(bench, "tasks.jsonl", ({"fen": BACK_RANK} | task for task in tasks))
     ann = {
@@ -121,11 +136,15 @@ def _fresh(bench):
         "squares": "FINAL ANSWER: f2, h1",
         "state": "FINAL ANSWER: " + after.replace("4R3", "3R4"),
         HOSTILE_ID: "FINAL ANSWER: yes",
+        "trace": {"response": "FINAL ANSWER: a1a7", "thinking": FAULTY},
+        "words": "FINAL ANSWER: B",
     }
     eve = {
         "mate": "FINAL ANSWER: a1a7",
         "squares": f"ERROR: cannot read {bench.folder}/key at http://10.0.0.7/v1?key={SECRET}",
         "state": "No idea.",
+        "trace": "The queen on h8 is lost.\nFINAL ANSWER: a1a2",
+        "words": "FINAL ANSWER: A",
         HOSTILE_ID: {"response": "FINAL ANSWER: <img src=x onerror=alert(1)>", "thinking": HOSTILE},
     }
     models = [_replay(bench, "ann", ann), _replay(bench, HOSTILE_NAME, eve)]
@@ -134,6 +153,7 @@ def _fresh(bench):
 
 def _chessqa(bench):
     replies = {f"q{n:02}": f"FINAL ANSWER: {'a1a2' if n < 30 else 'a1a3'}" for n in range(40)}
+    replies |= {"q38": {"response": "Let me", "stop": "truncated"}, "q39": "FINAL ANSWER: Qh7"}
     ann = _replay(bench, "ann", replies | {"two-mates": "FINAL ANSWER: a1a8"})
     _run(bench, "chessqa", [ann, "random"])
     _run(bench, "chessqa", [ann], "--context", "-k", "q00")
@@ -162,4 +182,8 @@ def _games(bench):
     bench.write("test_own.py", OWN_TEST)
     options = ["--games=2", "--max-plies=8", "--tries=2", "--opponent=random", "--analysis-depth=1"]
     _run(bench, "games", ["talker/one,name=tom"], *options)
+    # Black's only move leaves bare kings, and then Black has a mate in one.
+    bench.write("ends.epd", "7k/6Q1/8/8/8/8/8/K7 b - - 0 30\nr5k1/8/8/8/8/8/5PPP/6K1 b - - 0 30\n")
+    options = ["--games=2", "--colour=black", "--openings=ends.epd", "--analysis-depth=0"]
+    _run(bench, "games", ["talker/one,name=dan"], "--opponent=random", *options)
     assert bench.run("test_own.py", models=["aide/random,name=aide"]).code == 0

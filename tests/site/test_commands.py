@@ -1,3 +1,5 @@
+import base64
+import gzip
 import json
 import re
 import shutil
@@ -12,6 +14,7 @@ from msgspec.structs import replace
 from chesseval.cli import main
 from chesseval.site import items
 from chesseval.store.store import Store
+from chesseval.suites.retro.page import RetroPresenter
 from tests.site.results import SECRET
 
 
@@ -23,9 +26,13 @@ def write(project):
     return write
 
 
-def index(site):
-    literal = (site / "data/index.js").read_text("utf-8").removeprefix("Data.receive(")
+def data(path):
+    literal = path.read_text("utf-8").removeprefix("Data.receive(")
     return json.loads(json.loads(literal.removesuffix(");\n")))
+
+
+def index(site):
+    return data(site / "data/index.js")
 
 
 def status(url, **headers):
@@ -40,6 +47,8 @@ def status(url, **headers):
 
 def test_no_key_address_or_local_path_is_published(site):
     everything = b"".join(path.read_bytes() for path in site.rglob("*.*")).decode()
+    for path in [*site.glob("data/texts/*"), *site.glob("data/mistakes/*")]:
+        everything += gzip.decompress(base64.b64decode(data(path))).decode()
     assert "cannot read …/key at [address]" in everything
     assert [word for word in ("private-folder", SECRET, "10.0.0.7") if word in everything] == []
 
@@ -85,6 +94,42 @@ def test_a_run_that_was_killed_early_is_incomplete(project, tmp_path):
     late = index(tmp_path / "site")["series"][-1]
     shown = [late[name] for name in ("label", "complete", "not_run", "cost_usd")]
     assert shown == ["…/late", False, 4, None]
+    assert [
+        path for path in tmp_path.glob("site/**/*.js") if b"/home/me" in path.read_bytes()
+    ] == []
+
+
+def fail(*_):
+    raise KeyError("oops")
+
+
+@pytest.mark.parametrize(
+    ("member", "value", "said"),
+    [
+        ("__init__", fail, "general pages: KeyError: 'oops' (test_commands.py:"),
+        ("item_view", fail, "item_view fails: KeyError: 'oops'"),
+        ("attempt_view", lambda *_: None, "it gave NoneType, not AttemptView"),
+        ("columns", lambda *_: {"Answer": object()}, "columns fails"),
+        ("figure", fail, "figure fails"),
+        ("success", property(fail), "success fails"),
+    ],
+)
+def test_a_presenter_that_fails_costs_one_warning(
+    write, tmp_path, monkeypatch, capsys, member, value, said
+):
+    monkeypatch.setattr(RetroPresenter, member, value)
+    assert write(tmp_path, "--only=retrochessbench") == 0
+    warnings = " ".join(capsys.readouterr().err.split())
+    assert (said in warnings, warnings.count("general pages")) == (True, 1)
+    attempts = [each for path in tmp_path.glob("data/items/*") for each in data(path)["attempts"]]
+    assert [attempt["texts"][-1]["title"] for attempt in attempts] == ["Reply"] * 3
+
+
+def test_a_models_name_is_no_formula_in_the_downloaded_table(bench):
+    bench.cli("run", "fresh", "--limit=1", "--model=random,name=-1+2")
+    assert main(["site", str(bench.folder / "site"), f"--dir={bench.folder / 'results'}"]) == 0
+    [files] = map(data, bench.folder.glob("site/data/tables/*"))
+    assert "fresh,correct,'-1+2," in files["csv"]
 
 
 def test_the_other_scoring_can_decide(write, tmp_path):

@@ -6,7 +6,7 @@ from urllib.parse import quote
 import chess
 import chess.svg
 
-_BOARD = ("dom.js", "position.js", "board.js", "board.css", "pieces.css", "icon.svg")
+_BOARD = ("dom.js", "position.js", "board.js", "hand.js", "board.css", "pieces.css", "icon.svg")
 _LOOK = ("frame.css", "theme.js")
 _CREDIT = "Pieces by Colin M. L. Burnett (GFDL, BSD or GPL), from python-chess."
 

@@ -13,8 +13,10 @@ from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
 from chesseval.site import items
 from chesseval.site.folder import SiteDraft, drafting
+from chesseval.site.groups import groups
 from chesseval.site.models import ModelPage
 from chesseval.site.privacy import public, public_spec
+from chesseval.traces.check.findings import FaultKind
 from chesseval.traces.judge import stored_judgements
 from chesseval.traces.text import trace_sections
 
@@ -38,9 +40,10 @@ def build(
     with drafting(folder) as draft:
         builder = _Builder(draft, archive, progress)
         for suite in sorted({series.suite for series in selected}):
-            builder.add(suite, _models([s for s in selected if s.suite == suite], archive))
+            builder.add(suite, _models([s for s in selected if s.suite == suite], archive, draft))
         stamp = {"version": version("chesseval"), "built": datetime.now(UTC).date()}
-        draft.write("index", builder.index | stamp)
+        kinds = {"kinds": {kind.value: kind.label for kind in FaultKind}}
+        draft.write("index", builder.index | stamp | kinds)
     jobs = [job for series in selected for job in series.rows]
     return Built(len({(job.suite, job.item) for job in jobs}), len(jobs))
 
@@ -57,7 +60,7 @@ class _Builder:
     def add(self, suite: str, models: list[ModelPage]) -> None:
         listing = list(self._write_items(suite, models))
         self.index["suites"].append((suite, self._draft.add("suites", suite, listing)))
-        self.index["groups"] += _groups(self._draft, models)
+        self.index["groups"] += groups(self._draft, models)
         for number, model in enumerate(models, 1):
             self._progress(f"{suite}: model {number} of {len(models)}")
             self.index["series"].append(self._write_model(model))
@@ -81,14 +84,14 @@ class _Builder:
         return model.overview() | {"file": self._draft.add("models", key, page)}
 
 
-def _models(selected: list[Series], archive: Archive) -> list[ModelPage]:
+def _models(selected: list[Series], archive: Archive, draft: SiteDraft) -> list[ModelPage]:
     seen, models = Counter[str](), []
     for series in selected:
         label = _label(series, selected, archive.plugins)
         seen[label] += 1
         if seen[label] > 1:  # Two may have differed only in a folder.
             label += f" ({seen[label]})"
-        models.append(ModelPage(series, label, archive))
+        models.append(ModelPage(series, label, archive, draft))
     return sorted(models, key=lambda model: model.standing)
 
 
@@ -105,33 +108,3 @@ def _label(series: Series, others: list[Series], plugins: Plugins) -> str:
         return f"{key}={shown[key]}" if isinstance(shown.get(key), str) else key
 
     return public("@".join([series.model, *map(published, terms)]))
-
-
-def _groups(draft: SiteDraft, models: list[ModelPage]) -> Iterator[dict[str, Any]]:
-    for facts in sorted({tuple(model.facts) for model in models}, key=lambda f: (len(f), f)):
-        group = [model for model in models if tuple(model.facts) == facts]
-        suite, caveat = group[0].series.suite, _caveat([model.series for model in group])
-        if caveat:  # To rank them would be to compare them.
-            group.sort(key=lambda model: model.label)
-        svg = group[0].presenter.figure({model.label: model.series.results for model in group})
-        yield {
-            "suite": suite,
-            "scoring": group[0].series.latest.scoring,
-            "facts": facts,
-            "extents": sorted({model.extent for model in group}),
-            "labels": [model.label for model in group],
-            "caveat": caveat,
-            "notes": [note for note in group[0].notes if all(note in m.notes for m in group)],
-            "figure": draft.picture((suite, facts), svg),
-        }
-
-
-def _caveat(group: list[Series]) -> str | None:
-    asked = [{(r.item, r.fingerprint) for r in series.results} for series in group]
-    shared, every = len(set.intersection(*asked)), len(set.union(*asked))
-    if shared == every:
-        return None
-    return (
-        f"These models did not meet the same items ({shared:,} of {every:,} are common to all), "
-        "so their totals cannot be compared, and they are listed by name."
-    )

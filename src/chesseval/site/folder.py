@@ -1,5 +1,7 @@
 """A site's folder, and the files that are the same in every site."""
 
+import base64
+import gzip
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +16,8 @@ from chesseval.site.assets import assets
 MARKER = "chesseval-site.txt"
 _MARKER_TEXT = "`chesseval site` replaces index.html, assets and data in this folder.\n"
 _ENTRIES = ("data", "assets", "index.html")
+PART_SIZE = 500_000
+"""Bytes of a long list that are kept in memory, and that a page loads at a time."""
 
 
 class SiteDraft:
@@ -45,6 +49,30 @@ class SiteDraft:
         path = self.root / "data" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
+
+
+class LongList:
+    """A list that is written in compressed parts as it grows, and that a page reads in turn."""
+
+    def __init__(self, draft: SiteDraft, kind: str, key: object) -> None:
+        self._draft, self._name = draft, f"{kind}/{digest(key)[:16]}"
+        self._parts, self._waiting = 0, bytearray()
+
+    def append(self, entry: object) -> None:
+        self._waiting += msgspec.json.encode(entry) + b","
+        if len(self._waiting) >= PART_SIZE:
+            self._write_part()
+
+    def close(self) -> dict[str, str | int]:
+        """Write the rest, and return what a page needs to find the parts."""
+        if self._waiting:
+            self._write_part()
+        return {"name": self._name, "parts": self._parts}
+
+    def _write_part(self) -> None:
+        packed = gzip.compress(b"[" + self._waiting[:-1] + b"]", compresslevel=5, mtime=0)
+        self._draft.write(f"{self._name}-{self._parts}", base64.b64encode(packed).decode())
+        self._parts, self._waiting = self._parts + 1, bytearray()
 
 
 def is_site(folder: Path) -> bool:

@@ -10,11 +10,11 @@ from chesseval.core.messages import Feature
 from chesseval.report.series import SeriesRow
 from chesseval.site.marks import coverage
 from chesseval.site.models import ModelPage
-from chesseval.site.pages import ItemView
+from chesseval.site.pages import ItemView, shortened
 from chesseval.site.privacy import public
 from chesseval.traces.judge import Judgements
 
-_BRIEF = ("trial", "outcome", "paper", "audited", "detail", "fidelity", "cost_usd", "cost_source")
+_BRIEF = ("trial", "paper", "audited", "detail", "fidelity", "cost_usd", "cost_source")
 _SHOWN = (*_BRIEF, "answer", "input_tokens", "output_tokens", "reasoning_tokens", "latency_s")
 _LISTED = (*_BRIEF, "category", "task_type", "output_tokens")
 _LISTED_WIDTH = 160
@@ -44,16 +44,22 @@ def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
         reading, checks = presenter.attempt_view(attempt, turns), list(filter(None, turns))
         reading.facts = [*model.scores_of(result), *reading.facts]
         reading.checked = coverage(checks, judgements.of(attempt))
+        outcome = {"outcome": presenter.outcome(result)}
         shown = {name: getattr(result, name) for name in _SHOWN} | {"message": _message(result)}
         place = {"label": model.label, "question": list(questions).index(asked)}
-        attempts.append(shown | place | asdict(reading))
+        attempts.append(shown | outcome | place | asdict(reading))
         marks = {
             "item": _id(result),
+            "version": row.version,
+            "graded": result.outcome,
             "unsound": reading.unsound,
             "flagged": bool(questions[asked].findings),
-            "faults": len(reading.faults) if checks else None,
+            "faults": sum(check.trace.mistakes for check in checks) if checks else None,
+            "taken_back": any(check.trace.corrections for check in checks),
         }
-        model.rows.append(_listed(result) | marks)
+        model.rows.append(_listed(result, presenter.columns(result)) | outcome | marks)
+        model.mistakes.add(_id(result), result.trial, reading, checks)
+        model.search.add(_id(result), result.trial, reading)
     tags = dict.fromkeys([first.category, first.task_type.replace("_", " ")])
     head: dict[str, Any] = {"suite": first.suite, "id": _id(first), "tags": list(tags)}
     head["lists_moves"] = presenter.lists_moves
@@ -77,9 +83,8 @@ def _message(result: Result) -> str:
     return result.message if ours else public(result.message)
 
 
-def _listed(result: Result) -> dict[str, Any]:
-    texts = {"answer": result.answer, "expected": result.expected, "message": _message(result)}
+def _listed(result: Result, columns: dict[str, str]) -> dict[str, Any]:
     return {name: getattr(result, name) for name in _LISTED} | {
-        name: text if text is None or len(text) <= _LISTED_WIDTH else text[:_LISTED_WIDTH] + "…"
-        for name, text in texts.items()
+        "message": shortened(_message(result), _LISTED_WIDTH),
+        "columns": {title: shortened(text, _LISTED_WIDTH) for title, text in columns.items()},
     }

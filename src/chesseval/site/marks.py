@@ -18,11 +18,20 @@ from chesseval.site.pages import (
     whole,
 )
 from chesseval.site.privacy import public
-from chesseval.site.shapes import attempted
-from chesseval.traces.check.findings import AttemptCheck, CalculatedLine, JudgedMistakes, TraceCheck
+from chesseval.site.shapes import Shape, attempted, named
+from chesseval.traces.check.findings import (
+    AttemptCheck,
+    CalculatedLine,
+    FaultKind,
+    JudgedMistakes,
+    TraceCheck,
+    TraceFault,
+)
 
 _SURE = "A line that the reply calculates."
-_UNSURE = "The text does not say where this line begins. It is legal from here."
+_UNSURE = "The text does not say where this line begins. This position is a guess."
+_JUDGED = "The position in which the statement was judged."
+_UNPLACED = "The statement is tied to no one line. This is where the reply starts."
 
 
 def add_reply(
@@ -31,7 +40,7 @@ def add_reply(
     """Add a reply's trace, code and visible text to a reading, and return them."""
 
     def parts(source: str, text: str) -> list[str | Span]:
-        checked = check.trace if check and check.source == source else None
+        checked = check if check and check.source == source else None
         return list(_marked(reading, text, checked, turn)) if checked else whole(text)
 
     texts = []
@@ -55,16 +64,17 @@ def coverage(checks: list[AttemptCheck], judgement: JudgedMistakes | None) -> li
     if not checks:
         return None
     lines = sum(len(check.trace.lines) for check in checks)
-    pieces = sum(check.trace.pieces for check in checks)
+    claims = sum(check.trace.claims for check in checks)
+    unread = sum(check.trace.unread for check in checks)
     unplaced = sum(check.trace.unplaced for check in checks)
     aside = sum(check.trace.set_aside for check in checks)
     labels = {label.mistake.replace("_", " ") for check in checks for label in check.labels}
     notes = [
-        f"Replayed {count(lines, 'line')}, and checked {count(pieces, 'statement')} "
-        "of where a piece stands.",
+        f"Replayed {count(lines, 'line')}, and checked {count(claims, 'claim')} on the board.",
         f"Not checked: {count(unplaced, 'move')} whose position is unclear, "
         f"and {aside:,} named as a threat, a plan or a rejected idea.",
     ]
+    notes += [f"Not read: {count(unread, 'character')} past the size limit."] if unread else []
     notes += [f"Kinds of mistake, by rule: {', '.join(sorted(labels))}."] if labels else []
     return notes + list(_opinions(judgement)) if judgement else notes
 
@@ -81,23 +91,61 @@ def _coverage(reply: Reply) -> str | None:
 
 
 def _marked(
-    reading: AttemptView, text: str, check: TraceCheck, turn: int | None
+    reading: AttemptView, text: str, check: AttemptCheck, turn: int | None
 ) -> Iterator[str | Span]:
+    trace = check.trace
     marks: dict[tuple[int, int], Span] = {}
-    for found in check.lines:
+    for found in trace.lines:
         name = str(len(reading.lines) + 1)
-        line = reading.lines[name] = _line(found, check.fen, text)
+        line = reading.lines[name] = _line(found, trace.fen, text)
         # What follows an illegal move has no position, and stays plain text.
         steps = found.steps[: found.broken.step + 1] if found.broken else found.steps
         for ply, step in enumerate(steps, line.first):
             marks[step.start, step.end] = Span("", name, ply)
-    for fault in check.faults:
+    first_claims: dict[tuple[str, bool], int] = {}
+    for fault, taken_back in _in_order(trace):
         span = marks.setdefault((fault.start, fault.end), Span(""))
         span.fault = len(reading.faults)
-        kind = fault.kind.replace("_", " ").capitalize()
-        rings = [] if span.line else attempted(text[fault.start : fault.end])
-        reading.faults.append(ShownFault(kind, fault.reason, turn, span.line, span.ply or 0, rings))
+        first = first_claims.setdefault((fault.claim, taken_back), span.fault)
+        name, ply = (span.line, span.ply or 0) if span.line else _position(reading, trace, fault)
+        shapes = [] if span.line else _pointed_at(fault, text)
+        repeats = None if first == span.fault else first
+        reading.faults.append(
+            ShownFault(
+                fault.kind,
+                fault.reason,
+                check.fidelity,
+                name,
+                ply,
+                turn,
+                shapes,
+                taken_back,
+                repeats,
+            )
+        )
     yield from _cut(text, marks)
+
+
+def _in_order(trace: TraceCheck) -> list[tuple[TraceFault, bool]]:
+    """Return the false statements as the text has them, each with whether it is taken back."""
+    found = [(fault, False) for fault in trace.faults]
+    found += [(fault, True) for fault in trace.corrections]
+    return sorted(found, key=lambda each: each[0].start)
+
+
+def _position(reading: AttemptView, trace: TraceCheck, fault: TraceFault) -> tuple[str, int]:
+    """Add the position in which a statement was judged, and return its name and its ply."""
+    moves = shown_moves(chess.Board(trace.fen), fault.moves or (), "earlier")
+    name = f"fault{len(reading.faults)}"
+    sure = fault.moves is not None
+    caption = _JUDGED if sure else _UNPLACED
+    reading.positions[name] = BoardView("", caption, trace.fen, moves, first=len(moves), sure=sure)
+    return name, len(moves)
+
+
+def _pointed_at(fault: TraceFault, text: str) -> list[Shape]:
+    written = text[fault.start : fault.end]
+    return attempted(written) if fault.kind is FaultKind.ILLEGAL_MOVE else named(written)
 
 
 def _cut(text: str, marks: dict[tuple[int, int], Span]) -> Iterator[str | Span]:
@@ -116,7 +164,8 @@ def _line(found: CalculatedLine, fen: str, text: str) -> BoardView:
     board = chess.Board(fen)
     moves = shown_moves(board, found.before, "earlier")
     moves += shown_moves(board, found.moves[len(found.before) :])
-    line = BoardView("", _SURE if found.sure else _UNSURE, fen, moves, first=len(found.before) + 1)
+    caption = _SURE if found.sure else _UNSURE
+    line = BoardView("", caption, fen, moves, first=len(found.before) + 1, sure=found.sure)
     if found.broken:
         step = found.steps[found.broken.step]
         written = text[step.start : step.end]

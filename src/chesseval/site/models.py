@@ -1,11 +1,10 @@
 """One model on one suite: its line of the home page, and its own page."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from chesseval.core.attempt import Outcome, Result
-from chesseval.core.errors import UsageError
-from chesseval.core.plugins import resolve
 from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.report.archive import Archive
@@ -19,24 +18,25 @@ from chesseval.report.text import (
     status_line,
     total_lines,
 )
-from chesseval.site.presenter import Presenter
+from chesseval.site.fallback import FallbackPresenter
+from chesseval.site.folder import SiteDraft
+from chesseval.site.mistakes import MistakeIndex
 from chesseval.site.privacy import public, public_spec, public_value
+from chesseval.site.search import SearchIndex
 from chesseval.traces.report import TraceCounter
 
 
 class ModelPage:
     """One model on one suite: its line of the home page, and its own page."""
 
-    def __init__(self, series: Series, label: str, archive: Archive) -> None:
+    def __init__(self, series: Series, label: str, archive: Archive, draft: SiteDraft) -> None:
         self.series, self.label = series, label
         self.traces = TraceCounter(archive.store, series, label)
         self.report = archive.suite_report(series)
         suite = archive.suite(series.latest.run, series.suite)
-        self.presenter = Presenter()
-        try:
-            self.presenter = (resolve(suite and suite.presenter) or Presenter)()
-        except UsageError as error:
-            archive.plugins.warn(f"{series.suite} gets the general pages: {error}")
+        self.presenter = FallbackPresenter(series.suite, suite and suite.presenter, archive.plugins)
+        self.mistakes = MistakeIndex(draft, (series.suite, label))
+        self.search = SearchIndex(draft, (series.suite, label))
         self._spec = public_spec(series.latest.run.models.get(series.model, {}), archive.plugins)
         self.rows: list[dict[str, Any]] = []
         """A line for each attempt, added as the items are written."""
@@ -45,12 +45,7 @@ class ModelPage:
     def facts(self) -> list[str]:
         """What results must share to stand side by side."""
         part = self.series.latest
-        variant = (
-            name.replace("_", " ") + ("" if value is True else f": {value}")
-            for name, value in public_value(part.variant).items()
-            if value
-        )
-        return [*([f"{part.scoring} scoring"] if part.scoring else []), *variant]
+        return facts_of(part.variant | {"scoring": part.scoring})
 
     @property
     def extent(self) -> str:
@@ -68,7 +63,7 @@ class ModelPage:
 
     @property
     def standing(self) -> tuple[bool, float, str]:
-        """Sorts the best first, and an incomplete run last whatever it has so far."""
+        """Sorts an item's answers: the best model first, and an incomplete run last."""
         total, complete = self.report.total, self.report.complete
         share = total.outcomes[Outcome.CORRECT] / total.attempts if complete else 0
         share = total.rate.value if total.rate else share
@@ -85,13 +80,14 @@ class ModelPage:
     def overview(self) -> dict[str, Any]:
         series, report, results = self.series, self.report, self.series.results
         costs = [result.cost_usd for result in results if result.cost_usd is not None]
+        outcomes = Counter(row["outcome"] for row in self.rows)
         return {
             "suite": series.suite,
             "label": self.label,
             "facts": [self.extent, *self.facts],
             "complete": report.complete,
             "not_run": report.not_run,
-            "is_weighted": report.is_weighted,
+            "scoring": series.latest.scoring,
             "headline": list(total_lines(report, series.info)),
             "agent": next(map(public, agent_line(series.model, series.latest.run)), None),
             "record": public(self.presenter.record(results) or "") or None,
@@ -99,6 +95,9 @@ class ModelPage:
             "map_title": self.presenter.map_title,
             "figure_title": self.presenter.figure_title,
             "total": report.total,
+            "outcomes": dict(outcomes),
+            "mistakes": self.mistakes.close(),
+            "texts": self.search.close(),
             "categories": list(self._categories()),
             "cost_usd": sum(costs) if costs and len(costs) == len(results) else None,
             "known_usd": sum(costs),
@@ -131,6 +130,16 @@ class ModelPage:
                 _cell(name, OutcomeCounts.of(group, complete=complete)) for name, group in types
             ]
             yield _cell(category, self.report.categories[category]) | {"types": cells}
+
+
+def facts_of(options: dict[str, Any]) -> list[str]:
+    """Put into words those of a suite's options that are set, with the scoring first."""
+    given = {name: value for name, value in public_value(options).items() if value}
+    scoring = [f"{given.pop('scoring')} scoring"] if "scoring" in given else []
+    return scoring + [
+        name.replace("_", " ") + ("" if value is True else f": {value}")
+        for name, value in given.items()
+    ]
 
 
 def _cell(name: str, tally: OutcomeCounts) -> dict[str, Any]:

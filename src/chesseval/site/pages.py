@@ -40,6 +40,10 @@ class BoardView(Struct):
     shapes: list[Shape] = []
     first: int = 0
     """The ply at which it opens."""
+    sure: bool = True
+    """False if the text does not say where the line begins, so that its position is a guess."""
+    tags: dict[str, str] = {}
+    """For its PGN, such as the players and the result."""
 
 
 class Span(Struct, omit_defaults=True):
@@ -60,6 +64,8 @@ class ShownText(Struct):
     remark: str | None = None
     turn: int | None = None
     """In a game, the ply that it belongs to."""
+    searched: bool = True
+    """Whether a search of the model's words covers it. Another's words are left out."""
 
 
 class ShownFault(Struct):
@@ -67,10 +73,14 @@ class ShownFault(Struct):
 
     kind: str
     message: str
+    fidelity: str
+    line: str
+    ply: int
     turn: int | None = None
-    line: str | None = None
-    ply: int = 0
     shapes: list[Shape] = []
+    taken_back: bool = False
+    repeats: int | None = None
+    """The index of the fault that first made the same claim."""
 
 
 class ItemView(Struct):
@@ -99,8 +109,12 @@ class AttemptView(Struct):
     texts: list[ShownText] = []
     steps: list[ShownText] = []
     """An agent's. In a game they are among the texts of their turn."""
+    prompts: list[ShownText] = []
+    """In a game, what the model was asked at each of its turns."""
     lines: dict[str, BoardView] = {}
     """Those that the texts calculate."""
+    positions: dict[str, BoardView] = {}
+    """Those in which the texts' statements are false."""
     faults: list[ShownFault] = []
     checked: list[str] | None = None
     """What the checks covered. None if there was nothing to check."""
@@ -121,3 +135,11 @@ def shown_moves(board: chess.Board, moves: Iterable[str], kind: str = "") -> lis
 
 def whole(text: str) -> list[str | Span]:
     return [text] if text else []
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length] + "…"
+
+
+def plain(parts: Iterable[str | Span]) -> str:
+    return "".join(part if isinstance(part, str) else part.text for part in parts)

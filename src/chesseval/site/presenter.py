@@ -12,12 +12,20 @@ from chesseval.core.attempt import Attempt, Call, Item, Result
 from chesseval.core.messages import Form, Stop
 from chesseval.site import shapes, steps
 from chesseval.site.marks import add_reply
-from chesseval.site.pages import AttemptView, BoardView, ItemView, ShownText, shown_moves, whole
+from chesseval.site.pages import (
+    AttemptView,
+    BoardView,
+    ItemView,
+    ShownText,
+    shortened,
+    shown_moves,
+    whole,
+)
 from chesseval.site.privacy import public
 from chesseval.traces.check.findings import AttemptCheck
 
-GIST = 1500
-"""Characters: more than the page has room for."""
+GIST = 600
+"""Characters of a prompt that stand beside the board. A question with options stands whole."""
 
 _POSITION = re.compile(
     rf"(?:The position,|You are \w+ a chess position) in FEN: {FEN_PATTERN.pattern}\.?"
@@ -35,6 +43,14 @@ class Presenter:
     lists_moves = False
     """Whether an item's page lists the moves in a column of their own, as suits a whole game."""
 
+    def outcome(self, result: Result) -> str:
+        """Return how an attempt ended: its outcome, or win, draw, loss or unfinished."""
+        return result.outcome
+
+    def columns(self, result: Result) -> dict[str, str]:
+        """Return what a list of attempts shows of one, by the title of each column."""
+        return {"Answer": result.answer or "", "Key": result.expected or ""}
+
     def record(self, results: list[Result]) -> str | None:
         """Return a line that stands beside a model's count of right answers."""
         return None
@@ -46,7 +62,7 @@ class Presenter:
     def item_view(self, attempt: Attempt) -> ItemView:
         """Return the item as this attempt met it: its prompt, position and key."""
         item = attempt.item
-        question = ItemView(list(prompts(attempt)), item.expected, asks=_gist(item.prompt))
+        question = ItemView(list(prompts(attempt)), item.expected, asks=_gist(item))
         if board := board_of(item):
             question.fen, question.check = item.fen, board.is_check()
             question.single = item.form is Form.MOVE
@@ -104,15 +120,17 @@ def add_turns(reading: AttemptView, attempt: Attempt, checks: list[AttemptCheck 
     for number, (calls, check) in enumerate(zip(_turns(attempt.own_calls), checks, strict=False)):
         if number:
             message = calls[0].request.messages[-1]
-            reading.texts.append(ShownText(message.role.capitalize(), whole(message.text)))
+            title = message.role.capitalize()
+            reading.texts.append(ShownText(title, whole(message.text), searched=False))
         reply = reduce(lambda turn, part: part.following(turn), (call.reply for call in calls))
         add_reply(reading, reply, check)
 
 
-def _gist(prompt: str) -> str:
+def _gist(item: Item) -> str:
     """Return how a prompt begins, after the position that the board shows anyway."""
-    task = _HOW_TO_ANSWER.split(prompt[:GIST])[0]
-    return re.sub(r"\n+", "\n", _POSITION.sub("", task)).strip()
+    task = _HOW_TO_ANSWER.split(item.prompt)[0]
+    task = re.sub(r"\n+", "\n", _POSITION.sub("", task)).strip()
+    return task if item.form is Form.CHOICE else shortened(task, GIST)
 
 
 def _turns(calls: list[Call]) -> Iterator[list[Call]]:

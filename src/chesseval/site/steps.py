@@ -40,7 +40,7 @@ def _step(number: int, call: Call) -> Iterator[ShownText]:
     said = [(message.role.capitalize(), message.text) for message in reversed(new)]
     if request.system and len(new) == len(request.messages):
         said.insert(0, ("System", request.system))
-    texts = [ShownText(role, whole(text)) for role, text in said]
+    texts = [ShownText(role, whole(text), searched=False) for role, text in said]
     texts += add_reply(AttemptView(), call.reply, None)
     if call.reply.tool_calls and not call.reply.text:
         texts.pop()

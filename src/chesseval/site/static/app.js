@@ -4,7 +4,7 @@
  * Shows the page that the address names, and hands it the keyboard.
  *
  * A page is a function of the index and the address's parameters. It gives {element, crumbs} and
- * perhaps keys, and shown() to call once it is on the screen.
+ * perhaps keys(), which gives an action for each key, and shown() to call once it is on the screen.
  */
 (() => {
   const { h, fill } = Dom;
@@ -12,10 +12,17 @@
     ["", HomePage],
     ["model", ModelPage],
     ["item", ItemPage],
+    ["compare", ComparePage],
+    ["mistakes", MistakesPage],
+    ["search", SearchPage],
   ]);
   const byId = (id) => document.getElementById(id);
-  const EVERYWHERE = { t: Theme.toggle, "?": () => byId("keys").showModal() };
-  let keys = {};
+  const EVERYWHERE = {
+    t: Theme.toggle,
+    "?": () => byId("keys").showModal(),
+    "/": () => byId("search").click(),
+  };
+  let keys = null;
   let visits = 0;
 
   async function build({ page, parameters }) {
@@ -23,7 +30,12 @@
       const index = await Data.load("index");
       fill(byId("built"), `Built by chesseval ${index.version} on ${index.built}.`);
       if (!PAGES.has(page)) throw new Error(`There is no page called ${page}.`);
-      return await PAGES.get(page)(index, parameters);
+      const built = await PAGES.get(page)(index, parameters);
+      // A figure that came later would push down the place that the page is scrolled to.
+      await Promise.allSettled(
+        [...built.element.querySelectorAll("img")].map((img) => img.decode()),
+      );
+      return built;
     } catch (error) {
       if (error.name !== "Error") console.error(error); // Not a bad link, but a fault of ours.
       const way = h("p.note", h("a", { href: "#/" }, "All results"));
@@ -36,11 +48,11 @@
 
   async function visit() {
     const number = ++visits;
-    keys = {};
+    ScrollMemory.leave();
+    keys = null;
     byId("page").setAttribute("aria-busy", true);
     const page = await build(Route.current());
     if (number !== visits) return; // The reader has moved on.
-    keys = page.keys ?? {};
     document.title = [...page.crumbs.map(([name]) => name).reverse(), "chesseval"].join(" · ");
     fill(
       byId("crumbs"),
@@ -48,7 +60,11 @@
     );
     fill(byId("page"), page.element).focus({ preventScroll: true });
     scrollTo(0, 0);
-    page.shown?.();
+    const loaded = page.shown?.();
+    keys = page.keys;
+    await loaded;
+    if (number !== visits) return;
+    ScrollMemory.arrive();
     byId("page").setAttribute("aria-busy", false);
   }
 
@@ -56,7 +72,7 @@
     const typing = event.target.closest("input, select, dialog");
     // Many keyboards need Alt or AltGr for a bracket.
     const chord = event.metaKey || ((event.ctrlKey || event.altKey) && !"[]".includes(event.key));
-    const action = keys[event.key] ?? EVERYWHERE[event.key];
+    const action = keys?.()[event.key] ?? EVERYWHERE[event.key];
     if (action && !typing && !chord && action() !== false) event.preventDefault();
   }
 

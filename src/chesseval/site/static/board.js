@@ -40,9 +40,9 @@ const Board = (() => {
     svg(
       "g.mark",
       {
-        transform: `translate(${Math.min(x + 0.36, 7.77)} ${Math.max(y - 0.36, 0.23)}) scale(0.01)`,
+        transform: `translate(${Math.min(x + 0.36, 7.73)} ${Math.max(y - 0.36, 0.27)}) scale(0.01)`,
       },
-      svg("circle", { r: 21 }),
+      svg("circle", { r: 25 }),
       svg("text", text),
     );
 

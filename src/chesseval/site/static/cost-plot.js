@@ -1,43 +1,47 @@
 "use strict";
 
-/** Cost against accuracy. An incomplete run or an unknown cost has no point, and is named below. */
+/** The table's cost against its accuracy. A model that can have no fair point is named below. */
 const CostPlot = (() => {
   const { h, svg } = Dom;
   const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [440, 380, 44, 416, 16, 332];
   const FREE_BAND = 70;
+  const GAPS = {
+    incomplete: ({ complete }) => !complete,
+    "on other items": ({ row }) => row.placed || !row.attempts,
+    "cost unknown": ({ row }) => row.cost_usd === null,
+  };
 
   const y = (share) => BOTTOM - share * (BOTTOM - TOP);
-  const score = (total) => total.rate?.value ?? total.outcomes.correct / total.attempts;
-  const each = (series) => series.cost_usd / series.total.attempts;
+  const each = (series) => series.row.usd_per_attempt;
   const price = (power) => `$${(10 ** power).toFixed(Math.max(0, -power))}`;
 
   /** Prices lie on a logarithmic axis, which has no zero: free models get a band of their own. */
   function axis(plotted) {
-    const free = plotted.filter((series) => !series.cost_usd);
-    const powers = plotted.filter((series) => series.cost_usd).map((s) => Math.log10(each(s)));
+    const free = plotted.filter((series) => !each(series));
+    const powers = plotted.filter(each).map((s) => Math.log10(each(s)));
     const start = free.length ? (powers.length ? LEFT + FREE_BAND : RIGHT) : LEFT;
     const [low, high] = [Math.floor(Math.min(...powers)), Math.floor(Math.max(...powers)) + 1];
     const along = (power) => start + 24 + ((power - low) / (high - low)) * (RIGHT - start - 24);
     const ticks = free.length ? [[(LEFT + start) / 2, "free"]] : [];
     for (let power = low; power <= high; power++) ticks.push([along(power), price(power)]);
     const x = (series) =>
-      series.cost_usd
+      each(series)
         ? along(Math.log10(each(series)))
         : LEFT + ((start - LEFT) * (free.indexOf(series) + 1)) / (free.length + 1);
     return { x, ticks, start };
   }
 
   function point(series, x, plotted) {
-    const place = (s) => [x(s), y(score(s.total))];
-    const [{ rate }, [cx, cy]] = [series.total, place(series)];
+    const place = (s) => [x(s), y(s.row.estimate)];
+    const [{ rate }, [cx, cy]] = [series.row, place(series)];
     const hemmed = plotted
       .map(place)
       .some(([ox, oy]) => ox > cx && ox < cx + 24 && Math.abs(oy - cy) < 16);
     const cost = `${Format.cost(each(series), series.cost_source)} an attempt`;
-    const title = `${series.label}: ${series.headline[0]}; ${cost}`;
+    const title = `${series.label}: ${Format.outOf(series.row.correct, series.row.attempts)}; ${cost}`;
     return svg(
       "a.point",
-      { href: Route.model(series), class: rate ? "" : "hollow", "aria-label": title },
+      { href: Route.model(series), class: rate ? "" : "hollow", "aria-label": title, tabindex: -1 },
       svg("title", title),
       rate &&
         svg("path.interval", { d: `M${cx - 4} ${y(rate.low)}h8m-4 0V${y(rate.high)}m-4 0h8` }),
@@ -66,9 +70,9 @@ const CostPlot = (() => {
   }
 
   return (group) => {
-    const gap = (s) => (!s.complete ? "incomplete" : s.cost_usd === null ? "cost unknown" : null);
+    const gap = (series) => Object.keys(GAPS).find((reason) => GAPS[reason](series));
     const plotted = group.filter((series) => !gap(series));
-    const absent = ["incomplete", "cost unknown"]
+    const absent = Object.keys(GAPS)
       .map((reason) => [reason, group.filter((s) => gap(s) === reason).map((s) => s.letter)])
       .filter(([, letters]) => letters.length)
       .map(([reason, letters]) => `Not drawn, ${reason}: ${letters.join(", ")}.`);
@@ -79,8 +83,8 @@ const CostPlot = (() => {
       h(
         "p.note",
         [
-          plotted.some((s) => s.total.rate) && "Whiskers are 95% intervals.",
-          plotted.some((s) => !s.total.rate) &&
+          plotted.some((s) => s.row.rate) && "Whiskers are 95% intervals.",
+          plotted.some((s) => !s.row.rate) &&
             "A hollow point has too few positions for an interval.",
           ...absent,
         ]

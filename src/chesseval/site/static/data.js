@@ -26,10 +26,27 @@ const Data = (() => {
     return promise;
   }
 
+  /** Yields the parts of a long list in turn, each an array. None is kept. */
+  async function* parts({ name, parts: count }) {
+    for (let part = 0; part < count; part++) {
+      const packed = atob(await request(`${name}-${part}`));
+      const bytes = new Uint8Array(packed.length).map((_, index) => packed.charCodeAt(index));
+      const unpacked = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+      yield await new Response(unpacked).json();
+    }
+  }
+
+  /** Returns one model's results on one suite, as the index has them. */
+  function series(index, suite, label) {
+    const found = index.series.find((each) => each.suite === suite && each.label === label);
+    if (!found) throw new Error(`There is no model ${label} on ${suite} here.`);
+    return found;
+  }
+
   /** Each data file calls this, with its JSON as a string. */
   function receive(json) {
     document.currentScript.received = JSON.parse(json);
   }
 
-  return { load, receive };
+  return { load, parts, series, receive };
 })();

@@ -76,8 +76,11 @@ const Dom = (() => {
   /** Scrolls a pane, and never the page, so that the board stays where it is. */
   function reveal(element, pane) {
     const [inner, outer] = [element, pane].map((e) => e.getBoundingClientRect());
-    if (inner.top >= outer.top && inner.bottom <= outer.bottom) return;
-    pane.scrollTop += inner.top - outer.top - outer.height / 3;
+    if (inner.top < outer.top || inner.bottom > outer.bottom)
+      pane.scrollTop +=
+        inner.top - outer.top - Math.min(outer.height / 3, outer.height - inner.height);
+    if (inner.left < outer.left || inner.right > outer.right)
+      pane.scrollLeft += inner.left - outer.left - outer.width / 4;
   }
 
   return { h, svg, fill, card, facts, notes, table, figure, reveal };

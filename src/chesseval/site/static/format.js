@@ -6,6 +6,7 @@ const Format = (() => {
   const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
   const outOf = (part, whole) => `${number(part)}/${number(whole)}`;
   const words = (name) => name.replaceAll("_", " ");
+  const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
   /** Rounding never makes a score look perfect, or nil. */
   function percent(share) {
@@ -24,5 +25,5 @@ const Format = (() => {
 
   const cost = (usd, source) => (source === "free" ? "free" : dollars(usd));
 
-  return { number, count, outOf, words, percent, rate, dollars, cost };
+  return { number, count, outOf, words, capital, percent, rate, dollars, cost };
 })();

@@ -13,13 +13,7 @@ const ModelPage = (() => {
         Format.outOf(total.outcomes.correct, total.attempts + notRun),
         h("small", ` ${series.success}`),
       ),
-      h("div.padded", Outcomes.bar(total, notRun)),
-      h(
-        "p.legend",
-        Outcomes.NAMES.filter((name) => total.outcomes[name]).map((name) =>
-          Outcomes.badge(name, `${Format.number(total.outcomes[name])} ${Format.words(name)}`),
-        ),
-      ),
+      h("div.padded", Outcomes.bar(series), Outcomes.counts(series, { named: true })),
       notes([series.agent, series.record, ...headline].filter(Boolean)),
     );
   }
@@ -50,23 +44,25 @@ const ModelPage = (() => {
     card(title, rows.length > 0 && Dom.table(rows), notes(remarks));
 
   return async (index, parameters) => {
-    const series = index.series.find(
-      (s) => s.suite === parameters.suite && s.label === parameters.model,
-    );
-    if (!series)
-      throw new Error(`There is no model ${parameters.model} on ${parameters.suite} here.`);
+    const series = Data.series(index, parameters.suite, parameters.model);
+    const own = { suite: series.suite, model: series.label };
     const details = await Data.load(series.file);
-    const list = AttemptList(series, details.rows, parameters);
+    const list = AttemptList(index, series, details.rows, parameters);
     return {
       crumbs: [[series.suite, "#/"], [series.label]],
-      keys: { "/": () => list.search.focus() },
-      shown: () => list.filtered && list.element.scrollIntoView(),
+      keys: () => ({ "/": () => list.search.focus() }),
+      shown: () => list.start().then(() => list.isFiltered && list.element.scrollIntoView()),
       element: h(
         "div.stack",
         h(
           "header.title",
           h("h1", series.label),
           [series.suite, ...series.facts].map((f) => h("span.chip", f)),
+          h(
+            "nav.actions",
+            h("a", { href: Route.link("mistakes", own) }, "Its mistakes"),
+            h("a", { href: Route.link("search", own) }, "Search its traces"),
+          ),
         ),
         [...(series.complete ? [] : [series.headline[0]]), ...details.notes].map((note) =>
           h("p.notice", note),

@@ -1,41 +1,54 @@
 "use strict";
 
-/** The pane beside the board: one attempt's verdict, reply, faults, prompt and costs. */
+/** The pane beside the board: one attempt's verdict, reply, variations, faults, prompt and costs. */
 const Reader = (() => {
   const { h, fill, facts } = Dom;
 
   function verdict(attempt) {
-    const scorings = attempt.audited
+    const { audited, outcome, detail, message, unsound } = attempt;
+    const scorings = audited
       ? ["paper", "audited"].map((name) =>
           h("span.badge", h("span.dim", name), Outcomes.badge(attempt[name])),
         )
-      : Outcomes.badge(attempt.outcome);
+      : Outcomes.badge(outcome);
     return h(
       "div.verdict",
-      h("div.legend", scorings, attempt.detail && h("span.chip", Format.words(attempt.detail))),
-      attempt.message && h("p", attempt.message),
-      attempt.unsound && h("p.fault-text", "The answer is right, but it rests on an illegal line."),
+      h(
+        "div.legend",
+        scorings,
+        detail && detail !== outcome && h("span.chip", Format.words(detail)),
+      ),
+      message && h("p", message),
+      unsound && h("p.fault-text", "The answer is right, but it rests on an illegal line."),
     );
   }
 
-  /** Of a game, only one turn's replies are shown. */
-  function reply(attempt, shown) {
+  function reply(attempt, turn) {
     if (!attempt.texts.length)
       return h("p.note", "There is no reply: the model never got its say.");
-    const texts = attempt.texts.filter(({ turn }) => turn === null || turn === shown);
+    const texts = Trace.texts(attempt, turn);
     if (!texts.length)
       return h("p.note", "No reply led to this position. Step forward to read each move's.");
-    return titled(texts, attempt.faults);
+    return titled(texts, attempt);
   }
 
-  const titled = (texts, faults) =>
+  const titled = (texts, attempt) =>
     texts.map(({ title, fidelity, remark, parts }) => [
       h("h3", title, fidelity && Trace.fidelity(fidelity), remark && h("small.dim", remark)),
-      parts.length ? Trace.text(parts, faults) : h("p.note", "The text is empty."),
+      parts.length ? Trace.text(parts, attempt) : h("p.note", "The text is empty."),
     ]);
 
-  const prompt = ({ prompts }) =>
-    prompts.map(([role, text]) => [h("h3", role), h("div.text", text)]);
+  /** In a game it is the prompt that led to this move, or else the one that the model got next. */
+  function prompt(question, attempt, shown) {
+    const { prompts } = attempt;
+    if (!prompts.length)
+      return question.prompts.map(([role, text]) => [h("h3", role), h("div.text", text)]);
+    const nearest = prompts.find(({ turn }) => turn >= shown) ?? prompts.at(-1);
+    return titled(
+      prompts.filter(({ turn }) => turn === nearest.turn),
+      attempt,
+    );
+  }
 
   const details = (attempt, { agent }) =>
     facts([
@@ -51,20 +64,31 @@ const Reader = (() => {
     ]);
 
   return class Reader {
+    tab = "reply";
     #tabs = h("div.tabs");
     #pane = h("div.pane", { tabindex: 0, onclick: (event) => this.#clicked(event) });
-    #fault = -1;
+    /** The tab and the turn that the pane was filled for. */
+    #filled = null;
+    #tree = null;
+    #lastFault = null;
 
-    constructor(series, question, attempt, stage, turn) {
-      Object.assign(this, { attempt, stage, turn });
+    /** `query` is a search whose words are highlighted in the reply. */
+    constructor({ series, question, attempt, stage, kinds, query }) {
+      Object.assign(this, { attempt, stage, query });
+      const [mistakes] = Trace.mistakes(attempt);
       this.panes = {
-        reply: ["Reply", h("div", reply(attempt, turn))],
-        steps: attempt.steps.length > 0 && ["Steps", h("div", titled(attempt.steps, []))],
-        proof: attempt.proof && ["Rubric", Proof(attempt.proof)],
-        faults: attempt.checked && [`Faults ${attempt.faults.length}`, this.#faults()],
-        prompt: ["Prompt", h("div", prompt(question))],
-        details: ["Details", details(attempt, series)],
+        reply: ["Reply", () => reply(attempt, this.turn)],
+        tree: Object.keys(attempt.lines).length > 0 && ["Variations", () => this.#plant()],
+        steps: attempt.steps.length > 0 && ["Steps", () => titled(attempt.steps, attempt)],
+        proof: attempt.proof && ["Rubric", () => Proof(attempt.proof)],
+        faults: attempt.checked && [
+          `Mistakes ${mistakes.length}`,
+          () => Faults.list(attempt, kinds, (index) => this.#showFault(index)),
+        ],
+        prompt: ["Prompt", () => prompt(question, attempt, this.turn)],
+        details: ["Details", () => details(attempt, series)],
       };
+      this.bar = Faults.bar(attempt, kinds, (step) => this.nextFault(step));
       this.element = h(
         "section.card.reader",
         h(
@@ -75,95 +99,119 @@ const Reader = (() => {
         verdict(attempt),
         this.#tabs,
         this.#pane,
+        this.bar.element,
       );
+      const onclick = ({ target }) => (this.choose(target.name), stage.onChange());
       fill(
         this.#tabs,
         Object.entries(this.panes)
           .filter(([, pane]) => pane)
-          .map(([name, [title]]) =>
-            h("button", { type: "button", name, onclick: () => this.show(name) }, title),
-          ),
+          .map(([name, [title]]) => h("button", { type: "button", name, onclick }, title)),
       );
     }
 
-    show(name) {
-      const names = [...this.#tabs.children].map((tab) => tab.name);
-      this.tab = names.includes(name) ? name : names[0];
-      for (const tab of this.#tabs.children)
-        tab.setAttribute("aria-pressed", tab.name === this.tab);
-      fill(this.#pane, this.panes[this.tab][1]).scrollTop = 0;
-      Route.update({ tab: this.tab === names[0] ? null : this.tab });
+    /** The ply of the game whose texts are shown, or null if the attempt is no game. */
+    get turn() {
+      return this.attempt.texts[0]?.turn ? this.stage.turn : null;
     }
 
-    /** Marks in the text the line and the move that are on the board. */
+    get keys() {
+      return {
+        "]": () => this.#nextLine(1),
+        "[": () => this.#nextLine(-1),
+        x: () => this.nextFault(1),
+        X: () => this.nextFault(-1),
+        ...(this.tab === "tree" && this.#tree.keys),
+      };
+    }
+
+    /** Chooses the tab that follow() will show. */
+    choose(name) {
+      this.tab = [...this.#tabs.children].some((tab) => tab.name === name) ? name : "reply";
+    }
+
+    /** Shows the tab, and marks in it the move and the fault that are on the board. */
     follow() {
-      const { name, stepper } = this.stage;
-      const root = this.panes.reply[1];
-      if (name === "game") this.#turnTo(stepper.ply);
-      root
-        .querySelectorAll(".open")
-        .forEach((element) => element.classList.remove("open", "current"));
-      for (const element of name ? root.querySelectorAll(`[data-line="${name}"]`) : []) {
-        element.classList.add("open");
-        element.classList.toggle("current", Number(element.dataset.ply) === stepper.ply);
-      }
-      const current = this.#pane.querySelector(".current");
-      if (current) Dom.reveal(current, this.#pane);
+      const { fault, stepper } = this.stage;
+      const found = this.#fill();
+      this.#lastFault = fault ?? this.#lastFault;
+      this.bar.show(fault);
+      const current =
+        this.tab === "tree" ? this.#tree.mark(stepper.line, stepper.ply) : this.#mark();
+      if (current ?? found) this.#reveal(current ?? found);
+    }
+
+    nextFault(step) {
+      const { length } = this.attempt.faults;
+      if (length)
+        this.#showFault(((this.#lastFault ?? Math.min(0, -step)) + step + length) % length);
+    }
+
+    /** Returns the first place that the search found, if the pane has just been filled. */
+    #fill() {
+      const wanted = `${this.tab} ${this.turn}`;
+      if (wanted === this.#filled) return null;
+      this.#filled = wanted;
+      for (const tab of this.#tabs.children)
+        tab.setAttribute("aria-pressed", tab.name === this.tab);
+      fill(this.#pane, this.panes[this.tab][1]()).scrollTop = 0;
+      if (this.#tabs.getBoundingClientRect().top < 0 && this.#scrollsWithPage)
+        this.#reveal(this.#tabs);
+      return Trace.highlight(this.#pane, this.tab === "reply" ? this.query : "");
+    }
+
+    #plant() {
+      const open = (name, ply) => this.stage.open(name, ply);
+      this.#tree = new TreeView(Trace.lines(this.attempt, this.turn), open);
+      return this.#tree.element;
+    }
+
+    /** Returns the first piece of the text that stands for what the board shows. */
+    #mark() {
+      const { name, fault, idea, stepper } = this.stage;
+      const all = (selector) => [...this.#pane.querySelectorAll(selector)];
+      for (const element of all(".open, .current")) element.classList.remove("open", "current");
+      const line = all(".ply").filter(({ dataset }) => dataset.line === name);
+      const current =
+        fault === null
+          ? line.filter(({ dataset }) => Number(dataset.ply) === (idea?.branch ?? stepper.ply))
+          : all(`[data-fault="${fault}"]`);
+      line.forEach((element) => element.classList.add("open"));
+      current.forEach((element) => element.classList.add("current"));
+      return current[0];
+    }
+
+    /** On a phone the text runs down the page, between the board and the bar, which stay put. */
+    get #scrollsWithPage() {
+      return getComputedStyle(this.#pane).overflowY === "visible";
+    }
+
+    #reveal(target) {
+      if (!this.#scrollsWithPage) return Dom.reveal(target, this.#pane);
+      const top = this.stage.element.offsetHeight;
+      const bottom = innerHeight - this.bar.element.offsetHeight;
+      const box = target.getBoundingClientRect();
+      if (box.top < top || box.bottom > bottom) scrollBy(0, box.top - top - (bottom - top) / 4);
     }
 
     /** Opens the calculated line that comes `step` lines later in the text. */
-    nextLine(step) {
-      const moves = this.panes.reply[1].querySelectorAll("[data-line]");
-      const names = [...new Set([...moves].map(({ dataset }) => dataset.line))];
-      const name =
-        names[Math.max(0, Math.min(names.length - 1, names.indexOf(this.stage.name) + step))];
-      if (name === undefined) return;
-      if (this.tab !== "reply") this.show("reply");
-      this.stage.open(name);
-    }
-
-    nextFault() {
-      if (this.attempt.faults.length)
-        this.#showFault((this.#fault + 1) % this.attempt.faults.length);
-    }
-
-    #turnTo(turn) {
-      if (turn === this.turn || !this.attempt.texts[0]?.turn) return;
-      fill(this.panes.reply[1], reply(this.attempt, (this.turn = turn)));
-      this.#pane.scrollTop = 0;
+    #nextLine(step) {
+      const names = Trace.lines(this.attempt, this.turn).map(([name]) => name);
+      const place = Math.min(names.length - 1, names.indexOf(this.stage.name) + step);
+      if (!names.length) return;
+      if (this.tab !== "tree") this.choose("reply");
+      this.stage.open(names[Math.max(0, place)]);
     }
 
     #showFault(index) {
-      const { line, ply, turn, shapes, message } = this.attempt.faults[(this.#fault = index)];
-      if (this.tab !== "reply") this.show("reply");
-      this.#turnTo(turn);
-      if (line) this.stage.open(line, ply);
-      else this.stage.open(turn && "game", turn);
-      this.stage.point(shapes, message);
-      const mark = this.#pane.querySelector(`[data-fault="${index}"]`);
-      if (mark) Dom.reveal(mark, this.#pane);
-    }
-
-    #faults() {
-      const { faults, checked } = this.attempt;
-      return h(
-        "div",
-        Dom.notes(checked),
-        faults.map(({ kind, message }, index) =>
-          h(
-            "button.fault",
-            { type: "button", onclick: () => this.#showFault(index) },
-            h("b", kind),
-            h("span", message),
-          ),
-        ),
-      );
+      this.choose("reply");
+      this.stage.point(index);
     }
 
     #clicked({ target: { dataset } }) {
       if (!getSelection().isCollapsed) return; // The reader is copying.
-      if (dataset.line) this.stage.open(dataset.line, Number(dataset.ply));
-      else if (dataset.fault) this.#showFault(Number(dataset.fault));
+      if (dataset.fault) this.#showFault(Number(dataset.fault));
+      else if (dataset.line) this.stage.open(dataset.line, Number(dataset.ply));
     }
   };
 })();

@@ -2,31 +2,43 @@
 
 /** All that a page shows is in its address, as #/page?name=value, so any view can be linked to. */
 const Route = (() => {
+  const RETRY_MS = 1000;
+  /** An address that the browser would not take yet. */
+  let waiting = null;
+
   function link(page, parameters = {}) {
     const given = Object.entries(parameters).filter(([, value]) => (value ?? "") !== "");
     return `#/${page}?${new URLSearchParams(given)}`;
   }
 
-  function current() {
-    const [page, ...query] = location.hash.replace(/^#\/?/, "").split("?");
+  function parse(address) {
+    const [page, ...query] = address.replace(/^#?\/?/, "").split("?");
     return { page, parameters: Object.fromEntries(new URLSearchParams(query.join("?"))) };
   }
+
+  const current = () => parse(waiting ?? location.hash);
 
   /** Notes a change within the page, which is neither drawn again nor added to the history. */
   function update(changes) {
     const { page, parameters } = current();
+    waiting = link(page, { ...parameters, ...changes });
+    write();
+  }
+
+  /** Browsers limit how often an address may change, and a held arrow key is faster than that. */
+  function write() {
     try {
-      history.replaceState(null, "", link(page, { ...parameters, ...changes }));
+      if (waiting && waiting !== location.hash) history.replaceState(history.state, "", waiting);
     } catch {
-      // Safari limits how often, and a held arrow key is faster than that.
+      // Safari refuses aloud, and Chromium in silence.
     }
+    if (waiting === location.hash) waiting = null;
+    if (waiting) setTimeout(write, RETRY_MS);
   }
 
   const model = (series, filters) =>
     link("model", { suite: series.suite, model: series.label, ...filters });
 
-  const item = (series, id, trial) =>
-    link("item", { suite: series.suite, id, model: series.label, trial: trial > 1 ? trial : null });
-
-  return { link, current, update, model, item };
+  addEventListener("hashchange", () => (waiting = null));
+  return { link, parse, current, update, model };
 })();

@@ -66,11 +66,13 @@ const TaskMap = (() => {
       group[0].map_title,
       h(
         "div.scroll.tall",
-        h(
-          "table.map",
-          { style: { "--models": group.length } },
-          h("thead", h("tr", h("td"), group.map(heading))),
-          namesOf(group.flatMap((series) => series.categories)).map((name) => rows(group, name)),
+        LinkGrid(
+          h(
+            "table.map",
+            { style: { "--columns": group.length } },
+            h("thead", h("tr", h("td"), group.map(heading))),
+            namesOf(group.flatMap((series) => series.categories)).map((name) => rows(group, name)),
+          ),
         ),
       ),
     );

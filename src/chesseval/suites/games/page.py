@@ -6,7 +6,7 @@ import chess
 from msgspec.structs import replace
 
 from chesseval.board.evaluation import DECIDED, Evaluation
-from chesseval.core.attempt import Attempt, Result
+from chesseval.core.attempt import Attempt, Outcome, Result
 from chesseval.core.messages import Stop
 from chesseval.core.text import count
 from chesseval.site import steps
@@ -40,6 +40,17 @@ class GamesPresenter(Presenter):
     figure_title = "The evaluation after each turn"
     lists_moves = True
 
+    def outcome(self, result: Result) -> str:
+        """A draw is not a wrong answer. A forfeit keeps its cause, such as an illegal move."""
+        played = performance.Performance.read(result)
+        is_played_out = result.outcome in (Outcome.CORRECT, Outcome.WRONG)
+        return played.score if played and is_played_out else result.outcome
+
+    def columns(self, result: Result) -> dict[str, str]:
+        played = performance.Performance.read(result)
+        ending = f"{_result(played)}, {played.ending}" if played else ""
+        return {"Result": ending, "Moves": result.answer or ""}
+
     def item_view(self, attempt: Attempt) -> ItemView:
         item = attempt.item
         colour, opening = item.data["colour"], item.data["opening"]
@@ -54,7 +65,7 @@ class GamesPresenter(Presenter):
             return reading
         game, by_call = Game.of(attempt), _by_call(attempt, checks)
         for turn, calls, rejections in _turns(game):
-            _add_tries(reading, attempt, by_call, turn, calls, rejections)
+            _add_tries(reading, attempt, game, by_call, turn, calls, rejections)
         reading.views, reading.opens = {"game": _line(game)}, "game"
         reading.facts += [("evaluations", public(game.analyst))]
         if game.start:
@@ -90,6 +101,12 @@ def _performances(results: list[Result]) -> list[performance.Performance]:
     return [game for game in games if game]
 
 
+def _result(played: performance.Performance) -> str:
+    """Return the result as a scoresheet has it, with White's points first."""
+    white_won = (played.score == "win") == (played.colour == "white")
+    return {"draw": "½-½", "unfinished": "*"}.get(played.score, "1-0" if white_won else "0-1")
+
+
 def _by_call(attempt: Attempt, checks: list[AttemptCheck | None]) -> dict[int, AttemptCheck | None]:
     own = [
         index
@@ -108,29 +125,38 @@ def _turns(game: Game) -> Iterator[tuple[int, list[int], list[Rejection]]]:
 def _add_tries(
     reading: AttemptView,
     attempt: Attempt,
+    game: Game,
     checks: dict[int, AttemptCheck | None],
     turn: int,
     calls: list[int],
     rejections: list[Rejection],
 ) -> None:
+    move_number = (game.root().ply() + turn + 1) // 2
     reasons = {r.call: f"rejected, {r.fault}: {r.reason}" for r in rejections}
     for number, index in enumerate(calls, 1):
         call = attempt.calls[index]
-        reply = add_reply(reading, call.reply, checks.get(index), turn)[-1]
-        reply.title = "Reply" if call.model == attempt.job.model else "The opponent's reply"
-        if len(calls) > 1:
-            reply.title += f", try {number}"
-        reply.remark = reasons.get(index)
-    if calls and (first := attempt.calls[calls[0]]).model == attempt.job.model:
-        reading.texts.append(ShownText("It was asked", whole(first.request.as_text()), turn=turn))
+        is_own = call.model == attempt.job.model
+        which_try = f", try {number}" if len(calls) > 1 else ""
+        texts = add_reply(reading, call.reply, checks.get(index), turn)
+        texts[-1].title = ("Reply" if is_own else "The opponent's reply") + which_try
+        texts[-1].remark = reasons.get(index)
+        for text in texts:
+            text.searched = is_own
+        if is_own:
+            asked = whole(call.request.as_text())
+            reading.prompts.append(
+                ShownText(f"For move {move_number}{which_try}", asked, turn=turn)
+            )
+    if calls and attempt.calls[calls[0]].model == attempt.job.model:
         taken = (text for index in calls for text in steps.of_turn(attempt, index))
         reading.texts += [replace(text, turn=turn) for text in taken]
 
 
 def _line(game: Game) -> BoardView:
-    players = public(f"{game.white.name} – {game.black.name}")
+    white, black = public(game.white.name), public(game.black.name)
     moves = [_move(move) for move in performance.moves_of(game)]
-    line = BoardView("Game", f"{players}: {game.result}, {game.ending}.", game.fen, moves)
+    line = BoardView("Game", f"{white} – {black}: {game.result}, {game.ending}.", game.fen, moves)
+    line.tags = {"White": white, "Black": black, "Result": game.result}
     if game.forfeit:
         reason = f"no legal move in {count(len(game.forfeit), 'try')}"
         line.broken = BrokenMove("Forfeit", reason, [])

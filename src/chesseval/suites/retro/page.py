@@ -59,9 +59,8 @@ class RetroPresenter(Presenter):
         record = RetroRecord.of(verdict)
         if record.reply_form == "json":
             solution = whole(submission(attempt.text).text)
-            reading.texts.insert(
-                -1, ShownText("Solution", solution, remark="from the reply's JSON")
-            )
+            remark = "from the reply's JSON"
+            reading.texts.insert(-1, ShownText("Solution", solution, remark=remark, searched=False))
         if record.contract != "game":
             reading.shapes = _arrows(verdict.answer or "")
             reading.proof = _proof(record) if record.claim is None else None
@@ -86,7 +85,7 @@ def _arrows(events: str) -> list[shapes.Shape]:
 
 def _keys(problem: Problem) -> Iterator[tuple[str, BoardView]]:
     for number, answer in enumerate(problem.answers[:MOST_KEYS], 1):
-        title = f"Key {number}" if len(problem.answers) > 1 else "EndingKey"
+        title = f"Key {number}" if len(problem.answers) > 1 else "Key"
         with suppress(ValueError):  # The key's text is shown all the same.
             line = _solution(answer) if problem.contract == "game" else _ending(answer, problem)
             yield f"key{number}", replace(line, title=title)

@@ -1,6 +1,9 @@
 "use strict";
 
-/** Moves pieces by drag or by two clicks. It knows no rules but the list of legal moves. */
+/**
+ * Moves a board's pieces by drag or by two clicks. It knows no rules but the list of legal moves.
+ * Its page must have a <dialog id="promotion">.
+ */
 class Hand {
   static #PROMOTIONS = { q: "queen", r: "rook", b: "bishop", n: "knight" };
 
@@ -20,7 +23,7 @@ class Hand {
     on("pointercancel", () => this.#select(null));
   }
 
-  /** News that leaves the position alone, such as the coach's answer, leaves a held piece too. */
+  /** A view that leaves the position alone, such as a new arrow, leaves a held piece too. */
   show(view, legal) {
     const isSame = view.fen === this.#view?.fen && legal.length === this.#legal.length;
     [this.#view, this.#legal] = [view, legal];
@@ -83,14 +86,14 @@ class Hand {
     if (promotes) this.#select(null);
     const uci = from + to + (promotes ? await Hand.#promotion(position.turn) : "");
     if (!this.#legal.includes(uci)) return;
-    // At once, so that a dropped piece does not jump back while the server answers.
+    // At once, so that a dropped piece does not jump back while a server answers.
     this.show({ position: Position.play(position, uci), lastMove: uci }, []);
     this.#onMove(uci, fen);
   }
 
   /** Resolves to a piece's letter, or to "" if the person thinks better of it. */
   static #promotion(turn) {
-    const dialog = $("promotion");
+    const dialog = document.getElementById("promotion");
     const side = turn === "w" ? "white" : "black";
     const button = ([letter, name]) =>
       Dom.h(`button.piece.${side}.${name}`, { "aria-label": name, value: letter });
