@@ -23,12 +23,19 @@ CASES = 300
 PLANT = "\0"
 """Stands before the planted words, until their offset is known."""
 
+PLANTED = [
+    FaultKind.ILLEGAL_MOVE,
+    FaultKind.PHANTOM_PIECE,
+    FaultKind.FALSE_CHECK,
+    FaultKind.FALSE_MATE,
+]
+
 Written = list[tuple[str, str]]
 """Each move in SAN and in long algebraic."""
 
 
 def positions() -> list[str]:
-    lines = (files("chesseval.suites.fresh.suite") / "items.jsonl").read_text().splitlines()
+    lines = (files("chesseval.suites.fresh") / "items.jsonl").read_text().splitlines()
     return sorted({json.loads(line)["fen"] for line in lines})
 
 
@@ -135,10 +142,10 @@ def trial(style: str, kind: FaultKind | None, fen: str, rng: random.Random) -> C
 def main(seed: int) -> None:
     rng, fens = random.Random(seed), positions()
     totals: dict[str, Counter[str]] = {
-        name: Counter() for name in [*STYLES, *FaultKind, "none", "all"]
+        name: Counter() for name in [*STYLES, *PLANTED, "none", "all"]
     }
     for style in STYLES:
-        for kind in [*FaultKind, None]:
+        for kind in [*PLANTED, None]:
             for _ in range(CASES):
                 counts = trial(style, kind, rng.choice(fens), rng)
                 for name in style, kind or "none", "all":

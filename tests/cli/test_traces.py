@@ -50,7 +50,10 @@ def test_each_fidelity_is_counted_apart(traces):
     full, plain = traces().split("fidelity plain: 1 trace")
     assert "4 attempts 1 not checked" in full
     assert "illegal lines 1/1" in full
-    assert "phantom pieces 1 found, in 1/2 traces" in full
+    assert (
+        "false claims 2/4 illegal move 1 found, in 1/2 traces phantom piece 1 found, in 1/2 traces"
+        in full
+    )
     assert "rest on an illegal line: 1/1 q000: Kh8 at ply 2" in full
     assert "illegal lines 0/1" in plain
 
@@ -171,3 +174,45 @@ def test_bad_labels_are_refused_before_any_call(traces, server, tmp_path, text, 
 )
 def test_bad_options(traces, args, cause):
     assert cause in traces(*args, code=4)
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """Two models that are always right, of which one imagines a knight; and one that only talks."""
+    thoughts = {
+        "sound": "The rook on e1 is strong.",
+        "dreamer": "The rook on e1 hits a knight. The knight on f6 is weak.",
+    }
+    answer = "FINAL ANSWER: e1e8"
+    replies = {name: {"response": answer, "thinking": text} for name, text in thoughts.items()}
+    replies["talker"] = {"response": f"The queen on d1 is strong.\n{answer}"}
+    replies["mute"] = {"response": answer}
+    with closing(Bench(tmp_path_factory.mktemp("fleet"))) as bench:
+        bench.toy(12)
+        for name, reply in replies.items():
+            rows = (json.dumps({"item": f"q{n:03}", **reply}) for n in range(12))
+            bench.write(f"{name}.jsonl", "\n".join(rows))
+        assert bench.run(models=[f"replay/{n}.jsonl,name={n}" for n in replies]).code == 0
+    return ["--dir", str(bench.folder / "results"), "--metric", "mistakes_per_claim"]
+
+
+def test_a_table_ranks_models_by_their_reasoning_tier_by_tier(fleet, capsys):
+    assert main(["table", *fleet, "--json"]) == 0
+    tables = json.loads(capsys.readouterr().out)["tables"]
+    assert {
+        table["variant"]["fidelity"]: [
+            (r["model"], r["estimate"], r["rank_low"]) for r in table["rows"]
+        ]
+        for table in tables
+    } == {"full_text": [("sound", 0, 1), ("dreamer", 0.5, 2)], "plain": [("talker", 1, 1)]}
+
+
+def test_reasoning_is_compared_only_within_a_tier(fleet, capsys):
+    assert main(["compare", "sound", "dreamer", *fleet]) == 0
+    out = capsys.readouterr().out
+    assert "mistakes_per_claim, fidelity full_text" in out
+    assert "B: mean 0.5;" in out
+    assert main(["compare", "sound", "talker", *fleet]) == 4
+    assert "talker on toy (fidelity plain)" in capsys.readouterr().err
+    assert main(["compare", "sound", "mute", *fleet]) == 4
+    assert "no reasoning of mute has a claim" in capsys.readouterr().err

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from chesseval.traces.check.findings import Cause, FaultKind, Mistake
 from chesseval.traces.check.mentions import find_runs
+from chesseval.traces.check.outline import Outline
 from chesseval.traces.check.text import check_trace
 from chesseval.traces.check.tree import Node
 
@@ -121,7 +122,9 @@ def test_an_ambiguous_move_is_not_an_illegal_one():
 
 
 def test_what_is_not_checked_is_counted():
-    check = check_trace("Then Rxf7 Kxf7. The threat is Qh7#. 41. Kg2 is illegal.", BACK_RANK)
+    check = check_trace(
+        "If the king moves, Rxa7 Kxa7. The threat is Qh7#. 41. Kg2 is illegal.", BACK_RANK
+    )
     assert (check.lines, check.unplaced, check.set_aside) == ((), 2, 2)
 
 
@@ -133,13 +136,13 @@ def test_a_first_try_that_is_legal_nowhere_is_meant_for_the_position():
     ("text", "kind", "words"),
     [
         ("41. Re7+ wins.", FaultKind.FALSE_CHECK, "Re7+"),
-        ("Re7 gives check.", FaultKind.FALSE_CHECK, "Re7"),
+        ("Re7 gives check.", FaultKind.FALSE_CHECK, "gives check"),
         ("41. Re8# wins.", FaultKind.FALSE_MATE, "Re8#"),
-        ("Re8+ is checkmate.", FaultKind.FALSE_MATE, "Re8+"),
+        ("Re8+ is checkmate.", FaultKind.FALSE_MATE, "is checkmate"),
         ("The knight on f6 guards h7.", FaultKind.PHANTOM_PIECE, "knight on f6"),
         ("The knight on `f6` guards h7.", FaultKind.PHANTOM_PIECE, "knight on `f6"),
         ("The f6-knight guards h7.", FaultKind.PHANTOM_PIECE, "f6-knight"),
-        ("White's rook on f2 is strong.", FaultKind.PHANTOM_PIECE, "White's rook on f2"),
+        ("White's rook on f2 is strong.", FaultKind.WRONG_SIDE, "White's rook on f2"),
         ("Black pawns: b2, f7, g7, h7", FaultKind.PHANTOM_PIECE, "f7"),
     ],
 )
@@ -182,7 +185,7 @@ def test_a_legal_line_is_replayed_and_never_accused(board):
 def test_the_quick_test_passes_every_legal_move(board):
     for move in board.legal_moves:
         for written in board.san(move), board.lan(move), move.uci():
-            [[mention]] = find_runs(f"I play {written}")
+            [[mention]] = find_runs(Outline(f"I play {written}"))
             assert Node(board).play(mention.move).moves == (move.uci(),)
 
 

@@ -7,6 +7,7 @@ from chesseval.core.errors import UsageError
 from chesseval.report.comparison import FORMAT, compare
 from chesseval.report.comparison_text import render
 from chesseval.report.factor import effect_lines, effects_of
+from chesseval.traces.scores import scored_by
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,10 +24,12 @@ def main(args: argparse.Namespace) -> int:
     found: object
     with stored.open_archive(args, args.scoring) as archive:
         if args.by:
-            effects = effects_of(args.by, archive.select_all(args.selectors), args.metric)
+            selected = scored_by(archive.select_all(args.selectors), args.metric)
+            effects = effects_of(args.by, selected, args.metric)
             found, lines = {"format": FORMAT, "effects": effects}, effect_lines(effects)
         else:
-            found = comparisons = compare(*map(archive.select, args.selectors), metric=args.metric)
+            sides = [scored_by(archive.select(each), args.metric) for each in args.selectors]
+            found = comparisons = compare(*sides, metric=args.metric)
             lines = render(comparisons, detailed=args.detailed)
     if args.json:
         stored.print_json(found)

@@ -14,6 +14,7 @@ from chesseval.core.prompting import TAG
 from chesseval.core.text import one_line
 from chesseval.report.factor import check_varies, without_key
 from chesseval.report.table import ScoreTable, score_tables
+from chesseval.traces.scores import scored_by
 
 KINDS = ("cost", "types", "key")
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
@@ -36,9 +37,8 @@ def main(args: argparse.Namespace) -> int:
     except ImportError:
         raise UsageError("figures need `pip install 'chesseval[plot]'`") from None
     with stored.open_archive(args, args.scoring) as archive:
-        tables = score_tables(
-            archive.select_all(args.selectors), args.metric, all_common=args.common
-        )
+        selected = scored_by(archive.select_all(args.selectors), args.metric)
+        tables = score_tables(selected, args.metric, all_common=args.common)
         output = args.output or archive.store.folder / "figures"
     if args.by:
         check_varies(args.by, [row.settings for table in tables for row in table.rows])

@@ -5,6 +5,7 @@ import argparse
 from chesseval.cli import say, stored
 from chesseval.report.table import FORMAT, score_tables
 from chesseval.report.table_formats import FORMATS
+from chesseval.traces.scores import scored_by
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     with stored.open_archive(args, args.scoring) as archive:
-        selected = archive.select_all(args.selectors)
+        selected = scored_by(archive.select_all(args.selectors), args.metric)
         tables = score_tables(selected, args.metric, all_common=args.common)
     if args.json:
         stored.print_json({"format": FORMAT, "tables": tables})

@@ -117,13 +117,13 @@ def _against(a: list[Series], b: list[Series], metric: str) -> tuple[list[Compar
     by_name = any(len({series.model for series in side}) > 1 for side in (a, b))
     rivals: dict[tuple[str, str], list[tuple[Series, Series]]] = {}
     for one, other in product(a, b):
-        if one.suite == other.suite and (one.model == other.model or not by_name):
-            rivals.setdefault((one.suite, one.model), []).append((one, other))
+        if subject_of(one) == subject_of(other) and (one.model == other.model or not by_name):
+            rivals.setdefault((subject_of(one), one.model), []).append((one, other))
     if not rivals:
         raise UsageError(f"nothing to pair: A has {_contents(a)}, and B has {_contents(b)}")
     chosen = [_most_alike(pairs) for pairs in rivals.values()]
     notes = [
-        f"not compared: {label}'s {selector_of(series, side)} on {series.suite}"
+        f"not compared: {label}'s {selector_of(series, side)} on {subject_of(series)}"
         for label, side in (("A", a), ("B", b))
         for series in side
         if not any(_same(series, used) for pair in chosen for used in pair)
@@ -139,8 +139,14 @@ def _most_alike(pairs: list[tuple[Series, Series]]) -> tuple[Series, Series]:
     return min(reversed(distinct), key=lambda pair: _unlikeness(*pair))
 
 
+def subject_of(series: Series) -> str:
+    """Return what must be the same on both sides: the suite, and any tier of reasoning."""
+    fidelity = series.latest.fidelity
+    return f"{series.suite} (fidelity {fidelity})" if fidelity else series.suite
+
+
 def _same(one: Series, other: Series) -> bool:
-    return (one.model, one.suite, one.runs) == (other.model, other.suite, other.runs)
+    return (one.model, subject_of(one), one.runs) == (other.model, subject_of(other), other.runs)
 
 
 def _unlikeness(one: Series, other: Series) -> tuple[bool, ...]:
@@ -149,7 +155,7 @@ def _unlikeness(one: Series, other: Series) -> tuple[bool, ...]:
 
 
 def _contents(side: list[Series]) -> str:
-    return ", ".join(dict.fromkeys(f"{series.model} on {series.suite}" for series in side))
+    return ", ".join(dict.fromkeys(f"{series.model} on {subject_of(series)}" for series in side))
 
 
 class Pairing:

@@ -31,9 +31,10 @@ _GAPS = {
 
 def render(comparisons: Comparisons, *, detailed: bool = False) -> Iterator[str]:
     for comparison in comparisons.comparisons:
-        scoring = comparison.a.settings.get("scoring")
+        scoring, fidelity = map(comparison.a.settings.get, ("scoring", "fidelity"))
         metric = comparison.metric if comparison.metric != CORRECT else None
-        facts = (comparison.suite, metric, scoring and f"{scoring} scoring")
+        facts = [comparison.suite, metric, scoring and f"{scoring} scoring"]
+        facts += [fidelity and f"fidelity {fidelity}"]
         yield one_line(", ".join(filter(None, facts)))
         yield from (f"  {line}".rstrip() for line in _comparison(comparison, detailed))
         yield ""

@@ -11,7 +11,7 @@ from chesseval.core.errors import UsageError
 from chesseval.core.prompting import TAG
 from chesseval.core.text import count, one_line
 from chesseval.report.archive import UNSET
-from chesseval.report.comparison import Pairing
+from chesseval.report.comparison import Pairing, subject_of
 from chesseval.report.comparison_text import change_text, p_text
 from chesseval.report.series import Series, with_score
 from chesseval.report.text import aligned, wrapped
@@ -64,8 +64,8 @@ def effects_of(key: str, selected: list[Series], metric: str) -> list[Effect]:
     selected = with_score(selected, metric)
     check_varies(key, [series.latest.settings for series in selected])
     effects: list[Effect] = []
-    for suite in dict.fromkeys(series.suite for series in selected):
-        own = [series for series in selected if series.suite == suite]
+    for subject in dict.fromkeys(map(subject_of, selected)):
+        own = [series for series in selected if subject_of(series) == subject]
         baseline, *values = ordered_values(
             [_value(series, key) for series in sorted(own, key=lambda series: series.place)]
         )
@@ -100,7 +100,7 @@ def _effect(own: list[Series], key: str, baseline: str, value: str, metric: str)
     outcomes = [outcome for _, pairing in pairings for outcome in pairing.outcomes()]
     compared = [series for pair in sides for series in pair]
     return Effect(
-        *(own[0].suite, metric, score, key, baseline, value),
+        *(subject_of(own[0]), metric, score, key, baseline, value),
         models={name: pairing.contrast() for name, pairing in pairings},
         total=Contrast.of(outcomes, is_rate=score.is_rate),
         is_complete=all(series.complete for series in compared),

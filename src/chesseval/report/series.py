@@ -57,6 +57,9 @@ class RunPart:
     """Each model that its attempts called, with what its server called it."""
     code: Suite | None = None
     """The suite as the run had set it up, if its code is here."""
+    fidelity: str | None = None
+    """Set where the results have scores of their reasoning, which hold within one tier."""
+    trace_scores: dict[str, Score] = field(default_factory=dict)
 
     @property
     def planned(self) -> int:
@@ -64,7 +67,8 @@ class RunPart:
 
     @property
     def variant(self) -> dict[str, Any]:
-        return self.run.variants.get(self.suite, {})
+        tier = {"fidelity": self.fidelity} if self.fidelity else {}
+        return self.run.variants.get(self.suite, {}) | tier
 
     @property
     def own_keys(self) -> list[str]:
@@ -139,7 +143,7 @@ class Series:
         declared = part.code.score_types if part.code else part.run.score_types.get(self.suite, {})
         found = sorted({name for result in self.results for name in result.scores} - {CORRECT})
         undeclared = dict.fromkeys(found, Score(None, optional=True))
-        return {CORRECT: Score(is_rate=True), **undeclared, **declared}
+        return {CORRECT: Score(is_rate=True), **undeclared, **declared, **part.trace_scores}
 
     @cached_property
     def basis(self) -> Basis:

@@ -40,6 +40,11 @@ class TraceTally(Struct, frozen=True):
     moves_unplaced: int
     """With those that follow an illegal move, and so have no position."""
     moves_set_aside: int
+    false_claims: Share
+    """Of all the claims that were checked. Those that a trace takes back are not among them."""
+    corrections: int
+    traces_cut_short: int
+    """Those that are longer than the checks read."""
 
     @property
     def moves_unclear(self) -> int:
@@ -74,6 +79,8 @@ class Tallier:
         self._endings: Counter[tuple[int, Cause | None]] = Counter()
         """By the lines' last ply, and by why they break there."""
         self._calculating: list[tuple[Hashable, bool]] = []
+        self._claims: Counter[tuple[Hashable, bool]] = Counter()
+        """By group, and by whether they are false."""
         self._faults: Counter[FaultKind] = Counter()
         self._traces_with: Counter[FaultKind] = Counter()
         self._counts: Counter[str] = Counter()
@@ -86,11 +93,18 @@ class Tallier:
             cause = line.broken.cause if line.broken else None
             self._lines[group, bool(cause)] += 1
             self._endings[len(line.moves) + bool(cause), cause] += 1
-        kinds = [kind for kind, _ in {(fault.kind, fault.claim) for fault in check.faults}]
+        kinds = list({fault.claim: fault.kind for fault in check.faults}.values())
+        self._claims[group, True] += check.mistakes
+        self._claims[group, False] += check.claims - check.mistakes
         self._faults.update(kinds)
         self._traces_with.update(set(kinds))
         self._counts.update(
-            traces=1, pieces=check.pieces, unplaced=check.unplaced, set_aside=check.set_aside
+            traces=1,
+            pieces=check.pieces,
+            unplaced=check.unplaced,
+            set_aside=check.set_aside,
+            corrections=len({fault.claim for fault in check.corrections}),
+            cut_short=check.unread > 0,
         )
         for line in check.lines:
             played = line.broken.step + 1 if line.broken else len(line.steps)
@@ -121,6 +135,9 @@ class Tallier:
             moves_guessed=counts["guessed"],
             moves_unplaced=counts["unplaced"],
             moves_set_aside=counts["set_aside"],
+            false_claims=share(list(self._claims.elements())),
+            corrections=counts["corrections"],
+            traces_cut_short=counts["cut_short"],
         )
 
 

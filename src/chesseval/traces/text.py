@@ -8,21 +8,16 @@ from chesseval.core.text import count, one_line
 from chesseval.report.text import aligned, cost_lines, wrapped
 from chesseval.stats.intervals import MIN_GROUPS
 from chesseval.traces.check.findings import FaultKind, Mistake
+from chesseval.traces.check.text import MAX_TRACE
 from chesseval.traces.judge import JudgeRun
 from chesseval.traces.labels import Agreement
 from chesseval.traces.report import ExpertAgreement, ModelTraces, Taxonomy, Tier, TracesReport
 from chesseval.traces.tally import Share, TraceTally
 
 MOST_FLAGGED = 10
-_FAULTS = {
-    FaultKind.ILLEGAL_MOVE: "illegal moves",
-    FaultKind.PHANTOM_PIECE: "phantom pieces",
-    FaultKind.FALSE_CHECK: "false checks",
-    FaultKind.FALSE_MATE: "false mates",
-}
 CAUTION = (
-    "The checks keep silent when in doubt, so they miss some faults, and more where moves are not "
-    "numbered. Compare models only within one fidelity tier. Brackets hold 95% intervals."
+    "The checks keep silent when in doubt, and find about half of the mistakes. Compare models "
+    "only within one fidelity tier. Brackets hold 95% intervals."
 )
 
 
@@ -63,7 +58,7 @@ def _model(model: ModelTraces) -> Iterator[str]:
 
 
 def _tier(tier: Tier) -> Iterator[str]:
-    yield from (f"{label:<17}{text}" for label, text in _figures(tier.tally))
+    yield from (f"{label:<25}{text}" for label, text in _figures(tier.tally))
     resting = tier.resting_on_illegal_lines
     if resting.of:
         yield f"right answers that rest on an illegal line: {resting}"
@@ -77,6 +72,11 @@ def _tier(tier: Tier) -> Iterator[str]:
 
 
 def _figures(tally: TraceTally) -> Iterator[tuple[str, str]]:
+    yield "false claims", _share(tally.false_claims)
+    for kind in filter(tally.faults.get, FaultKind):
+        traces = f"{tally.traces_with[kind]:,}/{tally.traces:,} traces"
+        yield f"  {kind.label}", f"{tally.faults[kind]:,} found, in {traces}"
+    yield "self-corrections", f"{tally.corrections:,} more, which the traces take back"
     if tally.illegal_lines.of:
         yield "illegal lines", str(tally.illegal_lines)
         yield "traces with one", f"{tally.traces_with_illegal_lines} that calculate a line"
@@ -84,13 +84,13 @@ def _figures(tally: TraceTally) -> Iterator[tuple[str, str]]:
         yield "illegal lines", "unknown: no line of two moves or more could be placed"
     if tally.illegal_lines.count:
         yield from breaks(tally).items()
-    for kind, label in _FAULTS.items():
-        traces = f"{tally.traces_with[kind]:,}/{tally.traces:,} traces"
-        yield label, f"{tally.faults[kind]:,} found, in {traces}"
     yield "moves checked", f"{tally.moves_checked:,}/{tally.moves_written:,} written"
     guessed = f"{tally.moves_guessed:,} of them legal somewhere likely"
     yield "not placed", f"{tally.moves_unclear:,} ({guessed})"
     yield "set aside", f"{tally.moves_set_aside:,} (threats, plans, history, rejected moves)"
+    if tally.traces_cut_short:
+        cut = count(tally.traces_cut_short, "trace")
+        yield "checked in part", f"{cut} of more than {MAX_TRACE:,} characters"
 
 
 def _taxonomy(taxonomy: Taxonomy) -> Iterator[str]:
@@ -178,12 +178,12 @@ def _tier_column(tier: Tier) -> dict[str, str]:
         "written moves that were checked": f"{tally.moves_checked:,}/{tally.moves_written:,}",
         "illegal lines, of two plies or more": _share(tally.illegal_lines),
         **{name: text or "–" for name, text in breaks(tally).items()},
+        "false claims, of those checked": _share(tally.false_claims),
         **{
-            f"traces with {'an' if kind is FaultKind.ILLEGAL_MOVE else 'a'} {_words(kind)}": (
-                f"{tally.traces_with[kind]:,}/{tally.traces:,}"
-            )
+            f"{kind.label}, in traces": f"{tally.traces_with[kind]:,}/{tally.traces:,}"
             for kind in FaultKind
         },
+        "self-corrections": f"{tally.corrections:,}",
         "right moves that rest on an illegal line": _share(tier.resting_on_illegal_lines),
     }
 

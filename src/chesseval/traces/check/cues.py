@@ -1,136 +1,212 @@
-"""What the words around a move say of it. They are English words."""
+"""What the words around a move or a claim say of it.
+
+The words are English, in lower case. ``lead`` is always the sentence up to the move or the claim.
+"""
 
 import re
-from bisect import bisect_right
+from typing import Literal
 
 import chess
 
-REACH = 240
-"""Characters that are read on either side."""
+PIECE = r"(?:pawn|knight|bishop|rook|queen|king)"
+SQUARE = r"[a-h][1-8]"
 
-_SENTENCE_END = re.compile(r"\n|[.!?](?<!\..)(?<![\s*`(]\d.)(?<![\s*`(]\d\d.)[*`)]{0,4}\s")
-_INTENTION = re.compile(
-    r"\b(?:threat|prepar|plan|intend|idea|aim|prevent|stop|avoid|later|eventual|future|support"
-    r"|potential|possibl[ey] |e\.g|such as|like\b|typical|often|usual|otherwise|ready|maneu?v"
-    r"|manoeuv|sets? up|setting up|if it were|next\b|hop(?:e|ing))"
+Link = Literal["beside", "reply", "next"]
+"""How a move follows another: as an alternative, as the answer, or as the same side's next."""
+
+_PLAN = re.compile(
+    r"\b(?:threat|idea(?! is to play)|prepar|plan|intend|aim|prevent|stop|avoid|later|eventual"
+    r"|future|support|potential|typical|often|usual|otherwise|ready|maneu?v|manoeuv|set\w* up"
+    r"|rerout|if it were|hop(?:e|ing)|followed by|next\b|break\b|enabl|soon|once|castles|upcoming)"
 )
-_THREAT = re.compile(r"\b(?:threat|prepar|plan|intend|prevent|stop|avoid|later|eventual|future)")
-_PAST = re.compile(
-    r"\b(?:played|last move|previous|earlier|ar[io]s(?:e|es|en|ing)\b|so far|histor|attempt)"
+_TURNING = re.compile(r", but |; |\b(?:however|if|after)\b")
+_GOES_ON = re.compile(r"\W*(?:and )?(?:then|next|after that)\b")
+_IN_SEQUENCE = re.compile(r"\b(?:then|after|if|followed by)\b.{0,25}\Z")
+_THREAT = re.compile(r"\bthreat(?:ens|ening| of| is)(?: both| simply| to play)? \Z")
+_NO_CLAIM = re.compile(
+    r"\b(?:played|moved|last moves?|previous|earlier|ar[io]s(?:e|es|en|ing)\b|so far|attempt"
+    r"|format|notation|user|responded|began|was\b|were\b(?! to)|opponent's move|just \w+ed\b)"
 )
-_DENIAL = re.compile(r"\b(?:not|no|never|cannot|illegal|impossible|without)\b|n['’]t\b")
+_HISTORY = re.compile(r"history|(?:last|previous|recent) moves|moves (?:\w+ )?played")
+_HISTORY_HEADING = re.compile(rf"(?:{_HISTORY.pattern})[\w ]{{0,12}}[:\n]")
+_DENIAL = re.compile(
+    r"\b(?:not|no|never|cannot|illegal|impossible|without|neither|nor|none|nothing)\b|n't\b"
+)
+_HEDGE = re.compile(
+    r"\b(?:if|whether|unless|could|might|may|can|should|will|must|need|want|try|suppose|imagine"
+    r"|potential\w*|possibl\w+|prepar\w+|plan\w*|aim\w*|later|eventual\w*|future|indirect\w*|maybe"
+    r"|perhaps|ready|idea|prevent\w*|avoid\w*|stop\w*|x-ray\w*|was|were|had|previous\w*|earlier"
+    r"|double-check)\b"
+)
 _REJECTION = re.compile(
-    r"\b(?:illegal|invalid|impossible)\b|[✗❌✘]|\A[*`]*\?\W{1,4}no\b"
-    r"|(?:\bnot|n['’]t) (?:\w+ ){0,2}?(?:legal|possible|allowed|valid|available|playable|option)"
+    r"\b(?:illegal|invalid|impossible|blocked)\b|[✗❌✘]|\A\?\W{1,4}not?\b"
+    r"|(?:\bnot|n't) (?:\w+ ){0,2}?(?:legal|possible|allowed|valid|available|playable|option)"
 )
-_DOUBT = re.compile(
-    r"\b(?:wait|oops|typo|correction|sorry|i mean|no(?=\s*[,.!)—–-])|nope|no such|no longer"
-    r"|there(?: is|['’]s) no|still (?:in check|attacked|on)|(?:into|be in) check|off the board"
-    r"|blocked|occupied|pinned|in the way|own (?:pawn|piece|knight|bishop|rook|queen|king)|friendly"
-    r"|(?:is|it['’]s) (?:attacked|covered|controlled|guarded|protected|defended) by)\b"
-    r"|(?:not|n['’]t) (?:\w+ ){0,2}?(?:work|reach|move|go|take|capture|play|do|castle|jump|land)"
+_OBJECTION = re.compile(
+    r"\b(?:no(?=\s*[,.!)—–-])|nope|no such|no longer|there(?: is|'s) no|can(?:not|'t)"
+    r"|still (?:in check|attacked|on)|(?:into|be in) check|off the board"
+    rf"|blocked|blocks|occupied|in the way|own (?:piece|{PIECE})|friendly"
+    r"|is pinned|(?:is|it's|are) (?:attacked|covered|controlled|guarded|protected|defended))\b"
+    r"|(?:not|n't) (?:\w+ ){0,2}?(?:work|reach|move|go|take|capture|play|do|castle|jump|land)\b"
+    r"|\b(?:is|it's|be) (?:\w+ )?(?:legal|possible)\?"
 )
-_NO_CHECK = re.compile(
-    r"(?:\bnot?|n['’]t) (?:\w+ ){0,3}?(?:check|mate)|\b(?:wait|no(?=\s*[,.!)—–-])|nope|oops"
+_SECOND_THOUGHTS = re.compile(
+    r"\b(?:(?:oops|typo|correction|sorry|i mean|my mistake)\b|no,|(?<=\.\.\. )wait\b"
+    r"|(?:wait|actually|hmm)\b"
+    r"(?=[^\n]{0,100}?(?:\b(?:no|not|cannot|illegal|blocked|empty|mistake|wrong)\b|n't\b)))"
+)
+_CONTRADICTION = re.compile(
+    r"\b(?:but|though)\b.{0,25}?(?:there(?:'s| is) no|no longer)|\A is(?: not|n't) (?:present|true)"
+)
+_NO_MARK = re.compile(
+    r"\A\?|(?:\bnot?|n't) (?:\w+ ){0,3}?(?:check|mate)|\b(?:no(?=\s*[,.!)—–-])|nope"
     r"|almost|nearly|is (?:it|that|this) (?:\w+ )?(?:check|mate))"
 )
-_NO_MATE = re.compile(r"\A[*`]*\?|\b(?:but|unless|however|except|if it|would|escapes?)\b")
-_SAID = re.compile(
-    r"[!*` ]*(?:,? ?which |[-–—:] (?:[Tt]his )?)?(?:is|gives|delivers|delivering|giving) (?:a )?"
-    r"(?:(?P<mate>(?:check)?mate)|check)\b(?! (?:in|threat|next|soon|after|if)|[?-])"
-)
+_NO_MATE = re.compile(r"\b(?:but|unless|however|except|if it|escapes?)\b")
 _OPENING = re.compile(
-    r"[\W\d_]*(?:(?:so|but|now|ok|okay|wait|actually|alternatively|first|however|and),? )*"
-    r"(?:after|if|what if|(?:what|how) about|(?:by )?playing|consider|try|analy[sz]\w+(?: of)?"
-    r"|(?:let me|let['’]s) (?:look at|go back to|try|check|consider|\w*(?:analy[sz]e|examine))"
-    r"|(?:the|my) (?:\w+ )?(?:move|line|sequence|variation)(?: is)?"
-    r"|(?:option|candidate|line) ?\w?)?"
-    r"(?: (?:i|we|white|black) plays?)?[\W_]*"
+    r"""[\W\d_]*+
+    (?:(?:so|but|now|ok|okay|wait|actually|alternatively|first|however|and|also|hmm|maybe|or),?\ )*
+    (?: (?:what|how)\ about | (?:by\ )?playing | consider(?:ing)? | try | analy[sz]\w+(?:\ of)?
+      | looking\ at | evaluating
+      | (?:let\ me|let's)\ (?:also\ )?
+        (?:look\ at|go\ back\ to|try|check|think\ about|(?:re)?consider|\w*(?:analy[sz]e|examine))
+      | (?:the|my|another|one)\ (?:\w+\ ){0,2}?
+        (?:move|line|sequence|variation|option|idea|candidate)
+        (?:\ (?:is|would\ be|seems\ to\ be))?(?:\ to\ play)?
+      | (?:option|candidate|line|move|try)\ ?\w?
+      | (?P<supposes>after|if|what\ if) )?
+    (?:\ (?:the\ )?move)?(?:\ (?:i|we|white|black)\ plays?)?[\W_]*""",
+    re.X,
 )
-_CONDITION = re.compile(r"\b(?:after|if)(?: \w+ plays)?[ *`]*\Z")
-_ANSWERED = re.compile(
-    r"[!?*`]*(?:[,:.][*`]*)? (?:(?:and|then|now|when|if) )*"
-    r"(?:(?P<side>white|black) (?:(?:can|must|will|simply|just|then) )*"
-    r"(?:plays?|has|(?:respond|repl|answer|continue|recapture|capture|take|block)\w*(?: with)?) )?"
-    r"[*`]*"
+_CONDITION = re.compile(r"\b(?:after|if)(?: [\w']+){0,3}[ (.…]*\Z")
+_BESIDE = re.compile(
+    r"[!?]*(?: ?\([^()]*\))?(?:,? \(?(?:or|and|vs\.?)|,|/) ?(?:even |possibly )?\(?"
 )
-_BESIDE = re.compile(r"[!?*`]*(?:,? or|,|/) ?[*`]*")
-_DETOUR = re.compile(
-    r"\b(?:instead|else|other|any|or|alternativ\w+|whe(?:re|n)ever|once|eventually"
-    r"|(?:if|after|when) (?!(?:(?:white|black) \w+ (?:with )?)?[*`(]*\Z))\b"
+_REPLY = re.compile(
+    r"\b(?:allow(?:s|ing)|fails to|(?:met|answered) (?:by|with)|forc(?:es|ing)|respon[ds]\w*"
+    r"|repl(?:y|ies)|recaptur\w+|takes back)(?: [\w']+){0,3}[ :(]*\Z"
+)
+_NEXT = re.compile(r"\b(?:followed by|threat\w+|prepar\w+|intending)(?: [\w']+){0,3}[ :(]*\Z")
+_MOVER = re.compile(
+    r"""\b(?P<side>white|black|i|we|opponent|they)(?:'s)?
+    (?:\ (?:can|could|must|will|would|might|may|simply|just|then|also|now|only|best|forced|main
+          |two|has))*
+    \ (?:plays?|has|have|tries|try|moves?\ is|defends?
+        |(?:respon|repl|answer|continu|recaptur|captur|take|block|follow)\w*)
+    (?:\ (?:up|back|is|it))?(?:\ with)?(?:\ the\ \w+)?[ :(]*\Z""",
+    re.X,
+)
+_UNTOLD = re.compile(
+    r"\b(?:if|after|when|once|whe(?:re|n)ever)\b[^,:]{0,50}?"
+    r"\b(?:moves?|retreats?|goes|takes|captures|recaptures|trades?|blocks|responds|exchanges?"
+    r"|steps|promot\w+|castles)\b"
+    r"(?!(?: back)?(?: (?:the|my) \w+)?(?: on \w\d)?(?: with(?: the \w+)?)?[ (]*\Z)"
+    r"|\bto (?:move|retreat),|\b(?:any|other) (?:\w+ )?moves?\b"
 )
 
 
-class Sentences:
-    """Finds where the sentences of a text begin."""
-
-    def __init__(self, text: str) -> None:
-        self._text = text
-        self._starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
-
-    def start(self, offset: int) -> int:
-        return self._starts[bisect_right(self._starts, offset) - 1]
-
-    def lead_in(self, offset: int) -> str:
-        """Return the sentence up to here, in lower case."""
-        return self._text[max(self.start(offset), offset - REACH) : offset].lower()
+def side_of(name: str | None, own: chess.Color) -> chess.Color | None:
+    """Return the side that a word means. "I" and "we" are the side ``own``."""
+    if name in ("white", "black"):
+        return name == "white"
+    return None if name is None else own == (name in ("i", "we", "my", "our"))
 
 
-def is_intention(lead: str, *, numbered: bool) -> bool:
-    """Whether what follows is a threat or a plan. Without a number, so is any example."""
-    return bool(_THREAT.search(lead[-50:]) if numbered else _INTENTION.search(lead[-90:]))
+def piece_of(name: str) -> chess.PieceType:
+    return chess.PIECE_NAMES.index(name)
 
 
-def is_past(lead: str) -> bool:
-    return bool(_PAST.search(lead[-60:]))
+def is_plan(lead: str) -> bool:
+    """Whether what follows is a threat or a plan, which need not be playable yet."""
+    return bool(_PLAN.search(_TURNING.split(lead[-90:])[-1]))
+
+
+def is_threat(lead: str) -> bool:
+    """Whether what follows is said to be playable at once, were the other side to pass."""
+    return bool(_THREAT.search(lead[-40:]))
+
+
+def announces_history(words: str) -> bool:
+    """Whether the moves that follow are headed as those of the game so far."""
+    return bool(_HISTORY_HEADING.search(words))
+
+
+def claims_nothing(lead: str) -> bool:
+    """Whether what follows is the game so far, or an example of notation."""
+    return bool(_NO_CLAIM.search(lead[-80:]) or _HISTORY.search(lead))
 
 
 def is_denied(lead: str) -> bool:
     return bool(_DENIAL.search(lead[-40:]))
 
 
+def is_asserted(lead: str, rest: str) -> bool:
+    """Whether a statement is made plainly: it is no denial, supposition or question."""
+    return not (is_denied(lead) or _HEDGE.search(lead[-70:]) or rest.rstrip(") \n").endswith("?"))
+
+
+def skips_a_move(words: str) -> bool:
+    """Whether the words suppose a move that they do not name, as "after the king moves" does."""
+    return bool(_UNTOLD.search(words))
+
+
+def goes_on(lead: str) -> bool:
+    """Whether a sentence takes up the line of the one before it."""
+    return bool(_GOES_ON.match(lead))
+
+
+def is_in_sequence(lead: str) -> bool:
+    """Whether the move that follows is said to be played next, and is not only mentioned."""
+    return bool(_IN_SEQUENCE.search(lead[-40:])) or opens_a_line(lead)
+
+
 def opens_a_line(lead: str) -> bool:
     """Whether nothing before the move ties it to an earlier one."""
-    return len(lead) < 70 and bool(_OPENING.fullmatch(lead))
+    return len(lead) < 80 and bool(_OPENING.fullmatch(lead))
 
 
 def proposes(lead: str) -> bool:
-    """Whether words, and not only a bullet, open the line."""
-    return opens_a_line(lead) and any(map(str.isalpha, lead))
+    """Whether words, and not only a bullet or an "if", put the move forward as a new try."""
+    opening = _OPENING.fullmatch(lead) if len(lead) < 80 else None
+    return bool(opening and not opening["supposes"] and any(map(str.isalpha, lead)))
 
 
-def answers(lead: str, gap: str, turn: chess.Color) -> bool:
-    """Whether the words between two moves make the second the reply to the first."""
-    if len(gap) > 60 or not (words := _ANSWERED.fullmatch(gap.lower())):
-        return False
-    if words["side"]:
-        return words["side"] == chess.COLOR_NAMES[turn]
-    return "." not in gap and bool(_CONDITION.search(lead))
+def link(lead_before: str, gap: str) -> Link | None:
+    """Tell from the words between two moves, and those before the first, how they are related."""
+    if len(gap) > 160:
+        return None
+    is_condition = _CONDITION.search(lead_before[-60:])
+    if _BESIDE.fullmatch(gap):
+        return "reply" if is_condition and gap.strip("!? ") == "," else "beside"
+    if (is_condition and gap.strip("!?,:) ") in ("", "then", "and then")) or _REPLY.search(gap):
+        return "reply"
+    return "next" if _NEXT.search(gap) else None
 
 
-def offers_both(gap: str) -> bool:
-    return bool(_BESIDE.fullmatch(gap))
-
-
-def is_direct(gap: str) -> bool:
-    """Whether the words between two numbered moves leave no room for another, told in prose."""
-    return len(gap) < REACH and not _DETOUR.search(gap.lower())
+def mover(lead: str, own: chess.Color) -> chess.Color | None:
+    """Return the side that is said to play the move that follows. "I" am the side ``own``."""
+    named = _MOVER.search(lead, max(len(lead) - 60, 0))
+    return side_of(named["side"], own) if named else None
 
 
 def rejects_move(after: str) -> bool:
-    return bool(_REJECTION.search(after.lower()))
+    return bool(_REJECTION.search(after))
 
 
-def doubts_move(after: str) -> bool:
-    return rejects_move(after) or bool(_DOUBT.search(after.lower()))
+def objects_to_move(after: str) -> bool:
+    """Whether the words after a move give a reason why it cannot be played."""
+    return bool(_OBJECTION.search(after))
 
 
 def doubts_mark(after: str, mark: str) -> bool:
-    after = after.lower()
-    return bool(_NO_CHECK.search(after) or (mark == "#" and _NO_MATE.search(after[:80])))
+    """Whether the words after a check or a mate call it into question."""
+    return bool(_NO_MARK.search(after) or (mark == "#" and _NO_MATE.search(after[:60])))
 
 
-def said_mark(text: str, end: int) -> str:
-    """Return + or # where words do a mark's work, as in "Re8 is mate"."""
-    said = _SAID.match(text, end)
-    return "" if not said else "#" if said["mate"] else "+"
+def contradicts(rest: str) -> bool:
+    """Whether the rest of a sentence says that what it has named is not there."""
+    return bool(_CONTRADICTION.search(rest))
+
+
+def second_thoughts(words: str) -> re.Match[str] | None:
+    return _SECOND_THOUGHTS.search(words)

@@ -15,6 +15,19 @@ class FaultKind(StrEnum):
     PHANTOM_PIECE = "phantom_piece"
     FALSE_CHECK = "false_check"
     FALSE_MATE = "false_mate"
+    FALSE_ATTACK = "false_attack"
+    """Of an attack, a defence or a pin."""
+    WRONG_VICTIM = "wrong_victim"
+    WRONG_SIDE = "wrong_side"
+    WRONG_MATERIAL = "wrong_material"
+    OTHER = "other"
+    """An occupied square that is called empty, or a pawn that is wrongly called passed."""
+
+    @property
+    def label(self) -> str:
+        """Its name in plain words, in the singular."""
+        names = {"wrong_material": "wrong material count", "other": "other false statement"}
+        return names.get(self, self.replace("_", " "))
 
 
 class Cause(StrEnum):
@@ -92,6 +105,8 @@ class TraceFault(Struct, frozen=True):
     """The same for each repetition of one error."""
     mistake: Mistake | None = None
     """Its class, where the board can tell."""
+    moves: tuple[str, ...] | None = None
+    """From the trace's position to the one that shows the claim to be false, in UCI."""
 
 
 class TraceCheck(Struct, frozen=True):
@@ -109,6 +124,17 @@ class TraceCheck(Struct, frozen=True):
     """Statements of where a piece stands that were checked."""
     given: tuple[str, ...] = ()
     """The moves that the prompt plays from ``fen``."""
+    corrections: tuple[TraceFault, ...] = ()
+    """The false statements that the trace itself takes back. They are not among the faults."""
+    claims: int = 0
+    """Moves and statements that the board judged, true or false. A repetition counts once."""
+    unread: int = 0
+    """Characters beyond the size limit."""
+
+    @property
+    def mistakes(self) -> int:
+        """How many of the claims are false, and are not taken back."""
+        return len({fault.claim for fault in self.faults})
 
 
 class Label(Struct, frozen=True):

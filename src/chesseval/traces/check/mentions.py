@@ -8,34 +8,57 @@ from typing import NamedTuple
 import chess
 
 from chesseval.board.moves import spell
+from chesseval.traces.check.cues import PIECE, SQUARE, piece_of
+from chesseval.traces.check.outline import Outline
 
 LONGEST_LIST = 15
 """A number up to this, at the head of a row, may number a list and not a move."""
 
 _MOVE = re.compile(
     r"""(?=[\d.…a-hKQRBNO♔-♟])
-    (?: (?<![\w.])(?P<number>\d{1,3})(?P<dots>\.?\ ?(?:\.{2,4}|…)|\.)[ *`]{0,5}
-      | (?P<ellipsis>\.\.\.|…)(?:(?<![\w?!]\.\.\.)(?<![\w?!]…)[ *`]{1,4})?
+    (?: (?<![\w.])(?P<number>\d{1,3})(?P<dots>\.?\ ?(?:\.{2,4}|…)|\.)\ {0,2}
+      | (?P<ellipsis>\.\.\.|…)(?:(?<![\w?!]\.\.\.)(?<![\w?!]…)\ )?
       | (?<![^\W_])(?<![a-h][1-8][->]) )
     (?P<written>
       (?P<move> [O0]-[O0](?:-[O0])?
         | (?:[KQRBN]|[♔-♟]\ufe0f?)?[a-h]?[1-8]?[-–x×]?[a-h][1-8](?:(?<=[18])=?[QRBNqrbn])? )
+      (?<!\b\d[a-h]\d)
       (?P<mark>[+\#]{0,2}) )
     (?P<glyph>[!?]{0,2})
     (?![^\W_]|[->][a-h1-8]|[+\#=])""",
     re.X,
 )
+_IN_WORDS = re.compile(
+    rf"(?P<piece>{PIECE})(?: (?:from|on|at) (?P<origin>{SQUARE}))?"
+    r"(?: (?:can|could|must|will|would|then|now|also|back|up|down|over|forward|has to|moves?|goes"
+    r"|go|jumps?|retreats?|advances?|steps?|escapes?|swings?|slides?|to move))*+"
+    rf" (?:to|(?:captures?|takes?)(?: on)?) (?P<target>{SQUARE})\b(?![-\w])"
+)
+_NO_MOVES = re.compile(
+    r"(?<![\w/])(?:[1-8pnbrqkPNBRQK]{1,9}/){3,}\w+|\"\d[a-h]\d\""
+    r"|(?:(?<=: )|(?<=has ))K[a-h][1-8](?:,? [QRBNP][a-h][1-8]\b(?![+#])){2,}"
+    rf"|\b(?:{SQUARE} ?= ?\w+(?: \(\w+\))?, )+{SQUARE} ?= ?\w+"
+)
+"""A FEN, a side's pieces as "Kg1, Qd1, Ra1", and a rank that is read out as "a8=R, b8=N"."""
 _PARTS = re.compile(r"([KQRBNP])?([a-h])?([1-8])?[-x]?([a-h][1-8])")
 _SQUARES = re.compile(r"[a-h][1-8](?:[-–][a-h][1-8])?")
-_TIGHT = re.compile(r"[ \t*`]*(?:(?:->|→|e\.p\.)[ *`]*)?")
-_LOOSE = re.compile(r"[\s*`,;]*")
-_ROW_HEAD = re.compile(r"(?:\A|\n)[ \t#*>]*\Z")
-_COUNTED = re.compile(r"\b(?:mate in|rank|row|step|option|candidate|line|case) \Z", re.I)
-_PLAYED = re.compile(r"\b(?:play(?:s|ing)?|[Aa]fter|[Ii]f|the move|push(?:es|ing)?) [*`]*\Z")
-_PLACE = re.compile(r"\b(?:on|at|to|from|the|of|via|square)[ *`]+\Z")
-_NOUN = re.compile(
-    r"[*`]*[ -](?:pawn|knight|bishop|rook|queen|king|square|diagonal|file|is|was|has|and)", re.I
+_TIGHT = re.compile(r"[ \t]*(?:(?:->|→|e\.p\.) *)?")
+_LOOSE = re.compile(r"[\s*,;]*")
+_ROW_HEAD = re.compile(r"(?:\A|\n)[ \t#>]*\Z")
+_ENTRY_HEAD = re.compile(r"\n *(?:[-*•#]+|\d+[.)]) +\Z")
+_ENTRY_TAIL = re.compile(
+    rf"[!?]*(?::| [-–—]) (?:this|(?!\w*'|is|has|was|contains|holds|{PIECE})\w+(?:s|ing))\b", re.I
 )
+"""What follows a pawn's move at the head of a list's entry, and not a square: "d4: Opens lines"."""
+_COUNTED = re.compile(r"\b(?:mate in|rank|row|step|option|candidate|line|case) \Z", re.I)
+_PLAYED = re.compile(
+    r"(?:\b(?:play(?:s|ing)?|[Aa]fter|[Ii]f|the move|push(?:es|ing)?|(?:respon|repl)\w+ with"
+    r"|Option \w:|forc(?:es|ing)) |\A\s*)\Z"
+)
+_PLACE = re.compile(
+    rf"\b(?:on|at|to|from|the|of|via|is|square|controls|attacks|covers|defends|{PIECE}) \Z"
+)
+_NOUN = re.compile(rf"[ -](?:{PIECE}|square|diagonal|file|is|was|has|and)", re.I)
 
 
 class MoveShape(NamedTuple):
@@ -64,6 +87,16 @@ class Mention(NamedTuple):
     """Whether the number may be a list's."""
     vague: bool
     """Whether it may be no more than a square's name."""
+    in_words: bool = False
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether it has a number that can only be a move's."""
+        return self.ply is not None and not self.listed
+
+    @property
+    def target(self) -> chess.Square | None:
+        return shape(self.move).target
 
 
 MoveRun = list[Mention]
@@ -86,9 +119,22 @@ def shape(move: str) -> MoveShape:
     return MoveShape(piece, origins, chess.parse_square(target))
 
 
-def find_runs(text: str) -> list[MoveRun]:
-    """Return the text's moves, those with no words between them together."""
-    return [run for joined in _joined(text) if (run := _without_squares(text, joined))]
+def find_runs(outline: Outline) -> list[MoveRun]:
+    """Return a text's moves, those with no words between them together."""
+    text = _NO_MOVES.sub(lambda found: "#" * len(found[0]), outline.text)
+    told = [[_told(words)] for words in _IN_WORDS.finditer(outline.words)]
+    ends = {run[0].end for run in told}
+    runs = (_without_squares(text, joined) for joined in _joined(text))
+    return sorted([*told, *(run for run in runs if run and run[0].end not in ends)])
+
+
+def _told(words: re.Match[str]) -> Mention:
+    """Return a move in words, such as "the rook from e1 to e8"."""
+    letter = chess.piece_symbol(piece_of(words["piece"])).upper()
+    move = f"{letter}{words['origin'] or ''}{words['target']}"
+    start, end = words.span()
+    move = move if words["origin"] else move.removeprefix("P")
+    return Mention(start, start, end, move, "", None, False, False, False, in_words=True)
 
 
 def _joined(text: str) -> Iterator[MoveRun]:
@@ -124,7 +170,8 @@ def _mention(match: re.Match[str]) -> Mention:
         heads_row = _ROW_HEAD.search(text, max(lead - 16, 0), lead)
         listed = bool(heads_row) and int(number) <= LONGEST_LIST and dots[:2] in (".", ". ")
     marked = mark or "!" in glyph or black or (ply is not None and not listed)
-    vague = not marked and bool(_SQUARES.fullmatch(written))
+    is_place = not black and ply is None and _PLACE.search(text, max(lead - 16, 0), lead)
+    vague = bool(is_place or not marked) and bool(_SQUARES.fullmatch(written))
     start, end = match.span("written")
     return Mention(lead, start, end, _spelled(written), mark[-1:], ply, black, listed, vague)
 
@@ -138,5 +185,8 @@ def _without_squares(text: str, run: MoveRun) -> MoveRun:
     window = max(run[0].lead - 16, 0), run[0].lead
     if all(mention.vague for mention in run):
         is_score = run[0].ply == 0 or (len(run) > 1 and run[0].ply is not None)
-        return run if is_score or _PLAYED.search(text, *window) else []
+        is_played = _PLAYED.search(text, *window) or (run[0].listed and "-" in run[0].move)
+        heads_entry = _ENTRY_HEAD.search(text, max(run[0].start - 16, 0), run[0].start)
+        is_candidate = heads_entry and _ENTRY_TAIL.match(text, run[-1].end)
+        return run if is_score or is_played or is_candidate else []
     return run[1:] if _PLACE.search(text, *window) else run

@@ -1,155 +1,233 @@
-"""Check what a trace says of where the pieces stand."""
+"""Check where a text says that pieces stand."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import chess
-from msgspec.structs import replace
 
-from chesseval.traces.check.cues import Sentences
-from chesseval.traces.check.findings import FaultKind, Mistake, TraceFault
+from chesseval.traces.check import cues
+from chesseval.traces.check.cues import PIECE, SQUARE, piece_of, side_of
+from chesseval.traces.check.findings import FaultKind, Mistake
+from chesseval.traces.check.ledger import Checker, Ledger
 from chesseval.traces.check.mentions import MoveRun, shape
+from chesseval.traces.check.outline import Outline
+from chesseval.traces.check.placing import Placer
 
-_PIECE = re.compile(r"\b([Pp]awn|[Kk]night|[Bb]ishop|[Rr]ook|[Qq]ueen|[Kk]ing)(s?)\b")
-_SIDE = re.compile(r"\b(white|black)(?:['’]s)? \Z", re.I)
-_SQUARE_BEFORE = re.compile(r"(?<![\w/.-])(?<!on )(?<!to )(?<!at )([a-h][1-8])[ -]\Z")
-_SQUARE_AFTER = re.compile(
-    r"\**(?:(?: (?:is|are))?(?: (?:still|currently))? (?:on|at) |:\** (?:on )?| \((?=..[,)])"
-    r"| (?=[a-h][1-8],))[*`]*(?P<square>[a-h][1-8])(?![\w+#=>-])"
+_WHOSE = r"white|black|my|our|opponent|enemy"
+_SIDE = rf"(?:(?P<side>{_WHOSE})(?:'s)? )?"
+_ONE = rf"{SQUARE}\b(?![-x=+#/]| to {SQUARE})"
+_LIST = (
+    rf"(?P<squares>{_ONE}(?:(?:,? and |, ?| |/)(?:(?:another |one )*on )?{_ONE}"
+    rf"(?![ -]{PIECE}| (?:is|are|has|empty|square|to)\b))*)"
 )
-_NEXT_SQUARE = re.compile(r"(?:,? and |, )(?P<square>[a-h][1-8])(?=[,.;)\n]| and |\Z)")
-_ARRIVAL = re.compile(
-    r"(?:\b(?:to|towards?|via|into|onto|reach\w*|(?:land|promot|captur|take|block)\w* (?:on|at))"
-    r"|->|→|[1-8][-–]) ?(?:the )?[*`]*([a-h][1-8](?:(?:, | or |/| and |, or )[a-h][1-8]){0,7})"
+_PIECE_FIRST = re.compile(
+    rf"\b{_SIDE}(?P<piece>{PIECE})(?P<plural>s)?"
+    r"(?:(?: (?:is|are|sits|stands|still|now|already|\w+ly|located|placed|positioned|developed"
+    r"|sitting|posted|appears|remains|very|somewhat|exposed|active|safe))*"
+    rf" (?:on|at|from)| ?\(|:|(?P<bare>)) ?\b{_LIST}"
 )
-_SQUARE = re.compile(r"[a-h][1-8]")
+_MOVED_FROM = re.compile(
+    rf"\b{_SIDE}(?P<piece>{PIECE}) (?:on|at|from) (?P<square>{SQUARE})(?= to )"
+)
+_SQUARE_FIRST = re.compile(
+    rf"\b(?<![-/])(?:(?P<owner>{_WHOSE})(?:'s)? )?(?P<square>{SQUARE})"
+    r"(?:(?: (?:is|has|holds|contains|actually|currently|occupied|by))+ (?:an? |the )?"
+    rf"|(?: ?[:=]| -) (?:an? )?|[ -]){_SIDE}(?P<piece>{PIECE})\b"
+    r"(?! (?:move|push|advance|break|storm|lever|capture|take|attacks|side|on |at "
+    rf"|{SQUARE}(?![;,]| {PIECE})))"
+)
+_LETTERED = re.compile(rf"\b(?P<square>{SQUARE}) ?= ?(?P<letter>[kqrbnp])\b(?![+#])")
+_INVENTORY = re.compile(
+    rf"\b(?P<side>white|black)(?: pieces:| has:?|:) "
+    rf"(?P<list>k{SQUARE}(?:,? [qrbnp]{SQUARE}\b){{2,}})"
+)
+_OWNER = re.compile(r"\b(white|black)(?:'s)?(?: pieces)?(?::| –| has\b)")
+_ONLY_PIECES = re.compile(rf"(?:{PIECE}s?\b|{SQUARE}|\b(?:on|at|and|a|two)\b|\W)*")
+_ANY_PIECE = re.compile(
+    r"(?:\A\W*|\b(?:for|with|of|having|where|that|since|because|so|then) )an? \Z"
+)
+"""As in "a knight on f5 is strong", and not in "Black has a knight on f5"."""
+_CLAUSE_END = re.compile(r"[,;:]| (?:but|because|since|and the) ")
 _SUPPOSED = re.compile(
-    r"\b(?:if|would|could|might|will|were|was|had|once|when|after|then|now|suppos\w+|imagin\w+"
-    r"|no|not|without|whether|plac(?:e|es|ing)|put\w*|plant\w*|post\w*|land\w*|get\w*|leav\w+"
-    r"|establish\w*|creat\w+|install\w*|centraliz(?:e|es|ing)|develop\w*|promot\w+|captured|took"
-    r"|taken|sacrific\w+|traded|exchanged|lost|won|just|previous\w*|recaptur\w+|option|comment\w*"
-    r"|mention\w*|says?|ideal\w*|potential\w*|future|new"
-    r"|stop\w*|blockad\w+|need\w*|must|to (?:give )?check|for (?:a )?check)"
-    r"\b|n['’]t\b|[\"“]|\ban? (?:\S+ ){0,2}\Z"
+    r"\b(?:if|whether|unless|suppose|imagine|without|no|not|need\w*|want\w*|was|were|had|earlier"
+    r"|previous\w*|original\w*|start\w*|maybe|plac(?:e|es|ing)|put\w*\b(?! pressure)"
+    r"|land\w*|post\w*|get\w*|new|(?:moves|squares|options) for"
+    r"|establish\w*|plant\w*|leav\w+|creat\w+|ideal\w*|promot\w+|recaptur\w+|captured|took|taken"
+    r"|grabbed|lost|won|thought|said|example|e\.g|position(?:s|ing)|moved)\b|n't\b"
 )
-_DOUBTED = re.compile(
-    r"[^.\n]{0,60}?(?:\?|\b(?:would|was|were|gone|captured|no longer|wait)\b)|\W{1,4}(?:wait|no)\b"
-    r"|\W{1,4}(?:to give|gives|checks)\b",
-    re.I,
+_PAST = re.compile(r"played|last move|history|\bmove \d+:")
+_WOULD = re.compile(
+    r"\)?(?:\?| \(?(?:would|could|might|will|was|were|or|if there|gives check|has moved"
+    r"|is (?:gone|missing|not there))\b)"
 )
-_FLIPS: tuple[Callable[[chess.Square], chess.Square], ...] = (
-    chess.square_mirror,
-    lambda square: square ^ 7,
-    lambda square: square ^ 63,
+_ARRIVAL = re.compile(
+    rf"\b(?:to|towards?|via|reach(?:es)?|(?:captur|tak|promot|land|block|recaptur)\w+ on) {_LIST}"
 )
-
-Arrival = tuple[chess.PieceType | None, chess.Square]
-"""None stands for any piece."""
+_SQUARE = re.compile(SQUARE)
+_FLIPS = (chess.square_mirror, lambda square: square ^ 7, lambda square: 63 - square)
 
 
-class PieceClaim(NamedTuple):
+class Standing(NamedTuple):
     """A statement that a piece stands on a square."""
 
     start: int
     end: int
     head: int
-    """Where its phrase begins. "Rooks on a1 and f1" is one phrase of two claims."""
+    """Where the phrase begins, of which it may be one entry."""
     side: chess.Color | None
     piece: chess.PieceType
     square: chess.Square
 
+    @property
+    def name(self) -> str:
+        return standing_claim(self.piece, self.square)
+
     def holds(self, board: chess.BaseBoard) -> bool:
-        is_kind = board.piece_type_at(self.square) == self.piece
-        return is_kind and self.side in (None, board.color_at(self.square))
+        is_theirs = self.side is None or board.color_at(self.square) == self.side
+        return board.piece_type_at(self.square) == self.piece and is_theirs
 
 
-def find_claims(text: str) -> Iterator[PieceClaim]:
-    """Yield "the knight on f6", "the f6 knight", "White Rooks: a1, f1" and the like."""
-    for word in _PIECE.finditer(text):
-        piece, head = chess.PIECE_NAMES.index(word[1].lower()), word.start()
-        place = _SQUARE_AFTER.match(text, word.end())
-        before = None if place or word[2] else _SQUARE_BEFORE.search(text, max(head - 3, 0), head)
-        if not place and not before:
-            continue
-        head = before.start() if before else head
-        named = _SIDE.search(text, max(head - 8, 0), head)
-        side, head = (named[1].lower() == "white", named.start()) if named else (None, head)
-        if before:
-            yield PieceClaim(head, word.end(), head, side, piece, chess.parse_square(before[1]))
-        start = head
-        while place:
-            yield PieceClaim(
-                start, place.end(), head, side, piece, chess.parse_square(place["square"])
-            )
-            place = _NEXT_SQUARE.match(text, place.end()) if word[2] else None
-            start = place.start("square") if place else start
+def standing_claim(piece: chess.PieceType, square: chess.Square) -> str:
+    return f"{chess.piece_name(piece)} on {chess.square_name(square)}"
 
 
-def check_pieces(
-    text: str,
-    sentences: Sentences,
-    runs: list[MoveRun],
-    given: list[chess.Board],
-    quoted: Iterable[PieceClaim],
-) -> tuple[int, list[TraceFault]]:
-    """Return how many claims were checked, and the false ones.
+def occupant(board: chess.Board, square: chess.Square) -> str:
+    """Say what is on a square."""
+    there = board.piece_at(square)
+    if there is None:
+        return "it is empty"
+    return f"a {chess.COLOR_NAMES[there.color]} {chess.piece_name(there.piece_type)} is there"
 
-    A claim may hold on any of the ``given`` boards. Nor is a piece a phantom on a square that any
-    move or sentence of the trace brings it to, for it may belong to a line.
-    """
-    brought = {*_moved(runs), *_told(text, sentences), *((c.piece, c.square) for c in quoted)}
-    is_supposed = cache(lambda head: _SUPPOSED.search(sentences.lead_in(head)))
-    checked, phantoms, asserted = 0, [], set()
-    for claim in find_claims(text):
-        if any(map(claim.holds, given)):
-            checked += 1
-        elif not brought & {place := (claim.piece, claim.square), (None, claim.square)}:
-            if not is_supposed(claim.head) and not _DOUBTED.match(text, claim.end):
+
+def find_standings(words: str, own: chess.Color) -> Iterator[Standing]:
+    """Yield each statement, of which "my rook" is the side ``own``'s."""
+    for found in _PIECE_FIRST.finditer(words):
+        side, piece = side_of(found["side"], own), piece_of(found["piece"])
+        is_closed = words[found.end() : found.end() + 1] in ";,.\n)" or " and " in found["squares"]
+        is_list = found["plural"] or (found["bare"] is None and is_closed and piece != chess.KING)
+        squares = list(_SQUARE.finditer(words, *found.span("squares")))
+        for index, square in enumerate(squares if is_list else squares[:1]):
+            start, at = square.start() if index else found.start(), chess.parse_square(square[0])
+            yield Standing(start, square.end(), found.start(), side, piece, at)
+    for found in (*_SQUARE_FIRST.finditer(words), *_MOVED_FROM.finditer(words)):
+        side = side_of(found["side"] or found.groupdict().get("owner"), own)
+        at = chess.parse_square(found["square"])
+        yield Standing(*found.span(), found.start(), side, piece_of(found["piece"]), at)
+    for found in _LETTERED.finditer(words):
+        piece, at = chess.PIECE_SYMBOLS.index(found["letter"]), chess.parse_square(found["square"])
+        if chess.square_rank(at) not in (0, 7):  # There it may be a promotion.
+            yield Standing(*found.span(), found.start(), None, piece, at)
+    for found in _INVENTORY.finditer(words):
+        for square in _SQUARE.finditer(words, *found.span("list")):
+            start, at = square.start() - 1, chess.parse_square(square[0])
+            piece = chess.PIECE_SYMBOLS.index(words[start])
+            yield Standing(start, square.end(), found.start(), found["side"] == "white", piece, at)
+
+
+class PieceChecker(Checker):
+    """Calls a piece a phantom if no position or move of the trace so far has put it there."""
+
+    def __init__(
+        self, placer: Placer, ledger: Ledger, runs: list[MoveRun], quotes: Outline
+    ) -> None:
+        super().__init__(placer, ledger)
+        self.checked = 0
+        self._runs = runs
+        self._supposed = {claim.name for claim in find_standings(quotes.words, placer.own_side)}
+
+    def check(self) -> None:
+        phantoms: list[Standing] = []
+        asserted: set[str] = set()
+        found = find_standings(self.words, self.placer.own_side)
+        for claim in map(self._owned, sorted(found, key=lambda claim: claim.start)):
+            if self._has_stood(claim):
+                self.ledger.holds(claim.name)
+                self.checked += 1
+            elif claim.name in self._supposed or self._may_have_arrived(claim):
+                continue
+            elif not self._is_supposed(claim):
                 phantoms.append(claim)
-                asserted.add(place)
-            elif place not in asserted:  # What began as a supposition may go on as one.
-                brought.add(place)
-    faults = [_fault(claim, given[0]) for claim in phantoms]
-    if _is_flipped(phantoms, given[0]):
-        faults = [replace(fault, mistake=Mistake.ORIENTATION) for fault in faults]
-    return checked + len(faults), faults
+                asserted.add(claim.name)
+            elif claim.name not in asserted:  # What began as a supposition may go on as one.
+                self._supposed.add(claim.name)
+            elif cues.is_denied(self.outline.lead_in(claim.head)[-12:]):
+                self.ledger.denies(claim.name, claim.start)
+        self.checked += len(phantoms)
+        node = self.placer.asked
+        mistake = (
+            Mistake.ORIENTATION if _is_flipped(phantoms, node.board) else Mistake.PHANTOM_PIECE
+        )
+        for claim in phantoms:
+            side = "" if claim.side is None else f"{chess.COLOR_NAMES[claim.side]} "
+            reason = f"there is no {side}{claim.name}: {occupant(node.board, claim.square)}"
+            span = claim.start, claim.end
+            if claim._replace(side=None).holds(node.board):
+                self.ledger.fails(f"{side}{claim.name}", FaultKind.WRONG_SIDE, span, node, reason)
+            else:
+                self.ledger.fails(claim.name, FaultKind.PHANTOM_PIECE, span, node, reason, mistake)
+
+    def _is_supposed(self, claim: Standing) -> bool:
+        lead = self.outline.lead_in(claim.head)
+        return bool(
+            _ANY_PIECE.search(lead)
+            or _SUPPOSED.search(_CLAUSE_END.split(lead)[-1][-45:])
+            or _PAST.search(lead)
+            or _WOULD.match(self.words, claim.end)
+        )
+
+    def _owned(self, claim: Standing) -> Standing:
+        """Give an entry of a list such as "White: king on g1, rook on f1" its side."""
+        *_, owner = None, *_OWNER.finditer(self.outline.lead_in(claim.head))
+        if claim.side is None and owner and _ONLY_PIECES.fullmatch(owner.string, owner.end()):
+            return claim._replace(side=owner[1] == "white")
+        return claim
+
+    def _has_stood(self, claim: Standing) -> bool:
+        """Whether the piece stands there in any position that the text has reached by now."""
+        end = self.outline.row(claim.start).end
+        sides = chess.COLORS if claim.side is None else [claim.side]
+        return any(self._first_seen.get((s, claim.piece, claim.square), end) < end for s in sides)
+
+    def _may_have_arrived(self, claim: Standing) -> bool:
+        end = self.outline.sentence(claim.start)[1]
+        return any(self._arrivals.get((p, claim.square), end) < end for p in (claim.piece, None))
+
+    @cached_property
+    def _first_seen(self) -> dict[tuple[chess.Color, chess.PieceType, chess.Square], int]:
+        """Where the text first reaches a position that has a piece on a square."""
+        seen: dict[tuple[chess.Color, chess.PieceType, chess.Square], int] = {}
+        for node, offset in sorted(self.placer.visited.items(), key=lambda visit: visit[1]):
+            board = node.board
+            new = board.occupied & ~node.parent.board.occupied if node.parent else board.occupied
+            for square in (*chess.SquareSet(new), node.move.to_square):
+                if piece := board.piece_at(square):
+                    seen.setdefault((piece.color, piece.piece_type, square), offset)
+        return seen
+
+    @cached_property
+    def _arrivals(self) -> dict[tuple[chess.PieceType | None, chess.Square], int]:
+        """Where the text first brings a piece to a square, by a move that could not be played."""
+        arrivals: dict[tuple[chess.PieceType | None, chess.Square], int] = {}
+        played = {placed.start for placed in self.placer.placed if placed.is_whole}
+        for mention in (m for run in self._runs if run[0].start not in played for m in run):
+            piece, origins, target = shape(mention.move)
+            piece = piece or self.placer.asked.board.piece_type_at(chess.lsb(origins))
+            if target is not None:
+                is_promotion = not mention.move[-1].isdigit()
+                arrivals.setdefault((None if is_promotion else piece, target), mention.start)
+        for found in _ARRIVAL.finditer(self.words):
+            lead = self.outline.lead_in(found.start())
+            named: list[chess.PieceType | None] = [*map(piece_of, re.findall(PIECE, lead)[-2:])]
+            for square in map(chess.parse_square, _SQUARE.findall(found["squares"])):
+                for each in named or [None]:
+                    arrivals.setdefault((each, square), found.start())
+        return arrivals
 
 
-def _moved(runs: list[MoveRun]) -> Iterator[Arrival]:
-    for move in {mention.move for run in runs for mention in run}:
-        piece, _, target = shape(move)
-        if target is not None:
-            yield (piece if move[-1].isdigit() else None), target
-        if target is None or move[:4] in ("e1g1", "e1c1", "e8g8", "e8c8"):
-            yield from ((chess.KING, square) for square in (chess.C1, chess.G1, chess.C8, chess.G8))
-            yield from ((chess.ROOK, square) for square in (chess.D1, chess.F1, chess.D8, chess.F8))
-
-
-def _told(text: str, sentences: Sentences) -> Iterator[Arrival]:
-    """Yield the moves that are told in words: "the knight can go to g4 or h5"."""
-    arrivals = {(sentences.lead_in(found.start()), found[1]) for found in _ARRIVAL.finditer(text)}
-    for lead, squares in arrivals:
-        named = {chess.PIECE_NAMES.index(name) for name, _ in _PIECE.findall(lead)}
-        for square in map(chess.parse_square, _SQUARE.findall(squares)):
-            yield from ((piece, square) for piece in named) if named else [(None, square)]
-
-
-def _fault(claim: PieceClaim, board: chess.Board) -> TraceFault:
-    side = "" if claim.side is None else f"{chess.COLOR_NAMES[claim.side]} "
-    piece, square = chess.piece_name(claim.piece), chess.square_name(claim.square)
-    there = board.piece_at(claim.square)
-    truth = "it is empty"
-    if there:
-        truth = f"a {chess.COLOR_NAMES[there.color]} {chess.piece_name(there.piece_type)} is there"
-    reason = f"there is no {side}{piece} on {square}: {truth}"
-    kind, mistake = FaultKind.PHANTOM_PIECE, Mistake.PHANTOM_PIECE
-    return TraceFault(kind, claim.start, claim.end, reason, f"{piece} on {square}", mistake)
-
-
-def _is_flipped(phantoms: list[PieceClaim], board: chess.Board) -> bool:
+def _is_flipped(phantoms: Iterable[Standing], board: chess.Board) -> bool:
     """Whether one reflection of the board makes most phantoms real. One or two may be chance."""
-    claims = {(claim.piece, claim.square): claim for claim in phantoms}.values()
+    claims = {claim.name: claim for claim in phantoms}.values()
     real = max(sum(c._replace(square=f(c.square)).holds(board) for c in claims) for f in _FLIPS)
     return real >= 3 and 2 * real > len(claims)

@@ -1,31 +1,46 @@
 """Check one text against one position."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 import chess
 import msgspec
+from msgspec.structs import replace
 
 from chesseval.core.answers import MAX_ANSWER
 from chesseval.core.messages import digest
 from chesseval.core.suite import Recall
-from chesseval.traces.check.cues import Sentences
-from chesseval.traces.check.findings import TraceCheck, TraceFault
-from chesseval.traces.check.lines import LineReplayer
+from chesseval.traces.check.attacks import AttackChecker
+from chesseval.traces.check.effects import EffectChecker
+from chesseval.traces.check.findings import CalculatedLine, TraceCheck, TraceFault
+from chesseval.traces.check.ledger import Ledger
+from chesseval.traces.check.lines import LineChecker
+from chesseval.traces.check.material import MaterialChecker
 from chesseval.traces.check.mentions import find_runs
-from chesseval.traces.check.pieces import check_pieces, find_claims
-from chesseval.traces.check.starts import Starts
+from chesseval.traces.check.outline import Outline
+from chesseval.traces.check.pieces import PieceChecker
+from chesseval.traces.check.placing import Placer
+from chesseval.traces.check.reach import ReachChecker
+from chesseval.traces.check.squares import SquareChecker
 
-_ANSWER_LINE = re.compile(r"final[ _]answer[*_` ]{0,4}[:：]\s*+.*+\s*+\Z", re.I)
+MAX_TRACE = 400_000
+"""Characters that are read, which is about 130,000 tokens."""
+
+_ANSWER = re.compile(
+    r"(?:final[ _]answer[*_` ]{0,4}[:：]\s*+.*+"
+    r"|```\w*\s*\S{2,8}\s*```|<answer>[^<]*</answer>)\s*+\Z",
+    re.I,
+)
 
 
 def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = "") -> TraceCheck:
     """Replay the lines that a text calculates, and check what it says of the board.
 
-    A closing ``FINAL ANSWER:`` is the suite's to grade, and is not checked.
+    A closing ``FINAL ANSWER:`` is the suite's to grade, and is not checked. Nor is anything after
+    the first :data:`MAX_TRACE` characters.
 
     :param moves: played from ``fen`` by the prompt, in UCI. A line may begin after any of them.
     :param quotes: words that the prompt offers, such as comments on other games. To repeat their
@@ -36,18 +51,30 @@ def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = ""
     after = board.copy()
     given = [after.push_uci(move) for move in moves]
     text, answer = _split_answer(text)
-    runs = find_runs(text)
-    quoted = {mention.move for run in find_runs(quotes) for mention in run}
-    sentences, starts = Sentences(text), Starts(board, given)
-    replay = LineReplayer(text, sentences, starts, quoted)
-    lines, faults = replay.play(runs)
+    outline, quoted = Outline(text[:MAX_TRACE]), Outline(quotes)
+    placer, ledger, runs = Placer(outline, board, given), Ledger(outline), find_runs(outline)
     # Reasoning may speak of the board as its answer leaves it.
-    answered = filter(None, (starts.given[0].play(run[0].move) for run in find_runs(answer)))
-    boards = [node.board for node in (*starts.given, *answered)]
-    pieces, phantoms = check_pieces(text, sentences, runs, boards, find_claims(quotes))
-    faults = list(_apart([*faults, *phantoms]))
-    counts = replay.unplaced, replay.set_aside, pieces
-    return TraceCheck(fen, tuple(lines), tuple(faults), *counts, given=starts.given[0].moves)
+    answered = (placer.asked.play(run[0].move) for run in find_runs(Outline(answer)))
+    placer.visited.update(dict.fromkeys(filter(None, answered), 0))
+    lines = LineChecker(placer, ledger, {each.move for run in find_runs(quoted) for each in run})
+    lines.check(runs)
+    pieces = PieceChecker(placer, ledger, runs, quoted)
+    pieces.check()
+    for checker in ReachChecker, EffectChecker, AttackChecker, SquareChecker, MaterialChecker:
+        checker(placer, ledger).check()
+    faults, corrections = (_as_written(found, outline) for found in ledger.settled())
+    return TraceCheck(
+        fen,
+        _without(corrections, lines.lines),
+        faults,
+        unplaced=lines.unplaced,
+        set_aside=lines.set_aside,
+        pieces=pieces.checked,
+        given=placer.asked.moves,
+        corrections=corrections,
+        claims=len(ledger.claims),
+        unread=max(len(text) - MAX_TRACE, 0),
+    )
 
 
 def recalled_check(
@@ -66,14 +93,25 @@ def _version() -> str:
     return digest(version("chesseval"), chess.__version__, rules)
 
 
+def _without(
+    corrections: tuple[TraceFault, ...], lines: list[CalculatedLine]
+) -> tuple[CalculatedLine, ...]:
+    """Return the lines, each cut off before an illegal move that the trace takes back."""
+    undone = {fault.start for fault in corrections}
+    cut = (
+        replace(line, steps=line.steps[: line.broken.step], broken=None)
+        if line.broken and line.steps[line.broken.step].start in undone
+        else line
+        for line in lines
+    )
+    return tuple(line for line in cut if line.steps)
+
+
+def _as_written(faults: list[TraceFault], outline: Outline) -> tuple[TraceFault, ...]:
+    spans = ((fault, outline.as_written(fault.start, fault.end)) for fault in faults)
+    return tuple(replace(fault, start=start, end=end) for fault, (start, end) in spans)
+
+
 def _split_answer(text: str) -> tuple[str, str]:
-    line = _ANSWER_LINE.search(text, max(len(text) - MAX_ANSWER, 0))
+    line = _ANSWER.search(text, max(len(text) - MAX_ANSWER, 0))
     return (text[: line.start()], line[0]) if line else (text, "")
-
-
-def _apart(faults: list[TraceFault]) -> Iterator[TraceFault]:
-    end = 0
-    for fault in sorted(faults, key=lambda fault: fault.start):
-        if fault.start >= end:
-            end = fault.end
-            yield fault

@@ -1,38 +1,54 @@
 """The positions that a trace reaches, and what each written move does in them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import chess
 
-from chesseval.board.moves import MoveError, parse_move
+from chesseval.board.moves import AmbiguousMoveError, MoveError, parse_move
 from chesseval.traces.check.mentions import Mention, shape
 
 DEEPEST = 200
 """Plies that are followed. It bounds the work on a trace that repeats itself for ever."""
+MOST_READINGS = 3
+"""Positions in which one run may be meant."""
+
+_CASTLED = {1: (chess.G1, chess.G8), 2: (chess.C1, chess.C8)}
 
 
 class Node:
     """A position that a trace reaches, in the tree of its lines."""
 
     def __init__(
-        self, board: chess.Board, parent: "Node | None" = None, moves: tuple[str, ...] = ()
+        self, board: chess.Board, parent: "Node | None" = None, move: chess.Move | None = None
     ) -> None:
         self.board = board
         self.parent = parent
-        self.moves = moves
-        self.depth = len(moves)
-        self.visited = False
-        """Whether a line was placed through it, and not merely tried."""
-        self.among_others = False
-        """Whether its move was last written as one of several, so that any of them may be meant."""
+        self.move = move or chess.Move.null()
+        """The move that led here."""
+        self.moves: tuple[str, ...] = (*parent.moves, self.move.uci()) if parent else ()
+        self.depth = len(self.moves)
+        self.has_pass: bool = bool(parent and (parent.has_pass or not move))
+        """Whether a side has passed on the way, as it does before a threat is carried out."""
         self._children: dict[chess.Move, Node] = {}
         self._tried: dict[str, Node | None] = {}
+        self._ambiguous: set[str] = set()
 
     @cached_property
     def fen(self) -> str:
         return self.board.fen()
+
+    @property
+    def before(self) -> "Node":
+        """The position before the move that led here."""
+        assert self.parent
+        return self.parent
+
+    @cached_property
+    def san(self) -> str:
+        """The move that led here, without its check mark."""
+        return self.before.board.san(self.move).rstrip("+#")
 
     @cached_property
     def is_check(self) -> bool:
@@ -55,7 +71,7 @@ class Node:
             board = self.board.copy(stack=False)
             board.push(move)
             board.clear_stack()
-            self._children[move] = Node(board, self, (*self.moves, move.uci()))
+            self._children[move] = Node(board, self, move)
         return self._children[move]
 
     def play(self, move: str) -> "Node | None":
@@ -64,13 +80,20 @@ class Node:
             self._tried[move] = self._play(move) if self.may_reach(move) else None
         return self._tried[move]
 
+    def allows(self, move: str) -> bool:
+        """Whether a written move names a legal one, or several."""
+        return bool(self.play(move)) or move in self._ambiguous
+
+    def has_mover(self, move: str) -> bool:
+        """Whether the side to move has such a piece as a written move names."""
+        return bool(self._movers(move))
+
     def may_reach(self, move: str) -> bool:
         """A quick test that every legal move passes. To explain an illegal one is slow."""
-        piece, origins, target = shape(move)
-        board = self.board
+        piece, _, target = shape(move)
+        board, origins = self.board, self._movers(move)
         if target is None:
             return bool(board.castling_rights)
-        origins &= board.pieces_mask(piece, board.turn) if piece else board.occupied_co[board.turn]
         if not origins or board.occupied_co[board.turn] & chess.BB_SQUARES[target]:
             return False
         if piece in (None, chess.PAWN, chess.KING):  # These have moves that are not attacks.
@@ -79,25 +102,40 @@ class Node:
 
     def holds(self, move: str) -> bool:
         """Whether the piece already stands there, so that "Qd3" may be its name or its past."""
-        piece, _, target = shape(move)
-        return (
-            target is not None and piece is not None and self.board.piece_type_at(target) == piece
-        )
+        piece, origins, target = shape(move)
+        if target is None:
+            return self.board.king(not self.board.turn) in _CASTLED[move.count("-")]
+        if piece is None:
+            return bool(self.board.piece_at(target)) and not origins & self.board.occupied
+        return self.board.piece_type_at(target) == piece
 
     def bears_out(self, mark: str) -> bool:
         return not mark or (self.is_check and (mark == "+" or self.board.is_checkmate()))
 
+    @property
+    def victim(self) -> chess.PieceType | None:
+        """What the move that led here has captured."""
+        board, move = self.before.board, self.move
+        return chess.PAWN if board.is_en_passant(move) else board.piece_type_at(move.to_square)
+
     def fits(self, mention: Mention) -> bool:
         """Whether the move that led here is the check and the capture that it is said to be."""
-        assert self.parent
-        captured = self.board.occupied.bit_count() < self.parent.board.occupied.bit_count()
-        return (captured or "x" not in mention.move) and self.bears_out(mention.mark)
+        return bool("x" not in mention.move or self.victim) and self.bears_out(mention.mark)
+
+    def _movers(self, move: str) -> chess.Bitboard:
+        piece, origins, _ = shape(move)
+        board = self.board
+        own = board.pieces_mask(piece, board.turn) if piece else board.occupied_co[board.turn]
+        return origins & own
 
     def _play(self, move: str) -> "Node | None":
         try:
             return self.child(parse_move(move, self.board)) if self.depth < DEEPEST else None
+        except AmbiguousMoveError:
+            self._ambiguous.add(move)
         except MoveError:
-            return None
+            pass
+        return None
 
 
 class ReplayedRun(NamedTuple):
@@ -128,12 +166,15 @@ def read(run: Sequence[Mention], start: Node) -> ReplayedRun:
     return ReplayedRun(start, reached, misfits)
 
 
-def best_reading(run: Sequence[Mention], starts: Sequence[Node]) -> ReplayedRun:
-    """Return the reading that goes furthest, and of equals the first."""
-    best = read(run, starts[0])
-    for start in starts[1:]:
-        if best.merit == (len(run), 0):
+def best_readings(run: Sequence[Mention], starts: Iterable[Node]) -> list[ReplayedRun]:
+    """Return the readings that go furthest and fit best, in the order of their starts."""
+    best: list[ReplayedRun] = []
+    for reading in (read(run, start) for start in starts if start.play(run[0].move)):
+        if not best or reading.merit > best[0].merit:
+            best = [reading]
+        elif reading.merit == best[0].merit:
+            best.append(reading)
+        # Three moves in a row seldom fit by chance.
+        if best[0].merit == (len(run), 0) and (len(best) == MOST_READINGS or len(run) > 2):
             break
-        if start.play(run[0].move) and (rival := read(run, start)).merit > best.merit:
-            best = rival
-    return best
+    return best[:MOST_READINGS]

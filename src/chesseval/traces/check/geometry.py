@@ -1,0 +1,64 @@
+"""Whether a piece attacks, defends or pins, by the kindest reading that a player would allow."""
+
+from typing import Literal
+
+import chess
+
+from chesseval.traces.check.tree import Node
+
+Action = Literal["attack", "defend", "cover", "pin", "bear on"]
+"""To bear on a piece is to attack it, or to stand on a line with it."""
+
+
+def acts(action: Action, node: Node, square: chess.Square, target: chess.Square) -> bool:
+    """Whether the piece on a square acts on a target."""
+    board = node.board
+    if action == "pin":
+        return _pins(board, square, target)
+    if action == "bear on" and _is_on_a_line(board, square, target):
+        return True
+    return target in board.attacks(square) or _backs_up(board, square, target)
+
+
+def move_acts(action: Action, node: Node, target: chess.Square) -> bool:
+    """Whether the last move does: by its piece, by one that it uncovers, or as a shield."""
+    before, board = node.before.board, node.board
+    side = before.turn
+    uncovered = board.attackers(side, target) - before.attackers(side, target)
+    if action == "defend" and before.attackers(not side, target) - board.attackers(
+        not side, target
+    ):
+        return True
+    return any(acts(action, node, square, target) for square in (node.move.to_square, *uncovered))
+
+
+def is_pinned(board: chess.Board, square: chess.Square) -> bool:
+    """Whether the piece shields any piece of its side, and not only the king."""
+    return any(
+        _pins(board, each, square) for each in board.attackers(not board.color_at(square), square)
+    )
+
+
+def _is_on_a_line(board: chess.Board, square: chess.Square, target: chess.Square) -> bool:
+    alone = chess.BaseBoard.empty()
+    alone.set_piece_at(square, board.piece_at(square))
+    return target in alone.attacks(square)
+
+
+def _backs_up(board: chess.Board, square: chess.Square, target: chess.Square) -> bool:
+    """Whether a piece sees the target through a king, or through pieces that move as it does."""
+    between = chess.SquareSet(chess.between(square, target) & board.occupied)
+    sliders = board.bishops | board.rooks | board.queens
+    return _is_on_a_line(board, square, target) and all(
+        chess.BB_SQUARES[each] & board.kings
+        or (chess.BB_SQUARES[each] & sliders and _is_on_a_line(board, each, target))
+        for each in between
+    )
+
+
+def _pins(board: chess.Board, square: chess.Square, target: chess.Square) -> bool:
+    """Whether any piece of the target's side stands behind it."""
+    lifted = board.copy(stack=False)
+    lifted.remove_piece_at(target)
+    behind = lifted.attacks_mask(square) & ~board.attacks_mask(square)
+    return bool(behind & board.occupied_co[not board.color_at(square)])
