@@ -1,4 +1,4 @@
-"""CPU time to check a 30,000-token trace, and megabytes of awkward text.
+"""CPU time to check a 30,000-token trace, and awkward texts at the size limit.
 
 python perf/trace_speed.py
 """
@@ -10,10 +10,9 @@ import chess
 from trace_planted import STYLES, random_line
 
 from chesseval.core.messages import CHARS_PER_TOKEN
-from chesseval.traces.check.text import check_trace
+from chesseval.traces.check.text import MAX_TRACE, check_trace
 
 FEN = "r1b2rk1/1p3pp1/p1n1pn1p/q7/3R4/2P1Q1B1/4B1PP/5RK1 w - - 0 22"
-MEGABYTE = 1_000_000
 PROSE = (
     " The knight on f6 guards h7, so the rook on d4 has to come over first. Let me make sure that"
     " nothing hangs, because the queen is loose and the back rank is weak.\n\n"
@@ -58,6 +57,5 @@ if __name__ == "__main__":
     size = 30_000 * CHARS_PER_TOKEN
     report("30,000 tokens, lines among prose", calculation(size, PROSE), repeats=5)
     report("30,000 tokens, nothing but lines", calculation(size, "\n"), repeats=5)
-    report("a megabyte of lines among prose", calculation(MEGABYTE, PROSE))
     for name, unit in AWKWARD.items():
-        report(name, unit * (MEGABYTE // len(unit)))
+        report(name, unit * (MAX_TRACE // len(unit)))

@@ -25,7 +25,6 @@ NARROWED = {
 
 DEFAULTS = """\
 [pytest]
-addopts = -p no:hypothesispytest
 chess_sample = 1
 chess_games = 1
 chess_max_plies = 4
@@ -107,5 +106,7 @@ def _environment(folder, url):
         "XDG_CACHE_HOME": str(folder / "cache"),
         "XDG_DATA_HOME": str(folder / "data"),
         "GITHUB_STEP_SUMMARY": str(folder / "summary.md"),
+        # A reader has neither plugin. One is slow to load, and the other opens a socket.
+        "PYTEST_ADDOPTS": "-p no:hypothesispytest -p no:rerunfailures",
         "PYTEST_XDIST_AUTO_NUM_WORKERS": "1",
     }

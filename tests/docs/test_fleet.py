@@ -39,7 +39,6 @@ def followed(tmp_path_factory, data):
         server.respond = model
         reader = Reader(tmp_path_factory.mktemp("fleet"), server)
         (reader.folder / "pytest.ini").unlink()
-        reader.env["PYTEST_ADDOPTS"] = "-p no:hypothesispytest"
         settings = block("tables.md", "toml")
         reader.write(
             "pyproject.toml", settings.replace(",price_in", f",base_url={server.url}/v1,price_in")

@@ -79,6 +79,9 @@ def test_a_claim_is_held_against_the_board(wording, true, false, kind):
         "After dxe5 dxe5 Qxd8+, material is equal.",
         "Options:\n- Re1: takes the file\n- d5: Attacks the knight, but after ...Nxd5 it is lost.",
         "Then d5, attacking Black's Ne7.",
+        "I push h2h4, then h4h5, h5h6 and so on.",
+        "Maybe 8. Nxe5? Nf3xe5 takes a pawn.",
+        "The rook on f1 can go to e1, d1 or f2. Let me check each.",
         "From g5, the knight can go to f7.",
     ],
 )
@@ -96,6 +99,14 @@ def test_a_heading_holds_for_the_paragraph_and_the_list_under_it(data):
     ]
     assert [(line.moves, line.sure) for line in lines] == [
         (("d2g2", "g1h1", move), True) for move in ("c6c5", "g2f2", "f6e4")
+    ]
+
+
+def test_a_list_may_give_one_line_move_by_move():
+    steps = ["White: Re1", "Black: Be7", "White: Re3", "Black: O-O", "White: Rd3", "Black: Kh7"]
+    check = check_trace("\n".join(f"- {step}" for step in steps), FEN)
+    assert [(fault.reason, len(fault.moves)) for fault in check.faults] == [
+        ("Kh7 is illegal: the pawn on h7 is Black's own", 5)
     ]
 
 

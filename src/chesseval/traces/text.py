@@ -16,8 +16,8 @@ from chesseval.traces.tally import Share, TraceTally
 
 MOST_FLAGGED = 10
 CAUTION = (
-    "The checks keep silent when in doubt, and find about half of the mistakes. Compare models "
-    "only within one fidelity tier. Brackets hold 95% intervals."
+    "The checks keep silent when in doubt, and miss more than half of all mistakes. Compare "
+    "models only within one fidelity tier. Brackets hold 95% intervals."
 )
 
 

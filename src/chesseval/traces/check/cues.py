@@ -27,7 +27,9 @@ _NO_CLAIM = re.compile(
     r"\b(?:played|moved|last moves?|previous|earlier|ar[io]s(?:e|es|en|ing)\b|so far|attempt"
     r"|format|notation|user|responded|began|was\b|were\b(?! to)|opponent's move|just \w+ed\b)"
 )
-_HISTORY = re.compile(r"history|(?:last|previous|recent) moves|moves (?:\w+ )?played")
+_HISTORY = re.compile(
+    r"history|(?:last|previous|recent|partial) moves|moves (?:\w+ )?(?:played|given)"
+)
 _HISTORY_HEADING = re.compile(rf"(?:{_HISTORY.pattern})[\w ]{{0,12}}[:\n]")
 _DENIAL = re.compile(
     r"\b(?:not|no|never|cannot|illegal|impossible|without|neither|nor|none|nothing)\b|n't\b"

@@ -1,5 +1,6 @@
 """Whether a piece attacks, defends or pins, by the kindest reading that a player would allow."""
 
+from functools import cache
 from typing import Literal
 
 import chess
@@ -39,10 +40,18 @@ def is_pinned(board: chess.Board, square: chess.Square) -> bool:
     )
 
 
-def _is_on_a_line(board: chess.Board, square: chess.Square, target: chess.Square) -> bool:
+@cache
+def reaches(piece: chess.PieceType | None, square: chess.Square, target: chess.Square) -> bool:
+    """Whether a piece other than a pawn can go from a square to a target on an empty board."""
+    if piece in (None, chess.PAWN):
+        return False
     alone = chess.BaseBoard.empty()
-    alone.set_piece_at(square, board.piece_at(square))
+    alone.set_piece_at(square, chess.Piece(piece, chess.WHITE))
     return target in alone.attacks(square)
+
+
+def _is_on_a_line(board: chess.Board, square: chess.Square, target: chess.Square) -> bool:
+    return reaches(board.piece_type_at(square), square, target)
 
 
 def _backs_up(board: chess.Board, square: chess.Square, target: chess.Square) -> bool:

@@ -4,18 +4,22 @@ A move is called illegal only if it can be played in no position that its passag
 """
 
 import re
+from collections import deque
 from functools import cache
 
 import chess
 
 from chesseval.traces.check import cues
 from chesseval.traces.check.findings import Break, CalculatedLine, FaultKind, LineStep, Mistake
+from chesseval.traces.check.geometry import reaches
 from chesseval.traces.check.illegal import illegality
 from chesseval.traces.check.ledger import Checker, Ledger
 from chesseval.traces.check.mentions import Mention, MoveRun, shape
 from chesseval.traces.check.outline import REACH, Span
 from chesseval.traces.check.placing import Placed, Placer
 from chesseval.traces.check.tree import Node, ReplayedRun
+
+RECENT_RUNS = 8
 
 _PROMOTION = re.compile(r"[a-h](?:\d-?[a-h])?[18]=?[QRBNqrbn]")
 
@@ -28,11 +32,13 @@ class LineChecker(Checker):
         self.lines: list[CalculatedLine] = []
         self.unplaced = self.set_aside = 0
         self._quoted = quoted
+        self._recent: deque[Placed] = deque(maxlen=RECENT_RUNS)
         self._illegality = cache(illegality)
 
     def check(self, runs: list[MoveRun]) -> None:
         for index, run in enumerate(runs):
             placed = self.placer.place(run)
+            self._recent.append(placed)
             if run[0].in_words:
                 continue
             placed.is_aside |= run[0].move in self._quoted
@@ -55,7 +61,7 @@ class LineChecker(Checker):
                 self._check_marks(placed, mention, node, end)
         played, broken = len(reading.reached), None
         is_rejected = is_sure and played < len(run) and self._is_rejected(placed, reading, end)
-        if is_sure and played < len(run) and not is_rejected and _may_break(placed, reading):
+        if is_sure and played < len(run) and not is_rejected and self._may_break(placed, reading):
             broken = self._break(run[played], reading)
         if start.has_pass:
             self.set_aside += len(run)
@@ -99,11 +105,40 @@ class LineChecker(Checker):
         if _PROMOTION.fullmatch(move):
             return "-" in move or any(node.has_mover(move) for node in nodes)
         first_step, _, rest = move.partition("-")
-        if not rest or placed.is_tied:
+        return bool(rest) and not placed.is_tied and any(node.allows(first_step) for node in nodes)
+
+    def _may_break(self, placed: Placed, reading: ReplayedRun) -> bool:
+        """Whether the move that cannot be played is surely meant to be, in just that position."""
+        node, mention = reading.tip, placed.run[len(reading.reached)]
+        move = mention.move
+        if self._goes_on_from_elsewhere(placed, mention, node) or _may_have_promoted(
+            move, node.board
+        ):
             return False
-        before = self.placer.last_before(placed.start - 1)
-        has_just_come = before and before.run[-1].move[-2:] == first_step[-2:]
-        return bool(has_just_come) or any(node.allows(first_step) for node in nodes)
+        if node.has_pass:  # A reply that was left out may make a side's second move legal.
+            return placed.is_threat or node.depth == 1 or not node.has_mover(move)
+        if not reading.reached:
+            return True
+        if placed.run[0].ply is not None:
+            return node.before.play(move) is not node  # Else it spells the last move again.
+        # Without numbers, it may be an alternative, the same side's next move, or a piece's name.
+        return not (node.before.play(move) or node.passed.play(move) or node.holds(move))
+
+    def _goes_on_from_elsewhere(self, placed: Placed, mention: Mention, node: Node) -> bool:
+        """Whether the piece may start from where a recent move left it, in a line that was lost."""
+        piece, origins, target = shape(mention.move)
+        earlier = [(p, m) for p in self._recent for m in p.run if m.start < mention.start]
+        if chess.popcount(origins) == 1 and len(mention.move) > 3:
+            is_there = any(other.target == chess.lsb(origins) for _, other in earlier)
+            return is_there and not node.has_mover(mention.move)
+        if target is None or placed.link == "beside" or cues.opens_a_line(placed.lead):
+            return False
+        scope = self.placer.in_scope(mention.start)
+        lost = (shape(other.move) for each, other in earlier if each in scope and not each.is_whole)
+        return any(
+            kind == piece and square is not None and reaches(piece, square, target)
+            for kind, _, square in lost
+        )
 
     def _is_rejected(self, placed: Placed, reading: ReplayedRun, end: int) -> bool:
         """Whether the text knows that the first move which cannot be played cannot."""
@@ -184,23 +219,10 @@ def _mark_claim(node: Node, mark: str) -> str:
     return " ".join((*node.moves, mark))
 
 
-def _may_have_promoted(board: chess.Board) -> bool:
-    """Whether a queen that is not there may be one that the text has made in passing."""
-    last_ranks = (
-        chess.BB_RANK_7 | chess.BB_RANK_6 if board.turn else chess.BB_RANK_2 | chess.BB_RANK_3
-    )
+def _may_have_promoted(move: str, board: chess.Board) -> bool:
+    """Whether a move is by a queen that is not there, but that the text may have made."""
+    sixth = chess.BB_RANK_6 if board.turn == chess.WHITE else chess.BB_RANK_3
+    seventh = chess.BB_RANK_7 if board.turn == chess.WHITE else chess.BB_RANK_2
     own = board.occupied_co[board.turn]
-    return bool(own & board.pawns & last_ranks) and not own & board.queens
-
-
-def _may_break(placed: Placed, reading: ReplayedRun) -> bool:
-    """Whether the move that cannot be played is surely meant to be, in just that position."""
-    node, move = reading.tip, placed.run[len(reading.reached)].move
-    if move[0] == "Q" and _may_have_promoted(node.board):
-        return False
-    if node.has_pass:  # Two moves by one side often leave out a reply that makes the second legal.
-        return placed.is_threat or node.depth == 1 or not node.has_mover(move)
-    if not reading.reached or placed.run[0].ply is not None:
-        return True
-    # Without numbers, it may be an alternative, the same side's next move, or a piece's name.
-    return not (node.before.play(move) or node.passed.play(move) or node.holds(move))
+    is_near = bool(own & board.pawns & (sixth | seventh))
+    return move[0] == "Q" and is_near and not own & board.queens

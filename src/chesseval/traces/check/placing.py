@@ -96,6 +96,8 @@ class Placer:
         self.placed: list[Placed] = []
         self._offsets: list[int] = []
         self._in_row: dict[Row, list[Placed]] = {}
+        self._steps: set[Row] = set()
+        """The entries of lists that go on from the entry before them."""
         self._numbering = Numbering(self.given)
 
     def place(self, run: MoveRun) -> Placed:
@@ -109,6 +111,7 @@ class Placer:
         if (placed.is_whole or not placed.is_aside) and not self._restates(placed):
             self.placed.append(placed)
             self._offsets.append(placed.start)
+            self._note_step(placed, row)
             self._in_row.setdefault(row, []).append(placed)
             self._follow(placed)
         return placed
@@ -140,9 +143,17 @@ class Placer:
     def _above(self, row: Row) -> list[Placed]:
         """Return the last run and the first of each row that this one is under, or goes on from."""
         goes_on = row.is_prose or cues.goes_on(self.outline.words[row.start : row.end][:40])
-        rows = [row.before] if row.before and goes_on else []
+        rows = [row.before] if row.before and (goes_on or self._is_a_step(row)) else []
         runs = (self._in_row.get(each, []) for each in (*rows, *row.ancestors()))
         return list(dict.fromkeys(placed for own in runs for placed in (*own[-1:], *own[:1])))
+
+    def _head_before(self, row: Row) -> list[Placed]:
+        """Return the first run of the entry before this one in its list, if there is one."""
+        return self._in_row.get(row.sibling, [])[:1] if row.sibling else []
+
+    def _is_a_step(self, row: Row) -> bool:
+        """Whether a row is in a list that gives one line, move by move."""
+        return row.before in self._steps and row.before is row.sibling
 
     def _expect(self, placed: Placed, row: Row) -> None:
         """Find where the words say that a run begins."""
@@ -150,7 +161,7 @@ class Placer:
         own = self._in_row.get(row, [])
         before = own[-1] if own else next(iter(self._above(row)), None)
         gap = self.outline.words[before.end : first.lead][-300:] if before else lead
-        is_proposed = cues.proposes(lead)
+        is_proposed = cues.proposes(lead) and not self._is_a_step(row)
         placed.is_aside = cues.claims_nothing(lead) or (cues.is_plan(lead) and not is_proposed)
         if before and own:
             is_alias = "(" in gap[:3] and len(gap) < 20 and first.target == before.run[-1].target
@@ -171,7 +182,7 @@ class Placer:
                 placed.expected, placed.is_guess = before.tips, not before.is_followed
             self._expect_side(placed, before, is_near=len(gap) < 60)
         if not (placed.expected or placed.is_tied or own or any(map(str.isalpha, lead))):
-            heads = self._in_row.get(row.sibling, [])[:1] if row.sibling else []
+            heads = self._head_before(row)
             placed.expected = [p.readings[0].start for p in heads if len(p.readings) == 1]
 
     def _expect_beside(self, placed: Placed, before: Placed) -> None:
@@ -222,8 +233,12 @@ class Placer:
             readings = [r for r in readings if r.start is start or r.start in likely]
             placed.is_sure = len(readings) == 1 or self._is_said_to_follow(placed)
         else:
-            is_anchored = placed.expected or (before and before.is_whole and len(run) > 1)
-            placed.is_sure = bool(is_anchored) and start in scene and len(readings) == 1
+            follows = before and before.is_whole and len(run) > 1 and not placed.is_tied
+            is_anchored = placed.expected or follows
+            is_near = start in scene or any(
+                start in p.tips for p in self._head_before(row) if p.is_sure
+            )
+            placed.is_sure = bool(is_anchored) and is_near and len(readings) == 1
         placed.is_sure &= not (start.has_pass or placed.is_guess)
         placed.readings = readings
 
@@ -234,7 +249,7 @@ class Placer:
     def _neighbours(self, placed: Placed, row: Row) -> list[Placed]:
         """Return the runs of the row before, whose line this one may go on with."""
         if self._is_candidate(placed):
-            return self._in_row.get(row.sibling, [])[:1] if row.sibling else []
+            return self._head_before(row)
         return self._in_row.get(row.before, [])[:-3:-1] if row.before else []
 
     def _is_candidate(self, placed: Placed) -> bool:
@@ -242,7 +257,7 @@ class Placer:
         row, move = self.outline.row(placed.start), placed.run[0].move
         if not (placed.is_proposed and row.is_listed) or any(map(str.isalpha, placed.lead)):
             return False
-        heads = self._in_row.get(row.sibling, [])[:1] if row.sibling else []
+        heads = self._head_before(row)
         is_own_piece = shape(move).piece is None and self.asked.has_mover(move)
         return is_own_piece or any(head.is_proposed and head.is_as_expected for head in heads)
 
@@ -258,6 +273,14 @@ class Placer:
             return [node for node in close if not node.has_pass or node.parent is self.asked]
         return [] if placed.is_tied or (placed.is_proposed and is_legal) else others
 
+    def _note_step(self, placed: Placed, row: Row) -> None:
+        if row in self._in_row:
+            return
+        before = self._head_before(row)
+        goes_on = any(r.start in each.tips for each in before for r in placed.readings[:1])
+        if goes_on or (self._is_a_step(row) and not placed.is_whole):
+            self._steps.add(row)
+
     def _follow(self, placed: Placed) -> None:
         reading = next(iter(placed.readings), None)
         for node in reading.reached if reading else ():
@@ -267,7 +290,8 @@ class Placer:
         if reading is None:
             tip = next(iter(placed.expected), None)
         else:
-            tip = reading.tip if placed.is_sure or len(reading.reached) > 1 else None
+            is_a_line = len(reading.reached) > 1 and (placed.is_whole or not placed.is_tied)
+            tip = reading.tip if placed.is_sure or is_a_line else None
         self._numbering.follow(placed.run, tip, is_whole=placed.is_whole)
 
     def _restates(self, placed: Placed) -> bool:

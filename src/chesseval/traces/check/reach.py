@@ -27,6 +27,7 @@ _MOVE = re.compile(
 )
 _SQUARE = re.compile(SQUARE)
 _FROM = re.compile(rf"\bfrom (?:there|{SQUARE}),? (?:the )?\Z")
+_TO_BE_CHECKED = re.compile(r"\W+let(?:'s| me) (?:check|verify|see if)")
 _ROUTE = re.compile(r"\b(?:via|through|then|eventually|later|in (?:\w+ )+moves|if|after|once)\b")
 
 
@@ -37,6 +38,9 @@ class ReachChecker(Checker):
         for found in (*_REACH.finditer(self.words), *_MOVE.finditer(self.words)):
             lead, rest = self.outline.lead_in(found.start()), self.outline.rest(found.end())
             is_loose = cues.is_denied(lead) or cues.is_plan(lead) or _ROUTE.search(rest[:20])
+            is_loose = is_loose or _TO_BE_CHECKED.match(self.words, found.end())
+            if found["piece"] == "pawn" and found.re is _REACH:
+                continue  # Its squares are often those of a whole march.
             if not is_loose and not rest.startswith("?") and (nodes := self._positions(found)):
                 for target in _SQUARE.finditer(self.words, *found.span("targets")):
                     self._check_target(found, target, nodes)

@@ -107,7 +107,8 @@ class Node:
             return self.board.king(not self.board.turn) in _CASTLED[move.count("-")]
         if piece is None:
             return bool(self.board.piece_at(target)) and not origins & self.board.occupied
-        return self.board.piece_type_at(target) == piece
+        promotion = chess.PIECE_SYMBOLS.index(move[-1].lower()) if move[-1].isalpha() else None
+        return self.board.piece_type_at(target) == (promotion or piece)
 
     def bears_out(self, mark: str) -> bool:
         return not mark or (self.is_check and (mark == "+" or self.board.is_checkmate()))
