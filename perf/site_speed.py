@@ -37,6 +37,8 @@ def time_pages(site: Path) -> None:
         "home": "",
         "model": "model?suite=fresh&model=made-up-model-00",
         "item": "item?suite=fresh&id=q0001",
+        "all models fail": "compare?suite=fresh&where=all",
+        "a search of every trace": "search?q=nowhere",
     }
     painted = """new Promise((done) => requestAnimationFrame(function wait() {
         if (!document.querySelector("main[aria-busy=false]")) requestAnimationFrame(wait);

@@ -2,6 +2,8 @@
 
 from urllib.parse import parse_qsl, urlencode
 
+READY = "part => document.querySelector(`${part}[aria-busy=false]`) !== null"
+
 
 class Tab:
     def __init__(self, page, root):
@@ -12,17 +14,26 @@ class Tab:
         page.on("request", lambda request: self.requests.append(request.url))
 
     def open(self, name="", **parameters):
-        return self.load(f"{self.root}index.html#/{name}?{urlencode(parameters)}")
+        """Go to a page. Only the first that a test opens is loaded afresh, which takes longer."""
+        url = f"{self.root}index.html#/{name}?{urlencode(parameters)}"
+        if not self.requests or url == self.page.url:
+            return self.load(url)
+        self.leave(lambda: self.page.evaluate("url => location.assign(url)", url))
+        return self
 
     def load(self, url):
         """Open an address afresh, as someone who was sent the link does."""
-        self.page.goto("about:blank")
-        self.page.goto(url)
-        self.page.wait_for_selector("main[aria-busy=false]")
+        if self.page.url.startswith(url.partition("#")[0]):
+            # Without its state, the site does not know the visit or how far it was scrolled.
+            self.page.evaluate("url => history.replaceState(null, '', url)", url)
+            self.page.reload()
+        else:
+            self.page.goto(url)
+        self.page.wait_for_function(READY, arg="main")
         return self
 
     def reload(self):
-        return self.load(self.page.url)
+        return self.load(self.page.evaluate("location.href"))
 
     def resize(self, width, height):
         self.page.set_viewport_size({"width": width, "height": height})
@@ -33,12 +44,11 @@ class Tab:
         for name, value in filters.items():
             field = self.page.locator(f".filters [name={name}]")
             field.fill(value) if name == "q" else field.select_option(value)
-        self.page.wait_for_selector(".card[aria-busy=false]")
+        self.page.wait_for_function(READY, arg=".card")
         return self.text("[role=status]")
 
     def copy(self, name):
         """Press one of the buttons that copy, and return what is then on the clipboard."""
-        self.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
         self.page.evaluate("navigator.clipboard.writeText('')")
         self.page.click(f"[aria-label='Copy {name}']")
         self.page.wait_for_selector(f"[aria-label='Copy {name}']:text-is('Copied')")
@@ -62,7 +72,7 @@ class Tab:
         """Do what leads to another page, and wait for that."""
         self.page.evaluate("document.querySelector('main').removeAttribute('aria-busy')")
         action()
-        self.page.wait_for_selector("main[aria-busy=false]")
+        self.page.wait_for_function(READY, arg="main")
 
     def follow(self, selector):
         self.leave(self.page.locator(selector).first.click)

@@ -66,14 +66,23 @@ def browser():
         browser.close()
 
 
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """One page for all tests, because a new one takes longer than most of them do."""
+    with closing(browser.new_context(reduced_motion="reduce")) as context:
+        context.grant_permissions(["clipboard-read", "clipboard-write"])
+        yield Tab(context.new_page(), None)
+
+
 @pytest.fixture
-def tab(request, browser, site):
+def tab(request, shared_tab, site):
     """A page of the site, from disk unless it is "served". It must end with nothing amiss."""
     from_disk = getattr(request, "param", "disk") == "disk"
     root = f"{site.as_uri()}/" if from_disk else request.getfixturevalue("served")
-    screen = {"width": 1280, "height": 800}
-    with closing(browser.new_context(viewport=screen, reduced_motion="reduce")) as context:
-        tab = Tab(context.new_page(), root)
-        yield tab
+    tab = shared_tab.resize(1280, 800)
+    tab.root, tab.complaints[:], tab.requests[:] = root, [], []
+    yield tab
+    tab.page.evaluate("localStorage.clear()")
+    tab.page.emulate_media(color_scheme="light")
     assert tab.complaints == []
-    assert [url for url in tab.requests if not url.startswith((root, "data:"))] == []
+    assert [url for url in tab.requests if not url.startswith((root, "data:", "blob:"))] == []

@@ -10,7 +10,7 @@ HOSTILE = (
     "[link](http://example.invalid) <!-- \\u0041 𝄞😀"
 )
 HOSTILE_ID = "../<b>&id=1#?%20__proto__"
-HOSTILE_NAME = "<i>eve&co"
+HOSTILE_NAME = "+<i>eve&co"
 # The characters before the moves take two UTF-16 units each.
 TRACE = (
     "😀😀 The knight on f6 guards it. First 1. Ra7 h6 2. Re8+ Kh7 is slow.\n\n"

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from chesseval.cli import main
 from chesseval.site import items
+from chesseval.site.pages import AttemptView
 from chesseval.store.store import Store
 from chesseval.suites.retro.page import RetroPresenter
 from tests.site.results import SECRET
@@ -109,6 +110,7 @@ def fail(*_):
         ("__init__", fail, "general pages: KeyError: 'oops' (test_commands.py:"),
         ("item_view", fail, "item_view fails: KeyError: 'oops'"),
         ("attempt_view", lambda *_: None, "it gave NoneType, not AttemptView"),
+        ("attempt_view", lambda *_: AttemptView(texts=["text"]), "attempt_view fails"),
         ("columns", lambda *_: {"Answer": object()}, "columns fails"),
         ("figure", fail, "figure fails"),
         ("success", property(fail), "success fails"),
@@ -123,13 +125,6 @@ def test_a_presenter_that_fails_costs_one_warning(
     assert (said in warnings, warnings.count("general pages")) == (True, 1)
     attempts = [each for path in tmp_path.glob("data/items/*") for each in data(path)["attempts"]]
     assert [attempt["texts"][-1]["title"] for attempt in attempts] == ["Reply"] * 3
-
-
-def test_a_models_name_is_no_formula_in_the_downloaded_table(bench):
-    bench.cli("run", "fresh", "--limit=1", "--model=random,name=-1+2")
-    assert main(["site", str(bench.folder / "site"), f"--dir={bench.folder / 'results'}"]) == 0
-    [files] = map(data, bench.folder.glob("site/data/tables/*"))
-    assert "fresh,correct,'-1+2," in files["csv"]
 
 
 def test_the_other_scoring_can_decide(write, tmp_path):

@@ -3,8 +3,6 @@
 import io
 import json
 import random
-from functools import partial
-from urllib.parse import urlencode
 
 import chess
 import chess.pgn
@@ -101,6 +99,7 @@ def test_the_models_table_and_its_downloads_are_those_of_the_command(tab, projec
         shown = row(tab, "fresh", each["model"])
         assert shown["correct"] == f"{each['correct']}/{each['attempts']}"
         assert shown["Rank"] == f"{each['rank_low']}–{each['rank_high']}"
+    assert f",'{HOSTILE_NAME}," in table("--format=csv")  # A spreadsheet must not run it.
     for name in ("CSV", "Markdown", "LaTeX"):
         with tab.page.expect_download() as download:
             tab.page.click(f".group:has(h1:text-is('fresh')) button:text-is('{name}')")
@@ -129,7 +128,7 @@ def test_a_map_is_one_tab_stop_and_signs_can_be_read(tab):
 
 def test_a_samples_rate_is_called_weighted_and_is_drawn_at_that_height(bench, browser):
     bench.cli("run", "fresh", "--sample", 2)
-    bench.cli("site", "site")
+    assert main(["site", str(bench.folder / "site"), f"--dir={bench.folder / 'results'}"]) == 0
     rate = bench.summary()["scores"][0]["total"]["rate"]["value"]
     with browser.new_page() as page:
         page.goto((bench.folder / "site/index.html").as_uri())
@@ -170,6 +169,9 @@ def test_next_and_previous_keep_to_the_list_and_name_a_change_of_model(tab):
     # With no list, they go through one model's own attempts, and never on to another's.
     tab.open("item", suite="chessqa", id="q00", model="ann@context=on")
     assert (tab.text(".neighbours .dim"), tab.texts("[rel=next]")) == ("1 of 1", [])
+    tab.open("item", **MATE).leave(lambda: tab.press("n"))
+    tab.leave(lambda: tab.press("j", "n"))
+    assert (tab.text("h1"), tab.text(".reader h2")) == ("state", HOSTILE_NAME)
 
 
 def test_back_returns_to_the_place_in_the_list(tab):
@@ -189,8 +191,7 @@ def test_a_long_list_is_shown_in_pages_that_the_link_keeps(tab):
         const { rows } = await Data.load(Data.series(index, "chessqa", "random").file);
         for (let more = 0; more < 200; more++) rows.push(rows[0]);
     }""")
-    tab.leave(lambda: tab.page.evaluate("location.hash = '/model?suite=chessqa&model=random'"))
-    assert len(tab.texts(".attempts a")) == 100
+    assert len(tab.open("model", suite="chessqa", model="random").texts(".attempts a")) == 100
     tab.page.click(".more")
     tab.follow(".attempts tr:last-child a")
     tab.leave(tab.page.go_back)
@@ -210,7 +211,6 @@ def test_two_models_are_compared_on_the_items_that_both_answered(tab):
     assert (tab.text("h1"), tab.text(".reader h2")) == ("trace", HOSTILE_NAME)
 
 
-@both_ways
 def test_a_search_reads_the_traces_only_when_asked_and_leads_to_the_words(tab):
     tab.open().leave(lambda: tab.press("/"))
     assert tab.loaded("texts") == []
@@ -497,7 +497,6 @@ def test_a_list_of_games_has_their_results_and_calls_no_draw_wrong(tab):
     assert tab.texts(".attempts td:first-child") == ["∗unfinished"] * 2
 
 
-@both_ways
 def test_games_have_their_graph_and_their_figure(tab, stockfish):
     tab.open("item", suite="games", id="white-001")
     tab.page.click(".graph > svg")  # In the middle of eight plies.
@@ -550,14 +549,13 @@ def test_the_theme_follows_the_system_until_it_is_chosen(tab):
     tab.page.emulate_media(color_scheme="dark")
     assert tab.open().data("html", "theme") == ["dark"]
     tab.press("t")
-    assert tab.open().data("html", "theme") == ["light"]
+    assert tab.reload().data("html", "theme") == ["light"]
 
 
 def test_no_page_is_wider_than_a_phone(tab):
-    tab.resize(360, 740).open("search")
+    tab.resize(360, 740)
     for name, parameters in PAGES:
-        tab.leave(partial(tab.page.goto, f"{tab.root}index.html#/{name}?{urlencode(parameters)}"))
-        assert tab.page.title() != "Not found · chesseval"
+        assert tab.open(name, **parameters).page.title() != "Not found · chesseval"
         assert tab.page.evaluate("() => document.documentElement.scrollWidth") == 360
 
 

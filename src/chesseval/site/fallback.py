@@ -10,7 +10,7 @@ from chesseval.core.attempt import Attempt, Result
 from chesseval.core.errors import UsageError
 from chesseval.core.plugins import Plugins, resolve
 from chesseval.core.text import described
-from chesseval.site.pages import AttemptView, ItemView
+from chesseval.site.pages import AttemptView, ItemView, ShownText
 from chesseval.site.presenter import Presenter
 from chesseval.traces.check.findings import AttemptCheck
 
@@ -51,7 +51,13 @@ class FallbackPresenter(Presenter):
         return self._ask("item_view", lambda own: own.item_view(attempt), ItemView)
 
     def attempt_view(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
-        return self._ask("attempt_view", lambda own: own.attempt_view(attempt, checks), AttemptView)
+        def with_readable_texts(own: Presenter) -> AttemptView:
+            view = own.attempt_view(attempt, checks)
+            if isinstance(view, AttemptView):  # The search and the examples go through its texts.
+                view.texts = msgspec.convert(msgspec.to_builtins(view.texts), list[ShownText])
+            return view
+
+        return self._ask("attempt_view", with_readable_texts, AttemptView)
 
     def _ask(self, member: str, ask: Callable[[Presenter], T], *types: type[Any]) -> T:
         try:

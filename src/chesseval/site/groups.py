@@ -40,7 +40,7 @@ def _group(draft: SiteDraft, members: list[ModelPage]) -> dict[str, Any]:
         "extents": sorted({model.extent for model in members}),
         "labels": labels,
         "notes": [note for note in first.notes if all(note in m.notes for m in members)],
-        "figure": draft.picture((first.series.suite, labels, "together"), svg),
+        "figure": draft.picture((first.series.suite, labels), svg),
     }
 
 

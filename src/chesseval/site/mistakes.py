@@ -49,6 +49,7 @@ class MistakeIndex:
 
 def _excerpts(reading: AttemptView) -> Iterator[tuple[int, list[str]]]:
     """Yield each mistake's index, with the text before it, its own words and the text after it."""
+    firsts = {index for index, fault in enumerate(reading.faults) if fault.repeats is None}
     for text in reading.texts:
         places: dict[int, tuple[int, int]] = {}
         offset = 0
@@ -59,6 +60,6 @@ def _excerpts(reading: AttemptView) -> Iterator[tuple[int, list[str]]]:
             offset = end
         whole = plain(text.parts)
         for index, (start, end) in places.items():
-            if reading.faults[index].repeats is None:
+            if index in firsts:
                 before, after = whole[max(start - CONTEXT, 0) : start], whole[end : end + CONTEXT]
                 yield index, [before, whole[start:end], after]

@@ -16,6 +16,7 @@
     ["mistakes", MistakesPage],
     ["search", SearchPage],
   ]);
+  const PATIENCE_MS = 1500; // A long search goes on while its first finds are read.
   const byId = (id) => document.getElementById(id);
   const EVERYWHERE = {
     t: Theme.toggle,
@@ -62,10 +63,10 @@
     scrollTo(0, 0);
     const loaded = page.shown?.();
     keys = page.keys;
+    await Promise.race([loaded, new Promise((resolve) => setTimeout(resolve, PATIENCE_MS))]);
+    if (number === visits) ScrollMemory.arrive();
     await loaded;
-    if (number !== visits) return;
-    ScrollMemory.arrive();
-    byId("page").setAttribute("aria-busy", false);
+    if (number === visits) byId("page").setAttribute("aria-busy", false);
   }
 
   function press(event) {

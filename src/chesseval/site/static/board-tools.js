@@ -42,7 +42,7 @@ const BoardTools = (() => {
       h(
         "div.copies",
         h("span.dim", "Copy"),
-        Export.copyButton("link", () => location.href),
+        Export.copyButton("link", Route.href),
         Export.copyButton("FEN", () => Rules.fen(position())),
         copyPgn,
       ),

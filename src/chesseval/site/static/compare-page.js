@@ -73,7 +73,7 @@ const ComparePage = (() => {
       h(
         "a",
         {
-          href: Route.link("item", { suite, id, model, trial: trial > 1 ? trial : null, from, at }),
+          href: Route.item({ suite, id, model, trial }, { from, at }),
           tabindex: -1,
         },
         Outcomes.sign(outcome),
@@ -102,8 +102,9 @@ const ComparePage = (() => {
         { name: "where", label: "Which items", required: true, choices: cases },
       ],
       remark:
-        "An item counts if at least two of the models answered it. A failed call is no answer. " +
-        "Two models disagree where one is right more often than the other.",
+        `An attempt fails unless it is ${Data.series(index, filters.suite, filters.a).success}. ` +
+        "An item counts if at least two of the models answered it, and a failed call is no answer. " +
+        "Two models disagree where one fails more often than the other.",
       row,
       status: ({ total, list: { common } }) =>
         total === null ? "Loading…" : `${Format.number(total)} of ${Format.count(common, "item")}`,

@@ -53,16 +53,8 @@ const Feed = (() => {
 
     /** Returns the address of an entry, which remembers this list and the place in it. */
     link(place, changes) {
-      const { suite, id, model, trial, view } = { ...this.entries[place], ...changes };
-      const from = { from: this.address.slice(2), at: place };
-      return Route.link("item", {
-        suite,
-        id,
-        model,
-        trial: trial > 1 ? trial : null,
-        ...view,
-        ...from,
-      });
+      const entry = { ...this.entries[place], ...changes };
+      return Route.item(entry, { ...entry.view, from: this.address.slice(2), at: place });
     }
   };
 })();

@@ -37,7 +37,8 @@ const Neighbours = (() => {
         const same = entry.attempts?.find(({ model }) => model === attempt.label);
         const { model, trial } = same ?? entry;
         const other = model === attempt.label ? "" : `: ${model}`;
-        return h("a", { rel, href: feed.link(place + step, { model, trial }) }, words(other));
+        const href = given ? feed.link(place + step, { model, trial }) : Route.item(entry);
+        return h("a", { rel, href }, words(other));
       };
       const total =
         feed.total === null

@@ -18,6 +18,8 @@ const Route = (() => {
 
   const current = () => parse(waiting ?? location.hash);
 
+  const href = () => new URL(waiting ?? location.hash, location.href).href;
+
   /** Notes a change within the page, which is neither drawn again nor added to the history. */
   function update(changes) {
     const { page, parameters } = current();
@@ -39,6 +41,9 @@ const Route = (() => {
   const model = (series, filters) =>
     link("model", { suite: series.suite, model: series.label, ...filters });
 
+  const item = ({ suite, id, model, trial }, more) =>
+    link("item", { suite, id, model, trial: trial > 1 ? trial : null, ...more });
+
   addEventListener("hashchange", () => (waiting = null));
-  return { link, parse, current, update, model };
+  return { link, parse, current, href, update, model, item };
 })();

@@ -180,7 +180,7 @@ const Stage = (() => {
         const onclick = () => this.back();
         return [
           h("span", `Your own moves.${ending} `),
-          h("button.link", { type: "button", onclick }, "Take back"),
+          h("button.link", { type: "button", onclick }, "Clear them"),
         ];
       }
       // The reason for a fault that is pointed out stands beside the text.
