@@ -73,7 +73,8 @@ def test_no_file_or_terminal_gets_a_key_or_an_escape(bench):
         options = ["-v", "-rA", "--chess-strict", "--junitxml=junit.xml", "--log-level=WARNING"]
         session = bench.run(*options, models=models)
         server.respond = lambda request: TURNS[-1]
-        again = bench.run("--snapshot-update", "--chess-snapshots=snapshots", models=models[-1:])
+        record = ["--snapshot-update", "--chess-snapshots=snapshots", "--chess-no-cache"]
+        again = bench.run(*record, models=models[-1:])
         files = {path: path.read_bytes() for path in bench.folder.rglob("*") if path.is_file()}
     files["first JSONL"] = json.dumps(session.results).encode()
     assert (len(session.results), again.code) == (len(TURNS) * len(CHATS), 0)
