@@ -7,7 +7,9 @@ from types import SimpleNamespace
 
 import zstandard
 
+import chesseval
 from tests.docs.pages import ROOT, blocks
+from tests.support.wire import Say
 
 MATE = "6k1/5ppp/8/8/8/8/8/4R1K1 w - - 0 1"
 HAIKU = "anthropic/claude-haiku-4-5"
@@ -73,7 +75,13 @@ def games(reader, data):
 
 
 def gate(reader, data):
-    reader.shell(f"chesseval run fresh --model {HAIKU} --snapshot-update --dir elsewhere")
+    """A gate that has no right answers to lose fails, so this model knows the keys."""
+    keys = {item.prompt: item.expected for item in chesseval.load("fresh")}
+
+    def respond(request):
+        return Say(f"FINAL ANSWER: {keys[request.body['messages'][-1]['content']]}")
+
+    reader.server.respond = respond
 
 
 def models(reader, data):
