@@ -210,8 +210,8 @@ def test_a_table_ranks_models_by_their_reasoning_tier_by_tier(fleet, capsys):
 def test_reasoning_is_compared_only_within_a_tier(fleet, capsys):
     assert main(["compare", "sound", "dreamer", *fleet]) == 0
     out = capsys.readouterr().out
-    assert "mistakes_per_claim, fidelity full_text" in out
-    assert "B: mean 0.5;" in out
+    assert "mistakes_per_claim, fidelity full_text, lower is better" in out
+    assert "B: mean 50.0%;" in out
     assert main(["compare", "sound", "talker", *fleet]) == 4
     assert "talker on toy (fidelity plain)" in capsys.readouterr().err
     assert main(["compare", "sound", "mute", *fleet]) == 4

@@ -154,6 +154,8 @@ def test_an_illegal_answer_in_san_is_found_by_the_filter_and_by_a_search(tab):
     for word, item in {"illegal": "q39", "truncated": "q38"}.items():
         tab.choose(outcome="", scoring="", q=word)
         assert tab.texts(".attempts a") == [item]
+    tab.open("search", q="Truncated").follow(".with-outcome a:has-text('chessqa')")
+    assert tab.texts(".attempts a") == ["q38"]
 
 
 def test_next_and_previous_keep_to_the_list_and_name_a_change_of_model(tab):
@@ -235,7 +237,7 @@ def test_mistakes_are_counted_by_kind_and_tier_and_lead_to_their_examples(tab):
     assert tab.open().texts(f"{table} tbody th") == ["Full text", "ann", "Plain", HOSTILE_NAME]
     cells = tab.texts(f"{table} tr:has-text('ann') td")
     counts = dict(zip(tab.texts(f"{table} thead th"), cells, strict=True))
-    assert counts.pop("mistakes/claims").startswith("6/")
+    assert counts.pop("mistakes / claims").startswith("6/")
     once = ["illegal move", "false check", "false mate", "false attack", "taken back"]
     assert counts == {"phantom piece": "2"} | dict.fromkeys(once, "1")
     tab.follow(f"{table} a[href*='model=ann'][href*=phantom_piece]")
@@ -379,7 +381,7 @@ def test_pieces_are_moved_to_try_an_idea_which_the_link_keeps(tab):
     assert tab.texts(".stage .tried") == ["Kh8", "2.Re8#"]
     assert tab.text(".caption").startswith("Your own moves. Checkmate.")
     tab.press("ArrowLeft", "m")
-    tab.page.keyboard.type("Rxf7\nKh7\n")  # The second is not legal.
+    tab.page.keyboard.type("2.rxf7\nKh7\n")  # The second is not legal.
     assert (tab.pieces(), tab.page.input_value("[name=move]")) == (
         after("Ra7 Kh8 Rxf7", BACK_RANK),
         "Kh7",

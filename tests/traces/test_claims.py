@@ -100,6 +100,14 @@ def test_a_heading_holds_for_the_paragraph_and_the_list_under_it(data):
     assert [(line.moves, line.sure) for line in lines] == [
         (("d2g2", "g1h1", move), True) for move in ("c6c5", "g2f2", "f6e4")
     ]
+    threats = text.index("What does it threaten?")
+    sure = [line for line in check_trace(text, row["fen"]).lines if line.sure]
+    assert [line.moves for line in sure if line.steps[0].start > threats] == []
+
+
+def test_a_move_that_is_called_check_and_mate_and_is_neither_is_one_mistake():
+    check = check_trace("I play Re1+. Yes, I play Re1#.", FEN)
+    assert (len(check.faults), check.mistakes) == (2, 1)
 
 
 def test_a_list_may_give_one_line_move_by_move():

@@ -82,6 +82,7 @@ def _named(tables: list[ScoreTable]) -> dict[str, ScoreTable]:
     named, seen = {}, Counter[str]()
     for table in tables:
         stem = _plain(table.suite + ("" if table.metric == CORRECT else f"-{table.metric}"))
+        stem += f"-{table.variant['fidelity']}" if "fidelity" in table.variant else ""
         seen[stem] += 1
         named[stem if seen[stem] == 1 else f"{stem}-{seen[stem]}"] = table
     return named

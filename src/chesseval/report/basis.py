@@ -14,7 +14,6 @@ from chesseval.core.attempt import Item, Outcome, Result
 from chesseval.core.errors import ChessevalError
 from chesseval.core.sampling import Selection
 from chesseval.core.suite import Suite
-from chesseval.core.text import count
 from chesseval.stats.intervals import Observation
 from chesseval.store.records import RunInfo
 
@@ -100,7 +99,8 @@ class Basis:
             return None
         if not self.weights and items < part:
             return (
-                f"These {count(items, 'item')} are no random sample of the {whole:,}, "
+                f"{'One item is' if items == 1 else f'These {items:,} items are'} "
+                f"no random sample of the {whole:,}, "
                 "so the figures hold only for this part of the suite."
             )
         weighted = "Rates are weighted by task type, and" if self.is_weighted else "Rates"

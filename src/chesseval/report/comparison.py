@@ -206,7 +206,8 @@ def _comparison(a: Series, b: Series, metric: str) -> Comparison:
     pairing = Pairing(a, b, metric)
     if not pairing.rows:
         gaps = ", ".join(f"{gap.replace('_', ' ')} {n:,}" for gap, n in pairing.left_out.items())
-        raise UsageError(f"no item of {a.suite} was answered by both ({gaps or 'no attempts'})")
+        shared = f"has {metric} in" if Gap.NO_SCORE in pairing.left_out else "was answered by"
+        raise UsageError(f"no item of {a.suite} {shared} both ({gaps or 'no attempts'})")
     pairs, complete = pairing.pairs, a.complete and b.complete
     return Comparison(
         a.suite,

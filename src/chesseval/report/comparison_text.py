@@ -12,7 +12,7 @@ from chesseval.report.comparison import (
     Gap,
     GivenAnswer,
 )
-from chesseval.report.text import aligned, score_text, wrapped
+from chesseval.report.text import aligned, mean_text, score_text, wrapped
 from chesseval.stats.intervals import MIN_GROUPS, Estimate
 
 LEVEL = 0.05
@@ -35,6 +35,7 @@ def render(comparisons: Comparisons, *, detailed: bool = False) -> Iterator[str]
         metric = comparison.metric if comparison.metric != CORRECT else None
         facts = [comparison.suite, metric, scoring and f"{scoring} scoring"]
         facts += [fidelity and f"fidelity {fidelity}"]
+        facts += ["lower is better"] * (comparison.score.better == "lower")
         yield one_line(", ".join(filter(None, facts)))
         yield from (f"  {line}".rstrip() for line in _comparison(comparison, detailed))
         yield ""
@@ -54,7 +55,7 @@ def _comparison(comparison: Comparison, detailed: bool) -> Iterator[str]:
         rate = f", {'weighted ' * comparison.is_weighted}{side.rate}" if side.rate else ""
         score = f"{right}/{total.pairs} correct{rate}"
         if comparison.metric != CORRECT:
-            score = f"mean {score_text(side.mean, comparison.score)}"
+            score = f"mean {mean_text(side.mean, comparison.score)} {comparison.score.unit}".strip()
         yield f"{label}: {score}; {_cost(side)}"
     yield from _conclusion(comparison)
     for label in sides if comparison.metric == CORRECT else ():
@@ -77,7 +78,7 @@ def _table(comparison: Comparison) -> Iterator[str]:
     rows = [["", "pairs", "A", "B", "B - A (95% interval)", "p"]]
     for name, contrast, p_value in [*parts, ("total", comparison.total, _p_of_total(comparison))]:
         sums = contrast.a, contrast.b
-        means = (score_text(each / contrast.pairs, Score()) for each in sums)
+        means = (mean_text(each / contrast.pairs, comparison.score) for each in sums)
         sides = map(str, sums) if comparison.metric == CORRECT else means
         change = change_text(contrast.difference, comparison.score)
         rows += [[name, str(contrast.pairs), *sides, change, p_text(p_value)]]

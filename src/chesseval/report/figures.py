@@ -13,14 +13,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 from matplotlib.transforms import Bbox
 
-from chesseval.core.attempt import CORRECT, Score
+from chesseval.core.attempt import CORRECT
 from chesseval.core.text import one_line
 from chesseval.report.archive import UNSET
 from chesseval.report.checkpoints import STEP, curve_notes
 from chesseval.report.factor import ordered_values, without_key
 from chesseval.report.table import ModelRow, ScoreCell, ScoreTable
 from chesseval.report.table_formats import title
-from chesseval.report.text import score_text
+from chesseval.report.text import mean_text
 
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 """Okabe and Ito's, which colour-blind readers can tell apart. Markers differ too, for print."""
@@ -132,7 +132,7 @@ def task_type_figure(table: ScoreTable) -> Figure | None:
     figure = Figure(figsize=size, layout="constrained")
     axes = figure.add_subplot()
     shades = np.array([[cell and cell.estimate for cell in line] for line in cells], dtype=float)
-    low, high = (0, 1) if table.score.is_rate else (None, None)
+    low, high = 0 if table.score.is_rate else None, 1 if table.metric == CORRECT else None
     colours = "cividis_r" if table.score.better == "lower" else "cividis"
     image = axes.imshow(shades, cmap=colours, vmin=low, vmax=high, aspect="auto")
     is_light = image.to_rgba(shades)[..., 1] > 0.5
@@ -154,14 +154,15 @@ def task_type_figure(table: ScoreTable) -> Figure | None:
         format=scale,
         shrink=min(1, 15 / len(types)),
     )
-    _caption(figure, table, "")
+    absent = ", ".join(row.model for row in table.rows if not row.n)
+    _caption(figure, table, f"Not shown, for lack of these items: {absent}." * bool(absent))
     return figure
 
 
 def _cell_text(cell: ScoreCell, table: ScoreTable) -> str:
     if table.metric == CORRECT:
         return f"{cell.correct}/{cell.attempts}"
-    return score_text(cell.estimate or 0, Score())
+    return mean_text(cell.estimate or 0, table.score)
 
 
 def key_figure(table: ScoreTable, key: str) -> Figure | None:

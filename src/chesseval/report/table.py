@@ -350,15 +350,17 @@ def _notes_on(
     ):
         yield f"{count(outside, 'item')} of its own, drawn with seed {part.run.seed}, are left out."
     if contender not in full and not basis.results:
-        yield "It has none of these items."
+        yield "It has none of these items. Select it alone for a table of its own."
     elif contender not in full:
         items = set(map(contender.item_of, basis.results))
         counts = [
             sum(r.outcome is Outcome.CORRECT for i in items for r in e.items[i]) for e in full
         ]
+        least, most = min(counts), max(counts)
+        right = f"{least:,}" if least == most else f"from {least:,} to {most:,}"
         yield (
             f"It has only {len(items):,} of these items, and is ranked on those, "
-            f"where the others have from {min(counts):,} to {max(counts):,} right."
+            f"where the others have {right} right."
         )
         yield from filter(None, [basis.note] if basis.note != main.note else [])
     yield from filter(None, [series.prompt_note])

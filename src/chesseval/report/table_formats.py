@@ -36,7 +36,7 @@ def title(table: ScoreTable) -> str:
 def notes(table: ScoreTable) -> list[str]:
     """Return how to read the table, and then what is amiss with its rows."""
     said = []
-    if any(row.rank_low for row in table.rows) and len(table.rows) > 1:
+    if _is_ranked(table):
         said += ["Ranks are ranges, by paired tests that allow for the number of pairs (95%)."]
     if table.metric == CORRECT and any(0 < row.groups < MIN_GROUPS for row in table.rows):
         said += [f"With fewer than {MIN_GROUPS} groups of items, there are counts and no rate."]
@@ -116,7 +116,7 @@ def _totals(table: ScoreTable) -> list[list[str]]:
     columns = {
         "model": [row.model for row in rows],
         "step": [row.settings.get(STEP, "") * bool(table.curves) for row in rows],
-        "rank": [_rank(row) if len(rows) > 1 else "" for row in rows],
+        "rank": [_rank(row) * _is_ranked(table) for row in rows],
         "correct": [f"{row.correct}/{row.attempts}" * is_correct for row in rows],
         "attempts": [str(row.attempts) * (not is_correct) for row in rows],
         f"{'weighted ' * table.is_weighted}{estimate} (95%)": [
@@ -173,6 +173,10 @@ def _categories(table: ScoreTable) -> list[list[str]]:
         if row.n
     ]
     return [["by category", *names], *rows] if len(names) > 1 else []
+
+
+def _is_ranked(table: ScoreTable) -> bool:
+    return sum(row.rank_low is not None for row in table.rows) > 1
 
 
 def _rank(row: ModelRow) -> str:

@@ -200,6 +200,11 @@ def score_text(value: float, score: Score) -> str:
     return f"{figures} {score.unit}".rstrip()
 
 
+def mean_text(value: float, score: Score) -> str:
+    """Return a mean without its unit, or as a percentage if the score is a rate."""
+    return f"{percent(value)}%" if score.is_rate else score_text(value, Score())
+
+
 def _mean(mean: ScoreMean) -> str:
     if mean.mean is None:
         return "-"

@@ -29,7 +29,7 @@ const BoardTools = (() => {
       if (key === "Escape") input.blur();
       if (key !== "Enter") return;
       const uci = Rules.read(position(), input.value);
-      input.setCustomValidity(uci ? "" : "That is not a legal move here.");
+      input.setCustomValidity(uci ? "" : "Type one move that is legal here, such as Nf3.");
       if (!input.reportValidity()) return;
       input.value = "";
       stage.play(uci);

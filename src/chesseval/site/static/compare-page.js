@@ -109,6 +109,10 @@ const ComparePage = (() => {
       status: ({ total, list: { common } }) =>
         total === null ? "Loading…" : `${Format.number(total)} of ${Format.count(common, "item")}`,
     });
+    const menus = list.element.querySelectorAll("select");
+    const dimModels = () => (menus[0].disabled = menus[1].disabled = menus[2].value === "all");
+    list.element.addEventListener("input", dimModels);
+    dimModels();
     return {
       crumbs: [[filters.suite, "#/"], ["Compare models"]],
       element: h(

@@ -51,7 +51,7 @@ const MistakeMap = (() => {
     const tiers = group.flatMap(({ mistakes }) => Object.values(mistakes.tiers));
     if (!tiers.some(({ claims }) => claims)) return null;
     const kinds = Object.keys(names).filter((kind) => tiers.some((counts) => counts[kind]));
-    const titles = ["mistakes/claims", ...kinds.map((kind) => names[kind]), "taken back"];
+    const titles = ["mistakes / claims", ...kinds.map((kind) => names[kind]), "taken back"];
     const table = h(
       "table.map.mistakes",
       { style: { "--columns": titles.length } },

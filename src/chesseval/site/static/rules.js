@@ -115,7 +115,8 @@ const Rules = (() => {
   function read(position, text) {
     const bare = (move) => move.replaceAll("0", "O").replace(/[\sx=+#!?-]/g, "");
     const moves = legal(position);
-    return moves.find((uci) => [uci, bare(written(position, uci, moves))].includes(bare(text)));
+    const typed = bare(text.replace(/^\s*\d+[.…]+/, "")).replace(/^[kqrn]/, (c) => c.toUpperCase());
+    return moves.find((uci) => [uci, bare(written(position, uci, moves))].includes(typed));
   }
 
   /** Returns a position's FEN, which names an en passant square only if the capture is legal. */

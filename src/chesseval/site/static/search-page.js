@@ -62,7 +62,21 @@ const SearchPage = (() => {
     return !isAsked ? "" : isDone ? counts : `${counts} so far…`;
   }
 
+  /** "truncated" is in no reply, so a search for an outcome's name leads to its attempts. */
+  function withOutcome(index, q = "") {
+    const outcome = q.trim().toLowerCase().replace(" ", "_");
+    const links = index.series
+      .filter(({ outcomes }) => Object.hasOwn(outcomes, outcome) && outcomes[outcome])
+      .map((series) => {
+        const href = Route.model(series, { outcome, scoring: series.scoring });
+        const text = `${series.label} on ${series.suite} (${series.outcomes[outcome]})`;
+        return [" ", h("a", { href }, text)];
+      });
+    return links.length > 0 && h("p.with-outcome", "Attempts with this outcome:", links);
+  }
+
   return async (index, parameters) => {
+    const outcomes = h("div", withOutcome(index, parameters.q));
     const choices = (name) =>
       [...new Set(index.series.map((series) => series[name]))].sort().map((v) => [v, v]);
     const list = Listing({
@@ -78,9 +92,10 @@ const SearchPage = (() => {
       row,
       status,
     });
+    list.search.oninput = () => Dom.fill(outcomes, withOutcome(index, list.search.value));
     return {
       crumbs: [["Search"]],
-      element: h("div.stack", h("header.title", h("h1", "Search")), list.element),
+      element: h("div.stack", h("header.title", h("h1", "Search"), outcomes), list.element),
       keys: () => ({ "/": () => list.search.focus() }),
       shown: () => (parameters.q || list.search.focus(), list.start()),
     };

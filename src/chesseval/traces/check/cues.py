@@ -23,6 +23,7 @@ _TURNING = re.compile(r", but |; |\b(?:however|if|after)\b")
 _GOES_ON = re.compile(r"\W*(?:and )?(?:then|next|after that)\b")
 _IN_SEQUENCE = re.compile(r"\b(?:then|after|if|followed by)\b.{0,25}\Z")
 _THREAT = re.compile(r"\bthreat(?:ens|ening| of| is)(?: both| simply| to play)? \Z")
+_THREATS_FOLLOW = re.compile(r"\b(?:it|this|that) threatens?[?:]\s*\n[\W\d]*\Z")
 _NO_CLAIM = re.compile(
     r"\b(?:played|moved|last moves?|previous|earlier|ar[io]s(?:e|es|en|ing)\b|so far|attempt"
     r"|format|notation|user|responded|began|was\b|were\b(?! to)|opponent's move|just \w+ed\b)"
@@ -126,6 +127,11 @@ def is_plan(lead: str) -> bool:
 def is_threat(lead: str) -> bool:
     """Whether what follows is said to be playable at once, were the other side to pass."""
     return bool(_THREAT.search(lead[-40:]))
+
+
+def announces_threats(context: str) -> bool:
+    """Whether the move that follows is the first under "What does it threaten?"."""
+    return bool(_THREATS_FOLLOW.search(context))
 
 
 def announces_history(words: str) -> bool:

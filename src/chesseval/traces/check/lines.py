@@ -216,7 +216,8 @@ def check_mark(ledger: Ledger, nodes: list[Node], mark: str, span: Span) -> None
 
 
 def _mark_claim(node: Node, mark: str) -> str:
-    return " ".join((*node.moves, mark))
+    """To call a move check, and mate, is one mistake if it gives no check."""
+    return " ".join((*node.moves, mark if node.is_check else "+"))
 
 
 def _may_have_promoted(move: str, board: chess.Board) -> bool:

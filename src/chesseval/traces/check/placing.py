@@ -70,6 +70,10 @@ class Placed:
         return any(r.start in self.expected for r in self.readings[:1]) and not self.is_guess
 
     @property
+    def is_after_a_pass(self) -> bool:
+        return self.is_as_expected and self.readings[0].start.has_pass
+
+    @property
     def is_followed(self) -> bool:
         """Whether it is known in which position it ends."""
         return self.is_whole and (self.is_sure or self.is_as_expected)
@@ -166,11 +170,15 @@ class Placer:
         if before and own:
             is_alias = "(" in gap[:3] and len(gap) < 20 and first.target == before.run[-1].target
             placed.link = "beside" if is_alias else cues.link(before.lead, gap)
+        elif before and cues.announces_threats(self.outline.context(placed.start)):
+            placed.link, placed.is_aside = "next", True
         if depths := self._numbering.depths(placed.run):
             placed.expected, placed.is_tied = self._numbering.positions(depths), True
             placed.is_aside &= len(placed.run) == 1 or cues.is_plan(lead[-30:])
         elif first.is_numbered:
             pass  # Its number leads to no position that is known.
+        elif threats := [p for p in own if p.is_after_a_pass and p.run[0].move == first.move]:
+            placed.expected = [threats[-1].readings[0].start]  # It speaks of that threat again.
         elif before and placed.link == "beside" and not is_proposed:
             self._expect_beside(placed, before)
         elif is_proposed or not (cues.skips_a_move(gap) or (before and before.is_aside)):
