@@ -37,6 +37,7 @@ from chesseval.report.series import Series
 from chesseval.retro.grading.grades import assert_event_set, assert_events, assert_replay
 from chesseval.runner.offline import grade, load
 from chesseval.runner.session import Session
+from chesseval.runner.tracker import Tracker
 from chesseval.suites.retro.answers import retro_tasks, terminal_reward
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ __all__ = [
     "Suite",
     "Tool",
     "ToolCall",
+    "Tracker",
     "UnreadableMoveError",
     "Usage",
     "UsageError",

@@ -1,5 +1,7 @@
 """What the built-in suites are made of, for plugins that need the same. See docs/reference.md."""
 
+from chesseval.board import motifs
+from chesseval.board.analysis import EngineLine, analysis_request
 from chesseval.board.drawing import show_position
 from chesseval.board.engine import Engine, find_stockfish
 from chesseval.board.evaluation import Review, review_request
@@ -41,6 +43,7 @@ from chesseval.site.pages import (
 )
 from chesseval.site.presenter import Presenter
 from chesseval.stats.intervals import out_of, rate
+from chesseval.suites.games.openings import read_openings
 from chesseval.traces.check.text import check_trace
 
 # Second names, which the first release gave or which say more than its own.
@@ -64,6 +67,7 @@ __all__ = [
     "Courier",
     "Embedder",
     "Engine",
+    "EngineLine",
     "FallbackSender",
     "ItemView",
     "Presenter",
@@ -72,6 +76,7 @@ __all__ = [
     "ShownText",
     "Unusable",
     "add_selection",
+    "analysis_request",
     "atomic_write",
     "board_assets",
     "check_trace",
@@ -88,6 +93,7 @@ __all__ = [
     "judge_name",
     "judge_request",
     "looks_like_move",
+    "motifs",
     "named",
     "number",
     "number_argument",
@@ -106,6 +112,7 @@ __all__ = [
     "read_json_lines",
     "read_judgement",
     "read_lines",
+    "read_openings",
     "read_positions",
     "read_records",
     "replacing",

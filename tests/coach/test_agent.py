@@ -1,4 +1,4 @@
-"""The coach, on the real SDKs against a loopback server, and on the real engine."""
+"""The coach whose model speaks first, on the real SDKs against a loopback server."""
 
 import random
 from pathlib import Path
@@ -7,13 +7,11 @@ import chess
 import pytest
 
 from chesseval import Form, Hint, Message, Request, Session, Settings
-from chesseval.coach.agent import DECLINED, NO_POSITION
-from chesseval.coach.explaining import explain
+from chesseval.coach.consultation import DECLINED, NO_POSITION
 from chesseval.coach.index.build import build
 from chesseval.coach.loop import MOST_ROUNDS
-from chesseval.coach.notes import Notes, Route
+from chesseval.coach.notes import Notes
 from chesseval.coach.position import find_position
-from chesseval.coach.supervisor import by_words
 from chesseval.core.registry import Registry
 from chesseval.core.suite import request_for
 from tests.support.wire import Say
@@ -41,6 +39,7 @@ def consult(tmp_path, server):
     with Session(tmp_path / "results") as session:
 
         def consult(request, *keys, provider="compat"):
+            keys = "facts=off", *keys
             spec = "random," + ",".join(keys) if provider is None else server.spec(provider, *keys)
             attempt = session.ask(f"coach/{spec}", request)
             return attempt, Notes.of(attempt.reply)
@@ -199,21 +198,6 @@ def test_coach_plays_a_game_whose_moves_point_at_its_own_replies(bench, stockfis
 
 
 @pytest.mark.parametrize(
-    ("text", "route"),
-    [
-        ("What should I play?", Route.MOVE),
-        ("Is Nf3 any good?", Route.MOVE),
-        ("What does Nf3 mean?", Route.TUTOR),
-        ("How does castling work?", Route.TUTOR),
-        ("How do I cook rice?", Route.DECLINE),
-        ("Who was the last queen of France?", None),
-    ],
-)
-def test_word_rules(text, route):
-    assert by_words(chat(text, fen=chess.STARTING_FEN)) is route
-
-
-@pytest.mark.parametrize(
     ("text", "placement"),
     [
         (f"Help: `{BACK_RANK}`!", "6k1/5ppp/8/8/8/8/8/4R1K1"),
@@ -234,17 +218,3 @@ def test_mistyped_position_is_never_taken_for_the_boards(consult, server, positi
     attempt, notes = consult(request, "engine=off", "supervisor=words")
     assert attempt.text.startswith("I cannot read that position")
     assert (notes.move, server.requests) == (None, [])
-
-
-def test_explanations_agree_with_the_board():
-    rng, board = random.Random(5), chess.Board()
-    while len(board.move_stack) < 200 and (moves := list(board.legal_moves)):
-        for move in moves:
-            text = explain(board, move)
-            assert ("captures" in text) == board.is_capture(move)
-            assert ("gives check" in text) == board.gives_check(move)
-        board.push(rng.choice(moves))
-    fork = chess.Board("r3k3/8/8/3N4/8/8/8/4K3 w - - 0 1")
-    assert explain(fork, fork.parse_san("Nc7+")) == (
-        "The knight goes from d5 to c7. It gives check and attacks the rook on a8."
-    )

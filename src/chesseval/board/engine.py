@@ -73,11 +73,23 @@ class Engine:
         nodes: int | None = None,
         lines: int = 1,
     ) -> list[ScoredMove]:
-        """Return the best lines, best first; none if there is no legal move."""
+        """Return the best moves, best first; none if there is no legal move."""
+        variations = self.variations(board, depth=depth, nodes=nodes, lines=lines)
+        return [ScoredMove(moves[0], score) for moves, score in variations]
+
+    def variations(
+        self,
+        board: chess.Board,
+        *,
+        depth: int | None = None,
+        nodes: int | None = None,
+        lines: int = 1,
+    ) -> list[tuple[list[chess.Move], chess.engine.PovScore]]:
+        """Like :meth:`analyse`, with all the moves that it expects in each line."""
         limit = chess.engine.Limit(depth=depth, nodes=nodes)
         # A new game clears the hash table, so no search depends on the one before.
         infos = self._uci.analyse(board, limit, multipv=lines, game=object())
-        return [ScoredMove(info["pv"][0], info["score"]) for info in infos if info.get("pv")]
+        return [(info["pv"], info["score"]) for info in infos if info.get("pv")]
 
     def play(
         self, board: chess.Board, seconds: float, options: chess.engine.ConfigMapping

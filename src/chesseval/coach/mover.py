@@ -1,6 +1,6 @@
 """The move agent. The model chooses; the board decides whether that choice is passed on."""
 
-import re
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -8,9 +8,11 @@ import chess
 from msgspec.structs import replace
 
 from chesseval import IllegalMoveError, Reply, Request, Stop
-from chesseval.coach.explaining import explain
+from chesseval.coach.facts.analyst import Judgement
+from chesseval.coach.facts.effects import explain
 from chesseval.coach.loop import Conversation
-from chesseval.coach.toolbox import Loss, Toolbox, legal_moves
+from chesseval.coach.toolbox import Toolbox, cost, legal_moves
+from chesseval.coach.vetting import prose
 from chesseval.toolkit import played_move
 
 SYSTEM = (
@@ -25,7 +27,6 @@ _STAND_INS = {
     "tuned": "the tuned model's choice",
     "games": "what the indexed games suggest",
 }
-_ANSWER_LINE = re.compile(r"[*_# ]{0,6}FINAL ANSWER\b.*", re.I | re.S)
 
 
 @dataclass
@@ -53,7 +54,10 @@ class Mover:
         may_be_held = "choices" in model.features and not (calls_tools or model.spec.reasons)
         self._held = toolbox.switches.legal and may_be_held
 
-    async def recommend(self, *, for_a_person: bool) -> Recommendation:
+    async def recommend(
+        self, *, for_a_person: bool, vet: Callable[[str], Awaitable[str]] | None = None
+    ) -> Recommendation:
+        """``vet`` returns what may be shown of the model's own explanation."""
         await self._talk.begin()
         reply, own = await self._choose()
         if reply.stop is Stop.REFUSED:
@@ -64,9 +68,11 @@ class Mover:
         san = self._board.san(move)
         if chosen_by == "model" and self._held and for_a_person:
             self._talk.tell(f"Explain to a beginner, in two sentences, why {san} is a good move.")
-            remark = _prose(await self._talk.reply())
+            remark = prose(await self._talk.reply())
         elif chosen_by == "model" and not self._held:
-            remark = _prose(reply)
+            remark = prose(reply)
+        if chosen_by == "model" and vet:
+            remark = await vet(remark)
         parts = [f"I recommend {san}. {explain(self._board, move)}", remark]
         parts += [] if for_a_person else [f"FINAL ANSWER: {move.uci()}"]
         text = "\n\n".join(filter(None, parts))
@@ -92,8 +98,8 @@ class Mover:
     async def _settle(self, own: chess.Move | None) -> tuple[chess.Move | None, str | None, str]:
         """Return the move to recommend, who chose it, and why if that was not the model."""
         toolbox = self._toolbox
-        if own and (loss := await self._loss(own)).is_blunder:
-            why = f"The model's {self._board.san(own)} would give up {loss}."
+        if own and (flaw := await self._flaw(own)):
+            why = f"The model's {self._board.san(own)} would {' '.join(cost(flaw))}."
             return toolbox.suggestions["engine"], "engine", f"This is Stockfish's choice. {why}"
         if own:
             return own, "model", ""
@@ -102,7 +108,7 @@ class Mover:
             if tool not in toolbox.suggestions:
                 await toolbox.use(tool)
             move = toolbox.suggestions.get(tool)
-            if move and not (await self._loss(move)).is_blunder:
+            if move and not await self._flaw(move):
                 return move, tool, f"This is {_STAND_INS[tool]}: the model named no legal move."
         return None, None, ""
 
@@ -113,15 +119,11 @@ class Mover:
             return str(error) if isinstance(error, IllegalMoveError) else None
         return None
 
-    async def _loss(self, move: chess.Move) -> Loss:
+    async def _flaw(self, move: chess.Move) -> Judgement | None:
+        """Return the engine's judgement of a move, if that is a mistake of any size."""
         toolbox = self._toolbox
         if not toolbox.switches.engine or move == toolbox.suggestions.get("engine"):
-            return Loss(0)
+            return None
         await toolbox.use("engine", move=self._board.san(move))
-        return await toolbox.loss(move)
-
-
-def _prose(reply: Reply) -> str:
-    """Return a reply without its answer line, and without a sentence that was cut short."""
-    text = _ANSWER_LINE.sub("", reply.text).strip()
-    return text if reply.stop is Stop.DONE else text[: text.rfind(". ") + 1]
+        judged = await toolbox.analyst.judge(self._board, move)
+        return judged if judged.is_flawed else None

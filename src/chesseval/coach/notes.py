@@ -34,6 +34,15 @@ class ToolUse(Struct, frozen=True):
     result: str
 
 
+class QuotedLine(Struct, frozen=True):
+    """Moves that an answer quotes, for a page to show on its board."""
+
+    text: str
+    fen: str
+    moves: list[str]
+    """In UCI."""
+
+
 class Notes(Struct, kw_only=True):
     """What the coach tells of its work on one question."""
 
@@ -50,6 +59,13 @@ class Notes(Struct, kw_only=True):
     """``model``, or the tool whose move stood in when the model named no legal one."""
     withheld: str | None = None
     """Why the model's move was illegal, if the coach therefore recommends none."""
+    intent: str | None = None
+    """The kind of question, such as ``hint``, if the board answered it."""
+    lines: list[QuotedLine] = []
+    added: str = ""
+    """The end of the answer, where that is a model's words and not the board's."""
+    struck: int = 0
+    """The model's sentences that were left out, because the board does not bear them out."""
 
     @classmethod
     def of(cls, reply: Reply) -> Self:

@@ -51,6 +51,17 @@ def possible(fen: str | None) -> chess.Board | None:
     return board if board.is_valid() else None
 
 
+def without_position(text: str) -> str:
+    """Return a question with words in the place of its FEN, or of its game."""
+    text = FEN_PATTERN.sub("this position", text[-MOST_READ:])
+    if start := _GAME.search(text):
+        words = _WORD.finditer(text, start.start())
+        others = (word for word in words if not (word[0].isdigit() or looks_like_move(word[0])))
+        end = next((word.start() for word in others), len(text))
+        return f"{text[: start.start()]}this position {text[end:]}"
+    return text
+
+
 def moves_asked_about(text: str) -> list[str]:
     """Return the first few words that are moves, legal or not, outside a FEN or a game."""
     text = FEN_PATTERN.sub(" ", text[-MOST_READ:])

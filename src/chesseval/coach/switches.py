@@ -11,6 +11,8 @@ from msgspec import Meta
 class Switches:
     """The keys of a ``coach/`` spec, which say what tools the coach has."""
 
+    facts: bool | None = None
+    """Whether the board speaks first. By default it does to a person, and not in a suite."""
     fen: bool = True
     legal: bool = True
     engine: bool = True
@@ -22,14 +24,18 @@ class Switches:
     """Whose style to follow, unless a question names another."""
     tuned: str | None = None
     """A model spec, or an adapter's folder."""
+    openings: str | None = None
+    """A table of named openings, or a folder of them."""
     library: bool = True
     texts: str | None = None
+    primer: bool = True
+    """Off to answer from ``texts`` alone."""
     wikipedia: bool | str = False
     """On, or another address."""
     tavily: bool | str = False
     calling: bool = True
     """Off for a server that offers function calling to a model that has none."""
-    supervisor: Literal["model", "words"] | None = None
+    supervisor: Literal["model", "examples", "words"] | None = None
 
     @property
     def move_tools(self) -> list[str]:
@@ -64,3 +70,14 @@ class Switches:
             for name, url in given.items()
             if url
         }
+
+    def routes_by_model(self, has_calling: bool) -> bool:
+        """A model without function calling is likely too small to be trusted with refusals."""
+        if self.supervisor:
+            return self.supervisor == "model"
+        return has_calling and not self.facts
+
+    @property
+    def routes_by_meaning(self) -> bool:
+        """Whether the router loads the embedding model, as the library does anyway."""
+        return self.supervisor == "examples" or (self.supervisor != "words" and self.library)

@@ -10,22 +10,14 @@ import msgspec
 from msgspec.structs import replace
 
 from chesseval import Form, Hint, Model, Tool, ToolCall
+from chesseval.coach.facts.analyst import Analyst, Judgement
+from chesseval.coach.facts.voice import material
 from chesseval.coach.index import GameIndex, Precedent
 from chesseval.coach.notes import ToolUse
 from chesseval.coach.position import moves_asked_about
 from chesseval.coach.switches import Switches
 from chesseval.coach.tuning.prompts import move_request
-from chesseval.toolkit import (
-    Review,
-    one_line,
-    parse_move,
-    played_move,
-    review_request,
-    show_position,
-)
-
-BLUNDER = 150
-"""Centipawns. With the engine on, a move that gives up more is not recommended."""
+from chesseval.toolkit import one_line, parse_move, played_move, show_position
 
 
 def _tool(name: str, description: str, **arguments: str) -> Tool:
@@ -55,21 +47,6 @@ TOOLS = {
 }
 
 
-@dataclass(frozen=True)
-class Loss:
-    """What a move gives away against the engine's best."""
-
-    centipawns: int
-    of_mate: bool = False
-
-    @property
-    def is_blunder(self) -> bool:
-        return self.of_mate or self.centipawns > BLUNDER
-
-    def __str__(self) -> str:
-        return "a forced checkmate" if self.of_mate else f"{self.centipawns / 100:.1f} pawns' worth"
-
-
 @dataclass
 class Toolbox:
     """The move agent's tools, all working on one position."""
@@ -79,10 +56,10 @@ class Toolbox:
     model: Model
     switches: Switches
     index: GameIndex | None
+    analyst: Analyst
     uses: list[ToolUse] = field(default_factory=list)
     suggestions: dict[str, chess.Move] = field(default_factory=dict)
     """The first move that each tool offered, by its switch."""
-    _reviews: dict[chess.Move | None, Review] = field(default_factory=dict)
 
     @property
     def offered(self) -> tuple[Tool, ...]:
@@ -131,16 +108,6 @@ class Toolbox:
         self.uses.append(ToolUse(TOOLS[switch].name, arguments, result))
         return result
 
-    async def loss(self, move: chess.Move) -> Loss:
-        """Return what the mover gives up against the engine's move."""
-        before, after = (await self._review(move)).evaluations
-        if move == self.suggestions["engine"]:
-            return Loss(0)
-        sign = 1 if self.board.turn == chess.WHITE else -1
-        had_mate = sign * (before.mate or 0) > 0
-        keeps_mate = sign * (after.mate or 0) > 0 or self.board.gives_checkmate(move)
-        return Loss(max(0, sign * (before.cp - after.cp)), had_mate and not keeps_mate)
-
     async def _position(self) -> str:
         return f"{self.board.fen()}\n{show_position(self.board, 'words')}"
 
@@ -180,16 +147,18 @@ class Toolbox:
             asked = parse_move(move, self.board) if move else None
         except ValueError as error:
             return f"{move} cannot be played: {error}"
-        evaluation = (await self._review(asked)).evaluations[0]
-        if evaluation.mate:
-            side = "White" if evaluation.mate > 0 else "Black"
-            standing = f"{side} can force checkmate in {abs(evaluation.mate)}"
+        outlook = await self.analyst.best(self.board)
+        self.suggestions["engine"] = outlook.moves[0]
+        if outlook.mate:
+            side = "White" if outlook.mate_by(chess.WHITE) else "Black"
+            standing = f"{side} can force checkmate in {abs(outlook.mate)}"
         else:
-            standing = f"{evaluation.cp / 100:+.1f} pawns from White's side"
-        best = f"Stockfish's best move is {self.board.san(self.suggestions['engine'])}: {standing}."
+            standing = f"{outlook.score(chess.WHITE) / 100:+.1f} pawns from White's side"
+        best = f"Stockfish's best move is {self.board.san(outlook.moves[0])}: {standing}."
         if asked is None:
             return best
-        return f"{best} {self.board.san(asked)} gives up {await self.loss(asked)}."
+        verb, rest = cost(await self.analyst.judge(self.board, asked))
+        return f"{best} {self.board.san(asked)} {verb}s {rest}."
 
     async def _legality(self, move: str = "") -> str:
         if not move:
@@ -199,16 +168,17 @@ class Toolbox:
         except ValueError as error:
             return f"{move} cannot be played: {error}"
 
-    async def _review(self, move: chess.Move | None) -> Review:
-        if move not in self._reviews:
-            assert self.switches.engine_spec is not None
-            game = self.board.copy(stack=False)
-            if move:
-                game.push(move)
-            reply = await self.model.other(self.switches.engine_spec).ask(review_request(game))
-            review = self._reviews[move] = msgspec.json.decode(reply.text, type=Review)
-            self.suggestions["engine"] = chess.Move.from_uci(review.evaluations[0].best or "")
-        return self._reviews[move]
+
+def cost(judged: Judgement) -> tuple[str, str]:
+    """Say what a move does beside the engine's, as a verb and the rest. A mate is no pawns."""
+    mover, played = judged.board.turn, judged.played
+    if played.mate and not judged.is_best:
+        return "force" if played.mate_by(mover) else "allow", f"checkmate in {abs(played.mate)}"
+    if judged.best.mate_by(mover) and not played.mate:
+        return "give", "up a forced checkmate"
+    if judged.loss and played.is_wasteful:
+        return "lose", material(judged.loss.surplus)
+    return "give", f"up {judged.centipawns / 100:.1f} pawns' worth"
 
 
 def _where(precedent: Precedent) -> str:

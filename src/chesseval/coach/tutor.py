@@ -6,6 +6,7 @@ import re
 from msgspec.structs import replace
 
 from chesseval import Model, Reply, Request
+from chesseval.coach.library.keywords import Keywords
 from chesseval.coach.notes import Passage
 
 SYSTEM = (
@@ -15,6 +16,12 @@ SYSTEM = (
 )
 SYSTEM_WITHOUT_PASSAGES = "You are a chess coach for beginners. Answer in a few plain sentences."
 UNSOURCED = "I found no passage on this, so what follows has no source."
+
+NO_PASSAGE = (
+    "I have no passage on that. Ask me about the game on the board, or about a rule, an opening, "
+    "a tactic or an endgame."
+)
+NO_OTHER_PASSAGE = "That is all that my texts say on it."
 
 _CITATION = re.compile(r" ?\[(\d{1,4})\]")
 
@@ -32,6 +39,18 @@ async def answer(request: Request, model: Model, passages: list[Passage]) -> Rep
         lambda cited: cited[0] if 0 < int(cited[1]) <= len(passages) else "", reply.text
     )
     return replace(reply, text=text if passages else f"{UNSOURCED}\n\n{text}")
+
+
+def quote(question: str, passages: list[Passage], said: str = "") -> tuple[str, list[Passage]]:
+    """Answer in the words of the one passage that fits best, unless it has been ``said``."""
+    unsaid = [passage for passage in passages if passage.text not in said]
+    if not unsaid:
+        return NO_OTHER_PASSAGE if passages else NO_PASSAGE, []
+    in_title = Keywords([passage.title for passage in unsaid]).with_every_term(question)
+    in_text = Keywords([f"{each.title} {each.text}" for each in unsaid]).with_every_term(question)
+    passage = unsaid[min(in_title or in_text or {0})]
+    which = "Another passage near to that" if len(unsaid) < len(passages) else "My nearest passage"
+    return f"{which} is “{passage.title}” [1]:\n\n{passage.text}", [passage]
 
 
 def _quoted(passage: Passage) -> str:

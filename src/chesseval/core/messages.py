@@ -99,6 +99,8 @@ class Hint(Value, frozen=True):
     options: tuple[str, ...] = ()
     seed: int = 0
     """Differs for each item, trial and turn, and is the same in every run."""
+    notes: dict[str, Any] | None = None
+    """What a program tells an agent beside the question, as JSON. No model is sent it."""
 
 
 class Request(Value, frozen=True):

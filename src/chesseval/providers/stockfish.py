@@ -11,7 +11,7 @@ import msgspec
 from chess.engine import EngineError
 from msgspec import Meta
 
-from chesseval.board import evaluation
+from chesseval.board import analysis, evaluation
 from chesseval.board.engine import SIZE, TIMEOUT, Engine, Pool, Supervisor, find_stockfish
 from chesseval.board.levels import HASH_MB, RUNGS, Level
 from chesseval.board.referee import read_position_command
@@ -30,7 +30,7 @@ Notch = Annotated[int, Meta(ge=0)]
 
 
 class Stockfish(BaselinePlayer):
-    """Plays a move, names the nearest evaluation, or reviews a game. It declines all else."""
+    """Plays a move, names the nearest evaluation, or analyses. It declines all else."""
 
     keys: ClassVar[Mapping[str, Any]] = {
         **dict.fromkeys(("level", "rung", "skill"), Notch),
@@ -75,6 +75,10 @@ class Stockfish(BaselinePlayer):
             ):
                 review = await self._pool.run(partial(evaluation.review, game, self._depth))
                 return Reply(msgspec.json.encode(review).decode(), usage=NO_TOKENS)
+            if (asked := analysis.read_analysis_request(text)) and _can_search(asked[0]):
+                search = partial(analysis.analyse, asked[0], self._depth, asked[1])
+                lines = await self._pool.run(lambda supervisor: supervisor.run(search))
+                return Reply(msgspec.json.encode(lines).decode(), usage=NO_TOKENS)
             return await self._answer(board_in(request), request.hint)
         except EngineError as error:
             raise ProviderError(f"Stockfish failed: {error}", Failure.UNAVAILABLE) from error

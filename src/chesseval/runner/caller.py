@@ -7,7 +7,7 @@ import time
 from msgspec.structs import replace
 
 from chesseval.core.attempt import Call
-from chesseval.core.errors import Failure, ProviderError, UsageError
+from chesseval.core.errors import Failure, ProviderError, Stopped, UsageError
 from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Usage
 from chesseval.core.provider import BatchProvider, Provider
 from chesseval.runner import replies
@@ -15,6 +15,7 @@ from chesseval.runner.batches import MOST_ENTRIES, Batches
 from chesseval.runner.limits import Breaker, Limiter, Pacer, Retries
 from chesseval.runner.replies import Cache, Order
 from chesseval.runner.run import Meter, Run
+from chesseval.runner.tracker import TRACKER, Tracker
 from chesseval.store.unstored import PaidReply
 
 LOOK_AGAIN = 0.2
@@ -139,9 +140,12 @@ class Caller:
 
     async def _send(self, order: Order) -> Call | None:
         run, provider, (key, request, account) = self._run, self.provider, order
+        tracker = TRACKER.get() or Tracker()
         async with run.paying(request, provider, batched=False) as reservation:
             with run.waiting():
                 expected = await self._pacer.wait(request)
+            if tracker.is_stopped:
+                raise Stopped("the request was stopped")
             call = run.begin_call(key, account, request)
             if call is None:
                 return None
@@ -152,6 +156,7 @@ class Caller:
             except ProviderError as error:
                 run.charge(reservation, error, request, provider)
                 run.store.fail_call(call, error)
+                tracker.add(None if error.billed else 0)
                 self._pacer.settle(expected, Usage() if error.billed else Usage(0, 0))
                 raise
             reply = replies.store_reply(
@@ -159,6 +164,7 @@ class Caller:
             )
             run.charge(reservation, reply, request, provider)
         run.meter.add(reply, streamed=watched.tokens)
+        tracker.add(0 if reply.replayed else reply.cost.usd)
         counted = Usage(len(request.as_text()) // CHARS_PER_TOKEN, round(watched.tokens))
         self._pacer.settle(expected, counted if reply.usage.output is None else reply.usage)
         if reply.fault:

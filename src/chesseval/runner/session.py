@@ -7,21 +7,26 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from msgspec.structs import replace
+
 from chesseval.core.attempt import OWN_TESTS, Attempt, Job
 from chesseval.core.errors import ProviderError
 from chesseval.core.messages import Request
-from chesseval.core.provider import Provider
+from chesseval.core.provider import Provider, innermost
 from chesseval.core.registry import Registry
 from chesseval.core.settings import RunSettings
 from chesseval.runner.broker import Broker
+from chesseval.runner.money import worst_case
 from chesseval.runner.run import Run
+from chesseval.runner.tracker import TRACKER, Tracker
 
 
 class Session:
     """Asks models as a run does: each call is stored, priced and retried. Safe from any thread."""
 
     def __init__(self, dir: Path | str = "results", *, budget: float | None = None) -> None:
-        self._registry = Registry(RunSettings(dir=Path(dir), budget=budget), Path.cwd())
+        self.dir = Path(dir)
+        self._registry = Registry(RunSettings(dir=self.dir, budget=budget), Path.cwd())
         self._broker = Broker(self._registry)
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()
@@ -50,17 +55,31 @@ class Session:
         self._broker.check([name])
         return name
 
-    def ask(self, spec: str, request: Request | str, *, trial: int = 1) -> Attempt:
+    def worst_case(self, spec: str, request: Request | str) -> float | None:
+        """Return the dollars that a budget must have left for one call, if that has a bound.
+
+        For an agent, it is one call of the model that it wraps.
+        """
+        provider = innermost(self.provider(spec))
+        request = Request.of(request) if isinstance(request, str) else request
+        cap = provider.spec.max_tokens or request.max_tokens or provider.spec.usual_cap
+        return worst_case(replace(request, max_tokens=cap), provider, batched=False)
+
+    def ask(
+        self, spec: str, request: Request | str, *, trial: int = 1, tracker: Tracker | None = None
+    ) -> Attempt:
         """Return the attempt, or raise :class:`ChessevalError` with what went wrong.
 
         A request that was asked before is answered from the store, unless ``trial`` is new.
         """
         request = Request.of(request) if isinstance(request, str) else request
         job = Job(OWN_TESTS, f"request-{next(self._numbers)}", self._broker.add_model(spec), trial)
+        tracking = TRACKER.set(tracker)
         try:
             with self._afresh():
                 attempt = self._broker.ask(job, request, 0)
         finally:
+            TRACKER.reset(tracking)
             self._broker.forget(job)
         if attempt.error is not None:
             raise ProviderError(attempt.error)

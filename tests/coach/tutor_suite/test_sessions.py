@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from chesseval.coach import supervisor
+from chesseval.coach.routing import supervisor
 from tests.coach.library.services import Services, page, pages
 from tests.support.bench import BENCHMARKS
 from tests.support.wire import Fail, Say

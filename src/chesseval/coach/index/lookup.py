@@ -7,6 +7,9 @@ import chess
 
 from chesseval.coach.index.players import Roster
 
+GamesByMove = dict[chess.Move, dict[int, str]]
+"""For each move, the titles of the games in which it was played, by their numbers."""
+
 
 @dataclass(frozen=True)
 class Precedent:
@@ -49,3 +52,8 @@ class GameIndex:
         """
         number = None if player is None else self._roster.find(player)
         return self._search.precedents(board, number, limit)
+
+    def games_with(self, board: chess.Board, player: str | None = None) -> GamesByMove:
+        """Return the games that reached this very position, with the most played move first."""
+        number = None if player is None else self._roster.find(player)
+        return self._search.games_with(board, number)

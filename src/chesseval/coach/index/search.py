@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from chesseval.coach.index import boards
 from chesseval.coach.index.embedding import FenEmbeddings
-from chesseval.coach.index.lookup import Precedent
+from chesseval.coach.index.lookup import GamesByMove, Precedent
 from chesseval.coach.index.table import MoveTable
 
 NEIGHBOURS = 5000
@@ -35,6 +35,14 @@ class IndexSearch:
         found = exact + [near.precedent(code, legal[code]) for code in others[:limit]]
         return found[: max(limit, 0)]
 
+    def games_with(self, board: chess.Board, player: int | None) -> GamesByMove:
+        near = _Neighbours(self._table, board, self._nearest(board, player))
+        games = {
+            move: near.exact_games(boards.move_code(board, move)) for move in board.legal_moves
+        }
+        played = sorted(filter(games.get, games), key=lambda move: -len(games[move]))
+        return {move: games[move] for move in played}
+
     def _nearest(self, board: chess.Board, player: int | None) -> NDArray[np.intp]:
         """The rows, with this side to move, that differ on the fewest squares. Ties are kept."""
         table = self._table
@@ -60,6 +68,10 @@ class _Neighbours:
 
     def exact_codes(self) -> set[int]:
         return set(self.codes[self._exact].tolist())
+
+    def exact_games(self, code: int) -> dict[int, str]:
+        numbers = np.unique(self._games[self._exact & (self.codes == code)]).tolist()
+        return {number: self._titles[number] for number in reversed(numbers)}
 
     def share(self, code: int, move: chess.Move) -> float:
         """How often the move was played where its way was as clear as it is here.

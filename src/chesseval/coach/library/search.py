@@ -24,14 +24,14 @@ def can_search() -> bool:
 
 
 class Library:
-    """A folder of text, Markdown and HTML, or else the shipped primer. Safe from any thread.
+    """A folder of text, Markdown and HTML, the shipped primer, or both. Safe from any thread.
 
     Building one only checks the folder. The first search reads and embeds it.
     """
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self._folder = PRIMER if folder is None else folder.expanduser()
-        self._paths = find_documents(self._folder)
+    def __init__(self, folder: Path | None = None, *, with_primer: bool = False) -> None:
+        folders = [PRIMER] * (with_primer or not folder) + ([folder.expanduser()] if folder else [])
+        self._paths = {each: find_documents(each) for each in folders}
         self._lock = threading.Lock()
         self._index: _Index | None = None
 
@@ -44,9 +44,11 @@ class Library:
         return self._index.nearest(question[:LONGEST_QUESTION])[:limit]
 
     def _documents(self) -> list[list[Passage]]:
-        documents = read_documents(self._folder, self._paths)
-        if not documents:
-            raise UsageError(f"{self._folder}: its files hold no text")
+        documents = []
+        for folder, paths in self._paths.items():
+            if not (own := read_documents(folder, paths)):
+                raise UsageError(f"{folder}: its files hold no text")
+            documents += own
         return documents
 
 

@@ -31,10 +31,14 @@ def embed(texts: Sequence[str]) -> Any:
 
 
 def embed_passages(passages: Sequence[Passage]) -> Any:
-    """Return a row for each of a document's passages. The key is their text, not the path."""
+    """Return a row for each of a document's passages."""
+    return embed_stored([f"{passage.title}. {passage.text}" for passage in passages])
+
+
+def embed_stored(texts: list[str]) -> Any:
+    """Return a row for each text, from the cache if it has them. The key is the texts."""
     import numpy
 
-    texts = [f"{passage.title}. {passage.text}" for passage in passages]
     key = hashlib.sha256(msgspec.json.encode([MODEL, texts])).hexdigest()
     path = user_cache_path("chesseval") / f"library-{FORMAT}" / key
     rows = _stored(path)

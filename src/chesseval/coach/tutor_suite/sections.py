@@ -23,7 +23,7 @@ class TutorRecord(Struct, frozen=True, kw_only=True):
     seated: bool
     """Whether the suite put the model into a coach."""
     by_words: bool
-    """Whether the coach's word rules chose the route, and not the model."""
+    """Whether the coach's own router chose the route, and not the model."""
     passages: int
     cites: bool
     judge: str | None = None
@@ -61,7 +61,7 @@ def routing_caveats(results: list[Result]) -> list[str]:
     if any(result.data.get("seated") for result in results):
         notes.append("The model tells no route of its own, so it was seated in a default coach.")
     if any(result.data.get("by_words") for result in results):
-        notes.append("The coach's word rules chose the routes, so they do not measure the model.")
+        notes.append("The coach's own router chose the routes, so they do not measure the model.")
     return notes
 
 

@@ -78,6 +78,15 @@ def draw_openings(path: Path, number: int, small_book: int = SMALL_BOOK) -> Draw
     return Draw(openings, is_large)
 
 
+def read_openings(path: Path) -> Iterator[Opening]:
+    """Yield every line of a book, in its order. A bad one raises ``UsageError``."""
+    try:
+        for line in _book_lines(path):
+            yield _opening(line.record())
+    except BadGame as error:
+        raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
+
+
 def _text_digest(line: _BookLine) -> str:
     return digest(line.text.split())
 

@@ -1,0 +1,1 @@
+"""What the board, the engine and the index say of a game, in a beginner's words."""

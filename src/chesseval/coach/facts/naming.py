@@ -1,0 +1,176 @@
+"""Find the moves and pieces that a question names, in notation or in words."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import chess
+
+from chesseval.coach.facts.material import victim
+from chesseval.toolkit import looks_like_move, parse_move
+
+MOST_MOVES = 3
+
+_KINDS = {name: kind for kind, name in enumerate(chess.PIECE_NAMES) if name} | {
+    **dict.fromkeys(("horse", "horsey", "night"), chess.KNIGHT),
+    **dict.fromkeys(("tower", "castle"), chess.ROOK),
+}
+_KIND = f"(?:{'|'.join(_KINDS)})"
+_SQUARE = "[a-h][1-8]"
+_OWNER = r"(?:my|the|that|this|his|her|their|its|a|an|(?:my |the )?opponent'?s|white'?s?|black'?s?)"
+
+_TAKING = re.compile(
+    rf"(?:\b(?P<piece>{_KIND}) )?"
+    r"\b(?:take|takes|taking|took|capture|captures|capturing|captured|grab|grabbing|eat"
+    r"|recapture|trade|trading|traded|swap|swapping|exchange|exchanging)\b(?! back (?:my|that) m)"
+    rf"(?: back| off)?(?: my (?P<given>{_KIND}) for)?(?: {_OWNER})?(?: free)?"
+    rf"(?: (?P<before>{_SQUARE})(?=[ -]{_KIND}))?(?:[ -](?P<victim>{_KIND})s?\b)?"
+    rf"(?: (?:on |at )?(?P<target>{_SQUARE}))?(?: with (?:{_OWNER} )?(?P<taker>{_KIND}))?"
+)
+_GOING = re.compile(
+    rf"\b(?:(?P<piece>{_KIND})(?: (?:on |from )?(?P<origin>{_SQUARE})(?= to ))?"
+    rf"(?: (?:out|back|up|over|go|goes|move))?(?: to)?|(?P<start>{_SQUARE})(?: to|-))"
+    rf" ?(?P<target>{_SQUARE})\b"
+    rf"|\b(?:put|putting|place) {_OWNER} (?P<put>{_KIND}) on (?P<place>{_SQUARE})\b"
+)
+_PUSHING = re.compile(r"\b(?:push|advanc|mov)\w* (?:my|the) (?P<file>[a-h])[ -]?pawn\b(?! to)")
+_CASTLING = re.compile(r"(?<!my )(?<!his )(?<!the )\bcastl(?:e|ed|ing)\b")
+_LONG = re.compile(r"\b(?:long|queen'?s?[ -]?side)\b")
+_SHORT = re.compile(r"\b(?:short|king'?s?[ -]?side)\b")
+_PLACE = re.compile(rf"\b(?:on|at|from) {_SQUARE}\b|\b{_SQUARE}[ -](?:{_KIND}|square)\b", re.I)
+_NUMBER = re.compile(
+    r"\bmove (?:number )?(\d{1,3})\b|\b(\d{1,3})(?:st|nd|rd|th) move|\b(\d{1,3})\."
+)
+_PIECE = re.compile(
+    rf"(?:\b(?P<owner>{_OWNER}) )?(?:(?P<before>{_SQUARE}|[a-h])[ -])?\b(?P<kind>{_KIND})s?\b"
+    rf"(?: (?:on|at) (?P<square>{_SQUARE})\b)?"
+)
+
+
+@dataclass(frozen=True)
+class NamedMove:
+    """A move in notation, or else as much of one as some words give."""
+
+    written: str = ""
+    piece: chess.PieceType | None = None
+    target: chess.Square | None = None
+    origin_file: int | None = None
+    is_capture: bool = False
+    victim: chess.PieceType | None = None
+    is_castling: bool = False
+
+    def readings(self, board: chess.Board) -> list[chess.Move]:
+        """Return the legal moves that it may mean, or raise ``ValueError`` with why none."""
+        if self.written:
+            return self._as_written(board)
+        if found := [move for move in board.legal_moves if self._fits(board, move)]:
+            return found
+        if self.is_castling:
+            return [parse_move("O-O", board)]
+        raise ValueError("no legal move does that")
+
+    def _as_written(self, board: chess.Board) -> list[chess.Move]:
+        try:
+            return [parse_move(self.written, board)]
+        except chess.AmbiguousMoveError:
+            return [
+                move
+                for move in board.legal_moves
+                if (san := board.san(move))[0] == self.written[0].upper()
+                and re.findall(_SQUARE, san)[-1] == re.findall(_SQUARE, self.written)[-1]
+            ]
+        except ValueError:
+            if self.written[0] == "b" and len(self.written) > 2:  # People type bc4 for Bc4.
+                return NamedMove(self.written.capitalize()).readings(board)
+            raise
+
+    def _fits(self, board: chess.Board, move: chess.Move) -> bool:
+        return (
+            self.is_castling == board.is_castling(move)
+            and self.is_capture <= board.is_capture(move)
+            and self.piece in (None, board.piece_type_at(move.from_square))
+            and self.target in (None, move.to_square)
+            and self.origin_file in (None, chess.square_file(move.from_square))
+            and self.victim in (None, victim(board, move))
+            and move.promotion in (None, chess.QUEEN)
+        )
+
+
+def named_moves(question: str) -> list[NamedMove]:
+    """Return the first few moves that a question names."""
+    found = [*_in_words(_plain(question))]
+    # What is left once the squares that those words use are gone.
+    rest = _PLACE.sub(" ", question)
+    for pattern in _TAKING, _GOING:
+        rest = re.sub(pattern.pattern, " ", rest, flags=re.I)
+    written = [NamedMove(word) for word in written_moves(rest)]
+    is_vague = found == [NamedMove(is_capture=True)] or found == [NamedMove(is_castling=True)]
+    return list(dict.fromkeys(written + ([] if written and is_vague else found)))[:MOST_MOVES]
+
+
+def written_moves(text: str) -> list[str]:
+    """Return the words that have the shape of a move, typed in any case."""
+    words = re.findall(r"[^\W_][\w=+#-]*|[♔-♟]\w+", _PLACE.sub(" ", text))
+    spelled = (next(filter(looks_like_move, (w, w.capitalize(), w.lower())), "") for w in words)
+    return [word for word in spelled if word and not word.isdigit() and word.lower() != "ooo"]
+
+
+def move_number(question: str) -> int | None:
+    found = _NUMBER.search(_plain(question))
+    return int(found[found.lastindex or 0]) if found else None
+
+
+def named_pieces(
+    question: str, board: chess.Board, side: chess.Color
+) -> tuple[chess.SquareSet, str] | None:
+    """Return where the first piece that a question names stands, if anywhere, and its name.
+
+    It is the person's own, unless the question gives its owner or its square.
+    """
+    text = _plain(question)
+    found, squares = _PIECE.search(text), re.findall(rf"\b{_SQUARE}\b", text)
+    if not found:
+        on_square = chess.SquareSet(map(chess.parse_square, squares[:1])) & board.occupied
+        return (on_square, f"piece on {squares[0]}") if squares else None
+    kind, owner, place = _KINDS[found["kind"]], found["owner"] or "", found["square"]
+    place = place or found["before"] or ""
+    name = chess.piece_name(kind)
+    if len(place) == 2:
+        both = board.pieces(kind, side) | board.pieces(kind, not side)
+        return both & chess.BB_SQUARES[chess.parse_square(place)], f"{name} on {place}"
+    colour = owner.startswith("white") if owner.startswith(("white", "black")) else side
+    colour = not side if owner in ("his", "her", "their") or "opponent" in owner else colour
+    name = f"{chess.COLOR_NAMES[colour]} {name}"
+    if place and kind == chess.PAWN:
+        file = chess.BB_FILES[chess.FILE_NAMES.index(place)]
+        return board.pieces(kind, colour) & file, f"{name} on the {place}-file"
+    return board.pieces(kind, colour), name
+
+
+def _in_words(text: str) -> Iterator[NamedMove]:
+    for found in _TAKING.finditer(text):
+        piece = found["taker"] or found["given"] or found["piece"]
+        yield NamedMove(
+            piece=_KINDS.get(piece),
+            target=_square(found["target"] or found["before"]),
+            is_capture=True,
+            victim=_KINDS.get(found["victim"]),
+        )
+    for found in _GOING.finditer(text):
+        piece, target = found["piece"] or found["put"], found["target"] or found["place"]
+        origin = found["origin"] or found["start"] or ""
+        letter = chess.piece_symbol(_KINDS[piece]).upper().strip("P") if piece else ""
+        yield NamedMove(letter + origin + target)
+    for found in _PUSHING.finditer(text):
+        yield NamedMove(piece=chess.PAWN, origin_file=chess.FILE_NAMES.index(found["file"]))
+    if _CASTLING.search(text):
+        wings = [word for word, wing in (("O-O", _SHORT), ("O-O-O", _LONG)) if wing.search(text)]
+        yield from map(NamedMove, wings) if wings else [NamedMove(is_castling=True)]
+
+
+def _square(name: str | None) -> chess.Square | None:
+    return chess.parse_square(name) if name else None
+
+
+def _plain(question: str) -> str:
+    return " ".join(question.lower().replace("’", "'").split())

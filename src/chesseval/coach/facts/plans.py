@@ -1,0 +1,102 @@
+"""Answer what the plan is: what is urgent, and then what the pieces and pawns ask for."""
+
+from collections.abc import Iterator
+
+import chess
+
+from chesseval.coach.facts.case import BREAK, Case, Layers
+from chesseval.coach.facts.dangers import in_check, threatened
+from chesseval.coach.facts.effects import explain, is_passed
+from chesseval.coach.facts.material import surplus
+from chesseval.coach.facts.voice import listed, sentence
+
+ENDGAME_PIECES = 6
+"""On the board, without kings and pawns."""
+AT_A_TIME = 3
+
+_START = chess.Board()
+
+
+async def plan(case: Case) -> Layers:
+    board, urgent = case.board, in_check(case.voice, case.board)
+    for side in (board.turn, not board.turn):
+        threat = await case.analyst.threat(board, side)
+        if threat and (side == board.turn or side != case.side):
+            urgent = urgent or [threatened(case, threat)]
+    ideas = aims(case)
+    yield [*urgent, "That comes before any plan." * bool(urgent), BREAK, *ideas[:AT_A_TIME]]
+    best = await case.analyst.best(board)
+    said = ideas[AT_A_TIME:]
+    if case.has_engine and board.turn == case.side:
+        case.recommended = board, best.moves[0]
+        said += [f"I recommend {board.san(best.moves[0])}.", explain(board, best.moves[0])]
+    yield said
+
+
+def aims(case: Case) -> list[str]:
+    """Return what the position asks of the person, the most pressing first."""
+    board = case.board
+    is_endgame = (board.occupied & ~board.pawns & ~board.kings).bit_count() <= ENDGAME_PIECES
+    found = [*(() if is_endgame else _opening_aims(case)), *_material_aims(case)]
+    found += [*(_king_aims(case) if is_endgame else ()), *_pawn_aims(case)]
+    return [*found, "Find the piece of yours that does the least, and give it a better square."]
+
+
+def _opening_aims(case: Case) -> Iterator[str]:
+    board, side = case.board, case.side
+    pawns = board.pieces(chess.PAWN, side)
+    at_home = pawns & _START.pawns & (chess.BB_FILE_D | chess.BB_FILE_E)
+    if at_home and not pawns & chess.BB_CENTER:
+        yield "You have no pawn on the four centre squares: aim to push your d-pawn or e-pawn."
+    minors = board.pieces(chess.KNIGHT, side) | board.pieces(chess.BISHOP, side)
+    back_rank = chess.BB_RANK_1 if side == chess.WHITE else chess.BB_RANK_8
+    start = board.root() if board.chess960 else _START
+    if unmoved := [at for at in minors & back_rank if board.piece_at(at) == start.piece_at(at)]:
+        yield f"Bring {case.voice.pieces(board, unmoved)} into play."
+    if board.has_castling_rights(side):
+        yield "You have not castled yet: do it soon, to make your king safer."
+
+
+def _material_aims(case: Case) -> Iterator[str]:
+    board, side = case.board, case.side
+    lead, pieces = surplus(board, side).points, board.occupied & ~board.pawns & ~board.kings
+    can_trade = all(pieces & board.occupied_co[each] for each in chess.COLORS)
+    if lead >= 2 and can_trade:
+        yield "You are ahead in material: trade pieces, and keep your pawns."
+    elif lead <= -2 and can_trade:
+        yield "You are behind in material: avoid even trades of pieces, and look for tactics."
+    elif lead >= 5 and board.occupied_co[not side].bit_count() == 1:
+        yield "The enemy king is alone: drive it to the edge, and take care not to stalemate it."
+
+
+def _king_aims(case: Case) -> Iterator[str]:
+    king = case.board.king(case.side)
+    assert king is not None
+    is_far = all(chess.square_distance(king, at) > 1 for at in chess.SquareSet(chess.BB_CENTER))
+    if is_far and not case.board.pieces(chess.QUEEN, not case.side):
+        piece = case.voice.piece(case.board, king)
+        yield f"Few pieces are left, so {piece} can join in: look for a safe way forward."
+
+
+def _pawn_aims(case: Case) -> Iterator[str]:
+    board, side, voice = case.board, case.side, case.voice
+    for owner, advice in ((side, "support it, and push it"), (not side, "block it, or attack it")):
+        passed = [at for at in board.pieces(chess.PAWN, owner) if is_passed(board, at)]
+        if passed:
+            furthest = voice.piece(board, max(passed) if owner == chess.WHITE else min(passed))
+            yield sentence(f"{furthest} is a passed pawn, which no pawn can stop: {advice}")
+    rooks = board.pieces(chess.ROOK, side)
+    files = dict(zip(chess.FILE_NAMES, chess.BB_FILES, strict=True))
+    free = [f"{name}-file" for name, file in files.items() if not board.pawns & file]
+    is_used = any(rooks & file for file in files.values() if not board.pawns & file)
+    if rooks and 0 < len(free) <= 2 and not is_used:
+        yield f"There is no pawn on the {listed(free)}: a rook of yours belongs there."
+    theirs = board.pieces(chess.PAWN, not side)
+    for pawn in theirs:
+        file = chess.square_file(pawn)
+        if not (
+            is_passed(board, pawn) or any(abs(chess.square_file(at) - file) == 1 for at in theirs)
+        ):
+            target = voice.piece(board, pawn)
+            yield sentence(f"{target} is isolated, so no pawn defends it: aim at it")
+            break

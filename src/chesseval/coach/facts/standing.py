@@ -1,0 +1,101 @@
+"""Answer how the game stands, how it has gone, and what the rules allow now."""
+
+from collections import Counter
+
+import chess
+
+from chesseval.coach.facts.analyst import Grade, Judgement
+from chesseval.coach.facts.case import BREAK, NO_ENGINE, Case, Layers
+from chesseval.coach.facts.dangers import in_check, pins, threatened
+from chesseval.coach.facts.material import surplus, with_turn
+from chesseval.coach.facts.naming import named_pieces
+from chesseval.coach.facts.verdicts import better_move, verdict
+from chesseval.coach.facts.voice import listed, material, sentence, termination
+from chesseval.toolkit import count, game_outcome
+
+MOST_MISTAKES = 3
+"""That are explained, one to an answer."""
+_FLAWS = {Grade.BLUNDER: "blunder", Grade.MISTAKE: "mistake", Grade.INACCURACY: "small mistake"}
+
+
+async def standing(case: Case) -> Layers:
+    board, voice = case.board, case.voice
+    best = await case.analyst.best(board)
+    said = [sentence(voice.standing(best))] * case.has_engine + [_material(case)]
+    if best.gain_by(board.turn):
+        said.append(threatened(case, best))
+    if not case.has_engine:
+        yield [*said, NO_ENGINE]
+        return
+    yield said
+    chance = f"your chance of winning is {best.chance(case.side):.0f}%"
+    yield [
+        f"By Stockfish, {chance}, where an even game has 50%." * (not best.mate),
+        f"Stockfish expects {voice.line(board, best.moves if best.mate else best.moves[:6])}.",
+    ]
+
+
+async def status(case: Case) -> Layers:
+    """Whose move it is, and where a piece that the question names may go."""
+    board, voice = case.board, case.voice
+    said = [f"It is {voice.whose(board.turn)} move.", *in_check(voice, board)]
+    named = named_pieces(case.question, board, case.side)
+    if named is None or (not named[0] and "check" in case.question.lower()):
+        said += [] if board.is_check() else ["Nobody is in check."]
+        moves = sorted(map(board.san, board.legal_moves))
+        legal = f"The legal moves are {listed(moves)}." if len(moves) > 1 else ""
+        legal = legal or f"The only legal move is {moves[0]}."
+        yield [*said, legal * (board.is_check() or "move" in case.question.lower())]
+        yield [legal]
+        return
+    squares, name = named
+    for square in squares:
+        turn = with_turn(board, bool(board.color_at(square)))
+        own = turn.generate_legal_moves(chess.BB_SQUARES[square], chess.BB_ALL & ~board.kings)
+        choices = listed(sorted(map(turn.san, own)))
+        can = f"can play {choices}" if choices else "has no legal move"
+        said.append(sentence(f"{voice.piece(board, square)} {can}"))
+    yield said + pins(voice, board) if squares else [f"There is no {name}."]
+
+
+async def whole_game(case: Case) -> Layers:
+    """Count the person's mistakes, and explain the costliest."""
+    own = [(board, move) for board, move in case.situation.played() if board.turn == case.side]
+    if not (own and case.has_engine):
+        yield [NO_ENGINE if own else "I see no move of yours in this game."]
+        return
+    judged = [await case.analyst.judge(board, move) for board, move in own]
+    flawed = sorted(filter(lambda each: each.is_flawed, judged), key=lambda e: (-e.grade, -e.drop))
+    grades = Counter(each.grade for each in flawed)
+    counts = listed([count(grades[grade], name) for grade, name in _FLAWS.items() if grades[grade]])
+    said = [f"In your {count(len(own), 'move')} I find {counts or 'no mistake'}."]
+    if not flawed:
+        yield said
+    for place, each in enumerate(flawed[:MOST_MISTAKES]):
+        lead = "Here is the next." if place else "Here is the one that cost the most."
+        yield [*said * (place == 0), lead, BREAK, *_explained(case, each)]
+
+
+def game_over(case: Case) -> list[str]:
+    """Say how the game has ended, if it has."""
+    ended = game_outcome(case.board)
+    if ended is None:
+        return []
+    if ended.winner is None:
+        return [f"This game is over: it is a draw, by {termination(ended)}."]
+    return [f"This game is over: {case.voice.who(ended.winner)} won by checkmate."]
+
+
+def _explained(case: Case, judged: Judgement) -> list[str]:
+    case.discussed = judged.board, judged.move
+    case.recommended = judged.board, judged.best.moves[0]
+    return verdict(case.voice, judged, is_past=True) + better_move(case.voice, judged, is_past=True)
+
+
+def _material(case: Case) -> str:
+    leader = surplus(case.board, chess.WHITE).points > 0
+    lead = surplus(case.board, leader)
+    if not lead.points:
+        return "Material is even."
+    ahead = f"{case.voice.does(leader, 'are', 'is')} {count(lead.points, 'point')} ahead"
+    return sentence(f"{ahead} in material, with {material(lead)}{'' if lead.fewer else ' more'}")

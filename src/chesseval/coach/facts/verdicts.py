@@ -1,0 +1,218 @@
+"""Answer how good a move is or was, and why."""
+
+import re
+from contextlib import suppress
+
+import chess
+
+from chesseval.coach.facts.advice import best_move, merit
+from chesseval.coach.facts.analyst import Grade, Judgement
+from chesseval.coach.facts.case import BREAK, NO_ENGINE, Case, Layers
+from chesseval.coach.facts.dangers import cause, no_threat, threatened
+from chesseval.coach.facts.effects import effects, explain
+from chesseval.coach.facts.material import after
+from chesseval.coach.facts.naming import NamedMove, move_number, named_moves
+from chesseval.coach.facts.voice import (
+    Voice,
+    listed,
+    mate_in,
+    material,
+    sentence,
+    termination,
+    winning,
+)
+from chesseval.toolkit import game_outcome
+
+GRADES = {
+    Grade.GOOD: "a good move",
+    Grade.PLAYABLE: "playable, though not the best",
+    Grade.INACCURACY: "a small mistake",
+    Grade.MISTAKE: "a mistake",
+    Grade.BLUNDER: "a blunder",
+}
+MOST_READINGS = 4
+"""Moves that are searched, where words such as "take the pawn" fit several."""
+
+Played = tuple[chess.Board, chess.Move]
+"""A move, with the position before it."""
+
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.I)
+
+
+def candidate(case: Case) -> Layers:
+    """Judge the moves that the person is thinking of."""
+    if named_moves(case.question):
+        return _judged(case, case.side, played_first=False)
+    return best_move(case)
+
+
+def my_move(case: Case) -> Layers:
+    """Judge the person's last move, or the one that the question names."""
+    side = case.side
+    if case.situation.is_review and case.board.move_stack:  # "That" is the move on the screen.
+        side = side if _FIRST_PERSON.search(case.question) else not case.board.turn
+    return _judged(case, side, played_first=True)
+
+
+def their_move(case: Case) -> Layers:
+    return _judged(case, not case.side, played_first=True)
+
+
+def verdict(voice: Voice, judged: Judgement, *, is_past: bool) -> list[str]:
+    """Say how good a move is and why, without giving the better move away."""
+    board, move = judged.board, judged.move
+    grade = "a good move, and Stockfish's own choice" if judged.is_best else GRADES[judged.grade]
+    grade = "the only legal move" if board.legal_moves.count() == 1 else grade
+    said = [f"{_name(board, move, is_past)} {'was' if is_past else 'is'} {grade}."]
+    if not judged.is_flawed:
+        return [*said, explain(board, move), *merit(voice, judged.played)]
+    return said + fault(voice, judged) + _swing(voice, judged, is_past)
+
+
+def better_move(voice: Voice, judged: Judgement, *, is_past: bool) -> list[str]:
+    board, best = judged.board, judged.best
+    move, done = best.moves[0], effects(board, best.moves[0])
+    said = f"Better {'was' if is_past else 'is'} {_name(board, move, is_past)}"
+    if best.mate_by(board.turn) or best.gain_by(board.turn):
+        return [f"{said}, to {voice.prize(best, board.turn)}."]
+    return [f"{said}, which {listed(done)}." if done else f"{said}."]
+
+
+def fault(voice: Voice, judged: Judgement) -> list[str]:
+    """Say what a bad move allows, loses or misses."""
+    board, played = judged.board, judged.played
+    then = after(board, judged.move)
+    if ended := game_outcome(then):
+        return [f"It ends the game in a draw, by {termination(ended)}."]
+    if moves := judged.allowed_mate:
+        return [f"It allows {mate_in(moves)}: {voice.line(board, played.moves)}."]
+    said = [f"It misses {mate_in(judged.missed_mate)}."] * bool(judged.missed_mate)
+    if loss := judged.loss:
+        said.append(f"It loses {material(loss.surplus)}: {voice.line(board, loss.moves)}.")
+        if reason := len(played.moves) > 1 and cause(voice, then, played.moves[1]):
+            said.append(f"After it, {reason}.")
+    if (missed := judged.missed_gain) and not said:
+        said.append(f"It misses a chance to {winning(missed)}.")
+    if said or len(played.moves) < 2:
+        return said
+    reply, done = played.moves[1], effects(then, played.moves[1])
+    answer = f"{voice.who(then.turn)} can answer {then.san(reply)}"
+    return [sentence(answer + (f", which {listed(done)}" if done else ""))]
+
+
+async def _judged(case: Case, side: chess.Color, *, played_first: bool) -> Layers:
+    named, found = named_moves(case.question), list[tuple[Judgement, bool]]()
+    said = []
+    for each in named:
+        try:
+            found.append(await _find(case, each, side, played_first))
+        except ValueError as error:
+            move = each.written or ("Castling" if each.is_castling else "That move")
+            said.append(f"{move} cannot be played: {error}.")
+    if not named:
+        is_numbered = move_number(case.question) is not None
+        if last := _numbered(case, side) if is_numbered else case.situation.last_move(side):
+            found.append((await case.analyst.judge(*last), True))
+        else:
+            said.append(f"I see no such move of {chess.COLOR_NAMES[side].title()}'s in this game.")
+    for judged, is_past in found:
+        case.discussed = judged.board, judged.move
+        said += [BREAK] * bool(said) + await _first_layer(case, judged, is_past)
+    yield said
+    if found and case.has_engine:
+        async for layer in _deeper(case, *found[0]):
+            yield layer
+
+
+async def _first_layer(case: Case, judged: Judgement, is_past: bool) -> list[str]:
+    voice, board = case.voice, judged.board
+    if not case.has_engine:
+        harm = (
+            fault(voice, judged) if judged.is_flawed else ["I see nothing that it loses at once."]
+        )
+        subject = f"Look at {_name(board, judged.move, is_past)}."
+        return [subject, explain(board, judged.move), *harm, NO_ENGINE]
+    said = verdict(voice, judged, is_past=is_past)
+    if judged.is_flawed:
+        case.recommended = board, judged.best.moves[0]
+        said += better_move(voice, judged, is_past=is_past)
+    is_their_last = board.turn != case.side and after(board, judged.move) == case.board
+    if is_their_last and not (case.board.is_check() or game_outcome(case.board)):
+        threat = await case.analyst.threat(case.board, board.turn)
+        said.append(threatened(case, threat) if threat else no_threat(case, board.turn))
+    return said
+
+
+async def _deeper(case: Case, judged: Judgement, is_past: bool) -> Layers:
+    voice, board, mover = case.voice, judged.board, judged.board.turn
+    played, best = (board.san(each.moves[0]) for each in (judged.played, judged.best))
+    chances = f"{voice.whose(mover)} chance of winning is {judged.played.chance(mover):.0f}%"
+    chances += f" after {played}"
+    if not judged.is_best:
+        chances += f", and {judged.best.chance(mover):.0f}% after {best}"
+    line = voice.line(board, judged.played.moves[:6])
+    yield [f"By Stockfish, {chances}, where an even game has 50%.", f"Stockfish expects {line}."]
+    if not judged.is_best:
+        yield [
+            f"Stockfish's own choice is {_name(board, judged.best.moves[0], is_past)}.",
+            explain(board, judged.best.moves[0]),
+            f"Stockfish expects {voice.line(board, judged.best.moves[:6])}.",
+        ]
+
+
+def _swing(voice: Voice, judged: Judgement, is_past: bool) -> list[str]:
+    if judged.played.mate or game_outcome(after(judged.board, judged.move)):
+        return []
+    before, then = (voice.standing(each, is_past=is_past) for each in (judged.best, judged.played))
+    if before == then:
+        return [f"Either way, {then}."]
+    return [f"With the best move {before}, but after this one {then}."]
+
+
+async def _find(
+    case: Case, named: NamedMove, side: chess.Color, played_first: bool
+) -> tuple[Judgement, bool]:
+    """Judge what the person most likely means, and say if it was played. Raise ``ValueError``."""
+    situation = case.situation
+    if move_number(case.question) and (numbered := _numbered(case, side)):
+        turns = [numbered, *filter(None, [_numbered(case, not side)])]
+        for board, move in turns:
+            if move in _readings(named, board):
+                return await case.analyst.judge(board, move), True
+        return await _best_reading(case, named.readings(numbered[0]), numbered[0]), False
+    whole, so_far = situation.played(), len(case.board.move_stack)
+    now = [] if game_outcome(case.board) else _readings(named, case.board)
+    if now and not played_first:
+        return await _best_reading(case, now, case.board), False
+    last = situation.last_move(side)
+    recent = whole[max(so_far - 2, 0) : so_far][::-1]
+    recent.sort(key=lambda played: played[0].turn != side)
+    older = whole[:so_far][::-1] + whole[so_far:] if played_first else []
+    for board, move in recent + (older if named.written else []):
+        if move in _readings(named, board):
+            return await case.analyst.judge(board, move), True
+    # "Why not d4?" may come after the person has played something else.
+    if last and (played_first or case.board.turn != side) and (then := _readings(named, last[0])):
+        return await _best_reading(case, then, last[0]), False
+    return await _best_reading(case, named.readings(case.board), case.board), False
+
+
+async def _best_reading(case: Case, moves: list[chess.Move], board: chess.Board) -> Judgement:
+    judged = [await case.analyst.judge(board, move) for move in moves[:MOST_READINGS]]
+    return min(judged, key=lambda each: each.centipawns)
+
+
+def _readings(named: NamedMove, board: chess.Board) -> list[chess.Move]:
+    with suppress(ValueError):
+        return named.readings(board)
+    return []
+
+
+def _numbered(case: Case, side: chess.Color) -> Played | None:
+    turn = move_number(case.question), side
+    played = case.situation.played()
+    return next((each for each in played if (each[0].fullmove_number, each[0].turn) == turn), None)
+
+
+def _name(board: chess.Board, move: chess.Move, is_past: bool) -> str:
+    return board.variation_san([move]) if is_past else board.san(move)

@@ -1,0 +1,1 @@
+"""Tell what kind of question a person has asked."""

@@ -1,0 +1,26 @@
+"""Follow the calls that one request leads to."""
+
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+
+@dataclass
+class Tracker:
+    """What a request to a :class:`Session` has cost so far, even if it fails. It can be stopped."""
+
+    usd: float = 0.0
+    unpriced: int = 0
+    """Calls that cost an unknown amount: they have no price, or broke off and may be billed."""
+    is_stopped: bool = False
+
+    def stop(self) -> None:
+        """Send no further call. One in flight runs to its end, and is stored."""
+        self.is_stopped = True
+
+    def add(self, usd: float | None) -> None:
+        self.usd += usd or 0
+        self.unpriced += usd is None
+
+
+TRACKER: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
+"""Of the request that the current task serves. The tasks that a thread starts inherit it."""
