@@ -7,7 +7,7 @@ from chesseval.board.engine import Engine, find_stockfish
 from chesseval.board.evaluation import Review, review_request
 from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.moves import looks_like_move, parse_move
-from chesseval.board.pgn import BadGame, read_records
+from chesseval.board.pgn import BadGame, GameText, read_records
 from chesseval.board.referee import game_outcome, position_command
 from chesseval.cli.stored import add_selection, print_json, selected_series
 from chesseval.core.answers import final_answer, json_object
@@ -69,6 +69,7 @@ __all__ = [
     "Engine",
     "EngineLine",
     "FallbackSender",
+    "GameText",
     "ItemView",
     "Presenter",
     "Review",

@@ -42,6 +42,11 @@ class Coach(Agent):
         return self.spec.model in ("", self.default_model)
 
     @property
+    def adds_to_facts(self) -> bool:
+        """Whether a person gets the board's answer, and then a model's words."""
+        return not self.is_keyless and self.switches.facts is not False
+
+    @property
     def tools(self) -> list[str]:
         switches = self.switches
         # Stored results tell one coach from another by these names, so they stay as they are.

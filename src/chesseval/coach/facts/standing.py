@@ -1,21 +1,18 @@
 """Answer how the game stands, how it has gone, and what the rules allow now."""
 
-from collections import Counter
-
 import chess
 
-from chesseval.coach.facts.analyst import Grade, Judgement
+from chesseval.coach.facts.analyst import Judgement
 from chesseval.coach.facts.case import BREAK, NO_ENGINE, Case, Layers
 from chesseval.coach.facts.dangers import in_check, pins, threatened
 from chesseval.coach.facts.material import surplus, with_turn
 from chesseval.coach.facts.naming import named_pieces
-from chesseval.coach.facts.verdicts import better_move, verdict
+from chesseval.coach.facts.verdicts import better_move, count_flaws, verdict
 from chesseval.coach.facts.voice import listed, material, sentence, termination
 from chesseval.toolkit import count, game_outcome
 
 MOST_MISTAKES = 3
 """That are explained, one to an answer."""
-_FLAWS = {Grade.BLUNDER: "blunder", Grade.MISTAKE: "mistake", Grade.INACCURACY: "small mistake"}
 
 
 async def standing(case: Case) -> Layers:
@@ -66,9 +63,7 @@ async def whole_game(case: Case) -> Layers:
         return
     judged = [await case.analyst.judge(board, move) for board, move in own]
     flawed = sorted(filter(lambda each: each.is_flawed, judged), key=lambda e: (-e.grade, -e.drop))
-    grades = Counter(each.grade for each in flawed)
-    counts = listed([count(grades[grade], name) for grade, name in _FLAWS.items() if grades[grade]])
-    said = [f"In your {count(len(own), 'move')} I find {counts or 'no mistake'}."]
+    said = [f"In your {count(len(own), 'move')} I find {count_flaws(flawed)}."]
     if not flawed:
         yield said
     for place, each in enumerate(flawed[:MOST_MISTAKES]):

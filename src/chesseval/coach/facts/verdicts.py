@@ -1,6 +1,8 @@
 """Answer how good a move is or was, and why."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 
 import chess
@@ -21,7 +23,7 @@ from chesseval.coach.facts.voice import (
     termination,
     winning,
 )
-from chesseval.toolkit import game_outcome
+from chesseval.toolkit import count, game_outcome
 
 GRADES = {
     Grade.GOOD: "a good move",
@@ -30,6 +32,7 @@ GRADES = {
     Grade.MISTAKE: "a mistake",
     Grade.BLUNDER: "a blunder",
 }
+FLAWS = {Grade.BLUNDER: "blunder", Grade.MISTAKE: "mistake", Grade.INACCURACY: "small mistake"}
 MOST_READINGS = 4
 """Moves that are searched, where words such as "take the pawn" fit several."""
 
@@ -76,6 +79,13 @@ def better_move(voice: Voice, judged: Judgement, *, is_past: bool) -> list[str]:
     if best.mate_by(board.turn) or best.gain_by(board.turn):
         return [f"{said}, to {voice.prize(best, board.turn)}."]
     return [f"{said}, which {listed(done)}." if done else f"{said}."]
+
+
+def count_flaws(judged: Iterable[Judgement]) -> str:
+    """Such as "2 blunders and 1 small mistake"."""
+    grades = Counter(each.grade for each in judged)
+    counts = [count(grades[grade], name) for grade, name in FLAWS.items() if grades[grade]]
+    return listed(counts) or "no mistake"
 
 
 def fault(voice: Voice, judged: Judgement) -> list[str]:

@@ -1,42 +1,26 @@
-"""The conversation with the coach, and what it costs."""
+"""The conversation with the coach about one game."""
 
-from collections import deque
-from itertools import count as numbers
-from typing import Any
-from urllib.parse import urlsplit
+import asyncio
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 import chess
+import msgspec
 from msgspec import Struct
 
-from chesseval import Attempt, Hint, Message, Request, Stop
-from chesseval.coach.notes import Notes, Passage, ToolUse
-from chesseval.toolkit import count, dollars
+from chesseval import ChessevalError, Hint, Message, Request, Session, Tracker
+from chesseval.coach.agent import Coach
+from chesseval.coach.facts.situation import Briefing, GameSoFar
+from chesseval.coach.notes import Route
+from chesseval.coach.page.answers import CoachAnswer, answer_of, bill
+from chesseval.coach.page.failures import explained
+from chesseval.coach.routing.question import REMEMBERED
 
-MOST_EXCHANGES = 50
-"""That the page shows."""
-REMEMBERED = 3
-"""How many earlier exchanges go with a question."""
-MOST_CHARACTERS = 20_000
-"""Of any one text on the page. The store has the rest."""
-CUT_SHORT = {Stop.TRUNCATED: "The answer ran out of tokens.", Stop.REFUSED: "The model refused."}
-
-
-class Source(Passage, frozen=True):
-    """A passage as the page shows it, with its link if it has one."""
-
-    link: str | None
-
-
-class CoachAnswer(Struct, rename="camel"):
-    """The coach's answer as the page shows it."""
-
-    text: str
-    route: str | None
-    sources: list[Source]
-    uses: list[ToolUse]
-    move: dict[str, Any] | None
-    warning: str | None
-    cost: str
+STOPPED = "You stopped this answer."
+INTERRUPTED = (
+    "The server ended before this answer came. If you ask again, no reply is bought twice."
+)
 
 
 class Exchange(Struct):
@@ -48,78 +32,91 @@ class Exchange(Struct):
     """Of the board when the question was asked."""
     moment: str
     """That position in words, such as "after 2... Nc6"."""
+    game: GameSoFar
+    asked: float
+    """Seconds since 1970."""
     answer: CoachAnswer | None = None
     error: str | None = None
+    preview: CoachAnswer | None = None
+    """What the board says, until a model has added to it."""
+    cost: str | None = None
+    """Of an answer that failed."""
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.answer or self.error)
 
 
 class Chat:
     """The questions and answers so far."""
 
-    def __init__(self) -> None:
-        self.exchanges: deque[Exchange] = deque(maxlen=MOST_EXCHANGES)
-        self._ids = numbers(1)
+    def __init__(self, exchanges: Iterable[Exchange] = ()) -> None:
+        self.exchanges = list(exchanges)
+        self._trackers: dict[int, Tracker] = {}
+        """Of the exchanges whose calls have not ended, stopped or not."""
+        for exchange in self.exchanges:
+            exchange.error = INTERRUPTED if exchange.is_open else exchange.error
 
     @property
     def is_waiting(self) -> bool:
-        return any(not (exchange.answer or exchange.error) for exchange in self.exchanges)
+        return any(exchange.is_open for exchange in self.exchanges)
 
-    def begin(self, question: str, board: chess.Board) -> tuple[Exchange, Request]:
-        answered = [(e.question, e.answer.text) for e in self.exchanges if e.answer]
-        turns: list[Message] = []
-        for asked, said in answered[-REMEMBERED:]:
-            # Providers refuse an empty turn.
-            turns += [Message("user", asked), Message("assistant", said or "(no reply)")]
-        self.exchanges.append(Exchange(next(self._ids), question, board.fen(), _moment(board)))
-        request = Request((*turns, Message("user", question)), hint=Hint(fen=board.fen()))
-        return self.exchanges[-1], request
+    @property
+    def has_calls(self) -> bool:
+        return bool(self._trackers)
 
+    def begin(self, question: str, board: chess.Board, game: GameSoFar) -> Exchange:
+        number = len(self.exchanges) + 1
+        self.exchanges.append(
+            Exchange(number, question, board.fen(), _moment(board), game, time.time())
+        )
+        self._trackers[number] = Tracker()
+        return self.exchanges[-1]
 
-def answer_of(attempt: Attempt) -> CoachAnswer:
-    notes = Notes.of(attempt.reply)
-    return CoachAnswer(
-        text=_clipped(attempt.text.strip()),
-        route=notes.route,
-        sources=[Source(p.title, p.source, _clipped(p.text), _link(p)) for p in notes.sources],
-        uses=[ToolUse(use.tool, use.arguments, _clipped(use.result)) for use in notes.uses],
-        move=_recommendation(notes),
-        warning=CUT_SHORT.get(attempt.reply.stop),
-        cost=_cost(attempt),
-    )
+    def stop(self) -> None:
+        """A call in flight runs to its end, for it is paid for. No other is sent."""
+        for exchange in self.exchanges:
+            if exchange.is_open:
+                exchange.error = STOPPED
+                self._trackers[exchange.id].stop()
 
+    async def answer(
+        self, exchange: Exchange, session: Session, coach: str, announce: Callable[[], None]
+    ) -> None:
+        """Fill in an exchange. If a model has a say, the board's part is announced before it."""
+        tracker, agent = self._trackers[exchange.id], session.provider(coach)
 
-def bill(usd: float, unpriced: int) -> str:
-    """An unknown cost is never $0."""
-    if not unpriced:
-        return dollars(usd)
-    unknown = f"an unknown amount ({count(unpriced, 'call')})"
-    return f"{dollars(usd)} and {unknown}" if usd else unknown
+        async def ask(*, facts_only: bool) -> CoachAnswer:
+            request = self._request(exchange, facts_only)
+            attempt = await asyncio.to_thread(session.ask, coach, request, tracker=tracker)
+            return answer_of(attempt, tracker, chess960=exchange.game.chess960)
 
+        try:
+            if isinstance(agent, Coach) and agent.adds_to_facts:
+                with suppress(ChessevalError):
+                    facts = await ask(facts_only=True)
+                    exchange.preview = None if facts.route == Route.DECLINE else facts
+                    announce()
+            exchange.answer = await ask(facts_only=False)
+            exchange.error = exchange.preview = None
+        except Exception as error:
+            exchange.error = exchange.error or f"The coach could not answer: {explained(error)}"
+            exchange.cost = bill(tracker.usd, tracker.unpriced)
+        del self._trackers[exchange.id]
 
-def _cost(attempt: Attempt) -> str:
-    calls = [call for call in attempt.calls if not call.reply.composed]
-    bought = [call.reply.cost.usd for call in calls if not (call.cached or call.reply.replayed)]
-    if calls and not bought:
-        return "nothing: it was stored"
-    return bill(sum(filter(None, bought)), bought.count(None))
-
-
-def _recommendation(notes: Notes) -> dict[str, Any] | None:
-    """Any agent may write the notes, so the move is checked."""
-    try:
-        board = chess.Board(notes.fen or "")
-        move = board.parse_uci(notes.move or "")
-    except ValueError:
-        return None
-    found = {"fen": board.fen(), "uci": move.uci(), "san": board.san(move), "by": notes.chosen_by}
-    return found if move else None
-
-
-def _link(passage: Passage) -> str | None:
-    try:
-        url = urlsplit(passage.source)
-    except ValueError:
-        return None
-    return url.geturl() if url.scheme in ("http", "https") and url.netloc else None
+    def _request(self, exchange: Exchange, facts_only: bool) -> Request:
+        # Without its failed tries, a question that is asked again finds its stored replies.
+        earlier = [
+            (each, shown.text)
+            for each in self.exchanges[: exchange.id - 1]
+            if (shown := each.answer or (each.question != exchange.question and each.preview))
+        ][-REMEMBERED:]
+        turns = []
+        for each, said in earlier:  # Providers refuse an empty turn.
+            turns += [Message("user", each.question), Message("assistant", said or "(no reply)")]
+        briefing = Briefing((*(each.game for each, _ in earlier), exchange.game), facts_only)
+        hint = Hint(fen=exchange.fen, notes=msgspec.to_builtins(briefing))
+        return Request((*turns, Message("user", exchange.question)), hint=hint)
 
 
 def _moment(board: chess.Board) -> str:
@@ -128,7 +125,3 @@ def _moment(board: chess.Board) -> str:
     before = board.copy(stack=1)
     last = before.pop()
     return f"after {before.variation_san([last])}"
-
-
-def _clipped(text: str) -> str:
-    return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"

@@ -2,6 +2,7 @@
 
 import argparse
 import signal
+import sys
 import threading
 import webbrowser
 from contextlib import ExitStack, suppress
@@ -25,14 +26,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="another model to play; repeatable",
     )
     add("--games", metavar="DIR", type=Path, help="a game index, from `chesseval coach index`")
-    add("--texts", metavar="DIR", type=Path, help="the tutor's texts (default: its primer)")
+    add("--texts", metavar="DIR", type=Path, help="texts for the tutor, beside its primer")
+    add("--openings", metavar="PATH", type=Path, help="a table of named openings, or a folder")
     add(
         "--budget",
         metavar="USD",
         type=number(0, 10**6),
         help="the most that the page may spend",
     )
-    add("--dir", type=Path, help="where calls are stored (default: in your data folder)")
+    add("--dir", type=Path, help="where games and calls are kept (default: in your data folder)")
     add("--port", type=whole_number(0, 65_535), default=0, help="default: any free one")
     add("--no-browser", action="store_true", help="only print the address")
 
@@ -41,7 +43,7 @@ def main(args: argparse.Namespace) -> int:
     from platformdirs import user_data_path
 
     from chesseval import Session, UsageError
-    from chesseval.coach.page.models import model_choices
+    from chesseval.coach.page.models import model_choices, prepared
     from chesseval.coach.page.server import PageServer
     from chesseval.coach.page.state import PageState
 
@@ -49,20 +51,29 @@ def main(args: argparse.Namespace) -> int:
     with ExitStack() as afterwards, Session(folder, budget=args.budget) as session:
         try:
             choices = model_choices(
-                session, args.model, args.opponent, games=args.games, texts=args.texts
+                session,
+                args.model,
+                args.opponent,
+                games=args.games,
+                texts=args.texts,
+                openings=args.openings,
             )
+            if sys.stderr.isatty():
+                print("loading the coach", file=sys.stderr)
+            choices = prepared(session, choices)
         except UsageError as error:  # The checks are a pytest run's, whose options have a prefix.
             raise UsageError(str(error).replace("--chess-", "--")) from None
         state = PageState(session, choices, args.budget)
         with PageServer(state, args.port) as server, suppress(KeyboardInterrupt):
             signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that replies are stored.
             afterwards.callback(_leave, state, folder)
-            print(*choices.notices, f"serving {server.url} (Ctrl-C stops)", sep="\n", flush=True)
+            print(*state.notices, f"serving {server.url} (Ctrl-C stops)", sep="\n", flush=True)
             if not args.no_browser:  # A browser in the terminal does not return.
                 threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
-            server.wait()
-        if state.is_busy:
-            print("waiting to store the calls in flight (Ctrl-C abandons them)", flush=True)
+            with suppress(KeyboardInterrupt):
+                server.wait()
+            if state.is_busy:
+                print("waiting to store the calls in flight (Ctrl-C abandons them)", flush=True)
     return 0
 
 

@@ -1,130 +1,86 @@
-"""The game on the board. The page knows no rules, so all that it shows of them is here."""
+"""A game on the page: its moves, who plays it, and the chat about it."""
 
-import tempfile
-from contextlib import closing
-from itertools import islice
-from pathlib import Path
-from typing import Any, Self
+import random
+import secrets
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Self
 
 import chess
 import chess.pgn
 
-from chesseval import UsageError
-from chesseval.toolkit import BadGame, game_outcome, one_line, read_lines, read_records
+from chesseval.coach.facts.situation import GameSoFar, Side
+from chesseval.coach.page.chat import Chat
+from chesseval.coach.page.tree import MoveTree
 
-MOST_PLIES = 1000
-"""Of a game that is loaded."""
-MOST_TAGS = 40
-STAND_IN = "A random move stood in."
+PERSON = "You"
 
 
-class LiveGame:
-    """The game on the page's board."""
+@dataclass(eq=False)
+class Game:
+    """A game that the person plays or reviews."""
 
-    def __init__(self, board: chess.Board, tags: dict[str, str]) -> None:
-        self.board = board
-        self.tags = tags
-        self._stand_ins: set[int] = set()
-        """The plies, counted from 1, that were played at random for a model."""
+    tree: MoveTree
+    side: Side
+    """The person's."""
+    opponent: str | None
+    """A name on the page's list. With none, the person moves for both sides."""
+    is_record: bool = False
+    """Whether it was played elsewhere, so that no move here may change it."""
+    is_reviewed: bool = False
+    chat: Chat = field(default_factory=Chat)
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    trial: int = field(default_factory=lambda: random.randrange(1, 2**31))
+    """Of the opponent's calls. Without a new one, the store would replay the last game."""
 
     @classmethod
-    def read(cls, content: bytes) -> Self:
-        """Return the position of a FEN, or the first game of a PGN, however the file was saved."""
-        with tempfile.TemporaryDirectory(prefix="chesseval-") as folder:
-            path = Path(folder, "game")
-            path.write_bytes(content)
-            try:
-                board, tags = _read(path)
-            except BadGame as error:
-                raise UsageError(f"line {error.line}: {error}") from None
-            except UsageError as error:
-                reason = str(error).replace(f"{path}: ", "").replace(f"{path}:", "line ")
-                raise UsageError(reason) from None
-        if board.chess960:
-            raise UsageError("the board plays no Chess960")
-        if len(board.move_stack) > MOST_PLIES:
-            raise UsageError(f"the game is longer than {MOST_PLIES:,} half-moves")
-        return cls(board, tags)
+    def new(cls, side: Side, opponent: str | None) -> Self:
+        tags = {"Event": "Casual game", "Date": f"{date.today():%Y.%m.%d}"}
+        return cls.of(chess.pgn.Game(tags), side, opponent)
+
+    @classmethod
+    def of(cls, game: chess.pgn.Game, side: Side | None, opponent: str | None) -> Self:
+        """Sit down at a game's end. With no side, the person takes the one to move."""
+        tree, tags = MoveTree(game), game.headers
+        side = side or ("white" if tree.board.turn else "black")
+        names = {tags.get("White", "?"), tags.get("Black", "?")}
+        is_others = tags.get("Result", "*") != "*" or not (names == {"?"} or PERSON in names)
+        is_record = is_others and bool(game.variations)
+        if not is_record:
+            tags["Result"] = "*"
+            for colour in chess.COLOR_NAMES:
+                tags[colour.title()] = opponent if opponent and colour != side else PERSON
+        return cls(tree, side, opponent, is_record)
 
     @property
-    def is_over(self) -> bool:
-        return game_outcome(self.board) is not None
+    def keeps_its_moves(self) -> bool:
+        """Whether a new move is only a try."""
+        return self.is_record or self.is_reviewed
 
-    def play(self, move: chess.Move, *, stands_in: bool = False) -> None:
-        self.board.push(move)
-        self.tags.pop("Result", None)
-        if stands_in:
-            self._stand_ins.add(len(self.board.move_stack))
+    @property
+    def is_opponents_turn(self) -> bool:
+        has_one = self.opponent is not None and not self.is_reviewed
+        return has_one and chess.COLOR_NAMES[self.tree.board.turn] != self.side
 
-    def take_back(self) -> None:
-        self._stand_ins.discard(len(self.board.move_stack))
-        self.tags.pop("Result", None)
-        self.board.pop()
+    @property
+    def plies_to_undo(self) -> int:
+        """The person's last move, and any answer to it."""
+        plies = 2 if self.opponent and not (self.is_reviewed or self.is_opponents_turn) else 1
+        return plies if plies <= len(self.tree.board.move_stack) else 0
 
-    def pgn(self) -> str:
-        game = chess.pgn.Game.from_board(self.board)
-        game.headers.update(self.tags)
-        if ended := game_outcome(self.board):
-            game.headers["Result"] = ended.result()
-        for ply, node in enumerate(game.mainline(), 1):
-            if ply in self._stand_ins:
-                node.comments = [STAND_IN]
-        return game.accept(chess.pgn.StringExporter()) + "\n"
+    @property
+    def is_blank(self) -> bool:
+        """Whether there is nothing in it to keep."""
+        game = self.tree.game
+        return not (game.variations or self.chat.exchanges or "FEN" in game.headers)
 
-    def view(self) -> dict[str, Any]:
-        board, king = self.board, self.board.king(self.board.turn)
-        return {
-            "fen": board.fen(),
-            "lastMove": board.peek().uci() if board.move_stack else None,
-            "check": chess.square_name(king) if king is not None and board.is_check() else None,
-            "moves": self._moves(),
-            "ending": _ending(board),
-            "players": {side: self.tags.get(side.title(), "?") for side in chess.COLOR_NAMES},
-            "pgn": self.pgn(),
-        }
-
-    def _moves(self) -> list[dict[str, Any]]:
-        board = self.board.root()
-        return [
-            {
-                "number": board.fullmove_number,
-                "side": chess.COLOR_NAMES[board.turn],
-                "san": board.san_and_push(move),
-                "standsIn": ply in self._stand_ins,
-            }
-            for ply, move in enumerate(self.board.move_stack, 1)
-        ]
-
-
-def _ending(board: chess.Board) -> str | None:
-    ended = game_outcome(board)
-    if not ended:
-        return None
-    how = ended.termination.name.lower().replace("_", " ").replace("fifty moves", "fifty-move rule")
-    if ended.winner is None:
-        return f"½–½ Drawn: {how}"
-    return f"{'1–0 White' if ended.winner else '0–1 Black'} wins by {how}"
-
-
-def _read(path: Path) -> tuple[chess.Board, dict[str, str]]:
-    with closing(read_lines(path)) as lines:  # type: ignore[type-var]
-        first = next(filter(None, map(str.strip, islice(lines, 100))), "").strip("\"'`")
-    if first.count("/") >= 6 and first.partition(" ")[0].replace("/", "").isalnum():
-        return _position(first), {}
-    with closing(read_records(path)) as records:  # type: ignore[type-var]
-        record = next(records, None)
-        if not record:
-            raise UsageError("it holds no game and no FEN")
-    tags = dict(islice(record.tags.items(), MOST_TAGS))
-    return record.game().end().board(), {k: v for k, v in tags.items() if k not in ("FEN", "SetUp")}
-
-
-def _position(fen: str) -> chess.Board:
-    try:
-        board = chess.Board(fen)
-    except ValueError as error:
-        raise UsageError(one_line(str(error), 200)) from None
-    if faults := board.status() & ~chess.STATUS_INVALID_CASTLING_RIGHTS:
-        reasons = ", ".join(str(fault.name).lower().replace("_", " ") for fault in faults)
-        raise UsageError(f"the position is impossible: {reasons}")
-    return chess.Board(board.fen())  # Without the castling rights that it cannot have.
+    def so_far(self) -> GameSoFar:
+        board, later = self.tree.board, self.tree.cursor.mainline_moves()
+        return GameSoFar(
+            moves=tuple(move.uci() for move in board.move_stack),
+            side=self.side,
+            start=board.root().fen(),
+            later=tuple(move.uci() for move in later),
+            is_review=self.is_reviewed,
+            chess960=board.chess960,
+        )

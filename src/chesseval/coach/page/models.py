@@ -1,17 +1,23 @@
 """The coach and the opponents. The command line names them, and the page chooses among them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from chesseval import Agent, Provider, Session, UsageError
+from chesseval import Agent, DataUnavailable, ModelSpec, Provider, Session, UsageError
+from chesseval.coach.agent import Coach
 from chesseval.coach.library import can_search
 from chesseval.coach.page.opponent import Opponent
-from chesseval.toolkit import find_stockfish
+from chesseval.coach.switches import Switches
+from chesseval.toolkit import dollars, find_stockfish
 
 LOCAL_COACH = "coach,max_tokens=120"
-"""Short answers, for a CPU writes slowly."""
-CAUTION = "This small model's own words are often wrong: --model names another."
+"""Its small model only plays, unless ``facts=off``. A CPU writes slowly."""
+KEYLESS = "No language model writes these answers: --model adds one."
+SILENCE, REASONING_SILENCE = 45, 180
+"""Seconds for which a person waits on a model that says nothing."""
+USUAL_PROMPT = "x" * 3000
+"""As long as a question with its facts and tools."""
 STRENGTHS = {
     "easy": "rung=7",
     "very easy": "rung=4",
@@ -33,6 +39,11 @@ class ModelChoices:
     """The first plays the first game."""
     notices: list[str]
     """What is off, and why."""
+    engine: str | None
+    """The spec that reviews games."""
+
+    def opponent_named(self, name: str | None) -> Opponent | None:
+        return next((each for each in self.opponents if each.name == name), None)
 
 
 def model_choices(
@@ -42,17 +53,22 @@ def model_choices(
     *,
     games: Path | None = None,
     texts: Path | None = None,
+    openings: Path | None = None,
 ) -> ModelChoices:
     """Check every model before the first call, or raise :class:`UsageError`."""
-    coach = _as_coach(session, model or LOCAL_COACH) + _key("games", games) + _key("texts", texts)
-    offered = [Opponent.of(session, spec) for spec in opponents]
-    notices = []
+    coach = _impatient(session, _as_coach(session, model or LOCAL_COACH))
+    coach += _key("games", games) + _key("texts", texts) + _key("openings", openings)
+    offered = [Opponent.of(session, _impatient(session, spec)) for spec in opponents]
+    notices, engine = [], None
     try:
         find_stockfish()
     except UsageError as error:
-        notices.append(f"Stockfish is off, as an opponent and as the coach's engine: {error}")
+        notices.append(
+            f"Stockfish is off, as an opponent, as the coach's engine and for reviews: {error}"
+        )
         coach += _without("engine", session, coach)
     else:
+        engine = _engine(_agent(session, coach))
         for words, key in STRENGTHS.items():
             offered.append(Opponent.of(session, f"stockfish,{key}", f"Stockfish, {words}"))
     if not can_search() and (no_library := _without("library", session, coach)):
@@ -64,19 +80,72 @@ def model_choices(
         offered.append(_coachs_model(session, coach))
     except UsageError as error:  # A table can hold values that a spec's text cannot.
         notices.append(f"To play the coach's model, name it with --opponent ({error})")
-    return ModelChoices(coach, _introduction(_agent(session, coach)), _distinct(offered), notices)
+    introduction = _introduction(_agent(session, coach))
+    return ModelChoices(coach, introduction, _distinct(offered), notices, engine)
+
+
+def prepared(session: Session, choices: ModelChoices) -> ModelChoices:
+    """Load what the coach needs, so that its first answer is as quick as the rest."""
+    coach = session.provider(choices.coach)
+    try:
+        if isinstance(coach, Coach):
+            coach.resources.prepare()
+    except DataUnavailable as error:
+        if not (no_library := _without("library", session, choices.coach)):
+            raise
+        notices = [*choices.notices, f"The tutor is off, for it cannot load {error}"]
+        return replace(choices, coach=choices.coach + no_library, notices=notices)
+    return choices
+
+
+def budget_notices(session: Session, choices: ModelChoices, budget: float | None) -> list[str]:
+    """Name each model that the budget cannot pay for once."""
+    if budget is None:
+        return []
+    specs = {each.spec: each.name for each in choices.opponents} | {choices.coach: "the coach"}
+    return [
+        f"The budget of {dollars(budget)} is too small to ask {name}, for one call may cost "
+        f"{dollars(usd)}. Raise --budget, or cap its replies with max_tokens=."
+        for spec, name in specs.items()
+        if (usd := session.worst_case(spec, USUAL_PROMPT) or 0) > budget
+    ]
+
+
+def _engine(coach: Agent) -> str | None:
+    own = coach.switches.engine_spec if isinstance(coach, Coach) else None
+    return own or Switches().engine_spec
+
+
+def _impatient(session: Session, spec: str) -> str:
+    """A benchmark waits and retries for an hour. A person would rather be told, and ask again."""
+    model = session.provider(spec)
+    while isinstance(model, Agent):
+        model = model.wrapped
+    if model.timeout is None:  # It runs on this machine.
+        return spec
+    silence = REASONING_SILENCE if model.spec.reasons or model.spec.reasons_unasked else SILENCE
+    keys, usual = {"timeout": silence, "patience": SILENCE, "retries": 0}, ModelSpec("")
+    unset = [key for key in keys if getattr(model.spec, key) == getattr(usual, key)]
+    return ",".join([spec.strip().rstrip(","), *(f"{key}={keys[key]}" for key in unset)])
 
 
 def _distinct(opponents: list[Opponent]) -> list[Opponent]:
+    """A saved game knows its opponent by name, so no two may share one."""
     firsts: dict[Provider, Opponent] = {}
-    for opponent in opponents:
-        firsts.setdefault(opponent.provider, opponent)
+    for each in opponents:
+        is_taken = any(other.name == each.name for other in firsts.values())
+        firsts.setdefault(
+            each.provider, replace(each, name=f"{each.name} (2)") if is_taken else each
+        )
     return list(firsts.values())
 
 
 def _introduction(coach: Agent) -> str:
-    model, tools = coach.spec.model or coach.default_model, ", ".join(coach.tools) or "none"
-    return f"Model: {model}. Tools: {tools}." + ("" if coach.spec.model else f" {CAUTION}")
+    model = coach.spec.model or coach.default_model
+    tools = ", ".join(tool for tool in coach.tools if tool != "word routing") or "none"
+    if isinstance(coach, Coach) and coach.is_keyless and coach.switches.facts is not False:
+        return f"{KEYLESS} Tools: {tools}."
+    return f"Model: {model}. Tools: {tools}."
 
 
 def _agent(session: Session, spec: str) -> Agent:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import chess
 from msgspec.structs import replace
 
-from chesseval import Form, Hint, Message, Provider, Request, Session, Stop, read_move
+from chesseval import Form, Hint, Message, Provider, Request, Session, Stop, Tracker, read_move
 from chesseval.coach.tuning.prompts import move_request
 from chesseval.toolkit import one_line, position_command
 
@@ -43,11 +43,13 @@ class Opponent:
         checked = session.check(spec)
         return cls(session, spec, name or checked, session.provider(spec))
 
-    async def choose(self, board: chess.Board, trial: int) -> Choice:
+    async def choose(self, board: chess.Board, trial: int, tracker: Tracker) -> Choice:
         """A provider's failure is raised, for it is not the model's mistake."""
         request = replace(self._request(board), hint=Hint(fen=board.fen(), form=Form.MOVE))
         for _ in range(TRIES):
-            attempt = await asyncio.to_thread(self.session.ask, self.spec, request, trial=trial)
+            attempt = await asyncio.to_thread(
+                self.session.ask, self.spec, request, trial=trial, tracker=tracker
+            )
             try:
                 if attempt.reply.stop is Stop.TRUNCATED:
                     raise ValueError("it ran out of tokens")

@@ -5,8 +5,7 @@ import inspect
 import os
 import secrets
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from importlib.resources import files
 from pathlib import PurePath
@@ -20,12 +19,15 @@ from chesseval.coach.page import guards
 from chesseval.coach.page.state import PageState
 from chesseval.toolkit import board_assets, one_line
 
-ACTIONS = ("new_game", "load", "move", "undo", "retry", "ask", "wait")
+ACTIONS = (
+    *("new_game", "load", "upload", "pick", "saved_games", "reopen", "delete"),
+    *("move", "undo", "retry", "review", "go", "step", "ask", "stop", "wait"),
+)
 """The methods of the page's state that the page may call."""
 MOST_BYTES = 2**20
 """Of a request's body."""
-LONGEST_WAIT = 20
-"""Seconds, after which a page that waits for news gets the state as it is, and asks again."""
+MOST_UPLOADED = 70 * 2**20
+"""Bytes of an upload's body, which is a file of 50 MiB in base64."""
 TYPES = {
     ".html": "text/html",
     ".js": "text/javascript",
@@ -91,6 +93,7 @@ class PageServer:
 def _application(state: PageState, token: str) -> web.Application:
     app = web.Application(middlewares=[guards.guard(token)], client_max_size=MOST_BYTES)
     app.on_response_prepare.append(guards.add_headers)
+    app.cleanup_ctx.append(partial(_lifetime, state))
     own = {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
     for name, content in (board_assets() | own).items():
         path = "/" if name == "index.html" else f"/{name}"
@@ -99,6 +102,12 @@ def _application(state: PageState, token: str) -> web.Application:
         action = getattr(state, name)
         app.router.add_post(f"/api/{name}", partial(_act, state, action, _body_of(action)))
     return app
+
+
+async def _lifetime(state: PageState, app: web.Application) -> AsyncIterator[None]:
+    state.start()
+    yield
+    state.close()
 
 
 def _body_of(action: Callable[..., Any]) -> type[msgspec.Struct]:
@@ -117,12 +126,14 @@ async def _act(
     body: type[msgspec.Struct],
     request: web.Request,
 ) -> web.Response:
-    """Every action is answered with the whole state."""
+    """Every action is answered with the whole state, and with whatever it returns."""
+    if action == state.upload:
+        request = request.clone(client_max_size=MOST_UPLOADED)
     try:
         arguments = msgspec.json.decode(await request.read(), type=body)
-        if waiting := action(*msgspec.structs.astuple(arguments)):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(waiting, LONGEST_WAIT)
-    except (UsageError, msgspec.DecodeError, UnicodeError) as error:
-        raise web.HTTPBadRequest(text=one_line(str(error))) from None
-    return web.Response(body=msgspec.json.encode(state.view()), content_type="application/json")
+        result = action(*msgspec.structs.astuple(arguments))
+        result = await result if inspect.isawaitable(result) else result
+    except (UsageError, OSError, msgspec.DecodeError, UnicodeError) as error:
+        raise web.HTTPBadRequest(text=one_line(str(error), 1000)) from None
+    content = msgspec.json.encode(state.view() | (result or {}))
+    return web.Response(body=content, content_type="application/json")

@@ -1,42 +1,67 @@
-"""What one person's page shows: a game and a chat. It lives on the server's event loop."""
+"""What one person's page shows, and each thing that they can do. It lives on the server's loop."""
 
 import asyncio
-import logging
-import random
-from datetime import date
-from typing import Annotated, Any, Literal
+from collections.abc import Coroutine
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Any
 
-import chess
+from chess.pgn import GameNode
 from msgspec import Meta
 
-from chesseval import ChessevalError, Request, Session, UsageError
-from chesseval.coach.page.chat import Chat, Exchange, answer_of, bill
-from chesseval.coach.page.game import LiveGame
-from chesseval.coach.page.models import ModelChoices
+from chesseval import Session, Tracker, UsageError
+from chesseval.coach.facts.situation import Side
+from chesseval.coach.page.answers import bill
+from chesseval.coach.page.chat import Exchange
+from chesseval.coach.page.failures import explained
+from chesseval.coach.page.game import Game
+from chesseval.coach.page.models import ModelChoices, budget_notices
 from chesseval.coach.page.opponent import Opponent
-from chesseval.toolkit import dollars, one_line, parse_move
+from chesseval.coach.page.review import Review
+from chesseval.coach.page.saved import SavedGames
+from chesseval.coach.page.upload import MOST_PLIES, listing, read_upload, replayed
+from chesseval.toolkit import GameText, dollars, one_line, parse_move
 
 QuestionText = Annotated[str, Meta(max_length=2000)]
-Side = Literal["white", "black"]
+Place = Annotated[int, Meta(ge=0)]
+Plies = Annotated[int, Meta(ge=-10 * MOST_PLIES, le=10 * MOST_PLIES)]
+LONGEST_WAIT = 20
+"""Seconds, after which a page that waits for news gets the state as it is, and asks again."""
 
 
 class PageState:
-    """Each action takes effect at once, and starts whatever model must then think."""
+    """Each action takes effect at once, is saved, and starts whatever must then think."""
 
     def __init__(
         self, session: Session, choices: ModelChoices, budget: float | None = None
     ) -> None:
         self._session, self._choices, self._budget = session, choices, budget
-        self._chat = Chat()
+        self.notices = choices.notices + budget_notices(session, choices, budget)
+        self._saved = SavedGames(session.dir / "saved-games")
+        self._uploaded: list[GameText] = []
         self._version = 0
         self._changed = asyncio.Event()
-        self._turn: asyncio.Task[None] | None = None
-        self._coaching: asyncio.Task[None] | None = None
-        self.new_game(0, "white")
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._turn: Tracker | None = None
+        """Of the opponent's move that is awaited."""
+        self._review: Review | None = None
+        self._is_judging = False
+        self._excuse = self._failure = self._review_failure = self._unsaved = ""
+        self._game = Game.new("white", choices.opponents[0].name)
+
+    def start(self) -> None:
+        """Take up the game that was last used."""
+        try:
+            self._sit(self._saved.latest() or self._game)
+        except (UsageError, OSError) as error:
+            self.notices.append(f"The last game is not taken up: {error}")
+
+    def close(self) -> None:
+        self._saved.close()
 
     @property
     def is_busy(self) -> bool:
-        return bool(self._turn) or self._chat.is_waiting
+        return bool(self._tasks)
 
     @property
     def spent(self) -> str:
@@ -46,129 +71,215 @@ class PageState:
 
     def new_game(self, opponent: int | None, side: Side) -> None:
         """``opponent`` is a place in the list. With none, the person moves for both sides."""
-        tags = {"Event": "Casual game", "Date": f"{date.today():%Y.%m.%d}"}
-        self._sit(LiveGame(chess.Board(), tags), self._opponent_at(opponent), side)
+        self._sit(Game.new(side, self._name_at(opponent)))
 
     def load(self, content: bytes, opponent: int | None) -> None:
-        """The person takes the side to move, so that loading asks no model."""
-        game = LiveGame.read(content)
-        self._sit(game, self._opponent_at(opponent), "white" if game.board.turn else "black")
+        """Play on from the end of a file's first game."""
+        self._sit(self._game_of(read_upload(content, only_first=True)[0], None, opponent))
+
+    async def upload(self, content: bytes) -> dict[str, Any]:
+        """List a file's games, for :meth:`pick`."""
+        self._uploaded = await asyncio.to_thread(read_upload, content)
+        return {"uploaded": listing(self._uploaded)}
+
+    def pick(self, number: Place, side: Side | None, opponent: int | None) -> None:
+        """Review one of the uploaded games as a side, or with no side play on from its end."""
+        if number >= len(self._uploaded):
+            raise UsageError("there is no such game: choose the file again")
+        self._sit(self._game_of(self._uploaded[number], side, opponent))
+
+    async def saved_games(self) -> dict[str, Any]:
+        return {"saved": await asyncio.to_thread(list, self._saved.listing())}
+
+    def reopen(self, id: str) -> None:
+        self._sit(self._saved.open(id))
+
+    def delete(self, id: str) -> None:
+        """Delete a saved game and its chat. The page asks first."""
+        if id == self._game.id:
+            raise UsageError("that game is on the board: start or open another first")
+        self._saved.delete(id)
+
+    def review(self, side: Side | None) -> None:
+        """Review the game as a side, or with no side play on from the position on the board."""
+        game = self._game
+        if side and not game.tree.game.variations:
+            raise UsageError("there is no move to review")
+        if not side:
+            _refuse_chess960(game)
+        game.side, game.is_reviewed = side or game.side, bool(side)
+        self._go_on()
+
+    def go(self, place: Place) -> None:
+        """Show the position after a move of the list, counted from 1."""
+        nodes = self._game.tree.nodes()
+        if place >= len(nodes):
+            raise UsageError("there is no such move")
+        self._game.tree.go(nodes[place])
+        self._update(self._game)
+
+    def step(self, plies: Plies) -> None:
+        self._game.tree.step(plies)
+        self._update(self._game)
 
     def move(self, text: str, fen: str) -> None:
         self._require(fen)
-        if not self._is_persons_turn:
-            raise UsageError("the game is over" if self._game.is_over else "it is not your turn")
+        tree = self._game.tree
+        if tree.is_over or self._game.is_opponents_turn:
+            raise UsageError("the game is over" if tree.is_over else "it is not your turn")
         try:
-            self._game.play(parse_move(text, self._game.board))
+            move = parse_move(text, tree.board)
         except ValueError as error:
             raise UsageError(f"cannot play {one_line(text, 24)}: {error}") from None
+        tree.play(tree.cursor, move, is_tried=self._game.keeps_its_moves)
         self._go_on()
 
     def undo(self) -> None:
         """Take back the person's last move, and any answer to it."""
-        plies = self._plies_to_undo
+        plies = self._game.plies_to_undo
         if not plies:
             raise UsageError("there is no move to take back")
         for _ in range(plies):
-            self._game.take_back()
+            self._game.tree.take_back(only_tried=self._game.keeps_its_moves)
         self._go_on()
 
     def retry(self) -> None:
-        """Ask the opponent again, after a call that failed."""
+        """Ask the opponent or the engine again, after a call that failed."""
         if not self._turn:
             self._go_on()
 
     def ask(self, question: QuestionText, fen: str) -> None:
+        game = self._game
         if not question.strip():
             raise UsageError("the question is empty")
-        if self._chat.is_waiting:
+        if game.chat.is_waiting:
             raise UsageError("the coach is still on your last question")
         self._require(fen)
-        exchange, request = self._chat.begin(question.strip(), self._game.board)
-        self._coaching = asyncio.create_task(self._answer(exchange, request))
-        self._announce()
+        exchange = game.chat.begin(question.strip(), game.tree.board, game.so_far())
+        self._spawn(self._answer(game, exchange))
+        self._update(game)
+
+    def stop(self) -> None:
+        """Stop waiting for the coach."""
+        self._game.chat.stop()
+        self._update(self._game)
 
     async def wait(self, version: int) -> None:
         """Return once there is something newer to show, or nothing to wait for."""
         if version == self._version and self.is_busy:
-            await self._changed.wait()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._changed.wait(), LONGEST_WAIT)
 
     def view(self) -> dict[str, Any]:
-        board, opponents = self._game.board, self._choices.opponents
+        game, names = self._game, [opponent.name for opponent in self._choices.opponents]
+        may_move = not (game.tree.is_over or game.is_opponents_turn)
+        review = self._review.view() if self._review and game.is_reviewed else None
         return {
             "version": self._version,
             "coach": self._choices.introduction,
-            "opponents": [opponent.name for opponent in opponents],
-            "notices": self._choices.notices,
+            "opponents": names,
+            "notices": self.notices + [self._unsaved] * bool(self._unsaved),
             "spent": self.spent,
-            "game": self._game.view() | {"id": self._trial},
-            "side": self._side,
-            "opponent": opponents.index(self._opponent) if self._opponent else None,
-            "legal": [move.uci() for move in board.legal_moves if self._is_persons_turn],
-            "canUndo": bool(self._plies_to_undo),
-            "thinking": {"opponent": bool(self._turn), "coach": self._chat.is_waiting},
+            "game": game.tree.view() | {"id": game.trial, "savedAs": game.id},
+            "side": game.side,
+            "opponent": names.index(game.opponent) if game.opponent in names else None,
+            "legal": [move.uci() for move in game.tree.board.legal_moves if may_move],
+            "canUndo": bool(game.plies_to_undo),
+            "thinking": {"opponent": bool(self._turn), "coach": game.chat.is_waiting},
+            "isBusy": self.is_busy,
             "excuse": self._excuse,
-            "failure": self._failure,
-            "chat": list(self._chat.exchanges),
+            "failure": self._failure or self._review_failure,
+            "chat": game.chat.exchanges,
+            "isReviewed": game.is_reviewed,
+            "review": review,
         }
 
-    @property
-    def _has_the_move(self) -> bool:
-        return not self._opponent or chess.COLOR_NAMES[self._game.board.turn] == self._side
-
-    @property
-    def _is_persons_turn(self) -> bool:
-        return self._has_the_move and not self._game.is_over
-
-    @property
-    def _plies_to_undo(self) -> int:
-        plies = 2 if self._opponent and self._has_the_move else 1
-        return plies if plies <= len(self._game.board.move_stack) else 0
-
-    def _opponent_at(self, place: int | None) -> Opponent | None:
+    def _name_at(self, place: int | None) -> str | None:
         if place is not None and place not in range(len(self._choices.opponents)):
             raise UsageError("there is no such opponent")
-        return None if place is None else self._choices.opponents[place]
+        return None if place is None else self._choices.opponents[place].name
+
+    def _game_of(self, text: GameText, side: Side | None, opponent: int | None) -> Game:
+        """To play on, the person takes the side to move, so that loading asks no model."""
+        game = Game.of(replayed(text), side, self._name_at(opponent))
+        if side and game.tree.game.variations:
+            game.is_reviewed = True
+            game.tree.go(game.tree.game)
+        else:
+            _refuse_chess960(game)
+        return game
 
     def _require(self, fen: str) -> None:
-        if fen != self._game.board.fen():
+        if fen != self._game.tree.board.fen():
             raise UsageError("the position has changed: look again")
 
-    def _sit(self, game: LiveGame, opponent: Opponent | None, side: Side) -> None:
-        self._game, self._opponent, self._side = game, opponent, side
-        for colour in chess.COLOR_NAMES:
-            name = opponent.name if opponent and colour != side else "You"
-            game.tags.setdefault(colour.title(), name)
-        self._trial = random.randrange(1, 2**31)  # Or the store would replay the last game.
-        self._go_on()
+    def _sit(self, game: Game) -> None:
+        engine = self._choices.engine
+        self._game, self._review_failure = game, ""
+        self._review = Review(game, self._session, engine) if engine else None
+        self._go_on(asks=game.tree.cursor.is_end())
 
-    def _go_on(self) -> None:
+    def _go_on(self, *, asks: bool = True) -> None:
+        """Drop the move that was awaited, and ask for the one that is due."""
+        game = self._game
         if self._turn:  # Its call runs to the end, and is stored and counted.
-            self._turn.cancel()
+            self._turn.stop()
         self._turn, self._excuse, self._failure = None, "", ""
-        if self._opponent and not (self._has_the_move or self._game.is_over):
-            self._turn = asyncio.create_task(self._reply(self._opponent))
+        if asks and game.is_opponents_turn and not game.tree.is_over:
+            if opponent := self._choices.opponent_named(game.opponent):
+                self._turn = Tracker()
+                self._spawn(self._reply(opponent, game, game.tree.cursor, self._turn))
+            else:
+                self._failure = f"To play on against {game.opponent}, name it with --opponent."
+        self._update(game)
+
+    async def _reply(self, opponent: Opponent, game: Game, at: GameNode, turn: Tracker) -> None:
+        board, choice, failure = at.board(), None, ""
+        try:
+            choice = await opponent.choose(board, game.trial, turn)
+        except Exception as error:
+            failure = f"{opponent.name} could not move: {explained(error)}"
+        if turn.is_stopped:
+            return
+        self._turn, self._failure = None, failure
+        if choice:
+            move, excuse = choice
+            self._excuse = excuse and f"{excuse}, so {board.san(move)} was played for it at random."
+            game.tree.play(at, move, is_tried=game.keeps_its_moves, stands_in=bool(excuse))
+        self._update(game)
+
+    async def _answer(self, game: Game, exchange: Exchange) -> None:
+        update = partial(self._update, game)
+        await game.chat.answer(exchange, self._session, self._choices.coach, update)
+        update()
+
+    async def _judge(self) -> None:
+        try:
+            while self._review and (node := self._review.next_move()):
+                await self._review.judge(node)
+                self._announce()
+        except Exception as error:
+            self._review_failure = f"The review has stopped: {explained(error)}"
+        self._is_judging = False
+
+    def _update(self, game: Game) -> None:
+        """Save a game that has changed, judge what is new in it, and tell the page."""
+        try:
+            self._saved.save(game)
+            self._unsaved = ""
+        except OSError as error:
+            self._unsaved = f"This game is not saved, so download its PGN: {error}"
+        if not self._is_judging and self._review and self._review.next_move():
+            self._is_judging, self._review_failure = True, ""
+            self._spawn(self._judge())
         self._announce()
 
-    async def _reply(self, opponent: Opponent) -> None:
-        try:
-            move, excuse = await opponent.choose(self._game.board.copy(), self._trial)
-        except Exception as error:
-            self._failure = f"{opponent.name} could not move: {_explained(error)}"
-        else:
-            san = self._game.board.san(move)
-            self._excuse = excuse and f"{excuse}, so {san} was played for it at random."
-            self._game.play(move, stands_in=bool(excuse))
-        self._turn = None
-        self._announce()
-
-    async def _answer(self, exchange: Exchange, request: Request) -> None:
-        try:
-            attempt = await asyncio.to_thread(self._session.ask, self._choices.coach, request)
-            exchange.answer = answer_of(attempt)
-        except Exception as error:
-            exchange.error = f"The coach could not answer: {_explained(error)}"
-        self._announce()
+    def _spawn(self, work: Coroutine[None, None, None]) -> None:
+        """The end of any work is news, for even a call that nobody awaits changes the bill."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda task: self._announce())
 
     def _announce(self) -> None:
         self._version += 1
@@ -176,9 +287,6 @@ class PageState:
         self._changed = asyncio.Event()
 
 
-def _explained(error: Exception) -> str:
-    """Even a fault in the code must end the page's wait."""
-    if isinstance(error, ChessevalError):
-        return one_line(str(error), 1000)
-    logging.getLogger(__name__).error("a fault in chesseval", exc_info=error)
-    return f"{type(error).__name__} (the terminal has more)"
+def _refuse_chess960(game: Game) -> None:
+    if game.tree.board.chess960:
+        raise UsageError("a game of Chess960 can be reviewed, but not played on")

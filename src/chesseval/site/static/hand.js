@@ -6,6 +6,7 @@
  */
 class Hand {
   static #PROMOTIONS = { q: "queen", r: "rook", b: "bishop", n: "knight" };
+  static #WINGS = { a: "c", h: "g" }; // From a rook's file to the castled king's.
 
   #board;
   #onMove;
@@ -41,6 +42,16 @@ class Hand {
     return [...new Set(moves.map((uci) => uci.slice(2, 4)))];
   }
 
+  /** Returns where the selected piece goes if it is put on a square. A king on its rook castles. */
+  #landing(square) {
+    const [from, { pieces }] = [this.#selected, this.#view.position];
+    const targets = this.#targets(from);
+    if (targets.includes(square)) return square;
+    const isOntoRook = ["KR", "kr"].includes(pieces.get(from) + pieces.get(square));
+    const wing = isOntoRook && from[0] === "e" && from[1] === square[1] && Hand.#WINGS[square[0]];
+    return wing && targets.includes(wing + from[1]) ? wing + from[1] : null;
+  }
+
   #select(square) {
     this.#grip?.piece.classList.remove("held");
     [this.#selected, this.#grip] = [square, null];
@@ -53,7 +64,7 @@ class Hand {
 
   #press(event) {
     const square = this.#board.squareAt(event);
-    if (this.#targets(this.#selected).includes(square)) return this.#play(this.#selected, square);
+    if (this.#landing(square)) return this.#play(this.#selected, this.#landing(square));
     const piece = this.#board.element.querySelector(`.movable[data-square="${square}"]`);
     const wasSelected = square === this.#selected;
     this.#select(piece && square);
@@ -76,7 +87,7 @@ class Hand {
     const { clientX: x, clientY: y } = event;
     const square =
       x >= left && x <= right && y >= top && y <= bottom && this.#board.squareAt(event);
-    if (this.#targets(this.#selected).includes(square)) this.#play(this.#selected, square);
+    if (this.#landing(square)) this.#play(this.#selected, this.#landing(square));
     else this.#select(square === this.#selected && !this.#grip.wasSelected ? square : null);
   }
 

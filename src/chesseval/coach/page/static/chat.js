@@ -3,7 +3,9 @@
 /** The conversation with the coach. All that a model or a passage says stays text. */
 (() => {
   const { h } = Dom;
-  const ROUTES = { move: "move agent", tutor: "tutor", decline: "declined" };
+  const ROUTES = { move: "the board", tutor: "tutor", decline: "declined" };
+  const CHOOSERS = { engine: "Stockfish", games: "the indexed games", tuned: "the tuned model" };
+  let gameId = null;
   const drawn = new Map(); // By id. Drawing an exchange again would close what the reader opened.
 
   /** A citation such as [2] opens its source. */
@@ -41,41 +43,67 @@
       h("p", result),
     );
 
-  function recommendation({ san, by, fen }, asked) {
-    const elsewhere = fen !== asked && " in the position that you gave";
-    const standIn = by && by !== "model" && h("span.dim", ` (the ${by} tool's choice)`);
-    return h("p.recommended", "Recommends ", h("span.strong", san), elsewhere, standIn);
+  function recommendation({ san, by }) {
+    const chooser = CHOOSERS[by] && h("span.dim", ` (${CHOOSERS[by]})`);
+    return h("p.recommended", "Recommends ", h("span.strong", san), chooser || null);
   }
 
-  const section = (title, rows) => rows.length > 0 && h("div.work", h("h3", title), rows);
+  const toolCalls = (uses) =>
+    uses.length > 0 &&
+    h("details.work.tools", h("summary", `How it was worked out (${uses.length})`), uses.map(useOf));
 
-  function answerOf({ answer, error, fen, moment }) {
-    if (error) return h("p.notice.bad", error);
-    if (!answer) return h("p.thinking", "The coach is thinking");
+  function leftOut(count) {
+    const sentences = count > 1 ? `${count} of the model's sentences are` : "One of the model's sentences is";
+    return count > 0 && h("p.struck.dim", `${sentences} left out: the board does not bear it out.`);
+  }
+
+  function answerOf(answer, { fen, moment }, cost) {
+    const { text, added, lines, route } = answer;
     const sources = answer.sources.map(sourceOf);
-    const sawTheBoard = !["tutor", "decline"].includes(answer.route);
+    const facts = added && text.endsWith(added) ? text.slice(0, -added.length).trim() : text;
+    const said = (text) => Table.withLines(text, lines, (part) => cited(part, sources));
     return h(
       "div.answer",
-      sawTheBoard && h("p.earlier.warn", `About an earlier position, ${moment}`),
-      h("p.said", cited(answer.text, sources)),
+      !["tutor", "decline"].includes(route) && h("p.earlier.warn", `About the position ${moment}`),
+      facts !== "" && h("p.said", said(facts)),
+      facts !== text && h("p.said.added", h("span.dim", "The model adds: "), said(added)),
+      leftOut(answer.struck),
       answer.warning && h("p.warn", answer.warning),
-      answer.move && recommendation(answer.move, fen),
-      section("Sources", sources),
-      section("Tool calls", answer.uses.map(useOf)),
-      h(
-        "p.meta",
-        answer.route && h("span.chip.route", ROUTES[answer.route]),
-        h("span.cost", `Cost: ${answer.cost}`),
-      ),
+      answer.move?.fen === fen && recommendation(answer.move),
+      sources.length > 0 && h("div.work", h("h3", "Sources"), sources),
+      toolCalls(answer.uses),
+      cost && h("p.meta", route && h("span.chip.route", ROUTES[route]), h("span.cost", `Cost: ${cost}`)),
     );
   }
 
-  function draw(exchange) {
-    const element = h("article.exchange", h("p.question", exchange.question), answerOf(exchange));
-    const earlier = drawn.get(exchange.id)?.element;
+  const waiting = ({ preview, asked }) =>
+    h(
+      "p.waiting",
+      h("span.thinking", preview ? "The model is thinking" : "The coach is thinking"),
+      h("span.clock.dim", { "data-asked": asked }),
+      h("button.chip.stop", { onclick: () => Sitting.act("stop") }, "Stop"),
+    );
+
+  function tick() {
+    for (const clock of $("log").querySelectorAll(".clock"))
+      clock.textContent = `${Math.max(0, Math.floor(Date.now() / 1000 - clock.dataset.asked))} s`;
+  }
+
+  function draw(exchange, stage) {
+    const { id, question, answer, preview, error, cost } = exchange;
+    const element = h(
+      "article.exchange",
+      h("p.question", question),
+      answer ? answerOf(answer, exchange, answer.cost) : preview && answerOf(preview, exchange, null),
+      error && h("p.notice.bad", error),
+      error && h("p.meta", h("span.cost", cost ? `Cost: ${cost}` : "A call that had left may still be billed.")),
+      !(answer || error) && waiting(exchange),
+    );
+    const earlier = drawn.get(id)?.element;
     earlier ? earlier.replaceWith(element) : $("exchanges").append(element);
-    drawn.set(exchange.id, { element, isDone: Boolean(exchange.answer || exchange.error) });
-    $("log").scrollTop = element.offsetTop - 10;
+    drawn.set(id, { element, stage });
+    tick();
+    if (!element.nextSibling) $("log").scrollTop = element.offsetTop - 10;
   }
 
   function markIfEarlier({ id, fen }, now) {
@@ -85,11 +113,11 @@
 
   function show({ chat, coach, game, thinking }) {
     $("coach").textContent = coach;
-    for (const [id, { element }] of drawn)
-      if (id < chat[0].id) (element.remove(), drawn.delete(id));
+    if (game.id !== gameId) (drawn.clear(), Dom.fill($("exchanges")));
+    gameId = game.id;
     for (const exchange of chat) {
-      const isDone = Boolean(exchange.answer || exchange.error);
-      if (drawn.get(exchange.id)?.isDone !== isDone) draw(exchange);
+      const stage = ["answer", "preview", "error", "cost"].filter((part) => exchange[part]).join();
+      if (drawn.get(exchange.id)?.stage !== stage) draw(exchange, stage);
       markIfEarlier(exchange, game.fen);
     }
     for (const button of [$("ask"), ...$("suggestions").children]) button.disabled = thinking.coach;
@@ -104,5 +132,6 @@
     $("question").value = "";
     if (!(await ask(question))) $("question").value ||= question;
   };
+  setInterval(tick, 250);
   Sitting.watch(show);
 })();

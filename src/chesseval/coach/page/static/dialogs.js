@@ -3,7 +3,10 @@
 /** A new game, and a game in or out as PGN or FEN. */
 (() => {
   const { h, fill } = Dom;
-  const MOST_BYTES = 2 ** 19; // Enough for a file's first game, and within the server's limit.
+  const MOST_BYTES = 50 * 2 ** 20;
+  const MOST_LISTED = 500;
+  let games = []; // Of the file or text that was last read.
+  let reading = null;
 
   function open(dialog) {
     const { opponents, opponent } = Sitting.state;
@@ -15,9 +18,11 @@
   }
 
   const chosen = (id) => ($(id).value === "" ? null : Number($(id).value));
+  const complain = (error) => Sitting.complain(error.message, $("pgn-error"));
 
   const base64 = (blob) =>
     new Promise((resolve, reject) => {
+      if (blob.size > MOST_BYTES) reject(new Error("the file is over 50 MiB: split it"));
       const reader = new FileReader();
       reader.onload = () => resolve(reader.result.split(",")[1] ?? "");
       reader.onerror = () => reject(reader.error);
@@ -25,10 +30,46 @@
     });
 
   /** A file goes as bytes, for the server tells its encoding. */
-  async function load() {
+  async function upload() {
     const content = await base64($("file").files[0] ?? new Blob([$("pasted").value]));
-    const body = { content, opponent: chosen("load-opponent") };
-    if (await Sitting.act("load", body, $("pgn-error"))) $("pgn").close();
+    games = (await Sitting.act("upload", { content }, $("pgn-error"))).uploaded ?? [];
+    list();
+  }
+
+  /** Each reading waits for the one before it, so that the server ends with the last. */
+  const read = () => (reading = Promise.resolve(reading).then(upload).catch(complain));
+
+  function forget() {
+    [games, reading] = [[], null];
+    $("pgn-error").hidden = true;
+    list();
+  }
+
+  function list() {
+    const words = $("game-filter").value.toLowerCase().split(/\s+/);
+    const rows = games.map(({ title }, value) => ({ value, text: `${value + 1}. ${title}` }));
+    const found = rows.filter(({ text }) => words.every((word) => text.toLowerCase().includes(word)));
+    const options = found.slice(0, MOST_LISTED).map(({ value, text }) => h("option", { value }, text));
+    fill($("games"), options).selectedIndex = 0;
+    const more = found.length > MOST_LISTED ? `: the first ${MOST_LISTED} are listed` : "";
+    $("game-count").textContent = `${found.length.toLocaleString("en")} of ${games.length.toLocaleString("en")} games${more}`;
+    $("picker").hidden = games.length < 2;
+    suggestPurpose();
+  }
+
+  function suggestPurpose() {
+    const game = games[chosen("games")];
+    if (game && !$("purpose").dataset.isChosen) $("purpose").value = game.hasMoves ? game.side : "";
+    $("load-opponent").closest("label").hidden = Boolean($("purpose").value);
+  }
+
+  async function load() {
+    const hasSeenList = Boolean(reading);
+    await (reading ?? read());
+    if (chosen("games") === null || (games.length > 1 && !hasSeenList)) return;
+    const side = $("purpose").value || null;
+    const body = { number: chosen("games"), side, opponent: chosen("load-opponent") };
+    if (await Sitting.act("pick", body, $("pgn-error"))) $("pgn").close();
   }
 
   async function copy(what, text) {
@@ -43,8 +84,6 @@
     URL.revokeObjectURL(href);
   }
 
-  const complain = (error) => Sitting.complain(error.message, $("pgn-error"));
-
   $("open-new").onclick = () => {
     $("side").value = Sitting.state.side;
     open($("new"));
@@ -56,16 +95,21 @@
   };
   $("open-pgn").onclick = () => {
     $("load-form").reset();
-    $("copied").textContent = "";
-    $("pgn-error").hidden = true;
+    $("copied").textContent = $("purpose").dataset.isChosen = "";
+    forget();
     open($("pgn"));
   };
-  $("load-form").onsubmit = (event) => {
-    event.preventDefault();
-    load().catch(complain);
+  $("load-form").onsubmit = (event) => (event.preventDefault(), load());
+  $("pasted").oninput = ({ inputType }) => {
+    $("file").value = "";
+    forget();
+    if (inputType === "insertFromPaste") read();
   };
-  $("pasted").oninput = () => ($("file").value = "");
-  $("file").onchange = () => ($("pasted").value = "");
+  $("file").onchange = () => (($("pasted").value = ""), forget(), read());
+  $("game-filter").oninput = list;
+  $("games").onchange = suggestPurpose;
+  $("games").ondblclick = load;
+  $("purpose").onchange = () => (($("purpose").dataset.isChosen = "yes"), suggestPurpose());
   $("copy-pgn").onclick = () => copy("PGN", Sitting.state.game.pgn).catch(complain);
   $("copy-fen").onclick = () => copy("FEN", Sitting.state.game.fen).catch(complain);
   $("download").onclick = download;

@@ -19,6 +19,7 @@ const Sitting = (() => {
     if (!response.ok) throw new Error(await response.text());
     const next = await response.json();
     if (!state || next.version >= state.version) state = next; // Answers can overtake each other.
+    return next;
   }
 
   function complain(message, line = $("error")) {
@@ -32,9 +33,9 @@ const Sitting = (() => {
     wait();
   }
 
-  /** While a model thinks, one request waits for news. */
+  /** While a model or the engine thinks, one request waits for news. */
   async function wait() {
-    if (isWaiting || !(state.thinking.opponent || state.thinking.coach)) return;
+    if (isWaiting || !state.isBusy) return;
     isWaiting = true;
     try {
       await post("wait", { version: state.version });
@@ -46,14 +47,19 @@ const Sitting = (() => {
     show();
   }
 
+  /** Fills an element unless it would look the same: a button that is replaced loses its click. */
+  function redraw(element, ...content) {
+    const fresh = Dom.fill(element.cloneNode(), content);
+    if (!fresh.isEqualNode(element)) element.replaceChildren(...fresh.childNodes);
+  }
+
   const refresh = () => post("wait", { version: -1 }).catch((error) => complain(error.message));
 
-  /** Returns whether the server took the action. If not, `line` says why. */
+  /** Returns the server's answer, or false if it refused the action. Then `line` says why. */
   async function act(action, body = {}, line = undefined) {
     complain("", line);
     try {
-      await post(action, body);
-      return true;
+      return await post(action, body);
     } catch (error) {
       complain(error.message, line);
       await refresh(); // Another tab may have moved.
@@ -71,6 +77,8 @@ const Sitting = (() => {
   return {
     act,
     complain,
+    redraw,
+    show,
     watch: (watcher) => watchers.push(watcher),
     get state() {
       return state;

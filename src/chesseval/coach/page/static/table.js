@@ -1,43 +1,48 @@
 "use strict";
 
-/** The board, the players, the moves and the controls under them. */
-(() => {
+/** The board, the players and the controls under them. */
+const Table = (() => {
   const { h, fill } = Dom;
+  const PACE = 900; // Milliseconds for each move of a line that is played through.
   const board = new Board();
   const hand = new Hand(board, (text, fen) => Sitting.act("move", { text, fen }));
-  let shown = { id: null, moves: [] };
+  let shown = {};
+  let replay = null; // {line, ply, timer}, while a quoted line has the board.
 
-  /** The coach's last recommendation for this very position. */
-  function arrows({ chat, game }) {
-    const move = chat.map((e) => e.answer?.move).findLast((move) => move?.fen === game.fen);
-    return move ? [{ from: move.uci.slice(0, 2), to: move.uci.slice(2, 4), kind: "key" }] : [];
+  const arrow = (uci) => ({ from: uci.slice(0, 2), to: uci.slice(2, 4), kind: "key" });
+
+  /** The coach's last recommendation for this very position, and a review's sign on the move. */
+  function shapes(state) {
+    const { chat, game } = state;
+    const moves = chat.map((exchange) => (exchange.answer ?? exchange.preview)?.move);
+    const move = !Review.sought(state) && moves.findLast((move) => move?.fen === game.fen);
+    const flaw = Review.FLAWS[state.review?.card?.flaw];
+    return [
+      move && arrow(move.uci),
+      flaw && { from: game.lastMove.slice(2, 4), kind: flaw.kind, sign: flaw.sign },
+    ].filter(Boolean);
   }
 
-  function status({ game, thinking, failure, opponent }) {
+  const chip = (text, onclick) => h("button.chip", { onclick }, text);
+
+  function status({ game, thinking, failure, legal, opponent, isReviewed }) {
+    if (replay) return ["A quoted line ", chip("Back to the game", endReplay)];
     if (game.ending) return h("span.ending", game.ending);
     if (thinking.opponent) return h("span.thinking", "Your opponent is thinking");
-    if (failure) return "Your opponent's move";
+    if (!legal.length)
+      return ["Your opponent's move ", !failure && chip("Ask for it", () => Sitting.act("retry"))];
     const side = Position.parse(game.fen).turn === "w" ? "White" : "Black";
-    return (opponent === null ? `${side} to move` : "Your move") + (game.check ? ": check" : "");
+    const whose = opponent === null || isReviewed ? `${side} to move` : "Your move";
+    return whose + (game.check ? ": check" : "");
   }
 
   function trouble({ excuse, failure }) {
-    const retry = h("button.chip", { onclick: () => Sitting.act("retry") }, "Try again");
+    const retry = chip("Try again", () => Sitting.act("retry"));
     return [
       excuse ? h("p.notice", excuse) : null,
       failure ? h("p.notice.bad", failure, " ", retry) : null,
     ];
   }
-
-  const written = ({ number, side, san, standsIn }, index) => [
-    h(
-      "span.nowrap",
-      side === "white" ? h("span.dim", `${number}. `) : !index && h("span.dim", `${number}… `),
-      h("span.san", san),
-      standsIn && h("span.warn", " (random)"),
-    ),
-    " ",
-  ];
 
   function showPlayers({ players }) {
     const [near, far] = board.flipped ? ["black", "white"] : ["white", "black"];
@@ -45,27 +50,64 @@
       fill($(id), h(`span.disc.${side}`), players[side]);
   }
 
-  function show(state) {
-    const { game } = state;
-    $("room").hidden = false;
-    if (game.id !== shown.id) board.flipped = state.side === "black";
-    const { fen, lastMove, check } = game;
+  function showBoard(state) {
+    const { fen, lastMove, check } = state.game;
     const position = Position.parse(fen);
-    hand.show({ fen, position, lastMove, check, shapes: arrows(state) }, state.legal);
+    if (!replay) return hand.show({ fen, position, lastMove, check, shapes: shapes(state) }, state.legal);
+    const { line, ply } = replay;
+    const then = line.fens[ply - 1] ?? line.fen;
+    const next = line.moves.slice(ply, ply + 1).map(arrow);
+    hand.show({ fen: then, position: Position.parse(then), lastMove: line.moves[ply - 1], shapes: next }, []);
+  }
+
+  /** Plays a line through on the board. The game is left as it is. */
+  function playThrough(line, ply = 0) {
+    clearTimeout(replay?.timer);
+    const timer = ply < line.moves.length && setTimeout(playThrough, PACE, line, ply + 1);
+    replay = { line, ply, timer };
+    if (!ply) $("board").scrollIntoView({ block: "nearest" });
+    Sitting.show();
+  }
+
+  function endReplay() {
+    clearTimeout(replay?.timer);
+    replay = null;
+    Sitting.show();
+  }
+
+  /** Returns a text in which each of the lines that it quotes is a button. */
+  function withLines(text, lines, plain = (text) => text) {
+    const found = lines.filter((line) => text.includes(line.text));
+    if (!found.length) return plain(text);
+    const line = found.reduce((a, b) => (b.text.length > a.text.length ? b : a));
+    const at = text.indexOf(line.text);
+    const attributes = { href: "#", role: "button", title: "Play this on the board" };
+    const onclick = (event) => (event.preventDefault(), playThrough(line));
+    return [
+      withLines(text.slice(0, at), lines, plain),
+      h("a.line", { ...attributes, onclick }, line.text),
+      withLines(text.slice(at + line.text.length), lines, plain),
+    ];
+  }
+
+  function show(state) {
+    const { game, side } = state;
+    $("room").hidden = false;
+    if (game.id !== shown.id || side !== shown.side) board.flipped = side === "black";
+    if (game.id !== shown.id || game.fen !== shown.fen) (clearTimeout(replay?.timer), (replay = null));
+    showBoard(state);
     showPlayers(game);
-    fill($("status"), status(state));
-    fill($("trouble"), trouble(state));
-    fill(
-      $("notices"),
-      state.notices.map((text) => h("p.notice", text)),
-    );
-    if (game.pgn !== shown.pgn) fill($("moves"), game.moves.map(written)).scrollTop = 1e9;
+    const parts = { status: status(state), trouble: trouble(state) };
+    parts.notices = state.notices.map((text) => h("p.notice", text));
+    for (const [id, content] of Object.entries(parts)) Sitting.redraw($(id), content);
     $("undo").disabled = !state.canUndo;
     $("spent").textContent = `Spent ${state.spent}`;
-    shown = game;
+    shown = { ...game, side };
   }
 
   $("board").append(board.element);
+  $("board").addEventListener("click", () => replay && endReplay());
+  addEventListener("keydown", ({ key }) => key === "Escape" && replay && endReplay());
   $("theme").onclick = Theme.toggle;
   $("undo").onclick = () => Sitting.act("undo");
   $("flip").onclick = () => (hand.flip(), showPlayers(shown));
@@ -76,4 +118,5 @@
     if (!(await Sitting.act("move", { text, fen: shown.fen }))) $("move").value ||= text;
   };
   Sitting.watch(show);
+  return { withLines, playThrough };
 })();
