@@ -26,7 +26,7 @@ SMOOTHING = 0.2
 SHARPNESS = 3
 """How quickly likeness in meaning falls off."""
 DOUBT = 0.1
-"""The lead that another subject needs over chess, and a question about a game that is not there."""
+"""The lead that a less likely reading needs: another subject, or a game that is not there."""
 
 _MAKING = threading.Lock()
 
@@ -39,7 +39,9 @@ def intent_of(
         router = _router(by_meaning)
     scores = router.scores(question[-LONGEST:])
     scores[Intent.OTHER] -= DOUBT
-    if not has_board:
+    if has_board:
+        scores[Intent.GENERAL] -= DOUBT
+    else:
         scores = {
             each: score - 2 * DOUBT * (each.route is Route.MOVE) for each, score in scores.items()
         }
