@@ -1,6 +1,6 @@
 """Route the labelled questions of tests/coach/routing.tsv, as if a game were on the board.
 
-    python perf/coach_routing.py [--show]
+python perf/coach_routing.py [--show]
 """
 
 import sys

@@ -16,5 +16,7 @@ def routed(*, by_meaning):
         label, question = line.split("\t")
         request = Request.of(question, hint=Hint(fen=chess.STARTING_FEN))
         # Read alone, for a "Why?" would take the kind of the question that it follows.
-        rows.append((question, Intent(label), _read(request, _turns(request), 0, by_meaning).intent))
+        rows.append(
+            (question, Intent(label), _read(request, _turns(request), 0, by_meaning).intent)
+        )
     return rows

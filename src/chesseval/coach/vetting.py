@@ -1,7 +1,6 @@
 """Leave out the sentences of a model that the board does not bear out."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -54,6 +53,7 @@ _OUTCOME = re.compile(
     re.I,
 )
 _SAFETY = re.compile(r"\b(?:is|are) (?:\w+ly )?(?:(?P<safe>safe)|hanging|in danger|under attack)\b")
+_NOW = re.compile(r"\b(?:now|next move)\b", re.I)
 _THIS_GAME = re.compile(r"\b(?:your|you have|here|this (?:position|game)|right now)\b", re.I)
 
 
@@ -123,19 +123,19 @@ def _start(case: Case) -> tuple[chess.Board, list[str]]:
 
 
 def _is_playable(written: str, case: Case) -> bool:
-    for board in _positions(case):
-        with suppress(ValueError):
-            return bool(parse_move(written, board))
-    return any(written in line.text for line in case.voice.lines)
-
-
-def _positions(case: Case) -> Iterator[chess.Board]:
+    """Whether a move belongs to the position, to one that was discussed, or to a quoted line."""
     tried = filter(None, (case.discussed, case.recommended))
-    for board in (
-        case.board,
-        *(b for before, move in tried for b in (before, after(before, move))),
-    ):
-        yield from (with_turn(board, side) for side in chess.COLORS)
+    boards = [case.board, *(each for board, move in tried for each in (board, after(board, move)))]
+    is_quoted = any(written in line.text for line in case.voice.lines)
+    return is_quoted or any(_is_legal(written, board) for board in boards)
+
+
+def _is_legal(written: str, board: chess.Board) -> bool:
+    """Whether either side could play it."""
+    for side in chess.COLORS:
+        with suppress(ValueError):
+            return bool(parse_move(written, with_turn(board, side)))
+    return False
 
 
 async def _contradicts(sentence: str, case: Case, facts: str) -> bool:
@@ -145,7 +145,14 @@ async def _contradicts(sentence: str, case: Case, facts: str) -> bool:
         return True
     if is_denied:
         return False
-    if (_MOVE.search(sentence) or not is_conditional) and _invents_an_outcome(sentence, facts):
+    written = _MOVE.search(sentence)
+    if (
+        written
+        and _NOW.search(sentence[: written.start()])
+        and not _is_legal(written[0], case.board)
+    ):
+        return True
+    if (written or not is_conditional) and _invents_an_outcome(sentence, facts):
         return True
     if is_conditional:
         return False

@@ -40,7 +40,7 @@ class Client:
 
     def settled(self):
         state = self.state
-        while any(state["thinking"].values()):
+        while state["isBusy"]:
             state = self.act("wait", version=state["version"])
         return state
 
@@ -58,6 +58,11 @@ class Client:
     def load(self, content, opponent=None):
         content = content.encode() if isinstance(content, str) else content
         return self.act("load", content=base64.b64encode(content).decode(), opponent=opponent)
+
+    def review(self, content, number=0, side="white"):
+        self.act("upload", content=base64.b64encode(content).decode())
+        self.act("pick", number=number, side=side, opponent=0)
+        return self.settled()
 
 
 def sans(state):
@@ -98,12 +103,15 @@ class Person(Tab):
         self.page.click("#pgn .primary")
         self.page.wait_for_selector("#pgn", state="hidden")
 
+    def stands_at(self, san):
+        self.page.wait_for_selector(f".move[aria-current=true] .san:text-is('{san}')")
+
     def see(self, selector, text):
         self.page.locator(selector, has_text=text).first.wait_for()
 
     def moves(self, plies):
         """Return the moves, once there are so many."""
-        self.page.wait_for_selector(f"#moves:not(:has(> :nth-child({plies + 1})))")
+        self.page.locator(".san").nth(plies).wait_for(state="detached")
         if plies:
             self.page.locator(".san").nth(plies - 1).wait_for()
         return self.texts(".san")

@@ -17,14 +17,20 @@ def priced(server):
 
 
 @pytest.fixture
-def serve(tmp_path, server, priced):
-    """Serve the real coach, around the loopback model, in this process."""
+def servers():
+    """Closing it ends the servers that a test has started, as Ctrl-C does."""
     with ExitStack() as stack:
+        yield stack
 
-        def serve(model=f"{priced},engine=off,library=off", opponents=("random",), budget=None):
-            session = stack.enter_context(Session(tmp_path / "calls", budget=budget))
-            sitting = PageState(session, model_choices(session, model, opponents), budget)
-            return Client(stack.enter_context(PageServer(sitting)).url)
 
-        yield serve
-        server.gate.set()
+@pytest.fixture
+def serve(tmp_path, server, priced, servers):
+    """Serve the real coach, around the loopback model, in this process."""
+
+    def serve(model=f"{priced},engine=off,library=off", opponents=("random",), budget=None):
+        session = servers.enter_context(Session(tmp_path / "calls", budget=budget))
+        sitting = PageState(session, model_choices(session, model, opponents), budget)
+        return Client(servers.enter_context(PageServer(sitting)).url)
+
+    yield serve
+    server.gate.set()

@@ -74,8 +74,8 @@ def test_a_plain_model_is_wrapped_and_a_coach_is_not(tmp_path, monkeypatch):
     ("option", "reason"),
     [
         ("--games=absent", "absent"),
-        ("--texts=absent", "absent"),
         ("--texts=a,b", "--texts: a model spec cannot hold a path with a comma"),
+        ("--openings=absent", "absent: not a table of openings"),
         ("--opponent=rndom", "Did you mean 'random'?"),
         ("--dir={file}", "--dir: "),
         ("--port={port}", "Address already in use"),
@@ -84,6 +84,8 @@ def test_a_plain_model_is_wrapped_and_a_coach_is_not(tmp_path, monkeypatch):
 def test_a_bad_option_is_one_line(option, reason, tmp_path, capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         option = option.format(port=taken.getsockname()[1], file=__file__)
-        assert main(["coach", "serve", "--model=random", f"--dir={tmp_path}", option]) == 4
+        assert (
+            main(["coach", "serve", "--model=random,library=off", f"--dir={tmp_path}", option]) == 4
+        )
     [line] = capsys.readouterr().err.splitlines()
     assert reason in line

@@ -2,7 +2,7 @@
 
 import pytest
 
-from chesseval.coach.page import chat
+from chesseval.coach.page.chat import STOPPED
 from tests.coach.page.client import Refused, sans
 from tests.support.wire import Fail, Say
 
@@ -58,10 +58,11 @@ def test_a_reply_to_a_move_that_was_taken_back_is_paid_but_not_played(serve, ser
     server.wait_until(lambda: server.in_flight)
     with pytest.raises(Refused, match="not your turn"):
         client.move("e5")
-    client.act("undo")
+    state = client.act("undo")
+    assert (state["isBusy"], state["thinking"]["opponent"]) == (True, False)
     server.gate.set()
-    server.wait_until(lambda: client.state["spent"] == "$0.0020")
-    assert sans(client.state) == []
+    state = client.settled()
+    assert (sans(state), state["spent"]) == ([], "$0.0020")
 
 
 def test_a_stale_tab_cannot_move(serve):
@@ -80,11 +81,36 @@ def test_an_unknown_cost_is_never_nothing(serve, server):
     assert client.state["spent"] == "an unknown amount (1 call)"
 
 
-def test_a_failed_answer_is_on_the_bill(serve, server):
-    client = serve()
+def test_a_broken_stream_is_on_the_bill_and_is_not_tried_again(serve, server):
+    keys = "price_in=10", "price_out=50", "engine=off", "library=off", "supervisor=model"
+    client = serve(server.spec("compat", *keys))
     server.script(Say("tutor"), Say(cut="clean"))
     assert client.answer("What is a gambit?").startswith("The coach could not answer: ")
-    assert client.state["spent"] == "$0.0020 and an unknown amount (1 call)"
+    state = client.state
+    assert state["spent"] == state["chat"][0]["cost"] == "$0.0020 and an unknown amount (1 call)"
+    assert len(server.requests) == 2
+
+
+def test_a_silent_model_is_given_up_and_the_boards_answer_stays(serve, server, monkeypatch):
+    monkeypatch.setattr("chesseval.coach.page.models.SILENCE", 0.2)
+    client = serve()
+    server.script(Say(hold=True))
+    assert "silent for 0.2 s" in client.answer("Who is winning?")
+    assert client.state["chat"][0]["preview"]["text"].startswith("Material is even.")
+
+
+def test_stop_sends_no_further_call_and_buys_nothing_twice(serve, server):
+    client = serve()
+    server.script(Say("", tool=("check_move", {"move": "e4"}), hold=True), Say("Count the pieces."))
+    client.ask("Who is winning?")
+    server.wait_until(lambda: server.in_flight)
+    assert client.act("stop")["thinking"]["coach"] is False
+    server.gate.set()
+    [exchange] = client.settled()["chat"]
+    assert (exchange["error"], exchange["cost"], len(server.requests)) == (STOPPED, "$0.0020", 1)
+    answer = client.answer("Who is winning?")
+    assert (answer["added"], answer["cost"]) == ("Count the pieces.", "$0.0020")
+    assert (client.state["spent"], len(server.requests)) == ("$0.0040", 2)
 
 
 def test_a_stored_answer_is_not_bought_again(serve, tutor):
@@ -96,6 +122,9 @@ def test_a_stored_answer_is_not_bought_again(serve, tutor):
 
 def test_the_game_goes_on_past_the_budget(serve, server, tutor):
     client = serve(tutor, budget=0.001)
+    assert client.state["notices"][-1].startswith(
+        "The budget of $0.0010 is too small to ask the co"
+    )
     for _ in range(2):
         assert "the budget of $0.0010 is reached" in client.answer("What is a gambit?")
     client.move("e4")
@@ -103,8 +132,7 @@ def test_the_game_goes_on_past_the_budget(serve, server, tutor):
     assert (server.requests, client.state["spent"]) == ([], "$0.00 of $0.0010")
 
 
-def test_one_question_at_a_time_and_a_bounded_history(serve, server, tutor, monkeypatch):
-    monkeypatch.setattr(chat, "MOST_EXCHANGES", 5)
+def test_one_question_at_a_time_and_a_bounded_history(serve, server, tutor):
     client = serve(tutor)
     server.script(Say("A trade.", hold=True))
     client.ask("What is a gambit?")
@@ -112,8 +140,8 @@ def test_one_question_at_a_time_and_a_bounded_history(serve, server, tutor, monk
         client.ask("Well?")
     server.gate.set()
     client.settled()
-    for number in range(5):
+    for number in range(9):
         client.answer(f"What is gambit {number}?")
-    assert [exchange["id"] for exchange in client.state["chat"]] == [2, 3, 4, 5, 6]
+    assert len(client.state["chat"]) == 10
     asked = [m["content"] for m in server.requests[-1].body["messages"] if m["role"] == "user"]
-    assert asked == [f"What is gambit {number}?" for number in (1, 2, 3, 4)]
+    assert asked == [f"What is gambit {number}?" for number in range(9)]

@@ -14,7 +14,7 @@ const Review = (() => {
   const go = (place) => Sitting.act("go", { place });
   const button = (text, onclick) => h("button.button", { onclick }, text);
   const titled = (side) => (side === "white" ? "White" : "Black");
-  const named = ({ number, side, san }) => `${number}${side === "white" ? ". " : "..."}${san}`;
+  const named = ({ number, side, san }) => `${number}${side === "white" ? "." : "..."} ${san}`;
 
   /** Returns the exercise, if its position is on the board. */
   const sought = ({ game, review }) =>
