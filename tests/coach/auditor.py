@@ -192,7 +192,7 @@ class Auditor:
         return board, board.parse_san(san)
 
     def line(self, text, start):
-        moves, board = [], start.copy()
+        moves, board, text = [], start.copy(), text.removesuffix(", and so on")
         for san in re.sub(r"\d+\.+ ", "", text).split():
             moves.append(board.push_san(san))
         true(start.variation_san(moves) == text, "it is misnumbered or mismarked")
@@ -245,7 +245,7 @@ class Auditor:
         """Check a list of a move's effects."""
         then, side, to = played(board, move), board.turn, move.to_square
         verbs = "captures|becomes|gives|gets|escapes|protects|forks|uncovers|attacks|pins|skewers"
-        for effect in re.split(rf"(?:, | and )(?=(?:{verbs}|comes|takes|is) )", words):
+        for effect in re.split(rf"(?:, | and )(?=(?:{verbs}|comes|takes|advances) )", words):
             verb = effect.split()[0]
             named = self.squares(then, effect, side if verb == "protects" else not side)
             taken = (
@@ -268,7 +268,7 @@ class Auditor:
                 and not then.is_attacked_by(not side, to),
                 "comes into play": move.from_square // 8 == (0 if side else 7),
                 "takes space in the centre": chess.square_name(to) in ("d4", "e4", "d5", "e5"),
-                "is a passed pawn, which no enemy pawn can stop": is_passed(then, to),
+                "advances a passed pawn (one that no enemy pawn can stop)": is_passed(then, to),
                 "takes an open file": not file & then.pawns and file & then.rooks,
             }
             if not named:
@@ -306,8 +306,9 @@ def _(a, text, grade):
     return agreed(drop > least - MARGIN / 2 or is_decided, f"it drops {drop:.0f}")
 
 
-@rule(r"(?:I recommend|It is WHOSE move, and the best is|Stockfish's own choice is) (MOVE)")
-def _(a, text):
+@rule(r"(?:I recommend|It is WHOSE move, and the best is|(Stockfish's own choice is)) (MOVE)")
+def _(a, is_alternative, text):
+    a.subject = a.subject if is_alternative else None
     a.subject = a.move(text)
     agreed(a.drop(*a.subject) < MARGIN, f"it drops {a.drop(*a.subject):.0f}")
 
@@ -363,6 +364,15 @@ def _(a, moves):
     a.mates(a.subject[0], a.subject[0].turn, int(moves))
 
 
+@rule(r"I see nothing that it loses at once")
+def _(a):
+    then = played(*a.subject)
+    targets = {move.to_square for move in then.generate_legal_captures(to_mask=then.occupied)}
+    true(not any(played(then, move).is_checkmate() for move in then.legal_moves), "mate in one")
+    true(not any(can_be_taken(then, square) for square in targets), "a piece can be taken")
+
+
+@rule(r"It wins less than the best move does")
 @rule(r"It misses a chance to win .*")
 def _(a):
     """The sentence that names the better move has the line, which is checked there."""

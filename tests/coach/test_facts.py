@@ -11,7 +11,7 @@ from chesseval import Request, Session
 from chesseval.coach.consultation import DECLINED
 from chesseval.coach.facts.answers import NOTHING_MORE
 from chesseval.coach.index.build import build
-from chesseval.toolkit import find_stockfish, read_records
+from chesseval.toolkit import analysis_request, find_stockfish, read_records
 from tests.coach.auditor import Auditor
 from tests.coach.interview import conversation, interview
 from tests.coach.routed import routed
@@ -67,6 +67,8 @@ def talk(session):
         ("e4 d5 exd5 Qxd5 Nc3", "is my queen safe", "Your queen on d5 is in danger"),
         ("e4 e5", "is my queen safe", "Your queen on d1 is safe for now"),
         (OPEN_GAME, "Is b4 good?", "It loses a pawn: 3. b4"),
+        ("e4 c5 Nf3 Nc6 Bb5 g6 d4", "Can I win anything?", "I see no way for you to force"),
+        ("2r3k1/5p2/6p1/7p/3B4/7P/q4PP1/2R3K1 w - - 0 38", "Any threats?", "to win a rook"),
         ("f3 e5 g4", "Who is winning?", "You can force checkmate in 1 move"),
         ("f3 e5 g4 Qh4#", "What should I play?", "This game is over: Black won by checkmate."),
         (OPEN_GAME, "What is a skewer?", "“The skewer” [1]"),
@@ -96,6 +98,11 @@ def test_a_hint_names_no_move_and_why_does_not_repeat(talk, session):
 def test_far_ahead_it_throws_nothing_away(talk):
     assert "It loses a queen" in talk(QUEEN_AHEAD, "Is Qf1+ good?")[0]
     assert "Qf1" not in talk(QUEEN_AHEAD, "What should I play?")[0].split(".")[0]
+
+
+def test_a_search_is_stored_once_whoever_asks_for_it(session):
+    session.ask("stockfish,depth=12", analysis_request(board_of("h4 h5")))
+    assert session.ask("coach", Request.of("Who is winning after 1. h4 h5?")).calls[0].cached
 
 
 def test_the_keyless_coach_never_asks_its_small_model(session):

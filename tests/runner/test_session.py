@@ -1,6 +1,6 @@
 import pytest
 
-from chesseval import ChessevalError, ProviderError, Session
+from chesseval import ChessevalError, ProviderError, Session, Tracker
 from tests.support.wire import Fail, Say
 
 
@@ -52,3 +52,19 @@ def test_a_closed_session_sends_nothing(tmp_path, server, spec):
         with pytest.raises(ChessevalError, match="over"):
             session.ask(spec, "Your move.")
     assert server.requests == []
+
+
+def test_a_tracker_counts_a_requests_calls_and_stops_it(tmp_path, server):
+    spec, tracker = server.spec("compat", "price_in=10", "price_out=50", "retries=0"), Tracker()
+    with Session(tmp_path) as session:
+        server.script(Say(), Say(cut="clean"), Say())
+        session.ask(spec, "One?", tracker=tracker)
+        with pytest.raises(ChessevalError):
+            session.ask(spec, "Two?", tracker=tracker)
+        assert (tracker.usd, tracker.unpriced) == session.spent == (pytest.approx(0.002), 1)
+        tracker.stop()
+        with pytest.raises(ChessevalError, match="stopped"):
+            session.ask(spec, "Three?", tracker=tracker)
+        assert session.ask(spec, "Four?").text
+        assert len(server.requests) == 3
+        assert session.worst_case(spec, "Five?") == pytest.approx(8192 * 50e-6, rel=0.01)

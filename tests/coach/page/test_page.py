@@ -32,7 +32,7 @@ def tab(browser):
     permissions = ["clipboard-read", "clipboard-write"]
     options = {"reduced_motion": "reduce", "permissions": permissions, "has_touch": True}
     with closing(browser.new_context(**options)) as context:
-        context.set_default_timeout(25_000)
+        context.set_default_timeout(120_000)
         yield Person(context.new_page(), None)
 
 
@@ -184,7 +184,7 @@ def test_a_budget_that_is_too_small_is_explained_at_the_start(person, serve):
 
 def test_a_review_of_a_lichess_game(person, serve, stockfish, data, tmp_path):
     person.resize(1280, 720)
-    page = person.visit(serve("random,library=off,engine_depth=8").url).page
+    page = person.visit(serve("random,library=off").url).page
     names = "chesscom_clocks.pgn", "lichess_evals_clocks.pgn"
     (tmp_path / "all.pgn").write_bytes(
         b"\n\n".join((data / "wild_pgn" / n).read_bytes() for n in names)

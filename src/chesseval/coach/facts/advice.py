@@ -69,7 +69,7 @@ async def hint(case: Case) -> Layers:
     elif best.gain_by(mover):
         said += [sentence(f"{voice.who(mover)} can win material"), _theme(board, move)]
     elif threat := await case.analyst.threat(board, not mover):
-        aim = "checkmate" if threat.mate else "to win material"
+        aim = "checkmate" if threat.aims_at_mate(not mover) else "to win material"
         said += [sentence(f"{voice.does(not mover, 'threaten', 'threatens')} {aim}"), piece]
     else:
         said += [] if board.is_check() else ["I see nothing to win at once."]
@@ -103,8 +103,8 @@ def merit(voice: Voice, line: Outlook) -> list[str]:
     board, mover = line.board, line.board.turn
     if board.gives_checkmate(line.moves[0]):
         return []
-    if moves := line.mate_by(mover):
-        return [f"It forces {mate_in(moves)}: {voice.line(board, line.moves)}."]
+    if line.mate_by(mover):
+        return [f"It forces {voice.mate(line)}."]
     if gain := line.gain_by(mover):
         return [f"It {winning(gain, 'wins')}: {voice.line(board, gain.moves)}."]
     if moves := line.mate_by(not mover):

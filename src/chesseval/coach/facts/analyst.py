@@ -58,8 +58,12 @@ class Outlook:
         """Return in how many moves the side forces mate, or 0."""
         return max(0, (self.mate or 0) * (1 if side == self.board.turn else -1))
 
+    def aims_at_mate(self, side: chess.Color) -> bool:
+        """Whether a mate is the point. A piece that falls on the way to a long one is plainer."""
+        return bool(self.mate_by(side)) and not self.gain_by(side)
+
     def gain_by(self, side: chess.Color) -> Gain | None:
-        """Return the material that the side wins, unless the line ends in mate."""
+        """Return the material that the side wins, unless the line ends in a short mate."""
         return self._gain if self._gain and self._gain.side == side else None
 
     def points(self, side: chess.Color) -> int:
@@ -74,7 +78,8 @@ class Outlook:
 
     @cached_property
     def _gain(self) -> Gain | None:
-        return None if self.mate else lasting_gain(self.board, self.moves)
+        is_short_mate = 0 < abs(self.mate or 0) <= SHORT_MATE
+        return None if is_short_mate else lasting_gain(self.board, self.moves)
 
 
 class Grade(IntEnum):

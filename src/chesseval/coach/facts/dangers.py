@@ -97,7 +97,7 @@ async def _safety_of(case: Case, square: chess.Square) -> list[str]:
         if board.is_check() and board.turn != enemy:
             return in_check(voice, board)
         threat = await case.analyst.threat(board, enemy)
-        if threat and threat.mate_by(enemy):
+        if threat and threat.aims_at_mate(enemy):
             return [sentence(f"{piece} is in danger"), threatened(case, threat)]
         return [sentence(f"{piece} is not in check, and I see no threat of checkmate")]
     is_attacked = board.is_attacked_by(enemy, square)

@@ -90,7 +90,7 @@ def _improvements(board: chess.Board, move: chess.Move, then: chess.Board) -> It
     if piece.piece_type == chess.PAWN and chess.BB_CENTER >> target & 1:
         yield "takes space in the centre"
     elif piece.piece_type == chess.PAWN and not move.promotion and is_passed(then, target):
-        yield "is a passed pawn, which no enemy pawn can stop"
+        yield "advances a passed pawn (one that no enemy pawn can stop)"
     file = chess.BB_FILES[chess.square_file(target)]
     if piece.piece_type == chess.ROOK and not (file >> origin & 1 or file & then.pawns):
         yield "takes an open file"

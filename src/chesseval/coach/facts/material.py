@@ -137,6 +137,9 @@ def _is_forced(board: chess.Board, line: Sequence[chess.Move], winner: chess.Col
         is_quiet = not (board.is_capture(move) or move.promotion or board.gives_check(move))
         if board.turn == winner and (move.to_square == offered or (is_quiet and ply > 1)):
             return False
+        is_last_capture = ply == len(line) - 1 and board.turn == winner and board.is_capture(move)
+        if is_last_capture and exchange(board, move)[0] <= 0:  # It could simply be taken back.
+            return False
         is_free = ply > 0 and is_quiet and not board.is_check()
         offered = move.to_square if is_free and board.turn != winner else offered
         board.push(move)

@@ -7,7 +7,7 @@ import chess
 from chesseval.coach.facts.case import BREAK, Case, Layers
 from chesseval.coach.facts.dangers import in_check, threatened
 from chesseval.coach.facts.effects import explain, is_passed
-from chesseval.coach.facts.material import surplus
+from chesseval.coach.facts.material import paying_captures, surplus
 from chesseval.coach.facts.voice import listed, sentence
 
 ENDGAME_PIECES = 6
@@ -61,6 +61,8 @@ def _material_aims(case: Case) -> Iterator[str]:
     board, side = case.board, case.side
     lead, pieces = surplus(board, side).points, board.occupied & ~board.pawns & ~board.kings
     can_trade = all(pieces & board.occupied_co[each] for each in chess.COLORS)
+    if paying_captures(board):  # The count is about to change.
+        return
     if lead >= 2 and can_trade:
         yield "You are ahead in material: trade pieces, and keep your pawns."
     elif lead <= -2 and can_trade:

@@ -1,5 +1,7 @@
 """Answer how the game stands, how it has gone, and what the rules allow now."""
 
+import asyncio
+
 import chess
 
 from chesseval.coach.facts.analyst import Judgement
@@ -61,7 +63,7 @@ async def whole_game(case: Case) -> Layers:
     if not (own and case.has_engine):
         yield [NO_ENGINE if own else "I see no move of yours in this game."]
         return
-    judged = [await case.analyst.judge(board, move) for board, move in own]
+    judged = await asyncio.gather(*(case.analyst.judge(board, move) for board, move in own))
     flawed = sorted(filter(lambda each: each.is_flawed, judged), key=lambda e: (-e.grade, -e.drop))
     said = [f"In your {count(len(own), 'move')} I find {count_flaws(flawed)}."]
     if not flawed:

@@ -8,11 +8,11 @@ from contextlib import suppress
 import chess
 
 from chesseval.coach.facts.advice import best_move, merit
-from chesseval.coach.facts.analyst import Grade, Judgement
+from chesseval.coach.facts.analyst import LONGEST_THREAT, Grade, Judgement
 from chesseval.coach.facts.case import BREAK, NO_ENGINE, Case, Layers
 from chesseval.coach.facts.dangers import cause, no_threat, threatened
 from chesseval.coach.facts.effects import effects, explain
-from chesseval.coach.facts.material import after
+from chesseval.coach.facts.material import after, paying_captures
 from chesseval.coach.facts.naming import NamedMove, move_number, named_moves
 from chesseval.coach.facts.voice import (
     Voice,
@@ -33,6 +33,8 @@ GRADES = {
     Grade.BLUNDER: "a blunder",
 }
 FLAWS = {Grade.BLUNDER: "blunder", Grade.MISTAKE: "mistake", Grade.INACCURACY: "small mistake"}
+LOSES_NOTHING = "I see nothing that it loses at once."
+WINS_LESS = "It wins less than the best move does."
 MOST_READINGS = 4
 """Moves that are searched, where words such as "take the pawn" fit several."""
 
@@ -76,7 +78,7 @@ def better_move(voice: Voice, judged: Judgement, *, is_past: bool) -> list[str]:
     board, best = judged.board, judged.best
     move, done = best.moves[0], effects(board, best.moves[0])
     said = f"Better {'was' if is_past else 'is'} {_name(board, move, is_past)}"
-    if best.mate_by(board.turn) or best.gain_by(board.turn):
+    if best.mate_by(board.turn) or judged.missed_gain:
         return [f"{said}, to {voice.prize(best, board.turn)}."]
     return [f"{said}, which {listed(done)}." if done else f"{said}."]
 
@@ -94,20 +96,31 @@ def fault(voice: Voice, judged: Judgement) -> list[str]:
     then = after(board, judged.move)
     if ended := game_outcome(then):
         return [f"It ends the game in a draw, by {termination(ended)}."]
-    if moves := judged.allowed_mate:
-        return [f"It allows {mate_in(moves)}: {voice.line(board, played.moves)}."]
+    if judged.allowed_mate:
+        return [f"It allows {voice.mate(played)}."]
     said = [f"It misses {mate_in(judged.missed_mate)}."] * bool(judged.missed_mate)
     if loss := judged.loss:
         said.append(f"It loses {material(loss.surplus)}: {voice.line(board, loss.moves)}.")
-        if reason := len(played.moves) > 1 and cause(voice, then, played.moves[1]):
+        is_plain = 1 < len(loss.moves) <= LONGEST_THREAT  # Or its first move is not the point.
+        if reason := is_plain and cause(voice, then, played.moves[1]):
             said.append(f"After it, {reason}.")
     if (missed := judged.missed_gain) and not said:
-        said.append(f"It misses a chance to {winning(missed)}.")
-    if said or len(played.moves) < 2:
-        return said
+        wins_some = played.gain_by(board.turn)
+        said.append(WINS_LESS if wins_some else f"It misses a chance to {winning(missed)}.")
+    return said if said or len(played.moves) < 2 else _what_follows(voice, judged)
+
+
+def _what_follows(voice: Voice, judged: Judgement) -> list[str]:
+    """Give the reply to a move whose fault is no mate and no material."""
+    played, then = judged.played, after(judged.board, judged.move)
     reply, done = played.moves[1], effects(then, played.moves[1])
     answer = f"{voice.who(then.turn)} can answer {then.san(reply)}"
-    return [sentence(answer + (f", which {listed(done)}" if done else ""))]
+    is_quiet = not (played.mate or played.gain_by(then.turn) or paying_captures(then))
+    said = [LOSES_NOTHING] * is_quiet
+    said.append(sentence(answer + (f", which {listed(done)}" if done else "")))
+    if judged.grade >= Grade.MISTAKE and len(played.moves) > 2:
+        said.append(f"Stockfish expects {voice.line(judged.board, played.moves[:6])}.")
+    return said
 
 
 async def _judged(case: Case, side: chess.Color, *, played_first: bool) -> Layers:
@@ -137,9 +150,7 @@ async def _judged(case: Case, side: chess.Color, *, played_first: bool) -> Layer
 async def _first_layer(case: Case, judged: Judgement, is_past: bool) -> list[str]:
     voice, board = case.voice, judged.board
     if not case.has_engine:
-        harm = (
-            fault(voice, judged) if judged.is_flawed else ["I see nothing that it loses at once."]
-        )
+        harm = fault(voice, judged) if judged.is_flawed else [LOSES_NOTHING]
         subject = f"Look at {_name(board, judged.move, is_past)}."
         return [subject, explain(board, judged.move), *harm, NO_ENGINE]
     said = verdict(voice, judged, is_past=is_past)

@@ -50,6 +50,13 @@ class Voice:
         self.lines.append(QuotedLine(text, board.fen(), [move.uci() for move in moves]))
         return text
 
+    def mate(self, outlook: Outlook) -> str:
+        """Such as "checkmate in 1 move: 4. Qxf7#"."""
+        line = self.line(outlook.board, outlook.moves)
+        return (
+            f"{mate_in(abs(outlook.mate or 0))}: {line}{'' if line[-1] == '#' else ', and so on'}"
+        )
+
     def standing(self, outlook: Outlook, *, is_past: bool = False) -> str:
         """Say who stands better, as a clause."""
         leader = outlook.score(chess.WHITE) > 0
@@ -64,8 +71,8 @@ class Voice:
 
     def prize(self, outlook: Outlook, side: chess.Color) -> str:
         """Say what a side achieves in a line, and how, such as "win a pawn: 5. Nxe5"."""
-        if moves := outlook.mate_by(side):
-            return f"force {mate_in(moves)}: {self.line(outlook.board, outlook.moves)}"
+        if outlook.aims_at_mate(side):
+            return f"force {self.mate(outlook)}"
         gain = outlook.gain_by(side)
         assert gain is not None
         return f"{winning(gain)}: {self.line(outlook.board, gain.moves)}"

@@ -62,6 +62,7 @@ class Review:
             "better": " ".join(better),
             "bestLine": shown_lines([best_line], chess960=chess960)[0],
             "before": places[node.parent],
+            "played": places[node.parent.variations[0]],
             "lines": shown_lines(voice.lines, chess960=chess960),
             "improves": self._improves(node, judged),
         }

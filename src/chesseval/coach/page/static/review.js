@@ -8,7 +8,7 @@ const Review = (() => {
     mistake: { sign: "?", kind: "mistake" },
     "small mistake": { sign: "?!", kind: "inaccuracy" },
   };
-  let exercise = null; // {game, place, mistake}: the mistake that the person has set out to mend.
+  let exercise = null; // {game, place, played}: the mistake that the person has set out to mend.
   let revealed = null; // The position whose better move is shown.
 
   const go = (place) => Sitting.act("go", { place });
@@ -65,7 +65,7 @@ const Review = (() => {
 
   function seek() {
     const { game, review } = Sitting.state;
-    exercise = { game: game.id, place: review.card.before, mistake: game.rows[review.card.before] };
+    exercise = { game: game.id, place: review.card.before, played: review.card.played };
     go(exercise.place);
   }
 
@@ -79,9 +79,9 @@ const Review = (() => {
     const { game, review } = state;
     const { card } = review;
     if (sought(state)) {
-      const { mistake } = exercise;
+      const mistake = game.rows[exercise.played - 1];
       const task = `${titled(mistake.side)} played ${named(mistake)} here. Find a better move, and play it on the board.`;
-      return [h("p.said", task), h("p.choices", button("Give up", () => go(exercise.place + 1)))];
+      return [h("p.said", task), h("p.choices", button("Give up", () => go(exercise.played)))];
     }
     if (!game.cursor) return h("p.said", "Step through the game with the arrow keys, or click a move. A move that you make on the board is only a try.");
     if (!card) return h("p.thinking", "Stockfish is looking at this move");
