@@ -372,6 +372,14 @@ def _(a):
     true(not any(can_be_taken(then, square) for square in targets), "a piece can be taken")
 
 
+@rule(r"The trade is even: (LINE)")
+def _(a, text):
+    board, move = a.subject
+    end = played(board, *(line := a.line(text, board)))
+    true(line[0] == move and points(end, chess.WHITE) == points(board, chess.WHITE))
+    true(len(end.piece_map()) < len(board.piece_map()))
+
+
 @rule(r"It wins less than the best move does")
 @rule(r"It misses a chance to win .*")
 def _(a):

@@ -57,6 +57,21 @@ def talk(session):
         (OPEN_GAME, "Why not Nxe5?", "It loses a knight for a pawn: 3. Nxe5 Nxe5"),
         (OPEN_GAME, "can I take the pawn with my horse", "Nxe5 is a blunder"),
         (OPEN_GAME, "Is Qh5 good?", "Qh5 cannot be played"),
+        (OPEN_GAME, "is d4 safe", "d4 is a good move"),
+        (OPEN_GAME, "what if I play Bb5 and he plays a6", "After 3. Bb5: a6 is"),
+        (OPEN_GAME, "was my first move good", "1. e4 was a good move"),
+        (
+            OPEN_GAME,
+            "what does Nbxd2+ mean",
+            "a knight (N) from the b-file captures (x) on d2, with check",
+        ),
+        (OPEN_GAME, "how does the horsey move", "How the knight moves"),
+        ("e4 e5 Nf3 Nc6 d4 exd4 Nxd4", "Is Nxd4 good?", "The trade is even: 4... Nxd4 5. Qxd4."),
+        (
+            "r3k2r/ppp2ppp/8/3pP3/2b5/8/PPP2PPP/R3K2R w KQkq d6 0 12",
+            "why can't I castle?",
+            "O-O cannot be played",
+        ),
         (OPEN_GAME, "Am I winning?", "The game is about even. Material is even."),
         (OPEN_GAME, "What is the plan?", "Bring your knight on b1"),
         (
@@ -121,6 +136,7 @@ def test_a_style_rests_on_that_players_games(talk, tmp_path):
     spec = f"coach,games={tmp_path / 'index'}"
     [said] = talk(OPEN_GAME, "What would Nakamura play?", spec=spec)
     assert said.startswith("Here Nakamura played Bb5, in 2 of 3 games (and d4 in 1).")
+    assert "played Bc4" in talk(OPEN_GAME, "And Carlsen?", spec=spec)[0]
     assert "not in my index" in talk(OPEN_GAME, "What would Tal play?", spec=spec)[0]
     assert "in no game of Nakamura's" in talk("a3 a6", "What would Nakamura play?", spec=spec)[0]
 

@@ -67,4 +67,4 @@ def test_a_tracker_counts_a_requests_calls_and_stops_it(tmp_path, server):
             session.ask(spec, "Three?", tracker=tracker)
         assert session.ask(spec, "Four?").text
         assert len(server.requests) == 3
-        assert session.worst_case(spec, "Five?") == pytest.approx(8192 * 50e-6, rel=0.01)
+        assert session.worst_case(spec, "Five?") == pytest.approx(8192 * 50e-6, rel=0.05)

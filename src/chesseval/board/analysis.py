@@ -35,7 +35,7 @@ def analysis_request(game: chess.Board, lines: int = 1) -> Request:
     """
     moves = tuple(move.uci() for move in game.move_stack)
     question = _Question(game.root().fen(), moves, lines, game.chess960)
-    # Left without a cap, it would get one from a session but not from an agent, and be stored twice.
+    # With no cap, it would get one from a session but not from an agent, and be stored twice.
     return Request.of(COMMAND + msgspec.json.encode(question).decode(), max_tokens=1)
 
 

@@ -13,6 +13,8 @@ from chesseval.coach.addition import ask_for_addition, with_facts
 from chesseval.coach.facts.analyst import Analyst, Outlook
 from chesseval.coach.facts.answers import NOTHING_MORE, answer
 from chesseval.coach.facts.case import BREAK, Case
+from chesseval.coach.facts.naming import with_proper_names
+from chesseval.coach.facts.notation import meaning_asked
 from chesseval.coach.facts.situation import Briefing, Situation
 from chesseval.coach.facts.voice import termination
 from chesseval.coach.library.web import look_up
@@ -93,10 +95,8 @@ class Consultation:
         toolbox = self._toolbox(case.board)
         can_call = self._has_calling and bool(toolbox.offered)
         reply = await ask_for_addition(self._request, case, facts, toolbox, calls_tools=can_call)
-        known = f"{question.said} {facts}"
-        added = self._noted(
-            await vet("" if reply.stop is Stop.REFUSED else prose(reply), case, known)
-        )
+        said = "" if reply.stop is Stop.REFUSED else prose(reply)
+        added = self._noted(await vet(said, case))
         parts = [added] if added and facts == NOTHING_MORE else [facts, added]
         return replace(reply, text=BREAK.join(filter(None, parts)), native=None)
 
@@ -118,6 +118,9 @@ class Consultation:
         topic = (
             supervisor.topic(self._request.messages) if question.gives_position else question.text
         )
+        topic = with_proper_names(topic)
+        if (meaning := meaning_asked(topic)) and meaning not in question.said:
+            return Reply(meaning)
         await self._retrieve(topic)
         if not self._model_may_speak:
             text, self.notes.sources = tutor.quote(topic, self.notes.sources, question.said)
@@ -125,7 +128,7 @@ class Consultation:
         reply = await tutor.answer(self._request, self._model, self.notes.sources)
         if question.situation is None:
             return reply
-        vetted = vet_lesson(reply.text, await self._case(topic, question.situation))
+        vetted = await vet_lesson(reply.text, await self._case(topic, question.situation))
         self.notes.struck = vetted.struck
         return replace(reply, text=vetted.text)
 
@@ -185,7 +188,7 @@ class Consultation:
         """Let the model choose the move. With a case, it has the facts and its words are vetted."""
 
         async def vetted(text: str) -> str:
-            return self._noted(await vet(text, case, facts)) if case else text
+            return self._noted(await vet(text, case)) if case else text
 
         toolbox, notes = self._toolbox(board), self.notes
         request = with_facts(self._request, case, facts) if case else self._request

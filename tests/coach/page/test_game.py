@@ -16,7 +16,7 @@ MOVES = "1. Nf3 { Bold. [%clk 0:01] } 1... d5 ( 1... c5 ) 2. c4"
 
 def read(content):
     content = content.encode() if isinstance(content, str) else content
-    return Game.of(upload.replayed(upload.read_upload(content)[0]), None, None)
+    return Game.to_play_on(upload.replayed(upload.read_upload(content)[0]), None)
 
 
 def play(game, *sans):

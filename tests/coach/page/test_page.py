@@ -178,7 +178,7 @@ def test_a_silent_model_shows_a_clock_and_can_be_stopped(person, serve, server, 
 
 
 def test_a_budget_that_is_too_small_is_explained_at_the_start(person, serve):
-    person.visit(serve(budget=0.001).url).see("#notices", "too small to ask the coach")
+    person.visit(serve(budget=0.001).url).see("#notices", "too small for one call of the coach")
     assert person.text("#spent") == "Spent $0.00 of $0.0010"
 
 
@@ -237,6 +237,11 @@ def test_a_review_of_a_lichess_game(person, serve, stockfish, data, tmp_path):
         list(given.mainline_moves()),
     )
     assert "5. Qd3" in str(saved)
+    page.click("#pgn .close")
+    page.click("#toggle-review")
+    page.select_option("#resume-opponent", label="Random moves")
+    page.click("#resume .primary")
+    person.see("#status", "Your move")
     assert person.complaints == []
 
 

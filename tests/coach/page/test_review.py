@@ -27,7 +27,7 @@ def test_chess960_is_reviewed_but_not_played_on(serve):
     card = client.act("step", plies=1)["review"]["card"]
     assert card["verdict"].startswith("1. O-O-O was")
     for refused in (
-        lambda: client.act("review", side=None),
+        lambda: client.act("play_on", opponent=None),
         lambda: client.load(b'[Variant "Chess960"]\n\n1. e4 *'),
     ):
         with pytest.raises(Refused, match="reviewed, but not played on"):
@@ -39,4 +39,18 @@ def test_the_chat_is_about_the_move_on_the_board(serve):
     client.review(b"1. e4 e5 2. Nf3 Nc6 3. Ba6 bxa6 4. d4 0-1")
     card = client.act("go", place=5)["review"]["card"]
     assert client.answer("Was that a mistake?")["text"].startswith(card["verdict"])
+    assert "says that Black won" in client.answer("who won?")["text"]
+    assert client.answer("was move 2 bad")["text"].startswith("2. Nf3 was")
     assert "1 blunder" in client.answer("How did I play in this game?")["text"]
+
+
+def test_a_study_with_no_players_is_never_changed(serve, data):
+    client = serve(QUICK)
+    content = (data / "wild_pgn" / "lichess_study_variations_fen.pgn").read_bytes()
+    before = client.review(content, 1)["game"]["pgn"]
+    client.act("step", plies=100)
+    client.act("play_on", opponent=None)
+    for _ in range(3):
+        client.act("undo")
+    assert client.state["game"]["pgn"] == before
+    assert "You" not in before

@@ -122,9 +122,7 @@ def test_a_stored_answer_is_not_bought_again(serve, tutor):
 
 def test_the_game_goes_on_past_the_budget(serve, server, tutor):
     client = serve(tutor, budget=0.001)
-    assert client.state["notices"][-1].startswith(
-        "The budget of $0.0010 is too small to ask the co"
-    )
+    assert client.state["notices"][-1].startswith("The budget of $0.0010 is too small for one call")
     for _ in range(2):
         assert "the budget of $0.0010 is reached" in client.answer("What is a gambit?")
     client.move("e4")

@@ -6,6 +6,7 @@ from chesseval.coach.facts.analyst import NEARLY_A_PAWN, Outlook
 from chesseval.coach.facts.case import NO_ENGINE, Case, Layers
 from chesseval.coach.facts.dangers import cause, in_check, pins, threatened
 from chesseval.coach.facts.effects import attacks, explain
+from chesseval.coach.facts.material import even_trade
 from chesseval.coach.facts.plans import aims
 from chesseval.coach.facts.voice import Voice, mate_in, material, name_at, sentence, winning
 
@@ -112,7 +113,12 @@ def merit(voice: Voice, line: Outlook) -> list[str]:
     if loss := line.gain_by(not mover):
         lost = f"{material(loss.surplus)}: {voice.line(board, loss.moves)}"
         return [f"In Stockfish's line it gives up {lost}."]
-    return []
+    return trade(voice, line) if board.is_capture(line.moves[0]) else []
+
+
+def trade(voice: Voice, line: Outlook) -> list[str]:
+    moves = even_trade(line.board, line.moves)
+    return [f"The trade is even: {voice.line(line.board, moves)}."] if moves else []
 
 
 async def _threat_that_is_met(case: Case, best: Outlook) -> str:

@@ -95,6 +95,9 @@ class Grade(IntEnum):
     BLUNDER = 15
 
 
+_BY_POINTS = {1: Grade.INACCURACY, 3: Grade.MISTAKE, 5: Grade.BLUNDER}
+
+
 @dataclass(frozen=True)
 class Judgement:
     """A move beside the best one. Both outlooks are from the position before it."""
@@ -159,7 +162,9 @@ class Judgement:
         if self.missed_mate:
             grade = max(grade, Grade.INACCURACY)
         if self.loss and (self.centipawns >= NEARLY_A_PAWN or self.played.is_wasteful):
-            grade = max(grade, Grade.MISTAKE if self._points_dropped >= 3 else Grade.INACCURACY)
+            grade = max(
+                grade, *(g for least, g in _BY_POINTS.items() if self._points_dropped >= least)
+            )
         return grade
 
     @property

@@ -130,6 +130,15 @@ def lasting_gain(board: chess.Board, line: Sequence[chess.Move]) -> Gain | None:
     )
 
 
+def even_trade(board: chess.Board, line: Sequence[chess.Move]) -> Sequence[chess.Move]:
+    """Return the moves after which a line's first capture has been made good, if it soon is."""
+    full = board.occupied.bit_count()
+    for ply, then in _pauses(board, line[: LONGEST_GAIN - 1]):
+        if then.occupied.bit_count() < full and not surplus(then, chess.WHITE, board).points:
+            return line[:ply]
+    return ()
+
+
 def _is_forced(board: chess.Board, line: Sequence[chess.Move], winner: chess.Color) -> bool:
     """Whether a small gain comes by force. Engines often give a pawn away of their own accord."""
     board, offered = board.copy(stack=False), None

@@ -41,6 +41,8 @@ _PLACE = re.compile(rf"\b(?:on|at|from) {_SQUARE}\b|\b{_SQUARE}[ -](?:{_KIND}|sq
 _NUMBER = re.compile(
     r"\bmove (?:number )?(\d{1,3})\b|\b(\d{1,3})(?:st|nd|rd|th) move|\b(\d{1,3})\."
 )
+_ORDINALS = "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"
+_CANNOT = re.compile(r"\bcan(?:'?t|not)\b|\b(?:won'?t|not) (?:it )?(?:let|allow)")
 _PIECE = re.compile(
     rf"(?:\b(?P<owner>{_OWNER}) )?(?:(?P<before>{_SQUARE}|[a-h])[ -])?\b(?P<kind>{_KIND})s?\b"
     rf"(?: (?:on|at) (?P<square>{_SQUARE})\b)?"
@@ -116,8 +118,17 @@ def written_moves(text: str) -> list[str]:
 
 
 def move_number(question: str) -> int | None:
-    found = _NUMBER.search(_plain(question))
+    text = _plain(question)
+    for number, ordinal in enumerate(_ORDINALS, 1):
+        if f"{ordinal} move" in text:
+            return number
+    found = _NUMBER.search(text)
     return int(found[found.lastindex or 0]) if found else None
+
+
+def with_proper_names(question: str) -> str:
+    """Call a horse a knight, as texts do."""
+    return re.sub(r"(?i)\btower\b", "rook", re.sub(r"(?i)\bhorsey?\b", "knight", question))
 
 
 def named_pieces(
@@ -165,6 +176,7 @@ def _in_words(text: str) -> Iterator[NamedMove]:
         yield NamedMove(piece=chess.PAWN, origin_file=chess.FILE_NAMES.index(found["file"]))
     if _CASTLING.search(text):
         wings = [word for word, wing in (("O-O", _SHORT), ("O-O-O", _LONG)) if wing.search(text)]
+        wings = wings or ["O-O", "O-O-O"] * bool(_CANNOT.search(text))
         yield from map(NamedMove, wings) if wings else [NamedMove(is_castling=True)]
 
 

@@ -1,6 +1,7 @@
 """Answer from what has been played before: a player's own games, and the names of openings."""
 
 import asyncio
+import re
 
 import chess
 
@@ -9,6 +10,7 @@ from chesseval.coach.facts.case import BREAK, Case, Layers
 from chesseval.coach.facts.effects import explain
 from chesseval.coach.facts.verdicts import better_move, verdict
 from chesseval.coach.facts.voice import listed
+from chesseval.coach.index import GameIndex
 from chesseval.coach.index.lookup import GamesByMove
 from chesseval.coach.notes import Passage
 from chesseval.toolkit import count, one_line
@@ -23,7 +25,7 @@ NO_TABLE = "I have no table of openings, so I cannot name this one: --openings g
 async def style(case: Case) -> Layers:
     """What the player whom the question names has played in this very position."""
     index = case.index
-    if index and not (player := index.player_in(case.question)):
+    if index and not (player := _player_in(case.question, index)):
         names = "; ".join(one_line(name, 60) for name in index.players[:MOST_LISTED])
         more = "; and others" * (len(index.players) > MOST_LISTED)
         yield ["That player is not in my index of games.", f"It has {names}{more}."]
@@ -96,6 +98,12 @@ def _counts(board: chess.Board, games: GamesByMove, player: str | None) -> list[
     said = f"Here {who} played {board.san(move)}, in {len(own)} of {count(total, 'game')}"
     rest = [f"{board.san(each)} in {len(played)}" for each, played in others[:MOST_LISTED]]
     return [f"{said} (and {listed(rest)})." if rest else f"{said}."]
+
+
+def _player_in(question: str, index: GameIndex) -> str | None:
+    """A follow-up such as "And Caruana?" has no cue beside the name."""
+    bare = re.sub(r"(?i)^\W*(?:and|what about|how about)\b|\?", "", question)
+    return index.player_in(question) or index.player_in(bare)
 
 
 def _surname(player: str) -> str:

@@ -24,6 +24,8 @@ class GameSoFar(Struct, frozen=True, omit_defaults=True):
     """The rest of a game that the person is stepping through."""
     is_review: bool = False
     chess960: bool = False
+    result: str = "*"
+    """As PGN writes it, if the game was played to its end."""
 
 
 class Briefing(Struct, frozen=True):
@@ -50,6 +52,7 @@ class Situation:
     side: chess.Color
     later: tuple[chess.Move, ...] = ()
     is_review: bool = False
+    result: str = "*"
 
     @classmethod
     def of(cls, game: GameSoFar) -> Self:
@@ -65,7 +68,7 @@ class Situation:
         except ValueError as error:
             raise BadPosition(str(error)) from None
         side = board.turn if game.side is None else game.side == "white"
-        return cls(board, side, later, game.is_review)
+        return cls(board, side, later, game.is_review, game.result)
 
     def played(self) -> list[tuple[chess.Board, chess.Move]]:
         """Return each move of the whole game, with the position before it."""

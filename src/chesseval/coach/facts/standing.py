@@ -1,6 +1,7 @@
 """Answer how the game stands, how it has gone, and what the rules allow now."""
 
 import asyncio
+import re
 
 import chess
 
@@ -20,7 +21,7 @@ MOST_MISTAKES = 3
 async def standing(case: Case) -> Layers:
     board, voice = case.board, case.voice
     best = await case.analyst.best(board)
-    said = [sentence(voice.standing(best))] * case.has_engine + [_material(case)]
+    said = _result(case) + [sentence(voice.standing(best))] * case.has_engine + [_material(case)]
     if best.gain_by(board.turn):
         said.append(threatened(case, best))
     if not case.has_engine:
@@ -37,7 +38,7 @@ async def standing(case: Case) -> Layers:
 async def status(case: Case) -> Layers:
     """Whose move it is, and where a piece that the question names may go."""
     board, voice = case.board, case.voice
-    said = [f"It is {voice.whose(board.turn)} move.", *in_check(voice, board)]
+    said = [*_result(case), f"It is {voice.whose(board.turn)} move.", *in_check(voice, board)]
     named = named_pieces(case.question, board, case.side)
     if named is None or (not named[0] and "check" in case.question.lower()):
         said += [] if board.is_check() else ["Nobody is in check."]
@@ -65,7 +66,7 @@ async def whole_game(case: Case) -> Layers:
         return
     judged = await asyncio.gather(*(case.analyst.judge(board, move) for board, move in own))
     flawed = sorted(filter(lambda each: each.is_flawed, judged), key=lambda e: (-e.grade, -e.drop))
-    said = [f"In your {count(len(own), 'move')} I find {count_flaws(flawed)}."]
+    said = [*_result(case), f"In your {count(len(own), 'move')} I find {count_flaws(flawed)}."]
     if not flawed:
         yield said
     for place, each in enumerate(flawed[:MOST_MISTAKES]):
@@ -81,6 +82,16 @@ def game_over(case: Case) -> list[str]:
     if ended.winner is None:
         return [f"This game is over: it is a draw, by {termination(ended)}."]
     return [f"This game is over: {case.voice.who(ended.winner)} won by checkmate."]
+
+
+def _result(case: Case) -> list[str]:
+    """Say how a game ended that did not end on the board, at its last move or if asked."""
+    situation = case.situation
+    winner = {"1-0": chess.WHITE, "0-1": chess.BLACK}.get(situation.result)
+    if situation.result == "*" or (situation.later and not re.search(r"\bwon\b", case.question)):
+        return []
+    ending = "it was a draw" if winner is None else f"{case.voice.who(winner)} won"
+    return [f"The game's record says that {ending}.", "" if situation.later else "It ends here."]
 
 
 def _explained(case: Case, judged: Judgement) -> list[str]:

@@ -7,13 +7,13 @@ from contextlib import suppress
 
 import chess
 
-from chesseval.coach.facts.advice import best_move, merit
+from chesseval.coach.facts.advice import best_move, merit, trade
 from chesseval.coach.facts.analyst import LONGEST_THREAT, Grade, Judgement
 from chesseval.coach.facts.case import BREAK, NO_ENGINE, Case, Layers
 from chesseval.coach.facts.dangers import cause, no_threat, threatened
 from chesseval.coach.facts.effects import effects, explain
 from chesseval.coach.facts.material import after, paying_captures
-from chesseval.coach.facts.naming import NamedMove, move_number, named_moves
+from chesseval.coach.facts.naming import NamedMove, move_number, named_moves, written_moves
 from chesseval.coach.facts.voice import (
     Voice,
     listed,
@@ -37,15 +37,20 @@ LOSES_NOTHING = "I see nothing that it loses at once."
 WINS_LESS = "It wins less than the best move does."
 MOST_READINGS = 4
 """Moves that are searched, where words such as "take the pawn" fit several."""
+LONGEST_ASKED = 4
+"""Plies of a line in a question that are judged."""
 
 Played = tuple[chess.Board, chess.Move]
 """A move, with the position before it."""
 
+_CHOICE = re.compile(r"\b(?:or|vs|versus|than|instead|between|rather|over)\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.I)
 
 
 def candidate(case: Case) -> Layers:
     """Judge the moves that the person is thinking of."""
+    if line := _line_in(case):
+        return _judged_in_turn(case, line)
     if named_moves(case.question):
         return _judged(case, case.side, played_first=False)
     return best_move(case)
@@ -55,7 +60,8 @@ def my_move(case: Case) -> Layers:
     """Judge the person's last move, or the one that the question names."""
     side = case.side
     if case.situation.is_review and case.board.move_stack:  # "That" is the move on the screen.
-        side = side if _FIRST_PERSON.search(case.question) else not case.board.turn
+        is_own = _FIRST_PERSON.search(case.question) or move_number(case.question)
+        side = side if is_own else not case.board.turn
     return _judged(case, side, played_first=True)
 
 
@@ -118,6 +124,8 @@ def _what_follows(voice: Voice, judged: Judgement) -> list[str]:
     is_quiet = not (played.mate or played.gain_by(then.turn) or paying_captures(then))
     said = [LOSES_NOTHING] * is_quiet
     said.append(sentence(answer + (f", which {listed(done)}" if done else "")))
+    if then.is_capture(reply) and (traded := trade(voice, played)):
+        return said + traded
     if judged.grade >= Grade.MISTAKE and len(played.moves) > 2:
         said.append(f"Stockfish expects {voice.line(judged.board, played.moves[:6])}.")
     return said
@@ -144,6 +152,35 @@ async def _judged(case: Case, side: chess.Color, *, played_first: bool) -> Layer
     yield said
     if found and case.has_engine:
         async for layer in _deeper(case, *found[0]):
+            yield layer
+
+
+def _line_in(case: Case) -> list[chess.Move]:
+    """Return the moves of a question such as "What if Bb5 and he plays a6?"."""
+    board, written = case.board.copy(stack=False), written_moves(case.question)[:LONGEST_ASKED]
+    if len(written) < 2 or _CHOICE.search(case.question):
+        return []
+    line = []
+    for word in written:
+        line += _readings(NamedMove(word), board)[:1] or [chess.Move.null()]
+        board.push(line[-1])
+    return line if all(line) else []
+
+
+async def _judged_in_turn(case: Case, line: list[chess.Move]) -> Layers:
+    said: list[str] = []
+    for ply, move in enumerate(line):
+        judged = await case.analyst.judge(after(case.board, *line[:ply]), move)
+        first, *rest = await _first_layer(case, judged, is_past=False)
+        said += [
+            BREAK,
+            f"After {case.voice.line(case.board, line[:ply])}: {first}" if ply else first,
+        ]
+        said += rest
+    case.discussed, case.recommended = (case.board, line[0]), None
+    yield said
+    if case.has_engine:
+        async for layer in _deeper(case, judged, is_past=False):
             yield layer
 
 

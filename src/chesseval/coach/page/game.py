@@ -36,21 +36,35 @@ class Game:
     @classmethod
     def new(cls, side: Side, opponent: str | None) -> Self:
         tags = {"Event": "Casual game", "Date": f"{date.today():%Y.%m.%d}"}
-        return cls.of(chess.pgn.Game(tags), side, opponent)
+        return cls._own(chess.pgn.Game(tags), side, opponent)
 
     @classmethod
-    def of(cls, game: chess.pgn.Game, side: Side | None, opponent: str | None) -> Self:
-        """Sit down at a game's end. With no side, the person takes the one to move."""
-        tree, tags = MoveTree(game), game.headers
-        side = side or ("white" if tree.board.turn else "black")
-        names = {tags.get("White", "?"), tags.get("Black", "?")}
-        is_others = tags.get("Result", "*") != "*" or not (names == {"?"} or PERSON in names)
-        is_record = is_others and bool(game.variations)
-        if not is_record:
-            tags["Result"] = "*"
-            for colour in chess.COLOR_NAMES:
-                tags[colour.title()] = opponent if opponent and colour != side else PERSON
-        return cls(tree, side, opponent, is_record)
+    def to_review(cls, game: chess.pgn.Game, side: Side) -> Self:
+        tree = MoveTree(game)
+        tree.go(game)
+        return cls(tree, side, None, is_record=True, is_reviewed=True)
+
+    @classmethod
+    def to_play_on(cls, game: chess.pgn.Game, opponent: str | None) -> Self:
+        """The person takes the side to move at the end, so that loading asks no model."""
+        side: Side = "white" if game.end().turn() else "black"
+        if game.variations and not _is_to_be_continued(game):
+            return cls(MoveTree(game), side, opponent, is_record=True)
+        return cls._own(game, side, opponent)
+
+    @classmethod
+    def _own(cls, game: chess.pgn.Game, side: Side, opponent: str | None) -> Self:
+        game.headers["Result"] = "*"
+        own = cls(MoveTree(game), side, None)
+        own.seat(opponent)
+        return own
+
+    def seat(self, opponent: str | None) -> None:
+        """Take an opponent. A record keeps the names of those who played it."""
+        self.opponent = opponent
+        for colour in () if self.is_record else chess.COLOR_NAMES:
+            name = opponent if opponent and colour != self.side else PERSON
+            self.tree.game.headers[colour.title()] = name
 
     @property
     def keeps_its_moves(self) -> bool:
@@ -83,4 +97,14 @@ class Game:
             later=tuple(move.uci() for move in later),
             is_review=self.is_reviewed,
             chess960=board.chess960,
+            result=self.tree.result if self.tree.cursor.is_mainline() else "*",
         )
+
+
+def _is_to_be_continued(game: chess.pgn.Game) -> bool:
+    """Whether it is bare moves, or an unfinished game that was copied from this page."""
+    tags, nodes = game.headers, [game, *game.mainline()]
+    is_bare = not any(node.comments or len(node.variations) > 1 for node in nodes)
+    is_nameless = {tags.get(name, "?") for name in ("Event", "White", "Black")} == {"?"}
+    is_own = PERSON in (tags.get("White"), tags.get("Black"))
+    return tags.get("Result", "*") == "*" and (is_own or (is_bare and is_nameless))

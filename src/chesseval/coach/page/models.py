@@ -6,6 +6,7 @@ from pathlib import Path
 
 from chesseval import Agent, DataUnavailable, ModelSpec, Provider, Session, UsageError
 from chesseval.coach.agent import Coach
+from chesseval.coach.facts.voice import listed
 from chesseval.coach.library import can_search
 from chesseval.coach.page.opponent import Opponent
 from chesseval.coach.switches import Switches
@@ -102,13 +103,14 @@ def budget_notices(session: Session, choices: ModelChoices, budget: float | None
     """Name each model that the budget cannot pay for once."""
     if budget is None:
         return []
-    specs = {each.spec: each.name for each in choices.opponents} | {choices.coach: "the coach"}
-    return [
-        f"The budget of {dollars(budget)} is too small to ask {name}, for one call may cost "
-        f"{dollars(usd)}. Raise --budget, or cap its replies with max_tokens=."
-        for spec, name in specs.items()
-        if (usd := session.worst_case(spec, USUAL_PROMPT) or 0) > budget
-    ]
+    specs = {choices.coach: "the coach"} | {each.spec: each.name for each in choices.opponents}
+    costs = {name: session.worst_case(spec, USUAL_PROMPT) or 0 for spec, name in specs.items()}
+    dear = [f"{name} (up to {dollars(usd)})" for name, usd in costs.items() if usd > budget]
+    notice = (
+        f"The budget of {dollars(budget)} is too small for one call of {listed(dear)}. "
+        "Raise --budget, or cap the replies with max_tokens=."
+    )
+    return [notice] if dear else []
 
 
 def _engine(coach: Agent) -> str | None:

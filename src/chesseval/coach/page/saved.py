@@ -104,7 +104,7 @@ class SavedGames:
                 yield {"id": path.stem, "used": used, "error": str(error)}
             else:
                 about = {"title": title(saved.tags), "questions": len(saved.chat)}
-                yield {"id": path.stem, "used": used} | about
+                yield {"id": path.stem, "used": used, "moves": _length(saved)} | about
 
     def close(self) -> None:
         for lock in self._locks.values():
@@ -155,6 +155,15 @@ def _saved(game: Game) -> SavedGame:
         trial=game.trial,
         chat=game.chat.exchanges,
     )
+
+
+def _length(saved: SavedGame) -> int:
+    """Return the moves of the main line, each of which is the first to follow the one before."""
+    plies = last = 0
+    for place, move in enumerate(saved.moves, 1):
+        if move.after == last:
+            plies, last = plies + 1, place
+    return (plies + 1) // 2
 
 
 def _read(path: Path) -> SavedGame:

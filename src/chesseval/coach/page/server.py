@@ -21,7 +21,7 @@ from chesseval.toolkit import board_assets, one_line
 
 ACTIONS = (
     *("new_game", "load", "upload", "pick", "saved_games", "reopen", "delete"),
-    *("move", "undo", "retry", "review", "go", "step", "ask", "stop", "wait"),
+    *("move", "undo", "retry", "review", "play_on", "go", "step", "ask", "stop", "wait"),
 )
 """The methods of the page's state that the page may call."""
 MOST_BYTES = 2**20

@@ -100,14 +100,18 @@ class PageState:
             raise UsageError("that game is on the board: start or open another first")
         self._saved.delete(id)
 
-    def review(self, side: Side | None) -> None:
-        """Review the game as a side, or with no side play on from the position on the board."""
+    def review(self, side: Side) -> None:
         game = self._game
-        if side and not game.tree.game.variations:
+        if not game.tree.game.variations:
             raise UsageError("there is no move to review")
-        if not side:
-            _refuse_chess960(game)
-        game.side, game.is_reviewed = side or game.side, bool(side)
+        game.side, game.is_reviewed = side, True
+        self._go_on()
+
+    def play_on(self, opponent: int | None) -> None:
+        """End the review, and play from the position on the board."""
+        _refuse_chess960(self._game)
+        self._game.seat(self._name_at(opponent))
+        self._game.is_reviewed = False
         self._go_on()
 
     def go(self, place: Place) -> None:
@@ -200,13 +204,11 @@ class PageState:
         return None if place is None else self._choices.opponents[place].name
 
     def _game_of(self, text: GameText, side: Side | None, opponent: int | None) -> Game:
-        """To play on, the person takes the side to move, so that loading asks no model."""
-        game = Game.of(replayed(text), side, self._name_at(opponent))
-        if side and game.tree.game.variations:
-            game.is_reviewed = True
-            game.tree.go(game.tree.game)
-        else:
-            _refuse_chess960(game)
+        moves = replayed(text)
+        if side and moves.variations:
+            return Game.to_review(moves, side)
+        game = Game.to_play_on(moves, self._name_at(opponent))
+        _refuse_chess960(game)
         return game
 
     def _require(self, fen: str) -> None:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass, replace
 
+import chess
+
 from chesseval import Request
 from chesseval.coach.facts.naming import move_number, named_moves, written_moves
 from chesseval.coach.facts.situation import Briefing, GameSoFar, Situation
@@ -107,11 +109,19 @@ def _read(request: Request, turns: list[_Turn], at: int, by_meaning: bool) -> Qu
     if written_moves(text):
         unfit |= {Intent.OTHER, Intent.GREETING, Intent.WHY, Intent.BEST}
     intent = intent_of(text, unfit, has_board=bool(situation or fault), by_meaning=by_meaning)
+    if intent is Intent.SAFETY and situation and _names_a_move(text, situation.board):
+        intent = Intent.CANDIDATE
     if gives_position and intent is Intent.CANDIDATE and not named_moves(text):
         intent = Intent.MY_MOVE if situation and situation.board.move_stack else Intent.BEST
     if gives_position and situation and intent is Intent.MY_MOVE and not turns[at].game:
         situation = replace(situation, side=not situation.board.turn)
     return Question(text, intent, situation, fault, gives_position)
+
+
+def _names_a_move(text: str, board: chess.Board) -> bool:
+    """In "Is d4 safe?", d4 is a move unless a piece stands there."""
+    pieces = {chess.square_name(square) for square in board.piece_map()}
+    return any(word not in pieces for word in written_moves(text))
 
 
 def _situation(request: Request, turns: list[_Turn]) -> Situation | None:

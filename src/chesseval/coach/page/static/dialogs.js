@@ -8,8 +8,8 @@
   let games = []; // Of the file or text that was last read.
   let reading = null;
 
-  function open(dialog) {
-    const { opponents, opponent } = Sitting.state;
+  function open(dialog, opponent = Sitting.state.opponent) {
+    const { opponents } = Sitting.state;
     const menu = dialog.querySelector(".opponents");
     const options = opponents.map((name, value) => h("option", { value }, name));
     fill(menu, options, h("option", { value: "" }, "Nobody: you move both sides"));
@@ -32,7 +32,9 @@
   /** A file goes as bytes, for the server tells its encoding. */
   async function upload() {
     const content = await base64($("file").files[0] ?? new Blob([$("pasted").value]));
+    $("reading").hidden = false;
     games = (await Sitting.act("upload", { content }, $("pgn-error"))).uploaded ?? [];
+    $("reading").hidden = true;
     list();
   }
 
@@ -93,11 +95,20 @@
     $("new").close();
     Sitting.act("new_game", { opponent: chosen("new-opponent"), side: $("side").value });
   };
+  $("toggle-review").onclick = () => {
+    const { isReviewed, side, opponent } = Sitting.state;
+    isReviewed ? open($("resume"), opponent ?? 0) : Sitting.act("review", { side });
+  };
+  $("resume-form").onsubmit = (event) => {
+    event.preventDefault();
+    $("resume").close();
+    Sitting.act("play_on", { opponent: chosen("resume-opponent") });
+  };
   $("open-pgn").onclick = () => {
     $("load-form").reset();
     $("copied").textContent = $("purpose").dataset.isChosen = "";
     forget();
-    open($("pgn"));
+    open($("pgn"), Sitting.state.isReviewed ? 0 : Sitting.state.opponent);
   };
   $("load-form").onsubmit = (event) => (event.preventDefault(), load());
   $("pasted").oninput = ({ inputType }) => {

@@ -126,10 +126,6 @@ const Review = (() => {
   };
   $("next-mistake").onclick = () => go(mistakes(Sitting.state)[0]);
   $("review-side").onchange = ({ target }) => (Sitting.act("review", { side: target.value }), target.blur());
-  $("toggle-review").onclick = () => {
-    const { isReviewed, side } = Sitting.state;
-    Sitting.act("review", { side: isReviewed ? null : side });
-  };
   Sitting.watch(show);
   return { FLAWS, sought };
 })();

@@ -3,6 +3,7 @@
 /** The list of saved games. */
 (() => {
   const { h, fill } = Dom;
+  const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
   async function reopen(id) {
     if (await Sitting.act("reopen", { id }, $("saved-error"))) $("saved").close();
@@ -14,10 +15,10 @@
   }
 
   function row(game) {
-    const { id, title, used, questions, error } = game;
+    const { id, title, used, moves, questions, error } = game;
     if (error) return h("li", h("p.warn", error));
     const isOnBoard = id === Sitting.state.game.savedAs;
-    const asked = questions ? `, ${questions} question${questions > 1 ? "s" : ""}` : "";
+    const asked = `, ${counted(moves, "move")}, ${counted(questions, "question")}`;
     return h(
       "li",
       h("button.link", { onclick: () => reopen(id) }, title),

@@ -47,7 +47,7 @@ const Table = (() => {
   function showPlayers({ players }) {
     const [near, far] = board.flipped ? ["black", "white"] : ["white", "black"];
     for (const [id, side] of Object.entries({ near, far }))
-      fill($(id), h(`span.disc.${side}`), players[side]);
+      fill($(id), h(`span.disc.${side}`), players[side] === "?" ? side[0].toUpperCase() + side.slice(1) : players[side]);
   }
 
   function showBoard(state) {

@@ -1,0 +1,237 @@
+"""Confirm a sentence on the board, claim by claim."""
+
+import re
+from collections.abc import AsyncIterator, Collection, Iterator
+from typing import NamedTuple
+
+import chess
+
+from chesseval.coach.facts.analyst import NEARLY_A_PAWN, Outlook
+from chesseval.coach.facts.case import Case
+from chesseval.coach.facts.material import paying_captures, surplus, with_turn
+from chesseval.coach.facts.voice import LEADS
+from chesseval.coach.vetting.scene import KIND, NOTATION, PLAYER, SQUARE, THING, Scene, is_legal
+
+BOARD_WORDS = re.compile(
+    r"\b(?:not|no|never|nothing|none|cannot|only|without|check(?:s|ed|ing)?|\w*mat(?:e|es|ed|ing)"
+    r"|(?:attack|defend|protect|guard|support|target|hit|threat)\w*(?! (?:the |your )?(?:cent|\w+side))"
+    r"|(?:tak(?:e|es|ing|en)|took)(?! (?:\w+ )?(?:space|control|part|time|care))|\w*captur\w+|grab\w*"
+    r"|pin(?:s|ned|ning)?|fork\w*|skewer\w*|trap\w*|stuck|block\w*|hang\w*|free|loose|safe"
+    r"|un(?:defended|protected|guarded)|danger|open|doubled|isolated|passed|backward|castled"
+    r"|\w*legal|forced|extra|up|down|win\w*|won|los[eit]\w*|drop\w*|blunder\w*|mistake|best"
+    rf"|ahead|behind|equal|even|promot\w+|gambit|defen[cs]e)\b|n['’]t\b|{SQUARE}",
+    re.I,
+)
+"""Each says something that the board could refute, so a claim that holds must account for it."""
+
+_PRAISE = re.compile(r"\b(?:best|good|great|strong|excellent|fine|right|solid|recommend|should)\b")
+_BLAME = re.compile(
+    r"\b(?:blunder\w*|mistake|bad|poor|terrible|error|los(?:es?|t|ing)|hangs?|drops?|gives? up"
+    r"|tempting|avoid|don['’]t|do not)\b",
+    re.I,
+)
+_RELATION = re.compile(
+    r"\b(?:(?P<guards>defend|protect|guard|support)|(?P<pins>pin)(?:n|(?=s))|fork|attack|target|hitt?"
+    r"|eye|eyeing|aim(?:s|ing)? at|control|controll|captur|tak)(?:e?s|ing|ed|en|e)?\b(?P<by> by\b)?",
+    re.I,
+)
+_BETWEEN = re.compile(r" (?:(?:the|a|an|on|both|weak|important|key) )*")
+_AND = re.compile(r"(?: square)?(?:,| and|, and) (?:the )?")
+_SAFETY = re.compile(
+    r"\b(?:(?P<safe>safe)\b|(?P<loose>hanging|in danger)|(?P<attacked>under attack)"
+    r"|un(?:defended|protected|guarded)|not (?:defended|protected))"
+)
+_STANDING = re.compile(
+    rf"\b(?P<who>{PLAYER})(?: are| is|['’]re| stands?| ha(?:s|ve))(?: (?:\w+ly|much|an?|the|now))*"
+    r" (?P<how>winning|better|ahead|advantage|losing|lost|worse|behind)\b"
+    r"(?! (?:an?|the|your|in development|off)\b)"
+    r"|\b(?:position|game) is (?:\w+ly |about |still )?(?:equal|even|balanced|level)\b",
+    re.I,
+)
+_MATERIAL = re.compile(
+    rf"\b(?P<who>{PLAYER})(?: are| is|['’]re)(?: now)? (?:(?P<how>up|down) an? (?P<kind>{KIND}|piece)"
+    rf"|an? (?P<what>{KIND}|piece) (?P<way>up|down))|\bmaterial is (?:equal|even|level)\b",
+    re.I,
+)
+_OUTCOME = re.compile(
+    r"\b(?:(?P<wins>win|won)|los[eit]|hang|drop|gives? up)\w* (?:material|(?:an?|the|your|his|her"
+    rf"|their|\w+['’]s)(?: free| whole)? (?P<kind>{KIND}|piece))(?: for (?:nothing|free))?"
+    r"|(?:(?:threat|forc)\w* )?\b(?P<mate>(?:check)?mate)\b(?! in)",
+    re.I,
+)
+_CHECK = re.compile(r"\b(?:(?:gives?|giving|with) check|(?P<now>is|are) in check)\b")
+_OPEN_FILE = re.compile(r"\bopen ([a-h])-file|\b([a-h])-file is open")
+
+
+class Claim(NamedTuple):
+    """Some words of a sentence, and whether the board bears them out."""
+
+    span: tuple[int, int]
+    holds: bool
+
+
+async def is_confirmed(sentence: str, case: Case, in_lines: Collection[int]) -> bool:
+    """Whether it claims something, all of that holds, and nothing in it is left unchecked.
+
+    :param in_lines: where the moves begin that the trace checks have replayed.
+    """
+    scene = await Scene.of(sentence, case)
+    claims = [*_relations(scene), *_placements(scene), *_safety(scene), *_counts(scene)]
+    claims += [claim async for claim in _standings(scene)]
+    claims += [claim async for claim in _outcomes(scene)]
+    claims += _verdict(scene)
+    covered = {at for claim in claims for at in range(*claim.span)}
+    for move in NOTATION.finditer(sentence):
+        if move.start() not in covered:
+            is_playable = any(is_legal(move[0], board) for board in scene.boards)
+            claims.append(Claim(move.span(), is_playable or move.start() in in_lines))
+            covered.update(range(*move.span()))
+    is_whole = all(word.start() in covered for word in BOARD_WORDS.finditer(sentence))
+    return bool(claims) and is_whole and all(claim.holds for claim in claims)
+
+
+def _verdict(scene: Scene) -> Iterator[Claim]:
+    """A mistake may be named only as one, and a sound move never as one."""
+    judged, text = scene.judged, scene.text
+    if judged is None:
+        return
+    praise, blame = list(_PRAISE.finditer(text)), list(_BLAME.finditer(text))
+    is_known = scene.case.discussed == (judged.board, judged.move)
+    is_reply = judged.board.turn != scene.case.side and not (praise or blame)
+    if judged.is_flawed:
+        holds = (bool(blame) or is_known or is_reply) and not praise
+    else:
+        holds = not blame and (judged.is_best or "best" not in text)
+    words = [*praise, *blame, *re.finditer(rf"\b(?:tak|captur)\w+(?: on {SQUARE})?", text, re.I)]
+    target = re.search(rf"\bto {chess.square_name(judged.move.to_square)}", text)
+    yield Claim(target.span() if target else (0, 0), holds)
+    yield from (Claim(word.span(), holds) for word in words)
+
+
+def _placements(scene: Scene) -> Iterator[Claim]:
+    for thing in THING.finditer(scene.text):
+        for group in filter(thing.group, ("before", "square")):
+            yield Claim(thing.span(group), any(scene.squares(thing, b) for b in scene.boards))
+
+
+def _relations(scene: Scene) -> Iterator[Claim]:
+    """Such as "the knight defends e5", and "d4 attacks the bishop and the pawn"."""
+    text = scene.text
+    for verb in _RELATION.finditer(text):
+        objects, gap = [], _BETWEEN.match(text, verb.end())
+        while gap and (thing := THING.match(text, gap.end())):
+            objects.append(thing)
+            gap = _AND.match(text, thing.end())
+        if objects:
+            subject = _last_piece(text, verb.start())
+            holds = any(_relates(scene, b, verb, subject, objects) for b in scene.boards)
+            yield Claim(verb.span(), holds)
+            yield from (Claim(each.span(), holds) for each in objects if each["bare"])
+
+
+def _relates(
+    scene: Scene,
+    board: chess.Board,
+    verb: re.Match[str],
+    subject: re.Match[str] | None,
+    objects: list[re.Match[str]],
+) -> bool:
+    def acts(one: chess.Square, other: chess.Square) -> bool:
+        actor, target = (other, one) if verb["by"] else (one, other)
+        side, owner = board.color_at(actor), board.color_at(target)
+        is_fit = owner is None or (owner == side) == bool(verb["guards"])
+        is_pinned = not verb["pins"] or (owner is not None and board.is_pinned(owner, target))
+        return target in board.attacks(actor) and is_fit and is_pinned
+
+    subjects = scene.squares(subject, board) if subject else chess.SquareSet()
+    if not subject and scene.judged and board is scene.boards[-1]:
+        subjects = chess.SquareSet([scene.judged.move.to_square])
+    return any(
+        all(any(acts(one, at) for at in scene.squares(each, board)) for each in objects)
+        for one in subjects
+    )
+
+
+def _safety(scene: Scene) -> Iterator[Claim]:
+    for found in _SAFETY.finditer(scene.text):
+        if piece := _last_piece(scene.text, found.start(), may_span=True):
+            places = ((board, at) for board in scene.boards for at in scene.squares(piece, board))
+            yield Claim(found.span(), any(_is_so(found, *place) for place in places))
+
+
+def _is_so(found: re.Match[str], board: chess.Board, square: chess.Square) -> bool:
+    side = bool(board.color_at(square))
+    if found["attacked"]:
+        return board.is_attacked_by(not side, square)
+    if found["safe"] or found["loose"]:
+        captures = paying_captures(with_turn(board, not side))
+        return any(move.to_square == square for move in captures) == bool(found["loose"])
+    return not board.is_attacked_by(side, square)
+
+
+def _counts(scene: Scene) -> Iterator[Claim]:
+    """Material, checks and open files."""
+    board = scene.case.board
+    for found in _MATERIAL.finditer(scene.text):
+        lead = surplus(board, scene.side_of(found["who"] or "you"))
+        own = lead.more if (found["how"] or found["way"]) == "up" else lead.fewer
+        kind = found["kind"] or found["what"]
+        yield Claim(found.span(), _includes(own, kind) if kind else not lead.points)
+    for found in _CHECK.finditer(scene.text):
+        then = board if found["now"] or not scene.judged else scene.boards[-1]
+        yield Claim(found.span(), then.is_check())
+    for found in _OPEN_FILE.finditer(scene.text):
+        file = chess.BB_FILES[chess.FILE_NAMES.index(found[1] or found[2])]
+        yield Claim(found.span(), any(not each.pawns & file for each in scene.boards))
+
+
+async def _standings(scene: Scene) -> AsyncIterator[Claim]:
+    for found in _STANDING.finditer(scene.text):
+        outlook = (
+            scene.judged.played if scene.judged else await scene.case.analyst.best(scene.case.board)
+        )
+        if not found["who"]:
+            yield Claim(found.span(), abs(outlook.score(chess.WHITE)) < NEARLY_A_PAWN)
+            continue
+        side, how = scene.side_of(found["who"]), found["how"].lower()
+        leader = side if how in ("winning", "better", "ahead", "advantage") else not side
+        is_strong = re.search("winning|losing|lost|much|clearly", found[0])
+        yield Claim(found.span(), outlook.score(leader) >= sorted(LEADS)[bool(is_strong)])
+
+
+async def _outcomes(scene: Scene) -> AsyncIterator[Claim]:
+    """A piece that is won or lost, or a mate, in the engine's line for the move or the position."""
+    for found in _OUTCOME.finditer(scene.text):
+        players = re.findall(rf"\b{PLAYER}\b(?!['’]s)", scene.text[: found.start()], re.I)
+        mover = scene.judged.board.turn if scene.judged else scene.case.side
+        side = scene.side_of(players[-1]) if players else mover
+        is_given = found["mate"] and not re.search(r"\ballow", scene.text)
+        winner = side if found["wins"] or is_given else not side
+        outlooks = await _outlooks(scene, winner)
+        if found["mate"]:
+            yield Claim(found.span(), any(each.mate_by(winner) for each in outlooks))
+            continue
+        gains = filter(None, (each.gain_by(winner) for each in outlooks))
+        yield Claim(found.span(), any(_includes(g.surplus.more, found["kind"]) for g in gains))
+
+
+async def _outlooks(scene: Scene, winner: chess.Color) -> list[Outlook]:
+    case = scene.case
+    if scene.judged:
+        return [scene.judged.played]
+    found = [await case.analyst.threat(case.board, winner)]
+    found += [(await case.analyst.judge(*case.discussed)).played] if case.discussed else []
+    return [each for each in found if each]
+
+
+def _includes(kinds: tuple[chess.PieceType, ...], word: str | None) -> bool:
+    names = set(map(chess.piece_name, kinds))
+    fitting = {"piece": {"knight", "bishop"}, None: names}.get(word, {(word or "").lower()})
+    return bool(names & fitting)
+
+
+def _last_piece(text: str, end: int, *, may_span: bool = False) -> re.Match[str] | None:
+    """Return the piece that is named last before a place, unless a move is named after it."""
+    things = (each for each in THING.finditer(text) if each["kind"])
+    before = [each for each in things if (each.start() if may_span else each.end()) <= end]
+    return before[-1] if before and not NOTATION.search(text, before[-1].end(), end) else None

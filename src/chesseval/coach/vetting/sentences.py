@@ -1,0 +1,96 @@
+"""Choose the sentences of a reply that may be shown.
+
+No rules can refute every false thing that English can say. So a sentence about this game is shown
+only if the board confirms it, and one about chess in general is let through.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from chesseval import Reply, Stop
+from chesseval.coach.facts.case import Case
+from chesseval.coach.vetting.claims import BOARD_WORDS, is_confirmed
+from chesseval.coach.vetting.scene import KIND, NOTATION, is_legal
+from chesseval.toolkit import check_trace
+
+MOST_CHARACTERS = 6_000
+"""Of a reply that are checked. What follows them is not shown."""
+
+_ANSWER_LINE = re.compile(r"[*_# ]{0,6}FINAL ANSWER\b.*", re.I | re.S)
+_MARKUP = re.compile(r"^ *(?:#+|[-*•]|\d\.(?= (?![KQRBNO]?[a-hx-]+[1-8O])))\s+|\*\*", re.M)
+# The dot of a move's number ends no sentence, and nor does the mark after a move.
+_SENTENCE = re.compile(
+    r"(?:\b\d+\.+ ?(?=[KQRBNOa-h][a-hx1-8-])|[1-8+#][!?]+(?= [a-z])|.)*?"
+    r"(?:[.!?]+[*)”\"]*(?=\s)|$)\s*",
+    re.M,
+)
+_IS = r"(?:is|are|was|were|has|have|had|can|cannot|could|will|['’]re|['’]ve)\b"
+_POINTS_AT_THE_GAME = re.compile(
+    rf"\b(?:here|now|currently|already|(?:this|your|the) (?:position|game) {_IS}|in this \w+|last move"
+    rf"|(?:your|his|her|their|opponent['’]s) (?:[\w-]+ )?(?:{KIND}|piece)s? (?:on [a-h][1-8]|{_IS}|\w+s\b)"
+    rf"|(?:you|your opponent|he|she|they) ?(?:{_IS}(?!\W*(?:right|welcome|to)\b)|lost|won|\w+ed\b))",
+    re.I,
+)
+_NAMES_THE_BOARD = re.compile(
+    rf"[a-h][1-8]|O-O|\b[a-h][ -](?:file|pawn)|\b(?:White|Black)\b|\b[Tt]he {KIND} {_IS}"
+    r"|\b[Tt]h(?:is|ere) (?:is|are) (?:the|no)\b|\b[Mm]aterial is\b"
+)
+_OF_A_MOVE = re.compile(r"\W*(?:it|that|this)\b", re.I)
+_CONDITION = re.compile(r"\b(?:if|when|whenever|unless|before|whether|what|which)\b[^,.;]*", re.I)
+
+
+class Vetted(NamedTuple):
+    """What is left of a reply, and how many of its sentences were left out."""
+
+    text: str
+    struck: int
+
+
+def prose(reply: Reply) -> str:
+    """Return a reply without its answer line, and without a sentence that was cut short."""
+    text = _ANSWER_LINE.sub("", reply.text).strip()
+    return text if reply.stop is Stop.DONE else text[: text.rfind(". ") + 1]
+
+
+async def vet(text: str, case: Case) -> Vetted:
+    """Return what a model says of a game, less what the board does not confirm."""
+
+    def is_about_it(sentence: str) -> bool:
+        is_of_a_move = _OF_A_MOVE.match(sentence) and BOARD_WORDS.search(sentence)
+        return bool(is_of_a_move or _NAMES_THE_BOARD.search(sentence) or _points_at_it(sentence))
+
+    return await _vetted(text, case, is_about_it)
+
+
+async def vet_lesson(text: str, case: Case) -> Vetted:
+    """Like :func:`vet`, for a general answer, whose squares and moves are mostly examples."""
+
+    def is_about_it(sentence: str) -> bool:
+        move = NOTATION.match(sentence)
+        is_advice = move and is_legal(move[0], case.board) and "mean" not in sentence
+        is_placed = re.search(
+            r"\b(?:here|this (?:position|game)|right now)\b|[a-h][1-8]", sentence, re.I
+        )
+        return bool(is_advice or (is_placed and _points_at_it(sentence)))
+
+    return await _vetted(text, case, is_about_it)
+
+
+def _points_at_it(sentence: str) -> bool:
+    return bool(_POINTS_AT_THE_GAME.search(_CONDITION.sub("", sentence)))
+
+
+async def _vetted(text: str, case: Case, is_about_it: Callable[[str], bool]) -> Vetted:
+    found = list(filter(None, _SENTENCE.findall(_MARKUP.sub("", text[:MOST_CHARACTERS]))))
+    sentences = found[:-1] if len(text) > MOST_CHARACTERS else found
+    kept = [each for each in sentences if not is_about_it(each) or await _holds(each, case)]
+    return Vetted("".join(kept).strip(), len(sentences) - len(kept))
+
+
+async def _holds(sentence: str, case: Case) -> bool:
+    start, _ = case.discussed or (case.board, None)
+    played = () if start.chess960 else case.board.move_stack[len(start.move_stack) :]
+    check = check_trace(sentence, start.fen(), [move.uci() for move in played])
+    in_lines = {step.start for line in check.lines for step in line.steps if step.uci}
+    return not (check.faults or check.corrections) and await is_confirmed(sentence, case, in_lines)
