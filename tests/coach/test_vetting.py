@@ -14,6 +14,7 @@ TRUE = [
     "A move such as Bb5 keeps the bishop safe and develops it.",
     "You lost a bishop for nothing.",
     "Black is clearly better now, but keep fighting.",
+    "Nxe5 would lose a knight for a pawn.",
     "If you are winning, trade pieces.",
 ]
 FALSE = [
@@ -29,6 +30,15 @@ FALSE = [
     "Your knight on f3 is hanging.",
     "Black's knight on c6 is pinned to the king.",
     "Now Bc4 develops your bishop.",
+    "Nothing is defending the pawn on e5.",
+    "You are a pawn up.",
+    "Black has already castled.",
+    "Your king is in check.",
+    "White is crushing here.",
+    "Black's queen has come out too early.",
+    "The d-file is open.",
+    "Move your queen to h5.",
+    "This is the Sicilian.",
 ]
 
 

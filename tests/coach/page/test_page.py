@@ -239,7 +239,7 @@ def test_a_review_of_a_lichess_game(person, serve, stockfish, data, tmp_path):
     assert "5. Qd3" in str(saved)
     page.click("#pgn .close")
     page.click("#toggle-review")
-    page.select_option("#resume-opponent", label="Random moves")
+    page.select_option("#resume-opponent", label="random")
     page.click("#resume .primary")
     person.see("#status", "Your move")
     assert person.complaints == []

@@ -161,9 +161,10 @@ class Judgement:
             grade = max(grade, Grade.MISTAKE if is_short else Grade.PLAYABLE)
         if self.missed_mate:
             grade = max(grade, Grade.INACCURACY)
-        if self.loss and (self.centipawns >= NEARLY_A_PAWN or self.played.is_wasteful):
+        least = NEARLY_A_PAWN if self._points_dropped < 2 else NEARLY_A_PAWN / 2
+        if self.loss and (self.centipawns >= least or self.played.is_wasteful):
             grade = max(
-                grade, *(g for least, g in _BY_POINTS.items() if self._points_dropped >= least)
+                grade, *(g for points, g in _BY_POINTS.items() if self._points_dropped >= points)
             )
         return grade
 

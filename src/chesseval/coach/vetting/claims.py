@@ -14,8 +14,9 @@ from chesseval.coach.vetting.scene import KIND, NOTATION, PLAYER, SQUARE, THING,
 
 BOARD_WORDS = re.compile(
     r"\b(?:not|no|never|nothing|none|cannot|only|without|check(?:s|ed|ing)?|\w*mat(?:e|es|ed|ing)"
-    r"|(?:attack|defend|protect|guard|support|target|hit|threat)\w*(?! (?:the |your )?(?:cent|\w+side))"
-    r"|(?:tak(?:e|es|ing|en)|took)(?! (?:\w+ )?(?:space|control|part|time|care))|\w*captur\w+|grab\w*"
+    r"|(?:attack|defend|protect|guard|support|target|hit|threat)\w*\b"
+    r"(?! (?:the |your )?(?:cent|\w+side))|\w*captur\w+|grab\w*"
+    r"|(?:tak(?:e|es|ing|en)|took)(?! (?:\w+ )?(?:space|control|part|time|care))"
     r"|pin(?:s|ned|ning)?|fork\w*|skewer\w*|trap\w*|stuck|block\w*|hang\w*|free|loose|safe"
     r"|un(?:defended|protected|guarded)|danger|open|doubled|isolated|passed|backward|castled"
     r"|\w*legal|forced|extra|up|down|win\w*|won|los[eit]\w*|drop\w*|blunder\w*|mistake|best"
@@ -31,8 +32,8 @@ _BLAME = re.compile(
     re.I,
 )
 _RELATION = re.compile(
-    r"\b(?:(?P<guards>defend|protect|guard|support)|(?P<pins>pin)(?:n|(?=s))|fork|attack|target|hitt?"
-    r"|eye|eyeing|aim(?:s|ing)? at|control|controll|captur|tak)(?:e?s|ing|ed|en|e)?\b(?P<by> by\b)?",
+    r"\b(?:(?P<guards>defend|protect|guard|support)|(?P<pins>pin)(?:n|(?=s))|fork|attack|target"
+    r"|hitt?|eye|aim(?:s|ing)? at|controll?|captur|tak)(?:e?s|ing|ed|en|e)?\b(?P<by> by\b)?",
     re.I,
 )
 _BETWEEN = re.compile(r" (?:(?:the|a|an|on|both|weak|important|key) )*")
@@ -49,8 +50,10 @@ _STANDING = re.compile(
     re.I,
 )
 _MATERIAL = re.compile(
-    rf"\b(?P<who>{PLAYER})(?: are| is|['’]re)(?: now)? (?:(?P<how>up|down) an? (?P<kind>{KIND}|piece)"
-    rf"|an? (?P<what>{KIND}|piece) (?P<way>up|down))|\bmaterial is (?:equal|even|level)\b",
+    rf"\b(?P<who>{PLAYER})(?: are| is|['’]re)(?: now)? "
+    rf"(?:(?P<how>up|down) an? (?P<kind>{KIND}|piece)"
+    rf"|an? (?P<what>{KIND}|piece) (?P<way>up|down))"
+    r"|\bmaterial is (?:equal|even|level)\b",
     re.I,
 )
 _OUTCOME = re.compile(
@@ -84,7 +87,8 @@ async def is_confirmed(sentence: str, case: Case, in_lines: Collection[int]) -> 
     for move in NOTATION.finditer(sentence):
         if move.start() not in covered:
             is_playable = any(is_legal(move[0], board) for board in scene.boards)
-            claims.append(Claim(move.span(), is_playable or move.start() in in_lines))
+            goes_on = scene.judged is not None and move.start() in in_lines
+            claims.append(Claim(move.span(), is_playable or goes_on))
             covered.update(range(*move.span()))
     is_whole = all(word.start() in covered for word in BOARD_WORDS.finditer(sentence))
     return bool(claims) and is_whole and all(claim.holds for claim in claims)
@@ -122,8 +126,9 @@ def _relations(scene: Scene) -> Iterator[Claim]:
         while gap and (thing := THING.match(text, gap.end())):
             objects.append(thing)
             gap = _AND.match(text, thing.end())
-        if objects:
-            subject = _last_piece(text, verb.start())
+        subject = _last_piece(text, verb.start())
+        is_the_move = scene.judged and not subject and verb[0].lower().startswith(("tak", "captur"))
+        if objects and not is_the_move:
             holds = any(_relates(scene, b, verb, subject, objects) for b in scene.boards)
             yield Claim(verb.span(), holds)
             yield from (Claim(each.span(), holds) for each in objects if each["bare"])

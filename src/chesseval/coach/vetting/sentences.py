@@ -27,13 +27,16 @@ _SENTENCE = re.compile(
 )
 _IS = r"(?:is|are|was|were|has|have|had|can|cannot|could|will|['’]re|['’]ve)\b"
 _POINTS_AT_THE_GAME = re.compile(
-    rf"\b(?:here|now|currently|already|(?:this|your|the) (?:position|game) {_IS}|in this \w+|last move"
-    rf"|(?:your|his|her|their|opponent['’]s) (?:[\w-]+ )?(?:{KIND}|piece)s? (?:on [a-h][1-8]|{_IS}|\w+s\b)"
-    rf"|(?:you|your opponent|he|she|they) ?(?:{_IS}(?!\W*(?:right|welcome|to)\b)|lost|won|\w+ed\b))",
+    r"\b(?:(?:here|now|currently|already|last move|in this \w+)\b"
+    rf"|(?<!of )(?:this|your|the) (?:position|game) {_IS}"
+    rf"|(?:your|his|her|their|opponent['’]s) (?:[\w-]+ )?(?:{KIND}|piece)s? "
+    rf"(?:on [a-h][1-8]|{_IS}|\w+s\b)"
+    r"|(?:you|your opponent|he|she|they)\b ?"
+    rf"(?:{_IS}(?!\W*(?:right|welcome|to)\b)|lost|won|\w+ed\b))",
     re.I,
 )
 _NAMES_THE_BOARD = re.compile(
-    rf"[a-h][1-8]|O-O|\b[a-h][ -](?:file|pawn)|\b(?:White|Black)\b|\b[Tt]he {KIND} {_IS}"
+    rf"[a-h][1-8]|O-O|\b[a-h]-(?:file|pawn)|\b(?:White|Black)\b|\b[Tt]he {KIND} {_IS}"
     r"|\b[Tt]h(?:is|ere) (?:is|are) (?:the|no)\b|\b[Mm]aterial is\b"
 )
 _OF_A_MOVE = re.compile(r"\W*(?:it|that|this)\b", re.I)
