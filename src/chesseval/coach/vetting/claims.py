@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.coach.facts.analyst import NEARLY_A_PAWN, Outlook
+from chesseval.coach.facts.analyst import NEARLY_A_PAWN, Judgement, Outlook
 from chesseval.coach.facts.case import Case
+from chesseval.coach.facts.effects import is_passed
 from chesseval.coach.facts.material import paying_captures, surplus, with_turn
 from chesseval.coach.facts.voice import LEADS
 from chesseval.coach.vetting.scene import KIND, NOTATION, PLAYER, SQUARE, THING, Scene, is_legal
@@ -19,7 +20,8 @@ BOARD_WORDS = re.compile(
     r"|(?:tak(?:e|es|ing|en)|took)(?! (?:\w+ )?(?:space|control|part|time|care))"
     r"|pin(?:s|ned|ning)?|fork\w*|skewer\w*|trap\w*|stuck|block\w*|hang\w*|free|loose|safe"
     r"|un(?:defended|protected|guarded)|danger|open|doubled|isolated|passed|backward|castled"
-    r"|\w*legal|forced|extra|up|down|win\w*|won|los[eit]\w*|drop\w*|blunder\w*|mistake|best"
+    r"|\w*legal|forced|extra|win\w*|won|los[eit]\w*|drop\w*|blunder\w*|mistake|best"
+    rf"|(?:up|down)(?= (?:an?|two|the ex|mat))|(?:(?<=pawn )|(?<=piece )|(?<=rook ))(?:up|down)"
     rf"|ahead|behind|equal|even|promot\w+|gambit|defen[cs]e)\b|n['’]t\b|{SQUARE}",
     re.I,
 )
@@ -28,12 +30,12 @@ BOARD_WORDS = re.compile(
 _PRAISE = re.compile(r"\b(?:best|good|great|strong|excellent|fine|right|solid|recommend|should)\b")
 _BLAME = re.compile(
     r"\b(?:blunder\w*|mistake|bad|poor|terrible|error|los(?:es?|t|ing)|hangs?|drops?|gives? up"
-    r"|tempting|avoid|don['’]t|do not)\b",
+    r"|tempt(?:ing|ed)|disaster|avoid|don['’]t|do not)\b",
     re.I,
 )
 _RELATION = re.compile(
     r"\b(?:(?P<guards>defend|protect|guard|support)|(?P<pins>pin)(?:n|(?=s))|fork|attack|target"
-    r"|hitt?|eye|aim(?:s|ing)? at|controll?|captur|tak)(?:e?s|ing|ed|en|e)?\b(?P<by> by\b)?",
+    r"|hitt?|eye|aim(?:s|ed|ing)? at|controll?|captur|tak)(?:e?s|ing|ed|en|e)?\b(?P<by> by\b)?",
     re.I,
 )
 _BETWEEN = re.compile(r" (?:(?:the|a|an|on|both|weak|important|key) )*")
@@ -62,7 +64,7 @@ _OUTCOME = re.compile(
     r"|(?:(?:threat|forc)\w* )?\b(?P<mate>(?:check)?mate)\b(?! in)",
     re.I,
 )
-_CHECK = re.compile(r"\b(?:(?:gives?|giving|with) check|(?P<now>is|are) in check)\b")
+_CHECK = re.compile(r"\b(?:(?:gives?|giving|with) check|(?P<now>is|are|re) in check)\b")
 _OPEN_FILE = re.compile(r"\bopen ([a-h])-file|\b([a-h])-file is open")
 
 
@@ -79,7 +81,8 @@ async def is_confirmed(sentence: str, case: Case, in_lines: Collection[int]) -> 
     :param in_lines: where the moves begin that the trace checks have replayed.
     """
     scene = await Scene.of(sentence, case)
-    claims = [*_relations(scene), *_placements(scene), *_safety(scene), *_counts(scene)]
+    claims = [*_relations(scene), *_placements(scene), *_safety(scene)]
+    claims += [*_pawns(scene), *_counts(scene)]
     claims += [claim async for claim in _standings(scene)]
     claims += [claim async for claim in _outcomes(scene)]
     claims += _verdict(scene)
@@ -91,7 +94,7 @@ async def is_confirmed(sentence: str, case: Case, in_lines: Collection[int]) -> 
             claims.append(Claim(move.span(), is_playable or goes_on))
             covered.update(range(*move.span()))
     is_whole = all(word.start() in covered for word in BOARD_WORDS.finditer(sentence))
-    return bool(claims) and is_whole and all(claim.holds for claim in claims)
+    return bool(covered) and is_whole and all(claim.holds for claim in claims)
 
 
 def _verdict(scene: Scene) -> Iterator[Claim]:
@@ -106,16 +109,53 @@ def _verdict(scene: Scene) -> Iterator[Claim]:
         holds = (bool(blame) or is_known or is_reply) and not praise
     else:
         holds = not blame and (judged.is_best or "best" not in text)
-    words = [*praise, *blame, *re.finditer(rf"\b(?:tak|captur)\w+(?: on {SQUARE})?", text, re.I)]
+    blocks = re.finditer(r"\bblock\w*(?: the check)?", text, re.I) if _blocks(judged) else ()
+    words = [
+        *praise,
+        *blame,
+        *blocks,
+        *re.finditer(rf"\b(?:tak|captur|castl(?!ed))\w+(?: on {SQUARE})?", text, re.I),
+    ]
     target = re.search(rf"\bto {chess.square_name(judged.move.to_square)}", text)
     yield Claim(target.span() if target else (0, 0), holds)
     yield from (Claim(word.span(), holds) for word in words)
+
+
+def _blocks(judged: Judgement) -> bool:
+    board, move = judged.board, judged.move
+    return (
+        board.is_check()
+        and move.from_square != board.king(board.turn)
+        and not board.is_capture(move)
+    )
 
 
 def _placements(scene: Scene) -> Iterator[Claim]:
     for thing in THING.finditer(scene.text):
         for group in filter(thing.group, ("before", "square")):
             yield Claim(thing.span(group), any(scene.squares(thing, b) for b in scene.boards))
+        # As in "the pawn that has just landed on g4". Otherwise the square is left unread.
+        if thing["bare"] and (piece := _last_piece(scene.text, thing.start())):
+            board = scene.case.board
+            if scene.squares(piece, board) & scene.squares(thing, board):
+                yield Claim(thing.span(), holds=True)
+
+
+def _pawns(scene: Scene) -> Iterator[Claim]:
+    board = scene.case.board
+    for found in re.finditer(r"\b(?:is|are) (?:an? )?(isolated|doubled|passed)\b", scene.text):
+        piece = _last_piece(scene.text, found.start())
+        pawns = scene.squares(piece, board) & board.pawns if piece else chess.SquareSet()
+        holds = all(_is_pawn_so(board, pawn, found[1]) for pawn in pawns)
+        yield Claim(found.span(), bool(pawns) and holds)
+
+
+def _is_pawn_so(board: chess.Board, pawn: chess.Square, word: str) -> bool:
+    others = board.pieces(chess.PAWN, bool(board.color_at(pawn))) - chess.SquareSet([pawn])
+    apart = {abs(chess.square_file(at) - chess.square_file(pawn)) for at in others}
+    return {"isolated": 1 not in apart, "doubled": 0 in apart, "passed": is_passed(board, pawn)}[
+        word
+    ]
 
 
 def _relations(scene: Scene) -> Iterator[Claim]:

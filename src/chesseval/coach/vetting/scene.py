@@ -51,7 +51,10 @@ class Scene:
             case.board,
             *(each for board, move in tried for each in (board, after(board, move))),
         ]
-        played = _move_in(text, [*(board for board, _ in tried), *_either_side(case.board)])
+        other = rf"\b(?:{chess.COLOR_NAMES[not case.side]}|opponent|he|she|they|threat\w*)\b"
+        now = _either_side(case.board)
+        now = now if re.search(other, text, re.I) else [b for b in now if b.turn == case.side]
+        played = _move_in(text, [*(board for board, _ in tried), *now])
         played = played or next(iter(discussed if _PRONOUN.match(text) else ()), None)
         if played is None:
             return cls(text, case, None, boards)

@@ -39,6 +39,12 @@ _NAMES_THE_BOARD = re.compile(
     rf"[a-h][1-8]|O-O|\b[a-h]-(?:file|pawn)|\b(?:White|Black)\b|\b[Tt]he {KIND} {_IS}"
     r"|\b[Tt]h(?:is|ere) (?:is|are) (?:the|no)\b|\b[Mm]aterial is\b"
 )
+_CHESSMEN = re.compile(rf"\b(?:{KIND}s?|castl\w+|check|draw|material|\w+side)\b", re.I)
+_IN_GENERAL = re.compile(
+    rf"^\W*(?:an? (?:\w+ )?{KIND}|(?:\w+ )?{KIND}s|if|when|whenever|before)\b"
+    r"|\b(?:always|never|usually|often|generally|in general|as a rule|habit|principle|in chess)\b",
+    re.I,
+)
 _OF_A_MOVE = re.compile(r"\W*(?:it|that|this)\b", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|before|whether|what|which)\b[^,.;]*", re.I)
 
@@ -61,7 +67,9 @@ async def vet(text: str, case: Case) -> Vetted:
 
     def is_about_it(sentence: str) -> bool:
         is_of_a_move = _OF_A_MOVE.match(sentence) and BOARD_WORDS.search(sentence)
-        return bool(is_of_a_move or _NAMES_THE_BOARD.search(sentence) or _points_at_it(sentence))
+        is_particular = _CHESSMEN.search(sentence) and not _IN_GENERAL.search(sentence)
+        names_it = _NAMES_THE_BOARD.search(sentence) or _points_at_it(sentence)
+        return bool(is_of_a_move or is_particular or names_it)
 
     return await _vetted(text, case, is_about_it)
 
