@@ -1,6 +1,6 @@
 """Check all that the keyless coach says about real positions, and time its answers.
 
-    CHESSEVAL_DATA=... python perf/coach_truth.py [--positions 300] [--seed 1] [--jobs 2] [--show]
+    CHESSEVAL_DATA=... python perf/coach_truth.py [--positions 300] [--seed 2] [--jobs 2] [--show]
 
 A third of the positions begin Lichess puzzles, a third are from grandmasters' games, and a third
 from games of language models and weak bots, which blunder often. The check is
@@ -67,7 +67,7 @@ def audit(boards):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--positions", type=int, default=300)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--show", action="store_true", help="list the sentences that fail")
     args = parser.parse_args()

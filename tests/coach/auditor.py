@@ -32,6 +32,7 @@ WORDS = {
 ADVICE = re.compile(
     r"I recommend no move|That comes before any plan|That was my last hint|Ask me .*"
     r"|That is all that I can see|Here is the (?:next|one that cost the most)"
+    r"|What taking it would gain is not clear, so keep an eye on it"
     r"|Find the piece of yours that does the least, and give it a better square"
 )
 """Sentences that say nothing of the board."""

@@ -84,6 +84,11 @@ def talk(session):
         (OPEN_GAME, "Is b4 good?", "It loses a pawn: 3. b4"),
         ("e4 c5 Nf3 Nc6 Bb5 g6 d4", "Can I win anything?", "I see no way for you to force"),
         ("2r3k1/5p2/6p1/7p/3B4/7P/q4PP1/2R3K1 w - - 0 38", "Any threats?", "to win a rook"),
+        (
+            "r2qk2r/ppp3pp/4p3/3pPp2/4nPP1/3B1P1P/PPP5/R2QK2R b KQkq - 0 13",
+            "Is anything hanging?",
+            "Your knight on e4 is attacked",
+        ),
         ("f3 e5 g4", "Who is winning?", "You can force checkmate in 1 move"),
         ("f3 e5 g4 Qh4#", "What should I play?", "This game is over: Black won by checkmate."),
         (OPEN_GAME, "What is a skewer?", "“The skewer” [1]"),

@@ -13,6 +13,7 @@ from chesseval.coach.facts.voice import Voice, listed, sentence
 from chesseval.toolkit import motifs
 
 MOST_PIECES = 3
+UNCLEAR = "What taking it would gain is not clear, so keep an eye on it."
 
 
 async def threats(case: Case) -> Layers:
@@ -72,7 +73,15 @@ def threatened(case: Case, threat: Outlook) -> str:
 
 
 def no_threat(case: Case, side: chess.Color) -> str:
-    return f"I see no direct threat from {case.voice.who(side)}."
+    return _exposed(case, side) or f"I see no direct threat from {case.voice.who(side)}."
+
+
+def _exposed(case: Case, enemy: chess.Color) -> str:
+    """Name a piece that could be taken, where the engine's line shows no clear gain in that."""
+    start = with_turn(case.board, enemy)
+    for capture in filterfalse(start.is_en_passant, paying_captures(start)):
+        return f"{sentence(_attack_on(case.voice, case.board, capture.to_square))} {UNCLEAR}"
+    return ""
 
 
 def cause(voice: Voice, board: chess.Board, move: chess.Move) -> str:
@@ -108,6 +117,8 @@ async def _safety_of(case: Case, square: chess.Square) -> list[str]:
         return [sentence(f"{piece} is in danger"), *details, threatened(case, danger)]
     if not is_attacked:
         return [sentence(f"{piece} is safe for now: nothing attacks it")]
+    if any(move.to_square == square for move in paying_captures(with_turn(board, enemy))):
+        return [*details, UNCLEAR]
     return [*details, f"I see no way for {voice.who(enemy)} to gain by taking it now."]
 
 
@@ -149,7 +160,9 @@ async def _hanging(case: Case) -> list[str]:
                 found += [sentence(_attack_on(voice, board, square)), threatened(case, won)]
         threat = None if found else await case.analyst.threat(board, not owner)
         nothing = f"I see nothing of {voice.whose(owner)}{'s' * (owner == case.side)} that hangs."
-        said += found or [threatened(case, threat) if threat else nothing]
+        said += found or [
+            threatened(case, threat) if threat else _exposed(case, not owner) or nothing
+        ]
     return said
 
 
