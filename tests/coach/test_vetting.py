@@ -65,11 +65,10 @@ def test_a_models_true_words_follow_the_facts(ask, server):
         assert told in server.requests[0].text
 
 
-@pytest.mark.parametrize("lie", FALSE)
-def test_a_sentence_that_the_board_refutes_is_never_shown(ask, lie):
-    reply = ask(f"{TRUE[0]} {lie} {TRUE[-1]}")
-    assert lie not in reply.text
-    assert (reply.notes["added"], reply.notes["struck"]) == (f"{TRUE[0]} {TRUE[-1]}", 1)
+def test_a_sentence_that_the_board_refutes_is_never_shown(ask):
+    reply = ask(" ".join([TRUE[0], *FALSE, TRUE[-1]]))
+    assert (reply.notes["added"], reply.notes["struck"]) == (f"{TRUE[0]} {TRUE[-1]}", len(FALSE))
+    assert [lie for lie in FALSE if lie in reply.text] == []
 
 
 def test_a_lesson_keeps_its_examples_but_tells_no_lie_about_this_game(ask):

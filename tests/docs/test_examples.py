@@ -27,6 +27,8 @@ def model(request):
         return Say('{"obligations": [], "status": "unresolved"}')
     if "end_of_reply" in request.text:
         return Say('{"mistakes": []}')
+    if "You sort the messages that reach a chess coach" in request.text:
+        return Say("decline")
     return Say(thinking="After Re8+ Kh7, White wins.")
 
 
