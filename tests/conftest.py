@@ -1,3 +1,4 @@
+import gc
 import os
 import re
 import signal
@@ -38,6 +39,7 @@ SLOW_FIXTURES = {
 def pytest_configure():
     # With a thread for each core in every worker, torch spends its time waiting for the others.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # With torch and the SDKs loaded, each sweep has much to walk.
     # A shell's background job ignores SIGINT, and the runs that tests interrupt would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # `make demo` loads this file too, without the `dev` extra.

@@ -26,6 +26,7 @@ def redirect(path, mode, *descriptors):
 
 def _child(function, args, folder, env, log):
     gc.freeze()  # Or each of pytest's collections walks, and so copies, all that was preloaded.
+    gc.set_threshold(50_000)
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)

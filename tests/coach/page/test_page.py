@@ -1,5 +1,6 @@
 """The page in Chromium."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -168,7 +169,8 @@ def test_a_silent_model_shows_a_clock_and_can_be_stopped(person, serve, server, 
     page.click("#undo")
     person.moves(0)
     person.enter("#question", "What is a gambit?")
-    person.see(".clock", "1 s")
+    server.wait_until(lambda: server.in_flight == 2)
+    page.locator(".clock", has_text=re.compile(r"^[1-9]\d* s$")).wait_for()
     assert page.is_disabled("#ask")
     page.click(".stop")
     person.see(".notice", "You stopped this answer.")

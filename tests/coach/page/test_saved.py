@@ -33,7 +33,7 @@ def test_a_restart_takes_up_the_game_and_its_chat(serve, servers, data):
 
 def test_what_was_in_flight_at_the_end_is_not_bought_again(serve, servers, server, priced):
     client = serve(opponents=[priced])
-    server.respond = lambda request: Say("FINAL ANSWER: e5", delay=0.5)
+    server.respond = lambda request: Say("FINAL ANSWER: e5", hold=True)
     client.move("e4")
     client.ask("What is a gambit?")
     server.wait_until(lambda: server.in_flight == 2)
