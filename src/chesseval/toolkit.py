@@ -14,6 +14,7 @@ from chesseval.core.answers import final_answer, json_object
 from chesseval.core.arguments import number, whole_number
 from chesseval.core.attempt import unfinished
 from chesseval.core.files import atomic_write, read_json_lines, read_lines
+from chesseval.core.provider import innermost
 from chesseval.core.spec import named
 from chesseval.core.suite import file_names, judge_name, request_for
 from chesseval.core.text import count, dollars, one_line, well_formed
@@ -89,6 +90,7 @@ __all__ = [
     "final_answer",
     "find_stockfish",
     "game_outcome",
+    "innermost",
     "is_quoted",
     "json_object",
     "judge_name",

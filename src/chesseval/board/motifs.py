@@ -94,6 +94,22 @@ def value_at(board: chess.BaseBoard, square: chess.Square) -> int:
     return VALUES.get(board.piece_type_at(square) or 0, 0)
 
 
+def pawns_in_the_way(board: chess.BaseBoard, pawn: chess.Square) -> list[chess.Square]:
+    """Return the enemy pawns that could stop a pawn. With none, it is passed."""
+    side, file, rank = board.color_at(pawn), chess.square_file(pawn), chess.square_rank(pawn)
+    forward = 1 if side == chess.WHITE else -1
+    near = (
+        at for at in board.pieces(chess.PAWN, not side) if abs(chess.square_file(at) - file) <= 1
+    )
+    return [at for at in near if forward * (chess.square_rank(at) - rank) > 0]
+
+
+def neighbouring_pawns(board: chess.BaseBoard, pawn: chess.Square) -> list[chess.Square]:
+    """Return a pawn's fellows on the files beside it. With none, it is isolated."""
+    own = board.pieces(chess.PAWN, bool(board.color_at(pawn)))
+    return [at for at in own if abs(chess.square_file(at) - chess.square_file(pawn)) == 1]
+
+
 def _unmasking_moves(board: chess.Board) -> Iterator[chess.Move]:
     """Yield the legal moves that might open a line to the enemy king. Most positions have none."""
     origins = chess.BB_EMPTY if board.ep_square is None else board.pawns

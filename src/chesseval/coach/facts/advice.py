@@ -41,7 +41,7 @@ async def best_move(case: Case) -> Layers:
     reason = cause(voice, board, move) if board.is_capture(move) else ""
     yield [
         sentence(reason) if reason else "",
-        f"Stockfish expects {voice.line(board, best.moves[:6])}.",
+        voice.expected(best),
         sentence(voice.standing(best)) if not board.gives_checkmate(move) else "",
     ]
     others = [line for line in await case.analyst.best_few(board, 2) if line.moves[0] != move]
@@ -95,7 +95,7 @@ async def tactic(case: Case) -> Layers:
     case.recommended = (board, move) if board.turn == case.side else None
     yield [threatened(case, chance), explain(chance.board, move)]
     reason = cause(voice, chance.board, move) if chance.board.is_capture(move) else ""
-    expected = f"Stockfish expects {voice.line(chance.board, chance.moves[:8])}."
+    expected = voice.expected(chance, 8)
     yield [reason and sentence(reason), expected * case.has_engine]
 
 

@@ -7,7 +7,7 @@ import chess
 from chesseval.coach.facts.analyst import Outlook
 from chesseval.coach.facts.case import NO_ENGINE, Case, Layers
 from chesseval.coach.facts.effects import attacks
-from chesseval.coach.facts.material import paying_captures, with_turn
+from chesseval.coach.facts.material import paying_capture_of, paying_captures, with_turn
 from chesseval.coach.facts.naming import named_pieces
 from chesseval.coach.facts.voice import Voice, listed, sentence
 from chesseval.toolkit import motifs
@@ -117,7 +117,7 @@ async def _safety_of(case: Case, square: chess.Square) -> list[str]:
         return [sentence(f"{piece} is in danger"), *details, threatened(case, danger)]
     if not is_attacked:
         return [sentence(f"{piece} is safe for now: nothing attacks it")]
-    if any(move.to_square == square for move in paying_captures(with_turn(board, enemy))):
+    if paying_capture_of(board, square):
         return [*details, UNCLEAR]
     return [*details, f"I see no way for {voice.who(enemy)} to gain by taking it now."]
 
@@ -125,10 +125,9 @@ async def _safety_of(case: Case, square: chess.Square) -> list[str]:
 async def _danger_to(case: Case, square: chess.Square) -> Outlook | None:
     """Return a line in which the enemy gains by taking this piece, now or in a few moves."""
     enemy = not case.board.color_at(square)
-    captures = paying_captures(with_turn(case.board, enemy))
-    for capture in [move for move in captures if move.to_square == square][:1]:
-        if won := await case.analyst.winning_capture(case.board, capture, enemy):
-            return won
+    capture = paying_capture_of(case.board, square)
+    if capture and (won := await case.analyst.winning_capture(case.board, capture, enemy)):
+        return won
     threat = await case.analyst.threat(case.board, enemy)
     return threat if threat and _falls(threat, square) else None
 

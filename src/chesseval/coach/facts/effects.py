@@ -97,13 +97,7 @@ def _improvements(board: chess.Board, move: chess.Move, then: chess.Board) -> It
 
 
 def is_passed(board: chess.Board, pawn: chess.Square) -> bool:
-    side = bool(board.color_at(pawn))
-    ahead = 1 if side == chess.WHITE else -1
-    return not any(
-        abs(chess.square_file(enemy) - chess.square_file(pawn)) <= 1
-        and (chess.square_rank(enemy) - chess.square_rank(pawn)) * ahead > 0
-        for enemy in board.pieces(chess.PAWN, not side)
-    )
+    return not motifs.pawns_in_the_way(board, pawn)
 
 
 def _loose(board: chess.Board, side: chess.Color) -> chess.SquareSet:

@@ -105,6 +105,12 @@ def paying_captures(board: chess.Board) -> list[chess.Move]:
     return sorted((move for move in values if values[move] > 0), key=lambda move: -values[move])
 
 
+def paying_capture_of(board: chess.Board, square: chess.Square) -> chess.Move | None:
+    """Return the best such capture of a piece, as if it were the other side's move."""
+    captures = paying_captures(with_turn(board, not board.color_at(square)))
+    return next((move for move in captures if move.to_square == square), None)
+
+
 def lasting_gain(board: chess.Board, line: Sequence[chess.Move]) -> Gain | None:
     """Return what either side wins in a line and keeps, with the moves that it takes."""
     pauses = dict(_pauses(board, line))

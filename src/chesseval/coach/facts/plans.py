@@ -9,6 +9,7 @@ from chesseval.coach.facts.dangers import in_check, threatened
 from chesseval.coach.facts.effects import explain, is_passed
 from chesseval.coach.facts.material import paying_captures, surplus
 from chesseval.coach.facts.voice import listed, sentence
+from chesseval.toolkit import motifs
 
 ENDGAME_PIECES = 6
 """On the board, without kings and pawns."""
@@ -93,12 +94,8 @@ def _pawn_aims(case: Case) -> Iterator[str]:
     is_used = any(rooks & file for file in files.values() if not board.pawns & file)
     if rooks and 0 < len(free) <= 2 and not is_used:
         yield f"There is no pawn on the {listed(free)}: a rook of yours belongs there."
-    theirs = board.pieces(chess.PAWN, not side)
-    for pawn in theirs:
-        file = chess.square_file(pawn)
-        if not (
-            is_passed(board, pawn) or any(abs(chess.square_file(at) - file) == 1 for at in theirs)
-        ):
+    for pawn in board.pieces(chess.PAWN, not side):
+        if not is_passed(board, pawn) and not motifs.neighbouring_pawns(board, pawn):
             target = voice.piece(board, pawn)
             yield sentence(f"{target} is isolated, so no pawn defends it: aim at it")
             break

@@ -87,7 +87,7 @@ async def _played_here(case: Case, player: str | None) -> Layers:
     case.recommended, case.chosen_by = (board, move), "games"
     yield [*said, f"Look at {board.san(move)}." * (len(games) > 1), explain(board, move)]
     if case.has_engine:
-        expected = f"Stockfish expects {case.voice.line(board, judged.played.moves[:6])}."
+        expected = case.voice.expected(judged.played)
         yield [*verdict(case.voice, judged, is_past=False), expected]
 
 

@@ -31,7 +31,7 @@ async def standing(case: Case) -> Layers:
     chance = f"your chance of winning is {best.chance(case.side):.0f}%"
     yield [
         f"By Stockfish, {chance}, where an even game has 50%." * (not best.mate),
-        f"Stockfish expects {voice.line(board, best.moves if best.mate else best.moves[:6])}.",
+        voice.expected(best, len(best.moves)) if best.mate else voice.expected(best),
     ]
 
 

@@ -127,7 +127,7 @@ def _what_follows(voice: Voice, judged: Judgement) -> list[str]:
     if then.is_capture(reply) and (traded := trade(voice, played)):
         return said + traded
     if judged.grade >= Grade.MISTAKE and len(played.moves) > 2:
-        said.append(f"Stockfish expects {voice.line(judged.board, played.moves[:6])}.")
+        said.append(voice.expected(played))
     return said
 
 
@@ -208,13 +208,12 @@ async def _deeper(case: Case, judged: Judgement, is_past: bool) -> Layers:
     chances += f" after {played}"
     if not judged.is_best:
         chances += f", and {judged.best.chance(mover):.0f}% after {best}"
-    line = voice.line(board, judged.played.moves[:6])
-    yield [f"By Stockfish, {chances}, where an even game has 50%.", f"Stockfish expects {line}."]
+    yield [f"By Stockfish, {chances}, where an even game has 50%.", voice.expected(judged.played)]
     if not judged.is_best:
         yield [
             f"Stockfish's own choice is {_name(board, judged.best.moves[0], is_past)}.",
             explain(board, judged.best.moves[0]),
-            f"Stockfish expects {voice.line(board, judged.best.moves[:6])}.",
+            voice.expected(judged.best),
         ]
 
 

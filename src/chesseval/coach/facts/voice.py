@@ -50,6 +50,9 @@ class Voice:
         self.lines.append(QuotedLine(text, board.fen(), [move.uci() for move in moves]))
         return text
 
+    def expected(self, outlook: Outlook, plies: int = 6) -> str:
+        return f"Stockfish expects {self.line(outlook.board, outlook.moves[:plies])}."
+
     def mate(self, outlook: Outlook) -> str:
         """Such as "checkmate in 1 move: 4. Qxf7#"."""
         line = self.line(outlook.board, outlook.moves)

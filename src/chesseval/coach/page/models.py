@@ -10,7 +10,7 @@ from chesseval.coach.facts.voice import listed
 from chesseval.coach.library import can_search
 from chesseval.coach.page.opponent import Opponent
 from chesseval.coach.switches import Switches
-from chesseval.toolkit import dollars, find_stockfish
+from chesseval.toolkit import dollars, find_stockfish, innermost
 
 LOCAL_COACH = "coach,max_tokens=120"
 """Its small model only plays, unless ``facts=off``. A CPU writes slowly."""
@@ -120,9 +120,7 @@ def _engine(coach: Agent) -> str | None:
 
 def _impatient(session: Session, spec: str) -> str:
     """A benchmark waits and retries for an hour. A person would rather be told, and ask again."""
-    model = session.provider(spec)
-    while isinstance(model, Agent):
-        model = model.wrapped
+    model = innermost(session.provider(spec))
     if model.timeout is None:  # It runs on this machine.
         return spec
     silence = REASONING_SILENCE if model.spec.reasons or model.spec.reasons_unasked else SILENCE

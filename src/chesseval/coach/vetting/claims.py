@@ -8,10 +8,10 @@ import chess
 
 from chesseval.coach.facts.analyst import NEARLY_A_PAWN, Judgement, Outlook
 from chesseval.coach.facts.case import Case
-from chesseval.coach.facts.effects import is_passed
-from chesseval.coach.facts.material import paying_captures, surplus, with_turn
+from chesseval.coach.facts.material import paying_capture_of, surplus
 from chesseval.coach.facts.voice import LEADS
 from chesseval.coach.vetting.scene import KIND, NOTATION, PLAYER, SQUARE, THING, Scene, is_legal
+from chesseval.toolkit import motifs
 
 BOARD_WORDS = re.compile(
     r"\b(?:not|no|never|nothing|none|cannot|only|without|check(?:s|ed|ing)?|\w*mat(?:e|es|ed|ing)"
@@ -151,11 +151,11 @@ def _pawns(scene: Scene) -> Iterator[Claim]:
 
 
 def _is_pawn_so(board: chess.Board, pawn: chess.Square, word: str) -> bool:
-    others = board.pieces(chess.PAWN, bool(board.color_at(pawn))) - chess.SquareSet([pawn])
-    apart = {abs(chess.square_file(at) - chess.square_file(pawn)) for at in others}
-    return {"isolated": 1 not in apart, "doubled": 0 in apart, "passed": is_passed(board, pawn)}[
-        word
-    ]
+    if word == "doubled":
+        own = board.pieces(chess.PAWN, bool(board.color_at(pawn)))
+        return len(own & chess.BB_FILES[chess.square_file(pawn)]) > 1
+    others = motifs.pawns_in_the_way if word == "passed" else motifs.neighbouring_pawns
+    return not others(board, pawn)
 
 
 def _relations(scene: Scene) -> Iterator[Claim]:
@@ -209,8 +209,7 @@ def _is_so(found: re.Match[str], board: chess.Board, square: chess.Square) -> bo
     if found["attacked"]:
         return board.is_attacked_by(not side, square)
     if found["safe"] or found["loose"]:
-        captures = paying_captures(with_turn(board, not side))
-        return any(move.to_square == square for move in captures) == bool(found["loose"])
+        return bool(paying_capture_of(board, square)) == bool(found["loose"])
     return not board.is_attacked_by(side, square)
 
 

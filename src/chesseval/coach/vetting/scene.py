@@ -30,7 +30,7 @@ THING = re.compile(
 )
 
 _PAST = re.compile(r"\b(?:was|were|had|did|could|would|lost|left|took|should have|instead|as)\b")
-_PRONOUN = re.compile(r"\W*(?:it|that|this)\b", re.I)
+PRONOUN = re.compile(r"\W*(?:it|that|this)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Scene:
         now = _either_side(case.board)
         now = now if re.search(other, text, re.I) else [b for b in now if b.turn == case.side]
         played = _move_in(text, [*(board for board, _ in tried), *now])
-        played = played or next(iter(discussed if _PRONOUN.match(text) else ()), None)
+        played = played or next(iter(discussed if PRONOUN.match(text) else ()), None)
         if played is None:
             return cls(text, case, None, boards)
         return cls(text, case, await case.analyst.judge(*played), [*boards, after(*played)])

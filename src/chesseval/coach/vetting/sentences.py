@@ -11,7 +11,7 @@ from typing import NamedTuple
 from chesseval import Reply, Stop
 from chesseval.coach.facts.case import Case
 from chesseval.coach.vetting.claims import BOARD_WORDS, is_confirmed
-from chesseval.coach.vetting.scene import KIND, NOTATION, is_legal
+from chesseval.coach.vetting.scene import KIND, NOTATION, PRONOUN, is_legal
 from chesseval.toolkit import check_trace
 
 MOST_CHARACTERS = 6_000
@@ -45,7 +45,6 @@ _IN_GENERAL = re.compile(
     r"|\b(?:always|never|usually|often|generally|in general|as a rule|habit|principle|in chess)\b",
     re.I,
 )
-_OF_A_MOVE = re.compile(r"\W*(?:it|that|this)\b", re.I)
 _CONDITION = re.compile(r"\b(?:if|when|whenever|unless|before|whether|what|which)\b[^,.;]*", re.I)
 
 
@@ -66,7 +65,7 @@ async def vet(text: str, case: Case) -> Vetted:
     """Return what a model says of a game, less what the board does not confirm."""
 
     def is_about_it(sentence: str) -> bool:
-        is_of_a_move = _OF_A_MOVE.match(sentence) and BOARD_WORDS.search(sentence)
+        is_of_a_move = PRONOUN.match(sentence) and BOARD_WORDS.search(sentence)
         is_particular = _CHESSMEN.search(sentence) and not _IN_GENERAL.search(sentence)
         names_it = _NAMES_THE_BOARD.search(sentence) or _points_at_it(sentence)
         return bool(is_of_a_move or is_particular or names_it)

@@ -4,6 +4,7 @@ import re
 
 import chess
 
+from chesseval.board.motifs import neighbouring_pawns, pawns_in_the_way
 from chesseval.traces.check.cues import SQUARE
 from chesseval.traces.check.findings import FaultKind
 from chesseval.traces.check.ledger import Checker
@@ -61,21 +62,11 @@ def _objection(quality: str, place: str, board: chess.Board) -> str | None:
             is_shut = len({board.color_at(pawn) for pawn in pawns}) == 2
             return f"both sides have a pawn on the {place}-file" if is_shut else None
         case "passed" | "isolated":
-            others = [_other_pawns(quality, board, pawn) for pawn in pawns]
+            find = pawns_in_the_way if quality == "passed" else neighbouring_pawns
+            others = [find(board, pawn) for pawn in pawns]
             if not others or not all(others):
                 return None
             pawn, other = map(chess.square_name, (pawns.pop(), others[0][0]))
             return f"the pawn on {pawn} is not {quality}: there is one on {other}"
     is_taken = squares & board.occupied
     return f"{place} is not empty: {occupant(board, chess.lsb(squares))}" if is_taken else None
-
-
-def _other_pawns(quality: str, board: chess.Board, pawn: chess.Square) -> list[chess.Square]:
-    """Return the pawns that keep this one from being passed, or from being isolated."""
-    side, file, rank = board.color_at(pawn), chess.square_file(pawn), chess.square_rank(pawn)
-    if quality == "isolated":
-        own = board.pieces(chess.PAWN, bool(side))
-        return [other for other in own if abs(chess.square_file(other) - file) == 1]
-    forward = 1 if side == chess.WHITE else -1
-    near = (o for o in board.pieces(chess.PAWN, not side) if abs(chess.square_file(o) - file) <= 1)
-    return [other for other in near if forward * (chess.square_rank(other) - rank) > 0]
