@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from chesseval import Session
-from chesseval.coach.facts.analyst import Analyst
-from chesseval.coach.facts.case import Case
+from chesseval.coach.facts.analyst import GameAnalyst
+from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.facts.situation import Situation
 from chesseval.coach.vetting import vet
 from chesseval.toolkit import read_records
@@ -25,13 +25,15 @@ async def main(session):
     async def engine(request):
         return (await asyncio.to_thread(session.ask, "stockfish,depth=12", request)).reply
 
-    games, analyst = Path(os.environ["CHESSEVAL_DATA"], "wild_pgn"), Analyst(engine)
+    games, analyst = Path(os.environ["CHESSEVAL_DATA"], "wild_pgn"), GameAnalyst(engine)
     written, shown = Counter(), Counter()
     for row in Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines():
         file, number, ply, label, sentence = row.split("\t")
         game = next(islice(read_records(games / file), int(number), None)).game()
         board = [game, *game.mainline()][int(ply)].board()
-        is_shown = not (await vet(sentence, Case("", Situation(board, board.turn), analyst))).struck
+        is_shown = not (
+            await vet(sentence, CaseFile("", Situation(board, board.turn), analyst))
+        ).struck
         written[label] += 1
         shown[label] += is_shown
         if "--show" in sys.argv and is_shown != (label == "true"):

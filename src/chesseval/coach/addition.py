@@ -4,7 +4,7 @@ import chess
 from msgspec.structs import replace
 
 from chesseval import Reply, Request
-from chesseval.coach.facts.case import Case
+from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.loop import Conversation
 from chesseval.coach.toolbox import Toolbox
 
@@ -20,7 +20,7 @@ LAST_PLIES = 40
 
 
 async def ask_for_addition(
-    request: Request, case: Case, facts: str, toolbox: Toolbox, *, calls_tools: bool
+    request: Request, case: CaseFile, facts: str, toolbox: Toolbox, *, calls_tools: bool
 ) -> Reply:
     system = "\n\n".join(filter(None, [request.system, SYSTEM]))
     talk = Conversation(
@@ -30,7 +30,7 @@ async def ask_for_addition(
     return await talk.reply()
 
 
-def with_facts(request: Request, case: Case, facts: str) -> Request:
+def with_facts(request: Request, case: CaseFile, facts: str) -> Request:
     """Return a request whose last message begins with the game, and what the board says of it."""
     recent = case.board.copy(stack=LAST_PLIES)
     moves = recent.root().variation_san(recent.move_stack)

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from chesseval import Agent, Model, ModelSpec, Provider, Reply, Request, UsageError
-from chesseval.coach.consultation import Consultation
+from chesseval.coach.consultation import CoachConsultation
 from chesseval.coach.resources import Resources
 from chesseval.coach.switches import Switches
 
@@ -62,7 +62,7 @@ class Coach(Agent):
         return [spec for spec in specs if spec]
 
     async def respond(self, request: Request, model: Model) -> Reply:
-        consultation = Consultation(
+        consultation = CoachConsultation(
             request,
             model,
             self.resources,

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from chesseval import Form, Model, Reply, Request, Stop
 from chesseval.coach import tutor
 from chesseval.coach.addition import ask_for_addition, with_facts
-from chesseval.coach.facts.analyst import Analyst, Outlook
+from chesseval.coach.facts.analyst import GameAnalyst, Outlook
 from chesseval.coach.facts.answers import NOTHING_MORE, answer
-from chesseval.coach.facts.case import BREAK, Case
+from chesseval.coach.facts.case import BREAK, CaseFile
 from chesseval.coach.facts.naming import with_proper_names
 from chesseval.coach.facts.notation import meaning_asked
 from chesseval.coach.facts.situation import Briefing, Situation
@@ -42,7 +42,7 @@ _ASKS_FOR_A_MOVE = re.compile(r"\bbest move\b|\b(?:should|to) play\b|<move>", re
 _INTENTS = {Route.MOVE: Intent.BEST, Route.TUTOR: Intent.GENERAL, Route.DECLINE: Intent.OTHER}
 
 
-class Consultation:
+class CoachConsultation:
     """Answers one request, and notes what the answer rests on."""
 
     def __init__(
@@ -60,7 +60,7 @@ class Consultation:
         self._facts_only = Briefing.of(request.hint).facts_only
         self._model_may_speak = not (is_keyless or self._facts_only)
         engine = self._switches.engine_spec
-        self._analyst = Analyst(model.other(engine).ask if engine else None)
+        self._analyst = GameAnalyst(model.other(engine).ask if engine else None)
 
     async def reply(self) -> Reply:
         if _sets_its_own_format(self._request):
@@ -183,7 +183,12 @@ class Consultation:
         return await talk.reply()
 
     async def _recommend(
-        self, board: chess.Board, *, for_a_person: bool, case: Case | None = None, facts: str = ""
+        self,
+        board: chess.Board,
+        *,
+        for_a_person: bool,
+        case: CaseFile | None = None,
+        facts: str = "",
     ) -> Reply:
         """Let the model choose the move. With a case, it has the facts and its words are vetted."""
 
@@ -198,13 +203,13 @@ class Consultation:
         notes.withheld = chosen.withheld
         return chosen.reply
 
-    async def _case(self, question: str, situation: Situation) -> Case:
+    async def _case(self, question: str, situation: Situation) -> CaseFile:
         index, followed = self._resources.index, self._switches.player
         openings = await asyncio.to_thread(self._resources.openings)
         player = index.player_in(followed) if index and followed else None
-        return Case(question, situation, self._analyst, index, openings, player)
+        return CaseFile(question, situation, self._analyst, index, openings, player)
 
-    def _note(self, case: Case, *, shows_searches: bool) -> None:
+    def _note(self, case: CaseFile, *, shows_searches: bool) -> None:
         notes = self.notes
         notes.fen, notes.sources, notes.lines = case.board.fen(), case.sources, case.voice.lines
         if case.recommended:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from chesseval import Form, Hint, Model, Tool, ToolCall
-from chesseval.coach.facts.analyst import Analyst, Judgement
+from chesseval.coach.facts.analyst import GameAnalyst, Judgement
 from chesseval.coach.facts.voice import material
 from chesseval.coach.index import GameIndex, Precedent
 from chesseval.coach.notes import ToolUse
@@ -56,7 +56,7 @@ class Toolbox:
     model: Model
     switches: Switches
     index: GameIndex | None
-    analyst: Analyst
+    analyst: GameAnalyst
     uses: list[ToolUse] = field(default_factory=list)
     suggestions: dict[str, chess.Move] = field(default_factory=dict)
     """The first move that each tool offered, by its switch."""

@@ -52,7 +52,7 @@ class Setup(Struct, frozen=True):
         return ", ".join(f"{k}={v}" for k, v in {"scoring": self.scoring, **self.variant}.items())
 
 
-class Weights(Struct, frozen=True, omit_defaults=True):
+class RecordedWeights(Struct, frozen=True, omit_defaults=True):
     """What tells apart the models that have answered under one name."""
 
     served: tuple[str, ...] = ()
@@ -122,12 +122,12 @@ class Baseline:
         self.path = path
         self.entries: dict[str, BaselineEntry] = {}
         self.setups: dict[str, Setup] = {}
-        self.weights: Weights | None = None
+        self.weights: RecordedWeights | None = None
         for snapshot in self._read():
             if snapshot.name.startswith(_SETUP):
                 self.setups[snapshot.name.removeprefix(_SETUP)] = self._decode(snapshot, Setup)
             elif snapshot.name == _WEIGHTS:
-                self.weights = self._decode(snapshot, Weights)
+                self.weights = self._decode(snapshot, RecordedWeights)
             else:
                 self.entries[snapshot.name] = self._decode(snapshot, BaselineEntry)
 
@@ -150,7 +150,7 @@ class Baseline:
         self,
         entries: Mapping[str, BaselineEntry],
         setup: Setup,
-        weights: Weights,
+        weights: RecordedWeights,
         removed: Collection[str],
     ) -> None:
         """Merge entries into the file as it is now, for another run may have written to it."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from chesseval.core.attempt import Job, Outcome, Result
 from chesseval.core.text import count
-from chesseval.gate.baseline import Weights
+from chesseval.gate.baseline import RecordedWeights
 from chesseval.store.records import RunInfo
 from chesseval.store.store import Store
 
@@ -44,8 +44,8 @@ class Evidence:
         return {j: r for j, r in self.results.items() if r.outcome is not Outcome.ERROR}
 
     @property
-    def weights(self) -> Weights:
-        return Weights(tuple(sorted({served for _, served in self.servers})), self.revision)
+    def weights(self) -> RecordedWeights:
+        return RecordedWeights(tuple(sorted({served for _, served in self.servers})), self.revision)
 
     @property
     def mixture(self) -> str | None:

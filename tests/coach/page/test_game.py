@@ -5,7 +5,7 @@ import pytest
 
 from chesseval import UsageError
 from chesseval.coach.page import upload
-from chesseval.coach.page.game import Game
+from chesseval.coach.page.game import PageGame
 from chesseval.coach.page.tree import TRIED
 
 PGN = (
@@ -16,7 +16,7 @@ MOVES = "1. Nf3 { Bold. [%clk 0:01] } 1... d5 ( 1... c5 ) 2. c4"
 
 def read(content):
     content = content.encode() if isinstance(content, str) else content
-    return Game.to_play_on(upload.replayed(upload.read_upload(content)[0]), None)
+    return PageGame.to_play_on(upload.replayed(upload.read_upload(content)[0]), None)
 
 
 def play(game, *sans):

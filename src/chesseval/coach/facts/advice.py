@@ -3,7 +3,7 @@
 import chess
 
 from chesseval.coach.facts.analyst import NEARLY_A_PAWN, Outlook
-from chesseval.coach.facts.case import NO_ENGINE, Case, Layers
+from chesseval.coach.facts.case import NO_ENGINE, CaseFile, Layers
 from chesseval.coach.facts.dangers import cause, in_check, pins, threatened
 from chesseval.coach.facts.effects import attacks, explain
 from chesseval.coach.facts.material import even_trade
@@ -18,7 +18,7 @@ _MOTIFS = {
 }
 
 
-async def best_move(case: Case) -> Layers:
+async def best_move(case: CaseFile) -> Layers:
     board, voice = case.board, case.voice
     best = await case.analyst.best(board)
     if not best.moves:
@@ -53,7 +53,7 @@ async def best_move(case: Case) -> Layers:
         ]
 
 
-async def hint(case: Case) -> Layers:
+async def hint(case: CaseFile) -> Layers:
     """Lead towards the best move in steps, and never name it."""
     board, voice, mover = case.board, case.voice, case.board.turn
     best = await case.analyst.best(board)
@@ -80,7 +80,7 @@ async def hint(case: Case) -> Layers:
     yield ["That was my last hint.", "Ask me for the best move, and I will show it."]
 
 
-async def tactic(case: Case) -> Layers:
+async def tactic(case: CaseFile) -> Layers:
     """Whether the person can mate or win material."""
     board, voice = case.board, case.voice
     chance = await case.analyst.threat(board, case.side)
@@ -121,7 +121,7 @@ def trade(voice: Voice, line: Outlook) -> list[str]:
     return [f"The trade is even: {voice.line(line.board, moves)}."] if moves else []
 
 
-async def _threat_that_is_met(case: Case, best: Outlook) -> str:
+async def _threat_that_is_met(case: CaseFile, best: Outlook) -> str:
     other = not case.board.turn
     if best.mate or best.points(other) != 0:
         return ""

@@ -82,7 +82,7 @@ class Outlook:
         return None if is_short_mate else lasting_gain(self.board, self.moves)
 
 
-class Grade(IntEnum):
+class MoveGrade(IntEnum):
     """How good a move is. Each value is the least that such a move drops the chance of winning.
 
     The last three steps are Lichess's.
@@ -95,7 +95,7 @@ class Grade(IntEnum):
     BLUNDER = 15
 
 
-_BY_POINTS = {1: Grade.INACCURACY, 3: Grade.MISTAKE, 5: Grade.BLUNDER}
+_BY_POINTS = {1: MoveGrade.INACCURACY, 3: MoveGrade.MISTAKE, 5: MoveGrade.BLUNDER}
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ class Judgement:
 
     @property
     def is_flawed(self) -> bool:
-        return self.grade >= Grade.INACCURACY
+        return self.grade >= MoveGrade.INACCURACY
 
     @property
     def centipawns(self) -> int:
@@ -153,14 +153,14 @@ class Judgement:
         return self.best.gain_by(self.board.turn) if self._points_dropped > 0 else None
 
     @cached_property
-    def grade(self) -> Grade:
+    def grade(self) -> MoveGrade:
         """By the chance of winning. Where that is near 0 or 100, mates and material still count."""
-        grade = max(grade for grade in Grade if grade <= self.drop)
+        grade = max(grade for grade in MoveGrade if grade <= self.drop)
         if self.allowed_mate:
             is_short = self.allowed_mate <= SHORT_MATE
-            grade = max(grade, Grade.MISTAKE if is_short else Grade.PLAYABLE)
+            grade = max(grade, MoveGrade.MISTAKE if is_short else MoveGrade.PLAYABLE)
         if self.missed_mate:
-            grade = max(grade, Grade.INACCURACY)
+            grade = max(grade, MoveGrade.INACCURACY)
         least = NEARLY_A_PAWN if self._points_dropped < 2 else NEARLY_A_PAWN / 2
         if self.loss and (self.centipawns >= least or self.played.is_wasteful):
             grade = max(
@@ -174,7 +174,7 @@ class Judgement:
 
 
 @dataclass
-class Analyst:
+class GameAnalyst:
     """Searches each position once. Without an engine it sees only captures and mates in one."""
 
     engine: Callable[[Request], Awaitable[Reply]] | None
@@ -242,7 +242,7 @@ class Analyst:
     ) -> Outlook | None:
         """Return the line in which a side's capture wins material, unless it costs more."""
         now, taken = await self.best(board), await self.after(with_turn(board, side), capture)
-        is_sound = taken.chance(side) > now.chance(side) - Grade.INACCURACY
+        is_sound = taken.chance(side) > now.chance(side) - MoveGrade.INACCURACY
         return taken if is_sound and (taken.gain_by(side) or taken.mate_by(side)) else None
 
 

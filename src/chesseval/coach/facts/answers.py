@@ -3,12 +3,12 @@
 from collections.abc import Callable
 
 from chesseval.coach.facts import advice, dangers, plans, precedents, standing, verdicts
-from chesseval.coach.facts.case import BREAK, Case, Layers
+from chesseval.coach.facts.case import BREAK, CaseFile, Layers
 from chesseval.coach.routing.intents import Intent
 
 NOTHING_MORE = "That is all that I can see. Ask me about another move, or try one on the board."
 
-_OF_THE_POSITION: dict[Intent, Callable[[Case], Layers]] = {
+_OF_THE_POSITION: dict[Intent, Callable[[CaseFile], Layers]] = {
     Intent.BEST: precedents.move_in_style,
     Intent.HINT: advice.hint,
     Intent.TACTIC: advice.tactic,
@@ -21,7 +21,7 @@ _OF_THE_POSITION: dict[Intent, Callable[[Case], Layers]] = {
     Intent.MASTERS: precedents.masters,
     Intent.CANDIDATE: verdicts.candidate,
 }
-_OF_THE_GAME: dict[Intent, Callable[[Case], Layers]] = {
+_OF_THE_GAME: dict[Intent, Callable[[CaseFile], Layers]] = {
     Intent.MY_MOVE: verdicts.my_move,
     Intent.THEIR_MOVE: verdicts.their_move,
     Intent.GAME: standing.whole_game,
@@ -30,7 +30,7 @@ _OF_THE_GAME: dict[Intent, Callable[[Case], Layers]] = {
 """These have an answer when the game is over, too."""
 
 
-async def answer(intent: Intent, case: Case, said: str = "") -> str:
+async def answer(intent: Intent, case: CaseFile, said: str = "") -> str:
     """Return what the board says: the first layer of its answer that has not been ``said``."""
     if intent in _OF_THE_POSITION and (over := standing.game_over(case)):
         return over[0]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import chess
 
-from chesseval.coach.facts.analyst import Analyst
+from chesseval.coach.facts.analyst import GameAnalyst
 from chesseval.coach.facts.openings import OpeningNames
 from chesseval.coach.facts.situation import Situation
 from chesseval.coach.facts.voice import Voice
@@ -21,12 +21,12 @@ NO_ENGINE = "Stockfish is off, so I see only captures and checkmates in one move
 
 
 @dataclass
-class Case:
+class CaseFile:
     """A question and its game. The fields after ``player`` collect what the answer rests on."""
 
     question: str
     situation: Situation
-    analyst: Analyst
+    analyst: GameAnalyst
     index: GameIndex | None = None
     openings: OpeningNames | None = None
     player: str | None = None

@@ -5,7 +5,7 @@ from itertools import filterfalse
 import chess
 
 from chesseval.coach.facts.analyst import Outlook
-from chesseval.coach.facts.case import NO_ENGINE, Case, Layers
+from chesseval.coach.facts.case import NO_ENGINE, CaseFile, Layers
 from chesseval.coach.facts.effects import attacks
 from chesseval.coach.facts.material import paying_capture_of, paying_captures, with_turn
 from chesseval.coach.facts.naming import named_pieces
@@ -16,7 +16,7 @@ MOST_PIECES = 3
 UNCLEAR = "What taking it would gain is not clear, so keep an eye on it."
 
 
-async def threats(case: Case) -> Layers:
+async def threats(case: CaseFile) -> Layers:
     """The opponent's threat and the person's own, and then what they rest on."""
     theirs = await case.analyst.threat(case.board, not case.side)
     ours = await case.analyst.threat(case.board, case.side)
@@ -29,7 +29,7 @@ async def threats(case: Case) -> Layers:
     yield _under_attack(case, case.side)
 
 
-async def safety(case: Case) -> Layers:
+async def safety(case: CaseFile) -> Layers:
     """Whether the piece that the question names is safe, or else whether anything hangs."""
     named = named_pieces(case.question, case.board, case.side)
     if named is None:
@@ -64,7 +64,7 @@ def in_check(voice: Voice, board: chess.Board) -> list[str]:
     return [sentence(f"{voice.whose(board.turn)} king is in check from {checkers}")]
 
 
-def threatened(case: Case, threat: Outlook) -> str:
+def threatened(case: CaseFile, threat: Outlook) -> str:
     """Say what a side can do with its move, or would do if it had one."""
     voice, side = case.voice, threat.board.turn
     if side == case.board.turn:
@@ -72,11 +72,11 @@ def threatened(case: Case, threat: Outlook) -> str:
     return sentence(f"{voice.does(side, 'threaten', 'threatens')} to {voice.prize(threat, side)}")
 
 
-def no_threat(case: Case, side: chess.Color) -> str:
+def no_threat(case: CaseFile, side: chess.Color) -> str:
     return _exposed(case, side) or f"I see no direct threat from {case.voice.who(side)}."
 
 
-def _exposed(case: Case, enemy: chess.Color) -> str:
+def _exposed(case: CaseFile, enemy: chess.Color) -> str:
     """Name a piece that could be taken, where the engine's line shows no clear gain in that."""
     start = with_turn(case.board, enemy)
     for capture in filterfalse(start.is_en_passant, paying_captures(start)):
@@ -99,7 +99,7 @@ def pins(voice: Voice, board: chess.Board) -> list[str]:
     ]
 
 
-async def _safety_of(case: Case, square: chess.Square) -> list[str]:
+async def _safety_of(case: CaseFile, square: chess.Square) -> list[str]:
     board, voice = case.board, case.voice
     piece, enemy = voice.piece(board, square), not board.color_at(square)
     if board.piece_type_at(square) == chess.KING:
@@ -122,7 +122,7 @@ async def _safety_of(case: Case, square: chess.Square) -> list[str]:
     return [*details, f"I see no way for {voice.who(enemy)} to gain by taking it now."]
 
 
-async def _danger_to(case: Case, square: chess.Square) -> Outlook | None:
+async def _danger_to(case: CaseFile, square: chess.Square) -> Outlook | None:
     """Return a line in which the enemy gains by taking this piece, now or in a few moves."""
     enemy = not case.board.color_at(square)
     capture = paying_capture_of(case.board, square)
@@ -144,7 +144,7 @@ def _falls(threat: Outlook, square: chess.Square) -> bool:
     return False
 
 
-async def _hanging(case: Case) -> list[str]:
+async def _hanging(case: CaseFile) -> list[str]:
     board, voice = case.board, case.voice
     said = in_check(voice, board)
     for owner in (case.side, not case.side):
@@ -165,7 +165,7 @@ async def _hanging(case: Case) -> list[str]:
     return said
 
 
-def _under_attack(case: Case, owner: chess.Color) -> list[str]:
+def _under_attack(case: CaseFile, owner: chess.Color) -> list[str]:
     board = case.board
     pieces = chess.SquareSet(board.occupied_co[owner] & ~board.kings)
     squares = [square for square in pieces if board.is_attacked_by(not owner, square)]

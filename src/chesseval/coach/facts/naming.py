@@ -50,7 +50,7 @@ _PIECE = re.compile(
 
 
 @dataclass(frozen=True)
-class NamedMove:
+class MentionedMove:
     """A move in notation, or else as much of one as some words give."""
 
     written: str = ""
@@ -83,7 +83,7 @@ class NamedMove:
             ]
         except ValueError:
             if self.written[0] == "b" and len(self.written) > 2:  # People type bc4 for Bc4.
-                return NamedMove(self.written.capitalize()).readings(board)
+                return MentionedMove(self.written.capitalize()).readings(board)
             raise
 
     def _fits(self, board: chess.Board, move: chess.Move) -> bool:
@@ -98,15 +98,17 @@ class NamedMove:
         )
 
 
-def named_moves(question: str) -> list[NamedMove]:
+def named_moves(question: str) -> list[MentionedMove]:
     """Return the first few moves that a question names."""
     found = [*_in_words(_plain(question))]
     # What is left once the squares that those words use are gone.
     rest = _PLACE.sub(" ", question)
     for pattern in _TAKING, _GOING:
         rest = re.sub(pattern.pattern, " ", rest, flags=re.I)
-    written = [NamedMove(word) for word in written_moves(rest)]
-    is_vague = found == [NamedMove(is_capture=True)] or found == [NamedMove(is_castling=True)]
+    written = [MentionedMove(word) for word in written_moves(rest)]
+    is_vague = found == [MentionedMove(is_capture=True)] or found == [
+        MentionedMove(is_castling=True)
+    ]
     return list(dict.fromkeys(written + ([] if written and is_vague else found)))[:MOST_MOVES]
 
 
@@ -158,10 +160,10 @@ def named_pieces(
     return board.pieces(kind, colour), name
 
 
-def _in_words(text: str) -> Iterator[NamedMove]:
+def _in_words(text: str) -> Iterator[MentionedMove]:
     for found in _TAKING.finditer(text):
         piece = found["taker"] or found["given"] or found["piece"]
-        yield NamedMove(
+        yield MentionedMove(
             piece=_KINDS.get(piece),
             target=_square(found["target"] or found["before"]),
             is_capture=True,
@@ -171,13 +173,13 @@ def _in_words(text: str) -> Iterator[NamedMove]:
         piece, target = found["piece"] or found["put"], found["target"] or found["place"]
         origin = found["origin"] or found["start"] or ""
         letter = chess.piece_symbol(_KINDS[piece]).upper().strip("P") if piece else ""
-        yield NamedMove(letter + origin + target)
+        yield MentionedMove(letter + origin + target)
     for found in _PUSHING.finditer(text):
-        yield NamedMove(piece=chess.PAWN, origin_file=chess.FILE_NAMES.index(found["file"]))
+        yield MentionedMove(piece=chess.PAWN, origin_file=chess.FILE_NAMES.index(found["file"]))
     if _CASTLING.search(text):
         wings = [word for word, wing in (("O-O", _SHORT), ("O-O-O", _LONG)) if wing.search(text)]
         wings = wings or ["O-O", "O-O-O"] * bool(_CANNOT.search(text))
-        yield from map(NamedMove, wings) if wings else [NamedMove(is_castling=True)]
+        yield from map(MentionedMove, wings) if wings else [MentionedMove(is_castling=True)]
 
 
 def _square(name: str | None) -> chess.Square | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import chess
 
-from chesseval.coach.facts.case import BREAK, Case, Layers
+from chesseval.coach.facts.case import BREAK, CaseFile, Layers
 from chesseval.coach.facts.dangers import in_check, threatened
 from chesseval.coach.facts.effects import explain, is_passed
 from chesseval.coach.facts.material import paying_captures, surplus
@@ -18,7 +18,7 @@ AT_A_TIME = 3
 _START = chess.Board()
 
 
-async def plan(case: Case) -> Layers:
+async def plan(case: CaseFile) -> Layers:
     board, urgent = case.board, in_check(case.voice, case.board)
     for side in (board.turn, not board.turn):
         threat = await case.analyst.threat(board, side)
@@ -34,7 +34,7 @@ async def plan(case: Case) -> Layers:
     yield said
 
 
-def aims(case: Case) -> list[str]:
+def aims(case: CaseFile) -> list[str]:
     """Return what the position asks of the person, the most pressing first."""
     board = case.board
     is_endgame = (board.occupied & ~board.pawns & ~board.kings).bit_count() <= ENDGAME_PIECES
@@ -43,7 +43,7 @@ def aims(case: Case) -> list[str]:
     return [*found, "Find the piece of yours that does the least, and give it a better square."]
 
 
-def _opening_aims(case: Case) -> Iterator[str]:
+def _opening_aims(case: CaseFile) -> Iterator[str]:
     board, side = case.board, case.side
     pawns = board.pieces(chess.PAWN, side)
     at_home = pawns & _START.pawns & (chess.BB_FILE_D | chess.BB_FILE_E)
@@ -58,7 +58,7 @@ def _opening_aims(case: Case) -> Iterator[str]:
         yield "You have not castled yet: do it soon, to make your king safer."
 
 
-def _material_aims(case: Case) -> Iterator[str]:
+def _material_aims(case: CaseFile) -> Iterator[str]:
     board, side = case.board, case.side
     lead, pieces = surplus(board, side).points, board.occupied & ~board.pawns & ~board.kings
     can_trade = all(pieces & board.occupied_co[each] for each in chess.COLORS)
@@ -72,7 +72,7 @@ def _material_aims(case: Case) -> Iterator[str]:
         yield "The enemy king is alone: drive it to the edge, and take care not to stalemate it."
 
 
-def _king_aims(case: Case) -> Iterator[str]:
+def _king_aims(case: CaseFile) -> Iterator[str]:
     king = case.board.king(case.side)
     assert king is not None
     is_far = all(chess.square_distance(king, at) > 1 for at in chess.SquareSet(chess.BB_CENTER))
@@ -81,7 +81,7 @@ def _king_aims(case: Case) -> Iterator[str]:
         yield f"Few pieces are left, so {piece} can join in: look for a safe way forward."
 
 
-def _pawn_aims(case: Case) -> Iterator[str]:
+def _pawn_aims(case: CaseFile) -> Iterator[str]:
     board, side, voice = case.board, case.side, case.voice
     for owner, advice in ((side, "support it, and push it"), (not side, "block it, or attack it")):
         passed = [at for at in board.pieces(chess.PAWN, owner) if is_passed(board, at)]

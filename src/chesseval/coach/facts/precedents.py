@@ -6,7 +6,7 @@ import re
 import chess
 
 from chesseval.coach.facts.advice import best_move
-from chesseval.coach.facts.case import BREAK, Case, Layers
+from chesseval.coach.facts.case import BREAK, CaseFile, Layers
 from chesseval.coach.facts.effects import explain
 from chesseval.coach.facts.verdicts import better_move, verdict
 from chesseval.coach.facts.voice import listed
@@ -22,7 +22,7 @@ NO_INDEX = "I have no index of games, so I cannot say who has played what: --gam
 NO_TABLE = "I have no table of openings, so I cannot name this one: --openings gives me one."
 
 
-async def style(case: Case) -> Layers:
+async def style(case: CaseFile) -> Layers:
     """What the player whom the question names has played in this very position."""
     index = case.index
     if index and not (player := _player_in(case.question, index)):
@@ -34,19 +34,19 @@ async def style(case: Case) -> Layers:
         yield layer
 
 
-def masters(case: Case) -> Layers:
+def masters(case: CaseFile) -> Layers:
     """What anyone in the index has played in this very position."""
     return _played_here(case, None)
 
 
-async def move_in_style(case: Case) -> Layers:
+async def move_in_style(case: CaseFile) -> Layers:
     """Recommend the move of the player whom the coach follows, or else the best."""
     has_games = case.player and await _games(case, case.player)
     async for layer in _played_here(case, case.player) if has_games else best_move(case):
         yield layer
 
 
-async def opening(case: Case) -> Layers:
+async def opening(case: CaseFile) -> Layers:
     found = case.openings and case.openings.last_named(case.board)
     if not found:
         absent = "No position of this game is in my table of openings."
@@ -63,7 +63,7 @@ async def opening(case: Case) -> Layers:
         yield [f"It gets that name from the moves {board.root().variation_san(board.move_stack)}."]
 
 
-async def _played_here(case: Case, player: str | None) -> Layers:
+async def _played_here(case: CaseFile, player: str | None) -> Layers:
     board, games = case.board, await _games(case, player)
     if not games:
         whose = f" of {_surname(player)}'s" if player else ""
@@ -110,5 +110,5 @@ def _surname(player: str) -> str:
     return one_line(player.partition(",")[0], 60)
 
 
-async def _games(case: Case, player: str | None) -> GamesByMove:
+async def _games(case: CaseFile, player: str | None) -> GamesByMove:
     return await asyncio.to_thread(case.index.games_with, case.board, player) if case.index else {}

@@ -6,7 +6,7 @@ import re
 import chess
 
 from chesseval.coach.facts.analyst import Judgement
-from chesseval.coach.facts.case import BREAK, NO_ENGINE, Case, Layers
+from chesseval.coach.facts.case import BREAK, NO_ENGINE, CaseFile, Layers
 from chesseval.coach.facts.dangers import in_check, pins, threatened
 from chesseval.coach.facts.material import surplus, with_turn
 from chesseval.coach.facts.naming import named_pieces
@@ -18,7 +18,7 @@ MOST_MISTAKES = 3
 """That are explained, one to an answer."""
 
 
-async def standing(case: Case) -> Layers:
+async def standing(case: CaseFile) -> Layers:
     board, voice = case.board, case.voice
     best = await case.analyst.best(board)
     said = _result(case) + [sentence(voice.standing(best))] * case.has_engine + [_material(case)]
@@ -35,7 +35,7 @@ async def standing(case: Case) -> Layers:
     ]
 
 
-async def status(case: Case) -> Layers:
+async def status(case: CaseFile) -> Layers:
     """Whose move it is, and where a piece that the question names may go."""
     board, voice = case.board, case.voice
     said = [*_result(case), f"It is {voice.whose(board.turn)} move.", *in_check(voice, board)]
@@ -58,7 +58,7 @@ async def status(case: Case) -> Layers:
     yield said + pins(voice, board) if squares else [f"There is no {name}."]
 
 
-async def whole_game(case: Case) -> Layers:
+async def whole_game(case: CaseFile) -> Layers:
     """Count the person's mistakes, and explain the costliest."""
     own = [(board, move) for board, move in case.situation.played() if board.turn == case.side]
     if not (own and case.has_engine):
@@ -74,7 +74,7 @@ async def whole_game(case: Case) -> Layers:
         yield [*said * (place == 0), lead, BREAK, *_explained(case, each)]
 
 
-def game_over(case: Case) -> list[str]:
+def game_over(case: CaseFile) -> list[str]:
     """Say how the game has ended, if it has."""
     ended = game_outcome(case.board)
     if ended is None:
@@ -84,7 +84,7 @@ def game_over(case: Case) -> list[str]:
     return [f"This game is over: {case.voice.who(ended.winner)} won by checkmate."]
 
 
-def _result(case: Case) -> list[str]:
+def _result(case: CaseFile) -> list[str]:
     """Say how a game ended that did not end on the board, at its last move or if asked."""
     situation = case.situation
     winner = {"1-0": chess.WHITE, "0-1": chess.BLACK}.get(situation.result)
@@ -94,13 +94,13 @@ def _result(case: Case) -> list[str]:
     return [f"The game's record says that {ending}.", "" if situation.later else "It ends here."]
 
 
-def _explained(case: Case, judged: Judgement) -> list[str]:
+def _explained(case: CaseFile, judged: Judgement) -> list[str]:
     case.discussed = judged.board, judged.move
     case.recommended = judged.board, judged.best.moves[0]
     return verdict(case.voice, judged, is_past=True) + better_move(case.voice, judged, is_past=True)
 
 
-def _material(case: Case) -> str:
+def _material(case: CaseFile) -> str:
     leader = surplus(case.board, chess.WHITE).points > 0
     lead = surplus(case.board, leader)
     if not lead.points:

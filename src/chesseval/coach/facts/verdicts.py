@@ -8,12 +8,12 @@ from contextlib import suppress
 import chess
 
 from chesseval.coach.facts.advice import best_move, merit, trade
-from chesseval.coach.facts.analyst import LONGEST_THREAT, Grade, Judgement
-from chesseval.coach.facts.case import BREAK, NO_ENGINE, Case, Layers
+from chesseval.coach.facts.analyst import LONGEST_THREAT, Judgement, MoveGrade
+from chesseval.coach.facts.case import BREAK, NO_ENGINE, CaseFile, Layers
 from chesseval.coach.facts.dangers import cause, no_threat, threatened
 from chesseval.coach.facts.effects import effects, explain
 from chesseval.coach.facts.material import after, paying_captures
-from chesseval.coach.facts.naming import NamedMove, move_number, named_moves, written_moves
+from chesseval.coach.facts.naming import MentionedMove, move_number, named_moves, written_moves
 from chesseval.coach.facts.voice import (
     Voice,
     listed,
@@ -26,13 +26,17 @@ from chesseval.coach.facts.voice import (
 from chesseval.toolkit import count, game_outcome
 
 GRADES = {
-    Grade.GOOD: "a good move",
-    Grade.PLAYABLE: "playable, though not the best",
-    Grade.INACCURACY: "a small mistake",
-    Grade.MISTAKE: "a mistake",
-    Grade.BLUNDER: "a blunder",
+    MoveGrade.GOOD: "a good move",
+    MoveGrade.PLAYABLE: "playable, though not the best",
+    MoveGrade.INACCURACY: "a small mistake",
+    MoveGrade.MISTAKE: "a mistake",
+    MoveGrade.BLUNDER: "a blunder",
 }
-FLAWS = {Grade.BLUNDER: "blunder", Grade.MISTAKE: "mistake", Grade.INACCURACY: "small mistake"}
+FLAWS = {
+    MoveGrade.BLUNDER: "blunder",
+    MoveGrade.MISTAKE: "mistake",
+    MoveGrade.INACCURACY: "small mistake",
+}
 LOSES_NOTHING = "I see nothing that it loses at once."
 WINS_LESS = "It wins less than the best move does."
 MOST_READINGS = 4
@@ -47,7 +51,7 @@ _CHOICE = re.compile(r"\b(?:or|vs|versus|than|instead|between|rather|over)\b", r
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.I)
 
 
-def candidate(case: Case) -> Layers:
+def candidate(case: CaseFile) -> Layers:
     """Judge the moves that the person is thinking of."""
     if line := _line_in(case):
         return _judged_in_turn(case, line)
@@ -56,7 +60,7 @@ def candidate(case: Case) -> Layers:
     return best_move(case)
 
 
-def my_move(case: Case) -> Layers:
+def my_move(case: CaseFile) -> Layers:
     """Judge the person's last move, or the one that the question names."""
     side = case.side
     if case.situation.is_review and case.board.move_stack:  # "That" is the move on the screen.
@@ -65,7 +69,7 @@ def my_move(case: Case) -> Layers:
     return _judged(case, side, played_first=True)
 
 
-def their_move(case: Case) -> Layers:
+def their_move(case: CaseFile) -> Layers:
     return _judged(case, not case.side, played_first=True)
 
 
@@ -126,12 +130,12 @@ def _what_follows(voice: Voice, judged: Judgement) -> list[str]:
     said.append(sentence(answer + (f", which {listed(done)}" if done else "")))
     if then.is_capture(reply) and (traded := trade(voice, played)):
         return said + traded
-    if judged.grade >= Grade.MISTAKE and len(played.moves) > 2:
+    if judged.grade >= MoveGrade.MISTAKE and len(played.moves) > 2:
         said.append(voice.expected(played))
     return said
 
 
-async def _judged(case: Case, side: chess.Color, *, played_first: bool) -> Layers:
+async def _judged(case: CaseFile, side: chess.Color, *, played_first: bool) -> Layers:
     named, found = named_moves(case.question), list[tuple[Judgement, bool]]()
     said = []
     for each in named:
@@ -155,19 +159,19 @@ async def _judged(case: Case, side: chess.Color, *, played_first: bool) -> Layer
             yield layer
 
 
-def _line_in(case: Case) -> list[chess.Move]:
+def _line_in(case: CaseFile) -> list[chess.Move]:
     """Return the moves of a question such as "What if Bb5 and he plays a6?"."""
     board, written = case.board.copy(stack=False), written_moves(case.question)[:LONGEST_ASKED]
     if len(written) < 2 or _CHOICE.search(case.question):
         return []
     line = []
     for word in written:
-        line += _readings(NamedMove(word), board)[:1] or [chess.Move.null()]
+        line += _readings(MentionedMove(word), board)[:1] or [chess.Move.null()]
         board.push(line[-1])
     return line if all(line) else []
 
 
-async def _judged_in_turn(case: Case, line: list[chess.Move]) -> Layers:
+async def _judged_in_turn(case: CaseFile, line: list[chess.Move]) -> Layers:
     said: list[str] = []
     for ply, move in enumerate(line):
         judged = await case.analyst.judge(after(case.board, *line[:ply]), move)
@@ -184,7 +188,7 @@ async def _judged_in_turn(case: Case, line: list[chess.Move]) -> Layers:
             yield layer
 
 
-async def _first_layer(case: Case, judged: Judgement, is_past: bool) -> list[str]:
+async def _first_layer(case: CaseFile, judged: Judgement, is_past: bool) -> list[str]:
     voice, board = case.voice, judged.board
     if not case.has_engine:
         harm = fault(voice, judged) if judged.is_flawed else [LOSES_NOTHING]
@@ -201,7 +205,7 @@ async def _first_layer(case: Case, judged: Judgement, is_past: bool) -> list[str
     return said
 
 
-async def _deeper(case: Case, judged: Judgement, is_past: bool) -> Layers:
+async def _deeper(case: CaseFile, judged: Judgement, is_past: bool) -> Layers:
     voice, board, mover = case.voice, judged.board, judged.board.turn
     played, best = (board.san(each.moves[0]) for each in (judged.played, judged.best))
     chances = f"{voice.whose(mover)} chance of winning is {judged.played.chance(mover):.0f}%"
@@ -227,7 +231,7 @@ def _swing(voice: Voice, judged: Judgement, is_past: bool) -> list[str]:
 
 
 async def _find(
-    case: Case, named: NamedMove, side: chess.Color, played_first: bool
+    case: CaseFile, named: MentionedMove, side: chess.Color, played_first: bool
 ) -> tuple[Judgement, bool]:
     """Judge what the person most likely means, and say if it was played. Raise ``ValueError``."""
     situation = case.situation
@@ -254,18 +258,18 @@ async def _find(
     return await _best_reading(case, named.readings(case.board), case.board), False
 
 
-async def _best_reading(case: Case, moves: list[chess.Move], board: chess.Board) -> Judgement:
+async def _best_reading(case: CaseFile, moves: list[chess.Move], board: chess.Board) -> Judgement:
     judged = [await case.analyst.judge(board, move) for move in moves[:MOST_READINGS]]
     return min(judged, key=lambda each: each.centipawns)
 
 
-def _readings(named: NamedMove, board: chess.Board) -> list[chess.Move]:
+def _readings(named: MentionedMove, board: chess.Board) -> list[chess.Move]:
     with suppress(ValueError):
         return named.readings(board)
     return []
 
 
-def _numbered(case: Case, side: chess.Color) -> Played | None:
+def _numbered(case: CaseFile, side: chess.Color) -> Played | None:
     turn = move_number(case.question), side
     played = case.situation.played()
     return next((each for each in played if (each[0].fullmove_number, each[0].turn) == turn), None)

@@ -17,7 +17,7 @@ PERSON = "You"
 
 
 @dataclass(eq=False)
-class Game:
+class PageGame:
     """A game that the person plays or reviews."""
 
     tree: MoveTree

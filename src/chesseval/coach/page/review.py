@@ -7,20 +7,20 @@ import chess
 from chess.pgn import ChildNode, GameNode
 
 from chesseval import Reply, Request, Session
-from chesseval.coach.facts.analyst import Analyst, Judgement
+from chesseval.coach.facts.analyst import GameAnalyst, Judgement
 from chesseval.coach.facts.verdicts import FLAWS, better_move, count_flaws, verdict
 from chesseval.coach.facts.voice import Voice
 from chesseval.coach.notes import QuotedLine
-from chesseval.coach.page.game import Game
+from chesseval.coach.page.game import PageGame
 from chesseval.coach.page.lines import shown_lines
 
 
-class Review:
+class GameReview:
     """The engine's judgements of one game. Its searches are the coach's, so the two agree."""
 
-    def __init__(self, game: Game, session: Session, engine: str) -> None:
+    def __init__(self, game: PageGame, session: Session, engine: str) -> None:
         self.game, self._session, self._engine = game, session, engine
-        self._analyst = Analyst(self._ask)
+        self._analyst = GameAnalyst(self._ask)
         self._judged: dict[GameNode, Judgement] = {}
 
     def next_move(self) -> ChildNode | None:

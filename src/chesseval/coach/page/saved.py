@@ -16,7 +16,7 @@ from msgspec import Struct
 from chesseval import UsageError
 from chesseval.coach.facts.situation import Side
 from chesseval.coach.page.chat import Chat, Exchange
-from chesseval.coach.page.game import Game
+from chesseval.coach.page.game import PageGame
 from chesseval.coach.page.tree import MoveTree
 from chesseval.coach.page.upload import title
 from chesseval.toolkit import atomic_write, one_line
@@ -36,7 +36,7 @@ class SavedMove(Struct, omit_defaults=True):
 
 
 class SavedGame(Struct, kw_only=True):
-    """The file of one game. Its fields are those of :class:`Game`."""
+    """The file of one game. Its fields are those of :class:`PageGame`."""
 
     format: int = FORMAT
     tags: dict[str, str]
@@ -60,22 +60,22 @@ class SavedGames:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._open: dict[str, Game] = {}
+        self._open: dict[str, PageGame] = {}
         self._locks: dict[str, FileLock] = {}
 
-    def latest(self) -> Game | None:
+    def latest(self) -> PageGame | None:
         """Return the game that was last used, or raise :class:`UsageError` if it is unreadable."""
         with suppress(_Taken):
             return next((self.open(path.stem) for path in self._paths()), None)
         return None
 
-    def open(self, id: str) -> Game:
+    def open(self, id: str) -> PageGame:
         if id not in self._open:
             self._lock(id)
             self._open[id] = _restored(self._path(id))
         return self._open[id]
 
-    def save(self, game: Game) -> None:
+    def save(self, game: PageGame) -> None:
         """Raise ``OSError`` if it cannot be written."""
         if game.is_blank and game.id not in self._open:
             return
@@ -133,7 +133,7 @@ class _Taken(UsageError):
     """Another server has the game."""
 
 
-def _saved(game: Game) -> SavedGame:
+def _saved(game: PageGame) -> SavedGame:
     tree = game.tree
     places = {node: place for place, node in enumerate(tree.nodes())}
     moves = [
@@ -178,13 +178,13 @@ def _read(path: Path) -> SavedGame:
         raise _unreadable(path, error) from None
 
 
-def _restored(path: Path) -> Game:
+def _restored(path: Path) -> PageGame:
     saved = _read(path)
     try:
         tree = _tree(saved)
     except (ValueError, IndexError) as error:
         raise _unreadable(path, error) from None
-    return Game(
+    return PageGame(
         tree,
         saved.side,
         saved.opponent,

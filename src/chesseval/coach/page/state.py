@@ -14,10 +14,10 @@ from chesseval.coach.facts.situation import Side
 from chesseval.coach.page.answers import bill
 from chesseval.coach.page.chat import Exchange
 from chesseval.coach.page.failures import explained
-from chesseval.coach.page.game import Game
+from chesseval.coach.page.game import PageGame
 from chesseval.coach.page.models import ModelChoices, budget_notices
 from chesseval.coach.page.opponent import Opponent
-from chesseval.coach.page.review import Review
+from chesseval.coach.page.review import GameReview
 from chesseval.coach.page.saved import SavedGames
 from chesseval.coach.page.upload import MOST_PLIES, listing, read_upload, replayed
 from chesseval.toolkit import GameText, dollars, one_line, parse_move
@@ -44,10 +44,10 @@ class PageState:
         self._tasks: set[asyncio.Task[None]] = set()
         self._turn: Tracker | None = None
         """Of the opponent's move that is awaited."""
-        self._review: Review | None = None
+        self._review: GameReview | None = None
         self._is_judging = False
         self._excuse = self._failure = self._review_failure = self._unsaved = ""
-        self._game = Game.new("white", choices.opponents[0].name)
+        self._game = PageGame.new("white", choices.opponents[0].name)
 
     def start(self) -> None:
         """Take up the game that was last used."""
@@ -71,7 +71,7 @@ class PageState:
 
     def new_game(self, opponent: int | None, side: Side) -> None:
         """``opponent`` is a place in the list. With none, the person moves for both sides."""
-        self._sit(Game.new(side, self._name_at(opponent)))
+        self._sit(PageGame.new(side, self._name_at(opponent)))
 
     def load(self, content: bytes, opponent: int | None) -> None:
         """Play on from the end of a file's first game."""
@@ -203,11 +203,11 @@ class PageState:
             raise UsageError("there is no such opponent")
         return None if place is None else self._choices.opponents[place].name
 
-    def _game_of(self, text: GameText, side: Side | None, opponent: int | None) -> Game:
+    def _game_of(self, text: GameText, side: Side | None, opponent: int | None) -> PageGame:
         moves = replayed(text)
         if side and moves.variations:
-            return Game.to_review(moves, side)
-        game = Game.to_play_on(moves, self._name_at(opponent))
+            return PageGame.to_review(moves, side)
+        game = PageGame.to_play_on(moves, self._name_at(opponent))
         _refuse_chess960(game)
         return game
 
@@ -215,10 +215,10 @@ class PageState:
         if fen != self._game.tree.board.fen():
             raise UsageError("the position has changed: look again")
 
-    def _sit(self, game: Game) -> None:
+    def _sit(self, game: PageGame) -> None:
         engine = self._choices.engine
         self._game, self._review_failure = game, ""
-        self._review = Review(game, self._session, engine) if engine else None
+        self._review = GameReview(game, self._session, engine) if engine else None
         self._go_on(asks=game.tree.cursor.is_end())
 
     def _go_on(self, *, asks: bool = True) -> None:
@@ -235,7 +235,7 @@ class PageState:
                 self._failure = f"To play on against {game.opponent}, name it with --opponent."
         self._update(game)
 
-    async def _reply(self, opponent: Opponent, game: Game, at: GameNode, turn: Tracker) -> None:
+    async def _reply(self, opponent: Opponent, game: PageGame, at: GameNode, turn: Tracker) -> None:
         board, choice, failure = at.board(), None, ""
         try:
             choice = await opponent.choose(board, game.trial, turn)
@@ -250,7 +250,7 @@ class PageState:
             game.tree.play(at, move, is_tried=game.keeps_its_moves, stands_in=bool(excuse))
         self._update(game)
 
-    async def _answer(self, game: Game, exchange: Exchange) -> None:
+    async def _answer(self, game: PageGame, exchange: Exchange) -> None:
         update = partial(self._update, game)
         await game.chat.answer(exchange, self._session, self._choices.coach, update)
         update()
@@ -264,7 +264,7 @@ class PageState:
             self._review_failure = f"The review has stopped: {explained(error)}"
         self._is_judging = False
 
-    def _update(self, game: Game) -> None:
+    def _update(self, game: PageGame) -> None:
         """Save a game that has changed, judge what is new in it, and tell the page."""
         try:
             self._saved.save(game)
@@ -289,6 +289,6 @@ class PageState:
         self._changed = asyncio.Event()
 
 
-def _refuse_chess960(game: Game) -> None:
+def _refuse_chess960(game: PageGame) -> None:
     if game.tree.board.chess960:
         raise UsageError("a game of Chess960 can be reviewed, but not played on")

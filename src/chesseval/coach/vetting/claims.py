@@ -7,7 +7,7 @@ from typing import NamedTuple
 import chess
 
 from chesseval.coach.facts.analyst import NEARLY_A_PAWN, Judgement, Outlook
-from chesseval.coach.facts.case import Case
+from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.facts.material import paying_capture_of, surplus
 from chesseval.coach.facts.voice import LEADS
 from chesseval.coach.vetting.scene import KIND, NOTATION, PLAYER, SQUARE, THING, Scene, is_legal
@@ -75,7 +75,7 @@ class Claim(NamedTuple):
     holds: bool
 
 
-async def is_confirmed(sentence: str, case: Case, in_lines: Collection[int]) -> bool:
+async def is_confirmed(sentence: str, case: CaseFile, in_lines: Collection[int]) -> bool:
     """Whether it claims something, all of that holds, and nothing in it is left unchecked.
 
     :param in_lines: where the moves begin that the trace checks have replayed.

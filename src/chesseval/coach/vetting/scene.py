@@ -8,9 +8,9 @@ from typing import Self
 import chess
 
 from chesseval.coach.facts.analyst import Judgement
-from chesseval.coach.facts.case import Case
+from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.facts.material import after, with_turn
-from chesseval.coach.facts.naming import NamedMove, named_moves
+from chesseval.coach.facts.naming import MentionedMove, named_moves
 from chesseval.toolkit import game_outcome, parse_move
 
 KIND = "(?:pawn|knight|bishop|rook|queen|king)"
@@ -38,12 +38,12 @@ class Scene:
     """A sentence, with the move that it is about if there is one."""
 
     text: str
-    case: Case
+    case: CaseFile
     judged: Judgement | None
     boards: list[chess.Board]
 
     @classmethod
-    async def of(cls, text: str, case: Case) -> Self:
+    async def of(cls, text: str, case: CaseFile) -> Self:
         discussed = [each for each in (case.discussed, case.recommended) if each]
         is_past = bool(_PAST.search(text))
         tried = [each for each in discussed if is_past or each[0] == case.board]
@@ -94,10 +94,10 @@ def _either_side(board: chess.Board) -> list[chess.Board]:
 def _move_in(text: str, boards: list[chess.Board]) -> tuple[chess.Board, chess.Move] | None:
     """Return the first move that a text names, in words or in notation, where it can be played."""
     in_words = [each for each in named_moves(text) if not each.written]
-    is_vague = in_words[:1] == [NamedMove(is_capture=True)]
+    is_vague = in_words[:1] == [MentionedMove(is_capture=True)]
     written = NOTATION.search(text)
     opens = written and not re.search(r"\b(?:tak|captur|castl)", text[: written.start()], re.I)
-    names = [NamedMove(written[0])] if written and opens else [] if is_vague else in_words
+    names = [MentionedMove(written[0])] if written and opens else [] if is_vague else in_words
     for named in (names or named_moves(text) * (not is_vague))[:1]:
         for board in boards:
             with suppress(ValueError):

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from chesseval import Reply, Stop
-from chesseval.coach.facts.case import Case
+from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.vetting.claims import BOARD_WORDS, is_confirmed
 from chesseval.coach.vetting.scene import KIND, NOTATION, PRONOUN, is_legal
 from chesseval.toolkit import check_trace
@@ -61,7 +61,7 @@ def prose(reply: Reply) -> str:
     return text if reply.stop is Stop.DONE else text[: text.rfind(". ") + 1]
 
 
-async def vet(text: str, case: Case) -> Vetted:
+async def vet(text: str, case: CaseFile) -> Vetted:
     """Return what a model says of a game, less what the board does not confirm."""
 
     def is_about_it(sentence: str) -> bool:
@@ -73,7 +73,7 @@ async def vet(text: str, case: Case) -> Vetted:
     return await _vetted(text, case, is_about_it)
 
 
-async def vet_lesson(text: str, case: Case) -> Vetted:
+async def vet_lesson(text: str, case: CaseFile) -> Vetted:
     """Like :func:`vet`, for a general answer, whose squares and moves are mostly examples."""
 
     def is_about_it(sentence: str) -> bool:
@@ -91,14 +91,14 @@ def _points_at_it(sentence: str) -> bool:
     return bool(_POINTS_AT_THE_GAME.search(_CONDITION.sub("", sentence)))
 
 
-async def _vetted(text: str, case: Case, is_about_it: Callable[[str], bool]) -> Vetted:
+async def _vetted(text: str, case: CaseFile, is_about_it: Callable[[str], bool]) -> Vetted:
     found = list(filter(None, _SENTENCE.findall(_MARKUP.sub("", text[:MOST_CHARACTERS]))))
     sentences = found[:-1] if len(text) > MOST_CHARACTERS else found
     kept = [each for each in sentences if not is_about_it(each) or await _holds(each, case)]
     return Vetted("".join(kept).strip(), len(sentences) - len(kept))
 
 
-async def _holds(sentence: str, case: Case) -> bool:
+async def _holds(sentence: str, case: CaseFile) -> bool:
     start, _ = case.discussed or (case.board, None)
     played = () if start.chess960 else case.board.move_stack[len(start.move_stack) :]
     check = check_trace(sentence, start.fen(), [move.uci() for move in played])

@@ -69,7 +69,7 @@ _SQUARE = re.compile(SQUARE)
 _FLIPS = (chess.square_mirror, lambda square: square ^ 7, lambda square: 63 - square)
 
 
-class Standing(NamedTuple):
+class StandingPiece(NamedTuple):
     """A statement that a piece stands on a square."""
 
     start: int
@@ -101,7 +101,7 @@ def occupant(board: chess.Board, square: chess.Square) -> str:
     return f"a {chess.COLOR_NAMES[there.color]} {chess.piece_name(there.piece_type)} is there"
 
 
-def find_standings(words: str, own: chess.Color) -> Iterator[Standing]:
+def find_standings(words: str, own: chess.Color) -> Iterator[StandingPiece]:
     """Yield each statement, of which "my rook" is the side ``own``'s."""
     for found in _PIECE_FIRST.finditer(words):
         side, piece = side_of(found["side"], own), piece_of(found["piece"])
@@ -110,20 +110,22 @@ def find_standings(words: str, own: chess.Color) -> Iterator[Standing]:
         squares = list(_SQUARE.finditer(words, *found.span("squares")))
         for index, square in enumerate(squares if is_list else squares[:1]):
             start, at = square.start() if index else found.start(), chess.parse_square(square[0])
-            yield Standing(start, square.end(), found.start(), side, piece, at)
+            yield StandingPiece(start, square.end(), found.start(), side, piece, at)
     for found in (*_SQUARE_FIRST.finditer(words), *_MOVED_FROM.finditer(words)):
         side = side_of(found["side"] or found.groupdict().get("owner"), own)
         at = chess.parse_square(found["square"])
-        yield Standing(*found.span(), found.start(), side, piece_of(found["piece"]), at)
+        yield StandingPiece(*found.span(), found.start(), side, piece_of(found["piece"]), at)
     for found in _LETTERED.finditer(words):
         piece, at = chess.PIECE_SYMBOLS.index(found["letter"]), chess.parse_square(found["square"])
         if chess.square_rank(at) not in (0, 7):  # There it may be a promotion.
-            yield Standing(*found.span(), found.start(), None, piece, at)
+            yield StandingPiece(*found.span(), found.start(), None, piece, at)
     for found in _INVENTORY.finditer(words):
         for square in _SQUARE.finditer(words, *found.span("list")):
             start, at = square.start() - 1, chess.parse_square(square[0])
             piece = chess.PIECE_SYMBOLS.index(words[start])
-            yield Standing(start, square.end(), found.start(), found["side"] == "white", piece, at)
+            yield StandingPiece(
+                start, square.end(), found.start(), found["side"] == "white", piece, at
+            )
 
 
 class PieceChecker(Checker):
@@ -138,7 +140,7 @@ class PieceChecker(Checker):
         self._supposed = {claim.name for claim in find_standings(quotes.words, placer.own_side)}
 
     def check(self) -> None:
-        phantoms: list[Standing] = []
+        phantoms: list[StandingPiece] = []
         asserted: set[str] = set()
         found = find_standings(self.words, self.placer.own_side)
         for claim in map(self._owned, sorted(found, key=lambda claim: claim.start)):
@@ -168,7 +170,7 @@ class PieceChecker(Checker):
             else:
                 self.ledger.fails(claim.name, FaultKind.PHANTOM_PIECE, span, node, reason, mistake)
 
-    def _is_supposed(self, claim: Standing) -> bool:
+    def _is_supposed(self, claim: StandingPiece) -> bool:
         lead = self.outline.lead_in(claim.head)
         return bool(
             _ANY_PIECE.search(lead)
@@ -177,20 +179,20 @@ class PieceChecker(Checker):
             or _WOULD.match(self.words, claim.end)
         )
 
-    def _owned(self, claim: Standing) -> Standing:
+    def _owned(self, claim: StandingPiece) -> StandingPiece:
         """Give an entry of a list such as "White: king on g1, rook on f1" its side."""
         *_, owner = None, *_OWNER.finditer(self.outline.lead_in(claim.head))
         if claim.side is None and owner and _ONLY_PIECES.fullmatch(owner.string, owner.end()):
             return claim._replace(side=owner[1] == "white")
         return claim
 
-    def _has_stood(self, claim: Standing) -> bool:
+    def _has_stood(self, claim: StandingPiece) -> bool:
         """Whether the piece stands there in any position that the text has reached by now."""
         end = self.outline.row(claim.start).end
         sides = chess.COLORS if claim.side is None else [claim.side]
         return any(self._first_seen.get((s, claim.piece, claim.square), end) < end for s in sides)
 
-    def _may_have_arrived(self, claim: Standing) -> bool:
+    def _may_have_arrived(self, claim: StandingPiece) -> bool:
         end = self.outline.sentence(claim.start)[1]
         return any(self._arrivals.get((p, claim.square), end) < end for p in (claim.piece, None))
 
@@ -226,7 +228,7 @@ class PieceChecker(Checker):
         return arrivals
 
 
-def _is_flipped(phantoms: Iterable[Standing], board: chess.Board) -> bool:
+def _is_flipped(phantoms: Iterable[StandingPiece], board: chess.Board) -> bool:
     """Whether one reflection of the board makes most phantoms real. One or two may be chance."""
     claims = {claim.name: claim for claim in phantoms}.values()
     real = max(sum(c._replace(square=f(c.square)).holds(board) for c in claims) for f in _FLIPS)
