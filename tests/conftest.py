@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from chesseval.board.engine import find_stockfish
+from chesseval.board.engine import find_program, find_stockfish
 from chesseval.core.errors import UsageError
 from tests.support import small_model as hub_model
 from tests.support.bench import Bench
@@ -26,6 +26,7 @@ SLOW_FIXTURES = {
     "local_models",
     "reader",
     "stockfish",
+    "toga",
     # These start a bench of their own, once for many tests.
     "campaign",
     "project",
@@ -99,6 +100,12 @@ def stockfish():
         return find_stockfish()
     except UsageError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def toga():
+    """A second real engine."""
+    return find_program("toga2") or pytest.skip("needs Toga II: apt install toga2")
 
 
 @pytest.fixture(scope="session")

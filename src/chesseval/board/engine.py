@@ -1,4 +1,4 @@
-"""Stockfish, searched so that every result repeats, and replaced when it crashes or hangs."""
+"""A UCI engine, searched so that every result repeats, and replaced when it crashes or hangs."""
 
 import asyncio
 import os
@@ -37,13 +37,19 @@ class ScoredMove(NamedTuple):
         return self.score.relative.score(mate_score=MATE_SCORE)
 
 
+def find_program(name: str) -> str | None:
+    """Return a program by its path or its name. Debian's engines are not on root's PATH."""
+    name = os.path.expanduser(name)  # noqa: PTH111  A Path would drop a leading ./
+    return shutil.which(name) or shutil.which(name, path="/usr/games")
+
+
 def find_stockfish(path: str | None = None) -> str:
     """Return the program named here or in CHESSEVAL_STOCKFISH, else the one installed."""
     if named := path or os.environ.get("CHESSEVAL_STOCKFISH"):
-        if found := shutil.which(named):
+        if found := find_program(named):
             return found
         raise UsageError(f"Stockfish was not found at {named}")
-    if found := shutil.which("stockfish") or shutil.which("stockfish", path="/usr/games"):
+    if found := find_program("stockfish"):
         return found
     raise UsageError(
         "Stockfish was not found: install it (apt install stockfish, brew install stockfish) "
@@ -52,7 +58,7 @@ def find_stockfish(path: str | None = None) -> str:
 
 
 class Engine:
-    """One Stockfish process, for one thread at a time."""
+    """One engine's process, by default Stockfish's, for one thread at a time."""
 
     def __init__(self, path: str | None = None, *, hash_mb: int | None = None) -> None:
         program = find_stockfish(path)
@@ -60,8 +66,10 @@ class Engine:
             # In a group of its own, so that Ctrl-C lets a search finish.
             self._uci = chess.engine.SimpleEngine.popen_uci(program, setpgrp=True)
         except (OSError, chess.engine.EngineError) as error:
-            raise UsageError(f"{program} does not start as a UCI engine: {error}") from None
+            reason = str(error) or "it does not answer"
+            raise UsageError(f"{program} does not start as a UCI engine: {reason}") from None
         self.name = self._uci.id.get("name", "unnamed engine")
+        self.options = self._uci.options
         if hash_mb and "Hash" in self._uci.options:
             self._uci.configure({"Hash": hash_mb})
 
@@ -92,10 +100,9 @@ class Engine:
         return [(info["pv"], info["score"]) for info in infos if info.get("pv")]
 
     def play(
-        self, board: chess.Board, seconds: float, options: chess.engine.ConfigMapping
+        self, board: chess.Board, limit: chess.engine.Limit, options: chess.engine.ConfigMapping
     ) -> chess.Move | None:
-        """Return the move that it picks on the clock. This alone does not repeat."""
-        limit = chess.engine.Limit(time=seconds)
+        """Return the move that it picks. On the clock, this does not repeat."""
         return self._uci.play(board, limit, options=options, game=object()).move
 
     def refusal(self, options: chess.engine.ConfigMapping) -> str | None:

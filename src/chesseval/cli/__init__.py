@@ -83,9 +83,9 @@ def _dispatch(argv: list[str]) -> int:
         args, rest = parser.parse_known_args(argv[1:])
         args.rest = rest
         return int(command.main(args))
-    # A list of selectors may have options in its midst.
-    is_fleet = parser.get_default("metric") is not None
-    args = (parser.parse_intermixed_args if is_fleet else parser.parse_args)(argv[1:])
+    # One that sets this has a list of selectors, which may have options in its midst.
+    is_intermixed = parser.get_default("intermixed")
+    args = (parser.parse_intermixed_args if is_intermixed else parser.parse_args)(argv[1:])
     code = int(command.main(args))
     for warning in [*repeated_flags(args), *plugins.warnings]:
         say(f"warning: {warning}")

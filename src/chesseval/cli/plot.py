@@ -1,4 +1,4 @@
-"""Draw figures of all models: cost against score, task types, and a score against a key."""
+"""Draw figures of all models: cost against score, task types, ratings, a score against a key."""
 
 import argparse
 import re
@@ -16,7 +16,7 @@ from chesseval.report.factor import check_varies, without_key
 from chesseval.report.table import ScoreTable, score_tables
 from chesseval.traces.scores import scored_by
 
-KINDS = ("cost", "types", "key")
+KINDS = ("cost", "types", "ratings", "key")
 _UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 """By format, what keeps the same results to the same bytes."""
 
@@ -52,19 +52,26 @@ def main(args: argparse.Namespace) -> int:
     kinds = [args.kind] if args.kind else ["key"] if args.by else ["cost"] if is_file else KINDS
     with figures.style(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        drawn = {}
+        drawn, pools = {}, []
         for stem, table in _named(tables).items():
             if "cost" in kinds:
                 drawn[f"{stem}-cost"] = figures.cost_figure(table)
             if "types" in kinds:
                 drawn[f"{stem}-types"] = figures.task_type_figure(table)
+            # The tables of games against several opponents share one pool.
+            if "ratings" in kinds and table.leaderboard and table.leaderboard.players not in pools:
+                pools.append(table.leaderboard.players)
+                drawn[f"{stem}-ratings"] = figures.rating_figure(table)
             for key in ([args.by] if args.by else _swept_keys(table)) if "key" in kinds else ():
                 drawn[f"{stem}-{_plain(key)}"] = figures.key_figure(table, key)
         made = {name: figure for name, figure in drawn.items() if figure}
         if not any(row.n for table in tables for row in table.rows):
             raise UsageError("nothing to draw: no item has this score. See `chesseval report`")
         if not made:
-            raise UsageError("nothing to draw: cost needs a price, and key a swept key or a tag")
+            raise UsageError(
+                "nothing to draw: cost needs a price, ratings games or rated puzzles, "
+                "and key a swept key or a tag"
+            )
         if is_file and len(made) > 1:
             raise UsageError(
                 f"{output} is one file, for {', '.join(made)}: name a folder, or select less"

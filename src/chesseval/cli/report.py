@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 from chesseval.cli import stored
 from chesseval.core.text import one_line
+from chesseval.report.archive import Archive
 from chesseval.report.summary import FORMAT, Summary
+from chesseval.report.table import ScoreTable, score_tables
+from chesseval.report.table_formats import text_lines
 from chesseval.report.text import gate_result, status_line, summary_lines, total_cost_line, wrapped
 from chesseval.store.records import RunInfo
 
@@ -28,13 +31,24 @@ def main(args: argparse.Namespace) -> int:
         summaries = archive.summaries(selector, regrade=args.regrade or bool(args.scoring))
         one_run = archive.parse(selector).whole_run
         bought = archive.bought({run for summary in summaries for run in summary.runs})
+        tables = [] if args.json else _joint_tables(archive, selector, summaries)
     if args.json:
         stored.print_json(summaries[0] if one_run else summaries)
     else:
         print(*("\n".join(_lines(summary, args.detailed)) for summary in summaries), sep="\n\n")
+        if tables:
+            print("", *text_lines(tables), sep="\n", end="")
         if not one_run:
             print(total_cost_line(bought, paid="\nthese runs, with all their models, paid"))
     return 0
+
+
+def _joint_tables(archive: Archive, selector: str, summaries: list[Summary]) -> list[ScoreTable]:
+    """Return the tables of models that met, or had items of their own, with their ratings."""
+    suites = [archive.suite(s.run, report.suite) for s in summaries for report in s.scores]
+    if sum(not suite.shares_items for suite in suites if suite) < 2:
+        return []
+    return score_tables([series for series in archive.select(selector) if not series.shares_items])
 
 
 def _lines(summary: Summary, detailed: bool) -> Iterator[str]:

@@ -37,6 +37,7 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
 def add_fleet(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of a command that sets any number of models side by side."""
     parser.epilog = SELECTORS
+    parser.set_defaults(intermixed=True)
     parser.add_argument("selectors", nargs="*", metavar="SELECTOR", help="default: all results")
     parser.add_argument("--metric", default=CORRECT, metavar="NAME", help="default: %(default)s")
     parser.add_argument("--scoring", choices=["paper", "audited"], help="for every model")

@@ -38,6 +38,17 @@ class Item(Value, frozen=True):
     """Whatever else the suite needs, as JSON."""
     metadata: dict[str, Any] = {}
     """Facts for an analysis, such as a puzzle's rating. The model never sees them."""
+    rival: str = ""
+    """The model under test against which it is played. That one does not get it, and pays for its
+    own calls."""
+    shared_id: str = ""
+    """If given, its replies are stored under this in place of its id, for other items to share."""
+    round: int = 0
+    """An item of a later round waits for those of the earlier ones: see :meth:`Suite.choose`."""
+
+    def is_for(self, model: str) -> bool:
+        """Whether a model gets this item. None is its own rival."""
+        return not self.rival or self.rival != model
 
     @property
     def fingerprint(self) -> str:
@@ -120,13 +131,29 @@ class Attempt(Value, frozen=True):
 
     @property
     def own_calls(self) -> list[Call]:
-        """The turns of the model under test: no judge's or opponent's, and no agent's steps."""
+        """The calls of the model under test: no judge's or opponent's, and no agent's steps."""
         return [call for call in self.charged_calls if not call.via]
+
+    @property
+    def turns(self) -> list["Attempt"]:
+        """Each of the model's turns as an attempt. One that was paused takes several calls."""
+        turns: list[Attempt] = []
+        for call in self.own_calls:
+            is_resumed = turns and turns[-1].calls[-1].reply.stop is Stop.PAUSED
+            turns.append(
+                Attempt(self.job, self.item, (*(turns.pop().calls if is_resumed else ()), call))
+            )
+        return turns
 
     @property
     def charged_calls(self) -> list[Call]:
         """The calls that count towards the model's tokens and time, an agent's steps included."""
         return [call for call in self.calls if call.model == self.job.model]
+
+    @property
+    def billed_calls(self) -> list[Call]:
+        """The calls that its cost counts: a judge's and an opponent's too, but not a rival's."""
+        return [c for c in self.calls if c.model != self.item.rival and not c.reply.composed]
 
     @property
     def reply(self) -> Reply:
@@ -206,7 +233,7 @@ class Result(Struct, frozen=True):
     ) -> "Result":
         job, item = attempt.job, attempt.item
         replies = [call.reply for call in attempt.charged_calls]
-        steps = [call for call in attempt.calls if not call.reply.composed]
+        steps = attempt.billed_calls
         # An attempt that needed no call is free, but one whose call failed may have been billed.
         costs = [call.reply.cost for call in steps] or ([] if attempt.error else [FREE])
         return cls(

@@ -3,9 +3,12 @@
 import hashlib
 import os
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from shutil import copyfileobj
+from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
@@ -37,6 +40,10 @@ class DataSet:
     def source(self) -> str:
         mirror = os.environ.get("CHESSEVAL_MIRROR")
         return f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
+
+    def states(self) -> dict[str, str]:
+        """Return the :meth:`state` of each file."""
+        return {name: self.state(name) for name in self.sums}
 
     def state(self, name: str) -> str:
         """Return "ok", "missing" or "changed"."""
@@ -99,6 +106,38 @@ class DataSet:
                 f"cannot fetch {url}: {getattr(error, 'reason', error)}. Run `chesseval data` when "
                 f"online, or set CHESSEVAL_DATA to a folder that has the files in {self.name}/"
             ) from None
+
+
+@dataclass(frozen=True)
+class DrawnSet(DataSet, ABC):
+    """A sample of a database that is too large to keep, and that changes and so has no sum."""
+
+    database: str
+    """The name of its file at ``url``."""
+
+    @abstractmethod
+    def draw(self, database: Path, seed: int, size: int | None) -> None:
+        """Draw the sample from a copy of the database, and keep it in :attr:`folder`."""
+
+    def download_and_draw(self, seed: int, size: int | None) -> None:
+        from http.client import HTTPException
+        from urllib.request import urlopen
+
+        url = f"{self.source}/{self.database}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.folder) as scratch:
+            copy = Path(scratch, self.database)
+            try:
+                with urlopen(url, timeout=TIMEOUT) as response, copy.open("wb") as file:
+                    copyfileobj(response, file)
+                    if getattr(response, "length", 0):
+                        raise HTTPException("the download broke off")
+            except (OSError, HTTPException, ValueError) as error:
+                raise DataUnavailable(
+                    f"cannot fetch {url}: {getattr(error, 'reason', error)}. Try again when "
+                    "online, or name a copy of it with --from"
+                ) from None
+            self.draw(copy, seed, size)
 
 
 def _get(url: str) -> bytes:

@@ -1,13 +1,17 @@
 """Draw samples of a suite's items, order them for asking, and record what a run selected."""
 
+import hashlib
 import random
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from typing import Self
+from typing import Generic, Self, TypeVar
 
 from chesseval.core.attempt import Item
 from chesseval.core.messages import Value, digest
 from chesseval.core.settings import SMOKE_SEED, RunSettings
+from chesseval.core.text import well_formed
+
+T = TypeVar("T")
 
 
 def sample(items: Sequence[Item], size: int, seed: int) -> set[str]:
@@ -19,12 +23,14 @@ def asking_order(items: Sequence[Item], seed: int) -> list[Item]:
     """Return the items in an order whose every beginning is a proportional, random sample.
 
     Within a task type it is the order of :func:`sample`, so each run builds on the smaller ones.
+    Items that are asked in rounds keep to those.
     """
     categories: dict[str, list[list[Item]]] = {}
     for group in _shuffled(items, seed):
         categories.setdefault(group[0].category, []).append(group)
     rng = random.Random(seed)
-    return _interleaved([_interleaved(groups, rng) for groups in categories.values()], rng)
+    order = _interleaved([_interleaved(groups, rng) for groups in categories.values()], rng)
+    return sorted(order, key=lambda item: item.round)
 
 
 def order_by_groups(items: Iterable[Item], seed: int) -> list[list[Item]]:
@@ -101,3 +107,27 @@ def _is_sample(items: Sequence[Item], selected: Collection[str], seed: int) -> b
         [item.id in selected for item in group if not item.skip] for group in _shuffled(items, seed)
     )
     return all(drawn == sorted(drawn, reverse=True) for drawn in marks)
+
+
+class StreamSample(Generic[T]):
+    """A uniform sample of a stream, in constant memory: those whose seeded hashes are lowest.
+
+    So it does not depend on the stream's order, and holds no key twice.
+    """
+
+    def __init__(self, size: int, seed: object) -> None:
+        self._size, self._seed = size, seed
+        self._kept: dict[str, T] = {}
+
+    def offer(self, key: str, value: T) -> None:
+        rank = hashlib.sha256(well_formed(f"{self._seed}:{key}", "?").encode()).hexdigest()
+        self._kept.setdefault(rank, value)
+        if len(self._kept) >= 2 * self._size:
+            self._trim()
+
+    def values(self) -> list[T]:
+        self._trim()
+        return list(self._kept.values())
+
+    def _trim(self) -> None:
+        self._kept = {rank: self._kept[rank] for rank in sorted(self._kept)[: self._size]}

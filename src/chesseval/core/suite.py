@@ -19,6 +19,7 @@ from chesseval.core.attempt import (
     with_correct,
 )
 from chesseval.core.errors import ChessevalError
+from chesseval.core.leaderboard import Leaderboard, ModelResults
 from chesseval.core.messages import Hint, Reply, Request, Value
 from chesseval.core.prompting import PROMPT_KEYS, Prompting
 from chesseval.core.secrets import hidden_option
@@ -55,6 +56,7 @@ class Model(Protocol):
         """Return another model, such as a judge, whose calls belong to the same attempt.
 
         Calls are told apart by name, so give ``name`` if it may be the model under test.
+        :attr:`Item.rival` will do for ``spec``.
         """
 
 
@@ -104,7 +106,9 @@ class Suite(ABC):
 
     Otherwise a gate fails when a baseline's item is gone.
     """
-    prompt_keys: ClassVar[Collection[str]] = PROMPT_KEYS
+    shares_items = True
+    """Whether all models get the same items. If not, a table ranks them by their ratings alone."""
+    prompt_keys: Collection[str] = PROMPT_KEYS
     """The keys of a spec, such as ``shots``, that make sense for it. Others are refused."""
     applies_prompt_keys = False
     """Whether it reads :attr:`Model.prompting` itself. Otherwise its requests are rewritten."""
@@ -147,6 +151,14 @@ class Suite(ABC):
     def items(self) -> Iterable[Item]:
         """Return the items, always in one order, or raise :class:`DataUnavailable`."""
 
+    def items_among(self, models: Sequence[ModelSpec]) -> Iterable[Item]:
+        """Return the items of a run with these models, for a suite in which they meet."""
+        return self.items()
+
+    def choose(self, item: Item, earlier: Sequence[Result]) -> Item:
+        """Return what to ask under an item's id, given the model's earlier rounds' results."""
+        return item
+
     async def attempt(self, item: Item, model: Model) -> dict[str, Any] | None:
         """Put the item to the model. What is returned becomes :attr:`Attempt.data`."""
         await model.ask(request_for(item, model))
@@ -177,6 +189,16 @@ class Suite(ABC):
     def table_notes(self, results: list[Result]) -> list[str]:
         """Return what a reader must know of one model's results in a table of all models."""
         return []
+
+    def table_sections(self, rows: Mapping[str, ModelResults]) -> list[Section]:
+        """Return what it adds below a table of all models, whose rows are given by label."""
+        return []
+
+    def leaderboard(
+        self, rows: Mapping[str, ModelResults], field: Sequence[ModelResults]
+    ) -> Leaderboard | None:
+        """Rate the rows of a table. ``field`` has all of the suite that was selected with them."""
+        return None
 
     def scores_of(self, result: Result) -> dict[str, float]:
         """Return the scores of a result that was stored before the suite gave any."""

@@ -193,7 +193,7 @@ class Parametrizer:
             return
         for item in listing.items if listing else [None]:
             marks = [pytest.mark.skip(reason=item.skip)] if item and item.skip else []
-            for model in models:
+            for model in filter(item.is_for, models) if item else models:
                 for trial in range(1, self._settings.trials + 1):
                     case = Case(suite, item, model, trial)
                     yield pytest.param(case, id=self._id(case) or pytest.HIDDEN_PARAM, marks=marks)

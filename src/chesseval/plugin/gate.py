@@ -162,7 +162,8 @@ class GateReporter:
     def _standard(self, model: str, suite: str) -> Standard:
         if (model, suite) not in self._standards:
             catalogue = self._broker.catalogue
-            code, items = catalogue.registry.suite(suite), catalogue.items[suite]
+            code = catalogue.registry.suite(suite)
+            items = {item.id: item for item in catalogue.items_for(model, suite)}
             self._standards[model, suite] = Standard(model, suite, code, items, self._settings)
         return self._standards[model, suite]
 

@@ -27,4 +27,5 @@ def chesseval_providers() -> dict[str, str]:
         "replay": "chesseval.providers.replay:Replay",
         "random": "chesseval.providers.baselines:Random",
         "stockfish": "chesseval.providers.stockfish:Stockfish",
+        "uci": "chesseval.providers.uci:Uci",
     }

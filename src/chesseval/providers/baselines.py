@@ -1,4 +1,4 @@
-"""The random baseline, and what it shares with the engine: neither ever sees the key."""
+"""The random baseline, and what it shares with the engines: none ever sees the key."""
 
 import random
 from collections.abc import Mapping
@@ -10,11 +10,17 @@ from chesseval.board.facts import piece_name
 from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.referee import read_position_command
 from chesseval.core.errors import UsageError
-from chesseval.core.messages import Feature, Form, Hint, Reply, Request, Usage
+from chesseval.core.messages import Feature, Form, Hint, Reply, Request, Stop, Usage
 from chesseval.core.provider import Heartbeat, Provider
 from chesseval.core.spec import ModelSpec
 
 NO_TOKENS = Usage(0, 0)
+DECLINED = Reply(
+    "An engine has no answer to this question.",
+    Stop.REFUSED,
+    NO_TOKENS,
+    stop_detail="not_an_engine_question",
+)
 
 
 class BaselinePlayer(Provider):
@@ -23,11 +29,14 @@ class BaselinePlayer(Provider):
     free = True
     features = frozenset({Feature.IMAGES, Feature.CHOICES, Feature.UCI})
     """With ``uci``, a game comes as UCI's ``position`` line instead of a prompt."""
+    takes_model = False
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
-        if spec.model or spec.reasons or spec.temperature is not None:
-            raise UsageError(f"{spec.provider} takes no model name, effort or temperature")
+        if spec.model and not self.takes_model:
+            raise UsageError(f"{spec.provider} takes no model name")
+        if spec.reasons or spec.temperature is not None:
+            raise UsageError(f"{spec.provider} takes no effort or temperature")
 
 
 class Random(BaselinePlayer):
@@ -42,8 +51,18 @@ class Random(BaselinePlayer):
         return answer(_guess(request.hint, board_in(request) or chess.Board(), rng))
 
 
-def answer(text: str) -> Reply:
-    return Reply(f"FINAL ANSWER: {text}", usage=NO_TOKENS)
+def answer(text: str, engine: str = "") -> Reply:
+    return Reply(f"FINAL ANSWER: {text}", usage=NO_TOKENS, served_model=engine)
+
+
+def asks_for_a_move(hint: Hint) -> bool:
+    """A test of one's own says nothing of its answer's form, and is taken to want a move."""
+    return hint.form is Form.MOVE or (hint.form is Form.TEXT and not hint.item)
+
+
+def can_search(board: chess.Board) -> bool:
+    """An impossible position can crash an engine."""
+    return not board.status() & ~chess.STATUS_INVALID_CASTLING_RIGHTS and any(board.legal_moves)
 
 
 def board_in(request: Request) -> chess.Board | None:

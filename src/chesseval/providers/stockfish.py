@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar
 
 import chess
 import msgspec
-from chess.engine import EngineError
+from chess.engine import EngineError, Limit
 from msgspec import Meta
 
 from chesseval.board import analysis, evaluation
@@ -16,10 +16,18 @@ from chesseval.board.engine import SIZE, TIMEOUT, Engine, Pool, Supervisor, find
 from chesseval.board.levels import HASH_MB, RUNGS, Level
 from chesseval.board.referee import read_position_command
 from chesseval.core.errors import Failure, ProviderError, UsageError
-from chesseval.core.messages import Form, Hint, Reply, Request, Stop
+from chesseval.core.messages import Hint, Reply, Request
 from chesseval.core.provider import Heartbeat
 from chesseval.core.spec import Count, ModelSpec, Seconds
-from chesseval.providers.baselines import NO_TOKENS, BaselinePlayer, answer, board_in
+from chesseval.providers.baselines import (
+    DECLINED,
+    NO_TOKENS,
+    BaselinePlayer,
+    answer,
+    asks_for_a_move,
+    board_in,
+    can_search,
+)
 
 DEPTH = 12
 MOVETIME = 0.01
@@ -75,7 +83,7 @@ class Stockfish(BaselinePlayer):
             ):
                 review = await self._pool.run(partial(evaluation.review, game, self._depth))
                 return Reply(msgspec.json.encode(review).decode(), usage=NO_TOKENS)
-            if (asked := analysis.read_analysis_request(text)) and _can_search(asked[0]):
+            if (asked := analysis.read_analysis_request(text)) and can_search(asked[0]):
                 search = partial(analysis.analyse, asked[0], self._depth, asked[1])
                 lines = await self._pool.run(lambda supervisor: supervisor.run(search))
                 return Reply(msgspec.json.encode(lines).decode(), usage=NO_TOKENS)
@@ -88,17 +96,15 @@ class Stockfish(BaselinePlayer):
 
     async def _answer(self, board: chess.Board | None, hint: Hint) -> Reply:
         judges = bool(hint.options) and all(re.fullmatch(r"[-+]?\d+", o) for o in hint.options)
-        plays = hint.form is Form.MOVE or (hint.form is Form.TEXT and not hint.item)
-        if board and _can_search(board) and (judges or plays):
+        if board and can_search(board) and (judges or asks_for_a_move(hint)):
             search = partial(self._judge if judges else self._play, board, hint)
             return await self._pool.run(lambda supervisor: supervisor.run(search))
-        text = "An engine has no answer to this question."
-        return Reply(text, Stop.REFUSED, NO_TOKENS, stop_detail="not_an_engine_question")
+        return DECLINED
 
     def _judge(self, board: chess.Board, hint: Hint, engine: Engine) -> Reply:
         [line] = engine.analyse(board, depth=self._depth)
         score = line.score.white().score(mate_score=10_000)
-        return _from(engine, min(hint.options, key=lambda option: abs(int(option) - score)))
+        return answer(min(hint.options, key=lambda option: abs(int(option) - score)), engine.name)
 
     def _play(self, board: chess.Board, hint: Hint, engine: Engine) -> Reply:
         move: chess.Move | None
@@ -106,21 +112,13 @@ class Stockfish(BaselinePlayer):
             rng = random.Random(hint.seed + self.options.get("seed", 0))
             move = self._level.move(board, engine, rng)
         elif self._native:
-            move = engine.play(board, self.options.get("movetime", MOVETIME), self._native)
+            limit = Limit(time=self.options.get("movetime", MOVETIME))
+            move = engine.play(board, limit, self._native)
         else:
             move = engine.analyse(board, depth=self._depth)[0].move
         if not move:
             raise EngineError("it played no move")
-        return _from(engine, move.uci())
-
-
-def _from(engine: Engine, text: str) -> Reply:
-    return msgspec.structs.replace(answer(text), served_model=engine.name)
-
-
-def _can_search(board: chess.Board) -> bool:
-    """An impossible position can crash the engine."""
-    return not board.status() & ~chess.STATUS_INVALID_CASTLING_RIGHTS and any(board.legal_moves)
+        return answer(move.uci(), engine.name)
 
 
 def _check_strength(options: dict[str, Any]) -> None:

@@ -102,7 +102,7 @@ def read_key(answer: str, form: Form, board: chess.Board | None) -> AnswerKey:
         return AnswerKey(form, _stated_move(answer, board).uci())
     if not tokens:
         raise BadValue(f"the key {quoted(answer)} holds no move")
-    if form is Form.MOVE and _is_line(answer, board):
+    if form is Form.MOVE and is_line(answer, board):
         tokens = tokens[:1]
     first, *others = dict.fromkeys(legal_move(token, board).uci() for token in tokens)
     if form is Form.MOVES:
@@ -179,7 +179,7 @@ def _stated_move(answer: str, board: chess.Board) -> chess.Move:
 
 
 def _form_of_moves(answer: str, question: str, board: chess.Board | None) -> Form:
-    if " or " in answer or (board and _is_line(answer, board)):
+    if " or " in answer or (board and is_line(answer, board)):
         return Form.MOVE
     several = len(move_tokens(answer)) > 1 or _ASKS_ALL.search(question)
     return Form.MOVES if several else Form.MOVE
@@ -214,7 +214,7 @@ def _is_legal(tokens: list[str], board: chess.Board) -> bool:
     return True
 
 
-def _is_line(answer: str, board: chess.Board) -> bool:
+def is_line(answer: str, board: chess.Board) -> bool:
     """Whether several moves are played one after another, as opposed to side by side."""
     tokens = move_tokens(answer)
     if len(tokens) < 2 or " or " in answer:

@@ -22,7 +22,8 @@ from chesseval.reading.epd import is_epd, read_epd
 
 HEAD = 100
 """Lines that are looked at to tell the format, and to find a table's header."""
-
+WHOLE_LINE = "_line"
+"""The key under which a row from PGN has all its solution's moves. No column has such a name."""
 
 _DELIMITERS = ",;\t|"
 _UCI_LINE = re.compile(r"(?:[a-h]\d[a-h]\d\w? *){2,}+")
@@ -211,7 +212,11 @@ def _json_row(value: Any) -> Row:
         raise BadValue('expected an object, such as {"fen": "...", "best_move": "..."}')
     row = row_of(value.items())
     # Lichess's puzzles with their games.
-    return row_of(row["puzzle"].items()) if isinstance(row.get("puzzle"), dict) else row
+    if not isinstance(row.get("puzzle"), dict):
+        return row
+    game = row.get("game")
+    moves = game.get("moves") if isinstance(game, dict) else None
+    return row_of([("game", moves)]) | row_of(row["puzzle"].items())
 
 
 def _by_line(path: Path, lines: Iterable[str], faults: RowErrors) -> NumberedValues:
@@ -322,4 +327,6 @@ def _puzzle_row(record: GameText) -> Row:
         fen = board.fen()
     elif game.variations[0].nags & {NAG_MISTAKE, NAG_BLUNDER}:
         raise BadGame(record.line, "the first move would be the key, but is marked as a mistake")
-    return {"fen": fen, "bestmove": moves[0].uci()}
+    tags = row_of((name.removeprefix("Puzzle"), text) for name, text in record.tags.items())
+    labels = {name: tags[name] for name in ("rating", "themes") if name in tags}
+    return {"fen": fen, "bestmove": moves[0].uci(), WHOLE_LINE: list(map(str, moves))} | labels

@@ -134,6 +134,13 @@ def read_tasks(paths: Iterable[Path]) -> list[Task]:
 
 def placed_tasks(paths: Iterable[Path], faults: RowErrors) -> Iterator[tuple[str, Task]]:
     """Yield each task with its place, as ``file:line``. A bad row is added to ``faults``."""
+    return ((f"{path}:{line}", task) for path, line, _, task in rows_with_tasks(paths, faults))
+
+
+def rows_with_tasks(
+    paths: Iterable[Path], faults: RowErrors
+) -> Iterator[tuple[Path, int, Row, Task]]:
+    """Yield (file, line, row, task). A bad row is added to ``faults``."""
     seen: dict[str, str] = {}
     for path, line, row in gather_rows(paths, faults, lambda row: not is_retrograde(row)):
         with faults.at(path, line):
@@ -143,7 +150,7 @@ def placed_tasks(paths: Iterable[Path], faults: RowErrors) -> Iterator[tuple[str
                 what = f"the id {quoted(task.id)}" if given.id else "this position and question"
                 raise BadValue(f"{what} came before, at {seen[task.id]}")
             seen[task.id] = f"{path}:{line}"
-            yield seen[task.id], task
+            yield path, line, row, task
 
 
 def gather_rows(
@@ -159,7 +166,8 @@ def gather_rows(
             if total > MAX_TASKS:
                 raise UsageError(
                     f"{path}:{line}: more than {MAX_TASKS:,} tasks; "
-                    "`chesseval generate` draws a sample from a large puzzle file"
+                    "`chesseval data fetch puzzles --from FILE` and `chesseval generate` draw a "
+                    "sample from a large puzzle file"
                 )
             if wanted(row):
                 rows.append((path, line, row))
@@ -186,15 +194,20 @@ def task_of(row: Row) -> Task:
     if version != str(TASK_FORMAT):
         raise BadValue(f"this chesseval reads task_format {TASK_FORMAT}, not {quoted(version)}")
     row = plain_row(row)
-    if is_puzzle(row) and (not _answer(row) or _restates_the_moves(row)):
+    if begins_with_the_opponent(row):
         own = {name: text_of(row, name) for name in ("question", "task_type", "category", "group")}
         return replace(puzzle_of(row).task(), **{name: own[name] for name in own if own[name]})
     return _task(row)
 
 
+def begins_with_the_opponent(row: Row) -> bool:
+    """Whether the row's key is in its moves, after the opponent's first, as at Lichess."""
+    return is_puzzle(row) and (not key_text(row) or _restates_the_moves(row))
+
+
 def _restates_the_moves(row: Row) -> bool:
     """Whether a puzzle's key spells its moves again, with or without the opponent's first."""
-    start, solution = read_fen(text_of(row, "fen")), move_tokens(_answer(row))
+    start, solution = read_fen(text_of(row, "fen")), move_tokens(key_text(row))
     moves = play(start, move_tokens(text_of(row, "moves"))).move_stack
     for line in (solution, [*map(str, moves[:1]), *solution]):
         with suppress(BadValue):
@@ -205,7 +218,7 @@ def _restates_the_moves(row: Row) -> bool:
 
 def _task(row: Row) -> Task:
     fen, moves, question = _setting(row)
-    answer = _answer(row)
+    answer = key_text(row)
     if not answer and (moves or not (value_of(row, "avoid") or value_of(row, "mate_in"))):
         answer, moves = _move_as_answer(row, moves), []
     start = read_fen(fen) if fen else None
@@ -263,12 +276,12 @@ def _quoted_fen(row: Row, question: str) -> str:
     if fens:
         return fens.pop()
     for name, value in row.items():
-        if isinstance(value, str) and FEN_PATTERN.match(value) and value != _answer(row):
+        if isinstance(value, str) and FEN_PATTERN.match(value) and value != key_text(row):
             raise BadValue(f"the column {quoted(name)} holds a position: call it fen")
     return ""
 
 
-def _answer(row: Row) -> str:
+def key_text(row: Row) -> str:
     return text_of(row, "answer") or text_of(row, "best_move") or text_of(row, "solution")
 
 
@@ -424,14 +437,18 @@ def puzzle_of(row: Row, line: int = 0) -> Puzzle:
     if not fen or len(moves) < 2:
         raise BadValue("a Lichess puzzle needs a FEN, and Moves: the opponent's, then the solution")
     url = as_text(row.get("gameurl"), "game's address")
-    return Puzzle(text_of(row, "id"), fen, moves, _rating(row), _words(row, "themes"), url, line)
+    return Puzzle(text_of(row, "id"), fen, moves, rating_of(row), themes_of(row), url, line)
+
+
+def themes_of(row: Row) -> tuple[str, ...]:
+    return _words(row, "themes")
 
 
 def _words(row: Row, name: str) -> tuple[str, ...]:
     return tuple(as_text(row.get(name), name).replace(",", " ").split())
 
 
-def _rating(row: Row) -> int | None:
+def rating_of(row: Row) -> int | None:
     text = as_text(row.get("rating"), "rating")
     if not text:
         return None

@@ -145,11 +145,16 @@ class Archive:
         ]
 
     def spending(self, series: Series) -> list[Spending]:
-        """Return the cost of the replies that count: the model's first, then any other's."""
+        """Return the cost of the replies that count: the model's first, then any other's.
+
+        A rival in a round robin has a bill of its own.
+        """
         entries = [row.entry for row in series.rows.values()]
         charges = self.store.charges_for(entries, series.runs)
         unanswered = self.store.unanswered_for(entries, series.runs)
-        return added_up(series.info, [series.model], charges, unanswered)
+        rivals = set() if series.shares_items else series.latest.run.planned.keys() - {series.model}
+        totals = added_up(series.info, [series.model], charges, unanswered)
+        return [total for total in totals if total.model not in rivals]
 
     def results(self, run: RunInfo) -> list[Result]:
         """Return a run's results by the scoring that decides, each with its scores."""

@@ -14,6 +14,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 from matplotlib.transforms import Bbox
 
 from chesseval.core.attempt import CORRECT
+from chesseval.core.leaderboard import UNKNOWN, RatedPlayer
 from chesseval.core.text import one_line
 from chesseval.report.archive import UNSET
 from chesseval.report.checkpoints import STEP, curve_notes
@@ -220,6 +221,44 @@ def key_figure(table: ScoreTable, key: str) -> Figure | None:
     return figure
 
 
+def rating_figure(table: ScoreTable) -> Figure | None:
+    """Draw each player's rating with its interval, and a bound as an arrow. None without any."""
+    board = table.leaderboard
+    players = [p for p in board.players if p.rating != UNKNOWN] if board else []
+    if not (board and players):
+        return None
+    figure = Figure(figsize=(WIDTH, 1.5 + 0.3 * len(players)), layout="constrained")
+    axes = figure.add_subplot()
+    for y, player in enumerate(players):
+        value, low, high = player.rating.value, player.rating.low, player.rating.high
+        if low is not None and high is not None:
+            axes.hlines(y, low, high, color=COLOURS[0], linewidth=1.2)
+        if value is not None:
+            axes.plot([value], [y], "o", color=COLOURS[0], ms=4.5)
+        elif low is None or high is None:
+            end, marker = (high, "<") if low is None else (low, ">")
+            axes.plot([end or 0], [y], marker, color=COLOURS[1], ms=6)
+    axes.set_yticks(range(len(players)), [one_line(player.name, 45) for player in players])
+    axes.set_ylim(len(players) - 0.5, -0.5)
+    beside = axes.secondary_yaxis("right")
+    beside.set_ticks(range(len(players)), list(map(_rating_text, players)), size=6.5)
+    beside.tick_params(length=0)
+    beside.spines[:].set_visible(False)
+    axes.grid(axis="x", color="0.9", linewidth=0.6)
+    axes.set_axisbelow(True)
+    axes.set_xlabel(f"{board.title}, with 95% intervals")
+    is_bound = any(player.rating.value is None for player in players)
+    notes = [f"{table.suite}.", "A triangle is a bound." * is_bound, *board.notes]
+    _write_below(figure, notes)
+    return figure
+
+
+def _rating_text(player: RatedPlayer) -> str:
+    """A caveat that counts nothing is left out, so that the others stand out."""
+    caveats = [f"{title} {n}" for title, n in player.caveats.items() if not n.startswith("0/")]
+    return "\n".join(filter(None, [str(player.rating), ", ".join(caveats)]))
+
+
 def _has_line(row: ModelRow, rows: list[ModelRow], key: str) -> bool:
     """Whether a model that lacks the key was also run with it."""
     return any(without_key(other.model, key) == row.model for other in rows)
@@ -244,7 +283,11 @@ def _figure(table: ScoreTable, height: float, note: str) -> tuple[Figure, Axes]:
 def _caption(figure: Figure, table: ScoreTable, note: str) -> None:
     """A figure travels without its table, so it says what it rests on."""
     notes = [each for each in table.notes if any(words in each for words in _CAPTIONED)]
-    text = one_line(" ".join([f"{title(table)}.", note, *notes]), 900)
+    _write_below(figure, [f"{title(table)}.", note, *notes])
+
+
+def _write_below(figure: Figure, sentences: list[str]) -> None:
+    text = one_line(" ".join(sentences), 900)
     figure.supxlabel(fill(text, 125), x=0.01, ha="left", size=6.5, color="0.3")
 
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from chesseval.core.attempt import CORRECT, OWN_TESTS, Attempt, Job, Outcome, Result, Score
 from chesseval.core.errors import unknown
+from chesseval.core.leaderboard import ModelResults
 from chesseval.core.messages import digest
 from chesseval.core.prompting import TEXT_KEYS
 from chesseval.core.sampling import Selection
@@ -160,11 +161,22 @@ class Series:
         prefix = completed_prefix(asked, self.selections, self.latest.run.trials)
         return Basis.of(prefix, self.selections)
 
+    def model_results(self, results: list[Result] | None = None) -> ModelResults:
+        """Return some of its results for its suite to rate: by default those of its basis."""
+        part = self.latest
+        specs = {name: part.spec_of(name) for name in part.run.models}
+        results = self.basis.results if results is None else results
+        return ModelResults(self.model, results, part.variant, specs)
+
     @property
     def options(self) -> dict[str, str]:
         """The options that all its runs were given alike, beyond its settings."""
         given = self.latest.options.items()
         return {k: v for k, v in given if all(part.options.get(k) == v for part in self.parts)}
+
+    @property
+    def shares_items(self) -> bool:
+        return self.latest.code is None or self.latest.code.shares_items
 
     @property
     def prompt_note(self) -> str | None:

@@ -10,7 +10,9 @@ from msgspec import Struct
 
 from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score, total
 from chesseval.core.errors import UsageError
-from chesseval.core.text import count
+from chesseval.core.leaderboard import UNKNOWN, Leaderboard, Rating
+from chesseval.core.suite import Section
+from chesseval.core.text import count, described
 from chesseval.report.archive import UNSET, reasons_apart, selector_of
 from chesseval.report.basis import Basis
 from chesseval.report.checkpoints import Curve, curves_of, first_fall
@@ -65,6 +67,9 @@ class ModelRow(ScoreCell, kw_only=True):
     settings: dict[str, str]
     place: tuple[str, int]
     """When it was first run, and its place among that run's models."""
+    rating: Rating | None = None
+    caveats: dict[str, str] = {}
+    """What stands beside its rating, by the title of each column."""
 
 
 class ScoreTable(Struct):
@@ -82,6 +87,11 @@ class ScoreTable(Struct):
     notes: list[str]
     curves: list[Curve] = []
     """The rows that are checkpoints of one training run."""
+    shares_items: bool = True
+    """If not, each row is on the model's own items, and has no rank."""
+    leaderboard: Leaderboard | None = None
+    sections: list[Section] = []
+    """The suite's own, such as a cross table."""
 
 
 class Contender:
@@ -128,6 +138,7 @@ def score_tables(
             [Contender(s, metric, selector_of(s, table)) for s in table],
             _variant(table[0]) | _telling_options(table[0], [other[0] for other in tables]),
             all_common,
+            [series for series in selected if series.suite == table[0].suite],
         )
         for table in sorted(tables, key=lambda table: table[0].suite)
     ]
@@ -150,6 +161,8 @@ def _belong_together(fullest: Series, other: Series) -> bool:
     """Whether two series met the same suite, under the same options, with items in common."""
     if (fullest.suite, _variant(fullest)) != (other.suite, _variant(other)):
         return False
+    if not fullest.shares_items:
+        return True
     versions = {job.item: row.version for job, row in fullest.rows.items()}
     shared = ((job.item, row) for job, row in other.rows.items() if job.item in versions)
     same = Counter(versions[item] == row.version for item, row in shared)
@@ -168,6 +181,8 @@ def _common_items(
         overlaps = (overlap(one, other) for other in contenders if other is not one)
         return max(overlaps, default=0), len(one.items)
 
+    if not contenders[0].series.shares_items:
+        return {item for contender in contenders for item in contender.items}, contenders
     # The two that share the most set the items, so one odd sample cannot cut down all the rest.
     first, *others = sorted(contenders, key=closeness, reverse=True)
     others.sort(key=lambda contender: -overlap(contender, first))
@@ -180,13 +195,15 @@ def _common_items(
     return common, full
 
 
-def _table(contenders: list[Contender], variant: dict[str, Any], all_common: bool) -> ScoreTable:
+def _table(
+    contenders: list[Contender], variant: dict[str, Any], all_common: bool, field: list[Series]
+) -> ScoreTable:
     common, full = _common_items(contenders, all_common)
     series, metric = full[0].series, full[0].metric
     score = series.score_types[metric]
     bases = {contender: contender.basis(common, full) for contender in contenders}
     rows = {c: _row(c, bases[c], bases[full[0]], score, placed=c not in full) for c in contenders}
-    if score.better and common:
+    if score.better and common and series.shares_items:
         _rank(rows, bases, full, list(combinations(full, 2)), score)
         for contender in contenders:
             if contender not in full and rows[contender].n:
@@ -205,9 +222,34 @@ def _table(contenders: list[Contender], variant: dict[str, Any], all_common: boo
     # Where a spec has a key of the same name, the suite's option is not true of all rows.
     own_keys = {key for c in contenders for key in c.series.latest.own_keys}
     variant = {name: value for name, value in variant.items() if name not in own_keys}
-    return ScoreTable(
+    table = ScoreTable(
         series.suite, metric, score, variant, len(common), is_weighted, ordered, notes, curves
     )
+    table.shares_items = series.shares_items
+    try:
+        _add_the_suites_part(table, {c.label: (c.series, bases[c]) for c in contenders}, field)
+    except Exception as error:  # The counts must still be shown.
+        table.notes.append(f"The suite's own part of the table failed: {described(error)}")
+    return table
+
+
+def _add_the_suites_part(
+    table: ScoreTable, members: dict[str, tuple[Series, Basis]], field: list[Series]
+) -> None:
+    """Add the ratings and the sections. Without common items, the ratings order the rows."""
+    results = {label: s.model_results(basis.results) for label, (s, basis) in members.items()}
+    suite = members[table.rows[0].model][0].latest.code
+    if suite is None:
+        return
+    table.leaderboard = suite.leaderboard(results, [series.model_results() for series in field])
+    if table.leaderboard:
+        table.notes += table.leaderboard.notes
+        for row in table.rows:
+            if player := table.leaderboard.rows.get(row.model):
+                row.rating, row.caveats = player.rating, player.caveats
+        if not (table.shares_items or table.curves):
+            table.rows.sort(key=lambda row: (row.rating or UNKNOWN).place)
+    table.sections = suite.table_sections({row.model: results[row.model] for row in table.rows})
 
 
 def _curves(bases: dict[Contender, Basis], score: Score) -> list[Curve]:

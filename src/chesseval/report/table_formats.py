@@ -30,6 +30,7 @@ def title(table: ScoreTable) -> str:
     direction = ["lower is better"] if table.score.better == "lower" else []
     metric = [table.metric, *direction] if table.metric != CORRECT else []
     items = count(table.items, "common item" if len(table.rows) > 1 else "item")
+    items = items if table.shares_items or len(table.rows) == 1 else "each model's own items"
     return one_line(f"{table.suite}: {', '.join([items, *metric, *variant_facts(table.variant)])}")
 
 
@@ -40,7 +41,8 @@ def notes(table: ScoreTable) -> list[str]:
         said += ["Ranks are ranges, by paired tests that allow for the number of pairs (95%)."]
     if table.metric == CORRECT and any(0 < row.groups < MIN_GROUPS for row in table.rows):
         said += [f"With fewer than {MIN_GROUPS} groups of items, there are counts and no rate."]
-    return [*said, *curve_notes(table.curves, table.score), *table.notes]
+    of_sections = (note for section in table.sections for note in section.notes)
+    return [*said, *curve_notes(table.curves, table.score), *table.notes, *of_sections]
 
 
 def text_lines(tables: list[ScoreTable]) -> Iterator[str]:
@@ -48,8 +50,8 @@ def text_lines(tables: list[ScoreTable]) -> Iterator[str]:
         yield title(table)
         yield from (f"  {line}" for line in aligned(_totals(table)))
         yield from (f"  {line}".rstrip() for line in _curve_lines(table))
-        if categories := _categories(table):
-            yield from ("", *(f"  {line}" for line in aligned(categories)))
+        for rows in _further(table):
+            yield from ("", *(f"  {line}" for line in aligned(rows)))
         yield ""
         for note in notes(table):
             first, *rest = wrapped(note)
@@ -60,7 +62,7 @@ def text_lines(tables: list[ScoreTable]) -> Iterator[str]:
 def markdown_lines(tables: list[ScoreTable]) -> Iterator[str]:
     for table in tables:
         yield from (f"### {markdown.text(title(table))}", "")
-        for rows in filter(None, (_totals(table), _categories(table))):
+        for rows in (_totals(table), *_further(table)):
             yield from (*markdown.table([list(map(markdown.text, row)) for row in rows]), "")
         yield from (*(f"- {markdown.text(note)}" for note in notes(table)), "")
 
@@ -70,7 +72,7 @@ def latex_lines(tables: list[ScoreTable]) -> Iterator[str]:
     for table in tables:
         yield from (r"\begin{table}", r"\centering\small")
         yield rf"\caption{{{_latex(' '.join([f'{title(table)}.', *notes(table)]))}}}"
-        for header, *rows in filter(None, (_totals(table), _categories(table))):
+        for header, *rows in (_totals(table), *_further(table)):
             yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
             yield rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
             lines = [rf"{' & '.join(map(_latex, row))} \\" for row in (header, *rows)]
@@ -86,12 +88,19 @@ def csv_lines(tables: list[ScoreTable]) -> Iterator[str]:
     has_curves = any(table.curves for table in tables)
     header = ["suite", "metric", "model", *_CSV_COLUMNS, "options"]
     header += ["step", "first_fall"] * has_curves
+    is_rated = any(table.leaderboard for table in tables)
+    caveats = list(dict.fromkeys(c for table in tables for row in table.rows for c in row.caveats))
+    header += ["rating", "rating_low", "rating_high"] * is_rated
+    header += [title.replace(" ", "_") for title in caveats]
     rows: list[list[object]] = [[*header, *(f"{name}.{part}" for name in names for part in parts)]]
     rows += (
         [table.suite, table.metric, row.model]
         + [getattr(row, column) for column in _CSV_COLUMNS]
         + [", ".join(variant_facts(table.variant))]
         + [row.settings.get(STEP), any(c.fell_at == row.model for c in table.curves)] * has_curves
+        + [getattr(row.rating, part, None) for part in ("value", "low", "high")] * is_rated
+        # A spreadsheet would take 3/12 for a date.
+        + [row.caveats.get(title, "").replace("/", " of ") for title in caveats]
         + [getattr(row.categories.get(name), part, None) for name in names for part in parts]
         for table in tables
         for row in table.rows
@@ -117,6 +126,7 @@ def _totals(table: ScoreTable) -> list[list[str]]:
         "model": [row.model for row in rows],
         "step": [row.settings.get(STEP, "") * bool(table.curves) for row in rows],
         "rank": [_rank(row) * _is_ranked(table) for row in rows],
+        **rating_columns(table),
         "correct": [f"{row.correct}/{row.attempts}" * is_correct for row in rows],
         "attempts": [str(row.attempts) * (not is_correct) for row in rows],
         f"{'weighted ' * table.is_weighted}{estimate} (95%)": [
@@ -130,6 +140,26 @@ def _totals(table: ScoreTable) -> list[list[str]]:
         columns[name] = ["-" if mean is None else score_text(mean, Score()) for mean in means]
     kept = ([name, *cells] for name, cells in columns.items() if any(cells))
     return [list(row) for row in zip(*kept, strict=True)]
+
+
+def rating_columns(table: ScoreTable) -> dict[str, list[str]]:
+    """Return by title the cells of the ratings, and of what must stand beside them."""
+    if not table.leaderboard:
+        return {}
+    titles = dict.fromkeys(title for row in table.rows for title in row.caveats)
+    return {f"{table.leaderboard.title} (95%)": [str(row.rating or "-") for row in table.rows]} | {
+        title: [row.caveats.get(title, "-") for row in table.rows] for title in titles
+    }
+
+
+def _further(table: ScoreTable) -> list[list[list[str]]]:
+    """Return the tables below the totals, each with its title in its corner."""
+    own = (
+        [[section.title.lower(), *section.rows[0][1:]], *section.rows[1:]]
+        for section in table.sections
+        if section.rows
+    )
+    return list(filter(None, [_categories(table), *own]))
 
 
 def _curve_lines(table: ScoreTable) -> Iterator[str]:

@@ -10,7 +10,7 @@ from statistics import fmean
 from msgspec import Struct
 from msgspec.structs import replace
 
-from chesseval.core.attempt import Call, Job, Result
+from chesseval.core.attempt import Attempt, Call, Item, Job, Result
 from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Usage
 from chesseval.core.provider import BatchProvider, Provider, innermost
 from chesseval.core.spec import PLAIN_CAP, REASONING_CAP
@@ -18,6 +18,7 @@ from chesseval.runner.model import AttemptModel
 from chesseval.runner.money import BATCH_SHARE, price_of, worst_case
 from chesseval.runner.plan import Catalogue
 from chesseval.runner.replies import Cache
+from chesseval.runner.rounds import Rounds
 from chesseval.stats.projection import Stratum, project
 from chesseval.store.store import Store
 
@@ -101,10 +102,15 @@ class Estimator:
     async def estimate(self, model: str, suite: str, selected: set[Job]) -> CostEstimate:
         types: defaultdict[str, TaskTypeCosts] = defaultdict(TaskTypeCosts)
         items = self._catalogue.items[suite]
+        rounds = Rounds(self._catalogue, selected, _never_wait)
         # Items that are not selected may have replies too, as after a smoke run.
-        for job in selected | {Job(suite, item, model, 1) for item in items}:
+        others = {Job(suite, item.id, model, 1) for item in self._catalogue.items_for(model, suite)}
+        for job in sorted(selected | others, key=lambda job: items[job.item].round):
             task_type = types[items[job.item].task_type]
-            await self._rehearse(job, task_type, wanted=job in selected)
+            if attempt := await self._rehearse(
+                job, await rounds.item_of(job), task_type, wanted=job in selected
+            ):
+                rounds.note(attempt)
         to_ask = sum(len(task_type.pending) for task_type in types.values())
         informed = [task_type for task_type in types.values() if task_type.costs]
         several_calls = self._catalogue.takes_several_calls(model, suite)
@@ -126,6 +132,7 @@ class Estimator:
         """Go by the model's own replies, or else by other models' tokens, or else by the cap."""
         own = [cost for task_type in types.values() for cost in task_type.costs]
         costs: list[float | None] = []
+        provider = self._catalogue.providers[estimate.model]
         for name, task_type in types.items():
             if own or not task_type.pending:
                 costs += [fmean(task_type.costs or own or [0]) * len(task_type.pending)]
@@ -133,7 +140,8 @@ class Estimator:
             lent = self._lent_tokens(estimate.model, estimate.suite, name)
             for call in task_type.pending:
                 guess = None if several_calls else _guessed_tokens(call.request)
-                costs += [self._price(call.provider, lent or guess)]
+                # The first call that a game lacks may be the opponent's.
+                costs += [self._price(innermost(provider), lent or guess)]
                 estimate.borrowed += lent is not None
                 estimate.guessed += lent is None and guess is not None
         likely = _sum(costs)
@@ -171,30 +179,35 @@ class Estimator:
             return 0.0
         return price_of(usage, provider, batched=self._batched(provider)).usd if usage else None
 
-    async def _rehearse(self, job: Job, task_type: TaskTypeCosts, *, wanted: bool) -> None:
-        item = self._catalogue.items[job.suite][job.item]
+    async def _rehearse(
+        self, job: Job, item: Item, task_type: TaskTypeCosts, *, wanted: bool
+    ) -> Attempt | None:
+        """Note what a job has cost or still lacks, and return its attempt if that is stored."""
         if item.skip:
-            return
+            return None
         suite = self._catalogue.registry.suite(job.suite)
-        model = self._model(job, self._store)
+        model = self._model(job, item, self._store)
         try:
-            await suite.attempt(item, model)
-            usd = self._cost_now(model.calls)
+            data = await suite.attempt(item, model)
+            attempt = Attempt(job, item, tuple(model.calls), data or {})
+            usd = self._cost_now(attempt.billed_calls)
             if usd is not None:
                 task_type.costs.append(usd)
             if self._settings.no_cache:
-                await suite.attempt(item, self._model(job, None))
+                await suite.attempt(item, self._model(job, item, None))
         except NotStored as unanswered:
             if wanted:
                 task_type.pending.append(unanswered.with_traceback(None))
+            return None
+        return attempt
 
-    def _model(self, job: Job, store: Store | None) -> AttemptModel:
+    def _model(self, job: Job, item: Item, store: Store | None) -> AttemptModel:
         def stored_replies(provider: Provider) -> StoredReplies:
             cache = self._caches.setdefault((provider, store), Cache(provider, store, None))
             return StoredReplies(provider, cache)
 
         caller = stored_replies(self._catalogue.providers[job.model])
-        return AttemptModel(job, caller, self._catalogue, stored_replies)
+        return AttemptModel(job, caller, self._catalogue, stored_replies, item)
 
     def _batched(self, provider: Provider) -> bool:
         return self._settings.batch and isinstance(innermost(provider), BatchProvider)
@@ -231,6 +244,10 @@ class Estimator:
         return _sum(
             [worst_case(c.request, c.provider, batched=self._batched(c.provider)) for c in calls]
         )
+
+
+async def _never_wait(job: Job) -> None:
+    """A rehearsal chooses a round's items by the results that are stored."""
 
 
 def _guessed_tokens(request: Request) -> Usage:

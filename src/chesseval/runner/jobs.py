@@ -18,8 +18,9 @@ from chesseval.core.secrets import hidden_option
 from chesseval.core.text import well_formed
 from chesseval.runner.caller import Caller
 from chesseval.runner.limits import available_sockets
-from chesseval.runner.model import AttemptModel
+from chesseval.runner.model import NO_ITEM, AttemptModel
 from chesseval.runner.plan import Catalogue
+from chesseval.runner.rounds import Rounds
 from chesseval.runner.run import Run
 from chesseval.runner.scheduling import BudgetScheduler, Scheduler, WindowScheduler
 
@@ -55,6 +56,7 @@ class JobRunner:
             self._scheduler = BudgetScheduler(
                 self._attempt, self._width, run.budget, catalogue.takes_several_calls
             )
+        self._rounds = Rounds(catalogue, self._planned, self._scheduler.complete)
 
     async def plan(self, jobs: list[Job]) -> None:
         """Note what was selected, so that a run that is cut short can say what it lacks."""
@@ -66,7 +68,7 @@ class JobRunner:
         for (model, suite), own in selected.items():
             run.info.add_model(self._catalogue.providers[model])
             run.info.planned.setdefault(model, {})[suite] = len(own)
-            run.info.sizes[suite] = len(self._catalogue.items[suite])
+            run.info.sizes[suite] = len(self._catalogue.items_for(model, suite))
             source = self._catalogue.registry.suite(suite)
             run.info.variants[suite] = well_formed(source.variant)
             run.info.score_types[suite] = dict(source.score_types)
@@ -77,7 +79,7 @@ class JobRunner:
         run.meter.jobs = len(self._planned)
         try:
             for (model, suite), own in selected.items():
-                selection = self._save_selection(suite, frozenset(job.item for job in own))
+                selection = self._save_selection(model, suite, frozenset(job.item for job in own))
                 run.info.selections.setdefault(model, {})[suite] = selection
             run.store.save_run(run.info)
             if run.budget:
@@ -132,7 +134,7 @@ class JobRunner:
             self._conversations[job] = self._model(job)
         model = self._conversations[job]
         request = replace(request, max_tokens=request.max_tokens or model.spec.usual_cap)
-        return await self._recorded(own_item(job, request), model, self._say(model, request))
+        return await self._recorded(model, self._say(model, request), own_item(job, request))
 
     def forget(self, job: Job) -> None:
         self._conversations.pop(job, None)
@@ -165,12 +167,13 @@ class JobRunner:
         for caller in self._callers.values():
             await caller.provider.aclose()
 
-    def _save_selection(self, suite: str, ids: frozenset[str]) -> str:
+    def _save_selection(self, model: str, suite: str, ids: frozenset[str]) -> str:
         if (suite, ids) not in self._selections:
             items = list(self._catalogue.items[suite].values())
             settings = self._run.settings
             order = (i.id for i in order_of_run(items, settings) if i.id in ids and not i.skip)
-            selection = replace(Selection.of(items, ids, settings.seed), items=tuple(order))
+            own = self._catalogue.items_for(model, suite)
+            selection = replace(Selection.of(own, ids, settings.seed), items=tuple(order))
             self._selections[suite, ids] = self._run.store.save_selection(selection)
         return self._selections[suite, ids]
 
@@ -195,14 +198,20 @@ class JobRunner:
     def _width(self, model: str) -> int:
         return self._caller(innermost(self._catalogue.providers[model])).width
 
-    def _model(self, job: Job) -> AttemptModel:
+    def _model(self, job: Job, item: Item = NO_ITEM) -> AttemptModel:
         caller = self._caller(self._catalogue.providers[job.model])
-        return AttemptModel(job, caller, self._catalogue, self._caller)
+        return AttemptModel(job, caller, self._catalogue, self._caller, item)
 
     async def _attempt(self, job: Job) -> None:
-        item, model = self._catalogue.items[job.suite][job.item], self._model(job)
-        suite = self._catalogue.registry.suite(job.suite)
-        attempt = await self._recorded(item, model, suite.attempt(item, model))
+        try:
+            item = await self._rounds.item_of(job)
+        except (ProviderError, Stopped) as error:
+            item, model = self._catalogue.items[job.suite][job.item], self._model(job)
+            attempt = await self._recorded(model, self._fail(error), item)
+        else:
+            model, suite = self._model(job, item), self._catalogue.registry.suite(job.suite)
+            attempt = await self._recorded(model, suite.attempt(item, model), item)
+        self._rounds.note(attempt)
         self._run.meter.done += 1
         if not attempt.error:
             self._scheduler.learn_cost(job, sum(call.reply.cost.usd or 0 for call in attempt.calls))
@@ -213,8 +222,12 @@ class JobRunner:
     async def _say(model: AttemptModel, request: Request) -> None:
         await model.ask(request)
 
+    @staticmethod
+    async def _fail(error: ChessevalError) -> None:
+        raise error
+
     async def _recorded(
-        self, item: Item, model: AttemptModel, work: Awaitable[dict[str, Any] | None]
+        self, model: AttemptModel, work: Awaitable[dict[str, Any] | None], item: Item
     ) -> Attempt:
         data = None
         failure: ChessevalError | None = None

@@ -20,6 +20,8 @@ from chesseval.runner import replies
 from chesseval.runner.plan import Catalogue
 
 MOST_PAUSES = 50
+NO_ITEM = Item("")
+"""For a test of one's own. Renaming or moving that must not buy its replies again."""
 
 
 class ReplySource(Protocol):
@@ -40,6 +42,8 @@ class AttemptModel:
     caller: ReplySource
     catalogue: Catalogue
     caller_of: Callable[[Provider], ReplySource]
+    item: Item
+    """As its suite chose it."""
     calls: list[Call] = field(default_factory=list)
     asked: Counter[str] = field(default_factory=Counter)
     agent: str = ""
@@ -62,6 +66,8 @@ class AttemptModel:
         return isinstance(self.caller.provider, Agent)
 
     def other(self, spec: str, *, name: str | None = None) -> "AttemptModel":
+        if spec == self.item.rival:
+            return dataclasses.replace(self, caller=self.caller_of(self.catalogue.providers[spec]))
         spec = named(spec, name) if name else spec
         if not self.agent:  # Reports will tell it by its name, which must be its own.
             self.catalogue.add_model(spec)
@@ -91,13 +97,14 @@ class AttemptModel:
             or self.catalogue.registry.suite(job.suite).applies_prompt_keys
         ):
             return request
-        item = self.catalogue.items[job.suite][job.item]
-        shots = self.catalogue.examples[job.suite].for_item(item, prompting.shots)
-        return rewritten(request, item, prompting, shots)
+        shots = self.catalogue.examples[job.suite].for_item(self.item, prompting.shots)
+        return rewritten(request, self.item, prompting, shots)
 
     async def _call(self, request: Request) -> Reply:
-        # Renaming or moving a test of one's own must not buy its replies again.
-        item = "" if self.job.suite == OWN_TESTS else self.job.item
+        item = self.item.shared_id or self.item.id
+        if self.item.rival:  # Both rivals' attempts share these replies, and no third model's do.
+            marks = sorted(self.catalogue.marks[name] for name in (self.job.model, self.item.rival))
+            item = " ".join([item, *marks])
         question = digest(self.spec.name, replace(request, hint=Hint()))
         self.asked[question] += 1
         request = replace(request, hint=replace(request.hint, item=item, trial=self.job.trial))

@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
 from itertools import product
-from pathlib import Path
+from pathlib import Path, PurePath
 
 import msgspec
 
 from chesseval.core.attempt import Item, Job, Score
 from chesseval.core.errors import DataUnavailable, UsageError
-from chesseval.core.messages import Feature, Usage, Value
+from chesseval.core.messages import Feature, Usage, Value, digest
+from chesseval.core.prompting import TAG
 from chesseval.core.provider import Agent, BatchProvider, Provider
 from chesseval.core.registry import Registry, SweptKeys
 from chesseval.core.settings import RunSettings
+from chesseval.core.spec import INCIDENTAL_KEYS
 from chesseval.core.suite import Suite
 from chesseval.reading.rewording import Examples
 from chesseval.runner.money import price_of
@@ -70,6 +72,19 @@ class Catalogue:
         names = (self.add_model(spec, swept) for spec in settings.model for swept in sweeps)
         return list(dict.fromkeys(names))
 
+    @cached_property
+    def marks(self) -> dict[str, str]:
+        """By name, what tells each of those models from the others, if it is renamed or moved."""
+        marks, seen = {}, Counter[str]()
+        for name in self.models:
+            spec = self.providers[name].spec
+            keys = msgspec.to_builtins(spec) | spec.extra | {"model": PurePath(spec.model).name}
+            shaping = keys.keys() - INCIDENTAL_KEYS - {"extra"}
+            mark = digest({key: keys[key] for key in shaping if not key.startswith(TAG)})
+            seen[mark] += 1
+            marks[name] = f"{mark[:8]}-{seen[mark]}"
+        return marks
+
     def takes_several_calls(self, model: str, suite: str) -> bool:
         """Whether an attempt may take more than one call, as an agent's or a game does."""
         return isinstance(self.providers[model], Agent) or self.registry.suite(suite).several_calls
@@ -90,6 +105,9 @@ class Catalogue:
     def empty_suites(self) -> list[str]:
         return [suite for suite, listing in self._listings.items() if not listing.items]
 
+    def items_for(self, model: str, suite: str) -> list[Item]:
+        return [item for item in self.items[suite].values() if item.is_for(model)]
+
     def listing(self, suite: str) -> Listing:
         if suite not in self._listings:
             self._listings[suite] = self._list(suite)
@@ -100,7 +118,7 @@ class Catalogue:
         takes = _options_of(source)
         _check_score_types(suite, source)
         try:
-            items = tuple(source.items())
+            items = tuple(source.items_among([self.providers[model].spec for model in models]))
         except DataUnavailable as error:
             return Listing(unavailable=str(error), takes=takes)
         self.items[suite] = {item.id: item for item in items}

@@ -51,6 +51,10 @@ class Scheduler:
         self._fill(job.model)
         await asyncio.shield(task)
 
+    async def complete(self, job: Job) -> None:
+        """Wait for a job on behalf of another. It starts now, for the other may hold its place."""
+        await asyncio.shield(self._tasks.get(job) or self._start(job))
+
     def is_ready(self, job: Job) -> bool:
         """Whether a job has ended well, and claiming it would let no other start."""
         task = self._tasks.get(job)

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chesseval.core.attempt import OWN_TESTS, Score
+from chesseval.core.leaderboard import Leaderboard, RatedPlayer
 from chesseval.report import table_formats
 from chesseval.report.table import ModelRow, ScoreTable, score_tables
 from chesseval.report.text import score_text
@@ -24,11 +25,24 @@ def groups(draft: SiteDraft, models: list[ModelPage]) -> Iterator[dict[str, Any]
         yield _group(draft, sorted(models, key=lambda model: model.label)) | {"table": None}
         return
     tables = score_tables([model.series for model in models])
+    pools: list[list[RatedPlayer]] = []
     for table in sorted(tables, key=lambda table: (len(table.variant), -len(table.rows))):
         members = [_model_of(row, models) for row in table.rows]
         shown = _published(table, [model.label for model in members])
         facts = {"facts": facts_of(table.variant)}
-        yield _group(draft, members) | facts | {"table": _table(draft, shown)}
+        data = _table(draft, shown)
+        board = table.leaderboard
+        if board and len(board.players) > len(board.rows) and board.players not in pools:
+            pools.append(board.players)
+            data["sections"].append(_whole_pool(board))
+        yield _group(draft, members) | facts | {"table": data}
+
+
+def _whole_pool(board: Leaderboard) -> dict[str, Any]:
+    """Return a section of all the rated players, of whom some have no row in the table."""
+    rows = [[public(p.name), str(p.rating), *p.caveats.values()] for p in board.players]
+    header = ["", f"{board.title} (95%)", *board.players[0].caveats]
+    return {"title": "All players in one pool", "rows": [header, *rows]}
 
 
 def _group(draft: SiteDraft, members: list[ModelPage]) -> dict[str, Any]:
@@ -67,6 +81,7 @@ def _published(table: ScoreTable, labels: list[str]) -> ScoreTable:
             for row in table.rows
         ],
         notes=[public(subject.sub(lambda name: names[name[0]], note)) for note in table.notes],
+        sections=[replace(each, rows=public_value(each.rows)) for each in table.sections],
         curves=[
             replace(
                 curve,
@@ -82,6 +97,9 @@ def _table(draft: SiteDraft, table: ScoreTable) -> dict[str, Any]:
     files = {name: "\n".join(table_formats.FORMATS[name]([table])).rstrip() for name in DOWNLOADS}
     return {
         "items": table.items,
+        "shares_items": table.shares_items,
+        "ratings": list(table_formats.rating_columns(table).items()),
+        "sections": [{"title": each.title, "rows": each.rows} for each in table.sections],
         "is_weighted": table.is_weighted,
         "rows": list(map(_row, table.rows)),
         "notes": table_formats.notes(table),

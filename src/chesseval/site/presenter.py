@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import reduce
 
 import chess
 
 from chesseval.board.fen import FEN_PATTERN
-from chesseval.core.attempt import Attempt, Call, Item, Result
-from chesseval.core.messages import Form, Stop
+from chesseval.core.attempt import Attempt, Item, Result
+from chesseval.core.messages import Form
 from chesseval.site import shapes, steps
 from chesseval.site.marks import add_reply
 from chesseval.site.pages import (
@@ -117,13 +116,12 @@ def facts(attempt: Attempt) -> Iterator[tuple[str, str]]:
 def add_turns(reading: AttemptView, attempt: Attempt, checks: list[AttemptCheck | None]) -> None:
     """Add each of the model's turns, what was said to it between, and an agent's steps."""
     reading.steps = steps.of_attempt(attempt)
-    for number, (calls, check) in enumerate(zip(_turns(attempt.own_calls), checks, strict=False)):
+    for number, (turn, check) in enumerate(zip(attempt.turns, checks, strict=False)):
         if number:
-            message = calls[0].request.messages[-1]
+            message = turn.calls[0].request.messages[-1]
             title = message.role.capitalize()
             reading.texts.append(ShownText(title, whole(message.text), searched=False))
-        reply = reduce(lambda turn, part: part.following(turn), (call.reply for call in calls))
-        add_reply(reading, reply, check)
+        add_reply(reading, turn.reply, check)
 
 
 def _gist(item: Item) -> str:
@@ -131,15 +129,6 @@ def _gist(item: Item) -> str:
     task = _HOW_TO_ANSWER.split(item.prompt)[0]
     task = re.sub(r"\n+", "\n", _POSITION.sub("", task)).strip()
     return task if item.form is Form.CHOICE else shortened(task, GIST)
-
-
-def _turns(calls: list[Call]) -> Iterator[list[Call]]:
-    """A turn that the provider paused takes several calls."""
-    start = 0
-    for end, call in enumerate(calls, 1):
-        if call.reply.stop is not Stop.PAUSED or end == len(calls):
-            yield calls[start:end]
-            start = end
 
 
 def _given_moves(item: Item, board: chess.Board) -> dict[str, BoardView]:

@@ -4,9 +4,11 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from chesseval.core.messages import Value
+from chesseval.core.leaderboard import Rating
 
-_TWO_SIDED = 1.920729
+ELO = 400 / math.log(10)
+"""The rating points over which the odds grow by a factor of e."""
+TWO_SIDED = 1.920729
 """How far the log-likelihood falls at the ends of a 95% interval: half of chi-squared's 3.84."""
 _ONE_SIDED = math.log(20)
 """Beyond a 95% bound, winning or losing every game has a chance of less than 1 in 20."""
@@ -19,24 +21,6 @@ class Encounter(NamedTuple):
     opponent: float
     points: float | None
     """None if the game has no result."""
-
-
-class Rating(Value, frozen=True):
-    """An Elo rating with its 95% interval."""
-
-    value: int | None
-    """None if every game was won, every game was lost, or any has no result."""
-    low: int | None
-    """Of the 95% interval; None if nothing bounds it on that side."""
-    high: int | None
-
-    def __str__(self) -> str:
-        if self.low is None:
-            return "unknown" if self.high is None else f"below {self.high}"
-        if self.high is None:
-            return f"above {self.low}"
-        span = f"{self.low} to {self.high}"
-        return span if self.value is None else f"{self.value} ({span})"
 
 
 def rate(games: Sequence[Encounter], doubt: float = 0) -> Rating:
@@ -58,12 +42,12 @@ def _limit(games: list[tuple[float, float]], direction: int, doubt: float) -> fl
     far = direction * (_REACH + max(direction * opponent for opponent, _ in games))
     centre = _most_likely(games)
     if centre is None:
-        bound = _root(
+        bound = root(
             lambda r: _likelihood(games, r) + _ONE_SIDED, far - direction * 3 * _REACH, far
         )
         return bound + direction * doubt
-    floor = _likelihood(games, centre) - _TWO_SIDED
-    limit = _root(lambda rating: _likelihood(games, rating) - floor, centre, far)
+    floor = _likelihood(games, centre) - TWO_SIDED
+    limit = root(lambda rating: _likelihood(games, rating) - floor, centre, far)
     return centre + direction * math.hypot(limit - centre, doubt)
 
 
@@ -71,7 +55,7 @@ def _most_likely(games: list[tuple[float, float]]) -> float | None:
     points, opponents = sum(points for _, points in games), [opponent for opponent, _ in games]
     if not 0 < points < len(games):
         return None
-    return _root(
+    return root(
         lambda rating: points - sum(_chance(rating - opponent) for opponent in opponents),
         min(opponents) - _REACH,
         max(opponents) + _REACH,
@@ -90,7 +74,7 @@ def _likelihood(games: list[tuple[float, float]], rating: float) -> float:
     )
 
 
-def _root(function: Callable[[float], float], positive: float, negative: float) -> float:
+def root(function: Callable[[float], float], positive: float, negative: float) -> float:
     """Bisect between a place where the function is positive and one where it is negative."""
     while abs(positive - negative) > 0.01:
         middle = (positive + negative) / 2

@@ -11,11 +11,11 @@ import zstandard
 from chesseval import embeddings
 from chesseval.board.pgn import read_games
 from chesseval.core.errors import UsageError
+from chesseval.core.sampling import StreamSample
 from chesseval.reading.tasks import read_tasks, write_tasks
 from chesseval.suites.fresh.generate import QuestionRecipe, generate
 from chesseval.suites.fresh.generate.facts import facts
 from chesseval.suites.fresh.generate.moments import prose
-from chesseval.suites.fresh.generate.recipe import Sample
 
 BACK_RANK = "6k1/5ppp/8/8/8/8/5PPP/4R1K1"
 PUZZLES = f"""PuzzleId,FEN,Moves,Rating,Themes
@@ -155,7 +155,7 @@ def test_the_deepest_evaluation_counts_within_fifty_centipawns(tmp_path):
 
 def test_a_sample_is_the_same_in_any_order():
     def drawn(numbers):
-        sample = Sample(5, seed=0)
+        sample = StreamSample(5, seed=0)
         for number in numbers:
             sample.offer(str(number), number)
         return sample.values()

@@ -41,6 +41,7 @@ const HomePage = (() => {
         table && CostPlot(group),
         h(
           "div.stack",
+          table?.sections.map(({ title, rows }) => Dom.card(title, Dom.table(rows))),
           MistakeMap(group, index.kinds),
           figure && Dom.figure(group[0].figure_title, figure),
           TaskMap(group),

@@ -19,10 +19,14 @@ const ModelTable = (() => {
   }
 
   /** Returns the table's columns, as {title, cell(series)}. */
-  function figures(group, { is_weighted: isWeighted }) {
+  function figures(group, { is_weighted: isWeighted, shares_items: isShared, ratings }) {
     const means = [...new Set(group.flatMap(({ row }) => Object.keys(row.means)))].sort();
     return [
-      group.length > 1 && { title: "Rank", cell: ({ row }) => rank(row) },
+      group.length > 1 && isShared && { title: "Rank", cell: ({ row }) => rank(row) },
+      ...ratings.map(([title, cells], column) => ({
+        title,
+        cell: (series) => h(column ? "span" : "b.strong", cells[group.indexOf(series)]),
+      })),
       {
         title: group[0].success,
         cell: ({ row }) => h("b.strong", Format.outOf(row.correct, row.attempts)),
@@ -91,7 +95,8 @@ const ModelTable = (() => {
   /** A user's own tests have no table, and so only their outcomes. */
   return (group, { suite, table, extents, notes }) => {
     const columns = table ? figures(group, table) : [];
-    const items = table && Format.count(table.items, group.length > 1 ? "common item" : "item");
+    const common = table && Format.count(table.items, group.length > 1 ? "common item" : "item");
+    const items = table?.shares_items || group.length === 1 ? common : "their own items";
     const head = h(
       "tr",
       h("th", "Model"),

@@ -4,17 +4,20 @@ from chesseval.core.plugins import hookimpl
 from chesseval.core.settings import Option
 
 OPTIONS = {
-    "games": Option.whole_number(50, "games: how many to play", 1, 100_000),
+    "games": Option.whole_number(50, "games: how many to play against each opponent", 1, 100_000),
     "colour": Option.choice("white", "games: the model's side", "white", "black", "both"),
     "opponent": Option("stockfish,level=0", "games: any model, such as stockfish,rung=3", "SPEC"),
+    "round_robin": Option.flag("games: the models play each other, with both colours"),
     "openings": Option.path("games: lines or positions to start from"),
     "max_plies": Option.whole_number(None, "games: leave a game unfinished after N half-moves", 1),
     "prompt": Option.choice(
         "score",
-        "games: continue the score, repeat it first, or answer from a FEN",
+        "games: continue the score, repeat it first, or answer from a FEN; "
+        "games and puzzles: answer from the moves alone",
         "score",
         "repeat",
         "arena",
+        "blindfold",
     ),
     "examples": Option.flag("games: show three example turns first"),
     "legal_moves": Option.flag("games: list the legal moves"),
@@ -43,4 +46,7 @@ def chesseval_options() -> dict[str, Option]:
 
 @hookimpl
 def chesseval_commands() -> dict[str, str]:
-    return {"games": "chesseval.suites.games.command"}
+    return {
+        "games": "chesseval.suites.games.command",
+        "ratings": "chesseval.suites.games.ratings_command",
+    }

@@ -29,7 +29,7 @@ from chesseval.report.text import aligned, wrapped
 from chesseval.suites.games import OPTIONS
 from chesseval.suites.games.figure import figure, medians, medians_figure
 from chesseval.suites.games.performance import Performance
-from chesseval.suites.games.pgn import from_pgn, records_in, to_pgn
+from chesseval.suites.games.pgn import from_pgn, is_game_file, records_in, to_pgn
 from chesseval.suites.games.record import Game
 from chesseval.suites.games.standing import Standing
 
@@ -61,6 +61,17 @@ class GameCollection:
         for side, name in names.items():
             self.entrants.setdefault(name, Entrant()).seats.append((len(self.games), side))
         self.games.append(game)
+
+    def without_mirrors(self) -> list[Game]:
+        """Return the games, with those of a round robin once and not for each of their players."""
+        games: dict[object, Game] = {}
+        for place, game in enumerate(self.games):
+            pairing = re.match(r"\w+-(\d+)-vs-", game.tags.get("Item", ""))
+            players, trial = (game.white.name, game.black.name), game.tags.get("Trial")
+            games.setdefault(
+                (pairing[1], players, trial, game.movetext()) if pairing else place, game
+            )
+        return list(games.values())
 
     def performances(self) -> dict[str, list[Performance]]:
         """By player, whoever has the most games first."""
@@ -94,7 +105,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    files = [Path(source) for source in args.sources if _is_file(source)]
+    files = [Path(source) for source in args.sources if is_game_file(source)]
     if files:
         if len(files) < len(args.sources) or args.all:
             raise UsageError("give either PGN files or stored runs")
@@ -108,13 +119,9 @@ def main(args: argparse.Namespace) -> int:
         depth = args.depth or DEPTH
         collection.games = asyncio.run(_reviewed(collection.games, depth))
     players = collection.performances()
-    written = list(_write(out, collection.games, players)) if out else []
+    written = list(_write(out, collection.without_mirrors(), players)) if out else []
     _print(collection, players, written, asked=not files, as_json=args.json)
     return 0
-
-
-def _is_file(source: str) -> bool:
-    return bool(re.search(r"\.(pgn|jsonl)(\.gz|\.zst)?$", source, re.I)) or Path(source).is_file()
 
 
 def _from_files(files: list[Path], wanted: list[str] | None) -> GameCollection:

@@ -54,7 +54,8 @@ class GamesPresenter(Presenter):
     def item_view(self, attempt: Attempt) -> ItemView:
         item = attempt.item
         colour, opening = item.data["colour"], item.data["opening"]
-        asks = f"Play a game as {colour.capitalize()}" + (f": {opening}." if opening else ".")
+        against = f" against {public(item.rival)}" if item.rival else ""
+        asks = f"Play a game as {colour.capitalize()}{against}{f': {opening}' * bool(opening)}."
         flipped = colour == "black"
         return ItemView(list(prompts(attempt)), "", asks=asks, flipped=flipped)
 
@@ -84,7 +85,6 @@ class GamesPresenter(Presenter):
         facts += [count(standing.retries, "retry")]
         facts += [f"{standing.fallbacks:,}/{standing.moves:,} random fallbacks"]
         facts += ["held to legal moves"] if any(game.player.constrained for game in games) else []
-        facts += [f"ladder rating {standing.rating}"] if standing.rating else []
         return ", ".join(facts)
 
     def figure(self, results: Mapping[str, list[Result]]) -> str | None:

@@ -83,6 +83,8 @@ class Performance(Struct, frozen=True):
     """Of the moves, to tell games that repeat each other."""
     misread: int = 0
     """As :attr:`Game.misread`."""
+    opponent_moves: int | None = None
+    """Format 1 did not count them."""
 
     @classmethod
     def of(cls, game: Game, side: chess.Color) -> Self:
@@ -109,6 +111,7 @@ class Performance(Struct, frozen=True):
             curve=[cp if side == chess.WHITE else -cp for cp in _curve(game)],
             fingerprint=digest(side, game.fen, [ply.uci for ply in game.plies])[:12],
             misread=game.misread,
+            opponent_moves=len(theirs),
         )
 
     @property

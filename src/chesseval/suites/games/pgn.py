@@ -1,7 +1,7 @@
 """Games to annotated PGN, and anyone's PGN to games."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import chess
@@ -86,6 +86,11 @@ def _rejected(rejections: list[Rejection]) -> str:
     return f"Rejected replies: {len(rejections)}. The first was {first.fault}: {reason}."
 
 
+def is_game_file(source: str) -> bool:
+    """Whether a command's argument names a file of games, and is no selector."""
+    return bool(re.search(r"\.(pgn|jsonl)(\.gz|\.zst)?$", source, re.I)) or Path(source).is_file()
+
+
 def records_in(path: Path) -> Iterator[GameText]:
     """Read PGN, or JSON lines of ``white``, ``black``, ``result`` and ``movetext``."""
     if ".jsonl" not in path.suffixes:
@@ -114,13 +119,14 @@ def from_pgn(source: chess.pgn.Game) -> Game:
     ended = game_outcome(board)
     if ended and result in (ended.result(), UNFINISHED):
         result, ending = ended.result(), ending_of(ended)
-    white, black = (_player(headers, side) for side in ("White", "Black"))
+    white, black = (player_in(headers, side) for side in ("White", "Black"))
     result = result if result in WINNERS else UNFINISHED
     tags = dict(headers)
     return Game(white, black, plies, result, ending, fen=fen, chess960=board.chess960, tags=tags)
 
 
-def _player(headers: chess.pgn.Headers, side: str) -> Player:
+def player_in(headers: Mapping[str, str], side: str) -> Player:
+    """Return the player that a game's tags give for ``White`` or ``Black``."""
     rungs = {str(number): number for number in range(len(RUNGS))}
     # Two unknown players are not one and the same.
     name = headers.get(side, "").strip("?") or side

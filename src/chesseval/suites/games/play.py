@@ -61,7 +61,9 @@ class Seat:
 
     async def ask(self, board: chess.Board, earlier: list[Message]) -> Reply:
         request = self._request(board)
-        if self._style == "arena":  # Elsewhere a retry is a new sample of the same prompt.
+        if (
+            self._style in prompts.DIALOGUES
+        ):  # Elsewhere a retry is a new sample of the same prompt.
             request = replace(request, messages=(*request.messages, *earlier))
         reply = await self.model.ask(replace(request, hint=Hint(fen=board.fen(), form=Form.MOVE)))
         self._engine = reply.served_model if self._is_engine else ""

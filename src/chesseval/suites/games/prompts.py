@@ -38,6 +38,9 @@ SYSTEM = {
         'line "Final Answer: MOVE", giving a legal move in standard algebraic notation.'
     ),
 }
+SYSTEM["blindfold"] = SYSTEM["arena"]
+DIALOGUES = ("arena", "blindfold")
+"""The styles in which a model may reason, and is told what was wrong with its last try."""
 EXAMPLES = ("d4", "e4 c5 Nf3", "c4 e5 Nc3 Nf6 g3 d5 cxd5")
 """Three turns: the last move of each is the answer."""
 SHOTS = (
@@ -99,15 +102,17 @@ class Prompt:
 
     def _question(self, board: chess.Board) -> str:
         legal = f"Legal moves: {' '.join(legal_moves(board))}\n" if self.legal_moves else ""
-        if self.style == "arena":
+        if self.style in DIALOGUES:
             history = board.root().variation_san(board.move_stack) or "none"
             side = chess.COLOR_NAMES[board.turn].title()
-            return f"FEN: {board.fen()}\nMoves so far: {history}\n{legal}You are {side}. Your move."
+            fen = f"FEN: {board.fen()}\n" if self.style == "arena" else ""
+            return f"{fen}Moves so far: {history}\n{legal}You are {side}. Your move."
         space = " " if self.trailing_space else ""
         return f"{INSTRUCTION}\n{legal}\n{_tags(board)}\n{open_score(board)}{space}"
 
     def _example(self, board: chess.Board, san: str) -> tuple[Message, str]:
-        answers = {"repeat": f"{open_score(board)} {san}", "arena": f"Final Answer: {san}"}
+        answers = dict.fromkeys(DIALOGUES, f"Final Answer: {san}")
+        answers["repeat"] = f"{open_score(board)} {san}"
         return self._asked(board), answers.get(self.style, san)
 
 

@@ -14,6 +14,8 @@ Colour = Literal["white", "black"]
 COLOURS: dict[chess.Color, Colour] = {chess.WHITE: "white", chess.BLACK: "black"}
 WINNERS = {"1-0": chess.WHITE, "0-1": chess.BLACK, "1/2-1/2": None}
 UNFINISHED = "*"
+OPPONENT = "opponent"
+"""Begins the name under which a fixed opponent is billed."""
 
 
 class MoveFault(StrEnum):

@@ -11,10 +11,11 @@ import msgspec
 from msgspec import Struct
 
 from chesseval.board.levels import RUNGS, Level
+from chesseval.core.leaderboard import Rating
 from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Section
 from chesseval.core.text import count
-from chesseval.stats.rating import Encounter, Rating, rate
+from chesseval.stats.rating import Encounter, rate
 from chesseval.suites.games.performance import BLUNDER, POINTS, Performance
 from chesseval.suites.games.record import MoveFault
 
@@ -28,11 +29,19 @@ class Rung(Struct, frozen=True):
     high: int
 
 
+class LadderMatch(Struct, frozen=True):
+    """The games between two rungs, with even colours, from the first one's side."""
+
+    rungs: tuple[int, int]
+    wins_draws_losses: tuple[int, int, int]
+
+
 class Ladder(Struct, frozen=True):
     """The rungs' ratings, as ``perf/ladder_calibrate.py`` measured them with this engine."""
 
     engine: str
     rungs: list[Rung]
+    matches: list[LadderMatch]
 
 
 @cache
@@ -185,7 +194,7 @@ def _analysis_notes(games: list[Performance]) -> Iterator[str]:
 
 def _rating_notes(games: list[Performance], errors: int) -> Iterator[str]:
     if any(game.opponent.rung is None for game in games):
-        yield "No rating: only the ladder's rungs are rated opponents."
+        yield "No ladder rating, for not every opponent is a rung: see `chesseval ratings`."
         return
     yield "A ladder rating is not a human Elo: it puts Stockfish's level 0 at 1350."
     if errors or any(game.score == "unfinished" for game in games):

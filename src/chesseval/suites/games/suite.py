@@ -1,6 +1,6 @@
 """One item a game. A win is correct."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
 from typing import Any
@@ -15,21 +15,22 @@ from chesseval.board.evaluation import Review, review
 from chesseval.board.referee import position_command, read_position_command
 from chesseval.core.attempt import Attempt, Item, Outcome, Result, Score, Verdict
 from chesseval.core.errors import UsageError
-from chesseval.core.messages import Form
+from chesseval.core.leaderboard import Leaderboard, ModelResults
+from chesseval.core.messages import Form, digest
+from chesseval.core.prompting import PROMPT_KEYS
 from chesseval.core.settings import RunSettings
-from chesseval.core.spec import named, parse_spec
+from chesseval.core.spec import ModelSpec, named, parse_spec
 from chesseval.core.suite import Model, Recall, Section, Suite, file_names
 from chesseval.core.text import count
 from chesseval.store.store import Store
-from chesseval.suites.games import OPTIONS
+from chesseval.suites.games import OPTIONS, pool, tournament
 from chesseval.suites.games.openings import SMALL_BOOK, Draw, Opening, draw_openings
 from chesseval.suites.games.performance import Performance
 from chesseval.suites.games.play import Referee, Rules, Seat
-from chesseval.suites.games.prompts import Prompt
-from chesseval.suites.games.record import COLOURS, Game, MoveFault
+from chesseval.suites.games.prompts import DIALOGUES, Prompt
+from chesseval.suites.games.record import COLOURS, OPPONENT, Game, MoveFault
 from chesseval.suites.games.standing import Standing
 
-OPPONENT = "opponent"
 FORMAT_1_BOOK = 50_000
 """Lines in the largest book that format 1 took. It replayed every book whole."""
 _FORFEITS = {
@@ -54,7 +55,7 @@ class Games(Suite):
 
     def __init__(self, settings: RunSettings) -> None:
         super().__init__(settings)
-        arena = settings.prompt == "arena"
+        arena = settings.prompt in DIALOGUES
         self._rules = Rules(
             Prompt(
                 settings.prompt, settings.examples, settings.legal_moves, settings.trailing_space
@@ -65,12 +66,22 @@ class Games(Suite):
             max_plies=settings.max_plies,
         )
         self._supervisor = Supervisor()
+        self._field: list[str] = []
+        """The models of a round robin."""
+        self.shares_items = not settings.round_robin
+        self.prompt_keys = (
+            PROMPT_KEYS - {"board"} if settings.prompt == "blindfold" else PROMPT_KEYS
+        )
 
     @property
     def variant(self) -> dict[str, Any]:
         settings, rules = self.settings, self._rules
-        always = {
-            "opponent": self._opponent_name,
+        # Tournaments of other models must not be taken for this one.
+        field = f"of {len(self._field)} ({digest(sorted(self._field))[:6]})"
+        against = (
+            {"round_robin": field} if settings.round_robin else {"opponent": self._opponent_name}
+        )
+        always = against | {
             "prompt": settings.prompt,
             "tries": rules.tries,
             "on_illegal": "forfeit" if rules.forfeits else "random",
@@ -83,26 +94,45 @@ class Games(Suite):
 
     @property
     def other_models(self) -> list[str]:
-        return [self._opponent]
+        return [] if self.settings.round_robin else [self._opponent]
 
     def items(self) -> Iterator[Item]:
-        if self.settings.prompt == "arena" and self.settings.trailing_space:
-            raise UsageError("--chess-trailing-space: the arena prompt does not end on a number")
-        colour, openings = self.settings.colour, self._draw.openings
+        self._check_options()
+        colour = "both" if self.settings.round_robin else self.settings.colour
+        openings = self._draw.openings
         sides = [side for side, name in COLOURS.items() if colour in (name, "both")]
         for index in range(self.settings.games):
             turn, side = divmod(index, len(sides))
             yield self._item(turn + 1, sides[side], openings[turn % len(openings)])
 
+    def items_among(self, models: Sequence[ModelSpec]) -> Iterator[Item]:
+        """In a round robin, each game is an item of both its players, and they share its calls."""
+        if not self.settings.round_robin:
+            yield from self.items()
+            return
+        self._field = [model.name for model in models]
+        if len(models) < 2:
+            raise UsageError("--chess-round-robin needs two models or more: repeat --chess-model")
+        for game in self.items():
+            shared_id = f"game-{game.id.partition('-')[2]}"
+            for rival in self._field:
+                yield replace(game, id=f"{game.id}-vs-{rival}", rival=rival, shared_id=shared_id)
+
     async def attempt(self, item: Item, model: Model) -> dict[str, Any]:
+        if item.rival == model.spec.name:
+            raise UsageError(f"{item.rival} cannot play itself in a round robin: use chess_model")
         seats = [
             Seat(model, model.spec.name, self._rules),
-            Seat(model.other(self._opponent), self._opponent_name, self._rules),
+            Seat(
+                model.other(item.rival or self._opponent),
+                item.rival or self._opponent_name,
+                self._rules,
+            ),
         ]
         white, black = seats if item.data["colour"] == "white" else reversed(seats)
         opening = read_position_command(item.data["position"])
         assert opening is not None
-        game = await Referee(white, black, self._rules, item.id).play(opening)
+        game = await Referee(white, black, self._rules, item.shared_id or item.id).play(opening)
         tags = {"Opening": item.data["opening"]} if item.data["opening"] else {}
         return dict(msgspec.to_builtins(replace(game, colour=item.data["colour"], tags=tags)))
 
@@ -155,13 +185,47 @@ class Games(Suite):
         ]
         return [f"{number} of its {caveat}." for number, caveat in counts if number]
 
+    def table_sections(self, rows: Mapping[str, ModelResults]) -> list[Section]:
+        return [tournament.cross_table(rows)] if self.settings.round_robin else []
+
+    def leaderboard(
+        self, rows: Mapping[str, ModelResults], field: Sequence[ModelResults]
+    ) -> Leaderboard | None:
+        return pool.leaderboard(rows, field)
+
     def group_of(self, result: Result) -> str:
         """Games that are the same, move for move, are one observation."""
         return str(result.data.get("fingerprint", result.group))
 
     def sections(self, results: list[Result]) -> list[Section]:
         played = [game for game in map(Performance.read, results) if game]
-        return [Standing.of(played, len(results) - len(played)).section()] if played else []
+        if not played:
+            return []
+        standing = Standing.of(played, len(results) - len(played))
+        if not self.settings.round_robin:
+            return [standing.section()]
+        return [standing.section(), tournament.by_opponent(played)]
+
+    def _check_options(self) -> None:
+        settings = self.settings
+        if settings.prompt in DIALOGUES and settings.trailing_space:
+            raise UsageError(
+                f"--chess-trailing-space: the {settings.prompt} prompt does not end on a number"
+            )
+        starts = (opening.board.root().fen() for opening in self._draw.openings)
+        if settings.prompt == "blindfold" and set(starts) != {chess.STARTING_FEN}:
+            raise UsageError(
+                "--chess-prompt blindfold shows no position: --chess-openings must give moves"
+            )
+        if not settings.round_robin:
+            return
+        if settings.opponent != OPTIONS["opponent"].default:
+            raise UsageError("a round robin has no --chess-opponent: give it as another model")
+        if settings.games % 2 or settings.colour == "black":
+            raise UsageError(
+                "in a round robin each pair plays both colours: give an even number as "
+                "--chess-games, and no --chess-colour"
+            )
 
     def _item(self, number: int, side: chess.Color, opening: Opening) -> Item:
         colour, board = COLOURS[side], opening.board

@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -46,34 +46,8 @@ class QuestionRecipe:
         return self.rng(purpose).sample(values, len(values))
 
 
-class Sample(Generic[T]):
-    """A uniform sample of a stream, in constant memory: those whose seeded hashes are lowest.
-
-    So it does not depend on the stream's order, and holds no key twice.
-    """
-
-    def __init__(self, size: int, seed: object) -> None:
-        self._size, self._seed = size, seed
-        self._kept: dict[str, T] = {}
-
-    def offer(self, key: str, value: T) -> None:
-        self._kept.setdefault(_digest(f"{self._seed}:{key}"), value)
-        if len(self._kept) >= 2 * self._size:
-            self._trim()
-
-    def values(self) -> list[T]:
-        self._trim()
-        return list(self._kept.values())
-
-    def _trim(self) -> None:
-        self._kept = {rank: self._kept[rank] for rank in sorted(self._kept)[: self._size]}
-
-
 def named(task: Task) -> Task:
     """Give a task an id from what it asks, so that no id ever stands for two questions."""
     asked = "\n".join([task.fen or "", task.question, *task.moves, *task.options])
-    return replace(task, id=f"{task.task_type}_{_digest(asked)[:10]}")
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(well_formed(text, "?").encode()).hexdigest()
+    digest = hashlib.sha256(well_formed(asked, "?").encode()).hexdigest()
+    return replace(task, id=f"{task.task_type}_{digest[:10]}")

@@ -10,13 +10,14 @@ from chesseval.board.fen import FEN_PATTERN
 from chesseval.board.pgn import MAX_GAME, BadGame, GameText, looks_like_pgn, read_records
 from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
+from chesseval.core.sampling import StreamSample
 from chesseval.core.text import count, one_line
 from chesseval.reading.cells import Row, RowErrors, text_of
 from chesseval.reading.rows import HEAD, is_parquet, read_rows
 from chesseval.reading.tasks import Task, is_puzzle
 from chesseval.suites.fresh.generate import judgement, puzzles
 from chesseval.suites.fresh.generate.moments import Moment, moments_of
-from chesseval.suites.fresh.generate.recipe import QuestionRecipe, Sample
+from chesseval.suites.fresh.generate.recipe import QuestionRecipe
 
 GAMES_DRAWN = 500
 SPARE = 3
@@ -46,10 +47,10 @@ class Sources:
 
     def __init__(self, recipe: QuestionRecipe, tell: Callable[[str], None]) -> None:
         self._recipe, self.skips = recipe, Skips(tell)
-        self._games: Sample[tuple[Path, GameText]] = Sample(
+        self._games: StreamSample[tuple[Path, GameText]] = StreamSample(
             recipe.games or GAMES_DRAWN, recipe.seed
         )
-        self._rows: dict[str, Sample[_Candidate]] = {}
+        self._rows: dict[str, StreamSample[_Candidate]] = {}
         for path, is_pgn in [(path, _is_pgn(path)) for path in recipe.sources]:
             read = Counter(islice(self._pgn(path) if is_pgn else self._table(path), recipe.limit))
             counts = [count(number, noun) for noun, number in read.items()]
@@ -96,7 +97,7 @@ class Sources:
             noun, family = ("evaluation", judgement) if "evals" in row else ("puzzle", puzzles)
             for name in family.TASK_TYPES:
                 size = SPARE * self._recipe.per_type
-                self._rows.setdefault(name, Sample(size, f"{self._recipe.seed}:{name}"))
+                self._rows.setdefault(name, StreamSample(size, f"{self._recipe.seed}:{name}"))
             yield from (noun for _ in self._offer(path, chain([(line, row)], rows), family.of_row))
 
     def _offer(self, path: Path, rows: Iterable[tuple[int, Row]], read: _Reader) -> Iterator[None]:

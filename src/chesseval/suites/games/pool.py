@@ -1,0 +1,245 @@
+"""Rate all who played some games in one pool, on the ladder's scale or on one that is given."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from chesseval.board.levels import RUNGS, Level
+from chesseval.core.errors import UsageError, unknown
+from chesseval.core.leaderboard import Leaderboard, ModelResults, RatedPlayer, Rating
+from chesseval.core.text import count
+from chesseval.stats.bradley_terry import Match, fit_pool
+from chesseval.suites.games.rated_games import RatedGame, StoredGames
+from chesseval.suites.games.standing import ladder
+
+MAX_PLAYERS = 5000
+"""The fit holds a matrix of all pairs."""
+SHORTEST_COPY = 20
+"""Plies. Two of anyone's games that are the same for so long did not come about by chance."""
+MOST_NAMED = 3
+
+
+class PoolPlayer(Struct):
+    """One player's rating, with the games that it rests on."""
+
+    name: str
+    games: int = 0
+    """Those with a result."""
+    rating: int | None = None
+    """None where there is only a bound."""
+    low: int | None = None
+    high: int | None = None
+    wins: int = 0
+    draws: int = 0
+    losses: int = 0
+    unfinished: int = 0
+    forfeits: int = 0
+    """The games that it lost so."""
+    wins_by_forfeit: int = 0
+    moves: int | None = None
+    """In the games that say which moves were rescued."""
+    rescued_moves: int | None = None
+    group: int | None = None
+    """Only the ratings of one group can be compared. The anchored one is 1."""
+
+    @property
+    def rated(self) -> RatedPlayer:
+        caveats = {
+            "forfeited": f"{self.forfeits:,}/{self.games:,}",
+            "won by forfeit": f"{self.wins_by_forfeit:,}/{self.games:,}",
+            "rescued moves": "unknown"
+            if self.moves is None
+            else f"{self.rescued_moves:,}/{self.moves:,}",
+        }
+        return RatedPlayer(self.name, Rating(self.rating, self.low, self.high), caveats)
+
+
+class RatingPool(Struct):
+    """All that ``chesseval ratings`` prints."""
+
+    games: int
+    players: list[PoolPlayer]
+    """By group, and the best first."""
+    white_advantage: Rating
+    scales: list[str]
+    """What each group's ratings are measured from."""
+    notes: list[str]
+    warnings: list[str]
+
+
+def rate_pool(games: Iterable[RatedGame], anchors: Mapping[str, float]) -> RatingPool:
+    """Rate the players. Without ``anchors``, any rungs among them bring in the ladder."""
+    tally = _PoolTally()
+    for game in games:
+        tally.add(game)
+    players = tally.players
+    for name in anchors:
+        if name not in players or not players[name].games:
+            raise unknown("player", name, (p.name for p in players.values() if p.games))
+    rungs = {} if anchors else {n: r for n, r in tally.rungs.items() if players[n].games}
+    nodes = {name: _node(rungs[name]) if name in rungs else name for name in players}
+    matches = [
+        Match(nodes[white], nodes[black], len(points), sum(points))
+        for (white, black), points in tally.points.items()
+        if nodes[white] != nodes[black]
+    ]
+    if rungs:
+        zero = RUNGS.index(Level(0))
+        matches, anchors = [*matches, *_ladder_matches()], {_node(zero): ladder().rungs[zero].value}
+    fit = fit_pool(matches, anchors)
+    group_of = {node: number for number, group in enumerate(fit.groups, 1) for node in group}
+    for name, player in players.items():
+        if rating := fit.ratings.get(nodes[name]):
+            player.rating, player.low, player.high = rating.value, rating.low, rating.high
+            player.group = group_of[nodes[name]]
+    ranked = sorted(players.values(), key=lambda p: (not p.group, p.group, p.rated.rating.place))
+    scales = [_scale(bool(rungs), anchors), *[_scale(False, {})] * len(fit.groups)]
+    return RatingPool(
+        sum(player.games for player in ranked) // 2,
+        ranked,
+        fit.white,
+        scales[: len(fit.groups)],
+        [*tally.notes(), *_notes(ranked), *_engine_notes(tally.engines if rungs else ())],
+        list(_warnings(ranked)),
+    )
+
+
+def leaderboard(
+    rows: Mapping[str, ModelResults], field: Sequence[ModelResults]
+) -> Leaderboard | None:
+    """Rate the rows of a table in the pool of all the games that were selected."""
+    stored = StoredGames(field)
+    pool = rate_pool(stored, {})
+    players = {player.name: player for player in pool.players if player.group}
+    names = {label: stored.name_of(row, row.model) for label, row in rows.items()}
+    own = {label: players[name] for label, name in names.items() if name in players}
+    if not own:
+        return None
+    # Rows of two groups cannot share a column.
+    group = min(player.group or 1 for player in own.values())
+    peers = [player for player in players.values() if player.group == group]
+    games = count(sum(player.games for player in peers) // 2, "game")
+    notes = [f"The ratings are from one pool of {games}. {pool.scales[group - 1]}"]
+    return Leaderboard(
+        "rating",
+        {label: player.rated for label, player in own.items() if player.group == group},
+        [player.rated for player in peers],
+        [*notes, *_notes(peers), *(f"WARNING: {warning}" for warning in pool.warnings)],
+    )
+
+
+class _PoolTally:
+    """Adds games up. One that is recorded twice counts once, and a copy is kept out of the fit."""
+
+    def __init__(self) -> None:
+        self.players: dict[str, PoolPlayer] = {}
+        self.points = defaultdict[tuple[str, str], list[float]](list)
+        """White's, in each game that the fit takes, by the players."""
+        self.rungs: dict[str, int] = {}
+        self.engines: set[str] = set()
+        """Those that played as rungs."""
+        self._occasions = defaultdict[int, set[object]](set)
+        self._odd = Counter[str]()
+
+    def add(self, game: RatedGame) -> None:
+        white, black = game.white.name, game.black.name
+        occasions = self._occasions[hash((white, black, game.points, game.moves))]
+        is_ours, is_copy = game.occasion is not None, bool(occasions)
+        if is_ours and game.occasion in occasions:
+            return
+        occasions.add(game.occasion)
+        if white == black or white == "White" or black == "Black":
+            self._odd["self" if white == black else "nameless"] += 1
+            return
+        self._add_players(game)
+        if game.points is None:
+            self._odd["unfinished"] += 1
+        elif is_copy and is_ours:
+            self._odd["copy"] += 1
+        else:
+            self._odd["suspect"] += is_copy and game.moves.count(" ") + 1 >= SHORTEST_COPY
+            self.points[white, black].append(game.points)
+
+    def notes(self) -> Iterator[str]:
+        texts = {
+            "unfinished": "Left out, for lack of a result: {}.",
+            "self": "Left out, because a player met itself: {}.",
+            "nameless": "Left out, because a player has no name: {}.",
+            "copy": "Copies of another, move for move, which the fit counts once: {}. "
+            "--chess-openings varies them.",
+            "suspect": "Copies of another, move for move: {}. They all count, so the intervals "
+            "may be too narrow.",
+        }
+        return (texts[kind].format(count(n, "game")) for kind, n in self._odd.items() if n)
+
+    def _add_players(self, game: RatedGame) -> None:
+        blacks = None if game.points is None else 1 - game.points
+        for side, points in ((game.white, game.points), (game.black, blacks)):
+            player = self.players.setdefault(side.name, PoolPlayer(side.name))
+            player.unfinished += points is None
+            player.games += points is not None
+            player.wins += points == 1
+            player.draws += points == 0.5
+            player.losses += points == 0
+            player.forfeits += game.is_forfeit and points == 0
+            player.wins_by_forfeit += game.is_forfeit and points == 1
+            if side.moves is not None and points is not None:
+                player.moves = (player.moves or 0) + side.moves
+                player.rescued_moves = (player.rescued_moves or 0) + side.rescued
+            if side.rung is not None:
+                self.rungs[side.name] = side.rung
+                self.engines.add(side.engine)
+        if len(self.players) > MAX_PLAYERS:
+            raise UsageError(f"a pool has {MAX_PLAYERS:,} players at most: give fewer games")
+
+
+def _node(rung: int) -> str:
+    """All of a rung's names are one player in the fit, under a name that no other can have."""
+    return f"\0{rung}"
+
+
+def _ladder_matches() -> Iterator[Match]:
+    for match in ladder().matches:
+        (first, second), (wins, draws, losses) = match.rungs, match.wins_draws_losses
+        yield Match(_node(first), _node(second), wins + draws + losses, wins + draws / 2, False)
+
+
+def _scale(is_ladder: bool, anchors: Mapping[str, float]) -> str:
+    if is_ladder:
+        return (
+            "They are on the ladder's scale, which is no human Elo: Stockfish's level 0 is put at "
+            "1350, and the games that calibrated the rungs are part of the fit."
+        )
+    if anchors:
+        return f"They are anchored on {', '.join(f'{n} at {r:g}' for n, r in anchors.items())}."
+    return "No rung or anchor fixes them: 0 is their middle, and only their differences count."
+
+
+def _notes(players: list[PoolPlayer]) -> Iterator[str]:
+    if any(player.group and player.rating is None for player in players):
+        yield "One who won or lost every game against the rated players has only a bound."
+    if any(player.forfeits or player.rescued_moves for player in players):
+        yield "A rating counts a forfeit as a loss, and a rescued move as the player's own."
+
+
+def _engine_notes(engines: Iterable[str]) -> Iterator[str]:
+    for engine in sorted({*engines} - {"", ladder().engine}):
+        yield f"The ladder was calibrated with {ladder().engine}, and rungs here are {engine}."
+
+
+def _warnings(players: list[PoolPlayer]) -> Iterator[str]:
+    groups = defaultdict[int, list[str]](list)
+    for player in players:
+        groups[player.group or 0].append(player.name)
+    names = [
+        ", ".join([*group[:MOST_NAMED], *["…"] * (len(group) > MOST_NAMED)])
+        for number, group in groups.items()
+        if number
+    ]
+    if len(names) > 1:
+        listed = "; ".join([*names[:MOST_NAMED], *["…"] * (len(names) > MOST_NAMED)])
+        yield (
+            f"{len(names)} groups of players never met, so their ratings cannot be compared "
+            f"({listed}). Let a player of each meet the same opponent."
+        )

@@ -1,0 +1,98 @@
+"""Draw the pool of puzzles from Lichess's database (CC0), evenly over ratings and themes."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+
+from chesseval.core.datasets import DrawnSet
+from chesseval.core.errors import BadValue, UsageError
+from chesseval.core.files import atomic_write, read_text
+from chesseval.core.messages import digest
+from chesseval.core.sampling import StreamSample
+from chesseval.reading.cells import RowErrors, as_text
+from chesseval.reading.keys import play
+from chesseval.reading.rows import read_rows
+from chesseval.reading.tasks import Puzzle, is_puzzle, puzzle_of
+from chesseval.suites.puzzles.themes import main_theme
+
+SIZE = 1000
+STEP = 200
+"""Each range of so many rating points gets an equal share of the pool."""
+MOST_DEVIATION = 120
+"""A puzzle whose own rating is less certain than this is passed over."""
+
+
+class PuzzlePool(DrawnSet):
+    """The pool that the suite asks by default, kept as a file in Lichess's own layout."""
+
+    @property
+    def path(self) -> Path:
+        return self.folder / "pool.csv"
+
+    @property
+    def label(self) -> str:
+        """Names the pool by its content, for the database changes every month."""
+        return f"lichess-{digest(read_text(self.path))[:8]}"
+
+    def states(self) -> dict[str, str]:
+        return {self.path.name: "ok" if self.path.is_file() else "missing"}
+
+    def draw(self, database: Path, seed: int, size: int | None) -> None:
+        """An earlier pool is kept under its label, since it may not be drawn again."""
+        text = io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(["PuzzleId", "FEN", "Moves", "Rating", "Themes", "GameUrl"])
+        writer.writerows(
+            [p.id, p.fen, " ".join(p.moves), p.rating, " ".join(p.themes), p.url]
+            for p in sorted(drawn(database, seed, size or SIZE))
+        )
+        if self.path.is_file() and read_text(self.path) != text.getvalue():
+            self.path.replace(self.folder / f"{self.label}.csv")
+        with atomic_write(self.path) as file:
+            file.write(text.getvalue().encode())
+
+
+POOL = PuzzlePool("puzzles", "https://database.lichess.org", {}, "lichess_db_puzzle.csv.zst")
+
+
+def drawn(database: Path, seed: int, size: int) -> list[Puzzle]:
+    """Return a sample that does not depend on the file's order. A larger one contains it."""
+    cells = defaultdict[tuple[int, str], StreamSample[Puzzle]](partial(StreamSample, size, seed))
+    for puzzle in _rated_puzzles(database):
+        assert puzzle.rating is not None
+        cells[puzzle.rating // STEP, main_theme(puzzle.themes)].offer(puzzle.id, puzzle)
+    ranges = defaultdict[int, list[list[Puzzle]]](list)
+    for cell in sorted(cells, key=lambda cell: digest(seed, cell)):
+        ranges[cell[0]].append(cells[cell].values())
+    if not ranges:
+        raise UsageError(f"{database}: it has no rated puzzle with an id, in a layout of Lichess's")
+    in_turn = _in_turn(_in_turn(themes) for themes in ranges.values())
+    return list(islice(filter(_can_be_played, in_turn), size))
+
+
+def _rated_puzzles(database: Path) -> Iterator[Puzzle]:
+    faults = RowErrors()
+    for line, row in read_rows(database, faults):
+        try:
+            if is_puzzle(row) and (puzzle := puzzle_of(row)).id and puzzle.rating is not None:
+                deviation = as_text(row.get("ratingdeviation"), "rating deviation")
+                if not (deviation.isdecimal() and int(deviation[:9]) > MOST_DEVIATION):
+                    yield puzzle
+        except BadValue as error:
+            faults.add(database, line, str(error))
+    faults.check()
+
+
+def _in_turn(groups: Iterable[Iterable[Puzzle]]) -> Iterator[Puzzle]:
+    return filter(None, chain.from_iterable(zip_longest(*groups)))
+
+
+def _can_be_played(puzzle: Puzzle) -> bool:
+    with suppress(BadValue):
+        return bool(play(puzzle.board(), puzzle.moves[1:]).move_stack)
+    return False

@@ -1,0 +1,100 @@
+"""What reports say of puzzles: the rating, and the counts by theme."""
+
+from collections.abc import Iterator, Mapping
+from statistics import fmean
+
+from chesseval.core.attempt import CORRECT, Result
+from chesseval.core.leaderboard import Leaderboard, ModelResults, RatedPlayer
+from chesseval.core.suite import Section
+from chesseval.core.text import count
+from chesseval.report.summary import grouped
+from chesseval.stats.puzzle_rating import PuzzleFit, fit_puzzles
+from chesseval.suites.puzzles.themes import BAND, THEMES
+
+TITLE = "puzzle rating"
+MEANING = (
+    "A puzzle rating is that of the puzzles of which the model solves half. It is no game rating."
+)
+UNRATED = (
+    "These puzzles have no ratings, so there is no puzzle rating. "
+    "`chesseval data fetch puzzles` draws rated ones."
+)
+LICHESS_RANGE = 400, 3200
+"""Lichess has next to no puzzle outside these ratings."""
+
+
+def solved_by_rating(results: list[Result]) -> list[tuple[int, float]]:
+    """Return each rated puzzle's rating, and the share of its trials in which it was solved."""
+    rated = [result for result in results if "rating" in result.data]
+    return [
+        (trials[0].data["rating"], fmean(result.scores[CORRECT] for result in trials))
+        for trials in grouped(rated, lambda result: result.data["puzzle"]).values()
+    ]
+
+
+def rating_section(results: list[Result]) -> Section:
+    solved = solved_by_rating(results)
+    if failed := sum(not result.data for result in results):
+        notes = [f"No rating, because {count(failed, 'attempt')} met a failed call: run it again."]
+        return Section(TITLE.capitalize(), notes=notes)
+    if not solved:
+        return Section(TITLE.capitalize(), notes=[UNRATED])
+    fit, (easiest, hardest) = fit_puzzles(solved), _span(solved)
+    slope = None if fit.rating.value is None else round(fit.slope, 2)
+    rows = [["rating (95%)", str(fit.rating)]]
+    rows += [["rated puzzles", f"{len(solved):,}, from {easiest} to {hardest}"]]
+    rows += [["slope, where Elo's is 1", f"about {slope:.1f}"]] if slope else []
+    data = {"rating": fit.rating, "slope": slope, "puzzles": len(solved)}
+    return Section(TITLE.capitalize(), rows, [MEANING, *_notes(fit, solved, results)], data)
+
+
+def leaderboard(rows: Mapping[str, ModelResults]) -> Leaderboard | None:
+    players, notes = {}, dict[str, list[str]]()
+    for label, row in rows.items():
+        if solved := solved_by_rating(row.results):
+            fit = fit_puzzles(solved)
+            players[label] = RatedPlayer(label, fit.rating)
+            for note in _notes(fit, solved, row.results):
+                notes.setdefault(note, []).append(label)
+    if not players:
+        return None
+    ranked = sorted(players.values(), key=lambda player: player.rating.place)
+    said = [f"{'; '.join(labels)}: {note}" for note, labels in notes.items()]
+    return Leaderboard(TITLE, players, ranked, [MEANING, *said])
+
+
+def theme_section(columns: Mapping[str, list[Result]]) -> Section:
+    """Count the solved puzzles of each theme, in a column for each title."""
+
+    def counts(theme: str) -> Iterator[str]:
+        for results in columns.values():
+            own = [result for result in results if theme in result.data.get("themes", ())]
+            yield f"{sum(r.scores[CORRECT] for r in own):.0f}/{len(own)}" if own else "-"
+
+    rows = [[theme, *counts(theme)] for theme in THEMES]
+    rows = [row for row in rows if set(row[1:]) != {"-"}]
+    notes = ["A puzzle counts under each of its themes."]
+    return Section("By theme", [["", *columns], *rows] if rows else [], notes)
+
+
+def _span(solved: list[tuple[int, float]]) -> tuple[int, int]:
+    return min(solved)[0], max(solved)[0]
+
+
+def _notes(fit: PuzzleFit, solved: list[tuple[int, float]], results: list[Result]) -> Iterator[str]:
+    (easiest, hardest), (least, most), rating = _span(solved), LICHESS_RANGE, fit.rating
+    if rating.high is None or rating.high > hardest:
+        verdict = (
+            "were too easy for a rating" if rating.value is None else "bound it poorly from above"
+        )
+        band = f"Ask those rated {hardest} to {min(hardest + BAND, most)} next."
+        yield f"The puzzles {verdict}. " + (band if hardest < most - 100 else "None are harder.")
+    if rating.low is None or rating.low < easiest:
+        verdict = (
+            "were too hard for a rating" if rating.value is None else "bound it poorly from below"
+        )
+        band = f"Ask those rated {max(easiest - BAND, least)} to {easiest} next."
+        yield f"The puzzles {verdict}. " + (band if easiest > least + 100 else "None are easier.")
+    unrated = {r.data["puzzle"] for r in results if r.data and "rating" not in r.data}
+    if unrated:
+        yield f"The rating leaves out {count(len(unrated), 'unrated puzzle')}."

@@ -1,0 +1,159 @@
+"""One item a puzzle. It is solved if every move of its line is right."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from chesseval.board.drawing import png
+from chesseval.core.attempt import Attempt, Item, Job, Result, Score, Verdict
+from chesseval.core.errors import UsageError
+from chesseval.core.leaderboard import Leaderboard, ModelResults
+from chesseval.core.messages import Feature, Image, Request
+from chesseval.core.prompting import PROMPT_KEYS
+from chesseval.core.settings import RunSettings
+from chesseval.core.suite import Model, Section, Suite, file_names, request_for
+from chesseval.reading.rewording import Examples, rewritten
+from chesseval.suites.puzzles import report
+from chesseval.suites.puzzles.grading import mark_turn, marked_turns, verdict_on
+from chesseval.suites.puzzles.line import PuzzleLine
+from chesseval.suites.puzzles.loading import load
+from chesseval.suites.puzzles.pool import POOL
+from chesseval.suites.puzzles.rounds import ROUND, PuzzlePicker
+
+SHIPPED = Path(__file__).with_name("mates.jsonl")
+
+
+class Puzzles(Suite):
+    """The suite of whole puzzles: the user's, or else the drawn pool, or else those that ship."""
+
+    takes_options = ("adaptive", "board", "prompt")
+    takes_tasks = True
+    several_calls = True
+    applies_prompt_keys = True
+    score_types = {
+        "first_move": Score("higher", is_rate=True),
+        "progress": Score("higher", is_rate=True),
+    }
+    presenter = "chesseval.suites.puzzles.page:PuzzlePresenter"
+
+    def __init__(self, settings: RunSettings) -> None:
+        super().__init__(settings)
+        self._is_blindfold = settings.prompt == "blindfold"
+        self.shares_items = not settings.adaptive
+        self.prompt_keys = PROMPT_KEYS - {"board"} if self._is_blindfold else PROMPT_KEYS
+        self._rounds: dict[tuple[object, ...], list[str]] = {}
+
+    @property
+    def variant(self) -> dict[str, Any]:
+        settings = self.settings
+        form = {"prompt": "blindfold"} if self._is_blindfold else {"board": settings.board}
+        source = (
+            {"tasks": file_names(settings.tasks)} if settings.tasks else {"pool": self._pool[0]}
+        )
+        return source | form | ({"adaptive": settings.adaptive} if settings.adaptive else {})
+
+    @property
+    def needs(self) -> frozenset[str]:
+        return frozenset({Feature.IMAGES} if self.settings.board == "image" else ())
+
+    def items(self) -> list[Item]:
+        if self._is_blindfold and self.settings.board != "fen":
+            raise UsageError("--chess-prompt blindfold shows no board: leave out --chess-board")
+        return list(self._places() if self.settings.adaptive else self._puzzles.values())
+
+    def choose(self, item: Item, earlier: Sequence[Result]) -> Item:
+        outcomes = tuple((result.data["puzzle"], result.outcome) for result in earlier)
+        if outcomes not in self._rounds:
+            solved, asked = report.solved_by_rating(list(earlier)), dict(outcomes)
+            self._rounds[outcomes] = self._picker.round(solved, asked)
+        puzzle = self._puzzles[self._rounds[outcomes][item.data["place"]]]
+        return replace(
+            puzzle, id=item.id, task_type=item.task_type, round=item.round, shared_id=puzzle.id
+        )
+
+    async def attempt(self, item: Item, model: Model) -> None:
+        job = Job("puzzles", item.id, model.spec.name, 1)
+        for turn in PuzzleLine.of(item).turns():
+            earlier = len(model.calls)
+            await model.ask(await self._request(turn, model))
+            if not mark_turn(Attempt(job, turn, tuple(model.calls[earlier:]))).follows_the_line:
+                return
+
+    def grade(self, attempt: Attempt) -> Verdict:
+        return verdict_on(PuzzleLine.of(attempt.item), marked_turns(attempt))
+
+    def sections(self, results: list[Result]) -> list[Section]:
+        themes = report.theme_section({"solved": results})
+        return [report.rating_section(results), *([themes] if themes.rows else [])]
+
+    def table_notes(self, results: list[Result]) -> list[str]:
+        if self.settings.adaptive:
+            return [
+                "Each model got puzzles near its own level: compare the ratings, not the rates."
+            ]
+        return [] if report.solved_by_rating(results) else [report.UNRATED]
+
+    def table_sections(self, rows: Mapping[str, ModelResults]) -> list[Section]:
+        themes = report.theme_section({label: row.results for label, row in rows.items()})
+        return [themes] if themes.rows else []
+
+    def leaderboard(
+        self, rows: Mapping[str, ModelResults], field: Sequence[ModelResults]
+    ) -> Leaderboard | None:
+        return report.leaderboard(rows)
+
+    async def _request(self, turn: Item, model: Model) -> Request:
+        images: tuple[Image, ...] = ()
+        if placement := turn.data.get("picture"):
+            images = (Image(await asyncio.to_thread(png, placement)),)
+        request, prompting = request_for(turn, model, images=images), model.prompting
+        if not prompting.given:
+            return request
+        shots = self._examples.for_item(turn, prompting.shots) if prompting.shots else []
+        return rewritten(request, turn, prompting, shots)
+
+    def _places(self) -> Iterator[Item]:
+        """Yield the items of an adaptive run, whose puzzles are not known yet."""
+        wanted = self.settings.adaptive
+        if self.settings.is_gated:
+            raise UsageError(
+                "a gate needs the same puzzles in each run: leave out --chess-adaptive"
+            )
+        if wanted > len(self._ratings):
+            raise UsageError(
+                f"--chess-adaptive {wanted}: the rated puzzles number {len(self._ratings):,}. "
+                "Give more with --chess-tasks, or draw a pool with `chesseval data fetch puzzles`"
+            )
+        for number in range(wanted):
+            before, place = divmod(number, ROUND)
+            name = f"round{before + 1:03}-{place + 1:02}"
+            yield Item(name, task_type="adaptive", data={"place": place}, round=before + 1)
+
+    @cached_property
+    def _pool(self) -> tuple[str, Path]:
+        """The label and the file of the default puzzles. Lichess's lack their games' moves."""
+        is_drawn = POOL.path.is_file() and not self._is_blindfold
+        return (POOL.label, POOL.path) if is_drawn else ("offline mates", SHIPPED)
+
+    @cached_property
+    def _puzzles(self) -> dict[str, Item]:
+        form = "blindfold" if self._is_blindfold else self.settings.board
+        return {item.id: item for item in load(self.settings.tasks or [self._pool[1]], form)}
+
+    @cached_property
+    def _ratings(self) -> dict[str, int]:
+        rated = (i for i in self._puzzles.values() if "rating" in i.metadata and not i.skip)
+        return {item.id: item.metadata["rating"] for item in rated}
+
+    @cached_property
+    def _picker(self) -> PuzzlePicker:
+        return PuzzlePicker(self._ratings, self.settings.seed)
+
+    @cached_property
+    def _examples(self) -> Examples:
+        puzzles = (item for item in self._puzzles.values() if not item.skip)
+        return Examples([next(PuzzleLine.of(item).turns()) for item in puzzles])
