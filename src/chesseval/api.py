@@ -13,6 +13,7 @@ from chesseval.core.errors import (
     ProviderError,
     UsageError,
 )
+from chesseval.core.leaderboard import Leaderboard, ModelResults, RatedPlayer, Rating
 from chesseval.core.messages import (
     Form,
     Hint,
@@ -65,13 +66,17 @@ __all__ = [
     "IllegalMoveError",
     "Image",
     "Item",
+    "Leaderboard",
     "Message",
     "Model",
+    "ModelResults",
     "ModelSpec",
     "Option",
     "Outcome",
     "Provider",
     "ProviderError",
+    "RatedPlayer",
+    "Rating",
     "Recall",
     "Reply",
     "Request",

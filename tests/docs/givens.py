@@ -100,6 +100,21 @@ def prompts(reader, data):
     reader.write("ask.txt", block("prompts.md", "text"))
 
 
+def puzzles(reader, data):
+    lines = gzip.decompress((data / "lichess" / "puzzles_sample.csv.gz").read_bytes()).splitlines(
+        True
+    )
+    reader.write(
+        "mirror/puzzles/lichess_db_puzzle.csv.zst", zstandard.compress(b"".join(lines[:70]))
+    )
+    reader.env["CHESSEVAL_MIRROR"] = (reader.folder / "mirror").as_uri()
+    reader.env["CHESSEVAL_DATA"] = str(reader.folder / "data")
+
+
+def ratings(reader, data):
+    reader.write("club.pgn", game("Ann", "Bob"))
+
+
 def results(reader, data):
     reader.shell("chesseval run advice --dir damaged")
 

@@ -19,7 +19,7 @@ NARROWED = {
     r"^chesseval generate": "--only check_detection --per-type 1 --games 1 --nodes 1000",
     r"^chesseval retro generate": "--count 1 --tier 1",
     r"^chesseval run tutor": "-k off_topic",  # The other questions load the embedding model.
-    r"^chesseval run games.* --games": "--games 1",
+    r"^chesseval run games --games": "--games 1",
     r"--chesscom ": "--chesscom-url {url}/pub",
 }
 

@@ -98,7 +98,7 @@ def placement_after(game):
 def run_all(bench):
     bench.write("conftest.py", PLUGIN)
     bench.write("pytest.ini", "[pytest]")
-    for run in (_fresh, _chessqa, _retro, _games):
+    for run in (_fresh, _chessqa, _retro, _games, _puzzles):
         run(bench)
 
 
@@ -187,3 +187,10 @@ def _games(bench):
     options = ["--games=2", "--colour=black", "--openings=ends.epd", "--analysis-depth=0"]
     _run(bench, "games", ["talker/one,name=dan"], "--opponent=random", *options)
     assert bench.run("test_own.py", models=["aide/random,name=aide"]).code == 0
+
+
+def _puzzles(bench):
+    """The talker takes the first move in the alphabet, which is right once, and then plays Ke5."""
+    row = {"id": "long", "fen": "7k/8/8/8/8/8/R7/1R4K1 w - - 0 1", "rating": 900}
+    path = _lines(bench, "puzzles.jsonl", [row | {"solution": "1. Kf1 Kg8 2. Ra7 Kf8 3. Rb8#"}])
+    _run(bench, "puzzles", ["talker/one,name=tom"], f"--tasks={path}")

@@ -475,6 +475,23 @@ def test_a_game_shows_the_raw_replies_of_each_move(tab):
     assert tab.pieces() == after("Na3")
 
 
+def test_a_puzzle_steps_through_its_line_with_each_reply(tab):
+    tab.open("item", suite="puzzles", id="long")
+    assert (tab.text(".caption")[:4], tab.texts(".reader .text")[-1]) == (
+        "Ke5:",
+        "Final Answer: Ke5",
+    )
+    tab.press("Home", "ArrowRight")
+    assert (tab.text(".caption"), tab.texts(".reader .text")[-1]) == (
+        "Kf1 is right.",
+        "Final Answer: Kf1",
+    )
+    tab.page.click(".views :text('Solution')")
+    tab.press("End")
+    assert tab.pieces() == {"a7": "R", "b8": "R", "f1": "K", "f8": "k"}
+    assert tab.open().texts("[data-label='puzzle rating (95%)']")[0].startswith("below ")
+
+
 def test_a_game_keeps_its_ply_and_shows_the_prompt_of_that_move(tab):
     tab.open("item", suite="games", id="white-001", line="game", ply=5)
     position = tab.pieces()
