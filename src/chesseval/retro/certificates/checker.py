@@ -2,7 +2,7 @@
 
 It shares neither the search nor the un-move generator. It finds earlier positions by setting them
 up and letting python-chess play the move forward. What it takes on trust are the rules at the
-leaves, in ``budgets`` and ``cages``, which it runs again.
+leaves, in ``budgets``, ``victims``, ``cages`` and ``tempo``, which it runs again.
 """
 
 from collections.abc import Iterator
@@ -17,9 +17,14 @@ from chesseval.retro.engine.cages import caged
 from chesseval.retro.engine.events import Event, spell
 from chesseval.retro.engine.lines import REPEATED
 from chesseval.retro.engine.position import Position
+from chesseval.retro.engine.tempo import starved
+from chesseval.retro.engine.victims import victimless
 
 MAX_DEPTH = 200
 MAX_GAME_PLIES = 2000
+
+_FURTHER_RULES = {"cage": caged, "victims": victimless, "tempo": starved}
+"""They presume that the budgets hold."""
 
 
 class CertificateError(ValueError):
@@ -104,7 +109,9 @@ class _Walk:
 def _breaks(board: Board, position: Position, rule: object) -> bool:
     if rule == "check":
         return board.was_into_check()
-    flaw = caged(position) if rule == "cage" else overdrawn(position)
+    flaw = overdrawn(position)
+    if isinstance(rule, str) and rule in _FURTHER_RULES:
+        return bool(flaw or _FURTHER_RULES[rule](position))
     return flaw is not None and flaw.rule == rule
 
 

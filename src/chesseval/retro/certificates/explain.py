@@ -14,6 +14,8 @@ _RULES = {
     "promotions": "too many promotions",
     "king": "a king that cannot have got there",
     "cage": "a cage",
+    "victims": "a pawn's capture without a victim",
+    "tempo": "a side that runs out of moves",
     REPEATED: "a circle with no way out",
 }
 

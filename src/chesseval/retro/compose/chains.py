@@ -135,10 +135,7 @@ def _with(diagram: Position, man: Piece, square: Square) -> Position | None:
         closed = rank(man.color, 8) | rank(man.color, 7)
     if mask & (diagram.occupied | closed):
         return None
-    fields = list(diagram)
-    fields[man.piece_type - 1] |= mask
-    fields[6 if man.color else 7] |= mask
-    bigger = Position._make(fields)
+    bigger = diagram.with_man(man.piece_type, man.color, square)
     return None if debt_of(bigger) else bigger
 
 

@@ -42,8 +42,10 @@ class Census(NamedTuple):
     """Officers that must be promoted pawns. Of two twins, it is the one further from home."""
     promotions: tuple[Bitboard, ...]
     """For each of them, the squares where it can have promoted."""
+    lost: tuple[Bitboard, ...]
+    """For each original officer that is missing, the squares where it can have been captured."""
     lost_at_home: int
-    """Missing officers that no pawn can have captured."""
+    """How many of those no pawn can have captured."""
 
 
 def overdrawn(position: Position) -> Flaw | None:
@@ -72,6 +74,7 @@ def fixed_men(position: Position) -> Bitboard:
 
 def census(position: Position, color: Color, walls: Bitboard) -> Census:
     promotions: list[Bitboard] = []
+    lost: list[Bitboard] = []
     promoted = lost_at_home = 0
     for piece in OFFICERS:
         strangers = position.men(piece, color) & ~walls
@@ -79,11 +82,12 @@ def census(position: Position, color: Color, walls: Bitboard) -> Census:
             if here := strangers & squares:
                 strangers ^= BB_SQUARES[chess.lsb(here) if color else chess.msb(here)]
             else:
+                lost.append(squares)
                 lost_at_home += sheltered
         promoted |= strangers
         for square in chess.scan_reversed(strangers):
             promotions.append(region(piece, color, BB_SQUARES[square], walls) & rank(color, 8))
-    return Census(promoted, tuple(promotions), lost_at_home)
+    return Census(promoted, tuple(promotions), tuple(lost), lost_at_home)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -107,14 +111,15 @@ def _too_many_men(position: Position, color: Color, side: Census) -> Flaw | None
 
 
 def _stranded_king(position: Position, color: Color, walls: Bitboard) -> Flaw | None:
-    if position.men(chess.KING, color) & _kings_range(color, walls):
+    if position.men(chess.KING, color) & kings_range(color, walls):
         return None
     square = chess.square_name(position.king(color))
     return Flaw("king", f"the king cannot have got to {square} past men that never moved")
 
 
 @lru_cache(maxsize=1 << 14)
-def _kings_range(color: Color, walls: Bitboard) -> Bitboard:
+def kings_range(color: Color, walls: Bitboard) -> Bitboard:
+    """The squares to which a king can have got, past the men that never moved."""
     guarded = pawn_attacks(walls & START.men(PAWN, not color), not color)
     guarded |= steps(chess.KING, color, walls & START.men(chess.KING, not color))
     return region(chess.KING, color, START.men(chess.KING, color), walls | guarded)

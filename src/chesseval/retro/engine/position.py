@@ -91,6 +91,13 @@ class Position(NamedTuple):
             self.mover, self.unmoved & squares, self.double_step & squares,
         )  # fmt: skip
 
+    def with_man(self, piece: PieceType, color: Color, square: Square) -> "Position":
+        """The position with one more man, on an empty *square*."""
+        fields = list(self)
+        fields[piece - 1] |= BB_SQUARES[square]
+        fields[6 if color else 7] |= BB_SQUARES[square]
+        return Position._make(fields)
+
     def is_start(self) -> bool:
         return self[:9] == START[:9]
 

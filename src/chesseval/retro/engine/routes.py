@@ -36,6 +36,7 @@ def steps(piece: PieceType, color: Color, squares: Bitboard) -> Bitboard:
     return (straight | diagonal) & chess.BB_ALL
 
 
+@lru_cache(maxsize=1 << 16)
 def region(piece: PieceType, color: Color, squares: Bitboard, walls: Bitboard) -> Bitboard:
     """Everywhere that a man gets from *squares* in any number of :func:`steps`."""
     while fresh := steps(piece, color, squares) & ~walls & ~squares:

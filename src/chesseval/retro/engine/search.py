@@ -9,7 +9,9 @@ from chesseval.retro.engine.budgets import Flaw, overdrawn
 from chesseval.retro.engine.cages import caged
 from chesseval.retro.engine.lines import REPEATED, Refutation, RetroLine
 from chesseval.retro.engine.position import Position, side_name
+from chesseval.retro.engine.tempo import starved
 from chesseval.retro.engine.unmoves import retract, unmoves
+from chesseval.retro.engine.victims import victimless
 
 
 @dataclass(frozen=True)
@@ -42,8 +44,16 @@ class Solution:
     nodes: int = 0
 
 
+LeafRules = Callable[[Position], Flaw | None]
+
+
 def flaw(position: Position) -> Flaw | None:
-    """A proof that *position* is illegal which needs no search, if there is one."""
+    """The first of all the rules that *position* breaks, if any."""
+    return plain_flaw(position) or victimless(position) or starved(position)
+
+
+def plain_flaw(position: Position) -> Flaw | None:
+    """Likewise, without the rules of victims and of tempo."""
     if position.checkers(position.mover):
         return Flaw("check", f"{side_name(position.mover)} cannot have moved and be in check")
     return overdrawn(position) or caged(position)
@@ -54,9 +64,10 @@ def solve(
     plies: int,
     mover: chess.Color | None = None,
     limits: Limits = DEFAULT_LIMITS,
+    rules: LeafRules = flaw,
 ) -> Solution:
     """Every sequence of last *plies* that cannot be refuted, by *mover* or by either side."""
-    search, solution = Search(limits), Solution()
+    search, solution = Search(limits, rules), Solution()
     for color in chess.COLORS if mover is None else (mover,):
         for ending in search.endings(RetroLine(Position.of(board, color)), plies, solution.refuted):
             if len(solution.endings) == limits.endings:
@@ -70,7 +81,7 @@ def solve(
 class Search:
     """Refutes positions until its nodes are spent; from then on only the shortest proofs count."""
 
-    def __init__(self, limits: Limits, rules: Callable[[Position], Flaw | None] = flaw) -> None:
+    def __init__(self, limits: Limits, rules: LeafRules = flaw) -> None:
         self.limits = limits
         self.rules = rules
         self.nodes = 0

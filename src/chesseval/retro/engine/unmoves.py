@@ -41,6 +41,29 @@ def unmoves(position: Position, *, captures: bool = True) -> Iterator[Event]:
         yield from filter(partial(_was_playable, position), _en_passant(position))
 
 
+def loose_unmoves(position: Position, men: Bitboard) -> Iterator[Event]:
+    """Every un-move of some of the mover's *men*, whatever it does to either king."""
+    color, occupied = position.mover, position.occupied
+    if position.double_step:
+        target = chess.msb(position.double_step)
+        origins = pawn_origins(color, target, ~occupied, capture=False) & rank(color, 2)
+        yield from (Event(PAWN, origin, target) for origin in chess.scan_reversed(origins))
+        return
+    for target in chess.scan_reversed(men & position.side(color) & ~position.unmoved):
+        piece, mask = position.piece_at(target), BB_SQUARES[target]
+        victims = VICTIMS[:-1] if mask & chess.BB_BACKRANKS else VICTIMS
+        if piece != PAWN:
+            for origin in chess.scan_reversed(attacks(piece, target, occupied) & ~occupied):
+                yield from (Event(piece, origin, target, victim) for victim in (None, *victims))
+        if piece == PAWN or (piece != chess.KING and mask & rank(color, 8)):
+            for victim in (None, *victims):
+                origins = pawn_origins(color, target, ~occupied, capture=bool(victim))
+                for origin in chess.scan_reversed(origins):
+                    yield Event(PAWN, origin, target, victim, None if piece == PAWN else piece)
+    special = (*castlings(position, color), *_en_passant(position))
+    yield from (event for event in special if BB_SQUARES[event.target] & men)
+
+
 def retract(position: Position, event: Event) -> Position:
     """The position before *event*, which the mover has just played."""
     color, unmoved, double_step = position.mover, position.unmoved, 0
