@@ -11,7 +11,7 @@ import json
 import random
 
 from chesseval.board.engine import Engine
-from chesseval.board.mates import mating_moves
+from chesseval.board.mates import only_mating_line
 from chesseval.core.messages import digest
 from chesseval.suites.fresh.generate.analyst import Analyst
 from chesseval.suites.fresh.generate.tactics import MIN_CHOICE
@@ -20,32 +20,13 @@ WANTED = {3: 50, 2: 100}
 """By the length of the mate."""
 
 
-def only_line(board, length):
-    """Return a mate of exactly this length whose moves are the only ones, or None."""
-    if length == 1:
-        return sorted(mating_moves(board, 1), key=str)[:1] or None
-    keys = mating_moves(board, length)
-    if len(keys) != 1 or mating_moves(board, length - 1):
-        return None
-    for defence in sorted((after := played(board, keys[0])).legal_moves, key=str):
-        if rest := only_line(played(after, defence), length - 1):
-            return [keys[0], defence, *rest]
-    return None
-
-
-def played(board, move):
-    board = board.copy(stack=False)
-    board.push(move)
-    return board
-
-
 def puzzle_in(game, length, analyst):
     for node in game.mainline():
         board = node.board()
         lines = analyst.glance(board.fen()) if board.ply() > 4 and not board.is_game_over() else []
         is_likely = lines and lines[0].score.relative.mate() == length
         is_choice = is_likely and board.legal_moves.count() >= MIN_CHOICE
-        if is_choice and (line := only_line(board, length)):
+        if is_choice and (line := only_mating_line(board, length)):
             return {
                 "PuzzleId": f"mate{length}-{digest(board.epd())[:6]}",
                 "FEN": node.parent.board().fen(),

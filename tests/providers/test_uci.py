@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from filelock import FileLock
 
 from chesseval import Request
 from chesseval.core.errors import ChessevalError
@@ -10,8 +11,9 @@ from tests.support.bench import BENCHMARKS
 
 MATE_IN_ONE = Request.of("position fen 6k1/5ppp/8/8/8/8/8/4R1K1 w - - 0 1")
 ENGINE = """#!{python}
-import pathlib, sys, time, chess
+import fcntl, pathlib, sys, time, chess
 here = pathlib.Path(__file__).parent
+fcntl.flock(lock := (here / "lock").open("a"), fcntl.LOCK_SH)
 for line in sys.stdin:
     with (here / "heard").open("a") as heard:
         heard.write(line)
@@ -57,8 +59,8 @@ def test_engine_that_cannot_play_is_named(toga, ask, spec, message):
     ("fault", "cause"), [("sys.exit(3)", "exit code: 3"), ("time.sleep(60)", "took over 1 s")]
 )
 def test_engine_that_fails_loses_no_game(bench, fault, cause):
-    engine = bench.write("toy", ENGINE.format(python=sys.executable))
-    engine.chmod(0o755)
+    bench.write("engine", ENGINE.format(python=sys.executable)).chmod(0o755)
+    bench.write("toy", "#!/bin/sh\n./engine\nexit $?\n").chmod(0o755)
     bench.write("fault", fault)
     options = (BENCHMARKS / "test_games.py", "--chess-games=1", "--chess-max-plies=6")
     options += ("--chess-analysis-depth=0",)
@@ -67,7 +69,8 @@ def test_engine_that_fails_loses_no_game(bench, fault, cause):
     assert (failed.code, set(failed.outcomes.values()) <= {"error"}) == (1, True)
     assert cause in failed.out
     assert "Traceback" not in failed.out
-    (bench.folder / "fault").unlink()
+    with FileLock(bench.folder / "lock", timeout=10):  # No engine has outlived the run.
+        (bench.folder / "fault").unlink()
     [result] = bench.run(*options).results
     assert (result["detail"], result["data"]["opponent"]["engine"]) == ("unfinished", "Toy")
     assert bench.stored() == 6

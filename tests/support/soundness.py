@@ -46,7 +46,8 @@ def grandmaster_games(data):
 
 
 def published_games(data):
-    for path in sorted((data / "retro").glob("*.jsonl")):
+    more = (data / "more" / f"{name}.jsonl" for name in ("last_moves", "proof_games"))
+    for path in (*sorted((data / "retro").glob("*.jsonl")), *more):
         for problem in map(json.loads, path.read_text().splitlines()):
             board = chess.Board()
             for san in (

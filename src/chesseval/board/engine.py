@@ -3,9 +3,13 @@
 import asyncio
 import os
 import shutil
+import signal
+import sys
 import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from types import TracebackType
 from typing import NamedTuple, Self, TypeVar
 
@@ -14,6 +18,7 @@ import chess.engine
 from chess.engine import EngineError
 
 from chesseval.core.errors import UsageError
+from chesseval.core.text import one_line
 
 MATE_SCORE = 100_000
 
@@ -57,16 +62,34 @@ def find_stockfish(path: str | None = None) -> str:
     )
 
 
+def _protocol(complaints: deque[str]) -> type[chess.engine.UciProtocol]:
+    class WatchedUci(chess.engine.UciProtocol):
+        def error_line_received(self, line: str) -> None:
+            complaints.append(line)
+
+        def process_exited(self) -> None:
+            """End its group too, for the process may have been a script around the engine."""
+            if self.transport and sys.platform != "win32":
+                with suppress(OSError):
+                    os.killpg(self.transport.get_pid(), signal.SIGKILL)
+            super().process_exited()
+
+    return WatchedUci
+
+
 class Engine:
     """One engine's process, by default Stockfish's, for one thread at a time."""
 
     def __init__(self, path: str | None = None, *, hash_mb: int | None = None) -> None:
         program = find_stockfish(path)
+        complaints = deque[str](maxlen=1)
         try:
             # In a group of its own, so that Ctrl-C lets a search finish.
-            self._uci = chess.engine.SimpleEngine.popen_uci(program, setpgrp=True)
+            self._uci = chess.engine.SimpleEngine.popen(
+                _protocol(complaints), program, setpgrp=True
+            )
         except (OSError, chess.engine.EngineError) as error:
-            reason = str(error) or "it does not answer"
+            reason = one_line("; ".join([str(error) or "it does not answer", *complaints]))
             raise UsageError(f"{program} does not start as a UCI engine: {reason}") from None
         self.name = self._uci.id.get("name", "unnamed engine")
         self.options = self._uci.options

@@ -9,6 +9,26 @@ def mating_moves(board: chess.Board, moves: int) -> list[chess.Move]:
     return [move for move in board.legal_moves if search.mates(move, moves)]
 
 
+def only_mating_line(board: chess.Board, moves: int) -> list[chess.Move]:
+    """Return a mate in exactly so many moves, against the longest defence, or else nothing.
+
+    As at Lichess, each move before the mate itself must be the only one that mates in time.
+    """
+    keys = sorted(mating_moves(board, moves), key=str)
+    if moves == 1:
+        return keys[:1]
+    if len(keys) != 1 or mating_moves(board, moves - 1):
+        return []
+    board = board.copy(stack=False)
+    board.push(keys[0])
+    for defence in sorted(board.legal_moves, key=str):
+        board.push(defence)
+        if rest := only_mating_line(board, moves - 1):
+            return [keys[0], defence, *rest]
+        board.pop()
+    return []
+
+
 class _MateSearch:
     """Tries first the move that last succeeded at the same depth, for it often does again."""
 

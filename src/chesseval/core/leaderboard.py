@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 from chesseval.core.attempt import Result
 from chesseval.core.messages import Value
 
+_ONE_GAME = 512
+"""How far below its opponent one win puts a bound. Sorted so much higher, the winner is ahead."""
+
 
 class Rating(Value, frozen=True):
     """A rating on Elo's scale, with its 95% interval."""
@@ -26,12 +29,12 @@ class Rating(Value, frozen=True):
 
     @property
     def place(self) -> tuple[int, int]:
-        """Sorts the highest first, with bounds above or below all others, and the unknown last."""
+        """Sorts the highest first, and the unknown last."""
         if self.value is not None:
-            return 1, -self.value
+            return 0, -self.value
         if self.low is not None:
-            return 0, -self.low
-        return (3, 0) if self.high is None else (2, -self.high)
+            return 0, -self.low - _ONE_GAME
+        return (1, 0) if self.high is None else (0, -self.high + _ONE_GAME)
 
 
 UNKNOWN = Rating(None, None, None)

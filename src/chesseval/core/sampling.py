@@ -16,21 +16,32 @@ T = TypeVar("T")
 
 def sample(items: Sequence[Item], size: int, seed: int) -> set[str]:
     """Return the ids of ``size`` items of each task type, as the July 2026 campaign drew them."""
-    return {item.id for group in _shuffled(items, seed) for item in group[:size]}
+    return in_whole_meetings(
+        items, {i.id for group in _shuffled(items, seed) for i in group[:size]}
+    )
+
+
+def in_whole_meetings(items: Sequence[Item], ids: set[str]) -> set[str]:
+    """Add to some ids the items of rivals that share their replies, so that no game is split."""
+    shared = {item.shared_id for item in items if item.rival and item.id in ids}
+    return ids | {item.id for item in items if item.rival and item.shared_id in shared}
 
 
 def asking_order(items: Sequence[Item], seed: int) -> list[Item]:
     """Return the items in an order whose every beginning is a proportional, random sample.
 
     Within a task type it is the order of :func:`sample`, so each run builds on the smaller ones.
-    Items that are asked in rounds keep to those.
+    Items that are asked in rounds keep to those, and rivals' items of one meeting stay together.
     """
     categories: dict[str, list[list[Item]]] = {}
     for group in _shuffled(items, seed):
         categories.setdefault(group[0].category, []).append(group)
     rng = random.Random(seed)
     order = _interleaved([_interleaved(groups, rng) for groups in categories.values()], rng)
-    return sorted(order, key=lambda item: item.round)
+    places: dict[str, int] = {}
+    for place, item in enumerate(order):
+        places.setdefault(item.shared_id if item.rival else item.id, place)
+    return sorted(order, key=lambda i: (i.round, places[i.shared_id if i.rival else i.id]))
 
 
 def order_by_groups(items: Iterable[Item], seed: int) -> list[list[Item]]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from chesseval.core.assertions import assert_correct
 from chesseval.core.attempt import Item, Job
 from chesseval.core.errors import ChessevalError, UsageError
-from chesseval.core.sampling import asking_order, order_of_run, sample
+from chesseval.core.sampling import asking_order, in_whole_meetings, order_of_run, sample
 from chesseval.core.settings import SMOKE_SEED, RunSettings
 from chesseval.plugin.remote import Link
 from chesseval.runner.broker import ANY_MODEL
@@ -169,9 +169,8 @@ class Parametrizer:
         first: set[tuple[str, str] | None] = {None}
         for suite, selection in self._selections.items():
             order = asking_order(selection.listing.items, self._settings.seed)
-            first.update(
-                islice(filter(selected.__contains__, ((suite, i.id) for i in order)), limit)
-            )
+            ids = set(islice((i.id for i in order if (suite, i.id) in selected), limit))
+            first.update((suite, id) for id in in_whole_meetings(order, ids))
         return first
 
     def _unused_option(self, config: pytest.Config) -> UsageError | None:

@@ -58,6 +58,11 @@ class GateReporter:
             raise UsageError("a sequential gate asks a few items at a time: it cannot use batches")
         if self._updates or self._is_gated:
             for model, suite in self._pairs():
+                if any(item.round for item in self._broker.catalogue.items[suite].values()):
+                    raise UsageError(
+                        f"a gate and its baselines need the same items in each run, but {suite} "
+                        "chooses them in rounds: leave out that option"
+                    )
                 standard = self._standard(model, suite)
                 if self._is_gated:
                     standard.check_options()

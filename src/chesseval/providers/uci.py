@@ -94,8 +94,8 @@ class Uci(BaselinePlayer):
         program = find_program(self.spec.model)
         if program is None:
             raise UsageError(
-                f"there is no program {self.spec.model}: give a name on the PATH, as in uci/lc0, "
-                "or a path, as in uci/./lc0 or uci//opt/lc0"
+                f"there is no program {self.spec.model} that can be run: give a name on the PATH, "
+                "as in uci/lc0, or a path, as in uci/./lc0 or uci//opt/lc0"
             )
         with Engine(program) as engine:
             options = dict(_option(engine, key, value) for key, value in self._given.items())

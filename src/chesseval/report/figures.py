@@ -229,6 +229,9 @@ def rating_figure(table: ScoreTable) -> Figure | None:
         return None
     figure = Figure(figsize=(WIDTH, 1.5 + 0.3 * len(players)), layout="constrained")
     axes = figure.add_subplot()
+    ends = [end for p in players for end in (p.rating.low, p.rating.high) if end is not None]
+    margin = max(100, (max(ends) - min(ends)) / 10)
+    left, right = min(ends) - margin, max(ends) + margin
     for y, player in enumerate(players):
         value, low, high = player.rating.value, player.rating.low, player.rating.high
         if low is not None and high is not None:
@@ -236,8 +239,11 @@ def rating_figure(table: ScoreTable) -> Figure | None:
         if value is not None:
             axes.plot([value], [y], "o", color=COLOURS[0], ms=4.5)
         elif low is None or high is None:
-            end, marker = (high, "<") if low is None else (low, ">")
-            axes.plot([end or 0], [y], marker, color=COLOURS[1], ms=6)
+            end, edge, head = (high, left, "<") if low is None else (low, right, ">")
+            axes.plot(
+                [end or 0, edge], [y, y], f":{head}", markevery=[1], c=COLOURS[1], ms=5, lw=1.2
+            )
+            axes.plot([end or 0], [y], "|", color=COLOURS[1], ms=7)
     axes.set_yticks(range(len(players)), [one_line(player.name, 45) for player in players])
     axes.set_ylim(len(players) - 0.5, -0.5)
     beside = axes.secondary_yaxis("right")
@@ -248,7 +254,7 @@ def rating_figure(table: ScoreTable) -> Figure | None:
     axes.set_axisbelow(True)
     axes.set_xlabel(f"{board.title}, with 95% intervals")
     is_bound = any(player.rating.value is None for player in players)
-    notes = [f"{table.suite}.", "A triangle is a bound." * is_bound, *board.notes]
+    notes = [f"{table.suite}.", "An arrow starts at a bound." * is_bound, *board.notes]
     _write_below(figure, notes)
     return figure
 

@@ -340,6 +340,8 @@ def added_up(
         total.failed = unanswered[model, CallState.FAILED]
         total.lost = unanswered[model, CallState.LOST]
         total.in_doubt = unanswered[model, CallState.IN_DOUBT] + unanswered[model, CallState.SENT]
+        if {*total.paid.sources, *total.reused.sources} == {"free"}:
+            total.lost = total.in_doubt = 0  # Nobody bills an engine's calls.
         total.batched = unanswered[model, CallState.BATCHED]
         total.warnings |= run.warnings.get(model, {})
     return list(totals.values())

@@ -196,6 +196,8 @@ class Estimator:
             if self._settings.no_cache:
                 await suite.attempt(item, self._model(job, item, None))
         except NotStored as unanswered:
+            if item.rival:  # The rival pays for its own calls.
+                unanswered.provider = innermost(self._catalogue.providers[job.model])
             if wanted:
                 task_type.pending.append(unanswered.with_traceback(None))
             return None

@@ -116,7 +116,12 @@ class AttemptModel:
             steps = [(step.reply.text, step.reply.latency) for step in self.calls[first:]]
             call = self.caller.keep(request, (sample, steps), reply, account)
         else:
-            call = await self.caller.call(request, sample, account)
+            try:
+                call = await self.caller.call(request, sample, account)
+            except ProviderError as error:
+                if self.item.rival:  # Both rivals' tests fail with it.
+                    error.args = (f"{account}: {error}",)
+                raise
         self.calls.append(replace(call, via=self.spec.name) if self.agent else call)
         return call.reply
 

@@ -157,6 +157,7 @@ def preflight(catalogue: Catalogue, models: list[str], jobs: list[Job]) -> None:
         catalogue.providers[model].require(suite.needs)
         models = [*models, *map(catalogue.add_model, suite.other_models)]
     check_prompting(catalogue, jobs)
+    _check_rounds(catalogue, jobs)
     _check_writable(settings.dir)
     stored = _with_replies(settings.dir, models)
     for model in models:
@@ -187,6 +188,21 @@ def check_prompting(catalogue: Catalogue, jobs: list[Job]) -> None:
         if not suite.applies_prompt_keys:
             item = catalogue.items[job.suite][job.item]
             catalogue.examples[job.suite].for_item(item, prompting.shots)
+
+
+def _check_rounds(catalogue: Catalogue, jobs: list[Job]) -> None:
+    """Without all its earlier rounds, a round would choose other items, and pay for them."""
+    items, selected = catalogue.items, set(jobs)
+    in_rounds = [job for job in jobs if items[job.suite][job.item].round]
+    in_rounds.sort(key=lambda job: items[job.suite][job.item].round)
+    for last in {(job.suite, job.model, job.trial): job for job in in_rounds}.values():
+        for item in items[last.suite].values():
+            is_earlier = 0 < item.round < items[last.suite][last.item].round
+            if is_earlier and Job(last.suite, item.id, last.model, last.trial) not in selected:
+                raise UsageError(
+                    f"{last.item} depends on {item.id}, which is not selected: leave out -k, "
+                    "--lf and --chess-sample. Stored replies cost nothing"
+                )
 
 
 def _called_by(provider: Provider, registry: Registry) -> Iterator[Provider]:

@@ -10,7 +10,7 @@ from chesseval.runner.plan import Catalogue
 class Rounds:
     """Keeps the results that later rounds go by.
 
-    :param planned: the run's jobs. A round waits for no other, so nothing is bought unselected.
+    :param planned: the run's jobs.
     :param complete: waits until a job's attempt has been noted here.
     """
 

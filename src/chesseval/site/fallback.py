@@ -33,6 +33,9 @@ class FallbackPresenter(Presenter):
         self.figure_title = self._ask("figure_title", lambda own: own.figure_title, str)
         self.lists_moves = self._ask("lists_moves", lambda own: bool(own.lists_moves), bool)
 
+    def page_of(self, result: Result) -> str:
+        return self._ask("page_of", lambda own: own.page_of(result), str)
+
     def outcome(self, result: Result) -> str:
         return self._ask("outcome", lambda own: own.outcome(result), str)
 

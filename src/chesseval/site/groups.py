@@ -35,7 +35,9 @@ def groups(draft: SiteDraft, models: list[ModelPage]) -> Iterator[dict[str, Any]
         if board and len(board.players) > len(board.rows) and board.players not in pools:
             pools.append(board.players)
             data["sections"].append(_whole_pool(board))
-        yield _group(draft, members) | facts | {"table": data}
+        group = _group(draft, members)
+        group["notes"] = [note for note in group["notes"] if note not in " ".join(data["notes"])]
+        yield group | facts | {"table": data}
 
 
 def _whole_pool(board: Leaderboard) -> dict[str, Any]:

@@ -27,13 +27,14 @@ def entries(models: list[ModelPage]) -> dict[str, list[ShownAttempt]]:
     found = defaultdict(list)
     for model in models:
         for row in model.series.rows.values():
-            found[_id(row.result)].append((model, row))
+            found[_id(row.result, model)].append((model, row))
     return found
 
 
 def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
     """Return an item's data, and give each model the row that lists its attempt."""
     first, presenter = entries[0][1].result, entries[0][0].presenter
+    item = _id(first, entries[0][0])
     questions: dict[object, ItemView] = {}
     attempts = []
     for model, row in entries:
@@ -49,7 +50,7 @@ def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
         place = {"label": model.label, "question": list(questions).index(asked)}
         attempts.append(shown | outcome | place | asdict(reading))
         marks = {
-            "item": _id(result),
+            "item": item,
             "version": row.version,
             "graded": result.outcome,
             "unsound": reading.unsound,
@@ -58,10 +59,10 @@ def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
             "taken_back": any(check.trace.corrections for check in checks),
         }
         model.rows.append(_listed(result, presenter.columns(result)) | outcome | marks)
-        model.mistakes.add(_id(result), result.trial, reading, checks)
-        model.search.add(_id(result), result.trial, reading)
+        model.mistakes.add(item, result.trial, reading, checks)
+        model.search.add(item, result.trial, reading)
     tags = dict.fromkeys([first.category, first.task_type.replace("_", " ")])
-    head: dict[str, Any] = {"suite": first.suite, "id": _id(first), "tags": list(tags)}
+    head: dict[str, Any] = {"suite": first.suite, "id": item, "tags": list(tags)}
     head["lists_moves"] = presenter.lists_moves
     return head | {"questions": list(questions.values()), "attempts": attempts}
 
@@ -72,9 +73,9 @@ def _asked(attempt: Attempt, result: Result) -> object:
     return result.fingerprint, *((r.as_text(), Feature.IMAGES in r.features) for r in requests)
 
 
-def _id(result: Result) -> str:
+def _id(result: Result, model: ModelPage) -> str:
     """A test's id holds its model's name, which may be a path."""
-    return public(result.item) if result.suite == OWN_TESTS else result.item
+    return public(result.item) if result.suite == OWN_TESTS else model.presenter.page_of(result)
 
 
 def _message(result: Result) -> str:

@@ -42,6 +42,10 @@ class Presenter:
     lists_moves = False
     """Whether an item's page lists the moves in a column of their own, as suits a whole game."""
 
+    def page_of(self, result: Result) -> str:
+        """Return the id of the page that shows an attempt, beside the others of that id."""
+        return result.item
+
     def outcome(self, result: Result) -> str:
         """Return how an attempt ended: its outcome, or win, draw, loss or unfinished."""
         return result.outcome

@@ -72,7 +72,7 @@ def fit_pool(matches: Sequence[Match], anchors: Mapping[str, float]) -> PoolFit:
     cores = [tier_of[max(group, key=claim)] for group in groups]
     in_core = {name for core in cores for name in core}
     ratings, white = _fit_cores([m for m in matches if in_core >= {*m[:2]}], cores, anchors)
-    ratings |= _bounds(matches, [name for tier in tiers for name in tier], ratings, white)
+    ratings |= _bounds(matches, [tier for tier in tiers if tier[0] not in in_core], ratings, white)
     for (pivot, *others), group in zip(cores, groups, strict=True):
         if not (others or pivot in anchors or (scored[pivot] and conceded[pivot])):
             ratings |= _around_a_gap(pivot, {name: ratings[name] for name in group})
@@ -151,32 +151,44 @@ def _reach(
 
 
 def _bounds(
-    matches: Sequence[Match], best_first: list[str], rated: Mapping[str, Rating], white: Rating
+    matches: Sequence[Match],
+    best_first: list[list[str]],
+    rated: Mapping[str, Rating],
+    white: Rating,
 ) -> dict[str, Rating]:
-    """Bound those who stand above or below the rated, each by the players nearer to them."""
+    """Bound the tiers that stand above or below the rated, each by the players nearer to them."""
     played = defaultdict[str, list[tuple[str, float, Match]]](list)
     for match in matches:
         advantage = (white.value or 0) * match.first_is_white
         played[match.first].append((match.second, -advantage, match))
         played[match.second].append((match.first, advantage, match))
     margins = {name: ((r.high or 0) - (r.low or 0)) / 2 for name, r in rated.items()}
-    outside = [name for name in best_first if name not in rated]
-    found = dict.fromkeys(outside, UNKNOWN)
-    for is_above, order in ((True, outside[::-1]), (False, outside)):
+
+    def bound(name: str, known: Mapping[str, int], is_above: bool) -> int | None:
+        met, doubts = list[Encounter](), list[float]()
+        for opponent, handicap, match in played[name]:
+            if opponent in known:
+                share = match.points / match.games
+                points = share if name == match.first else 1 - share
+                met += match.games * [Encounter(known[opponent] + handicap, points)]
+                doubts += match.games * [margins.get(opponent, 0)]
+        rating = rate(met, fmean(doubts)) if met else UNKNOWN
+        return rating.low if is_above else rating.high
+
+    found = {name: UNKNOWN for tier in best_first for name in tier}
+    for is_above, tiers in ((True, best_first[::-1]), (False, best_first)):
         known = {name: rating.value or 0 for name, rating in rated.items()}
-        # Twice, for within a tier a player may come before the one that links it to the core.
-        for name in (*order, *order):
-            met, doubts = list[Encounter](), list[float]()
-            for opponent, handicap, match in played[name] if name not in known else ():
-                if opponent in known:
-                    share = match.points / match.games
-                    points = share if name == match.first else 1 - share
-                    met += match.games * [Encounter(known[opponent] + handicap, points)]
-                    doubts += match.games * [margins.get(opponent, 0)]
-            rating = rate(met, fmean(doubts)) if met else UNKNOWN
-            if (bound := rating.low if is_above else rating.high) is not None:
-                known[name] = bound
-                found[name] = Rating(None, bound, None) if is_above else Rating(None, None, bound)
+        for tier in tiers:
+            # Some of a tier's players may be linked to the rated only through the others.
+            while bounds := {
+                name: end
+                for name in tier
+                if name not in known and (end := bound(name, known, is_above)) is not None
+            }:
+                known |= bounds
+        for name in known.keys() - rated.keys():
+            ends = (known[name], None) if is_above else (None, known[name])
+            found[name] = Rating(None, *ends)
     return found
 
 

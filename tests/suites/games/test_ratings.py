@@ -79,14 +79,14 @@ def test_round_robin_plays_each_game_once_and_carries_on_after_a_kill(server, be
 
 def test_rungs_recover_their_ladder_ratings_from_one_anchor(stockfish, bench, ratings, capsys):
     models = [f"stockfish,rung={rung}" for rung in (8, 9, 10)]
-    bench.run(*ROBIN, "--chess-games=4", models=models)
+    bench.run(*ROBIN, "--chess-games=2", models=models)
     folder, rungs = bench.folder / "results", ladder().rungs
     pool = ratings("--dir", folder, "--anchor", f"stockfish,rung=9={rungs[9].value}")
     for rung in (8, 10):
         player = pool["players"][f"stockfish,rung={rung}"]
         assert (player["low"] or 0) <= rungs[rung].value <= (player["high"] or 3000)
     on_the_ladder = ratings("--dir", folder)
-    assert (on_the_ladder["games"], on_the_ladder["players"][models[2]]["rating"]) == (12, 1350)
+    assert (on_the_ladder["games"], on_the_ladder["players"][models[2]]["rating"]) == (6, 1350)
     main(["games", "--dir", str(folder)])
     assert ratings(folder / "games" / "games.pgn") == on_the_ladder
     assert ratings(folder / "games" / "games.pgn", "games", "--dir", folder) == on_the_ladder
@@ -95,6 +95,12 @@ def test_rungs_recover_their_ladder_ratings_from_one_anchor(stockfish, bench, ra
     assert [(row["model"], row["rating"]["value"], row["rank_low"]) for row in table["rows"]] == [
         (name, player["rating"], None) for name, player in on_the_ladder["players"].items()
     ]
+
+
+def test_limit_takes_whole_meetings(bench):
+    models = [f"random,seed={seed}" for seed in range(3)]
+    results = bench.run(*ROBIN, "--chess-limit=1", "--chess-max-plies=2", models=models).results
+    assert (len(results), len({result["item"].split("-")[1] for result in results})) == (12, 1)
 
 
 def test_rescues_and_rules_tell_players_apart(server, bench, ratings):

@@ -33,6 +33,7 @@ SAN = "25. Rxe7 Qb1+ 26. Nc1 Qxc1+ 27. Qxc1"
         (f"{FEN[:-5]} bm Rxe7; pv Rxe7 Qb1+ Nc1;", "e6e7", None),
         ("6k1/r4ppp/8/8/8/8/4R3/4R1K1 w - - dm 1; pv Re8#;", "e2e8", None),
         ("r5k1/5ppp/8/8/8/8/4R3/4R1K1 w - - dm 2; pv Re8+ Rxe8 Rxe8#;", "e2e8 a8e8 e1e8", None),
+        ("r5k1/5ppp/8/8/8/8/4R3/4R1K1 w - - dm 2;", "e2e8 a8e8 e1e8", None),
     ],
 )
 def test_each_layout_gives_the_whole_line(tmp_path, text, expected, rating):

@@ -122,6 +122,8 @@ def test_rounds_close_in_on_the_rating_and_repeat(server, real, bench):
     assert (
         "0 attempts to ask" in bench.run(*options, "--chess-estimate", models=[server.spec()]).out
     )
+    for refused in (["-k", "round003"], ["--snapshot-update"], ["--chess-trials=2"]):
+        assert bench.run(*options, *refused, models=[server.spec()]).code == 4
     bench.run(*options[:2], "-k", session.results[35]["data"]["puzzle"], models=[server.spec()])
     assert len(server.requests) == len(asked)  # A fixed run shares the replies.
 

@@ -83,7 +83,9 @@ def _officer_moves(position: Position, color: Color) -> int:
     for square in chess.scan_reversed(position.side(color) & ~position.pawns & ~position.unmoved):
         origins = attacks(position.piece_at(square), square, occupied) & ~occupied
         if square == king:
-            safe = (not position.attackers(not color, s, occupied) for s in chess.SquareSet(origins))
+            safe = (
+                not position.attackers(not color, s, occupied) for s in chess.SquareSet(origins)
+            )
             moves += sum(safe)
         elif origins and not _is_screen(position, square):
             moves += origins.bit_count()
@@ -155,7 +157,9 @@ def _put_back(race: Race, index: int, square: Square) -> Iterator[Race]:
     if spare >= 0:
         free = (FreeMan(other.piece, other.within[: spare + 1]) for other in others)
         board = race.board.with_man(man.piece, race.free_side, square)
-        placed = Race(board, race.free_side, tuple(_off(each, BB_SQUARES[square]) for each in free), spare)
+        placed = Race(
+            board, race.free_side, tuple(_off(each, BB_SQUARES[square]) for each in free), spare
+        )
         yield from [placed] if _has_time(placed) else []
 
 

@@ -3,7 +3,7 @@
 /** A section for each suite, prompt variant and scoring: only like results stand side by side. */
 const HomePage = (() => {
   const { h } = Dom;
-  const FEW = 6; // With more models than this, the maps take the whole width.
+  const FEW = 6; // With more models than this, or ratings, the cards take the whole width.
 
   const letter = (index) =>
     (index < 26 ? "" : letter(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
@@ -36,7 +36,7 @@ const HomePage = (() => {
       ),
       h(
         "div.summary",
-        { class: group.length > FEW ? "many" : "" },
+        { class: group.length > FEW || table?.ratings.length ? "many" : "" },
         ModelTable(group, shown),
         table && CostPlot(group),
         h(

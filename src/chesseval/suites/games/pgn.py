@@ -88,7 +88,9 @@ def _rejected(rejections: list[Rejection]) -> str:
 
 def is_game_file(source: str) -> bool:
     """Whether a command's argument names a file of games, and is no selector."""
-    return bool(re.search(r"\.(pgn|jsonl)(\.gz|\.zst)?$", source, re.I)) or Path(source).is_file()
+    return bool(re.search(r"\.(pgn|jsonl)(\.gz|\.zst)?$", source, re.I)) or (
+        Path(source).exists() and not Path(source).is_dir()
+    )
 
 
 def records_in(path: Path) -> Iterator[GameText]:

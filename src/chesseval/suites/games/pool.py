@@ -18,6 +18,10 @@ MAX_PLAYERS = 5000
 SHORTEST_COPY = 20
 """Plies. Two of anyone's games that are the same for so long did not come about by chance."""
 MOST_NAMED = 3
+_LADDER = (
+    "They are on the ladder's scale, which is no human Elo: Stockfish's level 0 is put at 1350, "
+    "and the games that calibrated the rungs are part of the fit."
+)
 
 
 class PoolPlayer(Struct):
@@ -94,12 +98,14 @@ def rate_pool(games: Iterable[RatedGame], anchors: Mapping[str, float]) -> Ratin
             player.rating, player.low, player.high = rating.value, rating.low, rating.high
             player.group = group_of[nodes[name]]
     ranked = sorted(players.values(), key=lambda p: (not p.group, p.group, p.rated.rating.place))
-    scales = [_scale(bool(rungs), anchors), *[_scale(False, {})] * len(fit.groups)]
+    scales = [_own_scale({name: fit.ratings[name] for name in group}) for group in fit.groups]
+    if anchors:
+        scales[0] = _LADDER if rungs else _anchored(anchors)
     return RatingPool(
         sum(player.games for player in ranked) // 2,
         ranked,
         fit.white,
-        scales[: len(fit.groups)],
+        scales,
         [*tally.notes(), *_notes(ranked), *_engine_notes(tally.engines if rungs else ())],
         list(_warnings(ranked)),
     )
@@ -205,15 +211,14 @@ def _ladder_matches() -> Iterator[Match]:
         yield Match(_node(first), _node(second), wins + draws + losses, wins + draws / 2, False)
 
 
-def _scale(is_ladder: bool, anchors: Mapping[str, float]) -> str:
-    if is_ladder:
-        return (
-            "They are on the ladder's scale, which is no human Elo: Stockfish's level 0 is put at "
-            "1350, and the games that calibrated the rungs are part of the fit."
-        )
-    if anchors:
-        return f"They are anchored on {', '.join(f'{n} at {r:g}' for n, r in anchors.items())}."
-    return "No rung or anchor fixes them: 0 is their middle, and only their differences count."
+def _anchored(anchors: Mapping[str, float]) -> str:
+    return f"They are anchored on {', '.join(f'{n} at {r:g}' for n, r in anchors.items())}."
+
+
+def _own_scale(ratings: Mapping[str, Rating]) -> str:
+    rated = [name for name, rating in ratings.items() if rating.value is not None]
+    zero = f"{rated[0]} is put at 0" if len(rated) == 1 else "0 is their middle"
+    return f"No rung or anchor took part, so {zero}, and only their differences count."
 
 
 def _notes(players: list[PoolPlayer]) -> Iterator[str]:

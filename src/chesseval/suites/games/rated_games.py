@@ -14,7 +14,7 @@ from chesseval.suites.games.performance import POINTS, Performance
 from chesseval.suites.games.pgn import BOOK, FALLBACK, player_in
 from chesseval.suites.games.record import OPPONENT
 
-_WHITE_POINTS = {"1-0": 1.0, "1/2-1/2": 0.5, "0-1": 0.0}
+_WHITE_POINTS = {"1-0": 1.0, "1/2-1/2": 0.5, "1/2": 0.5, "0.5-0.5": 0.5, "0-1": 0.0}
 _RULES = (
     *("prompt", "tries", "on_illegal", "examples"),
     *("legal_moves", "trailing_space", "unconstrained"),
@@ -90,8 +90,9 @@ class StoredGames:
 
     @property
     def failed(self) -> int:
-        """The attempts that a failed call cut short."""
-        return sum(len(own.results) - len(games) for own, games in self._played)
+        """The attempts that a failed call cut short, and that no other run has finished."""
+        asked = {result.job for own, _ in self._played for result in own.results}
+        return len(asked - {result.job for _, games in self._played for result, _ in games})
 
     def name_of(self, own: ModelResults, name: str, *, is_opponent: bool = False) -> str:
         """Return what the pool calls a player of one model's games."""

@@ -37,6 +37,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    if len(dict(args.anchor)) < len(set(args.anchor)):
+        raise UsageError("--anchor gives one player two ratings: leave one out")
     files = {Path(text).resolve(): Path(text) for text in args.sources if is_game_file(text)}
     selectors = [text for text in args.sources if not is_game_file(text)]
     games, notes = _stored(args, selectors) if selectors or not files else ([], [])

@@ -1,22 +1,28 @@
 """Who scored what against whom."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from chesseval.core.leaderboard import ModelResults
 from chesseval.core.suite import Section
 from chesseval.suites.games.performance import POINTS, Performance
+from chesseval.suites.games.rated_games import StoredGames
 
 
 def cross_table(rows: Mapping[str, ModelResults]) -> Section:
-    """Return each row's points against each other model."""
-    games = {
-        label: list(filter(None, map(Performance.read, row.results))) for label, row in rows.items()
-    }
-    models = list(dict.fromkeys(row.model for row in rows.values()))
-    table = [["", *(str(number) for number in range(1, len(models) + 1)), "points"]]
-    for label, row in rows.items():
-        cells = (_points([g for g in games[label] if g.opponent.name == name]) for name in models)
-        table.append([f"{models.index(row.model) + 1} {label}", *cells, _points(games[label])])
+    """Return each model's points against each other. A game counts if either has it in its row."""
+    stored = StoredGames(list(rows.values()))
+    names = list(dict.fromkeys(stored.name_of(row, row.model) for row in rows.values()))
+    games = {(g.white.name, g.black.name, g.occasion): g.points for g in stored}
+    table = [["", *(str(number) for number in range(1, len(names) + 1)), "points"]]
+    for number, name in enumerate(names, 1):
+        own = [(black, points) for (white, black, _), points in games.items() if white == name]
+        own += [
+            (white, None if points is None else 1 - points)
+            for (white, black, _), points in games.items()
+            if black == name
+        ]
+        cells = (_out_of(points for met, points in own if met == other) for other in names)
+        table.append([f"{number} {name}", *cells, _out_of(points for _, points in own)])
     return Section(
         "Cross table", table, ["A cell has the row's points, out of its finished games."]
     )
@@ -28,10 +34,11 @@ def by_opponent(games: list[Performance]) -> Section:
     for name in dict.fromkeys(game.opponent.name for game in games):
         own = [game for game in games if game.opponent.name == name]
         sides = ([game for game in own if game.colour == colour] for colour in ("white", "black"))
-        rows.append([name, *map(_points, sides), _points(own)])
+        rows.append([name, *(_out_of(POINTS[game.score] for game in s) for s in (*sides, own))])
     return Section("By opponent", rows)
 
 
-def _points(games: list[Performance]) -> str:
-    points = [each for game in games if (each := POINTS[game.score]) is not None]
-    return f"{sum(points):g}/{len(points)}" if games else "-"
+def _out_of(results: Iterable[float | None]) -> str:
+    games = list(results)
+    finished = [points for points in games if points is not None]
+    return f"{sum(finished):g}/{len(finished)}" if games else "-"

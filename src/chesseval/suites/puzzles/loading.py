@@ -7,15 +7,17 @@ from pathlib import Path
 import chess
 from msgspec.structs import replace
 
+from chesseval.board.mates import only_mating_line
 from chesseval.board.pgn import BadGame, GameText
 from chesseval.core.attempt import Item
 from chesseval.core.errors import BadValue, UsageError
 from chesseval.core.messages import Form
 from chesseval.core.suite import file_names
-from chesseval.reading.cells import Row, RowErrors, as_text
+from chesseval.reading.cells import Row, RowErrors, as_text, text_of
 from chesseval.reading.keys import is_line, move_tokens, play
 from chesseval.reading.rows import WHOLE_LINE
 from chesseval.reading.tasks import (
+    MAX_MATE,
     Task,
     begins_with_the_opponent,
     key_text,
@@ -25,6 +27,7 @@ from chesseval.reading.tasks import (
     themes_of,
 )
 from chesseval.suites.puzzles.line import PuzzleLine
+from chesseval.suites.puzzles.themes import as_lichess_spells
 
 NO_PUZZLE = "it does not ask for one move in a position"
 NO_GAME = "blindfold needs the moves of the puzzle's game, in a column called game or pgn"
@@ -60,7 +63,7 @@ def _item(row: Row, task: Task, form: str) -> Item:
         question=task.question,
         accepted=list(task.accepted),
         rating=rating_of(row),
-        themes=list(themes_of(row)),
+        themes=list(map(as_lichess_spells, themes_of(row))),
         url=task.metadata.get("url", ""),
         form=form,
         game=game or [],
@@ -80,6 +83,8 @@ def _solution(row: Row, board: chess.Board) -> list[str]:
     elif variation := move_tokens(as_text(row.get("pv"), "pv")):
         with suppress(BadValue):  # An engine's main line is forced only if it mates.
             tokens = variation if play(board, variation).is_checkmate() else []
+    if not tokens and text_of(row, "mate_in") in map(str, range(2, MAX_MATE + 1)):
+        tokens = list(map(str, only_mating_line(board, int(text_of(row, "mate_in")))))
     moves = [move.uci() for move in play(board, tokens).move_stack]
     return moves if len(moves) % 2 else moves[:-1]
 

@@ -2,7 +2,7 @@
 
 import chess
 
-from chesseval.core.attempt import Attempt
+from chesseval.core.attempt import Attempt, Result
 from chesseval.core.messages import Form
 from chesseval.site import shapes, steps
 from chesseval.site.marks import add_reply
@@ -26,6 +26,10 @@ class PuzzlePresenter(Presenter):
 
     success = "solved"
     map_title = "Solved puzzles by rating and main theme"
+
+    def page_of(self, result: Result) -> str:
+        """An adaptive run's items are places, at which each model may have had another puzzle."""
+        return str(result.data.get("puzzle", result.item))
 
     def item_view(self, attempt: Attempt) -> ItemView:
         if "puzzle" not in attempt.item.data:  # An adaptive run never chose one.

@@ -9,6 +9,8 @@ from functools import partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
+from msgspec.json import decode, encode
+
 from chesseval.core.datasets import DrawnSet
 from chesseval.core.errors import BadValue, UsageError
 from chesseval.core.files import atomic_write, read_text
@@ -62,17 +64,19 @@ POOL = PuzzlePool("puzzles", "https://database.lichess.org", {}, "lichess_db_puz
 
 def drawn(database: Path, seed: int, size: int) -> list[Puzzle]:
     """Return a sample that does not depend on the file's order. A larger one contains it."""
-    cells = defaultdict[tuple[int, str], StreamSample[Puzzle]](partial(StreamSample, size, seed))
+    # As bytes, the hundreds of thousands of candidates take a third of the memory.
+    cells = defaultdict[tuple[int, str], StreamSample[bytes]](partial(StreamSample, size, seed))
     for puzzle in _rated_puzzles(database):
         assert puzzle.rating is not None
-        cells[puzzle.rating // STEP, main_theme(puzzle.themes)].offer(puzzle.id, puzzle)
-    ranges = defaultdict[int, list[list[Puzzle]]](list)
+        cells[puzzle.rating // STEP, main_theme(puzzle.themes)].offer(puzzle.id, encode(puzzle))
+    ranges = defaultdict[int, list[list[bytes]]](list)
     for cell in sorted(cells, key=lambda cell: digest(seed, cell)):
         ranges[cell[0]].append(cells[cell].values())
     if not ranges:
         raise UsageError(f"{database}: it has no rated puzzle with an id, in a layout of Lichess's")
     in_turn = _in_turn(_in_turn(themes) for themes in ranges.values())
-    return list(islice(filter(_can_be_played, in_turn), size))
+    puzzles = (decode(each, type=Puzzle) for each in in_turn)
+    return list(islice(filter(_can_be_played, puzzles), size))
 
 
 def _rated_puzzles(database: Path) -> Iterator[Puzzle]:
@@ -88,7 +92,7 @@ def _rated_puzzles(database: Path) -> Iterator[Puzzle]:
     faults.check()
 
 
-def _in_turn(groups: Iterable[Iterable[Puzzle]]) -> Iterator[Puzzle]:
+def _in_turn(groups: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
     return filter(None, chain.from_iterable(zip_longest(*groups)))
 
 

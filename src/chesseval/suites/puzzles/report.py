@@ -15,10 +15,7 @@ TITLE = "puzzle rating"
 MEANING = (
     "A puzzle rating is that of the puzzles of which the model solves half. It is no game rating."
 )
-UNRATED = (
-    "These puzzles have no ratings, so there is no puzzle rating. "
-    "`chesseval data fetch puzzles` draws rated ones."
-)
+UNRATED = "These puzzles have no ratings, so there is no puzzle rating."
 LICHESS_RANGE = 400, 3200
 """Lichess has next to no puzzle outside these ratings."""
 
@@ -32,13 +29,16 @@ def solved_by_rating(results: list[Result]) -> list[tuple[int, float]]:
     ]
 
 
-def rating_section(results: list[Result]) -> Section:
+def rating_section(results: list[Result], remedy: str) -> Section:
+    """``remedy`` says how to get rated puzzles, if these have no ratings."""
     solved = solved_by_rating(results)
     if failed := sum(not result.data for result in results):
-        notes = [f"No rating, because {count(failed, 'attempt')} met a failed call: run it again."]
+        notes = [
+            f"No rating, because a failed call left {count(failed, 'puzzle')} open: run it again."
+        ]
         return Section(TITLE.capitalize(), notes=notes)
     if not solved:
-        return Section(TITLE.capitalize(), notes=[UNRATED])
+        return Section(TITLE.capitalize(), notes=[f"{UNRATED} {remedy}"])
     fit, (easiest, hardest) = fit_puzzles(solved), _span(solved)
     slope = None if fit.rating.value is None else round(fit.slope, 2)
     rows = [["rating (95%)", str(fit.rating)]]

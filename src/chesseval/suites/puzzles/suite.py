@@ -88,14 +88,14 @@ class Puzzles(Suite):
 
     def sections(self, results: list[Result]) -> list[Section]:
         themes = report.theme_section({"solved": results})
-        return [report.rating_section(results), *([themes] if themes.rows else [])]
+        return [report.rating_section(results, self._remedy), *([themes] if themes.rows else [])]
 
     def table_notes(self, results: list[Result]) -> list[str]:
         if self.settings.adaptive:
             return [
                 "Each model got puzzles near its own level: compare the ratings, not the rates."
             ]
-        return [] if report.solved_by_rating(results) else [report.UNRATED]
+        return [] if report.solved_by_rating(results) else [f"{report.UNRATED} {self._remedy}"]
 
     def table_sections(self, rows: Mapping[str, ModelResults]) -> list[Section]:
         themes = report.theme_section({label: row.results for label, row in rows.items()})
@@ -119,19 +119,28 @@ class Puzzles(Suite):
     def _places(self) -> Iterator[Item]:
         """Yield the items of an adaptive run, whose puzzles are not known yet."""
         wanted = self.settings.adaptive
-        if self.settings.is_gated:
-            raise UsageError(
-                "a gate needs the same puzzles in each run: leave out --chess-adaptive"
-            )
+        if self.settings.trials > 1:
+            raise UsageError("trials would get other puzzles: raise --chess-adaptive instead")
         if wanted > len(self._ratings):
-            raise UsageError(
-                f"--chess-adaptive {wanted}: the rated puzzles number {len(self._ratings):,}. "
-                "Give more with --chess-tasks, or draw a pool with `chesseval data fetch puzzles`"
-            )
+            rated = f"the rated puzzles number {len(self._ratings):,}"
+            raise UsageError(f"--chess-adaptive {wanted}: {rated}. {self._remedy}")
         for number in range(wanted):
             before, place = divmod(number, ROUND)
             name = f"round{before + 1:03}-{place + 1:02}"
-            yield Item(name, task_type="adaptive", data={"place": place}, round=before + 1)
+            yield Item(
+                name,
+                task_type="adaptive",
+                category="not chosen",
+                data={"place": place},
+                round=before + 1,
+            )
+
+    @property
+    def _remedy(self) -> str:
+        """How to get rated puzzles."""
+        if self._is_blindfold:
+            return "For blindfold, give rated puzzles with their games as --chess-tasks."
+        return "`chesseval data fetch puzzles` draws rated ones."
 
     @cached_property
     def _pool(self) -> tuple[str, Path]:

@@ -14,6 +14,10 @@ BAND = 500
 _LOWEST_EDGE, _HIGHEST_EDGE = 1000, 2500
 
 
+def as_lichess_spells(theme: str) -> str:
+    return next((known for known in THEMES if known.casefold() == theme.casefold()), theme)
+
+
 def main_theme(themes: Collection[str]) -> str:
     return next((theme for theme in THEMES if theme in themes), "other")
 
