@@ -6,10 +6,10 @@ import shutil
 import signal
 import sys
 import threading
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
+from tempfile import TemporaryFile
 from types import TracebackType
 from typing import NamedTuple, Self, TypeVar
 
@@ -62,19 +62,14 @@ def find_stockfish(path: str | None = None) -> str:
     )
 
 
-def _protocol(complaints: deque[str]) -> type[chess.engine.UciProtocol]:
-    class WatchedUci(chess.engine.UciProtocol):
-        def error_line_received(self, line: str) -> None:
-            complaints.append(line)
+class _GroupProtocol(chess.engine.UciProtocol):
+    """Ends the process's group with it, for the process may be a script around the engine."""
 
-        def process_exited(self) -> None:
-            """End its group too, for the process may have been a script around the engine."""
-            if self.transport and sys.platform != "win32":
-                with suppress(OSError):
-                    os.killpg(self.transport.get_pid(), signal.SIGKILL)
-            super().process_exited()
-
-    return WatchedUci
+    def process_exited(self) -> None:
+        if self.transport and sys.platform != "win32":
+            with suppress(OSError):
+                os.killpg(self.transport.get_pid(), signal.SIGKILL)
+        super().process_exited()
 
 
 class Engine:
@@ -82,15 +77,16 @@ class Engine:
 
     def __init__(self, path: str | None = None, *, hash_mb: int | None = None) -> None:
         program = find_stockfish(path)
-        complaints = deque[str](maxlen=1)
-        try:
-            # In a group of its own, so that Ctrl-C lets a search finish.
-            self._uci = chess.engine.SimpleEngine.popen(
-                _protocol(complaints), program, setpgrp=True
-            )
-        except (OSError, chess.engine.EngineError) as error:
-            reason = one_line("; ".join([str(error) or "it does not answer", *complaints]))
-            raise UsageError(f"{program} does not start as a UCI engine: {reason}") from None
+        with TemporaryFile("w+", errors="replace") as errors:
+            try:
+                # In a group of its own, so that Ctrl-C lets a search finish.
+                self._uci = chess.engine.SimpleEngine.popen(
+                    _GroupProtocol, program, setpgrp=True, stderr=errors
+                )
+            except (OSError, chess.engine.EngineError) as error:
+                errors.seek(0)
+                reason = one_line(f"{str(error) or 'it does not answer'}. {errors.read(300)}")
+                raise UsageError(f"{program} does not start as a UCI engine: {reason}") from None
         self.name = self._uci.id.get("name", "unnamed engine")
         self.options = self._uci.options
         if hash_mb and "Hash" in self._uci.options:

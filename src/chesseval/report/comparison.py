@@ -272,7 +272,7 @@ def _flip(a: Result, b: Result) -> Flip:
 def _notes(a: Series, b: Series, rows: list[tuple[SeriesRow, SeriesRow]]) -> Iterator[str]:
     one, other = a.latest.settings, b.latest.settings
     if not (a.shares_items and b.shares_items):
-        yield "each model had items of its own, and few pair up: `chesseval table` has their ratings"
+        yield "each had items of its own, and few pair up: `chesseval table` has their ratings"
     for label, series in (("A", a), ("B", b)):
         yield from (f"{label} is {line}" for line in agent_line(series.model, series.latest.run))
     told = {"provider", "model", "tools"}
