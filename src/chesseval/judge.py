@@ -170,4 +170,6 @@ def _may_object(error: ProviderError, named: bool) -> bool:
 def _with_only(request: Request, extras: frozenset[str]) -> Request:
     if Feature.IMAGES not in extras:
         request = replace(request, messages=tuple(replace(m, images=()) for m in request.messages))
+    if former := request.hint.former:
+        request = replace(request, hint=replace(request.hint, former=_with_only(former, extras)))
     return request if Feature.SCHEMA in extras else replace(request, schema=None)

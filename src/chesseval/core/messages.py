@@ -101,6 +101,8 @@ class Hint(Value, frozen=True):
     """Differs for each item, trial and turn, and is the same in every run."""
     notes: dict[str, Any] | None = None
     """What a program tells an agent beside the question, as JSON. No model is sent it."""
+    former: "Request | None" = None
+    """How an earlier release asked the same. A stored reply to that is used, and none bought."""
 
 
 class Request(Value, frozen=True):

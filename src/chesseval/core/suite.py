@@ -85,6 +85,8 @@ class Section(Value, frozen=True):
     notes: list[str] = []
     data: dict[str, Any] = {}
     """The same figures as numbers, for JSON."""
+    failure: str = ""
+    """Why the figures that were asked for cannot be given, if so. The run then exits 1."""
 
     def __post_init__(self) -> None:
         force_setattr(self, "rows", [list(map(str, row)) for row in self.rows])

@@ -267,6 +267,9 @@ class Controller:
             run.store.save_run(run.info)
         self._summary = Summary.of(run.store, run.info, results, self._registry.suite)
         write_files(run.store, self._summary, results)
+        for report in self._summary.scores:
+            for failure in filter(None, (section.failure for section in report.sections)):
+                self._trouble = self._trouble or f"{report.model} on {report.suite}: {failure}"
         self._report = list(self._report_lines(run, self._summary))
 
     def _report_lines(self, run: Run, summary: Summary) -> Iterator[str]:

@@ -60,6 +60,10 @@ class Cache:
         """
         self.provider.require(request.features)
         key, sent = self._keyed(request, sample)
+        if request.hint.former and not self._is_paid_for(key, True):
+            old_key, old_sent = self.prepare(request.hint.former, sample)
+            if self._is_paid_for(old_key, True):
+                return old_key, old_sent
         # Format 1 gave such a model the plain cap. A reply that finished under it is still good.
         if self.provider.spec.reasons_unasked and request.max_tokens == REASONING_CAP:
             old_key, old_sent = self._keyed(replace(request, max_tokens=PLAIN_CAP), sample)
@@ -82,7 +86,7 @@ class Cache:
         cap = spec.max_tokens or request.max_tokens
         sent = replace(request, max_tokens=cap, temperature=temperature, hint=Hint())
         asked = digest(sent, sample)
-        hint = replace(request.hint, seed=int(asked[:15], 16))
+        hint = replace(request.hint, seed=int(asked[:15], 16), former=None)
         sent = replace(sent, max_tokens=self.provider.cap_for(sent), hint=hint)
         return digest(self._identity, asked), sent
 

@@ -53,6 +53,8 @@ class Span(Struct, omit_defaults=True):
     line: str | None = None
     ply: int | None = None
     fault: int | None = None
+    breaks: bool = False
+    """Whether its line breaks here, though that is not counted as a fault."""
 
 
 class ShownText(Struct):

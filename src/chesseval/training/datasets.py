@@ -101,8 +101,8 @@ def retro_problems(
     tier: int | None = None,
     chat: bool = True,
 ) -> list[Record]:
-    """Return up to so many new, certified retrograde problems, in the mix of ``retrogen``."""
-    orders = retro.orders(size, contract, tier)
+    """Return up to so many new, certified retrograde problems, by default of tiers 1 to 4."""
+    orders = retro.orders(size, contract, retro.USUAL_TIERS if tier is None else (tier,))
     if size and not orders:
         kinds = ", ".join(sorted({f"{r.contract} {r.tier}" for r in retro.RECIPES}))
         raise UsageError(f"no problem has this contract and tier; there are {kinds}")

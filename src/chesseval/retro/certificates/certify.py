@@ -10,15 +10,50 @@ from chesseval.retro.certificates.tasks import ENDING, Certificate, RetroTask
 from chesseval.retro.engine.events import Event
 from chesseval.retro.engine.lines import Refutation, RetroLine
 from chesseval.retro.engine.position import Position
-from chesseval.retro.engine.search import Solution
+from chesseval.retro.engine.search import Solution, flaw
+from chesseval.retro.engine.tempo import is_short_of_moves
 from chesseval.retro.engine.unmoves import unmoves
 from chesseval.retro.engine.witness import find_game
 
+_LONGEST_UNLOCKING = 60
+"""Plies."""
+_MOST_UNLOCKING = 150
+"""Positions."""
 
-def game_ending_with(ending: RetroLine, rng: random.Random, effort: int = 3000) -> str | None:
-    """A whole game in SAN that ends with *ending*, if one is found."""
+
+def game_ending_with(
+    ending: RetroLine, rng: random.Random, effort: int = 3000, tries: int = 1
+) -> str | None:
+    """A whole game in SAN that ends with *ending*, if one is found.
+
+    The later *tries* first go back until neither side is short of moves.
+    """
     opening = find_game(ending.start, rng, effort)
+    for _ in range(tries - 1):
+        if opening is None and (line := _unlocked(ending, rng, iter(range(_MOST_UNLOCKING)))):
+            opening = find_game(line.start, rng, effort, careful=True)
+            ending = ending if opening is None else line
     return None if opening is None else in_san([*opening, *ending.events])
+
+
+def _unlocked(
+    line: RetroLine, rng: random.Random, allowance: Iterator[int], seen: tuple[Position, ...] = ()
+) -> RetroLine | None:
+    """The line taken back, by un-moves that break no rule, until both sides can move freely."""
+    position = line.start
+    if not any(is_short_of_moves(position, color) for color in chess.COLORS):
+        return line
+    events = list(unmoves(position)) if len(seen) < _LONGEST_UNLOCKING else []
+    rng.shuffle(events)
+    for event in sorted(events, key=lambda event: not (event.captured or event.promotion)):
+        earlier = line.back(event)
+        if earlier.start in seen or flaw(earlier.start):
+            continue
+        if next(allowance, None) is None:
+            return None
+        if unlocked := _unlocked(earlier, rng, allowance, (*seen, position)):
+            return unlocked
+    return None
 
 
 def in_san(events: Iterable[Event]) -> str | None:

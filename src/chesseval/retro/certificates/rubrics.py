@@ -9,6 +9,8 @@ from chesseval.retro.certificates.explain import tries
 from chesseval.retro.certificates.tasks import Certificate, RetroTask
 
 MAX_OBLIGATIONS = 10
+HISTORIES = "histories"
+"""The id of the obligation to give a game for each ending."""
 _ANSWER_WEIGHT = 25
 _HISTORY_WEIGHT = 20
 
@@ -32,7 +34,7 @@ def rubric(task: RetroTask, certificate: Certificate) -> list[Obligation]:
     fixed = [Obligation("answer", text, _ANSWER_WEIGHT, by_board=True)]
     if task.contract == "set":
         text = "Shows for each possible last move a legal game that ends with it."
-        fixed.append(Obligation("histories", text, _HISTORY_WEIGHT))
+        fixed.append(Obligation(HISTORIES, text, _HISTORY_WEIGHT, by_board=True))
     claims = [
         "Shows that no other move leads to the diagram, or to a position in the answer, "
         "without leaving an impossible check.",

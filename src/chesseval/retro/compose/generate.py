@@ -1,7 +1,7 @@
 """The generator: what a set of tasks holds, and the sieve that every proposal passes through."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from time import process_time
 from typing import NamedTuple
@@ -13,21 +13,31 @@ from chesseval.retro.certificates.checker import verify
 from chesseval.retro.certificates.tasks import Certificate, Contract, RetroTask
 from chesseval.retro.compose.chains import chains
 from chesseval.retro.compose.endings import THEMES, proposals
+from chesseval.retro.compose.hunts import RUN_OF_CHECKS, UN_PROMOTIONS, hunts
 from chesseval.retro.compose.proofgames import (
     CAPTURED_PROMOTION,
     NO_SPARE_MOVES,
+    SHUT_DOOR,
     SWITCHBACK,
     order_is_easy,
     proof_games,
 )
+from chesseval.retro.compose.races import CAGE_RELEASE, CLOSING_DOOR, races
 from chesseval.retro.engine.events import Event, spell
 from chesseval.retro.engine.lines import RetroLine
 from chesseval.retro.engine.position import Position
-from chesseval.retro.engine.search import Limits, Solution, solve
+from chesseval.retro.engine.search import Limits, Solution, flaw, plain_flaw, solve
 from chesseval.retro.engine.unmoves import retract, unmoves
 
 CROSS_CHECKS = "cross-checks"
 VICTIM_ONLY = "victim only"
+
+DEVICES = {RUN_OF_CHECKS: hunts, UN_PROMOTIONS: hunts, CAGE_RELEASE: races, CLOSING_DOOR: races}
+"""What forces the endings of the hard tiers, each with its composer."""
+
+USUAL_TIERS = (1, 2, 3, 4)
+HARD_TIERS = (5, 6)
+"""They take far longer to compose, and are made only when asked for."""
 
 TIME_LIMIT = 300
 """CPU seconds for one task."""
@@ -37,6 +47,7 @@ _MAX_ANSWERS = 5
 _MAX_LEAVES = 600
 """Keeps certificates quick to check, and proofs within what a reply can hold."""
 _WITNESS_EFFORT = 700
+_HARD_WITNESS_TRIES = 8
 
 Certified = tuple[RetroTask, Certificate]
 
@@ -87,14 +98,22 @@ RECIPES = (
     TaskRecipe("suffix", 3, CROSS_CHECKS, _span(4), 11),
     TaskRecipe("suffix", 4, CROSS_CHECKS, _span(5), 12),
     TaskRecipe("suffix", 4, CROSS_CHECKS, _span(6), 6),
+    TaskRecipe("game", 5, CAPTURED_PROMOTION, _span(41, 60), 12),
+    TaskRecipe("game", 5, SWITCHBACK, _span(41, 60), 12),
+    TaskRecipe("game", 5, SHUT_DOOR, _span(41, 60), 12),
+    TaskRecipe("suffix", 5, RUN_OF_CHECKS, _span(5, 6), 10),
+    TaskRecipe("suffix", 5, UN_PROMOTIONS, _span(5, 8), 12),
+    TaskRecipe("suffix", 5, CAGE_RELEASE, _span(5, 8), 8),
+    TaskRecipe("suffix", 5, CLOSING_DOOR, _span(5, 8), 10),
+    TaskRecipe("suffix", 6, CAGE_RELEASE, _span(10), 4),
 )
 
 
 def orders(
-    count: int | None = None, contract: Contract | None = None, tier: int | None = None
+    count: int | None = None, contract: Contract | None = None, tiers: Collection[int] = USUAL_TIERS
 ) -> list[tuple[TaskRecipe, int]]:
     """The recipe and serial number of each task: the shipped mix, scaled to *count*."""
-    recipes = [r for r in RECIPES if contract in (None, r.contract) and tier in (None, r.tier)]
+    recipes = [r for r in RECIPES if contract in (None, r.contract) and r.tier in tiers]
     total = sum(recipe.share for recipe in recipes)
     count = total if count is None else count
     rounds = -(-count // total) if total else 0
@@ -104,11 +123,16 @@ def orders(
 
 
 def make(
-    recipe: TaskRecipe, serial: int, seed: int, seconds: float = TIME_LIMIT
+    recipe: TaskRecipe,
+    serial: int,
+    seed: int,
+    seconds: float = TIME_LIMIT,
+    earlier: Collection[RetroTask] = (),
 ) -> Certified | None:
     """One verified task, or None if about so many CPU *seconds* find none.
 
-    Which task it is depends on the other arguments alone.
+    Which task it is depends on the other arguments alone. In the hard tiers, where a device has
+    few forms, its answer is none of the *earlier* tasks'.
     """
     deadline = process_time() + seconds
     name = f"{recipe.contract}-t{recipe.tier}-{recipe.theme.replace(' ', '-')}"
@@ -116,9 +140,12 @@ def make(
     plies = rng.choice(recipe.plies)
     identifier = f"{name}-{plies}p-{rng.getrandbits(24):06x}"
     compose = _games if recipe.contract == "game" else _endings
-    if certified := next(compose(identifier, recipe, plies, rng, deadline), None):
-        verify(*certified)
-    return certified
+    taken = {task.answers for task in earlier if recipe.tier in HARD_TIERS}
+    for task, certificate in compose(identifier, recipe, plies, rng, deadline):
+        if task.answers not in taken:
+            verify(task, certificate)
+            return task, certificate
+    return None
 
 
 def _games(
@@ -138,12 +165,14 @@ def _games(
 def _endings(
     identifier: str, recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Certified]:
+    # The usual tiers hold only what counting and cages can prove.
+    rules, tries = (flaw, _HARD_WITNESS_TRIES) if recipe.tier in HARD_TIERS else (plain_flaw, 1)
     for position in _positions(recipe, plies, rng, deadline):
         board = position.board()
         # A check shows who moved last. Without one the task says so.
         mover = None if board.is_check() else position.mover
-        solution = solve(board, plies, mover, _LIMITS)
-        if not _fits(solution, recipe, position) or not (games := _games_for(solution, rng)):
+        solution = solve(board, plies, mover, _LIMITS, rules)
+        if not _fits(solution, recipe, position) or not (games := _games_for(solution, rng, tries)):
             continue
         answers = tuple(" ".join(ending.spelled()) for ending in solution.endings)
         side = None if mover is None else chess.COLOR_NAMES[mover]
@@ -158,6 +187,8 @@ def _endings(
 def _positions(
     recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Position]:
+    if recipe.theme in DEVICES:
+        return DEVICES[recipe.theme](recipe.theme, plies, rng, deadline)
     if recipe.theme == CROSS_CHECKS:
         return chains(plies, rng, deadline)
     if recipe.theme == "en passant" and plies > 2:
@@ -180,10 +211,10 @@ def _fits(solution: Solution, recipe: TaskRecipe, position: Position) -> bool:
     )
 
 
-def _games_for(solution: Solution, rng: random.Random) -> tuple[str, ...]:
+def _games_for(solution: Solution, rng: random.Random, tries: int) -> tuple[str, ...]:
     games = []
     for ending in solution.endings:
-        game = game_ending_with(ending, rng, _WITNESS_EFFORT)
+        game = game_ending_with(ending, rng, _WITNESS_EFFORT, tries)
         if not game:
             return ()
         games.append(game)
@@ -196,8 +227,8 @@ def _themes(endings: list[RetroLine], recipe: TaskRecipe) -> tuple[str, ...]:
     one_move = len({event.move for event in events}) == 1 and all(e.captured for e in events)
     if one_move and len(endings) > 1:
         themes.append(VICTIM_ONLY)
-    if recipe.theme == CROSS_CHECKS:
-        themes.append(CROSS_CHECKS)
+    if recipe.theme in (CROSS_CHECKS, *DEVICES):
+        themes.append(recipe.theme)
     return tuple(themes)
 
 

@@ -1,7 +1,7 @@
 """Composing proof games that are hard for a reason.
 
-Every move must show in the diagram, which leaves no move to spare, except the moves of one actor
-that leaves no trace: a pawn that promotes and is captured, or an officer that captures and goes
+Every move must show in the diagram, which leaves no move to spare, except the moves of actors
+that leave no trace: a pawn that promotes and is captured, or an officer that captures and goes
 back home.
 """
 
@@ -20,11 +20,23 @@ from chesseval.retro.engine.routes import (
     cheapest_assignment,
     distances,
     pawn_captures,
+    region,
 )
 
 NO_SPARE_MOVES = "no spare moves"
 CAPTURED_PROMOTION = "captured promotion"
 SWITCHBACK = "switchback"
+SHUT_DOOR = "shut door"
+"""An officer had to pass before a pawn closed its only way."""
+
+_CASTS = {
+    CAPTURED_PROMOTION: (CAPTURED_PROMOTION, CAPTURED_PROMOTION),
+    SWITCHBACK: (SWITCHBACK, SWITCHBACK),
+    SHUT_DOOR: (CAPTURED_PROMOTION,),
+}
+"""The actors of a long game."""
+_LONG = 41
+"""Plies."""
 
 _MOVES_TO_PROMOTE = 5
 _MOST_HIDDEN_MOVES = 8
@@ -128,15 +140,39 @@ def proof_games(
 ) -> Iterator[chess.Board]:
     """Games of the theme, until the *deadline* in CPU time."""
     while process_time() < deadline:
-        actor = None if theme == NO_SPARE_MOVES else _cast(theme, rng)
-        board = chess.Board()
-        while board.ply() < plies and (move := _next_move(board, actor, plies, rng)):
-            if actor:
+        roles = _CASTS[theme] if plies >= _LONG else () if theme == NO_SPARE_MOVES else (theme,)
+        board, actors = chess.Board(), [_cast(role, rng) for role in roles]
+        while board.ply() < plies and (move := _next_move(board, theme, actors, plies, rng)):
+            for actor in actors:
                 actor.watch(board, move)
             board.push(move)
-        played_out = actor is None or (actor.is_done and spare_moves(board) <= actor.moves)
-        if board.ply() == plies and played_out and not board.is_game_over():
+        if board.ply() < plies or board.is_game_over() or not _played_out(board, actors):
+            continue
+        if theme != SHUT_DOOR or shut_in(board):
             yield board
+
+
+def _played_out(board: chess.Board, actors: list[_Actor]) -> bool:
+    """Whether each actor has done its part, and no other man has had a move to spare."""
+    if len({actor.home for actor in actors if actor.is_done}) < len(actors):
+        return False
+    return not actors or spare_moves(board) <= sum(actor.moves for actor in actors)
+
+
+def shut_in(board: chess.BaseBoard) -> Bitboard:
+    """The men who could not get to their squares now, with the pawns where they stand."""
+    shut = 0
+    for square, man in board.piece_map(mask=~board.pawns).items():
+        homes = START.men(man.piece_type, man.color)
+        if not region(man.piece_type, man.color, homes & ~board.pawns, board.pawns) >> square & 1:
+            shut |= BB_SQUARES[square]
+    return shut
+
+
+def _shut_in_after(board: chess.Board, move: chess.Move) -> Bitboard:
+    after = board.copy(stack=False)
+    after.push(move)
+    return shut_in(after)
 
 
 def _cast(theme: str, rng: random.Random) -> _Actor:
@@ -147,22 +183,25 @@ def _cast(theme: str, rng: random.Random) -> _Actor:
 
 
 def _next_move(
-    board: chess.Board, actor: _Actor | None, plies: int, rng: random.Random
+    board: chess.Board, theme: str, actors: list[_Actor], plies: int, rng: random.Random
 ) -> chess.Move | None:
     moves = list(board.legal_moves)
     rng.shuffle(moves)
-    if actor and actor.square is not None:
+    if theme == SHUT_DOOR:
+        moves.sort(key=lambda move: -_shut_in_after(board, move).bit_count())
+    on_stage = [actor for actor in actors if actor.square is not None]
+    for actor in on_stage:
         if actor.moves >= _MOST_HIDDEN_MOVES and not actor.is_done and actor.color == board.turn:
             return None
-        if rng.random() * (plies - board.ply()) < 16:
+        if rng.random() * (plies - board.ply()) < 16 * len(actors):
             for move in actor.wishes(board, rng):
                 if not _hides_moves(board, move):
                     return move
         takers = [move for move in moves if move.to_square == actor.square]
         moves = [move for move in moves if actor.square not in (move.from_square, move.to_square)]
-        if actor.may_be_taken(board) and (capture := _showing(board, takers, actor)):
+        if actor.may_be_taken(board) and (capture := _showing(board, takers, on_stage)):
             return capture
-    return _showing(board, (m for m in moves if not _hides_moves(board, m)), actor)
+    return _showing(board, (m for m in moves if not _hides_moves(board, m)), on_stage)
 
 
 def _hides_moves(board: chess.Board, move: chess.Move) -> bool:
@@ -173,14 +212,15 @@ def _hides_moves(board: chess.Board, move: chess.Move) -> bool:
 
 
 def _showing(
-    board: chess.Board, moves: Iterable[chess.Move], actor: _Actor | None
+    board: chess.Board, moves: Iterable[chess.Move], actors: list[_Actor]
 ) -> chess.Move | None:
     """The first of *moves* that adds one to its side's count."""
 
     def count(color: Color) -> int:
         diagram = board.copy(stack=False)
-        if actor and actor.square is not None and actor.color == color:
-            diagram.remove_piece_at(actor.square)
+        for actor in actors:
+            if actor.square is not None and actor.color == color:
+                diagram.remove_piece_at(actor.square)
         return fewest_moves(diagram, color)
 
     color = board.turn

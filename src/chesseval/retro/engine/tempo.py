@@ -21,7 +21,7 @@ from chesseval.core.text import count
 from chesseval.retro.engine.budgets import OFFICERS, Flaw, fixed_men, kings_range, overdrawn
 from chesseval.retro.engine.events import Event
 from chesseval.retro.engine.position import START, Position, attacks, rank, side_name, square_names
-from chesseval.retro.engine.routes import region
+from chesseval.retro.engine.routes import region, steps
 from chesseval.retro.engine.unmoves import CASTLING_ROOKS, loose_unmoves, retract
 from chesseval.retro.engine.victims import victimless
 
@@ -61,7 +61,7 @@ class _Released(Exception):
 def starved(position: Position) -> Flaw | None:
     """A proof that one side runs out of moves, if one is found."""
     for color in chess.COLORS:
-        if _officer_moves(position, color) > MAX_OFFICER_MOVES:
+        if not is_short_of_moves(position, color):
             continue
         race = _lifted(Race(position, not color))
         try:
@@ -77,8 +77,8 @@ def starved(position: Position) -> Flaw | None:
     return None
 
 
-def _officer_moves(position: Position, color: Color) -> int:
-    """How many squares its officers and king can have come from, without having been in check."""
+def is_short_of_moves(position: Position, color: Color, most: int = MAX_OFFICER_MOVES) -> bool:
+    """Whether a side's king and officers have at *most* so many un-moves that meet no check."""
     moves, king, occupied = 0, position.king(color), position.occupied
     for square in chess.scan_reversed(position.side(color) & ~position.pawns & ~position.unmoved):
         origins = attacks(position.piece_at(square), square, occupied) & ~occupied
@@ -89,21 +89,21 @@ def _officer_moves(position: Position, color: Color) -> int:
             moves += sum(safe)
         elif origins and not _is_screen(position, square):
             moves += origins.bit_count()
-        if moves > MAX_OFFICER_MOVES:
-            break
-    return moves
+        if moves > most:
+            return False
+    return True
 
 
-def _most_tempi(race: Race, officer_moves: int, known: dict[Race, int]) -> int:
+def _most_tempi(race: Race, walked: int, known: dict[Race, int]) -> int:
     """The most moves that the starved side takes back before the game comes to a halt."""
     if race not in known:
         board, starved_side = race.board, not race.free_side
         may_be_the_start = board.only(board.side(starved_side))[:8] == _CAMPS[starved_side]
-        if may_be_the_start or officer_moves > MAX_OFFICER_MOVES or len(known) > MAX_RACES:
+        if may_be_the_start or walked > MAX_OFFICER_MOVES or len(known) > MAX_RACES:
             raise _Released
         is_starved, most = board.mover == starved_side, 0
         for event, earlier in _steps_back(race):
-            moves = officer_moves + bool(is_starved and event and event.piece != PAWN)
+            moves = walked + bool(is_starved and event and event.piece != PAWN)
             for each in _possible(earlier):
                 most = max(most, is_starved + _most_tempi(_lifted(each), moves, known))
         known[race] = most
@@ -183,7 +183,9 @@ def _retracted(race: Race, event: Event) -> Race:
 def _after_a_spare_tempo(race: Race) -> Race:
     def moved(man: FreeMan) -> FreeMan:
         stays = (*man.within[1:], man.within[-1])
-        moves = (_origins(man.piece, own, race.board.occupied) for own in man.within)
+        # Before its own move, a man cannot have been giving a check that nothing can screen.
+        quiet = ~steps(man.piece, race.free_side, race.board.men(KING, not race.free_side))
+        moves = (_origins(man.piece, own, race.board.occupied) & quiet for own in man.within)
         return FreeMan(man.piece, (man.within[0], *map(int.__or__, stays, moves)))
 
     board = race.board._replace(mover=not race.board.mover)

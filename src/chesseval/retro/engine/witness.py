@@ -26,18 +26,25 @@ _PATIENCE = 40
 
 _HOMECOMING = (ROOK, KING, QUEEN, BISHOP)
 _EASIEST_VICTIMS = (None, KNIGHT, PAWN, QUEEN, BISHOP, ROOK)
+_HARDEST_VICTIMS = (None, ROOK, BISHOP, QUEEN, KNIGHT, PAWN)
 
 Trail = list[tuple[Position, Event]]
 
 
-def find_game(position: Position, rng: random.Random, effort: int) -> list[Event] | None:
-    """A game from the start to *position*, or None after *effort* retractions."""
+def find_game(
+    position: Position, rng: random.Random, effort: int, *, careful: bool = False
+) -> list[Event] | None:
+    """A game from the start to *position*, or None after *effort* retractions.
+
+    Pawns un-capture knights first, or if *careful* the men that only they can bring home. That
+    is slower, and suits a position whose budgets are tight.
+    """
     trail: Trail = []
     idle = 0
     for _ in range(effort):
         if position.is_start():
             return _without_loops(trail)
-        event = _choose(position, rng) if idle < _PATIENCE else None
+        event = _choose(position, rng, careful) if idle < _PATIENCE else None
         if event:
             trail.append((position, event))
             position = retract(position, event)
@@ -62,13 +69,13 @@ def _without_loops(trail: Trail) -> list[Event]:
     return events[::-1]
 
 
-def _choose(position: Position, rng: random.Random) -> Event | None:
+def _choose(position: Position, rng: random.Random, careful: bool) -> Event | None:
     events = list(unmoves(position))
     rng.shuffle(events)
     lookahead = Search(Limits(depth=2), budgets.overdrawn)
     # Going back into check binds the other side's next retraction, so it is a last resort.
     for into_check in (False, True) if rng.random() < 0.95 else (True,):
-        for event in _wishes(position, events, rng, last_resort=into_check):
+        for event in _wishes(position, events, rng, careful, last_resort=into_check):
             earlier = retract(position, event)
             if (into_check or not earlier.checkers(position.mover)) and (
                 lookahead.refute(earlier) is None
@@ -78,16 +85,16 @@ def _choose(position: Position, rng: random.Random) -> Event | None:
 
 
 def _wishes(
-    position: Position, events: list[Event], rng: random.Random, *, last_resort: bool
+    position: Position, events: list[Event], rng: random.Random, careful: bool, *, last_resort: bool
 ) -> Iterator[Event]:
     """The un-moves in the order in which they serve the plan."""
     debt = debt_of(position)
     walks = [event for event in events if event.piece != PAWN and not event.captured]
     retreats = [event for event in events if event.piece == PAWN and not event.captured]
     if debt or any(_away(position, color) for color in chess.COLORS):
-        yield from _untangle(position, events, debt)
+        yield from _untangle(position, events, debt, careful)
         yield from _make_way(position, retreats, debt, eager=rng.random() < 0.15)
-        yield from _to_promotion(position, walks)
+        yield from _to_promotion(position, walks, careful)
         if rng.random() < 0.85:
             yield from _homeward(position, walks)
         yield from (event for event in walks if event.piece == KNIGHT and rng.random() < 0.3)
@@ -124,12 +131,14 @@ def _is_home(piece: PieceType, color: Color, square: chess.Square) -> bool:
     return bool(START.men(piece, color) & BB_SQUARES[square])
 
 
-def _untangle(position: Position, events: list[Event], debt: int) -> Iterator[Event]:
+def _untangle(position: Position, events: list[Event], debt: int, careful: bool) -> Iterator[Event]:
     if not debt:
         return
     undoings = [e for e in events if e.piece == PAWN and (e.captured or e.promotion)]
-    for event in sorted(undoings, key=lambda event: _EASIEST_VICTIMS.index(event.captured)):
-        if debt_of(retract(position, event)) < debt:
+    victims = _HARDEST_VICTIMS if careful else _EASIEST_VICTIMS
+    for event in sorted(undoings, key=lambda event: victims.index(event.captured)):
+        earlier = retract(position, event)
+        if debt_of(earlier) < debt and not (careful and _shut_out(earlier) > _shut_out(position)):
             yield event
 
 
@@ -161,14 +170,14 @@ def _shut_out(position: Position) -> int:
     return count
 
 
-def _to_promotion(position: Position, walks: list[Event]) -> Iterator[Event]:
+def _to_promotion(position: Position, walks: list[Event], careful: bool) -> Iterator[Event]:
     color = position.mover
     promoted = budgets.census(position, color, budgets.fixed_men(position)).promoted
     for square in chess.scan_reversed(promoted):
         piece = position.piece_at(square)
         route = distances(piece, BB_SQUARES[square], position.occupied)
         debts = {
-            goal: _debt_after_unpromotion(position, Event(piece, goal, square))
+            goal: _debt_after_unpromotion(position, Event(piece, goal, square), careful)
             for goal in chess.scan_reversed(rank(color, 8))
             if 0 < route[goal] < NEVER
         }
@@ -177,12 +186,13 @@ def _to_promotion(position: Position, walks: list[Event]) -> Iterator[Event]:
         yield from _toward(position, [e for e in walks if e.target == square], piece, goals)
 
 
-def _debt_after_unpromotion(position: Position, journey: Event) -> int:
+def _debt_after_unpromotion(position: Position, journey: Event, careful: bool) -> int:
     there = retract(position, journey)._replace(mover=position.mover)
     undoings = (
         event
         for event in unmoves(there)
         if event.promotion and event.target == journey.origin and event.captured in (None, KNIGHT)
+        if not (careful and budgets.overdrawn(retract(there, event)))
     )
     # A knight stands in for any victim, so it must not be counted as promoted.
     debts = (debt_of(retract(there, event)._replace(knights=0)) for event in undoings)

@@ -49,6 +49,11 @@ class EndingKey:
                 return key
         raise ValueError(f"the expected answer cannot lead to {placement}")
 
+    @property
+    def line(self) -> RetroLine:
+        """The events with the position before them. There must be a diagram."""
+        return RetroLine(retract(self.after[0], self.events[0]), self.events)
+
     def admits(self, word: str, index: int) -> bool:
         event = self.events[index]
         if event.is_castling and not self.after:  # Nothing says whose it is.
@@ -123,15 +128,14 @@ def _can_be_read(position: Position, words: Sequence[str]) -> bool:
         position, left = stack.pop()
         if not left or (tried := tried + 1) > _MAX_READINGS:
             return True
-        word = words[left - 1]
-        for event in unmoves(position):
-            if (not event.captured or _may_capture(word)) and describes(word, event):
-                stack.append((retract(position, event), left - 1))
+        stack += ((retract(position, e), left - 1) for e in readings(words[left - 1], position))
     return False
 
 
-def _may_capture(word: str) -> bool:
-    return "-" not in spell(word)
+def readings(word: str, position: Position) -> Iterator[Event]:
+    """The un-moves that *word* may mean. With a hyphen it says that nothing was captured."""
+    may_capture = "-" not in spell(word)
+    return (e for e in unmoves(position) if (may_capture or not e.captured) and describes(word, e))
 
 
 def describes(word: str, event: Event) -> bool:

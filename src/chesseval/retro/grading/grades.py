@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Literal
 
 import chess
@@ -80,7 +81,7 @@ def grade_game(answer: str, placement: str, plies: int | None) -> Grade:
         return Grade("format_error", "no_game", "the answer holds no game")
     board, notes = chess.Board(), []
     for word in written:
-        if grade := _play(board, word):
+        if grade := play(board, word):
             break
         notes += mark_note(f"ply {board.ply()}", word, check_mark(board))
     else:
@@ -90,7 +91,7 @@ def grade_game(answer: str, placement: str, plies: int | None) -> Grade:
     return replace(grade, read=tuple(written), played=played, notes=tuple(notes), review=review)
 
 
-def _play(board: chess.Board, word: str) -> Grade | None:
+def play(board: chess.Board, word: str) -> Grade | None:
     """Make the move, or say why it cannot be made."""
     ply = board.ply() + 1
 
@@ -157,6 +158,17 @@ def grade_events(answer: str, expected: str, placement: str | None = None) -> Gr
         message = "the moves are right but newest first, and not marked as retractions"
         grade = Grade("wrong", "reversed", message, review=True)
     return replace(grade, read=tuple(words), review=review or grade.review)
+
+
+def plies_right(words: Sequence[str], key: EndingKey) -> int:
+    """How many of the key's plies *words* give, counted back from the diagram to the first miss."""
+    last = list(words[-len(key.events) :])
+    aligned = [*key.spelled[: len(key.events) - len(last)], *last]
+    backward = reversed(range(len(aligned) - len(last), len(aligned)))
+    right = takewhile(
+        lambda i: key.admits(aligned[i], i) and not key.left_open(aligned, i), backward
+    )
+    return len(list(right))
 
 
 def _against(words: Sequence[str], key: EndingKey) -> Grade:

@@ -37,6 +37,8 @@ class WrittenLine:
     lead_in: str
     written: list[str] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)
+    number_at: dict[int, int] = field(default_factory=dict)
+    """The same numbers, by the index of the move that each stands before."""
 
     @property
     def is_backward(self) -> bool:
@@ -77,10 +79,11 @@ def _runs(text: str) -> list[WrittenLine]:
         elif current is None or (number is not None and current.numbers):
             current = WrittenLine(_lead_in(text, start))
             found.append(current)
-        current.written.append(move)
         if number is not None:
             current.numbers.append(number)
+            current.number_at[len(current.written)] = number
             numbered = current
+        current.written.append(move)
     return found
 
 

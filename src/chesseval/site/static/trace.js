@@ -13,7 +13,7 @@ const Trace = (() => {
   const fidelity = (tier) =>
     h("span.chip.fidelity", { title: FIDELITY[tier][1] }, FIDELITY[tier][0]);
 
-  /** A piece of text is a string, or {text, line, ply, fault}. */
+  /** A piece of text is a string, or {text, line, ply, fault, breaks}. */
   function piece(part, { faults, lines }) {
     if (typeof part === "string") return part;
     const [fault, line] = [faults[part.fault], lines[part.line]];
@@ -23,7 +23,7 @@ const Trace = (() => {
       fault?.taken_back && "taken-back",
     ];
     return h(
-      fault ? "mark" : "span",
+      fault || part.breaks ? "mark" : "span",
       {
         class: classes.filter(Boolean).join(" "),
         title: fault?.message ?? (line && !line.sure && line.caption),

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Reversible
 from itertools import takewhile
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -18,6 +18,7 @@ from chesseval.retro.grading.grades import (
     grade_game,
 )
 from chesseval.retro.grading.notation import MAX_ANSWER, runs
+from chesseval.suites.retro.impossible import answers_impossible, concludes_impossible
 from chesseval.suites.retro.prompts import prompt
 
 _MOST_TRIED = 20
@@ -29,6 +30,9 @@ _ASIDE = re.compile(r"\([^()]{0,300}\)")
 _BULLET = re.compile(r"\s{0,8}(?:[-*•]|\d{1,2}[.)])\s")
 _GAME = re.compile(r"\b1\. ?\S{2,8} \S{2,8} 2\.")
 
+CLAIMED_IMPOSSIBLE = Grade(
+    "wrong", "claimed_impossible", "it says that the task has no solution, and there is one"
+)
 
 CAP = 0.9
 """The most that a wrong ending, or a proof that is not complete, can earn."""
@@ -56,7 +60,17 @@ def grade_submission(text: str, task: RetroTask) -> Grade:
     """Check the answer on a board. Which part is the answer never depends on the key."""
     if len(text) > MAX_ANSWER:
         return TOO_LONG
-    answer = _answer(text, task)
+    markers = deque(_MARKER.finditer(text), maxlen=_MOST_TRIED)
+    if markers and answers_impossible(text[markers[-1].end() :]):
+        return CLAIMED_IMPOSSIBLE
+    final = _final_answer(text, markers, task)
+    grade = _grade(final or text, task)
+    # A reply that gives no final answer may quote lines that it rejects.
+    denies = not (final or grade.correct) and concludes_impossible(text)
+    return CLAIMED_IMPOSSIBLE if denies else grade
+
+
+def _grade(answer: str, task: RetroTask) -> Grade:
     if task.contract == "game":
         return grade_game(answer, task.placement, task.plies)
     if task.contract == "suffix":
@@ -64,17 +78,17 @@ def grade_submission(text: str, task: RetroTask) -> Grade:
     return grade_event_set(answer, task.answers, task.placement)
 
 
-def _answer(text: str, task: RetroTask) -> str:
+def _final_answer(text: str, markers: Reversible[re.Match[str]], task: RetroTask) -> str | None:
     """Return the moves after the last marker that has any, without a proof that follows them."""
     end = len(text)
-    for marker in reversed(deque(_MARKER.finditer(text), maxlen=_MOST_TRIED)):
+    for marker in reversed(markers):
         rest, end = text[marker.end() : end], marker.start()
         block = _first_block(rest, is_list=task.contract == "set")
         if _plies(block) >= task.plies:
             return block
         if _plies(rest):
             return rest
-    return text
+    return None
 
 
 def _first_block(text: str, *, is_list: bool) -> str:

@@ -186,10 +186,19 @@ def _configure_generate(parser: argparse.ArgumentParser) -> None:
     add("folder", type=Path, help="where to write tasks.jsonl and certificates.jsonl.gz")
     add("--seed", type=int, required=True, help="keep it secret for a private set")
     add(
-        "--count", type=whole_number(1, 10_000), metavar="N", help="default: as many as are shipped"
+        "--count",
+        type=whole_number(1, 10_000),
+        metavar="N",
+        help="default: as many as are shipped of these tiers",
     )
     add("--contract", choices=["game", "suffix", "set"], help="only this kind")
-    add("--tier", type=int, choices=range(1, 5), help="only this tier")
+    add(
+        "--tier",
+        type=int,
+        action="append",
+        choices=generate.USUAL_TIERS + generate.HARD_TIERS,
+        help="a tier to make; repeat it for several (default: 1 to 4)",
+    )
     add(
         "--time-limit",
         type=whole_number(0),
@@ -202,9 +211,10 @@ def _configure_generate(parser: argparse.ArgumentParser) -> None:
 
 def _generate(args: argparse.Namespace) -> int:
     """Make certified tasks. The same options give the same tasks. Exits 1 if one is left out."""
-    orders = generate.orders(args.count, args.contract, args.tier)
+    orders = generate.orders(args.count, args.contract, args.tier or generate.USUAL_TIERS)
     if not orders:
-        raise UsageError(f"--tier {args.tier} has no tasks with --contract {args.contract}")
+        tier = args.tier[0]
+        raise UsageError(f"--tier {tier} has no tasks with --contract {args.contract}: drop either")
     if args.folder.exists() and not args.folder.is_dir():
         raise UsageError(f"{args.folder} is not a folder")
     if (args.folder / "tasks.jsonl").exists() and not args.force:
@@ -212,7 +222,8 @@ def _generate(args: argparse.Namespace) -> int:
     certified: list[generate.Certified] = []
     try:
         for number, (recipe, serial) in enumerate(orders, 1):
-            if made := generate.make(recipe, serial, args.seed, args.time_limit):
+            earlier = [task for task, _ in certified]
+            if made := generate.make(recipe, serial, args.seed, args.time_limit, earlier):
                 certified.append(made)
             news = made[0].id if made else f"no {recipe.theme} task within --time-limit"
             print(f"[{number}/{len(orders)}] {news}", file=sys.stderr)

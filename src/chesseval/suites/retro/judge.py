@@ -3,7 +3,9 @@
 from contextlib import suppress
 from typing import Literal, get_args
 
-from chesseval.core.messages import Reply, Request, Value
+from msgspec.structs import replace
+
+from chesseval.core.messages import Hint, Reply, Request, Value
 from chesseval.core.suite import Model
 from chesseval.core.text import one_line
 from chesseval.judge import (
@@ -74,6 +76,9 @@ async def judge_proof(
 ) -> Consultation:
     """Have a proof marked. No failure of the judge's is raised, for it is not the model's."""
     request = _request(judge, task, rubric, submission)
+    former = _request(judge, task, rubric.with_histories(by_board=False), submission)
+    if former != request:  # Format 1 had the judge mark a set's histories too.
+        request = replace(request, hint=Hint(former=former))
     try:
         with suppress(Unusable):  # Grading reads the stored reply, and says what is wrong with it.
             await consult(

@@ -23,6 +23,7 @@ from chesseval.reading.cells import (
 from chesseval.reading.tasks import gather_rows
 from chesseval.retro.certificates.checker import CertificateError, verify
 from chesseval.retro.certificates.tasks import VERSION, Certificate, Contract, load_certificates
+from chesseval.retro.compose.generate import DEVICES
 from chesseval.retro.engine.position import read_placement
 from chesseval.retro.grading.expected import EndingKey
 from chesseval.retro.grading.grades import MAX_ENDINGS, grade_game
@@ -119,6 +120,7 @@ def problem_of(row: Row, listed: Problem | None) -> Problem:
         plies,
         _mover(row),
         answers=(),
+        themes=_devices(row),
         family=_label(_cell(row, "family", "group"), "family"),
         composer=_cell(row, "composer"),
         source=_cell(row, "source"),
@@ -187,6 +189,11 @@ def _ending(problem: Problem, words: tuple[str, ...]) -> str:
     if key.after[-1].mover not in problem.movers and not key.events[-1].is_castling:
         raise BadValue(f"the last move, {words[-1]}, is not {problem.mover}'s")
     return " ".join(key.spelled)
+
+
+def _devices(row: Row) -> tuple[str, ...]:
+    """Of a row's themes, only these say which tasks are alike."""
+    return tuple(device for device in DEVICES if device in str(row.get("themes")))
 
 
 def _placement(row: Row) -> str:

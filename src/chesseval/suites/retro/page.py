@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import product
 from typing import Any
 
 import chess
@@ -12,7 +11,6 @@ from msgspec.structs import replace
 from chesseval.board.moves import parse_move
 from chesseval.core.attempt import Attempt
 from chesseval.core.text import count
-from chesseval.retro.engine.unmoves import retract
 from chesseval.retro.grading.expected import EndingKey
 from chesseval.site import shapes
 from chesseval.site.pages import (
@@ -20,7 +18,6 @@ from chesseval.site.pages import (
     BoardView,
     BrokenMove,
     ItemView,
-    ShownMove,
     ShownText,
     shown_moves,
     whole,
@@ -29,6 +26,7 @@ from chesseval.site.presenter import Presenter, add_turns, facts, prompts
 from chesseval.site.privacy import public
 from chesseval.suites.retro.answers import submission
 from chesseval.suites.retro.items import CLAIM
+from chesseval.suites.retro.lines import add_replayed, ending_view
 from chesseval.suites.retro.problems import Problem
 from chesseval.suites.retro.verdicts import RetroRecord
 from chesseval.traces.check.findings import AttemptCheck
@@ -57,8 +55,9 @@ class RetroPresenter(Presenter):
         if not (verdict and verdict.data):
             return reading
         record = RetroRecord.of(verdict)
+        text = submission(attempt.text).text
         if record.reply_form == "json":
-            solution = whole(submission(attempt.text).text)
+            solution = whole(text)
             remark = "from the reply's JSON"
             reading.texts.insert(-1, ShownText("Solution", solution, remark=remark, searched=False))
         if record.contract != "game":
@@ -66,6 +65,15 @@ class RetroPresenter(Presenter):
             reading.proof = _proof(record) if record.claim is None else None
         elif record.read:
             reading.views, reading.opens = {"game": _game(record)}, "game"
+        # A proof game's answer is shown as its game already.
+        if record.contract != "game" or not record.read:
+            add_replayed(reading, text, Problem.of(attempt.item.data))
+        if record.reference_game:
+            caption = "The reply says that there is no solution. This game reaches the diagram."
+            view = replace(_solution(record.reference_game), title="Reference", caption=caption)
+            reading.views, reading.opens = {"reference": view}, "reference"
+        for ending, shown in (record.witnessed or {}).items():
+            reading.facts.append((ending, f"{'a' if shown else 'no'} legal game ends with it"))
         reading.facts += [("check marks", note) for note in record.check_marks]
         return reading
 
@@ -98,17 +106,8 @@ def _solution(answer: str) -> BoardView:
 
 
 def _ending(answer: str, problem: Problem) -> BoardView:
-    key = EndingKey.read(answer, problem.placement)
-    start, board = retract(key.after[0], key.events[0]), chess.Board(None)
-    for kind, side in product(chess.PIECE_TYPES, chess.COLORS):
-        for square in chess.SquareSet(start.men(kind, side)):
-            board.set_piece_at(square, chess.Piece(kind, side))
-    board.turn = key.after[0].mover
-    moves = [
-        ShownMove(event.move.uci(), word)
-        for event, word in zip(key.events, key.spelled, strict=True)
-    ]
-    return BoardView("", "The key's last moves, which end in the diagram.", board.fen(), moves)
+    line = EndingKey.read(answer, problem.placement).line
+    return ending_view(line, "The key's last moves, which end in the diagram.")
 
 
 def _game(record: RetroRecord) -> BoardView:

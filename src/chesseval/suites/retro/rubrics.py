@@ -2,7 +2,7 @@
 
 from chesseval.core.messages import Value
 from chesseval.retro.certificates import rubrics
-from chesseval.retro.certificates.rubrics import Obligation
+from chesseval.retro.certificates.rubrics import HISTORIES, Obligation
 from chesseval.retro.certificates.tasks import Certificate
 from chesseval.suites.retro.problems import Problem
 
@@ -22,6 +22,18 @@ _R02 = (
     Obligation("knight", "Shows that the knight's release comes in time.", 8),
     Obligation("bishop", "Shows that the bishop's deadline fixes the order of its moves.", 8),
 )
+_R01 = (
+    Obligation("answer", "Gives the six plies, with a bishop as both victims.", 25, by_board=True),
+    Obligation("budgets", "Accounts for both sides' captures.", 15),
+    Obligation("mate", "Shows that a5-a6 came last, after the king had come from b8.", 10),
+    Obligation("bishop", "Shows that the king took a bishop on b7, which had come from c8.", 10),
+    Obligation("promotion", "Shows that Kb7-b8+ and c7-c8=B+ came before.", 10),
+    Obligation("b8", "Shows that nothing more was captured on b8.", 5),
+    Obligation("b6", "Shows that the king had come to b7 from b6.", 8),
+    Obligation("victim", "Shows that its victim there was a bishop, and not a knight.", 12),
+    Obligation("checks", "Verifies the alternating checks, the diagram and the mate.", 5),
+)
+_PUBLISHED = {"R01": _R01, "R02": _R02}
 _SUFFIX = (
     Obligation("answer", "Gives the ending.", 25, by_board=True),
     Obligation("last-move", "Shows who moved last, and rules out every other last move.", 25),
@@ -40,7 +52,9 @@ _SUFFIX = (
 )
 _SET = (
     Obligation("answer", "Gives the endings.", 25, by_board=True),
-    Obligation("histories", "Shows for each ending a legal game that ends with it.", 30),
+    Obligation(
+        HISTORIES, "Shows for each ending a legal game that ends with it.", 30, by_board=True
+    ),
     Obligation("candidates", "Lists all that might have been played last, by either side.", 15),
     Obligation("exclusions", "Rules out each other candidate, and each other victim.", 30),
 )
@@ -52,10 +66,15 @@ class Rubric(Value, frozen=True):
     origin: str
     obligations: tuple[Obligation, ...]
 
+    def with_histories(self, *, by_board: bool) -> "Rubric":
+        """Return the rubric with a set's histories marked by the board, or by the judge."""
+        rows = (o._replace(by_board=by_board) if o.id == HISTORIES else o for o in self.obligations)
+        return Rubric(self.origin, tuple(rows))
+
 
 def rubric_for(problem: Problem, certificate: Certificate | None) -> Rubric:
     if certificate:
         return Rubric(CERTIFIED, tuple(rubrics.rubric(problem, certificate)))
-    if problem.id == "R02" and not problem.own:
-        return Rubric(PUBLISHED, _R02)
+    if problem.id in _PUBLISHED and not problem.own:
+        return Rubric(PUBLISHED, _PUBLISHED[problem.id])
     return Rubric(MODEL_WRITTEN, _SET if problem.contract == "set" else _SUFFIX)

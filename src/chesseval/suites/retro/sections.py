@@ -5,17 +5,27 @@ from collections.abc import Callable, Iterable, Iterator
 from statistics import fmean
 from typing import Any
 
+import chess
+
 from chesseval.core.attempt import Outcome, Result
 from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.stats.intervals import out_of, percent, rate
+from chesseval.suites.retro.answers import CLAIMED_IMPOSSIBLE
 from chesseval.suites.retro.items import CLAIM, TaskKind, task_of
+from chesseval.suites.retro.misses import NEAR_MISSES, men_right
 from chesseval.suites.retro.verdicts import RetroRecord
 
 Cells = dict[str, list[Result]]
 
 _STATUSES = ("complete", "incomplete", "false_step", "unresolved")
 _MOST_REASONS = 3
+_MEANINGS = {
+    "legal_plies": "plies played legally",
+    "men_right": "men on their squares",
+    "suffix_right": "last plies right",
+    "witnesses": "endings with a legal game",
+}
 
 
 def sections(results: list[Result], caveats: list[str]) -> list[Section]:
@@ -27,6 +37,8 @@ def sections(results: list[Result], caveats: list[str]) -> list[Section]:
         found.append(_answers(tasks, rated))
     if any(record.judge for record in _records(tasks)):
         found.append(_proofs(tasks, rated))
+    if near := _near_misses(tasks):
+        found.append(near)
     if claims:
         found.append(_claims(claims))
     notes = [*_protocol(results), *caveats]
@@ -52,7 +64,30 @@ def _answers(results: list[Result], rated: bool) -> Section:
     return Section("Answers, checked on a board", [["", "tasks", "right"], *rows], notes, data)
 
 
+def _near_misses(results: list[Result]) -> Section | None:
+    data = {
+        name: {
+            score: fmean(shares)
+            for score in NEAR_MISSES
+            if (shares := [r.scores[score] for r in cell if score in r.scores])
+        }
+        for name, cell in _cells(results, lambda kind: [kind.contract]).items()
+    }
+    rows = [
+        [name, _MEANINGS[score], f"{percent(mean)}%"]
+        for name, means in data.items()
+        for score, mean in means.items()
+    ]
+    notes = ["These are means over the answered attempts, checked on a board."]
+    if games := [record for record in _records(results) if record.contract == "game"]:
+        at_start = fmean(men_right(chess.Board(), game.placement) for game in games)
+        notes.append(f"Before any move, {percent(at_start)}% of the men stand right.")
+    return Section("Near misses", [["", "share of", "mean"], *rows], notes, data) if rows else None
+
+
 def _answer_notes(results: list[Result]) -> Iterator[str]:
+    if denied := sum(result.detail == CLAIMED_IMPOSSIBLE.detail for result in results):
+        yield f"{denied} of the answers say that the task has no solution. Every task has one."
     if flagged := sum(bool(record.review) for record in _records(results)):
         yield f"Flagged for review, as readable in two ways: {flagged} of the answers."
     if marked := sum(bool(record.check_marks) for record in _records(results)):
@@ -71,6 +106,8 @@ def _answer_notes(results: list[Result]) -> Iterator[str]:
 
 def _proofs(results: list[Result], rated: bool) -> Section:
     data = {name: _rewards(cell, rated) for name, cell in _cells(results).items()}
+    if failure := _judge_failure(results):
+        data = {name: cell | {"mean": None, "interval": None} for name, cell in data.items()}
     statuses = ["/".join(str(cell["proof"][s]) for s in _STATUSES) for cell in data.values()]
     rows = [
         [
@@ -83,7 +120,19 @@ def _proofs(results: list[Result], rated: bool) -> Section:
         for (name, cell), status in zip(data.items(), statuses, strict=True)
     ]
     header = ["", "proofs", "scored", "null reward", "mean reward"]
-    return Section("Proofs and rewards", [header, *rows], list(_proof_notes(results)), data)
+    notes = list(_proof_notes(results))
+    return Section("Proofs and rewards", [header, *rows], notes, data, failure)
+
+
+def _judge_failure(results: list[Result]) -> str:
+    judged = [record for record in _records(results) if record.rubric]
+    if not judged or any(record.reward is not None for record in judged):
+        return ""
+    [(reason, _)] = _tally(record.null_reason for record in judged).most_common(1)
+    return (
+        f"no proof was marked, so there is no mean reward ({reason}). "
+        "The answers are stored: run again, or name another judge with --chess-judge."
+    )
 
 
 def _rewards(results: list[Result], rated: bool) -> dict[str, Any]:
@@ -94,8 +143,8 @@ def _rewards(results: list[Result], rated: bool) -> dict[str, Any]:
         if record.reward is not None
     ]
     statuses = Counter[str](record.proof for record in records if record.proof)
-    # With every proof unresolved, the games alone would pass for the whole row.
-    telling = scored and set(statuses) != {"unresolved"}
+    # With no proof marked, the games and the empty replies would pass for the whole row.
+    telling = scored and not _judge_failure(results)
     return {
         "attempts": len(results),
         "proof": {status: statuses[status] for status in _STATUSES},

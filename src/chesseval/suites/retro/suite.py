@@ -19,11 +19,14 @@ from chesseval.core.suite import Model, Section, Suite, file_names, judge_name, 
 from chesseval.core.text import well_formed
 from chesseval.judge import FallbackSender
 from chesseval.retro.certificates.tasks import Certificate, load_certificates, load_tasks
+from chesseval.retro.compose.generate import DEVICES
+from chesseval.retro.grading.grades import grade_game
 from chesseval.suites.retro.answers import submission
 from chesseval.suites.retro.items import UNAVAILABLE, TaskKind, claim_items, task_item, task_of
 from chesseval.suites.retro.judge import judge_proof
 from chesseval.suites.retro.loading import Loaded, read_problems
-from chesseval.suites.retro.problems import Problem, inventory
+from chesseval.suites.retro.misses import NEAR_MISSES
+from chesseval.suites.retro.problems import Problem, inventory, known_games
 from chesseval.suites.retro.prompts import SCHEMA
 from chesseval.suites.retro.rubrics import rubric_for
 from chesseval.suites.retro.sections import sections
@@ -39,7 +42,7 @@ class Retro(Suite):
     takes_tasks = True
     takes_judge = True
     prompt_keys = ("system", "template")
-    score_types = {"reward": Score("higher", is_rate=True)}
+    score_types = {"reward": Score("higher", is_rate=True)} | NEAR_MISSES
     presenter = "chesseval.suites.retro.page:RetroPresenter"
 
     def __init__(self, settings: RunSettings) -> None:
@@ -118,10 +121,10 @@ class Retro(Suite):
         return dict(msgspec.to_builtins(consultation))
 
     def grade(self, attempt: Attempt) -> Verdict:
-        return verdict_on(attempt)
+        return verdict_on(attempt, self._reference_game)
 
     def scores_of(self, result: Result) -> dict[str, float]:
-        return RetroRecord.of(result).scores
+        return RetroRecord.of(result).scores(result.expected)
 
     def sections(self, results: list[Result]) -> list[Section]:
         return sections(results, list(self.caveats(results)))
@@ -132,6 +135,18 @@ class Retro(Suite):
     @cached_property
     def _loaded(self) -> Loaded:
         return read_problems(self.settings.tasks)
+
+    @cached_property
+    def _known_games(self) -> dict[str, str]:
+        certificates = load_certificates() | self._loaded.certificates()
+        return known_games() | {id: each.games[0] for id, each in certificates.items()}
+
+    def _reference_game(self, problem: Problem) -> str | None:
+        if problem.contract == "game":
+            return next(iter(problem.answers), None)
+        # A user's task may have borrowed a known id.
+        game = self._known_games.get(problem.id)
+        return game if game and grade_game(game, problem.placement, None).correct else None
 
     def _judge_of(self, model: Model) -> Model:
         judge = model.other(self.other_models[0])
@@ -197,14 +212,16 @@ class RetroGen(Retro):
         yield (
             "The tasks are generated, and kept only where a program can certify them, so they are "
             "no sample of composed problems. Tiers rest on length and theme, not on any scores. "
-            "Intervals count the long endings with en passant as one task, for they are alike."
+            "Intervals count the long endings of one device as one task, for they are alike."
         )
 
 
 def _generated(problem: Problem) -> Problem:
-    """Long endings with en passant rest on one device, so together they are one observation."""
-    alike = problem.contract == "suffix" and problem.plies > 2 and "ep" in problem.answers[0]
-    return replace(problem, own=False, family="long-en-passant" if alike else problem.family)
+    """The long endings that rest on one device are together one observation."""
+    devices = [theme for theme in problem.themes if theme in DEVICES]
+    if problem.contract == "suffix" and problem.plies > 2 and "ep" in problem.answers[0]:
+        devices.append("long-en-passant")
+    return replace(problem, own=False, family=devices[0] if devices else problem.family)
 
 
 def _cap(model: Model) -> int | None:

@@ -1,6 +1,8 @@
 """Grade an attempt: the answer by the board, and the proof by the judge's stored reply."""
 
+from collections.abc import Callable
 from functools import reduce
+from statistics import fmean
 from typing import Self
 
 import msgspec
@@ -11,11 +13,19 @@ from chesseval.core.attempt import Attempt, Outcome, Result, Verdict, unfinished
 from chesseval.core.messages import Feature
 from chesseval.core.text import one_line
 from chesseval.judge import Unusable
+from chesseval.retro.certificates.rubrics import HISTORIES
 from chesseval.retro.grading.grades import Grade
-from chesseval.suites.retro.answers import grade_submission, rubric_reward, submission
+from chesseval.retro.grading.histories import games_in, witnessed
+from chesseval.suites.retro.answers import (
+    CLAIMED_IMPOSSIBLE,
+    grade_submission,
+    rubric_reward,
+    submission,
+)
 from chesseval.suites.retro.diagnostic import read_verdict
 from chesseval.suites.retro.items import CLAIM, TaskKind
 from chesseval.suites.retro.judge import Consultation, ProofJudgement, ProofStatus, read_marks
+from chesseval.suites.retro.misses import game_scores, suffix_scores
 from chesseval.suites.retro.problems import Problem
 from chesseval.suites.retro.rubrics import Rubric
 
@@ -59,6 +69,10 @@ class RetroRecord(Struct):
     why: str = ""
     check_marks: list[str] = []
     review: bool = False
+    witnessed: dict[str, bool] | None = None
+    """For each of a set's endings, whether the submission has a legal game that ends with it."""
+    reference_game: str | None = None
+    """A game to the diagram, if the submission says that there is none."""
     # What the judge made of the proof.
     judge: str | None = None
     proof: ProofStatus | None = None
@@ -71,12 +85,18 @@ class RetroRecord(Struct):
     def of(cls, graded: Result | Verdict) -> Self:
         return msgspec.convert(graded.data, cls)
 
-    @property
-    def scores(self) -> dict[str, float]:
-        return {} if self.reward is None else {"reward": self.reward}
+    def scores(self, expected: str | None) -> dict[str, float]:
+        scores = {} if self.reward is None else {"reward": self.reward}
+        if self.witnessed:
+            return scores | {"witnesses": fmean(self.witnessed.values())}
+        if self.contract == "game":
+            return scores | game_scores(self.played, self.placement, self.plies)
+        if self.contract == "suffix" and self.claim is None and expected:
+            return scores | suffix_scores(self.read, expected, self.placement)
+        return scores
 
 
-def verdict_on(attempt: Attempt) -> Verdict:
+def verdict_on(attempt: Attempt, reference_game: Callable[[Problem], str | None]) -> Verdict:
     problem = Problem.of(attempt.item.data)
     text, form = submission(attempt.text)
     record, cut_short = _as_asked(attempt, problem, form), unfinished(attempt)
@@ -86,8 +106,13 @@ def verdict_on(attempt: Attempt) -> Verdict:
         grade = Grade("format_error") if cut_short else grade_submission(text, problem)
         verdict = cut_short or _on_answer(grade, problem)
         _add_answer(record, grade)
+        if problem.contract == "set":
+            _add_witnesses(record, "" if cut_short else text, problem)
+        if grade == CLAIMED_IMPOSSIBLE:
+            record.reference_game = reference_game(problem)
         _add_proof(record, attempt, text, right=grade.correct)
-    return replace(verdict, data=msgspec.to_builtins(record), scores=record.scores)
+    scores = record.scores(attempt.item.expected)
+    return replace(verdict, data=msgspec.to_builtins(record), scores=scores)
 
 
 def _as_asked(attempt: Attempt, problem: Problem, reply_form: str) -> RetroRecord:
@@ -140,6 +165,11 @@ def _add_answer(record: RetroRecord, grade: Grade) -> None:
     record.review = grade.review
 
 
+def _add_witnesses(record: RetroRecord, text: str, problem: Problem) -> None:
+    shown = witnessed(games_in(text, problem.placement), problem.answers, problem.placement)
+    record.witnessed = {ending: ending in shown for ending in problem.answers}
+
+
 def _add_proof(record: RetroRecord, attempt: Attempt, text: str, *, right: bool) -> None:
     record.judge = attempt.data.get("judge")
     if record.contract == "game":
@@ -152,12 +182,16 @@ def _add_proof(record: RetroRecord, attempt: Attempt, text: str, *, right: bool)
 
 def _add_marks(record: RetroRecord, attempt: Attempt, text: str, *, right: bool) -> None:
     consultation = msgspec.convert(attempt.data, Consultation)
+    # In results of format 1, the judge marked the histories too.
+    consultation = replace(consultation, rubric=consultation.rubric.with_histories(by_board=True))
     try:
         judgement = _judgement(attempt, consultation, text)
     except Unusable as error:
         judgement, record.null_reason = ProofJudgement((), "unresolved"), str(error)
     record.rubric_origin = consultation.rubric.origin
-    record.rubric = _marked(consultation.rubric, judgement, right)
+    shown = (record.witnessed or {}).values()
+    by_board = {"answer": float(right), HISTORIES: 1.0 if all(shown) else any(shown) / 2}
+    record.rubric = _marked(consultation.rubric, judgement, by_board)
     record.proof = judgement.status
     if record.proof == "unresolved":
         return
@@ -179,11 +213,13 @@ def _judgement(attempt: Attempt, consultation: Consultation, text: str) -> Proof
     return judgement
 
 
-def _marked(rubric: Rubric, judgement: ProofJudgement, right: bool) -> list[MarkedObligation]:
+def _marked(
+    rubric: Rubric, judgement: ProofJudgement, by_board: dict[str, float]
+) -> list[MarkedObligation]:
     marks = {mark.id: (mark.score, mark.quote or "") for mark in judgement.obligations}
     rows = []
     for obligation in rubric.obligations:
         by_judge = marks.get(obligation.id, (None, ""))
-        score, quote = (float(right), "") if obligation.by_board else by_judge
+        score, quote = (by_board[obligation.id], "") if obligation.by_board else by_judge
         rows.append(MarkedObligation(**obligation._asdict(), score=score, quote=quote))
     return rows

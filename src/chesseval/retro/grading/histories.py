@@ -1,0 +1,157 @@
+"""Replay the games and the retractions that a proof writes out, and find where each breaks."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import chess
+
+from chesseval.retro.engine.budgets import overdrawn
+from chesseval.retro.engine.events import Event
+from chesseval.retro.engine.lines import RetroLine
+from chesseval.retro.engine.position import Position, side_name
+from chesseval.retro.grading.expected import EndingKey, readings
+from chesseval.retro.grading.grades import play
+from chesseval.retro.grading.notation import MAX_ANSWER, WrittenLine, runs
+
+MAX_LINES = 500
+"""Games or retractions that are replayed of one text."""
+_SHORTEST_GAME = 4
+"""Plies. Fewer are a remark on the opening, unless they reach the diagram."""
+_MAX_READINGS = 16
+"""Ways to read a retraction that are followed at once."""
+
+
+class Break(NamedTuple):
+    """The first written move that cannot be made or taken back."""
+
+    written: str
+    reason: str
+
+
+class ReplayedGame(NamedTuple):
+    """A game from the starting position, as far as it is legal."""
+
+    board: chess.Board
+    broken: Break | None
+    is_history: bool
+    """Whether it ends in the diagram."""
+
+    def ends_with(self, key: EndingKey) -> bool:
+        board, events = self.board.copy(stack=len(key.events)), list[Event]()
+        while board.move_stack:
+            move = board.pop()
+            events.insert(0, Event.of(board, move))
+        return self.is_history and tuple(events) == key.events
+
+
+class Retraction(NamedTuple):
+    """Moves taken back from the diagram, as far as they can be."""
+
+    line: RetroLine
+    broken: Break | None
+
+
+def games_in(text: str, placement: str) -> list[ReplayedGame]:
+    """Each game in *text*. Moves that are numbered from above 1 branch off the game before."""
+    games: list[ReplayedGame] = []
+    for run in runs(text[:MAX_ANSWER]):
+        at = 0
+        while not run.is_backward and at < len(run.written) and len(games) < MAX_LINES:
+            tried = [
+                _played(board, run.written[at:], placement) for board in _starts(run, at, games)
+            ]
+            game, used = max(tried, key=lambda each: each[1], default=(None, 0))
+            if game is None or not _is_meant_as_game(run, at, game, used):
+                break
+            games.append(game)
+            at += used
+            if not game.is_history or at not in run.number_at:
+                break
+    return games
+
+
+def _starts(run: WrittenLine, at: int, games: list[ReplayedGame]) -> Iterator[chess.Board]:
+    """The positions from which the moves may set out. A number does not say whose move it is."""
+    number = run.number_at.get(at, 1)
+    if number == 1:
+        yield chess.Board()
+    elif games:
+        for ply in (2 * number - 2, 2 * number - 1):
+            board = games[-1].board.copy()
+            while board.ply() > ply:
+                board.pop()
+            yield from [board] if board.ply() == ply else []
+
+
+def _played(board: chess.Board, words: Sequence[str], placement: str) -> tuple[ReplayedGame, int]:
+    """The game, and how many words it takes. What follows the diagram is no part of it."""
+    diagram, first, arrival, broken = chess.BaseBoard(placement), board.ply(), 0, None
+    for word in words:
+        if fault := play(board, word):
+            broken = Break(word, fault.message.removeprefix(f"ply {fault.breaks_at}, {word}: "))
+            break
+        arrival = board.ply() if diagram == board else arrival
+    while arrival and board.ply() > arrival:
+        board.pop()
+    return ReplayedGame(board, None if arrival else broken, bool(arrival)), board.ply() - first
+
+
+def _is_meant_as_game(run: WrittenLine, at: int, game: ReplayedGame, used: int) -> bool:
+    if game.is_history:
+        return True
+    if run.number_at.get(at, 1) > 1:
+        return used > 1
+    # A list numbers each of its moves, and a game every other one.
+    is_numbered_as_game = 1 < len(run.numbers) < len(run.written) - 1 and 0 in run.number_at
+    return used >= _SHORTEST_GAME or is_numbered_as_game
+
+
+def witnessed(games: Sequence[ReplayedGame], endings: Sequence[str], placement: str) -> list[str]:
+    """Those of the *endings* that one of the games proves possible."""
+    keys = {ending: EndingKey.read(ending, placement) for ending in endings}
+    return [ending for ending, key in keys.items() if any(game.ends_with(key) for game in games)]
+
+
+def retractions_in(text: str, placement: str, movers: Sequence[chess.Color]) -> list[Retraction]:
+    """Each line in *text* that goes back from the diagram, whichever way round it is written.
+
+    A line whose first move cannot be taken back may begin elsewhere, and counts only if it is
+    numbered -1.
+    """
+    board = chess.BaseBoard(placement)
+    diagrams = [RetroLine(Position.of(board, mover)) for mover in movers]
+    lines = (run for run in runs(text[:MAX_ANSWER]) if _may_be_retraction(run))
+    found = []
+    for run in islice(lines, MAX_LINES):
+        retraction = _taken_back(diagrams, run.moves[::-1])
+        if retraction.line.events or -1 in run.numbers:
+            found.append(retraction)
+    return list(dict.fromkeys(found))
+
+
+def _may_be_retraction(run: WrittenLine) -> bool:
+    if run.numbers:
+        return -1 in run.numbers
+    return len(run.written) > 1 and not any(
+        len(word) < 4 and "O" not in word for word in run.written
+    )
+
+
+def _taken_back(lines: list[RetroLine], words: Sequence[str]) -> Retraction:
+    for word in words:
+        earlier = [line.back(event) for line in lines for event in readings(word, line.start)]
+        possible = [line for line in earlier if not overdrawn(line.start)]
+        if not possible:
+            return Retraction(lines[0], Break(word, _why_not(word, lines, earlier)))
+        lines = possible[:_MAX_READINGS]
+    return Retraction(lines[0], None)
+
+
+def _why_not(word: str, lines: list[RetroLine], earlier: list[RetroLine]) -> str:
+    if flaw := next((overdrawn(line.start) for line in earlier), None):
+        return f"before it, {flaw.reason}"
+    position = lines[0].start
+    if any(readings(word, position._replace(mover=not position.mover))):
+        return f"it is for {side_name(position.mover)} to take back a move"
+    return "no legal move of this kind leads to the position"
