@@ -1,46 +1,32 @@
-"""How far the retro engine gets on RetroChessBench's positions, ply by ply.
+"""How far the retro engine gets on RetroChessBench's positions.
 
-Usage: python perf/retro_classics.py [NODES]
+Usage: python perf/retro_classics.py
 """
 
-import json
-import os
-import sys
 import time
-from pathlib import Path
 
 import chess
 
-from chesseval.retro.engine.search import Limits, solve
-
-DATA = Path(os.environ.get("CHESSEVAL_DATA", "../shared/data")) / "retro"
-
-
-def report(problem, limits):
-    """Take back one more ply each time, for as long as a single ending stands."""
-    board = chess.BaseBoard(problem["placement"])
-    for plies in range(1, problem["plies"] + 1):
-        began = time.process_time()
-        solution = solve(board, plies, problem["last_mover"] == "w", limits)
-        endings = [ending.spelled() for ending in solution.endings]
-        kept = problem["solution"][-plies:] in endings
-        print(
-            f"{problem['id']}, last {plies}: {len(endings)} standing, published one "
-            f"{'kept' if kept else 'NOT LISTED'}, complete={solution.complete}, "
-            f"{solution.nodes} nodes, {time.process_time() - began:.1f} CPU s"
-        )
-        if len(endings) > 1 and problem["plies"] > 5:
-            break
+from chesseval.retro.engine.search import solve
+from chesseval.suites.retro.problems import inventory
 
 
-def main():
-    nodes = int(sys.argv[1]) if len(sys.argv) > 1 else Limits().nodes
-    for line in (DATA / "retrochessbench.jsonl").read_text().splitlines():
-        problem = json.loads(line)
-        # R0176 has R02's diagram.
-        if problem["kind"] == "suffix" and problem["id"] != "R0176":
-            report(problem, Limits(nodes=nodes))
+def report(problem, plies):
+    began = time.process_time()
+    solution = solve(chess.BaseBoard(problem.placement), plies)
+    endings = [ending.spelled() for ending in solution.endings]
+    kept = problem.answers[0].split()[-plies:] in endings
+    print(
+        f"{problem.id}, last {plies}: {len(endings)} standing, published one "
+        f"{'kept' if kept else 'NOT LISTED'}, complete={solution.complete}, "
+        f"{solution.nodes} nodes, {time.process_time() - began:.1f} CPU s"
+    )
+    if 1 < len(endings) < 10:
+        print("  " + ", ".join(map(" ".join, endings)))
 
 
 if __name__ == "__main__":
-    main()
+    problems = inventory()
+    # R0176 has R02's diagram, and profits from what the engine remembers of it.
+    for name, plies in (("R02", 5), ("R0176", 40), ("R0178", 1), ("R0178", 2)):
+        report(problems[name], plies)

@@ -11,15 +11,15 @@ from pathlib import Path
 
 import chess
 
-from chesseval.retro.engine import budgets, cages, routes
+from chesseval.retro.engine import budgets, cages, routes, tempo, victims
 from chesseval.retro.engine.search import solve
 
-DATA = Path(os.environ.get("CHESSEVAL_DATA", "../shared/data")) / "retro"
+DATA = Path(os.environ.get("CHESSEVAL_DATA", "../shared/data"))
 
 
 def forget():
     """Empty the engine's caches, so that no problem profits from an earlier one."""
-    for module in (budgets, cages, routes):
+    for module in (budgets, cages, routes, tempo, victims):
         for function in vars(module).values():
             if hasattr(function, "cache_clear"):
                 function.cache_clear()
@@ -44,10 +44,16 @@ def attempt(problem):
 
 
 def main():
-    problems = [json.loads(line) for line in (DATA / "last_moves.jsonl").read_text().splitlines()]
-    groups = {"without a cage": False, "with a cage": True, "classics": None}
-    for name, cage in groups.items():
-        results = [attempt(problem) for problem in problems if problem.get("needs_cage") is cage]
+    problems, more = (
+        [json.loads(line) for line in (DATA / name / "last_moves.jsonl").read_text().splitlines()]
+        for name in ("retro", "more")
+    )
+    kinds = {"without a cage": False, "with a cage": True, "classics": None}
+    groups = {
+        name: [p for p in problems if p.get("needs_cage") is cage] for name, cage in kinds.items()
+    }
+    for name, group in (groups | {"further": more}).items():
+        results = [attempt(problem) for problem in group]
         kept, unique, seconds = zip(*results, strict=True)
         print(
             f"{name}: kept {sum(kept)}/{len(kept)}, unique {sum(unique)}/{len(unique)}, "

@@ -33,6 +33,15 @@ def test_solve_gives_the_ending_a_game_and_the_false_tries(retro):
     assert "Black cannot have moved and be in check" in out
 
 
+def test_solve_begins_with_the_balance_and_goes_back_ply_by_ply(retro):
+    race = "2bqkb2/ppppppp1/8/2B2N2/6N1/1NP4p/P1PPP1PP/R2QKB1R w"
+    out = " ".join(retro("solve", race, "--last", 2, "--depth", 4)[1].split())
+    assert "Black has lost 4 men. No pawn can have taken the 1 that never left home." in out
+    assert "Before -1.h4-h3, White did not play:" in out
+    assert "other un-captures: the balance cannot spare the victim" in out
+    assert "3 plies more can have been played in one way only" in out
+
+
 def test_a_fens_side_to_move_settles_who_moved_last(retro):
     for side, endings in (("w", []), ("b", [["Kb3xPc3+"]])):
         _, out, _ = retro("solve", f"{SMULLYAN} {side} - - 0 1", "--last", 1, "--json")

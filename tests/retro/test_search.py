@@ -6,7 +6,7 @@ import pytest
 from chesseval.retro.certificates.certify import game_ending_with
 from chesseval.retro.engine.lines import RetroLine
 from chesseval.retro.engine.position import Position, read_placement
-from chesseval.retro.engine.search import Limits, flaw, solve
+from chesseval.retro.engine.search import Limits, flaw, plain_flaw, solve
 
 SMULLYAN = chess.BaseBoard("8/8/8/1r1b4/B7/2K5/8/3k4")
 
@@ -87,3 +87,26 @@ def test_a_game_is_found_for_a_position_from_play(seed):
 def test_bad_placements(text, words):
     with pytest.raises(ValueError, match=words):
         read_placement(text)
+
+
+@pytest.mark.parametrize(
+    ("placement", "rule", "words"),
+    [
+        ("rn1qkbnr/p1pppppp/1p6/8/8/P7/P1PPPPPP/RNBQKBNR", "victims", "pawns need 1 capture"),
+        ("rnbqk1nr/pppppp1p/6p1/8/8/P7/P1PPPPPP/RNBQKBNR", None, ""),
+    ],
+)
+def test_a_capture_needs_a_victim_of_its_squares_colour(placement, rule, words):
+    found = flaw(Position.of(chess.BaseBoard(placement), chess.WHITE))
+    assert (found and found.rule, words in (found.reason if found else "")) == (rule, True)
+
+
+def test_a_side_runs_out_of_tempi_unless_the_right_man_goes_back():
+    board = chess.BaseBoard("2bqkb2/ppppppp1/8/2B2N2/6N1/1NP4p/P1PPP1PP/R2QKB1R")
+    solution = solve(board, 5, chess.BLACK, Limits(depth=4))
+    assert [" ".join(ending.spelled()) for ending in solution.endings] == [
+        "h6-h5 Bc1-a3 h5-h4 Ba3-c5 h4-h3"
+    ]
+    reasons = [found.reason for line, _ in solution.refuted if (found := flaw(line.start))]
+    assert any(reason.startswith("Black runs out of moves after") for reason in reasons)
+    assert len(solve(board, 2, chess.BLACK, Limits(depth=4, nodes=500), plain_flaw).endings) > 1

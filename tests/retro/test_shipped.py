@@ -1,6 +1,10 @@
 """The shipped tasks, and the generator that made them."""
 
+import hashlib
+import json
 import random
+from collections import Counter
+from dataclasses import asdict
 
 import chess
 import pytest
@@ -8,11 +12,12 @@ import pytest
 from chesseval import assert_event_set, assert_events, assert_replay
 from chesseval.retro.certificates.checker import verify
 from chesseval.retro.certificates.rubrics import rubric
-from chesseval.retro.certificates.tasks import load_certificates, load_tasks
+from chesseval.retro.certificates.tasks import BENCHMARK, load_certificates, load_tasks
 from chesseval.retro.compose import generate
 from chesseval.retro.compose.proofgames import fewest_moves, order_is_easy, spare_moves
 from chesseval.retro.engine.position import Position
 from chesseval.retro.engine.search import solve
+from chesseval.suites.retro.problems import inventory
 from tests.support.soundness import random_game
 
 SHIPPED_SEED = 1
@@ -29,6 +34,35 @@ def test_every_certificate_holds(shipped):
     assert len(shipped) >= 300
     for task, certificate in shipped:
         verify(task, certificate)
+
+
+@pytest.mark.slow
+def test_the_benchmarks_certificates_hold():
+    certificates = load_certificates(BENCHMARK)
+    for task in load_tasks(BENCHMARK):
+        published = inventory()[task.id]
+        assert (task.placement, task.answers) == (published.placement, published.answers)
+        verify(task, certificates[task.id])
+    assert list(certificates) == ["R02", "R0176"]
+
+
+def test_the_first_releases_tasks_and_rubrics_stand(shipped):
+    rows = [
+        (asdict(task), [(o.id, o.text, o.weight) for o in rubric(task, certificate)])
+        for task, certificate in shipped[:304]
+    ]
+    assert hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:12] == "be40dfb0f82a"
+
+
+def test_the_hard_tiers_are_long_and_varied(shipped):
+    hard = [task for task, _ in shipped if task.tier in generate.HARD_TIERS]
+    games, suffixes = ([t for t in hard if t.contract == kind] for kind in ("game", "suffix"))
+    assert len(games) >= 30
+    assert all(41 <= task.plies <= 60 for task in games)
+    assert len({task.answers for task in suffixes if task.plies >= 5}) == len(suffixes) >= 40
+    assert sum(task.plies >= 10 for task in suffixes) >= 3
+    devices = Counter(theme for t in suffixes for theme in t.themes if theme in generate.DEVICES)
+    assert (len(devices), max(devices.values()) * 3 <= len(suffixes)) == (4, True)
 
 
 def test_the_set_covers_its_ground(shipped):
@@ -52,6 +86,7 @@ def test_every_key_scores_as_right(shipped):
         assert (grade.notes, grade.review) == ((), False), task.id
 
 
+@pytest.mark.slow
 def test_every_rubric_is_well_formed(shipped):
     for task, certificate in shipped:
         weights = [obligation.weight for obligation in rubric(task, certificate)]
@@ -60,7 +95,7 @@ def test_every_rubric_is_well_formed(shipped):
 
 @pytest.mark.slow
 def test_the_generator_makes_the_shipped_tasks_again(shipped):
-    orders = generate.orders()
+    orders = generate.orders(tiers=generate.USUAL_TIERS + generate.HARD_TIERS)
     assert len(orders) == len(shipped)
     for index, (recipe, serial) in enumerate(orders):
         quick = recipe.contract == "game" or recipe.theme in ("un-capture", generate.CROSS_CHECKS)

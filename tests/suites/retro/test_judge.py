@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from chesseval.retro.certificates.tasks import load_tasks
+from chesseval.retro.certificates.tasks import load_certificates, load_tasks
+from chesseval.suites.retro import suite
 from chesseval.suites.retro.problems import inventory
 from tests.support.wire import Fail, Say
 
@@ -110,12 +111,54 @@ def test_a_model_that_judges_itself_does_so_under_another_name(judged, server, k
 
 def test_a_generated_task_takes_its_rubric_from_its_certificate(judged, report):
     task = next(task for task in load_tasks() if task.contract == "set")
-    solution = f"{EVIDENCE}\nFINAL ANSWER: {', '.join(task.answers)}"
+    games = ". Or ".join(load_certificates()[task.id].games)
+    solution = f"{games}, and {EVIDENCE}\nFINAL ANSWER: {', '.join(task.answers)}"
     results = judged(marks(), solution, [task.id], suite="retrogen")
     assert results[0].data["reward"] == 1
     assert any("Rules out" in row["text"] for row in results[0].data["rubric"])
     assert "model-written, filled from the certificate (1)" in report(results)
     assert f"tier {task.tier}, no-tools | 1 | 1/1" in report(results)
+
+
+def test_the_board_marks_the_histories_and_an_old_judgement_is_not_bought_again(
+    judged, server, monkeypatch
+):
+    task = next(task for task in load_tasks() if task.contract == "set")
+    game = load_certificates()[task.id].games[0]
+    solution = f"{game}, and {EVIDENCE}\nFINAL ANSWER: {', '.join(task.answers)}"
+
+    def asked(solution):
+        [result] = judged(marks(), solution, [task.id], suite="retrogen")
+        assert (result.data["reward"], result.data["rubric"][1]["score"]) == (0.9, 0.5)
+        return [obligation["id"] for obligation in brief_of(server.requests[-1])["obligations"]]
+
+    with monkeypatch.context() as format_1:
+        rubric_for = suite.rubric_for
+        format_1.setattr(
+            suite, "rubric_for", lambda *a: rubric_for(*a).with_histories(by_board=False)
+        )
+        assert "histories" in asked(solution)
+    asked(solution)
+    assert len(server.requests) == 2
+    judge = server.spec("compat", model="second")
+    judged(marks(), solution, [task.id], suite="retrogen", judge=judge)
+    assert "histories" not in server.requests[-1].text
+
+
+def test_r01_has_its_published_weights():
+    rubric = suite.rubric_for(inventory()["R01"], None)
+    assert [row.weight for row in rubric.obligations] == [25, 15, 10, 10, 10, 5, 8, 12, 5]
+
+
+def test_a_run_fails_when_the_judge_marked_no_proof(session, server, bench):
+    server.respond = lambda r: Say("Well done!" if r.body["model"] == "umpire" else PROOF)
+    judge = server.spec("compat", model="umpire")
+    run = session("retrochessbench", f"--chess-judge={judge}", models=[server.spec()])
+    assert (run.code, run.outcomes["R02"]) == (1, "correct")
+    assert "no proof was marked, so there is no mean reward" in " ".join(run.out.split())
+    [scores] = bench.summary()["scores"]
+    assert {cell["mean"] for cell in scores["sections"][1]["data"].values()} == {None}
+    assert scores["means"]["reward"]["mean"] is None
 
 
 def test_a_session_prices_the_judge_apart_and_leaves_nulls_out_of_means(session, server, bench):

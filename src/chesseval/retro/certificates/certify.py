@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import chess
@@ -10,8 +11,8 @@ from chesseval.retro.certificates.tasks import ENDING, Certificate, RetroTask
 from chesseval.retro.engine.events import Event
 from chesseval.retro.engine.lines import Refutation, RetroLine
 from chesseval.retro.engine.position import Position
-from chesseval.retro.engine.search import Solution, flaw
-from chesseval.retro.engine.tempo import is_short_of_moves
+from chesseval.retro.engine.search import Limits, Search, Solution, flaw
+from chesseval.retro.engine.tempo import MAX_OFFICER_MOVES, is_short_of_moves
 from chesseval.retro.engine.unmoves import unmoves
 from chesseval.retro.engine.witness import find_game
 
@@ -29,19 +30,38 @@ def game_ending_with(
     The later *tries* first go back until neither side is short of moves.
     """
     opening = find_game(ending.start, rng, effort)
-    for _ in range(tries - 1):
-        if opening is None and (line := _unlocked(ending, rng, iter(range(_MOST_UNLOCKING)))):
+    for attempt in range(1, tries):
+        if opening is not None:
+            break
+        # One man that can go to and fro is often enough.
+        most, allowance = 0 if attempt % 2 else MAX_OFFICER_MOVES, iter(range(_MOST_UNLOCKING))
+        if line := _unlocked(ending, most, rng, allowance):
             opening = find_game(line.start, rng, effort, careful=True)
             ending = ending if opening is None else line
     return None if opening is None else in_san([*opening, *ending.events])
 
 
+def with_forced_past(line: RetroLine, limits: Limits) -> RetroLine:
+    """The line taken back for as long as a single un-move stands."""
+    search = Search(limits)
+    for _ in range(_LONGEST_UNLOCKING):
+        earlier = list(islice(search.endings(line, len(line.events) + 1, []), 2))
+        if len(earlier) != 1:
+            break
+        line = earlier[0]
+    return line
+
+
 def _unlocked(
-    line: RetroLine, rng: random.Random, allowance: Iterator[int], seen: tuple[Position, ...] = ()
+    line: RetroLine,
+    most: int,
+    rng: random.Random,
+    allowance: Iterator[int],
+    seen: tuple[Position, ...] = (),
 ) -> RetroLine | None:
-    """The line taken back, by un-moves that break no rule, until both sides can move freely."""
+    """The line taken back, by un-moves that break no rule, until each side has over *most*."""
     position = line.start
-    if not any(is_short_of_moves(position, color) for color in chess.COLORS):
+    if not any(is_short_of_moves(position, color, most) for color in chess.COLORS):
         return line
     events = list(unmoves(position)) if len(seen) < _LONGEST_UNLOCKING else []
     rng.shuffle(events)
@@ -51,7 +71,7 @@ def _unlocked(
             continue
         if next(allowance, None) is None:
             return None
-        if unlocked := _unlocked(earlier, rng, allowance, (*seen, position)):
+        if unlocked := _unlocked(earlier, most, rng, allowance, (*seen, position)):
             return unlocked
     return None
 

@@ -1,6 +1,7 @@
 """Refutations in a problemist's words."""
 
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from chesseval.retro.certificates.certify import leaves
 from chesseval.retro.engine.events import Event, letter
@@ -18,6 +19,17 @@ _RULES = {
     "tempo": "a side that runs out of moves",
     REPEATED: "a circle with no way out",
 }
+_BUDGETS = ("captures", "promotions", "victims")
+_MOST_NAMED = 6
+"""Un-captures that are listed one by one."""
+
+
+class Step(NamedTuple):
+    """One ply of a proof: why nothing else can have come before the later moves."""
+
+    later: RetroLine
+    refuted: dict[str, str]
+    """For each reason, the moves that it rules out."""
 
 
 def why_not(position: Position, refutation: Refutation) -> str:
@@ -52,6 +64,34 @@ def tries(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[tuple[str
         groups.setdefault((where, why_not(line.start, refutation)), []).extend(line.events[:1])
     for (where, reason), events in groups.items():
         yield where, _merge_victims(events) or "anything", reason
+
+
+def steps(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[Step]:
+    """The false tries ply by ply, with all the un-captures that the balance forbids as one."""
+    plies: dict[RetroLine, list[tuple[RetroLine, Refutation]]] = {}
+    for line, refutation in sorted(refuted, key=lambda branch: len(branch[0].events)):
+        plies.setdefault(line.forward(), []).append((line, refutation))
+    for later, lines in plies.items():
+        costly = [
+            line
+            for line, rule in lines
+            if rule in _BUDGETS and any(e.captured for e in line.events[:1])
+        ]
+        merged = set(costly) if len(costly) > _MOST_NAMED else set()
+        groups: dict[str, list[Event]] = {}
+        for line, refutation in lines:
+            if line not in merged:
+                groups.setdefault(why_not(line.start, refutation), []).extend(line.events[:1])
+        reasons = {why: _merge_victims(events) or "anything" for why, events in groups.items()}
+        if merged:
+            reasons["the balance cannot spare the victim"] = f"{len(merged)} other un-captures"
+        yield Step(later, reasons)
+
+
+def as_retractions(line: RetroLine) -> str:
+    """The line newest first, as ``-1.Rf2xNf3+ b2-b1=B -2.Ba4-c2``."""
+    newest_first = enumerate(reversed(line.spelled()))
+    return " ".join(e if ply % 2 else f"-{ply // 2 + 1}.{e}" for ply, e in newest_first)
 
 
 def _merge_victims(events: list[Event]) -> str:

@@ -1,18 +1,21 @@
 """A judge's rubric, from the branches of a certificate."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from math import sqrt
 from typing import NamedTuple
 
 from chesseval.retro.certificates.certify import branches
-from chesseval.retro.certificates.explain import tries
+from chesseval.retro.certificates.explain import steps, tries
 from chesseval.retro.certificates.tasks import Certificate, RetroTask
+from chesseval.retro.engine.position import side_name
 
 MAX_OBLIGATIONS = 10
 HISTORIES = "histories"
 """The id of the obligation to give a game for each ending."""
 _ANSWER_WEIGHT = 25
 _HISTORY_WEIGHT = 20
+_FIRST_LONG_TIER = 5
 
 
 class Obligation(NamedTuple):
@@ -38,10 +41,7 @@ def rubric(task: RetroTask, certificate: Certificate) -> list[Obligation]:
     claims = [
         "Shows that no other move leads to the diagram, or to a position in the answer, "
         "without leaving an impossible check.",
-        *(
-            f"Rules out {moves} {where}, for instance because {reason}."
-            for where, moves, reason in tries(branches(task, certificate))
-        ),
+        *_exclusions(task, certificate),
     ]
     parts = _split(claims, MAX_OBLIGATIONS - len(fixed))
     weights = _share(100 - sum(o.weight for o in fixed), [sqrt(len(part)) for part in parts])
@@ -49,6 +49,18 @@ def rubric(task: RetroTask, certificate: Certificate) -> list[Obligation]:
         Obligation(f"proof-{number}", " ".join(part), weight)
         for number, (part, weight) in enumerate(zip(parts, weights, strict=True), start=1)
     ]
+
+
+def _exclusions(task: RetroTask, certificate: Certificate) -> Iterator[str]:
+    """Long proofs go ply by ply. Other wording for the short ones would have them judged again."""
+    if task.tier < _FIRST_LONG_TIER:
+        for where, moves, reason in tries(branches(task, certificate)):
+            yield f"Rules out {moves} {where}, for instance because {reason}."
+        return
+    for later, refuted in steps(branches(task, certificate)):
+        where = f"before {later.events[0]}" if later.events else "as the last move"
+        reasons = "; ".join(f"{moves} ({reason})" for reason, moves in refuted.items())
+        yield f"Rules out {side_name(later.start.mover)}'s other moves {where}: {reasons}."
 
 
 def _split(claims: list[str], most: int) -> list[list[str]]:

@@ -21,6 +21,8 @@ from chesseval.retro.engine.lines import Refutation
 from chesseval.retro.engine.position import read_placement
 
 SHIPPED = Path(__file__).parent / "data"
+BENCHMARK = SHIPPED / "benchmark"
+"""The tasks of RetroChessBench that the engine has proved."""
 VERSION = 1
 
 ENDING = "ending"

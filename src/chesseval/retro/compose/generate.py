@@ -26,7 +26,7 @@ from chesseval.retro.compose.races import CAGE_RELEASE, CLOSING_DOOR, races
 from chesseval.retro.engine.events import Event, spell
 from chesseval.retro.engine.lines import RetroLine
 from chesseval.retro.engine.position import Position
-from chesseval.retro.engine.search import Limits, Solution, flaw, plain_flaw, solve
+from chesseval.retro.engine.search import LeafRules, Limits, Solution, flaw, plain_flaw, solve
 from chesseval.retro.engine.unmoves import retract, unmoves
 
 CROSS_CHECKS = "cross-checks"
@@ -42,12 +42,22 @@ HARD_TIERS = (5, 6)
 TIME_LIMIT = 300
 """CPU seconds for one task."""
 
-_LIMITS = Limits(depth=8, nodes=3000, endings=6)
 _MAX_ANSWERS = 5
-_MAX_LEAVES = 600
-"""Keeps certificates quick to check, and proofs within what a reply can hold."""
 _WITNESS_EFFORT = 700
-_HARD_WITNESS_TRIES = 8
+
+
+class _Sieve(NamedTuple):
+    """How much work may go into certifying a proposal."""
+
+    rules: LeafRules
+    limits: Limits
+    leaves: int
+    """The most that a certificate may have, which keeps it quick to check."""
+    witness_tries: int
+
+
+_USUAL_SIEVE = _Sieve(plain_flaw, Limits(depth=8, nodes=3000, endings=6), 600, 1)
+_HARD_SIEVE = _Sieve(flaw, Limits(depth=4, nodes=4000, endings=2, grace=0), 1500, 10)
 
 Certified = tuple[RetroTask, Certificate]
 
@@ -101,11 +111,11 @@ RECIPES = (
     TaskRecipe("game", 5, CAPTURED_PROMOTION, _span(41, 60), 12),
     TaskRecipe("game", 5, SWITCHBACK, _span(41, 60), 12),
     TaskRecipe("game", 5, SHUT_DOOR, _span(41, 60), 12),
-    TaskRecipe("suffix", 5, RUN_OF_CHECKS, _span(5, 6), 10),
+    TaskRecipe("suffix", 5, RUN_OF_CHECKS, _span(5, 6), 12),
     TaskRecipe("suffix", 5, UN_PROMOTIONS, _span(5, 8), 12),
-    TaskRecipe("suffix", 5, CAGE_RELEASE, _span(5, 8), 8),
-    TaskRecipe("suffix", 5, CLOSING_DOOR, _span(5, 8), 10),
-    TaskRecipe("suffix", 6, CAGE_RELEASE, _span(10), 4),
+    TaskRecipe("suffix", 5, CAGE_RELEASE, _span(5, 7), 7),
+    TaskRecipe("suffix", 5, CLOSING_DOOR, _span(5, 6), 8),
+    TaskRecipe("suffix", 6, CAGE_RELEASE, _span(10), 3),
 )
 
 
@@ -165,14 +175,14 @@ def _games(
 def _endings(
     identifier: str, recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Certified]:
-    # The usual tiers hold only what counting and cages can prove.
-    rules, tries = (flaw, _HARD_WITNESS_TRIES) if recipe.tier in HARD_TIERS else (plain_flaw, 1)
+    sieve = _HARD_SIEVE if recipe.tier in HARD_TIERS else _USUAL_SIEVE
     for position in _positions(recipe, plies, rng, deadline):
         board = position.board()
         # A check shows who moved last. Without one the task says so.
         mover = None if board.is_check() else position.mover
-        solution = solve(board, plies, mover, _LIMITS, rules)
-        if not _fits(solution, recipe, position) or not (games := _games_for(solution, rng, tries)):
+        solution = solve(board, plies, mover, sieve.limits, sieve.rules)
+        fits = _fits(solution, recipe, position, sieve.leaves)
+        if not fits or not (games := _games_for(solution, rng, sieve.witness_tries)):
             continue
         answers = tuple(" ".join(ending.spelled()) for ending in solution.endings)
         side = None if mover is None else chess.COLOR_NAMES[mover]
@@ -200,13 +210,13 @@ def _positions(
     return proposals(recipe.theme, plies, most, rng, deadline)
 
 
-def _fits(solution: Solution, recipe: TaskRecipe, position: Position) -> bool:
+def _fits(solution: Solution, recipe: TaskRecipe, position: Position, most_leaves: int) -> bool:
     wanted = range(2, _MAX_ANSWERS + 1) if recipe.contract == "set" else (1,)
     return (
         solution.complete
         and len(solution.endings) in wanted
         and recipe.theme in _themes(solution.endings, recipe)
-        and sum(1 for _ in leaves(tree_of(solution))) <= _MAX_LEAVES
+        and sum(1 for _ in leaves(tree_of(solution))) <= most_leaves
         and (recipe.tier == 1 or not one_glance_solves(position, solution.endings))
     )
 

@@ -68,6 +68,8 @@ def _cage(theme: str, tempi: int, rng: random.Random, *, at_home: bool) -> Posit
     for square in chess.scan_reversed(cage.home_pawns & cage.white):
         cage = _moved(cage, square, square + rng.choice((8, 16))) if rng.random() < 0.1 else cage
     shelter = corner | sideways(corner)
+    # In a long race, Black's pawn needs the whole of its file.
+    room = chess.BB_ALL & ~(chess.BB_FILES[wing] & ~chess.BB_RANK_1 if tempi > 3 else 0)
     walker = one_of(cage.men(KNIGHT, WHITE) & chess.BB_RANK_1, rng) if at_home else None
     # The other officers go far from wherever they could release Black.
     officers = list(chess.SquareSet(cage.white & ~cage.pawns))
@@ -75,15 +77,18 @@ def _cage(theme: str, tempi: int, rng: random.Random, *, at_home: bool) -> Posit
         piece = cage.piece_at(square)
         goals = {shelter: tempi + 1} if piece == KNIGHT else {}
         goals |= {BB_SQUARES[hole + 8]: tempi} if piece == promoted and not is_fetching else {}
+        chance = 0.25 if piece != KING else 1 if tempi > 3 else 0.8
         if square == walker:
             cage = _moved(cage, square, one_of(shelter, rng))
-        elif goals or rng.random() < (0.8 if piece == KING else 0.25):
-            cage = _sent_away(cage, square, goals or {START.men(piece, WHITE): tempi + 1}, rng)
+        elif goals or rng.random() < chance:
+            cage = _sent_away(
+                cage, square, goals or {START.men(piece, WHITE): tempi + 1}, room, rng
+            )
     return None if cage.checkers(WHITE) or cage.checkers(BLACK) else cage
 
 
 def _sent_away(
-    cage: Position, square: Square, goals: dict[Bitboard, int], rng: random.Random
+    cage: Position, square: Square, goals: dict[Bitboard, int], room: Bitboard, rng: random.Random
 ) -> Position:
     """The position with a man so many moves from each of its goals, or as nearly as can be."""
     piece = cage.piece_at(square)
@@ -91,7 +96,7 @@ def _sent_away(
     routes = {goal: distances(piece, goal, walls & ~goal) for goal in goals}
     spare = {
         place: min(0, *(routes[goal][place] % NEVER - moves for goal, moves in goals.items()))
-        for place in chess.SquareSet(~cage.occupied & chess.BB_ALL | BB_SQUARES[square])
+        for place in chess.SquareSet(~cage.occupied & room | BB_SQUARES[square])
     }
     best = max(spare.values())
     return _moved(cage, square, rng.choice([place for place in spare if spare[place] == best]))

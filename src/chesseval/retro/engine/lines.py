@@ -35,5 +35,13 @@ class RetroLine:
     def back(self, event: Event) -> "RetroLine":
         return RetroLine(retract(self.start, event), (event, *self.events))
 
+    def forward(self) -> "RetroLine":
+        """The line without its earliest move, if it has one."""
+        if not self.events:
+            return self
+        board = self.start.board()
+        board.push(self.events[0].move)
+        return RetroLine(Position.of(board, not board.turn), self.events[1:])
+
     def spelled(self) -> list[str]:
         return spell(self.start.board(), (event.move for event in self.events))

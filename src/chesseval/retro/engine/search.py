@@ -24,12 +24,11 @@ class Limits:
     """Positions examined, after which no more lookahead is done."""
     endings: int = 1000
     """Endings listed."""
+    grace: int = 50_000
+    """Further positions for listing endings, once the nodes for refuting them are spent."""
 
 
 DEFAULT_LIMITS = Limits()
-
-_GRACE = 50_000
-"""Further positions for listing endings, once the nodes for refuting them are spent."""
 
 
 @dataclass
@@ -97,7 +96,7 @@ class Search:
             refuted.append((line, refutation))
         elif len(line.events) == plies:
             yield line
-        elif self.nodes > self.limits.nodes + _GRACE:
+        elif self.nodes > self.limits.nodes + self.limits.grace:
             self.cut = True
         else:
             for event in unmoves(line.start):

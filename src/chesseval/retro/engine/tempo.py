@@ -20,13 +20,15 @@ from chess import BB_ALL, BB_SQUARES, KING, PAWN, ROOK, Bitboard, Color, PieceTy
 from chesseval.core.text import count
 from chesseval.retro.engine.budgets import OFFICERS, Flaw, fixed_men, kings_range, overdrawn
 from chesseval.retro.engine.events import Event
-from chesseval.retro.engine.position import START, Position, attacks, rank, side_name, square_names
+from chesseval.retro.engine.position import START, Position, attacks, rank, side_name
 from chesseval.retro.engine.routes import region, steps
 from chesseval.retro.engine.unmoves import CASTLING_ROOKS, loose_unmoves, retract
 from chesseval.retro.engine.victims import victimless
 
 MAX_RACES = 3000
 """Positions of the looser game, after which the rule gives up."""
+FEWEST_MEN = 10
+"""With fewer on a side, some un-capture nearly always helps, and trying them all takes seconds."""
 MAX_OFFICER_MOVES = 2
 """A side whose king and officers can take back more moves than this is not starved."""
 
@@ -60,6 +62,8 @@ class _Released(Exception):
 
 def starved(position: Position) -> Flaw | None:
     """A proof that one side runs out of moves, if one is found."""
+    if min(position.white.bit_count(), position.black.bit_count()) < FEWEST_MEN:
+        return None
     for color in chess.COLORS:
         if not is_short_of_moves(position, color):
             continue
@@ -69,10 +73,11 @@ def starved(position: Position) -> Flaw | None:
         except _Released:
             continue
         side, other = side_name(color), side_name(not color)
-        reason = f"{side} runs out of moves after {count(tempi, 'retraction')} at most"
-        if free := position.occupied & ~race.board.occupied:
-            men = "man" if free.bit_count() == 1 else "men"
-            reason += f", too soon for {other}'s free {men} ({square_names(free)}) to help"
+        when = f"after {count(tempi, 'retraction')} at most" if tempi else "at once"
+        reason = f"{side} runs out of moves {when}"
+        if free := sorted(man.piece for man in race.free):
+            men = " and ".join(chess.piece_name(piece) for piece in dict.fromkeys(free))
+            reason += f", too soon for {other}'s free {men} to help"
         return Flaw("tempo", reason)
     return None
 

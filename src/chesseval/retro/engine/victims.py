@@ -64,13 +64,15 @@ def victimless(position: Position) -> Flaw | None:
     return _victimless(*_armies(position))
 
 
-def fitting_plans(position: Position) -> list[tuple[PawnPlan, PawnPlan]] | None:
-    """White's and Black's plans that go together, or None if there are too many to list."""
+def captures_by_pawns(position: Position) -> dict[Color, int]:
+    """The fewest captures that each side's pawns have made. The budgets must hold."""
     white, black, walls = _armies(position)
     plans = _some_plans(white, black, walls, MAX_PLANS + 1)
-    if any(len(each) > MAX_PLANS for each in plans):
-        return None
-    return [pair for pair in product(*plans) if _fit(*pair)]
+    if all(len(each) <= MAX_PLANS for each in plans):
+        fitting = [pair for pair in product(*plans) if _fit(*pair)]
+        plans = [pair[0] for pair in fitting], [pair[1] for pair in fitting]
+    fewest = (min((len(plan.captures) for plan in each), default=0) for each in plans)
+    return dict(zip(chess.COLORS, fewest, strict=True))
 
 
 def _armies(position: Position) -> tuple[Army, Army, Bitboard]:

@@ -44,7 +44,9 @@ def find_game(
     for _ in range(effort):
         if position.is_start():
             return _without_loops(trail)
-        event = _choose(position, rng, careful) if idle < _PATIENCE else None
+        event = (
+            _choose(position, rng, careful) if idle < _PATIENCE * (3 if careful else 1) else None
+        )
         if event:
             trail.append((position, event))
             position = retract(position, event)
@@ -94,6 +96,9 @@ def _wishes(
     if debt or any(_away(position, color) for color in chess.COLORS):
         yield from _untangle(position, events, debt, careful)
         yield from _make_way(position, retreats, debt, eager=rng.random() < 0.15)
+        if careful and _away(position, position.mover) & rank(position.mover, 8):
+            # An un-promoted pawn might shut it in.
+            yield from _homeward(position, walks)
         yield from _to_promotion(position, walks, careful)
         if rng.random() < 0.85:
             yield from _homeward(position, walks)

@@ -62,12 +62,13 @@ def games_in(text: str, placement: str) -> list[ReplayedGame]:
                 _played(board, run.written[at:], placement) for board in _starts(run, at, games)
             ]
             game, used = max(tried, key=lambda each: each[1], default=(None, 0))
-            if game is None or not _is_meant_as_game(run, at, game, used):
-                break
-            games.append(game)
-            at += used
-            if not game.is_history or at not in run.number_at:
-                break
+            if game and _is_meant_as_game(run, at, game, used):
+                games.append(game)
+            # A game may follow another's end at once, or else the heading that names its ending.
+            restarts = (
+                index for index, number in run.number_at.items() if number == 1 and index > at
+            )
+            at = at + used if game and game.is_history else next(restarts, len(run.written))
     return games
 
 
@@ -103,7 +104,7 @@ def _is_meant_as_game(run: WrittenLine, at: int, game: ReplayedGame, used: int) 
     if run.number_at.get(at, 1) > 1:
         return used > 1
     # A list numbers each of its moves, and a game every other one.
-    is_numbered_as_game = 1 < len(run.numbers) < len(run.written) - 1 and 0 in run.number_at
+    is_numbered_as_game = [run.number_at.get(at + ply) for ply in range(3)] == [1, None, 2]
     return used >= _SHORTEST_GAME or is_numbered_as_game
 
 

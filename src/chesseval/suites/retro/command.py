@@ -14,17 +14,19 @@ from chesseval.core.arguments import whole_number
 from chesseval.core.errors import UsageError
 from chesseval.core.text import count, one_line
 from chesseval.retro.certificates import tasks
-from chesseval.retro.certificates.certify import game_ending_with
+from chesseval.retro.certificates.balance import balance
+from chesseval.retro.certificates.certify import game_ending_with, with_forced_past
 from chesseval.retro.certificates.checker import CertificateError, verify
-from chesseval.retro.certificates.explain import tries
+from chesseval.retro.certificates.explain import as_retractions, steps
 from chesseval.retro.compose import generate
 from chesseval.retro.engine.lines import RetroLine
-from chesseval.retro.engine.position import read_placement, side_name
+from chesseval.retro.engine.position import Position, read_placement, side_name
 from chesseval.retro.engine.search import DEFAULT_LIMITS, Limits, Solution, solve
 
 _SHOWN = 20
-"""Endings and false tries printed without ``--all``."""
+"""Endings, and plies of a proof, that are printed without ``--all``."""
 _GAMES_SOUGHT = 5
+_GAME_TRIES = 4
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -71,14 +73,17 @@ def _solve(args: argparse.Namespace) -> int:
     to_move = "".join(args.placement.split()[1:2])
     last_mover = args.mover or {"w": "black", "b": "white"}.get(to_move)
     mover = None if last_mover is None else last_mover == "white"
-    solution = solve(board, args.last, mover, Limits(args.depth, args.nodes, args.endings))
+    limits = Limits(args.depth, args.nodes, args.endings)
+    solution = solve(board, args.last, mover, limits)
     if args.json:
         endings = [ending.spelled() for ending in solution.endings]
         print(json.dumps({"complete": solution.complete, "endings": endings}))
         return 0
     print(_diagram(board), end="\n\n")
+    if sides := list(balance(Position.of(board, chess.WHITE))):
+        print("The balance:", *map(_wrap, sides), sep="\n", end="\n\n")
     shown = None if args.all else _SHOWN
-    proved = _print_endings(solution, shown)
+    proved = _print_endings(solution, limits, shown)
     _print_tries(solution, shown)
     print(f"\n{_conclusion(solution, proved, args)}")
     return 0
@@ -90,15 +95,20 @@ def _diagram(board: chess.BaseBoard) -> str:
     return "\n".join([*ranks, f"   a b c d e f g h   ({white}+{black})"])
 
 
-def _print_endings(solution: Solution, shown: int | None) -> int:
+def _print_endings(solution: Solution, limits: Limits, shown: int | None) -> int:
     """Print them, and return how many were proved possible by a game."""
     proved = 0
     for ending in solution.endings[:shown]:
         print(f"{side_name(ending.last_mover)} moved last: {' '.join(ending.spelled())}")
         if len(solution.endings) > _GAMES_SOUGHT:
             continue
-        print(f"  As retractions: {_retractions(ending)}")
-        if game := game_ending_with(ending, random.Random(0)):
+        print(_wrap(f"As retractions: {as_retractions(ending)}"))
+        longer = with_forced_past(ending, limits)
+        if more := len(longer.events) - len(ending.events):
+            print(
+                f"  Before these, {count(more, 'ply')} more can have been played in one way only."
+            )
+        if game := game_ending_with(longer, random.Random(0), tries=_GAME_TRIES):
             proved += 1
             print(_wrap(f"Legal, by the game {_numbered(game)}"))
         else:
@@ -107,24 +117,30 @@ def _print_endings(solution: Solution, shown: int | None) -> int:
     return proved
 
 
-def _retractions(ending: RetroLine) -> str:
-    newest_first = enumerate(reversed(ending.spelled()))
-    return " ".join(e if ply % 2 else f"-{ply // 2 + 1}.{e}" for ply, e in newest_first)
-
-
 def _numbered(game: str) -> str:
     moves = enumerate(game.split())
     return " ".join(san if ply % 2 else f"{ply // 2 + 1}.{san}" for ply, san in moves)
 
 
 def _print_tries(solution: Solution, shown: int | None) -> None:
-    refuted, heading = list(tries(solution.refuted)), None
-    for where, moves, reason in refuted[:shown]:
-        if where != heading:
-            heading = where
-            print(f"\nNot {heading}:")
-        print(_wrap(f"{moves}: {reason}"))
-    _print_rest(len(refuted), shown)
+    plies = list(steps(solution.refuted))
+    for later, refuted in plies[:shown]:
+        side = side_name(later.start.mover)
+        where = (
+            f"Before {_earliest(later)}, {side}" if later.events else f"On the last move, {side}"
+        )
+        print(f"\n{where} did not play:")
+        for reason, moves in refuted.items():
+            print(_wrap(f"{moves}: {reason}"))
+    _print_rest(len(plies), shown)
+
+
+def _earliest(line: RetroLine) -> str:
+    """Name a long line by its earliest move."""
+    if len(line.events) <= 4:
+        return as_retractions(line)
+    dots = "." if len(line.events) % 2 else "..."
+    return f"-{(len(line.events) + 1) // 2}{dots}{line.spelled()[0]}"
 
 
 def _print_rest(total: int, shown: int | None) -> None:
@@ -150,14 +166,17 @@ def _conclusion(solution: Solution, proved: int, args: argparse.Namespace) -> st
 
 
 def _configure_verify(parser: argparse.ArgumentParser) -> None:
-    text = "a folder that generate wrote (default: the shipped tasks)"
-    parser.add_argument("folder", nargs="?", type=Path, default=tasks.SHIPPED, help=text)
+    text = "a folder that generate wrote (default: all that is shipped)"
+    parser.add_argument("folder", nargs="?", type=Path, help=text)
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 def _verify(args: argparse.Namespace) -> int:
     """Check every task's certificate. Exits 1 if one fails."""
-    listed, certificates = tasks.load_tasks(args.folder), tasks.load_certificates(args.folder)
+    listed, certificates = list[tasks.RetroTask](), dict[str, tasks.Certificate]()
+    for folder in [args.folder] if args.folder else [tasks.SHIPPED, tasks.BENCHMARK]:
+        listed += tasks.load_tasks(folder)
+        certificates |= tasks.load_certificates(folder)
     failures = {}
     for task in listed:
         try:
@@ -178,7 +197,10 @@ def _verify(args: argparse.Namespace) -> int:
 
 def inventory(listed: list[tasks.RetroTask]) -> str:
     counts = Counter((task.contract, task.tier) for task in listed)
-    return "".join(f"\n  {kind:6} tier {tier}: {n}" for (kind, tier), n in sorted(counts.items()))
+    return "".join(
+        f"\n  {kind:6} {f'tier {tier}' if tier else 'published'}: {n}"
+        for (kind, tier), n in sorted(counts.items())
+    )
 
 
 def _configure_generate(parser: argparse.ArgumentParser) -> None:

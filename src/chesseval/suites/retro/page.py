@@ -24,7 +24,7 @@ from chesseval.site.pages import (
 )
 from chesseval.site.presenter import Presenter, add_turns, facts, prompts
 from chesseval.site.privacy import public
-from chesseval.suites.retro.answers import submission
+from chesseval.suites.retro.answers import CLAIMED_IMPOSSIBLE, submission
 from chesseval.suites.retro.items import CLAIM
 from chesseval.suites.retro.lines import add_replayed, ending_view
 from chesseval.suites.retro.problems import Problem
@@ -68,6 +68,8 @@ class RetroPresenter(Presenter):
         # A proof game's answer is shown as its game already.
         if record.contract != "game" or not record.read:
             add_replayed(reading, text, Problem.of(attempt.item.data))
+        if verdict.detail == CLAIMED_IMPOSSIBLE.detail:
+            reading.opens = "key1"
         if record.reference_game:
             caption = "The reply says that there is no solution. This game reaches the diagram."
             view = replace(_solution(record.reference_game), title="Reference", caption=caption)

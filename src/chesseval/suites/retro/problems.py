@@ -33,8 +33,3 @@ class Problem(RetroTask):
 def inventory() -> dict[str, Problem]:
     """Return the benchmark's tasks by id. One whose diagram is not known has no placement."""
     return {row["id"]: Problem.of(row) for _, row in read_json_lines(INVENTORY)}
-
-
-def known_games() -> dict[str, str]:
-    """Return by id a whole game, in SAN, to each suffix's diagram that is known."""
-    return {row["id"]: row["game"] for _, row in read_json_lines(INVENTORY) if "game" in row}

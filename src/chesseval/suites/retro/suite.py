@@ -18,7 +18,7 @@ from chesseval.core.spec import named
 from chesseval.core.suite import Model, Section, Suite, file_names, judge_name, request_for
 from chesseval.core.text import well_formed
 from chesseval.judge import FallbackSender
-from chesseval.retro.certificates.tasks import Certificate, load_certificates, load_tasks
+from chesseval.retro.certificates.tasks import BENCHMARK, Certificate, load_certificates, load_tasks
 from chesseval.retro.compose.generate import DEVICES
 from chesseval.retro.grading.grades import grade_game
 from chesseval.suites.retro.answers import submission
@@ -26,7 +26,7 @@ from chesseval.suites.retro.items import UNAVAILABLE, TaskKind, claim_items, tas
 from chesseval.suites.retro.judge import judge_proof
 from chesseval.suites.retro.loading import Loaded, read_problems
 from chesseval.suites.retro.misses import NEAR_MISSES
-from chesseval.suites.retro.problems import Problem, inventory, known_games
+from chesseval.suites.retro.problems import Problem, inventory
 from chesseval.suites.retro.prompts import SCHEMA
 from chesseval.suites.retro.rubrics import rubric_for
 from chesseval.suites.retro.sections import sections
@@ -138,8 +138,10 @@ class Retro(Suite):
 
     @cached_property
     def _known_games(self) -> dict[str, str]:
-        certificates = load_certificates() | self._loaded.certificates()
-        return known_games() | {id: each.games[0] for id, each in certificates.items()}
+        certificates = (
+            load_certificates() | load_certificates(BENCHMARK) | self._loaded.certificates()
+        )
+        return {id: certificate.games[0] for id, certificate in certificates.items()}
 
     def _reference_game(self, problem: Problem) -> str | None:
         if problem.contract == "game":
