@@ -23,7 +23,7 @@ from chesseval.retro.engine.search import Limits, Search
 from chesseval.retro.engine.unmoves import retract, unmoves
 from chesseval.suites.retro.problems import inventory
 
-TASKS_PER_ROW = 8
+TASKS_PER_ROW = 12
 
 
 def game_effort(task, most):
@@ -68,7 +68,7 @@ def counts(position):
 
 
 def main():
-    most = int(sys.argv[1]) if len(sys.argv) > 1 else 20_000
+    most = int(sys.argv[1]) if len(sys.argv) > 1 else 10_000
     rows = defaultdict(list)
     for task in load_tasks():
         device = next((theme for theme in task.themes if theme in DEVICES), "")
@@ -80,10 +80,9 @@ def main():
             chosen = tasks[:: max(1, len(tasks) // TASKS_PER_ROW)][:TASKS_PER_ROW]
             effort = game_effort if contract == "game" else suffix_effort
             nodes = [effort(task, most) for task in chosen]
-            median = statistics.median_low(n or most + 1 for n in nodes)
-            shown = f"over {most:,}" if median > most else f"{median:,}"
-            solved = sum(n is not None for n in nodes)
-            print(f"{contract} {name}: solved {solved}/{len(nodes)}, median {shown}", flush=True)
+            solved = [n for n in nodes if n is not None]
+            median = f", after a median of {statistics.median(solved):,.0f}" if solved else ""
+            print(f"{contract} {name}: solved {len(solved)}/{len(nodes)}{median}", flush=True)
 
 
 if __name__ == "__main__":

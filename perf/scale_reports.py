@@ -3,7 +3,7 @@
     python perf/scale_reports.py [--items 3500 35000] [--trace 300]
 
 The results are made up, and written straight into a store in the temporary folder. Each command
-runs in a process of its own, whose CPU time and peak memory are printed.
+runs in a process of its own, whose wall time and peak memory are printed.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import os
 import random
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import cycle, islice
@@ -29,19 +30,25 @@ from chesseval.suites.fresh.suite import Fresh
 PROSE = "Let me look at the position again, and at what each side threatens to do next. "
 COMMANDS = {
     "report": "report",
+    "table": "table",
+    "plot": "plot",
     "compare": "compare made-up-model-00 made-up-model-01",
     "export, JSON Lines": "export -o out.jsonl",
     "export, CSV": "export -o out.csv",
     "export, Markdown": "export -o out.md",
     "site": "site site",
     "merge": "merge results --dir merged",
+    "ratings": "ratings games.pgn",
 }
 
 
-def make_up(folder: Path, models: int, items: int, trace: int) -> None:
+def make_up(folder: Path, models: int, items: int, trace: int, first: int = 0) -> None:
     """Write one finished run. Its traces are prose of this length, and no two are the same."""
-    names, rng = [f"made-up-model-{n:02}" for n in range(models)], random.Random(0)
-    run = RunInfo("run", "2026-01-01", "0", "paper", None, 42, 1, status="finished")
+    names, rng = (
+        [f"made-up-model-{n:02}" for n in range(first, first + models)],
+        random.Random(first),
+    )
+    run = RunInfo(f"run{first}", "2026-01-01", "0", "paper", None, 42, 1, status="finished")
     run.models = {name: {"provider": "made-up", "model": name} for name in names}
     run.sizes, run.variants = {"fresh": items}, {"fresh": {}}
     run.planned = {name: {"fresh": items} for name in names}
@@ -58,7 +65,8 @@ def make_up(folder: Path, models: int, items: int, trace: int) -> None:
                 reply = Reply(f"FINAL ANSWER: {answer}", usage=Usage(300, 900), cost=cost)
                 thought = f"{rng.randrange(10**9)} {prose}"[:trace]
                 reply = replace(reply, trace=thought, fidelity=Fidelity.FULL_TEXT)
-                save(store, Job("fresh", item.id, name, 1), item, reply, Verdict(outcome, answer))
+                job = Job("fresh", item.id, name, 1)
+                save(store, run.id, job, item, reply, Verdict(outcome, answer))
 
 
 def questions(number: int) -> Iterator[Item]:
@@ -68,24 +76,34 @@ def questions(number: int) -> Iterator[Item]:
         yield replace(item, id=f"q{n:04}", group="", **kind)
 
 
-def save(store: Store, job: Job, item: Item, reply: Reply, verdict: Verdict) -> None:
+def save(store: Store, run: str, job: Job, item: Item, reply: Reply, verdict: Verdict) -> None:
     request = Request.of(item.prompt)
     key = job.model + job.item
-    call = store.begin_call("run", key, job.model, request)
-    store.answer_call(call, key, "run", reply)
+    call = store.begin_call(run, key, job.model, request)
+    store.answer_call(call, key, run, reply)
     attempt = Attempt(job, item, (Call(call, job.model, request, reply, cached=False),))
-    store.save("run", [attempt], [Result.of(attempt, verdict, verdict, None)])
+    store.save(run, [attempt], [Result.of(attempt, verdict, verdict, None)])
+
+
+def made_up_games(number: int) -> Iterator[str]:
+    """As many games as there are items, with a player for every fifty."""
+    rng = random.Random(0)
+    for _ in range(number):
+        white, black = rng.sample(range(number // 50), 2)
+        result = rng.choice(["1-0", "0-1", "1/2-1/2"])
+        yield f'[White "p{white}"]\n[Black "p{black}"]\n[Result "{result}"]\n\n1. e4 {result}\n\n'
 
 
 def measure(folder: Path, *arguments: str) -> tuple[float, float]:
-    """Return the CPU seconds and the peak MiB of a ``chesseval`` command."""
+    """Return the seconds of wall time and the peak MiB of a ``chesseval`` command."""
     command = [sys.executable, "-m", "chesseval", *arguments]
+    began = time.perf_counter()
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     _, status, used = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         sys.exit(f"chesseval {' '.join(arguments)} failed")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1024
+    return time.perf_counter() - began, used.ru_maxrss / 1024
 
 
 def main() -> None:
@@ -97,6 +115,7 @@ def main() -> None:
         folders = [Path(scratch, name) for name in ("few", "many")]
         for folder, items in zip(folders, args.items, strict=True):
             make_up(folder / "results", 2, items, args.trace)
+            (folder / "games.pgn").write_text("".join(made_up_games(items)))
         print("| command | {:,} items | {:,} items | times as much |".format(*args.items))
         print("|---|--:|--:|--:|")
         for name, command in COMMANDS.items():

@@ -22,13 +22,17 @@ from chesseval.store.store import Store
 LOADS = 5
 
 
-def time_build(results: Path, site: Path) -> None:
-    """Of a copy, which has no stored checks of its traces."""
+def time_builds(results: Path, site: Path, args: argparse.Namespace) -> None:
+    """Of a copy, which has no stored checks of its traces, and again with one more model."""
+    shutil.rmtree(site, ignore_errors=True)
     with TemporaryDirectory() as scratch:
-        shutil.copytree(results, Path(scratch, "results"))
+        copy = shutil.copytree(results, Path(scratch, "results"))
         seconds, memory = measure(Path(scratch), "site", str(site.resolve()))
-    size = sum(path.stat().st_size for path in site.rglob("*") if path.is_file())
-    print(f"build: {seconds:.0f} s CPU, peak memory {memory:.0f} MiB, site {size / 2**20:.0f} MiB")
+        size = sum(path.stat().st_size for path in site.rglob("*") if path.is_file()) / 2**20
+        print(f"build: {seconds:.1f} s, largest process {memory:.0f} MiB, site {size:.0f} MiB")
+        make_up(copy, 1, args.items, args.trace, first=args.models)
+        seconds, _ = measure(Path(scratch), "site", str(site.resolve()))
+        print(f"with one more model: {seconds:.1f} s")
 
 
 def time_pages(site: Path) -> None:
@@ -68,7 +72,7 @@ def main() -> None:
     results = args.folder / f"results-{args.models}-{args.items}-{args.trace}"
     if not Store.exists(results):
         make_up(results, args.models, args.items, args.trace)
-    time_build(results, args.folder / "site")
+    time_builds(results, args.folder / "site", args)
     time_pages(args.folder / "site")
 
 

@@ -1,7 +1,7 @@
 """Measure chesseval beside Inspect and a bare SDK loop: python perf/speed [PART ...]
 
 Each runs in turn, in a process of its own, against one loopback server. It needs ChessQA's
-questions, a quiet machine, and about twenty minutes. docs/performance.md has the results.
+questions, a quiet machine, and about twenty minutes. docs/measurements.md has the results.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 import urllib.request
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,8 @@ HERE = Path(__file__).parent
 ITEMS = 3500
 WIDTH = 256
 WITHOUT_US = ("-p", "no:chesseval")
-PARTS = ["peers", "start", "crowd", "streams", "scale"]
+PARTS = ["peers", "start", "reasoning", "crowd", "streams", "scale"]
+SDKS = {"compat": "chat", "openai": "openai", "anthropic": "anthropic", "google": "google"}
 
 EXPORT = """
 import json
@@ -41,6 +43,9 @@ class Cost(NamedTuple):
     wall: float
     cpu: float
     megabytes: float
+    first_call: float
+    """Seconds from the start until the server had a request."""
+    requests: int
 
 
 class Bench:
@@ -49,24 +54,28 @@ class Bench:
         self._folders = 0
         # Users' installs keep their bytecode.
         self.env = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-        self.env["OPENAI_API_KEY"] = "none"
+        self.env |= {f"{maker}_API_KEY": "none" for maker in ("OPENAI", "ANTHROPIC", "GOOGLE")}
 
     def measure(self, *command):
         with (self.folder / "output.txt").open("w+") as output:
-            began = time.perf_counter()
+            self.served()
+            began = time.time()
             process = subprocess.Popen(
                 list(map(str, command)), cwd=self.folder, env=self.env, stdout=output, stderr=output
             )
             _, status, usage = os.wait4(process.pid, 0)
-            wall, process.returncode = time.perf_counter() - began, status
+            wall, process.returncode = time.time() - began, status
             if status:
                 output.seek(0)
                 sys.exit(f"{command} failed:\n{output.read()[-3000:]}")
-        return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+        self.seen = self.served()
+        cpu, first_call = usage.ru_utime + usage.ru_stime, (self.seen["first_at"] or began) - began
+        return Cost(wall, cpu, usage.ru_maxrss * 1024 / 1e6, first_call, self.seen["requests"])
 
     def chesseval(self, model, *options, results=None, provider="compat"):
         self._folders += 1
-        spec = f"{provider}/{model},base_url={self.url}/v1,price_in=1,price_out=5"
+        url = f"{self.url}/v1" if provider in ("compat", "openai") else self.url
+        spec = f"{provider}/{model},base_url={url},price_in=1,price_out=5"
         results = results or f"results-{self._folders}"
         return self.measure(
             *(sys.executable, "-m", "chesseval", "run", "chessqa", "--model", spec),
@@ -86,9 +95,8 @@ class Bench:
         costs = {name: [] for name in runs}
         for _ in range(repeats or self.repeats):
             for name, run in runs.items():
-                self.served()
                 costs[name].append(run())
-                if requests is not None and (seen := self.served()["requests"]) != requests:
+                if requests is not None and (seen := costs[name][-1].requests) != requests:
                     sys.exit(f"{name} made {seen} requests, not {requests}")
         medians = {
             name: Cost(*map(statistics.median, zip(*each, strict=True)))
@@ -100,7 +108,8 @@ class Bench:
             print(
                 f"{name:40} wall {cost.wall:6.2f} s ({walls[0]:.2f}-{walls[-1]:.2f}) "
                 f"{cost.wall / first.wall:5.2f}x  CPU {cost.cpu:6.2f} s "
-                f"{cost.cpu / first.cpu:5.2f}x  {cost.megabytes:5.0f} MB",
+                f"{cost.cpu / first.cpu:5.2f}x  {cost.megabytes:5.0f} MB  "
+                f"first call {cost.first_call:.2f} s",
                 flush=True,
             )
         print()
@@ -109,13 +118,22 @@ class Bench:
 def peers(bench, args):
     questions = bench.folder / "questions.jsonl"
     questions.write_bytes(subprocess.check_output([sys.executable, "-c", EXPORT]))
+    for provider in args.providers:
+        bare = (
+            sys.executable,
+            HERE / "bare.py",
+            SDKS[provider],
+            questions,
+            bench.url,
+            "wait1",
+            WIDTH,
+        )
+        runs = {
+            f"bare loop, {SDKS[provider]}": partial(bench.measure, *bare),
+            f"chesseval, {provider}/": partial(bench.chesseval, "wait1", provider=provider),
+        }
+        bench.compare(runs, requests=ITEMS)
     task = questions, f"{bench.url}/v1", "wait1", WIDTH
-    runs = {
-        "bare SDK loop": lambda: bench.measure(sys.executable, HERE / "bare.py", *task),
-        "chesseval, compat/": lambda: bench.chesseval("wait1"),
-        "chesseval, openai/": lambda: bench.chesseval("wait1", provider="openai"),
-    }
-    bench.compare(runs, requests=ITEMS)
     if not args.no_inspect:
         python = inspect_python(args.inspect_venv)
         runs = {"Inspect": lambda: bench.measure(python, HERE / "with_inspect.py", *task)}
@@ -147,10 +165,21 @@ def start(bench, args):
     bench.compare(runs, repeats=21)
 
 
+def reasoning(bench, args):
+    """256 streams of 100 events a second, for ten seconds, beside the same calls without them."""
+    for provider in args.providers:
+        runs = {
+            f"{provider}/ {model}": partial(
+                bench.chesseval, model, "--limit", WIDTH, provider=provider
+            )
+            for model in ("wait10", "wait0-think1000-paced")
+        }
+        bench.compare(runs, repeats=1, requests=WIDTH)
+
+
 def crowd(bench, args):
-    bench.served()
     cost = bench.chesseval("wait5", "--concurrency", 1000)
-    print(f"1,000 in flight: {bench.served()}, {cost}\n")
+    print(f"1,000 in flight: {bench.seen}, {cost}\n")
 
 
 def streams(bench, args):
@@ -181,10 +210,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--providers", nargs="+", choices=SDKS, default=list(SDKS))
     parser.add_argument("--inspect-venv", type=Path, default=Path(".tools/inspect"))
     parser.add_argument("--no-inspect", action="store_true")
     args = parser.parse_args()
-    parts = {part.__name__: part for part in (peers, start, crowd, streams, scale)}
+    parts = {part.__name__: part for part in (peers, start, reasoning, crowd, streams, scale)}
     command = [sys.executable, HERE / "server.py"]
     with (
         tempfile.TemporaryDirectory() as folder,

@@ -173,7 +173,9 @@ def _retro(bench):
     judgement = json.dumps({"obligations": marks, "status": "incomplete"})
     ann = {"proof": "FINAL ANSWER: 1. e4 d5 2. exd5 Qxd5 3. Nc4 Qa5", "last": PROOF}
     bob = {"proof": json.dumps({"solution": GAME.replace("Qa5", "Qd8")})}
-    models = [_replay(bench, "ann", ann), _replay(bench, "bob", bob)]
+    bob["last"] = f"Take -1.Rb1-a1+ Kb8-a8 back.\n{PROOF.replace('Rc1', 'Rb1')}"
+    dan = {"proof": "1. e4 d5 2. exd5 Qxd5 3. Nc4 fails.\nFINAL ANSWER: No such game exists."}
+    models = [_replay(bench, "ann", ann), _replay(bench, "bob", bob), _replay(bench, "dan", dan)]
     judge = _replay(bench, "judy", {"last": judgement})
     _run(bench, "retrochessbench", models, f"--tasks={path}", f"--judge={judge}")
 

@@ -12,7 +12,7 @@ import pytest
 from msgspec.structs import replace
 
 from chesseval.cli import main
-from chesseval.site import items
+from chesseval.site import builder, items
 from chesseval.site.pages import AttemptView
 from chesseval.store.store import Store
 from chesseval.suites.retro.page import RetroPresenter
@@ -76,13 +76,45 @@ def test_a_new_build_drops_old_results_and_keeps_a_users_files(write, tmp_path):
     assert names == {"CNAME", "assets", "chesseval-site.txt", "data", "index.html"}
 
 
+def contents(site):
+    files = (path for path in site.rglob("*.*") if path.name != "manifest.json")
+    return {path.relative_to(site): path.read_bytes() for path in files}
+
+
+def test_a_new_build_makes_only_what_changed_and_is_the_same_site(write, tmp_path, monkeypatch):
+    made, show = [], builder.show
+    assert (write(tmp_path / "fresh"), write(tmp_path / "again", "--only=ann")) == (0, 0)
+    monkeypatch.setattr(builder, "show", lambda model, *a: made.append(model) or show(model, *a))
+    assert write(tmp_path / "again") == 0
+    assert ("ann" in {model.label for model in made}, bool(made)) == (False, True)
+    assert contents(tmp_path / "again") == contents(tmp_path / "fresh")
+
+    next(tmp_path.glob("again/data/items/*")).unlink()
+    assert write(tmp_path / "again") == 0
+    assert contents(tmp_path / "again") == contents(tmp_path / "fresh")
+
+    assert (write(tmp_path / "again", "--only=bob"), write(tmp_path / "bob", "--only=bob")) == (
+        0,
+        0,
+    )
+    assert contents(tmp_path / "again") == contents(tmp_path / "bob")
+
+
+def test_other_processes_build_the_same_site(write, tmp_path, monkeypatch):
+    assert write(tmp_path / "one", "--only=fresh") == 0
+    monkeypatch.setattr(builder, "LEAST_SHARED", 0)
+    monkeypatch.setattr(builder, "show", fail)
+    assert write(tmp_path / "many", "--only=fresh") == 0
+    assert contents(tmp_path / "many") == contents(tmp_path / "one")
+
+
 def test_an_interrupted_build_leaves_the_old_site(write, tmp_path, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
     write(tmp_path, "--only=own")
     before = sorted(tmp_path.rglob("*"))
-    monkeypatch.setattr(items, "page", interrupt)
+    monkeypatch.setattr(items.ItemWriter, "write", interrupt)
     assert write(tmp_path) == 130
     assert sorted(tmp_path.rglob("*")) == before
 
@@ -124,7 +156,7 @@ def test_a_presenter_that_fails_costs_one_warning(
     warnings = " ".join(capsys.readouterr().err.split())
     assert (said in warnings, warnings.count("general pages")) == (True, 1)
     attempts = [each for path in tmp_path.glob("data/items/*") for each in data(path)["attempts"]]
-    assert [attempt["texts"][-1]["title"] for attempt in attempts] == ["Reply"] * 3
+    assert [attempt["texts"][-1]["title"] for attempt in attempts] == ["Reply"] * 5
 
 
 def test_the_other_scoring_can_decide(write, tmp_path):

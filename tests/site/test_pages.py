@@ -447,7 +447,7 @@ def test_a_proof_game_opens_where_it_breaks_beside_the_diagram(tab):
     tab.open("item", suite="retrochessbench", id="proof", model="ann")
     assert (tab.pieces(), tab.pieces(".diagram")) == (after("e4 d5 exd5 Qxd5"), after(GAME))
     assert tab.text(".caption") == "Nc4: no white knight can reach c4 (ply 5)"
-    tab.press("j")
+    tab.press("k")
     assert tab.shapes("fault") == ["a5", "d8"]
     tab.page.click(".views :text('Key')")
     tab.press("End")
@@ -455,10 +455,25 @@ def test_a_proof_game_opens_where_it_breaks_beside_the_diagram(tab):
 
 
 def test_last_moves_have_the_rubric_and_the_judges_quotes(tab):
-    tab.open("item", suite="retrochessbench", id="last", tab="proof", line="key1")
+    tab.open("item", suite="retrochessbench", id="last", model="ann", tab="proof", line="key1")
     assert tab.texts(".obligation b") == ["not met", "met", "half met", "not met"]
     assert tab.texts("blockquote")[0] == "the <b>king</b> stands alone"
     assert tab.pieces() == {"a8": "k", "c7": "K", "b1": "R"}
+
+
+def test_a_proofs_retraction_is_marked_where_it_breaks(tab):
+    tab.open("item", suite="retrochessbench", id="last", model="bob")
+    assert "It breaks at Kb8-a8: no legal move" in tab.text(".reader .text:has(mark)")
+    tab.page.click("mark:text-is('Kb8-a8')")
+    assert tab.pieces() == {"a8": "k", "c7": "K", "b1": "R"}
+
+
+def test_a_claim_of_no_solution_stands_beside_the_reference_game(tab):
+    tab.open("item", suite="retrochessbench", id="proof", model="dan")
+    tab.press("End")
+    assert tab.pieces() == after(GAME)
+    tab.page.click("mark:text-is('Nc4')")
+    assert tab.text(".caption") == "Nc4: no white knight can reach c4"
 
 
 def test_a_game_shows_the_raw_replies_of_each_move(tab):

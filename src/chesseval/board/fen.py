@@ -8,7 +8,7 @@ import chess
 from chesseval.core.errors import BadValue
 from chesseval.core.text import quoted
 
-_parsed = lru_cache(maxsize=1024)(chess.Board)
+_parsed = lru_cache(maxsize=8192)(chess.Board)  # A whole suite fits.
 
 
 _IMPOSSIBLE = {

@@ -9,6 +9,8 @@ from chesseval.core.errors import UsageError
 from chesseval.core.registry import Registry
 from chesseval.core.settings import RunSettings
 from chesseval.report.archive import selector_of
+from chesseval.report.series import Series
+from chesseval.store.store import Store
 from chesseval.traces.judge import FOLDER, JudgeRun, judge, stored_judgements
 from chesseval.traces.labels import read_labels
 from chesseval.traces.report import FORMAT, TraceCounter, TracesReport, WrongAnswer, compare
@@ -41,11 +43,14 @@ def main(args: argparse.Namespace) -> int:
         # A bad file is refused before a judge is paid.
         jobs = [job for series in selected for job in series.rows]
         expert = read_labels(args.labels, jobs) if args.labels else None
-        counters = [TraceCounter(store, s, selector_of(s, selected)).check_all() for s in selected]
-        misses = [miss for counter in counters for miss in counter.misses]
+        counters = {series: _counter(store, series) for series in selected}
+        misses = [miss for counter in counters.values() for miss in counter.misses]
         run = None if args.judge is None else _judge(args, store.folder, misses)
         judgements = stored_judgements(store)
-    models = [counter.counted(judgements) for counter in counters]
+    models = [
+        counter.counted(selector_of(series, selected), series.suite, series.runs, judgements)
+        for series, counter in counters.items()
+    ]
     comparison = compare(misses, judgements, expert) if expert else None
     report = TracesReport(FORMAT, models, judgements.judge, run, comparison)
     if args.json:
@@ -53,6 +58,13 @@ def main(args: argparse.Namespace) -> int:
     else:
         print("\n".join(render(report)).rstrip())
     return int(bool(run and (run.stopped or run.errors or run.unreadable)))
+
+
+def _counter(store: Store, series: Series) -> TraceCounter:
+    counter = TraceCounter(store)
+    for _ in counter.check_all(series.rows.values()):
+        pass
+    return counter
 
 
 def _judge(args: argparse.Namespace, folder: Path, misses: list[WrongAnswer]) -> JudgeRun | None:

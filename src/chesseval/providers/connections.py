@@ -2,6 +2,7 @@
 
 import os
 import ssl
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -26,7 +27,9 @@ class ProxyRoute:
             raise UsageError('a SOCKS proxy needs an extra: pip install ".[socks]" in a clone')
         self.tls = _tls(client_cert) if url.startswith("https") else None
 
-    def aiohttp_session(self) -> "aiohttp.ClientSession":
+    def aiohttp_session(
+        self, *middlewares: "aiohttp.ClientMiddlewareType"
+    ) -> "aiohttp.ClientSession":
         """Return a session that never retries, and leaves silence to the broker.
 
         It has no headers of its own, because aiohttp would send those to the proxy as well.
@@ -36,6 +39,7 @@ class ProxyRoute:
         pool: dict[str, Any] = {"limit": 0, "keepalive_timeout": KEEPALIVE_SECONDS}
         pool["ssl"] = self.tls or True
         timeout = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS)
+        session = partial(aiohttp.ClientSession, timeout=timeout, middlewares=middlewares)
         if self._proxy and self._is_socks:
             from aiohttp_socks import ProxyConnector
 
@@ -43,9 +47,8 @@ class ProxyRoute:
                 "socks5h:", "socks5:"
             )  # Its socks5 resolves names remotely.
             connector = ProxyConnector.from_url(proxy, **pool)
-            return aiohttp.ClientSession(connector=connector, timeout=timeout)
-        direct = aiohttp.TCPConnector(**pool)
-        return aiohttp.ClientSession(connector=direct, timeout=timeout, proxy=self._proxy)
+            return session(connector=connector)
+        return session(connector=aiohttp.TCPConnector(**pool), proxy=self._proxy)
 
     def sdk_options(self, sdk: Any) -> dict[str, Any]:
         """Return the same for a client of the anthropic or the openai SDK."""

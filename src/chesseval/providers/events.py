@@ -28,14 +28,19 @@ async def post(
     async with session.post(url, data=msgspec.json.encode(body), headers=headers) as response:
         if response.status >= 300:
             raise from_body(await _error_in(response), response.status, headers=response.headers)
-        events = Events()
-        while not events.ended:
-            for event in events.feed(await response.content.readany()):
-                yield event
-        if not response.content.is_eof():  # Only a response that has ended frees its socket.
-            with suppress(TimeoutError, aiohttp.ClientError):
-                async with asyncio.timeout(1):
-                    await response.content.readany()
+        async for event in events_of(response):
+            yield event
+
+
+async def events_of(response: aiohttp.ClientResponse) -> AsyncGenerator[Json]:
+    events = Events()
+    while not events.ended:
+        for event in events.feed(await response.content.readany()):
+            yield event
+    if not response.content.is_eof():  # Only a response that has ended frees its socket.
+        with suppress(TimeoutError, aiohttp.ClientError):
+            async with asyncio.timeout(1):
+                await response.content.readany()
 
 
 class Events:
@@ -45,18 +50,22 @@ class Events:
         self.ended = False
         self._pending = bytearray()
         self._data: list[bytearray] = []
+        self._bare = bytearray()
+        """Lines of JSON outside any event, which is how Gemini breaks off with an error."""
         self._is_stream: bool | None = None
 
     def feed(self, piece: bytes) -> Iterator[Json]:
         """Take the next piece. An empty one is the end of the response."""
         self.ended = not piece
         self._pending += piece or b"\n\n"
-        if len(self._pending) > LONGEST_EVENT:
+        if len(self._pending) + len(self._bare) > LONGEST_EVENT:
             raise ProviderError("the stream has an event of over 64 MiB", Failure.DROPPED)
         if self._is_stream is None:
             self._sniff()
         if self._is_stream and (self.ended or b"\n" in piece or b"\r" in piece):
             yield from self._whole_events()
+            if self.ended and self._bare.strip():
+                yield json.loads(self._bare)
         elif self._is_stream is False and self.ended:
             yield json.loads(self._pending)
 
@@ -79,6 +88,8 @@ class Events:
                     return
                 if data:
                     yield json.loads(data.decode())
+            elif self._bare or line.startswith(b"{"):
+                self._bare += line
 
 
 async def _error_in(response: aiohttp.ClientResponse) -> object:

@@ -64,9 +64,11 @@ class Gemini(Remote):
     def client(self) -> Any:
         from google import genai
 
+        from chesseval.providers.google_stream import take_stream
+
         for module in self.noisy_modules:
             warnings.filterwarnings("ignore", category=UserWarning, module=module)
-        self._session = self.route.aiohttp_session()
+        self._session = self.route.aiohttp_session(take_stream)
         return self.connect(
             genai,
             base_url=self.url,
@@ -120,13 +122,23 @@ class Gemini(Remote):
         return body | {"config": body["config"] | {"http_options": {"extra_body": self.extra_body}}}
 
     async def events(self, body: Json, conceded: set[str]) -> AsyncGenerator[Json]:
+        from chesseval.providers.google_stream import StreamBegan, chunks_of
+
         models = self.client.aio.models
         if "stream" in conceded:
             yield _plain(await models.generate_content(**body))
             return
-        async with aclosing(await models.generate_content_stream(**body)) as chunks:
+        try:
+            # The SDK keeps the stream only if it uses a session of its own, as for Vertex's mTLS.
+            async with aclosing(await models.generate_content_stream(**body)) as typed:
+                async for chunk in typed:
+                    yield _plain(chunk)
+            return
+        except StreamBegan as began:
+            response = began.response
+        async with aclosing(chunks_of(response)) as chunks:
             async for chunk in chunks:
-                yield _plain(chunk)
+                yield chunk
 
     def reader(self, body: Json) -> ReplyReader:
         return CandidateReader(body)

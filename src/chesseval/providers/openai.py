@@ -165,12 +165,14 @@ class ResponseReader(ReplyReader):
                 return self._trace.add(event["delta"])
             case "response.output_item.done":
                 self._items.append(event["item"])
-            case "error":  # The SDK raises only on a nested one.
+            case "error":
                 raise from_body(event)
             case kind if kind in _LAST_EVENTS:
                 self._end({"status": kind.removeprefix("response.")} | event["response"])
             case None if "output" in event or "error" in event:
                 self._end(event)
+            case _ if event.get("error"):
+                raise from_body(event)
         return len(event.get("delta") or "")
 
     def reply(self) -> Reply:

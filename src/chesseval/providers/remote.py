@@ -1,7 +1,6 @@
 """What the providers that speak HTTP have in common: a call, from its body to its reply."""
 
 import asyncio
-import json
 import os
 import re
 from abc import ABC, abstractmethod
@@ -314,18 +313,23 @@ async def sdk_events(
 ) -> AsyncGenerator[Json]:
     """POST through the anthropic or openai SDK, and yield plain objects.
 
-    These cost half as much as the typed ones, and keep the fields that the SDK does not know.
+    The SDK sends the request and raises its errors. Its reading of a stream costs several times
+    ours, and is used only for Bedrock's binary frames.
     """
+    from chesseval.providers.events import Events
+
     async with await post(
         path, body=body, cast_to=object, stream=True, stream_cls=stream_class
-    ) as events:
-        # A server that does not stream sends one object, whatever it was asked for.
-        if "stream" not in events.response.headers.get("content-type", ""):
-            content = await events.response.aread()
-            if content.lstrip().startswith(b"{"):
-                yield json.loads(content)
-                return
-        async for event in events:
+    ) as stream:
+        if "amazon.eventstream" in stream.response.headers.get("content-type", ""):
+            async for event in stream:
+                yield event
+            return
+        events = Events()
+        async for piece in stream.response.aiter_bytes():
+            for event in events.feed(piece):
+                yield event
+        for event in events.feed(b""):
             yield event
 
 

@@ -61,14 +61,16 @@ class OutcomeCounts(Struct):
 
         outcomes = Counter(result.outcome for result in results)
         audited = [result.audited for result in results if result.audited]
+        decided = rate_of(lambda result: result.outcome)
+        is_by_paper = all(result.paper is result.outcome for result in results)
         return cls(
             attempts=len(results),
             outcomes={outcome: outcomes[outcome] for outcome in Outcome},
             paper=sum(result.paper is Outcome.CORRECT for result in results),
             audited=audited.count(Outcome.CORRECT) if audited else None,
             groups=len({result.group for result in results}),
-            rate=rate_of(lambda result: result.outcome),
-            paper_rate=rate_of(lambda result: result.paper),
+            rate=decided,
+            paper_rate=decided if is_by_paper else rate_of(lambda result: result.paper),
             audited_rate=rate_of(lambda result: result.audited) if audited else None,
         )
 

@@ -1,7 +1,9 @@
 """All models in one table: their estimates on common items, their costs and their ranks."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import combinations, pairwise
 from statistics import fmean
 from typing import Any
@@ -113,8 +115,24 @@ class Contender:
         own = {item for item, _ in items & self.items.keys()}
         return self.series.basis.on(own, (other.series.basis for other in others))
 
-    def mean_of(self, item: tuple[str, str]) -> float:
-        return fmean(result.scores[self.metric] for result in self.items[item])
+    @cached_property
+    def means(self) -> dict[tuple[str, str], tuple[str, float]]:
+        """Each item's group, and its mean score over the trials."""
+        return {
+            item: (results[-1].group, fmean([result.scores[self.metric] for result in results]))
+            for item, results in self.items.items()
+        }
+
+    def side(self, basis: Basis) -> "_Side":
+        firsts = {self.item_of(result): result for result in basis.results}
+        return [
+            (item, result.group, self.means[item][1], basis.weight_of(result))
+            for item, result in firsts.items()
+        ]
+
+
+_Side = list[tuple[tuple[str, str], str, float, float]]
+"""One side of a comparison: each item with its group, its mean score and its weight."""
 
 
 def score_tables(
@@ -259,7 +277,7 @@ def _curves(bases: dict[Contender, Basis], score: Score) -> list[Curve]:
         one, other = contenders[earlier], contenders[later]
         shared = one.items.keys() & other.items.keys()
         ids = {result.item for result in bases[one].results if one.item_of(result) in shared}
-        return _changes(one, other, bases[one].on(ids))
+        return _changes(one.side(bases[one].on(ids)), other)
 
     curves = curves_of({label: c.series.latest.settings for label, c in contenders.items()})
     for curve in curves if score.better else ():
@@ -289,12 +307,17 @@ def _rank(
     score: Score,
 ) -> None:
     """Give each row the ranks from behind all that beat it to ahead of all that it beats."""
-    changes = [_changes(one, other, bases[one]) for one, other in pairs]
-    p_values = holm([paired_test(each, is_rate=score.is_rate, quick=True) for each in changes])
+    sides = {one: one.side(bases[one]) for one in {one for one, _ in pairs}}
+    tests = []
+    for one, other in pairs:
+        changes = _changes(sides[one], other)
+        gain = math.fsum([change.weight * change.value for change in changes])
+        tests.append((paired_test(changes, is_rate=score.is_rate, quick=True), gain))
+    p_values = holm([p_value for p_value, _ in tests])
     wins, losses = Counter[Contender](), Counter[Contender]()
-    for (one, other), each, p_value in zip(pairs, changes, p_values, strict=True):
+    for (one, other), (_, gain), p_value in zip(pairs, tests, p_values, strict=True):
         if p_value < LEVEL:
-            is_other_better = (weighted_mean(each) > 0) == (score.better == "higher")
+            is_other_better = (gain > 0) == (score.better == "higher")
             wins[other if is_other_better else one] += 1
             losses[one if is_other_better else other] += 1
     for contender in rows.keys() & field:
@@ -302,16 +325,12 @@ def _rank(
         rows[contender].rank_high = len(field) - wins[contender]
 
 
-def _changes(one: Contender, other: Contender, basis: Basis) -> list[Observation]:
+def _changes(one: _Side, other: Contender) -> list[Observation]:
     """Return the other's score less the one's, on each of the one's items in the table."""
-    firsts = {one.item_of(result): result for result in basis.results}
+    means = other.means
     return [
-        Observation(
-            (result.group, other.items[item][-1].group),
-            other.mean_of(item) - one.mean_of(item),
-            basis.weight_of(result),
-        )
-        for item, result in firsts.items()
+        Observation((group, means[item][0]), means[item][1] - mean, weight)
+        for item, group, mean, weight in one
     ]
 
 

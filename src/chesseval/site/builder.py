@@ -1,24 +1,37 @@
 """Build a site from a results folder."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from chesseval.core.errors import UsageError
+import msgspec
+
+from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.plugins import Plugins
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
-from chesseval.site import items
+from chesseval.site.attempts import ShownAttempts, show, show_in_worker
+from chesseval.site.earlier import BuiltModel, EarlierSite, write_manifest
 from chesseval.site.folder import SiteDraft, drafting
 from chesseval.site.groups import groups
+from chesseval.site.items import ItemWriter
 from chesseval.site.models import ModelPage
 from chesseval.site.privacy import public, public_spec
 from chesseval.traces.check.findings import FaultKind
 from chesseval.traces.judge import stored_judgements
-from chesseval.traces.text import trace_sections
+
+MOST_WORKERS = 8
+LEAST_SHARED = 2000
+"""Milliseconds of work. Less is done sooner than another process starts."""
 
 ShowProgress = Callable[[str], None]
 
@@ -37,62 +50,110 @@ def build(
     selected = [s for s in archive.select(selector) if s.rows or s.latest.planned]
     if not any(series.rows for series in selected):
         raise UsageError(f"there is no graded attempt to show in {archive.store.folder}")
-    with drafting(folder) as draft:
-        builder = _Builder(draft, archive, progress)
+    with drafting(folder) as draft, _workers() as workers:
+        builder = _Builder(draft, EarlierSite(folder), archive, workers, progress)
         for suite in sorted({series.suite for series in selected}):
-            builder.add(suite, _models([s for s in selected if s.suite == suite], archive, draft))
-        stamp = {"version": version("chesseval"), "built": datetime.now(UTC).date()}
-        kinds = {"kinds": {kind.value: kind.label for kind in FaultKind}}
-        draft.write("index", builder.index | stamp | kinds)
+            builder.add(suite, [series for series in selected if series.suite == suite])
+        builder.finish()
     jobs = [job for series in selected for job in series.rows]
     return Built(len({(job.suite, job.item) for job in jobs}), len(jobs))
+
+
+@contextmanager
+def _workers() -> Iterator[Executor]:
+    """They are spawned, for a forked process must not share SQLite's locks, and only when used."""
+    workers = ProcessPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS), get_context("spawn"))
+    try:
+        yield workers
+    except BrokenProcessPool:
+        raise ChessevalError(
+            "a process of the build was killed: free some memory, or give --only"
+        ) from None
+    finally:
+        workers.shutdown(cancel_futures=True)
 
 
 class _Builder:
     """Writes the data files of a site, one suite at a time."""
 
-    def __init__(self, draft: SiteDraft, archive: Archive, progress: ShowProgress) -> None:
-        self.index: dict[str, Any] = {"suites": [], "groups": [], "series": []}
-        """All that the home page needs. The rest is loaded on demand."""
-        self._draft, self._archive, self._progress = draft, archive, progress
+    def __init__(
+        self,
+        draft: SiteDraft,
+        earlier: EarlierSite,
+        archive: Archive,
+        workers: Executor,
+        progress: ShowProgress,
+    ) -> None:
+        self._draft, self._earlier, self._archive = draft, earlier, archive
+        self._workers, self._progress = workers, progress
         self._judgements = stored_judgements(archive.store)
+        self._index: dict[str, Any] = {"suites": [], "groups": []}
+        """All that the home page needs. The rest is loaded on demand."""
+        self._built: dict[str, BuiltModel] = {}
 
-    def add(self, suite: str, models: list[ModelPage]) -> None:
-        listing = list(self._write_items(suite, models))
-        self.index["suites"].append((suite, self._draft.add("suites", suite, listing)))
-        self.index["groups"] += groups(self._draft, models)
-        for number, model in enumerate(models, 1):
-            self._progress(f"{suite}: model {number} of {len(models)}")
-            self.index["series"].append(self._write_model(model))
+    def add(self, suite: str, selected: list[Series]) -> None:
+        models = list(self._models(selected))
+        waiting = self._begin([model for model in models if model.is_new])
+        models.sort(key=lambda model: model.standing)
+        self._index["groups"] += groups(self._draft, models)
+        shown = {}
+        for number, (model, finish) in enumerate(waiting.items(), 1):
+            self._progress(f"{suite}: model {number} of {len(waiting)}")
+            shown[model] = finish()
+        self._progress(f"{suite}: the items")
+        items = ItemWriter(models, self._draft, self._earlier)
+        self._index["suites"].append((suite, self._draft.add("suites", suite, list(items.write()))))
+        for model in models:
+            self._built[model.signature] = (
+                self._write_model(model, shown[model], items.flagged)
+                if model.is_new
+                else self._earlier.take_over(model.signature, self._draft)
+            )
 
-    def _write_items(self, suite: str, models: list[ModelPage]) -> Iterator[tuple[str, str]]:
-        entries = items.entries(models)
-        for number, item in enumerate(sorted(entries), 1):
-            self._progress(f"{suite}: item {number:,} of {len(entries):,}")
-            page = items.page(entries[item], self._judgements)
-            yield item, self._draft.add("items", (suite, item), page)
+    def finish(self) -> None:
+        stamp = {"version": version("chesseval"), "built": datetime.now(UTC).date()}
+        kinds = {"kinds": {kind.value: kind.label for kind in FaultKind}}
+        series = {"series": [model.overview for model in self._built.values()]}
+        self._draft.write("index", self._index | series | stamp | kinds)
+        write_manifest(self._draft, self._built)
 
-    def _write_model(self, model: ModelPage) -> dict[str, Any]:
-        series, judgements = model.series, self._judgements
-        traces = model.traces.counted(judgements)
-        checks = list(trace_sections(traces, judgements.judge))
-        page = model.page(self._archive.spending(series), checks)
-        key = series.suite, model.label
-        page["figure"] = self._draft.picture(
-            key, model.presenter.figure({model.label: series.results})
-        )
-        return model.overview() | {"file": self._draft.add("models", key, page)}
+    def _models(self, selected: list[Series]) -> Iterator[ModelPage]:
+        seen = Counter[str]()
+        for number, series in enumerate(selected):
+            label = _label(series, selected, self._archive.plugins)
+            seen[label] += 1
+            if seen[label] > 1:  # Two may have differed only in a folder.
+                label += f" ({seen[label]})"
+            spool = self._draft.root / f"spool-{number}"
+            model = ModelPage(series, label, self._archive, self._judgements, spool)
+            model.is_new = model.signature not in self._earlier.models
+            yield model
+
+    def _begin(self, models: list[ModelPage]) -> dict[ModelPage, Callable[[], ShownAttempts]]:
+        """Hand the work to other processes where that pays, and return how to get each result."""
+        store, root, plugins = self._archive.store, self._draft.root, self._archive.plugins
+        is_large = sum(_effort(model.series) for model in models) >= LEAST_SHARED
+        return {
+            model: self._workers.submit(show_in_worker, model.attempts, store.folder, root).result
+            # Another process may not find a plugin's presenter, which can be in a conftest.
+            if is_large and model.presenter.module.startswith("chesseval.")
+            else partial(show, model.attempts, store, root, plugins)
+            for model in models
+        }
+
+    def _write_model(self, model: ModelPage, shown: ShownAttempts, flagged: set[str]) -> BuiltModel:
+        for warning in set(shown.warnings) - set(self._archive.plugins.warnings):
+            self._archive.plugins.warn(warning)
+        draft, key = SiteDraft(self._draft.root), (model.series.suite, model.label)
+        figure = draft.picture(key, model.presenter.figure({model.label: model.series.results}))
+        name = draft.add("models", key, model.page(shown, flagged) | {"figure": figure})
+        overview = msgspec.json.encode(model.overview(shown) | {"file": name})
+        return BuiltModel(msgspec.Raw(overview), shown.files + draft.files)
 
 
-def _models(selected: list[Series], archive: Archive, draft: SiteDraft) -> list[ModelPage]:
-    seen, models = Counter[str](), []
-    for series in selected:
-        label = _label(series, selected, archive.plugins)
-        seen[label] += 1
-        if seen[label] > 1:  # Two may have differed only in a folder.
-            label += f" ({seen[label]})"
-        models.append(ModelPage(series, label, archive, draft))
-    return sorted(models, key=lambda model: model.standing)
+def _effort(series: Series) -> int:
+    """About how many milliseconds its attempts take to show."""
+    return sum(1 + (result.output_tokens or 0) // 1000 for result in series.results)
 
 
 def _label(series: Series, others: list[Series], plugins: Plugins) -> str:

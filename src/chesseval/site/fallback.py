@@ -28,6 +28,7 @@ class FallbackPresenter(Presenter):
         except Exception as error:
             reason = error if isinstance(error, UsageError) else described(error)
             plugins.warn(f"{suite} gets the general pages: {reason}")
+        self.module = type(self._own).__module__
         self.success = self._ask("success", lambda own: own.success, str)
         self.map_title = self._ask("map_title", lambda own: own.map_title, str)
         self.figure_title = self._ask("figure_title", lambda own: own.figure_title, str)

@@ -16,6 +16,7 @@ from chesseval.site.assets import assets
 MARKER = "chesseval-site.txt"
 _MARKER_TEXT = "`chesseval site` replaces index.html, assets and data in this folder.\n"
 _ENTRIES = ("data", "assets", "index.html")
+_BEFORE, _AFTER = b"Data.receive(", b");\n"
 PART_SIZE = 500_000
 """Bytes of a long list that are kept in memory, and that a page loads at a time."""
 
@@ -25,10 +26,12 @@ class SiteDraft:
 
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.files: list[str] = []
+        """The data files that were written through this object."""
 
     def add(self, kind: str, key: object, value: object) -> str:
-        """Write a data file and return its name, which no item's or model's name can spoil."""
-        name = f"{kind}/{digest(key)[:16]}"
+        """Write a data file and return its name."""
+        name = file_name(kind, key)
         self.write(name, value)
         return name
 
@@ -36,26 +39,37 @@ class SiteDraft:
         """Write a drawing and return its address. As an image it can run no script."""
         if svg is None:
             return None
-        name = f"figures/{digest(key)[:16]}.svg"
-        self._put(name, svg.encode())
+        name = f"{file_name('figures', key)}.svg"
+        self.place_for(name).write_bytes(svg.encode())
         return f"data/{name}"
 
     def write(self, name: str, value: object) -> None:
         # JSON in a string is parsed faster than the same as code, and can only ever be data.
         literal = msgspec.json.encode(msgspec.json.encode(value).decode())
-        self._put(f"{name}.js", b"Data.receive(" + literal + b");\n")
+        self.place_for(f"{name}.js").write_bytes(_BEFORE + literal + _AFTER)
 
-    def _put(self, name: str, content: bytes) -> None:
+    def place_for(self, name: str) -> Path:
         path = self.root / "data" / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
+        self.files.append(name)
+        return path
+
+
+def file_name(kind: str, key: object) -> str:
+    """Return a name that no item's or model's name can spoil."""
+    return f"{kind}/{digest(key)[:16]}"
+
+
+def value_in(path: Path) -> str:
+    """Return the JSON that a data file holds."""
+    return msgspec.json.decode(path.read_bytes()[len(_BEFORE) : -len(_AFTER)], type=str)
 
 
 class LongList:
     """A list that is written in compressed parts as it grows, and that a page reads in turn."""
 
     def __init__(self, draft: SiteDraft, kind: str, key: object) -> None:
-        self._draft, self._name = draft, f"{kind}/{digest(key)[:16]}"
+        self._draft, self._name = draft, file_name(kind, key)
         self._parts, self._waiting = 0, bytearray()
 
     def append(self, entry: object) -> None:

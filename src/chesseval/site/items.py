@@ -1,91 +1,94 @@
-"""An item with every model's attempt at it. Only one item's traces are in memory at a time."""
+"""Gather every model's attempts at an item into its file. One item is in memory at a time."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
-from msgspec.structs import asdict
+import msgspec
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
-from chesseval.core.attempt import OWN_TESTS, Attempt, Outcome, Result
-from chesseval.core.messages import Feature
 from chesseval.report.series import SeriesRow
-from chesseval.site.marks import coverage
+from chesseval.site.attempts import Spooled
+from chesseval.site.earlier import EarlierSite
+from chesseval.site.folder import SiteDraft, file_name
 from chesseval.site.models import ModelPage
-from chesseval.site.pages import ItemView, shortened
-from chesseval.site.privacy import public
-from chesseval.traces.judge import Judgements
-
-_BRIEF = ("trial", "paper", "audited", "detail", "fidelity", "cost_usd", "cost_source")
-_SHOWN = (*_BRIEF, "answer", "input_tokens", "output_tokens", "reasoning_tokens", "latency_s")
-_LISTED = (*_BRIEF, "category", "task_type", "output_tokens")
-_LISTED_WIDTH = 160
-
-ShownAttempt = tuple[ModelPage, SeriesRow]
+from chesseval.traces.report import verdict_of
 
 
-def entries(models: list[ModelPage]) -> dict[str, list[ShownAttempt]]:
-    """Return the attempts at each item of one suite."""
+class _ItemFile(Struct):
+    """What is taken over from an item's file in an earlier site."""
+
+    questions: dict[str, Raw] = {}
+    attempts: list[Raw] = []
+
+
+class _Whose(Struct):
+    label: str
+    question: str
+
+
+class _Findings(Struct):
+    findings: list[Raw] = []
+
+
+class ItemWriter:
+    """Writes the items of one suite."""
+
+    def __init__(self, models: list[ModelPage], draft: SiteDraft, earlier: EarlierSite) -> None:
+        self._models, self._draft, self._earlier = models, draft, earlier
+        self._entries = defaultdict[str, list[tuple[ModelPage, SeriesRow]]](list)
+        for model in models:
+            for item, row in model.pages:
+                self._entries[item].append((model, row))
+        self.flagged: set[str] = set()
+        """The questions whose keys have findings."""
+
+    def write(self) -> Iterator[tuple[str, str]]:
+        """Yield each item's id and the name of its file, once that is written."""
+        with ExitStack() as stack:
+            spools = {m: stack.enter_context(m.spool.open("rb")) for m in self._models if m.is_new}
+            for item, entries in sorted(self._entries.items()):
+                name = file_name("items", (self._models[0].series.suite, item))
+                is_known = any(model not in spools for model, _ in entries)
+                old = self._earlier.read(name, _ItemFile) if is_known else _ItemFile()
+                kept = _by_label(old.attempts)
+                attempts = [
+                    msgspec.json.decode(next(spools[model]), type=Spooled)
+                    if model in spools
+                    else kept[model.label].pop(0)
+                    for model, _ in entries
+                ]
+                self._draft.write(name, self._page(item, attempts, old.questions))
+                yield item, name
+
+    def _page(self, item: str, attempts: list[Spooled], known: dict[str, Raw]) -> dict[str, Any]:
+        entries, questions = self._entries[item], dict[str, Raw]()
+        for (model, row), spooled in zip(entries, attempts, strict=True):
+            if (key := spooled.question) not in questions:
+                questions[key] = known.get(key) or _question(model, row)
+                if msgspec.json.decode(questions[key], type=_Findings).findings:
+                    self.flagged.add(key)
+        model, (first, _) = entries[0]
+        return {
+            "suite": first.suite,
+            "id": item,
+            "tags": list(dict.fromkeys([first.category, first.task_type.replace("_", " ")])),
+            "lists_moves": model.presenter.lists_moves,
+            "questions": questions,
+            "attempts": [spooled.attempt for spooled in attempts],
+        }
+
+
+def _by_label(attempts: list[Raw]) -> dict[str, list[Spooled]]:
     found = defaultdict(list)
-    for model in models:
-        for row in model.series.rows.values():
-            found[_id(row.result, model)].append((model, row))
+    for attempt in attempts:
+        whose = msgspec.json.decode(attempt, type=_Whose)
+        found[whose.label].append(Spooled(whose.question, attempt))
     return found
 
 
-def page(entries: list[ShownAttempt], judgements: Judgements) -> dict[str, Any]:
-    """Return an item's data, and give each model the row that lists its attempt."""
-    first, presenter = entries[0][1].result, entries[0][0].presenter
-    item = _id(first, entries[0][0])
-    questions: dict[object, ItemView] = {}
-    attempts = []
-    for model, row in entries:
-        result, (attempt, turns) = row.result, model.traces.check(row)
-        asked = _asked(attempt, result)
-        if asked not in questions:
-            questions[asked] = presenter.item_view(attempt)
-        reading, checks = presenter.attempt_view(attempt, turns), list(filter(None, turns))
-        reading.facts = [*model.scores_of(result), *reading.facts]
-        reading.checked = coverage(checks, judgements.of(attempt))
-        outcome = {"outcome": presenter.outcome(result)}
-        shown = {name: getattr(result, name) for name in _SHOWN} | {"message": _message(result)}
-        place = {"label": model.label, "question": list(questions).index(asked)}
-        attempts.append(shown | outcome | place | asdict(reading))
-        marks = {
-            "item": item,
-            "version": row.version,
-            "graded": result.outcome,
-            "unsound": reading.unsound,
-            "flagged": bool(questions[asked].findings),
-            "faults": sum(check.trace.mistakes for check in checks) if checks else None,
-            "taken_back": any(check.trace.corrections for check in checks),
-        }
-        model.rows.append(_listed(result, presenter.columns(result)) | outcome | marks)
-        model.mistakes.add(item, result.trial, reading, checks)
-        model.search.add(item, result.trial, reading)
-    tags = dict.fromkeys([first.category, first.task_type.replace("_", " ")])
-    head: dict[str, Any] = {"suite": first.suite, "id": item, "tags": list(tags)}
-    head["lists_moves"] = presenter.lists_moves
-    return head | {"questions": list(questions.values()), "attempts": attempts}
-
-
-def _asked(attempt: Attempt, result: Result) -> object:
-    """What attempts have in common if they were asked in the same words."""
-    requests = [call.request for call in attempt.own_calls[:1]]
-    return result.fingerprint, *((r.as_text(), Feature.IMAGES in r.features) for r in requests)
-
-
-def _id(result: Result, model: ModelPage) -> str:
-    """A test's id holds its model's name, which may be a path."""
-    return public(result.item) if result.suite == OWN_TESTS else model.presenter.page_of(result)
-
-
-def _message(result: Result) -> str:
-    """A suite's verdict speaks of the answer. An error or a user's assertion may say anything."""
-    ours = result.outcome is not Outcome.ERROR and result.suite != OWN_TESTS
-    return result.message if ours else public(result.message)
-
-
-def _listed(result: Result, columns: dict[str, str]) -> dict[str, Any]:
-    return {name: getattr(result, name) for name in _LISTED} | {
-        "message": shortened(_message(result), _LISTED_WIDTH),
-        "columns": {title: shortened(text, _LISTED_WIDTH) for title, text in columns.items()},
-    }
+def _question(model: ModelPage, row: SeriesRow) -> Raw:
+    attempt = replace(model.series.attempt(row.result), verdict=verdict_of(row.result))
+    return Raw(msgspec.json.encode(model.presenter.item_view(attempt)))

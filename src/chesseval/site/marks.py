@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-import chess
-
+from chesseval.board.fen import board_of
 from chesseval.core.messages import Fidelity, Reply, trace_coverage
 from chesseval.core.text import count
 from chesseval.site.pages import (
@@ -135,7 +134,7 @@ def _in_order(trace: TraceCheck) -> list[tuple[TraceFault, bool]]:
 
 def _position(reading: AttemptView, trace: TraceCheck, fault: TraceFault) -> tuple[str, int]:
     """Add the position in which a statement was judged, and return its name and its ply."""
-    moves = shown_moves(chess.Board(trace.fen), fault.moves or (), "earlier")
+    moves = shown_moves(board_of(trace.fen), fault.moves or (), "earlier")
     name = f"fault{len(reading.faults)}"
     sure = fault.moves is not None
     caption = _JUDGED if sure else _UNPLACED
@@ -161,7 +160,7 @@ def _cut(text: str, marks: dict[tuple[int, int], Span]) -> Iterator[str | Span]:
 
 
 def _line(found: CalculatedLine, fen: str, text: str) -> BoardView:
-    board = chess.Board(fen)
+    board = board_of(fen)
     moves = shown_moves(board, found.before, "earlier")
     moves += shown_moves(board, found.moves[len(found.before) :])
     caption = _SURE if found.sure else _UNSURE

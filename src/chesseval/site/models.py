@@ -2,44 +2,59 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
+from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
-from chesseval.core.attempt import Outcome, Result
+from chesseval.core.attempt import Outcome
+from chesseval.core.messages import digest
 from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.report.archive import Archive
 from chesseval.report.series import Series
-from chesseval.report.summary import OutcomeCounts, Spending, grouped
+from chesseval.report.summary import OutcomeCounts, Spending, SuiteReport, grouped
 from chesseval.report.text import (
     agent_line,
     all_sections,
     cost_lines,
-    score_text,
     status_line,
     total_lines,
 )
+from chesseval.site.attempts import ModelAttempts, ShownAttempts, page_id
+from chesseval.site.earlier import version_of
 from chesseval.site.fallback import FallbackPresenter
-from chesseval.site.folder import SiteDraft
-from chesseval.site.mistakes import MistakeIndex
 from chesseval.site.privacy import public, public_spec, public_value
-from chesseval.site.search import SearchIndex
-from chesseval.traces.report import TraceCounter
+from chesseval.traces.judge import Judgements
 
 
 class ModelPage:
     """One model on one suite: its line of the home page, and its own page."""
 
-    def __init__(self, series: Series, label: str, archive: Archive, draft: SiteDraft) -> None:
-        self.series, self.label = series, label
-        self.traces = TraceCounter(archive.store, series, label)
-        self.report = archive.suite_report(series)
+    def __init__(
+        self, series: Series, label: str, archive: Archive, judgements: Judgements, spool: Path
+    ) -> None:
+        self.series, self.label, self.spool, self._archive = series, label, spool, archive
         suite = archive.suite(series.latest.run, series.suite)
-        self.presenter = FallbackPresenter(series.suite, suite and suite.presenter, archive.plugins)
-        self.mistakes = MistakeIndex(draft, (series.suite, label))
-        self.search = SearchIndex(draft, (series.suite, label))
-        self._spec = public_spec(series.latest.run.models.get(series.model, {}), archive.plugins)
-        self.rows: list[dict[str, Any]] = []
-        """A line for each attempt, added as the items are written."""
+        presenter = suite and suite.presenter
+        self.presenter = FallbackPresenter(series.suite, presenter, archive.plugins)
+        pages = ((page_id(row.result, self.presenter), row) for row in series.rows.values())
+        self.pages = sorted(pages, key=itemgetter(0))
+        """Each attempt, after the id of the page that shows it."""
+        rows = [row for _, row in self.pages]
+        self.attempts = ModelAttempts(
+            series.suite, label, presenter, rows, series.score_types, judgements, spool
+        )
+        code = version_of(self.presenter.module), version_of(type(suite).__module__)
+        runs = [part.run for part in series.parts]
+        self.signature = digest(code, label, runs, rows, judgements)
+        """All that its pages are made from."""
+        self.is_new = True
+        """Whether its pages must be made, for no earlier site has them."""
+
+    @cached_property
+    def report(self) -> SuiteReport:
+        return self._archive.suite_report(self.series)
 
     @property
     def facts(self) -> list[str]:
@@ -69,18 +84,10 @@ class ModelPage:
         share = total.rate.value if total.rate else share
         return not complete, -share, self.label
 
-    def scores_of(self, result: Result) -> list[tuple[str, str]]:
-        """Return the name and the text of each score of an attempt, but for being right."""
-        return [
-            (name.replace("_", " "), score_text(result.scores[name], mean.score))
-            for name, mean in self.report.means.items()
-            if name in result.scores
-        ]
-
-    def overview(self) -> dict[str, Any]:
+    def overview(self, shown: ShownAttempts) -> dict[str, Any]:
         series, report, results = self.series, self.report, self.series.results
         costs = [result.cost_usd for result in results if result.cost_usd is not None]
-        outcomes = Counter(row["outcome"] for row in self.rows)
+        outcomes = Counter(row["outcome"] for row in shown.listed)
         return {
             "suite": series.suite,
             "label": self.label,
@@ -96,30 +103,31 @@ class ModelPage:
             "figure_title": self.presenter.figure_title,
             "total": report.total,
             "outcomes": dict(outcomes),
-            "mistakes": self.mistakes.close(),
-            "texts": self.search.close(),
+            "mistakes": shown.mistakes,
+            "texts": shown.texts,
             "categories": list(self._categories()),
             "cost_usd": sum(costs) if costs and len(costs) == len(results) else None,
             "known_usd": sum(costs),
             "cost_source": "+".join(sorted({result.cost_source for result in results})),
         }
 
-    def page(self, spending: list[Spending], checks: list[Section]) -> dict[str, Any]:
+    def page(self, shown: ShownAttempts, flagged: set[str]) -> dict[str, Any]:
+        """``flagged`` are the questions whose keys have findings."""
         series, run = self.series, self.series.info
+        spending = self._archive.spending(series)
+        spec = public_spec(series.latest.run.models.get(series.model, {}), self._archive.plugins)
         sizes = {"sample": run.sample, "limit": run.limit}
         sample = {name: size for name, size in sizes.items() if size}
         sample |= {"seed": run.seed} if sample else {}
-        settings = (
-            self._spec | public_value(series.latest.variant) | sample | {"trials": run.trials}
-        )
+        settings = spec | public_value(series.latest.variant) | sample | {"trials": run.trials}
         return {
             "settings": list(settings.items()),
             "payloads": public_value(spending[0].reasoning_payloads),
             "runs": [public(status_line(part.run)) for part in series.parts],
             "spending": [{"model": public(s.model), "lines": _costs(s)} for s in spending],
-            "sections": list(map(_section, [*all_sections(self.report), *checks])),
+            "sections": list(map(_section, [*all_sections(self.report), *shown.checks])),
             "notes": list(map(public, [*self.report.notes, *series.notes()])),
-            "rows": self.rows,
+            "rows": [row | {"flagged": row["question"] in flagged} for row in shown.listed],
         }
 
     def _categories(self) -> Iterator[dict[str, Any]]:

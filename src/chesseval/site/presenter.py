@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import chess
 
-from chesseval.board.fen import FEN_PATTERN
+from chesseval.board.fen import FEN_PATTERN, board_of
 from chesseval.core.attempt import Attempt, Item, Result
 from chesseval.core.messages import Form
 from chesseval.site import shapes, steps
@@ -66,7 +66,7 @@ class Presenter:
         """Return the item as this attempt met it: its prompt, position and key."""
         item = attempt.item
         question = ItemView(list(prompts(attempt)), item.expected, asks=_gist(item))
-        if board := board_of(item):
+        if board := _board(item):
             question.fen, question.check = item.fen, board.is_check()
             question.single = item.form is Form.MOVE
             question.flipped = question.single and board.turn == chess.BLACK
@@ -80,15 +80,15 @@ class Presenter:
         add_turns(reading, attempt, checks)
         reading.unsound = any(check and check.rests_on is not None for check in checks)
         answer = attempt.verdict and attempt.verdict.answer
-        if answer and (board := board_of(item)):
+        if answer and (board := _board(item)):
             reading.shapes = shapes.shapes(answer, item.form, board)
             reading.views = _position("answer", answer, item)
         return reading
 
 
-def board_of(item: Item) -> chess.Board | None:
+def _board(item: Item) -> chess.Board | None:
     with suppress(ValueError):
-        return chess.Board(item.fen) if item.fen else None
+        return board_of(item.fen) if item.fen else None
     return None
 
 

@@ -57,7 +57,7 @@ def rate(observations: Observations, fewest: int = MIN_GROUPS) -> Estimate | Non
     more than the number of groups, so neither trials nor questions that share a position count as
     new evidence. With strata, the differences between them are no part of the error.
     """
-    listed = [Observation(*each) for each in observations]
+    listed = _listed(observations)
     groups = _groups(listed)
     if len(groups) < fewest:
         return None
@@ -76,7 +76,7 @@ def weighted_mean(observations: Observations) -> float:
 
 def mean_with_interval(observations: Observations) -> Estimate | None:
     """Return the weighted mean of any numbers with Student's interval, or None for too few."""
-    listed = [Observation(*each) for each in observations]
+    listed = _listed(observations)
     groups = _groups(listed)
     if len(groups) < FEWEST_FOR_A_MEAN:
         return None
@@ -128,12 +128,18 @@ def percent(share: float) -> str:
 
 def _groups(observations: Observations) -> list[_Group]:
     members = defaultdict(list)
-    for each in observations:
-        members[each[0]].append(Observation(*each))
+    for each in _listed(observations):
+        members[each.group].append(each)
     return [
-        _Group(math.fsum(o.weight for o in group), math.fsum(o.weight * o.value for o in group))
+        _Group(math.fsum([o.weight for o in group]), math.fsum([o.weight * o.value for o in group]))
+        if len(group) > 1
+        else _Group(group[0].weight, group[0].weight * group[0].value)
         for group in members.values()
     ]
+
+
+def _listed(observations: Observations) -> list[Observation]:
+    return [each if isinstance(each, Observation) else Observation(*each) for each in observations]
 
 
 def _within_strata(observations: list[Observation], variance: float) -> float:

@@ -248,6 +248,10 @@ class Store:
     def save_analysis(self, key: str, analysis: bytes) -> None:
         self._db.write("INSERT OR REPLACE INTO analyses VALUES (?, ?)", key, analysis)
 
+    def save_analyses(self, analyses: dict[str, bytes]) -> None:
+        with self._db.transaction() as db:
+            db.executemany("INSERT OR REPLACE INTO analyses VALUES (?, ?)", analyses.items())
+
     def save_selection(self, selection: Selection) -> str:
         """Keep a selection once, however many runs and models share it, and return its key."""
         key = SELECTION + digest(selection)

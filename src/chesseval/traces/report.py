@@ -1,11 +1,11 @@
 """Check the reasoning of stored attempts, and count what is found. Fidelity tiers never mix."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from chesseval.core.attempt import Attempt, Job, Outcome, Result, Verdict
 from chesseval.core.errors import StoreError
 from chesseval.core.messages import Fidelity, Form, digest
-from chesseval.report.series import Series, SeriesRow
-from chesseval.store.store import Store
+from chesseval.report.series import SeriesRow
+from chesseval.store.store import MOST_QUEUED, Store
 from chesseval.traces.check.attempts import MISSES, RULED, check_turns
 from chesseval.traces.check.findings import AttemptCheck, JudgedMistakes, Mistake
 from chesseval.traces.judge import JUDGED, Judgements, JudgeRun, case_of
@@ -119,8 +119,10 @@ class CheckedAttempt(NamedTuple):
 class TraceCounter:
     """One model's traces on one suite, checked once and counted with any judge's labels."""
 
-    def __init__(self, store: Store, series: Series, name: str) -> None:
-        self._store, self._series, self._name = store, series, name
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._unsaved: dict[str, bytes] = {}
+        self._attempts = 0
         self._tiers: dict[Fidelity, _TierCounts] = {}
         self._unchecked = 0
 
@@ -128,19 +130,20 @@ class TraceCounter:
     def misses(self) -> list[WrongAnswer]:
         return [miss for counts in self._tiers.values() for miss in counts.misses]
 
-    def check_all(self) -> Self:
-        for row in self._series.rows.values():
-            self.check(row)
-        return self
+    def check_all(self, rows: Iterable[SeriesRow]) -> Iterator[CheckedAttempt]:
+        """Read each attempt, check it and count it. New checks are stored, many at a time."""
+        for row in rows:
+            yield self.check(row)
+            if len(self._unsaved) >= MOST_QUEUED:
+                self._save()
+        self._save()
 
     def check(self, row: SeriesRow) -> CheckedAttempt:
-        """Read one of the series' attempts, check it and count it."""
         result = row.result
+        self._attempts += 1
         load = partial(self._store.attempt, row.entry.run, result.job)
-        # A right move that the paper's scoring refuses for its spelling is no mistake of chess.
-        outcome = result.audited or result.outcome
-        verdict = Verdict(outcome, result.answer, result.expected, data=result.data)
-        attempt = replace(load(), verdict=verdict)
+        verdict = verdict_of(result)
+        attempt, outcome = replace(load(), verdict=verdict), verdict.outcome
         checks = check_turns(attempt, self._recall)
         self._unchecked += not any(checks)
         for check in filter(None, checks):
@@ -156,20 +159,30 @@ class TraceCounter:
                 counts.misses.append(WrongAnswer(result.job, case_of(attempt), load, by_rule))
         return CheckedAttempt(attempt, checks)
 
-    def counted(self, judgements: Judgements) -> ModelTraces:
-        series = self._series
+    def counted(
+        self, name: str, suite: str, runs: list[str], judgements: Judgements
+    ) -> ModelTraces:
         tiers = [_tier(f, self._tiers[f], judgements) for f in Fidelity if f in self._tiers]
-        attempts = len(series.rows)
-        return ModelTraces(self._name, series.suite, series.runs, attempts, self._unchecked, tiers)
+        return ModelTraces(name, suite, runs, self._attempts, self._unchecked, tiers)
 
     def _recall(self, key: object, work: Callable[[], Any]) -> Any:
         name = digest(key)
-        found = self._store.analysis(name)
+        found = self._unsaved.get(name) or self._store.analysis(name)
         if found is None:
-            found = msgspec.json.encode(work())
-            with suppress(StoreError):  # A folder that cannot be written can still be shown.
-                self._store.save_analysis(name, found)
+            found = self._unsaved[name] = msgspec.json.encode(work())
         return msgspec.json.decode(found)
+
+    def _save(self) -> None:
+        unsaved, self._unsaved = self._unsaved, {}
+        if unsaved:
+            with suppress(StoreError):  # A folder that cannot be written can still be shown.
+                self._store.save_analyses(unsaved)
+
+
+def verdict_of(result: Result) -> Verdict:
+    """A right move that the paper's scoring refuses for its spelling is no mistake of chess."""
+    outcome = result.audited or result.outcome
+    return Verdict(outcome, result.answer, result.expected, data=result.data)
 
 
 def compare(

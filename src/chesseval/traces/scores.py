@@ -37,10 +37,10 @@ def scored_by(selected: list[Series], metric: str) -> list[Series]:
 
 def _mistakes_per_claim(series: Series) -> dict[Fidelity, dict[Job, float]]:
     """Return the score of each attempt that makes a claim. A game's turns are added up."""
-    counter = TraceCounter(series.latest.store, series, series.model)
+    counter = TraceCounter(series.latest.store)
     scores: dict[Fidelity, dict[Job, float]] = {fidelity: {} for fidelity in Fidelity}
-    for job, row in series.rows.items():
-        checks = [check for check in counter.check(row).checks if check and check.trace.claims]
+    for job, checked in zip(series.rows, counter.check_all(series.rows.values()), strict=True):
+        checks = [check for check in checked.checks if check and check.trace.claims]
         for fidelity in {check.fidelity for check in checks}:
             traces = [check.trace for check in checks if check.fidelity is fidelity]
             scores[fidelity][job] = sum(t.mistakes for t in traces) / sum(t.claims for t in traces)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import chess
 
-from chesseval.board.fen import FEN_PATTERN
+from chesseval.board.fen import FEN_PATTERN, board_of
 from chesseval.board.moves import MoveError
 from chesseval.core.attempt import Attempt, Item, Outcome
 from chesseval.core.messages import Fidelity, Form, Reply, Stop
@@ -103,7 +103,7 @@ def _item_setting(item: Item, fen: str) -> Setting | None:
 
 
 def _play(fen: str, moves: tuple[str, ...]) -> chess.Board:
-    board = chess.Board(fen)
+    board = board_of(fen)
     for move in moves:
         board.push_uci(move)
     return board

@@ -10,6 +10,7 @@ import chess
 import msgspec
 from msgspec.structs import replace
 
+from chesseval.board.fen import board_of
 from chesseval.core.answers import MAX_ANSWER
 from chesseval.core.messages import digest
 from chesseval.core.suite import Recall
@@ -47,7 +48,7 @@ def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = ""
         moves and pieces is no fault.
     :raises ValueError: if the FEN or one of ``moves`` is not valid.
     """
-    board = chess.Board(fen)
+    board = board_of(fen)
     after = board.copy()
     given = [after.push_uci(move) for move in moves]
     text, answer = _split_answer(text)
