@@ -1,8 +1,10 @@
 # `make demo` and `make test` need only Python 3.11+ and make: each installs what it uses in .venv.
 
 PYTHON ?= python3
-SMALL_MODEL = hf/HuggingFaceTB/SmolLM2-135M-Instruct,name=SmolLM2-135M,max_tokens=96
+SMALL_MODEL = hf/HuggingFaceTB/SmolLM2-135M-Instruct,name=SmolLM2-135M,max_tokens=64
 MODEL ?= $(SMALL_MODEL)
+STOCKFISH := $(shell PATH="$$PATH:/usr/games"; command -v "$${CHESSEVAL_STOCKFISH:-stockfish}")
+ENGINES = --model stockfish,depth=1,name=Stockfish-depth-1 --model stockfish,name=Stockfish-depth-12
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt $(PIP_FLAGS)
 
@@ -12,7 +14,8 @@ export MODEL
 .PHONY: demo test quick gate lint install install-local install-all
 
 demo: $(if $(filter hf/%,$(MODEL)),install-local,install)
-	$(BIN)/chesseval run chessqa fresh retrogen --model "$$MODEL" --model random -k smoke
+	$(BIN)/chesseval run advice --limit 40 -q --model "$$MODEL" --model random $(if $(STOCKFISH),$(ENGINES))
+	@printf '\nTo read every reply beside the board:\n\n    $(BIN)/chesseval view\n\n'
 
 # One worker more than CI has cores, because many tests wait on a server.
 test: .venv/.dev

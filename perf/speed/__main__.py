@@ -118,6 +118,7 @@ class Bench:
 def peers(bench, args):
     questions = bench.folder / "questions.jsonl"
     questions.write_bytes(subprocess.check_output([sys.executable, "-c", EXPORT]))
+    model = f"wait{args.wait}"
     for provider in args.providers:
         bare = (
             sys.executable,
@@ -125,15 +126,15 @@ def peers(bench, args):
             SDKS[provider],
             questions,
             bench.url,
-            "wait1",
+            model,
             WIDTH,
         )
         runs = {
             f"bare loop, {SDKS[provider]}": partial(bench.measure, *bare),
-            f"chesseval, {provider}/": partial(bench.chesseval, "wait1", provider=provider),
+            f"chesseval, {provider}/": partial(bench.chesseval, model, provider=provider),
         }
         bench.compare(runs, requests=ITEMS)
-    task = questions, f"{bench.url}/v1", "wait1", WIDTH
+    task = questions, f"{bench.url}/v1", model, WIDTH
     if not args.no_inspect:
         python = inspect_python(args.inspect_venv)
         runs = {"Inspect": lambda: bench.measure(python, HERE / "with_inspect.py", *task)}
@@ -210,6 +211,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--wait", default="1", help="seconds that a reply takes, for the peers")
     parser.add_argument("--providers", nargs="+", choices=SDKS, default=list(SDKS))
     parser.add_argument("--inspect-venv", type=Path, default=Path(".tools/inspect"))
     parser.add_argument("--no-inspect", action="store_true")

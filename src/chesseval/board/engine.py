@@ -53,7 +53,9 @@ def find_stockfish(path: str | None = None) -> str:
     if named := path or os.environ.get("CHESSEVAL_STOCKFISH"):
         if found := find_program(named):
             return found
-        raise UsageError(f"Stockfish was not found at {named}")
+        raise UsageError(
+            f"Stockfish was not found at {named}: correct the path, or install Stockfish"
+        )
     if found := find_program("stockfish"):
         return found
     raise UsageError(

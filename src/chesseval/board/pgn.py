@@ -102,7 +102,10 @@ def read_records(path: Path, lines: Iterable[str] | None = None) -> Iterator[Gam
     splitter = _Splitter()
     for number, line in enumerate(read_lines(path) if lines is None else lines, 1):
         if len(line) > MAX_GAME or splitter.size > MAX_GAME:
-            raise UsageError(f"{path}:{number}: a game is longer than {MAX_GAME:,} characters")
+            raise UsageError(
+                f"{path}:{number}: a game is longer than {MAX_GAME:,} characters: "
+                "shorten or remove it"
+            )
         yield from splitter.feed(number, line)
     yield from splitter.finish()
 

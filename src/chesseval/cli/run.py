@@ -2,6 +2,10 @@
 
 import argparse
 import pkgutil
+import re
+from collections import defaultdict
+from dataclasses import replace
+from functools import partial
 from itertools import pairwise, takewhile
 from pathlib import Path
 
@@ -15,24 +19,43 @@ from chesseval.core.plugins import Plugins
 from chesseval.core.settings import RUN_OPTIONS, Option, flag_of
 
 ANY_SUITE = "chesseval.benchmarks.any_suite"
+_GATE_OPTIONS = ("gate", "gate_level", "gate_drop", "gate_floor", "metric", "snapshots")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "chesseval run [SUITE ...] [options] [pytest's options]"
     parser.set_defaults(rest=[])
     plugins: Plugins = parser.get_default("chesseval_plugins")
-    installed = RUN_OPTIONS | plugins.options
-    _add_options(parser, installed)
-    usual_help = parser.format_help
+    _add_options(parser, RUN_OPTIONS | plugins.options)
+    parser.format_help = partial(_help, parser, plugins)  # type: ignore[method-assign]
 
-    def help_with_the_projects_suites() -> str:
-        plugins.load_all()
-        _add_options(parser, {n: o for n, o in plugins.options.items() if n not in installed})
-        suites = ", ".join(sorted(plugins.table("suite")))
-        parser.epilog = f"Suites: {suites}. The default is chessqa, or fresh with --tasks."
-        return usual_help()
 
-    parser.format_help = help_with_the_projects_suites  # type: ignore[method-assign]
+def _help(parser: argparse.ArgumentParser, plugins: Plugins) -> str:
+    """Return the help, with each option under the suites that take it."""
+    plugins.load_all()
+    suites = {name: _options_of(name, plugins) for name in sorted(plugins.table("suite"))}
+    groups = defaultdict[str, dict[str, Option]](dict)
+    for name, option in (RUN_OPTIONS | plugins.options).items():
+        takers = [suite for suite, takes in suites.items() if name in takes]
+        general = "the gate" if name in _GATE_OPTIONS else "every suite"
+        # In pytest's own help, the text begins with its suites.
+        text = re.sub(r"^[\w ]+: ", "", option.help) if takers else option.help
+        groups[", ".join(takers) or general][name] = replace(option, help=text)
+    epilog = f"Suites: {', '.join(suites)}. The default is chessqa, or fresh with --tasks."
+    shown = argparse.ArgumentParser(parser.prog, parser.usage, parser.description, epilog)
+    for title in sorted(
+        groups, key=lambda title: (title != "every suite", title != "the gate", title)
+    ):
+        _add_options(shown.add_argument_group(f"options of {title}"), groups[title])
+    return shown.format_help()
+
+
+def _options_of(name: str, plugins: Plugins) -> list[str]:
+    try:
+        suite = plugins.find("suite", name)
+    except UsageError:  # A run of that suite will say why.
+        return []
+    return [*suite.takes_options, *["tasks"] * suite.takes_tasks, *["judge"] * suite.takes_judge]
 
 
 def main(args: argparse.Namespace) -> int:
@@ -102,7 +125,7 @@ def _without_task_files(named: list[str], args: argparse.Namespace, plugins: Plu
     return [name for name in named if name not in files]
 
 
-def _add_options(parser: argparse.ArgumentParser, options: dict[str, Option]) -> None:
+def _add_options(parser: argparse._ActionsContainer, options: dict[str, Option]) -> None:
     """Add each option without its ``chess-``. Every value is kept, for pytest to read."""
     for name, option in options.items():
         flag, text = flag_of(name).replace("--chess-", "--"), option.description

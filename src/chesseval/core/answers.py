@@ -94,8 +94,9 @@ def marked_answer(
         *_in_json(visible),
     ]
     # Beside a firm mark, a block is an illustration.
-    if not any(mark.is_firm and fits(mark.text) for mark in marks):
-        marks += _in_closing_fence(visible, fits)
+    fenced = list(_in_closing_fence(visible, fits))
+    if fenced and not any(mark.is_firm and fits(mark.text) for mark in marks):
+        marks += fenced
     last = max((mark for mark in marks if mark.text), default=None)
     if last and _OR_BEFORE.search(visible, max(last.start - 40, 0), last.start):
         return last._replace(text=f"or {last.text}", body="")

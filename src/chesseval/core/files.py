@@ -40,9 +40,15 @@ def read_lines(path: Path) -> Iterator[str]:
         with path.open("rb") as packed, _unpacked(packed) as file:
             for number, line in enumerate(_decoded(file), 1):
                 if line is None:
-                    raise UsageError(f"{path}:{number}: this is not a text file")
+                    raise UsageError(
+                        f"{path}:{number}: this is not a text file: "
+                        "save it as text, such as CSV or JSON"
+                    )
                 if len(line) > MAX_LINE:
-                    raise UsageError(f"{path}:{number}: the line is longer than 16 MiB")
+                    raise UsageError(
+                        f"{path}:{number}: the line is longer than 16 MiB: "
+                        "put each record on a line of its own"
+                    )
                 yield line.lstrip("\ufeff")  # Each of several joined files may begin with one.
     except UsageError:
         raise
@@ -56,7 +62,7 @@ def read_text(path: Path) -> str:
     for line in read_lines(path):
         text.write(line)
         if text.tell() > MAX_TEXT:
-            raise UsageError(f"{path}: it holds more than 64 MiB of text")
+            raise UsageError(f"{path}: it holds more than 64 MiB of text: split it")
     return text.getvalue()
 
 

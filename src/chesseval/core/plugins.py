@@ -180,7 +180,7 @@ def resolve(value: Any) -> Any:
     try:
         return resolve_name(value) if isinstance(value, str) else value
     except (ImportError, AttributeError) as error:
-        raise UsageError(f"cannot import {value}: {error}") from None
+        raise UsageError(f"cannot import {value}: {error}. Install or mend its plugin") from None
 
 
 @cache

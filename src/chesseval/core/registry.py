@@ -90,7 +90,7 @@ class Registry:
 
     def _wrapped(self, agent: Agent, around: tuple[Agent, ...]) -> Provider:
         if len(around) == MOST_AGENTS:
-            raise UsageError(f"more than {MOST_AGENTS} agents wrap one another")
+            raise UsageError(f"more than {MOST_AGENTS} agents wrap one another: use fewer")
         spec = self._parse(agent.spec.model or agent.default_model, agent.handed_on)
         return self._provider(spec, (*around, agent))
 

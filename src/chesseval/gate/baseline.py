@@ -176,7 +176,10 @@ class Baseline:
         try:
             collection = Serializer.read_file(str(self.path))
         except Exception as error:  # syrupy's error for a malformed file is not public.
-            raise UsageError(f"{self.path}: cannot read the baseline: {error}") from None
+            raise UsageError(
+                f"{self.path}: cannot read the baseline: {error}. "
+                "Restore it, or delete it and run with --snapshot-update"
+            ) from None
         if text.count("\n# name: ") != len(collection):  # syrupy would drop it, and say nothing.
             raise UsageError(f"{self.path}: an entry is cut short or repeated, as after a conflict")
         return collection

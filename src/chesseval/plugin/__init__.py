@@ -79,26 +79,31 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         _examiner(metafunc.config).parametrizer.parametrize(metafunc, used[0])
 
 
+@pytest.fixture(scope="session")
+def _chess_examiner(pytestconfig: pytest.Config) -> Examiner:
+    """It knows the test that is running. Asking for ``request`` would slow each by a tenth."""
+    return _examiner(pytestconfig)
+
+
 @pytest.fixture
-def chess_item(request: pytest.FixtureRequest) -> Item:
+def chess_item(_chess_examiner: Examiner) -> Item:
     """An item of the suite that the test's ``chess_suite`` marker names."""
-    item = _examiner(request.config).case(request.node).item
+    item = _chess_examiner.case().item
     if item is None:
         pytest.fail('chess_item needs a marker: @pytest.mark.chess_suite("NAME")', pytrace=False)
     return item
 
 
 @pytest.fixture
-def chess_model(request: pytest.FixtureRequest) -> ChessModel:
+def chess_model(_chess_examiner: Examiner) -> ChessModel:
     """A model given by ``--chess-model``. The test runs once for each."""
-    return _examiner(request.config).model(request.node)
+    return _chess_examiner.model()
 
 
 @pytest.fixture
-def chess_provider(request: pytest.FixtureRequest) -> Callable[[str], ChessModel]:
+def chess_provider(_chess_examiner: Examiner) -> Callable[[str], ChessModel]:
     """A factory for a model that is named in code: ``chess_provider("PROVIDER/MODEL")``."""
-    examiner = _examiner(request.config)
-    return lambda spec: examiner.model(request.node, examiner.link.add_model(spec))
+    return lambda spec: _chess_examiner.model(_chess_examiner.link.add_model(spec))
 
 
 def _controller(config: pytest.Config) -> Controller:

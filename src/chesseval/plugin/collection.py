@@ -176,10 +176,16 @@ class Parametrizer:
     def _unused_option(self, config: pytest.Config) -> UsageError | None:
         taken = {option for chosen in self._selections.values() for option in chosen.listing.takes}
         if self._settings.tasks and "tasks" not in taken:
-            return UsageError("--chess-tasks: no collected suite reads such files")
+            return UsageError(
+                "--chess-tasks: no collected suite reads such files: "
+                "drop the option, or run fresh, puzzles, advice or a retro suite"
+            )
         # A judge in the ini file is for whichever suites use one.
         if config.getoption("chess_judge") and "judge" not in taken:
-            return UsageError("--chess-judge: no collected suite uses a judge")
+            return UsageError(
+                "--chess-judge: no collected suite uses a judge: "
+                "drop the option, or run tutor or a retro suite"
+            )
         return None
 
     def _cases(self, metafunc: pytest.Metafunc) -> Iterator[object]:

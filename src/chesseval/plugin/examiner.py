@@ -164,22 +164,28 @@ class Examiner:
 
     def __init__(self, config: pytest.Config, link: Link) -> None:
         self.link = link
+        self._test: pytest.Item | None = None
         self._registry = registry_of(config)
         self.parametrizer = Parametrizer(self._registry.settings, link)
         config.pluginmanager.register(self.parametrizer, "chesseval-collection")
 
-    def case(self, test: pytest.Item) -> Case:
-        case = case_of(test)
+    def case(self) -> Case:
+        """Return the parameters of the test that is running."""
+        case = case_of(self._test) if self._test else None
         if case is None:
             pytest.fail("name the chess fixtures among the test's arguments", pytrace=False)
         return case
 
-    def model(self, test: pytest.Item, name: str | None = None) -> ChessModel:
+    def model(self, name: str | None = None) -> ChessModel:
+        case, test = self.case(), self._test
+        assert test is not None
         failed = test.stash.get(_FAILED_JOBS, set())
-        log = test.stash.setdefault(
-            _LOG, AttemptLog(test.nodeid, self.case(test), failed_before=failed)
-        )
+        log = test.stash.setdefault(_LOG, AttemptLog(test.nodeid, case, failed_before=failed))
         return ChessModel(name or log.case.model, log, self.link, self._registry)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        self._test = item
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None]:

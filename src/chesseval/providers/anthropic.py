@@ -38,7 +38,7 @@ class Messages(Remote):
         if spec.temperature is not None:
             raise UsageError("Anthropic's API takes no temperature")
         if spec.effort == "minimal":
-            raise UsageError("Anthropic's least effort is low")
+            raise UsageError("Anthropic's least effort is low: give effort=low, or thinking=off")
         budget = spec.thinking_budget
         if budget and not LEAST_BUDGET <= budget < (spec.max_tokens or FALLBACK_CAP):
             raise UsageError(f"thinking must be at least {LEAST_BUDGET}, and below max_tokens")

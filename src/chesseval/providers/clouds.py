@@ -49,7 +49,10 @@ class Bedrock(Remote):
             return super().__new__(BedrockOpenAI)
         # The ARN of an inference profile does not say whose model it is.
         if "." in spec.model and not re.search("anthropic|claude|^arn:", spec.model):
-            raise UsageError("only Anthropic's and OpenAI's models at Bedrock can be called")
+            raise UsageError(
+                "only Anthropic's and OpenAI's models at Bedrock can be called: "
+                "for others, try compat/ with base_url="
+            )
         return super().__new__(BedrockClaude)
 
     def check(self) -> None:
@@ -63,7 +66,10 @@ class Bedrock(Remote):
             if self._aws.get_credentials() is not None:
                 return True
         except BotoCoreError as error:
-            raise UsageError(f"cannot get AWS credentials: {error}") from None
+            raise UsageError(
+                f"cannot get AWS credentials: {error}. "
+                "Set AWS_BEARER_TOKEN_BEDROCK, or give profile="
+            ) from None
         raise UsageError("no AWS credentials: give profile=, or set AWS_BEARER_TOKEN_BEDROCK")
 
     @cached_property

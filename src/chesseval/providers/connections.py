@@ -85,7 +85,10 @@ def _tls(client_cert: str | None) -> ssl.SSLContext:
         else:
             context = httpx2.create_ssl_context()  # The system's own trust, on every system.
     except OSError as error:
-        raise UsageError(f"cannot read the certificates in {variable}: {error}") from None
+        raise UsageError(
+            f"cannot read the certificates in {variable}: {error}. "
+            "Name a PEM file there, or unset it"
+        ) from None
     if client_cert:
         try:
             context.load_cert_chain(os.path.expanduser(client_cert), password="")  # noqa: PTH111

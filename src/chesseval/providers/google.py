@@ -52,7 +52,7 @@ class Gemini(Remote):
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
         if spec.effort == "max":
-            raise UsageError("Gemini's greatest effort is xhigh")
+            raise UsageError("Gemini's greatest effort is xhigh: give effort=xhigh")
         if spec.effort and spec.thinking_budget:
             raise UsageError("Gemini takes an effort or a thinking budget, not both")
 

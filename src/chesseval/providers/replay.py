@@ -119,7 +119,9 @@ class Replay(Provider):
             except (ValueError, RecursionError) as error:
                 raise UsageError(f"{self._path}:{number}: {one_line(str(error))}") from None
         if not self._recordings:
-            raise UsageError(f"{self._path}: the file holds no replies")
+            raise UsageError(
+                f"{self._path}: the file holds no replies: each line needs an item and a response"
+            )
         if len(self._exported) > 1:
             raise UsageError(f"{self._path}: the file holds several models or variants: export one")
         if self._exported:

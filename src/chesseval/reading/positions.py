@@ -51,7 +51,7 @@ def read_positions(paths: Iterable[Path]) -> Iterator[FilePosition]:
         for position in _of_games(path) if is_pgn else _of_rows(path, head, faults):
             total = total + 1
             if total > MAX_TASKS:
-                raise UsageError(f"{path}: more than {MAX_TASKS:,} positions")
+                raise UsageError(f"{path}: more than {MAX_TASKS:,} positions: split the file")
             yield position
     faults.check()
 
@@ -70,7 +70,9 @@ def _of_games(path: Path) -> Iterator[FilePosition]:
     for number, game in enumerate(read_games(path), 1):
         board = game.board()
         if board.chess960:
-            raise UsageError(f"{path}: game {number} is Chess960, which has rules of its own")
+            raise UsageError(
+                f"{path}: game {number} is Chess960, which has rules of its own: remove it"
+            )
         if board == chess.Board():
             for move in game.mainline_moves():
                 yield FilePosition(
@@ -91,7 +93,7 @@ def _of_rows(path: Path, head: list[str], faults: RowErrors) -> Iterator[FilePos
             if not is_retrograde(row) and (_fen(row) or not _is_task(row)):
                 yield _position(row)
     if empty and not faults:
-        raise UsageError(f"{path}: the file has no positions")
+        raise UsageError(f"{path}: the file has no positions: give FENs, EPD or PGN")
 
 
 def _fen(row: Row) -> str:

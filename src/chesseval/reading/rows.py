@@ -300,7 +300,9 @@ def _parquet_values(path: Path) -> NumberedValues:
         batches = parquet.ParquetFile(path).iter_batches(batch_size=1024)
         yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
     except (ArrowException, OSError, ValueError) as error:
-        raise UsageError(f"{path}: damaged Parquet: {one_line(str(error), 200)}") from None
+        raise UsageError(
+            f"{path}: damaged Parquet: {one_line(str(error), 200)}. Write it again"
+        ) from None
 
 
 def _read_pgn(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tuple[int, Row]]:

@@ -117,7 +117,9 @@ def read_written(path: Path) -> Iterator[Task]:
     """Yield what :func:`write_tasks` wrote. It is quick, for it checks nothing on a board."""
     for line, row in read_json_lines(path):
         if row.get("task_format") != TASK_FORMAT:
-            raise UsageError(f"{path}:{line}: not a task of format {TASK_FORMAT}")
+            raise UsageError(
+                f"{path}:{line}: not a task of format {TASK_FORMAT}: upgrade chesseval"
+            )
         try:
             yield msgspec.convert(row, Task)
         except msgspec.ValidationError as error:

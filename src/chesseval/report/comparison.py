@@ -120,7 +120,10 @@ def _against(a: list[Series], b: list[Series], metric: str) -> tuple[list[Compar
         if subject_of(one) == subject_of(other) and (one.model == other.model or not by_name):
             rivals.setdefault((subject_of(one), one.model), []).append((one, other))
     if not rivals:
-        raise UsageError(f"nothing to pair: A has {_contents(a)}, and B has {_contents(b)}")
+        raise UsageError(
+            f"nothing to pair: A has {_contents(a)}, and B has {_contents(b)}. "
+            "Run both on the same items"
+        )
     chosen = [_most_alike(pairs) for pairs in rivals.values()]
     notes = [
         f"not compared: {label}'s {selector_of(series, side)} on {subject_of(series)}"
@@ -135,7 +138,10 @@ def _most_alike(pairs: list[tuple[Series, Series]]) -> tuple[Series, Series]:
     """Where a model was run in several ways, compare like with like, and then the latest."""
     distinct = [pair for pair in pairs if not _same(*pair)]
     if not distinct:
-        raise UsageError(f"A and B are the same results of {pairs[0][0].model}")
+        raise UsageError(
+            f"A and B are the same results of {pairs[0][0].model}: "
+            "name two models, variants or runs"
+        )
     return min(reversed(distinct), key=lambda pair: _unlikeness(*pair))
 
 

@@ -76,7 +76,9 @@ def effects_of(key: str, selected: list[Series], metric: str) -> list[Effect]:
             effect.adjusted_p_value = p_value
         effects += found
     if not effects:
-        raise UsageError(f"no model has answered the same items under two values of {key}")
+        raise UsageError(
+            f"no model has answered the same items under two values of {key}: run them with --sweep"
+        )
     return effects
 
 

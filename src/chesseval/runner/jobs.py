@@ -37,6 +37,13 @@ class Pace(NamedTuple):
     """Whether a gate may settle a model's suite at any job."""
 
 
+TURNS_BEFORE_A_TEST = 8
+"""Turns of the event loop, in which a reply that has come is stored and the next call leaves.
+
+A running test holds the interpreter's lock, for which the calls would wait at each read and write.
+"""
+
+
 class JobRunner:
     """Runs each job's attempt against the right model, and queues it for the store."""
 
@@ -89,7 +96,7 @@ class JobRunner:
 
     def is_ready(self, job: Job) -> bool:
         """Whether the job's attempt can be read without :meth:`finish`. Safe from any thread."""
-        return self._scheduler.is_ready(job)
+        return self._scheduler.is_ready(job) and not self._run.meter.in_flight
 
     @property
     def planned(self) -> list[Job]:
@@ -106,6 +113,8 @@ class JobRunner:
         if (job.model, job.suite) in self._settled and not self._scheduler.has_started(job):
             return False
         await self._scheduler.claim(job)
+        for _ in range(TURNS_BEFORE_A_TEST if self._run.meter.in_flight else 0):
+            await asyncio.sleep(0)
         return True
 
     async def settle(self, model: str, suite: str) -> None:

@@ -125,7 +125,9 @@ class Catalogue:
         self.examples[suite] = Examples(items)
         if len(self.items[suite]) < len(items):
             [(repeated, _)] = Counter(item.id for item in items).most_common(1)
-            raise UsageError(f"suite {suite!r} has two items with the id {repeated!r}")
+            raise UsageError(
+                f"suite {suite!r} has two items with the id {repeated!r}: give each its own"
+            )
         uncovered = (
             Job(suite, item.id, model, trial)
             for model in models
@@ -215,7 +217,9 @@ def _called_by(provider: Provider, registry: Registry) -> Iterator[Provider]:
 def _check_writable(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise UsageError(f"--chess-dir: {nearest} is not a folder that can be written to")
+        raise UsageError(
+            f"--chess-dir: {nearest} is not a folder that can be written to: name another"
+        )
 
 
 def _with_replies(folder: Path, models: list[str]) -> set[str]:
@@ -231,4 +235,7 @@ def _check_spending(provider: Provider, settings: RunSettings) -> None:
     if settings.budget is not None and price_of(Usage(1, 1), provider).usd is None:
         raise UsageError("its price is unknown, so --chess-budget needs price_in= and price_out=")
     if settings.batch and not isinstance(provider, BatchProvider):
-        raise UsageError("it has no batch API, and --chess-batch would pay the full price")
+        raise UsageError(
+            "it has no batch API, and --chess-batch would pay the full price: "
+            "run it without that option"
+        )

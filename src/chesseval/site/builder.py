@@ -49,7 +49,9 @@ def build(
     """Write the results that a selector names, by default all. Unlike runs are never pooled."""
     selected = [s for s in archive.select(selector) if s.rows or s.latest.planned]
     if not any(series.rows for series in selected):
-        raise UsageError(f"there is no graded attempt to show in {archive.store.folder}")
+        raise UsageError(
+            f"there is no graded attempt to show in {archive.store.folder}: run a benchmark first"
+        )
     with drafting(folder) as draft, _workers() as workers:
         builder = _Builder(draft, EarlierSite(folder), archive, workers, progress)
         for suite in sorted({series.suite for series in selected}):

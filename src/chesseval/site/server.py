@@ -23,7 +23,9 @@ class SiteServer(ThreadingHTTPServer):
         try:
             super().__init__((LOOPBACK, port), partial(_Handler, directory=str(folder)))
         except OSError as error:
-            raise UsageError(f"cannot listen on port {port}: {error.strerror}") from None
+            raise UsageError(
+                f"cannot listen on port {port}: {error.strerror}. Give another --port, or none"
+            ) from None
 
     @property
     def url(self) -> str:

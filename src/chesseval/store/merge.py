@@ -47,7 +47,10 @@ def merge(sources: Sequence[Path], folder: Path, inner: str) -> list[Merged]:
     """
     for source in sources:
         if not Store.exists(source):
-            raise UsageError(f"{source} is not a results folder: it has no {FILE_NAME}")
+            raise UsageError(
+                f"{source} is not a results folder: it has no {FILE_NAME}: "
+                "name the folder that holds one"
+            )
     judged = [source / inner for source in dict.fromkeys(sources) if Store.exists(source / inner)]
     with ExitStack() as stack:  # Neither store commits before both have been filled.
         copies = {source: _copy(source, stack) for source in dict.fromkeys([*sources, *judged])}
@@ -80,7 +83,10 @@ def _copy(source: Path, stack: ExitStack) -> sqlite3.Connection:
     except StoreError as error:
         raise StoreError(str(error).replace(str(scratch), str(source))) from None
     if finding != "ok":
-        raise StoreError(f"{source / FILE_NAME} is damaged: {finding}")
+        raise StoreError(
+            f"{source / FILE_NAME} is damaged: {finding}. "
+            "`chesseval salvage` copies its replies out"
+        )
     return stack.enter_context(closing(sqlite3.connect(copy)))
 
 

@@ -38,7 +38,10 @@ def salvage(source: Path, folder: Path) -> int:
     """Return how many replies the new store has. Verdicts are left, for they cost nothing."""
     path = source / FILE_NAME
     if not (path.is_file() or file_size(log_path(path))):
-        raise UsageError(f"{source} is not a results folder: it has no {FILE_NAME}")
+        raise UsageError(
+            f"{source} is not a results folder: it has no {FILE_NAME}: "
+            "name the folder that holds one"
+        )
     if Store.exists(folder) or folder.resolve() == source.resolve():
         raise UsageError(f"{folder} is a results folder already: name a new one")
     log = log_path(path)

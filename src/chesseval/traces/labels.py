@@ -39,7 +39,7 @@ def read_labels(path: Path, jobs: Collection[Job]) -> dict[Job, frozenset[Mistak
             labels[job] = labels.get(job, classes) | classes
     faults.check()
     if not labels:
-        raise UsageError(f"{path}: it holds no labels")
+        raise UsageError(f"{path}: it holds no labels: give rows with the columns item and labels")
     return labels
 
 

@@ -52,7 +52,10 @@ def records(items: Iterable[Item], *, chat: bool = True) -> list[Record]:
         raise UsageError(f"{strays[0]} is not from chesseval.load, so no suite would grade it")
     kept = [_record(item, chat) for item in items if not _is_shipped(item)]
     if items and not kept:
-        raise UsageError("these are the evaluation items: a model trained on them cannot be tested")
+        raise UsageError(
+            "these are the evaluation items: a model trained on them cannot be tested. "
+            "Make new ones with questions() or best_moves()"
+        )
     return kept
 
 

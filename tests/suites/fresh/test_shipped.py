@@ -6,12 +6,12 @@ import chess
 import pytest
 
 from chesseval.board.engine import Engine
+from chesseval.board.mates import mating_moves
 from chesseval.reading.marking import mark_text
 from chesseval.reading.prompts import as_item
 from chesseval.reading.tasks import read_tasks
 from chesseval.suites.chessqa.audit import right_answers
 from chesseval.suites.fresh.generate.facts import facts
-from chesseval.suites.fresh.generate.tactics import mating_moves
 from chesseval.suites.fresh.suite import SHIPPED
 
 

@@ -42,7 +42,9 @@ class Advice(Suite):
             return list(shipped_items())
         items = own_items(self.settings.tasks)
         if not items:
-            raise DataUnavailable("the files of --chess-tasks hold no position to advise on")
+            raise DataUnavailable(
+                "the files of --chess-tasks hold no position to advise on: give FENs, EPD or PGN"
+            )
         try:
             find_stockfish()  # Before any reply is bought.
         except UsageError as error:

@@ -57,7 +57,7 @@ def build(
     if not rows.titles:
         reasons = [f"{number:,} skipped ({why})" for why, number in rows.summary.skipped.items()]
         found = "; ".join(reasons + rows.summary.faults[:1]) or "no PGN was found"
-        raise UsageError(f"no game to index: {found}")
+        raise UsageError(f"no game to index: {found}. Check the files, and any --player")
     vectors = embed(embedder, rows.fens, say) if embedder else None
     table = rows.table(method, vectors)
     table.save(folder)

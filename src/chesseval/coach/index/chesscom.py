@@ -86,7 +86,7 @@ class ChessCom:
                 raise DataUnavailable(f"chess.com lists no month in {one_line(address, 100)}")
             months.add(f"{month[1]}-{month[2]}")
         if not months:
-            raise UsageError(f"--chesscom: {user} has no games")
+            raise UsageError(f"--chesscom: {user} has no games: check the user's name")
         return [self._month(user, month, folder / user) for month in sorted(months)]
 
     def _month(self, user: str, month: str, folder: Path) -> Path:

@@ -103,7 +103,9 @@ def _board(fen: str) -> chess.Board:
     except ValueError as error:
         raise UsageError(f"--fen: {one_line(str(error), 200)}") from None
     if board.status() & ~chess.STATUS_INVALID_CASTLING_RIGHTS:
-        raise UsageError(f"--fen: the position is impossible: {board.fen()}")
+        raise UsageError(
+            f"--fen: the position is impossible: {board.fen()}. Give one that a game can reach"
+        )
     return board
 
 

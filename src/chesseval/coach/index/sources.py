@@ -26,7 +26,10 @@ def pgn_files(paths: Iterable[Path]) -> list[Path]:
         elif path.is_file():
             files.append(path)
         else:
-            raise UsageError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+            raise UsageError(
+                f"{path}: {'not a regular file' if path.exists() else 'no such file'}: "
+                "name a PGN file or a folder"
+            )
     return files
 
 

@@ -74,7 +74,7 @@ def check_writable(folder: Path) -> None:
     """Refuse a folder of other things. A killed build may have left downloads, or half a file."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise UsageError(f"--folder: {nearest} is not a folder that can be written")
+        raise UsageError(f"--folder: {nearest} is not a folder that can be written: name another")
     if not folder.exists() or (folder / FILE).is_file():
         return
     if any(

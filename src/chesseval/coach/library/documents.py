@@ -42,7 +42,9 @@ _READERS = {
 def find_documents(folder: Path) -> list[Path]:
     """Return the files that can be read, at any depth, in an order that is the same everywhere."""
     if not folder.is_dir():
-        raise UsageError(f"{folder}: not a folder of texts")
+        raise UsageError(
+            f"{folder}: not a folder of texts: name a folder with .md, .html or .txt files"
+        )
     paths = [path for path in _files(folder) if _unpacked(path).suffix.lower() in _READERS]
     if not paths:
         raise UsageError(f"{folder}: no .txt, .md or .html file is in it")
@@ -71,7 +73,9 @@ def _files(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=_refuse):
         entries += len(folders) + len(names)
         if entries > MOST_ENTRIES:
-            raise UsageError(f"{folder}: it holds over {MOST_ENTRIES:,} files and folders")
+            raise UsageError(
+                f"{folder}: it holds over {MOST_ENTRIES:,} files and folders: name a smaller one"
+            )
         folders[:] = filter(_is_visible, folders)
         paths = (Path(parent, name) for name in names if _is_visible(name))
         yield from filter(Path.is_file, paths)

@@ -47,7 +47,7 @@ class Library:
         documents = []
         for folder, paths in self._paths.items():
             if not (own := read_documents(folder, paths)):
-                raise UsageError(f"{folder}: its files hold no text")
+                raise UsageError(f"{folder}: its files hold no text: add .md, .html or .txt files")
             documents += own
         return documents
 

@@ -165,7 +165,9 @@ def _as_coach(session: Session, spec: str) -> str:
 
 def _key(name: str, folder: Path | None) -> str:
     if folder and "," in str(folder):
-        raise UsageError(f"--{name}: a model spec cannot hold a path with a comma: {folder}")
+        raise UsageError(
+            f"--{name}: a model spec cannot hold a path with a comma: {folder}. Rename the folder"
+        )
     return f",{name}={folder}" if folder else ""
 
 

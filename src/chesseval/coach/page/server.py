@@ -63,7 +63,9 @@ class PageServer:
         except OSError as error:
             self.__exit__()
             reason = os.strerror(error.errno or 0)
-            raise UsageError(f"cannot listen on port {self._port}: {reason}") from None
+            raise UsageError(
+                f"cannot listen on port {self._port}: {reason}. Give another --port, or none"
+            ) from None
         return self
 
     def wait(self) -> None:

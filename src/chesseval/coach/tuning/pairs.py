@@ -83,9 +83,12 @@ class Harvest:
                 except BadGame as error:
                     self.skipped.append(f"{path}:{error.line}: {one_line(str(error))}")
             if self._size > MAX_PAIRS:
-                raise UsageError(f"{path}:{record.line}: more than {MAX_PAIRS:,} pairs")
+                raise UsageError(
+                    f"{path}:{record.line}: more than {MAX_PAIRS:,} pairs: "
+                    "give --player, or fewer files"
+                )
         if record is None:
-            raise UsageError(f"{path}: it holds no games")
+            raise UsageError(f"{path}: it holds no games: name a PGN file")
 
     def split(self, held_out: float, seed: int) -> Split:
         """Shuffle both sides, so that the first pairs of either are a fair sample of it."""
@@ -191,7 +194,7 @@ def read_pairs(folder: Path, most_train: int | None, most_test: int) -> tuple[He
     if not (split.train and split.test):
         raise UsageError(f"{path}: it needs pairs to train on, and pairs that are held out")
     if {pair.game for pair in split.train} & {pair.game for pair in split.test}:
-        raise UsageError(f"{path}: a game is both trained on and held out")
+        raise UsageError(f"{path}: a game is both trained on and held out: make the pairs again")
     return header, split
 
 

@@ -27,7 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     items = [item for item in load(example=args.format_example) if args.item in item.id]
     if not items:
-        raise UsageError(f"no ChessQA item has {args.item!r} in its id")
+        raise UsageError(
+            f"no ChessQA item has {args.item!r} in its id: try a task type, such as motifs_pin"
+        )
     found = [(item, finding) for item in items for finding in findings(item)]
     faults = [(item, finding) for item, finding in found if isinstance(finding.kind, KeyFault)]
     flags = [(item, finding) for item, finding in found if isinstance(finding.kind, Flag)]

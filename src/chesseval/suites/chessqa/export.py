@@ -60,7 +60,10 @@ def write(selected: list[Series], folder: Path) -> Iterator[Path]:
         raise UsageError("the chessqa format is several files: name a folder with --output")
     ours = [series for series in selected if series.suite == SUITE and series.rows]
     if not ours:
-        raise UsageError("the chessqa format holds ChessQA's results, and these have none")
+        raise UsageError(
+            "the chessqa format holds ChessQA's results, and these have none: "
+            "choose another --format"
+        )
     for suite in sorted({series.suite for series in selected} - {SUITE}):
         say(f"{suite} is left out, for it is not ChessQA")
     taken: Counter[str] = Counter()

@@ -98,7 +98,9 @@ def _check_writable(args: argparse.Namespace) -> None:
     try:
         TemporaryFile(dir=next(filter(Path.exists, args.out.absolute().parents))).close()
     except OSError as error:
-        raise UsageError(f"--out {args.out} cannot be written: {error.strerror}") from None
+        raise UsageError(
+            f"--out {args.out} cannot be written: {error.strerror}. Name another file"
+        ) from None
 
 
 def _tell(note: str) -> None:

@@ -154,7 +154,10 @@ def _from_store(args: argparse.Namespace) -> tuple[GameCollection, Path]:
         for series in selected:
             _add_series(collection, selector_of(series, selected), series, archive)
         if not collection.games:
-            raise UsageError(f"no game in {archive.store.folder} matches and was played to its end")
+            raise UsageError(
+                f"no game in {archive.store.folder} matches and was played to its end: "
+                "run the games suite, or name a PGN file"
+            )
         return collection, archive.store.folder
 
 

@@ -74,7 +74,10 @@ def draw_openings(path: Path, number: int, small_book: int = SMALL_BOOK) -> Draw
     except BadGame as error:
         raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
     if not openings:
-        raise UsageError(f"{path}: it holds no openings from which a game can go on")
+        raise UsageError(
+            f"{path}: it holds no openings from which a game can go on: "
+            "give FENs, PGN or lines of moves"
+        )
     return Draw(openings, is_large)
 
 

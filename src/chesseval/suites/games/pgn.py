@@ -101,7 +101,10 @@ def records_in(path: Path) -> Iterator[GameText]:
     for number, row in read_json_lines(path):
         movetext = row.get("movetext")
         if not isinstance(movetext, str):
-            raise UsageError(f"{path}:{number}: the line has no movetext")
+            raise UsageError(
+                f"{path}:{number}: the line has no movetext: "
+                "it needs white, black, result and movetext"
+            )
         tags = {key.title(): str(row[key]) for key in ("white", "black", "result") if key in row}
         yield GameText(number, tags, movetext.replace("\n", " "), number)
 

@@ -67,7 +67,9 @@ class Prompt:
     def for_player(self, prompting: Prompting) -> Self:
         """Return this prompt as the keys of one player's spec change it."""
         if prompting.shots >= len(SHOTS):
-            raise UsageError(f"shots={prompting.shots}: games have {len(SHOTS) - 1} examples")
+            raise UsageError(
+                f"shots={prompting.shots}: games have {len(SHOTS) - 1} examples: ask for no more"
+            )
         listed = self.legal_moves if prompting.legal_moves is None else prompting.legal_moves
         # A template that leaves out the usual prompt gets the list that any suite does.
         is_usual = prompting.keeps_usual_prompt

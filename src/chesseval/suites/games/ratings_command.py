@@ -86,7 +86,7 @@ def _games_in(path: Path) -> Iterator[RatedGame]:
     games = map(from_text, records_in(path))
     first = next(games, None)
     if first is None:
-        raise UsageError(f"{path}: it holds no game in PGN")
+        raise UsageError(f"{path}: it holds no game in PGN: name a PGN file, or stored results")
     yield from chain([first], games)
 
 

@@ -210,7 +210,8 @@ class Games(Suite):
         settings = self.settings
         if settings.prompt in DIALOGUES and settings.trailing_space:
             raise UsageError(
-                f"--chess-trailing-space: the {settings.prompt} prompt does not end on a number"
+                f"--chess-trailing-space: the {settings.prompt} prompt does not end on a number: "
+                "drop the option"
             )
         starts = (opening.board.root().fen() for opening in self._draw.openings)
         if settings.prompt == "blindfold" and set(starts) != {chess.STARTING_FEN}:

@@ -73,7 +73,10 @@ def drawn(database: Path, seed: int, size: int) -> list[Puzzle]:
     for cell in sorted(cells, key=lambda cell: digest(seed, cell)):
         ranges[cell[0]].append(cells[cell].values())
     if not ranges:
-        raise UsageError(f"{database}: it has no rated puzzle with an id, in a layout of Lichess's")
+        raise UsageError(
+            f"{database}: it has no rated puzzle with an id, in a layout of Lichess's: "
+            "name a copy of lichess_db_puzzle.csv.zst"
+        )
     in_turn = _in_turn(_in_turn(themes) for themes in ranges.values())
     puzzles = (decode(each, type=Puzzle) for each in in_turn)
     return list(islice(filter(_can_be_played, puzzles), size))

@@ -69,7 +69,7 @@ def _solve(args: argparse.Namespace) -> int:
     try:
         board = read_placement(args.placement)
     except ValueError as error:
-        raise UsageError(f"bad placement: {error}") from None
+        raise UsageError(f"bad placement: {error}. Give the first field of a FEN") from None
     to_move = "".join(args.placement.split()[1:2])
     last_mover = args.mover or {"w": "black", "b": "white"}.get(to_move)
     mover = None if last_mover is None else last_mover == "white"
@@ -238,7 +238,7 @@ def _generate(args: argparse.Namespace) -> int:
         tier = args.tier[0]
         raise UsageError(f"--tier {tier} has no tasks with --contract {args.contract}: drop either")
     if args.folder.exists() and not args.folder.is_dir():
-        raise UsageError(f"{args.folder} is not a folder")
+        raise UsageError(f"{args.folder} is not a folder: name a new one")
     if (args.folder / "tasks.jsonl").exists() and not args.force:
         raise UsageError(f"{args.folder} holds tasks already: name another folder, or give --force")
     certified: list[generate.Certified] = []

@@ -77,7 +77,9 @@ class Loaded:
             verify(self.problems[certificate.id], certificate)
         except CertificateError as error:
             path, line = self.places[certificate.id]
-            raise UsageError(f"{path}:{line}: its certificate fails: {error}") from None
+            raise UsageError(
+                f"{path}:{line}: its certificate fails: {error}. Generate the set again"
+            ) from None
         return certificate
 
 

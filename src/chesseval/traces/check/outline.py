@@ -72,7 +72,8 @@ class Outline:
         self.text = _MARKUP.sub("", written)
         self.words = self.text.translate(_LOWER)
         """The same in lower case."""
-        self._cuts = [mark.start() - count for count, mark in enumerate(_MARKUP.finditer(written))]
+        marks = _MARKUP.finditer(written) if self.text != written else ()
+        self._cuts = [mark.start() - count for count, mark in enumerate(marks)]
         ends = (end.end() for end in _SENTENCE_END.finditer(self.text))
         self._sentences = [0, *ends, len(self.text) + 1]
         self._rows, start = [Row(0, 0, 0)], 0

@@ -6,6 +6,7 @@ from typing import Any
 import chess
 
 from chesseval.board.engine import ScoredMove
+from chesseval.board.mates import mating_moves
 from chesseval.board.motifs import value_at
 from chesseval.core.messages import Form
 from chesseval.reading.tasks import Task
@@ -57,31 +58,13 @@ def search(task_type: str, moments: list[Moment], analyst: Analyst) -> Iterator[
             )
 
 
-def mating_moves(board: chess.Board, moves: int) -> Iterator[chess.Move]:
-    """Yield every move that forces mate within so many moves."""
-    for move in board.legal_moves:
-        after = board.copy(stack=False)
-        after.push(move)
-        if after.is_checkmate() or (moves > 1 and _is_lost(after, moves - 1)):
-            yield move
-
-
-def _is_lost(board: chess.Board, moves: int) -> bool:
-    for defence in board.legal_moves:
-        after = board.copy(stack=False)
-        after.push(defence)
-        if not any(mating_moves(after, moves)):
-            return False
-    return not board.is_stalemate()
-
-
 def _proof(task_type: str, moment: Moment, analyst: Analyst) -> dict[str, Any] | None:
     """Return why the glance's first move is the one best move, or None."""
     glance = analyst.glance(moment.fen)
     if _kind(moment, glance) != task_type or moment.board().legal_moves.count() < MIN_CHOICE:
         return None
     if moves := _MATES.get(task_type):
-        is_only = list(mating_moves(moment.board(), moves)) == [glance[0].move]
+        is_only = mating_moves(moment.board(), moves) == [glance[0].move]
         return {"mate_in": moves} if is_only else None
 
     def holds(lines: list[ScoredMove]) -> bool:
