@@ -212,7 +212,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)}")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--wait", default="1", help="seconds that a reply takes, for the peers")
-    parser.add_argument("--providers", nargs="+", choices=SDKS, default=list(SDKS))
+    parser.add_argument("--providers", nargs="*", choices=SDKS, default=list(SDKS))
     parser.add_argument("--inspect-venv", type=Path, default=Path(".tools/inspect"))
     parser.add_argument("--no-inspect", action="store_true")
     args = parser.parse_args()

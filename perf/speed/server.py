@@ -15,6 +15,14 @@ from aiohttp import web
 
 WORDS = ["The rook ", "reaches the ", "back rank ", "with check.", "\n\nFINAL ANSWER: ", "e1e8"]
 THOUGHT = "Nf3 "
+HEAD = {"id": "c", "object": "chat.completion.chunk", "created": 0, "model": "loopback"}
+USAGE = {"prompt_tokens": 200, "completion_tokens": 20, "total_tokens": 220}
+MESSAGE = {"role": "assistant", "content": "".join(WORDS)}
+WHOLE = HEAD | {
+    "object": "chat.completion",
+    "choices": [{"index": 0, "message": MESSAGE, "finish_reason": "stop"}],
+    "usage": USAGE,
+}
 BURST = 100
 PACE = 0.01
 stats = {"requests": 0, "in_flight": 0, "most_in_flight": 0, "first_at": None}
@@ -32,13 +40,10 @@ def data(event):
 
 
 def chat():
-    head = {"id": "c", "object": "chat.completion.chunk", "created": 0, "model": "loopback"}
-    usage = {"prompt_tokens": 200, "completion_tokens": 20, "total_tokens": 220}
-
     def chunk(delta, reason=None):
-        return data(head | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
+        return data(HEAD | {"choices": [{"index": 0, "delta": delta, "finish_reason": reason}]})
 
-    ending = [chunk({}, "stop"), data(head | {"choices": [], "usage": usage}), b"data: [DONE]\n\n"]
+    ending = [chunk({}, "stop"), data(HEAD | {"choices": [], "usage": USAGE}), b"data: [DONE]\n\n"]
     words = [chunk({"content": word}) for word in WORDS]
     return Stream([chunk({"role": "assistant"})], chunk({"reasoning": THOUGHT}), words + ending)
 
@@ -96,7 +101,8 @@ STREAMS = {
 
 async def complete(request):
     stats["first_at"] = stats["first_at"] or time.time()
-    model = (await request.json()).get("model", request.path)
+    body = await request.json()
+    model = body.get("model", request.path)
     wait, thoughts, paced = re.search(r"wait([\d.]+)(?:-think(\d+))?(-paced)?", model).groups()
     stream = STREAMS[re.split("[/:]", request.path)[-1]]
     stats["requests"] += 1
@@ -104,6 +110,8 @@ async def complete(request):
     stats["most_in_flight"] = max(stats["most_in_flight"], stats["in_flight"])
     try:
         await asyncio.sleep(float(wait))
+        if "messages" in body and not body.get("stream"):  # As Inspect asks.
+            return web.json_response(WHOLE)
         response = web.StreamResponse(headers={"content-type": "text/event-stream"})
         await response.prepare(request)
         for event in stream.opening:

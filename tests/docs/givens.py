@@ -60,6 +60,11 @@ def export(reader, data):
         reader.shell(f"chesseval run advice --seed {seed} --dir {machine}/results")
 
 
+def failures(reader, data):
+    reader.shell("chesseval run advice --dir damaged")
+    reader.stand_ins["results"] = "salvaged"  # The page's `mv` is not run.
+
+
 def fine_tuning(reader, data):
     games = (game("Carlsen,M", "Bob", f"1. {file}4 e6") for file in "abcdefgh")
     reader.write("games/carlsen.pgn.gz", gzip.compress("".join(games).encode()))
@@ -116,7 +121,7 @@ def ratings(reader, data):
 
 
 def results(reader, data):
-    reader.shell("chesseval run advice --dir damaged")
+    reader.shell("chesseval run advice")
 
 
 def retro(reader, data):

@@ -11,12 +11,14 @@ NOT_RUN = {
     r"^chesseval (view|coach serve)": "it serves until Ctrl-C",
     r"^chesseval coach train": "it trains a real model for minutes",
     r"tuned=carlsen": "it needs that training's adapter",
+    r"^chesseval retro verify$": "tests/retro verifies the same certificates",
     r"--tx \S*ssh=": "it needs other machines",
 }
 """These must still pass the command's parser."""
 
 NARROWED = {
     r"^chesseval generate": "--only check_detection --per-type 1 --games 1 --nodes 1000",
+    r"^chesseval run advice --limit 40": "--limit 3",
     r"^chesseval retro generate": "--count 1 --tier 1",
     r"^chesseval run tutor": "-k off_topic",  # The other questions load the embedding model.
     r"^chesseval run games --games": "--games 1",

@@ -45,11 +45,17 @@ GAME = "games --games 1 --max-plies 6 --opponent random --analysis-depth 0"
 COMMANDS = {
     "chessqa": run("chessqa", [GPT, GEMINI, SONNET, HAIKU, COMPAT]),
     "fresh": run("fresh", [GPT, SONNET, HAIKU], ["8d08bddd23", "f75cb3629a", "06740e9ad8"]),
-    "retro": run(f"retrochessbench retrogen --judge={GEMINI}", [SONNET], ["R02", "cc468a"]),
+    "retro": run(
+        f"retrochessbench retrogen --judge={GEMINI}", [SONNET], ["R02", "cc468a", "c91214"]
+    ),
     "games": run(GAME, [GPT, COMPAT]),
     "arena": run(f"{GAME} --prompt arena", [GEMINI, SONNET]),
     "advice": run("advice", [GEMINI, HAIKU, COACH], ["opening-001", "opening-002"]),
     "tutor": run(f"tutor --judge={SONNET}", [GPT], ["covered-25", "off_topic-05"]),
+    "puzzles": run("puzzles --limit 2", [GPT, COMPAT]),
+    "round_robin": run(
+        "games --round-robin --games 2 --max-plies 4 --analysis-depth 0", [GPT, HAIKU]
+    ),
     "own": run("conversation.py", [GPT, HAIKU]),
 }
 
@@ -87,7 +93,11 @@ HAIKU_INFO = {
     },
 }
 PROOF = "Black is in check, and only one move can have given it."
-ENDINGS = {"8/4p3/N5p1": "Bc6-a4 b3-b2 Ba4-c2 b2-b1=B Rf2xNf3+", "2B1b2n": "c7-c8=B+"}
+ENDINGS = {
+    "8/4p3/N5p1": "Bc6-a4 b3-b2 Ba4-c2 b2-b1=B Rf2xNf3+",
+    "2B1b2n": "c7-c8=B+",
+    "": "e4xNf3+",
+}
 CLAIM = "A piece that is pinned to its king cannot leave the line."
 
 

@@ -1,7 +1,7 @@
 """A released version's results of every suite still open whole, and are not bought again.
 
 A folder is never edited. Each was written with that version installed, by
-``python -m tests.formats.record tests/formats/N-every-suite``, where N is the store's format.
+``python -m tests.formats.record tests/formats/N-every-suite``, where N counts the releases.
 That runs the commands in the folder's commands.json through the real providers, against a loopback
 server with made-up replies, and keeps the store, the snapshots and each run's ``report --json``.
 
@@ -76,8 +76,8 @@ def command(old, capsys):
 def test_report_has_the_same_figures(old, command, run):
     recorded = read_json(old / "reports" / f"{run}.json")
     for bill in recorded["spending"]:
-        if "claude-haiku-4" in bill["model"]:
-            # Format 1 took Claude 4's summaries for its whole reasoning.
+        if "claude-haiku-4" in bill["model"] and "full_text" in bill["fidelity"]:
+            # The first release took Claude 4's summaries for its whole reasoning.
             bill["fidelity"] = {"summary": bill["fidelity"]["full_text"]}
     report = json.loads(command("report", "--run", recorded["run"]["id"], "--json"))
     for part in ("run", "spending"):
