@@ -2,7 +2,6 @@
 
 import argparse
 import ast
-import dataclasses
 import re
 
 import pytest
@@ -65,7 +64,7 @@ def test_every_key_of_a_spec_is_in_the_reference():
     keys = {
         key for name in plugins.table("provider") for key in plugins.find("provider", name).keys
     }
-    keys |= {*PROMPT_KEYS, *(field.name for field in dataclasses.fields(ModelSpec))}
+    keys |= {*PROMPT_KEYS, *ModelSpec.__struct_fields__}
     section = REFERENCE.partition("## Keys of a spec")[2].partition("\n## ")[0]
     named = {
         key for cell in re.findall(r"^\| (.*?) \|", section, re.M) for key in CODE.findall(cell)
