@@ -34,9 +34,9 @@ def mirror(bench, tmp_path_factory):
 
 def test_data_downloads_once_and_is_listed(data, bench, mirror):
     shutil.copytree(data / "chessqa", mirror.folder / "chessqa")
-    assert bench.cli("data", "list").out.count("missing") == 5
+    assert bench.cli("data", "list").out.partition("\npuzzles")[0].count("missing") == 5
     assert len(bench.run(CHESSQA, "-k", "smoke", "-n2").results) == 50
-    [listed] = json.loads(bench.cli("data", "--json").out)
+    listed, _ = json.loads(bench.cli("data", "--json").out)
     assert set(listed["files"].values()) == {"ok"}
     assert len(mirror.paths) == 5
 

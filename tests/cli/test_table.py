@@ -278,6 +278,15 @@ def test_no_estimate_stands_for_a_task_type_whose_calls_all_failed(bench, server
     assert {row["task_type"]: row["weight"] for row in rows} == {"a": 50, "b": 30, "lost": 0}
 
 
+def test_the_mean_of_a_score_that_some_attempts_lack_is_not_weighted(bench, server):
+    server.respond = lambda request: Say("FINAL ANSWER: h2h3")
+    bench.cli("run", "advice", "--limit=40", f"--model={server.spec()}")
+    losses = bench.summary()["scores"][0]["means"]["centipawn_loss"]
+    [table] = tables(bench, "--metric=centipawn_loss")
+    assert 0 < table["rows"][0]["n"] < 20
+    assert table["rows"][0]["estimate"] == pytest.approx(losses["mean"], rel=0.02)
+
+
 def test_a_model_that_lacks_task_types_has_no_total_rate(bench, server):
     run = tasks(bench, "t.csv", {"easy": 30, "hard": 30})
     bench.cli(*run, "--model", server.spec(model="a"), "--model", server.spec(model="b"))

@@ -8,6 +8,8 @@ import pytest
 from chesseval.cli import main
 from chesseval.core.attempt import Job
 from chesseval.core.errors import StoreError
+from chesseval.site import builder
+from chesseval.site.earlier import EarlierSite
 from chesseval.store.store import Store
 from chesseval.traces.check import text as check
 from chesseval.traces.judge import stored_judgements
@@ -62,6 +64,7 @@ def test_each_fidelity_is_counted_apart(traces):
 def test_only_missing_checks_are_worked_out_and_each_once(traces, monkeypatch, command):
     checked, real = [], check.check_trace
     monkeypatch.setattr(check, "check_trace", lambda *read: checked.append(read) or real(*read))
+    monkeypatch.setattr(builder, "EarlierSite", lambda folder: EarlierSite(folder / "none"))
     assert (main(command), checked) == (0, [])  # The run made them all.
     with closing(sqlite3.connect("results/store.sqlite")) as db, db:
         db.execute("DELETE FROM analyses WHERE rowid = 2")
@@ -77,7 +80,7 @@ def test_checks_need_not_be_kept(traces, monkeypatch):
 
     report = traces("--json")
     monkeypatch.setattr(check, "_version", lambda: "later")
-    monkeypatch.setattr(Store, "save_analysis", refuse)
+    monkeypatch.setattr(Store, "save_analyses", refuse)
     assert traces("--json") == report
 
 

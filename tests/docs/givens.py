@@ -112,6 +112,7 @@ def puzzles(reader, data):
     reader.write(
         "mirror/puzzles/lichess_db_puzzle.csv.zst", zstandard.compress(b"".join(lines[:70]))
     )
+    reader.write("pytest.ini", "")  # Rounds cannot be sampled.
     reader.env["CHESSEVAL_MIRROR"] = (reader.folder / "mirror").as_uri()
     reader.env["CHESSEVAL_DATA"] = str(reader.folder / "data")
 

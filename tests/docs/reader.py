@@ -21,7 +21,8 @@ NARROWED = {
     r"^chesseval run advice --limit 40": "--limit 3",
     r"^chesseval retro generate": "--count 1 --tier 1",
     r"^chesseval run tutor": "-k off_topic",  # The other questions load the embedding model.
-    r"^chesseval run games --games": "--games 1",
+    r"--adaptive 50": "--adaptive 12",
+    r"--round-robin": "--max-plies 300 --tries 1 --on-illegal forfeit",
     r"--chesscom ": "--chesscom-url {url}/pub",
 }
 

@@ -125,7 +125,7 @@ def test_it_adds_an_export_a_command_and_a_data_set(project):
     assert (project.folder / "ids.txt").read_text() == "n0 n1"
     assert project.cli("how-many").out == "2\n"
     listed = json.loads(project.cli("data", "list", "--json").out)
-    assert {"chessqa", "numbers"} == {dataset["name"] for dataset in listed}
+    assert {"chessqa", "numbers", "puzzles"} == {dataset["name"] for dataset in listed}
 
 
 @pytest.mark.parametrize("conftest", ["", "raise RuntimeError('broken')"])
@@ -242,8 +242,8 @@ def test_mistake_in_a_plugin_is_one_line(project, right, wrong, code, said):
 
 def test_shared_code_names_no_suite_and_no_provider():
     plugins = Plugins()
-    # `random` is the default model.
-    names = "|".join({*plugins.table("suite"), *plugins.table("provider")} - {"random"})
+    # `random` is the default model, and `uci` a notation too.
+    names = "|".join({*plugins.table("suite"), *plugins.table("provider")} - {"random", "uci"})
     root = Path(chesseval.__file__).parent
     for package in ("core", "store", "runner", "plugin", "site", "report"):
         for path in [*(root / package).glob("*.py"), *(root / package).glob("static/*.js")]:

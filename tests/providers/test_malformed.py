@@ -25,10 +25,7 @@ def test_malformed_stream_is_an_error_that_may_have_been_billed(ask, bench, serv
     for name, spoil in MALFORMED.items():
         server.script(spoil(Say(thinking="The rook is loose")))
         attempt = ask(server.spec(provider, "retries=0"), name)
-        if (provider, name) == ("google", "invalid UTF-8"):  # Its SDK replaces the bytes.
-            assert attempt.reply.trace == "\ufffd\ufffd rook is loose"
-        else:
-            assert (attempt.calls, bool(attempt.error)) == ((), True), name
+        assert (attempt.calls, bool(attempt.error)) == ((), True), name
     assert bench.stored("lost") + bench.stored() == len(MALFORMED)
 
 

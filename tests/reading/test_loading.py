@@ -50,7 +50,8 @@ def test_a_missing_id_outlasts_a_move_of_the_row_and_a_mended_key(save):
 def test_too_many_rows_are_refused_before_any_is_checked_or_the_rest_is_read(save):
     text = "fen,bm\n" + "x,e4\n" * 4 * MAX_TASKS
     [fault] = faults(save(gzip.compress(text.encode())[:-8]))
-    assert fault.startswith("tasks.txt:50002: more than 50,000 tasks; `chesseval generate`")
+    assert fault.startswith("tasks.txt:50002: more than 50,000 tasks; ")
+    assert "`chesseval generate`" in fault
 
 
 def test_retrograde_rows_are_left_to_their_suites(save):

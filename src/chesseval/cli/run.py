@@ -2,9 +2,7 @@
 
 import argparse
 import pkgutil
-import re
 from collections import defaultdict
-from dataclasses import replace
 from functools import partial
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -38,10 +36,9 @@ def _help(parser: argparse.ArgumentParser, plugins: Plugins) -> str:
     for name, option in (RUN_OPTIONS | plugins.options).items():
         takers = [suite for suite, takes in suites.items() if name in takes]
         general = "the gate" if name in _GATE_OPTIONS else "every suite"
-        # In pytest's own help, the text begins with its suites.
-        text = re.sub(r"^[\w ]+: ", "", option.help) if takers else option.help
-        groups[", ".join(takers) or general][name] = replace(option, help=text)
-    epilog = f"Suites: {', '.join(suites)}. The default is chessqa, or fresh with --tasks."
+        groups[", ".join(takers) or general][name] = option
+    epilog = f"Suites: {', '.join(suites)}. The default is chessqa, or fresh with --tasks. "
+    epilog += "Of pytest's options, -k selects items, and --snapshot-update records a baseline."
     shown = argparse.ArgumentParser(parser.prog, parser.usage, parser.description, epilog)
     for title in sorted(
         groups, key=lambda title: (title != "every suite", title != "the gate", title)

@@ -103,7 +103,7 @@ class RunSettings:
     model: tuple[str, ...] = _setting(
         Option(
             ("random",),
-            "provider/model[,key=value...] or a table's name; repeatable",
+            "provider/model[,key=value...] or a name from pyproject.toml; repeatable",
             "SPEC",
             repeatable=True,
         )

@@ -85,7 +85,10 @@ class Controller:
         self._signals: ExitStack | None = None
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_logstart(self) -> None:
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if self._terminal and nodeid.startswith("::"):
+            # pytest would call a module outside its root ".", which reads as a right answer.
+            self._terminal.showfspath = False
         # Under xdist the controller is made in another thread, which cannot handle signals.
         if self._signals is None:
             self._signals = ExitStack()

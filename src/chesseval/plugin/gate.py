@@ -107,6 +107,8 @@ class GateReporter:
             self._verdicts += [GateVerdict("", suite, False, "it has no items") for suite in absent]
             if not self._verdicts:
                 self._verdicts.append(self._on_nothing())
+        for verdict in self._verdicts:
+            verdict.updated = bool(self._updates) and verdict.passed
         if run:
             run.info.gates = self._verdicts
 
@@ -147,7 +149,7 @@ class GateReporter:
                 "There are baselines for this run, but no gate: --chess-gate asks for one."
             )
         for verdict in self._verdicts:
-            word = "UPDATED" if self._updates and verdict.passed else verdict.word.upper()
+            word = verdict.word.upper()
             line = one_line(f"{word} {_subject(verdict)}: {verdict.headline}", 1000)
             terminal.line(line, red=not verdict.passed, green=word in ("PASSED", "UPDATED"))
             is_verbose = self._config.get_verbosity() > 0

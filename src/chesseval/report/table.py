@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, pairwise
 from statistics import fmean
@@ -101,9 +102,11 @@ class Contender:
 
     def __init__(self, series: Series, metric: str, label: str) -> None:
         self.series, self.metric, self.label = series, metric, label
+        self.failure = _failure(series, metric)
+        usable = [] if self.failure else series.basis.results
         self.items = {
             self.item_of(results[0]): results
-            for results in grouped(series.basis.results, lambda result: result.item).values()
+            for results in grouped(usable, lambda result: result.item).values()
             if sum(metric in result.scores for result in results) >= series.latest.run.trials
         }
 
@@ -113,7 +116,12 @@ class Contender:
 
     def basis(self, items: set[tuple[str, str]], others: list["Contender"]) -> Basis:
         own = {item for item, _ in items & self.items.keys()}
-        return self.series.basis.on(own, (other.series.basis for other in others))
+        basis = self.series.basis.on(own, (other.series.basis for other in others))
+        answered = (r for r in self.series.basis.results if r.outcome is not Outcome.ERROR)
+        if all(self.metric in result.scores for result in answered):
+            return basis
+        # The attempts that happen to have the score, as the legal moves do, are no random sample.
+        return Basis(basis.results, basis.task_types)
 
     @cached_property
     def means(self) -> dict[tuple[str, str], tuple[str, float]]:
@@ -129,6 +137,15 @@ class Contender:
             (item, result.group, self.means[item][1], basis.weight_of(result))
             for item, result in firsts.items()
         ]
+
+
+def _failure(series: Series, metric: str) -> str:
+    """Return why a score is missing from many attempts, if the others' mean would mislead."""
+    suite = series.latest.code
+    if suite and metric != CORRECT and not series.score_types[metric].optional:
+        with suppress(Exception):  # Its report says why the sections failed.
+            return "".join(section.failure for section in suite.sections(series.results))
+    return ""
 
 
 _Side = list[tuple[tuple[str, str], str, float, float]]
@@ -397,6 +414,9 @@ def _notes_on(
     contender: Contender, basis: Basis, full: list[Contender], main: Basis
 ) -> Iterator[str]:
     series, part = contender.series, contender.series.latest
+    if contender.failure:
+        yield contender.failure
+        return
     if series.not_run and series.selections:
         yield "INCOMPLETE: only the items before the first gap in the order of asking count."
     elif series.not_run:
@@ -419,10 +439,8 @@ def _notes_on(
         ]
         least, most = min(counts), max(counts)
         right = f"{least:,}" if least == most else f"from {least:,} to {most:,}"
-        yield (
-            f"It has only {len(items):,} of these items, and is ranked on those, "
-            f"where the others have {right} right."
-        )
+        theirs = f", where the others have {right} right" if contender.metric == CORRECT else ""
+        yield f"It has only {len(items):,} of these items, and is ranked on those{theirs}."
         yield from filter(None, [basis.note] if basis.note != main.note else [])
     yield from filter(None, [series.prompt_note])
     yield from (f"{note[0].upper()}{note[1:]}." for note in series.notes())

@@ -59,9 +59,13 @@ class GateVerdict(Struct):
     """What must be shown even where the details are cut short."""
     skipped: bool = False
     """Whether it had nothing to lose. It has then not failed, but it has shown nothing."""
+    updated: bool = False
+    """Whether the run recorded the baseline, and so compared nothing."""
 
     @property
     def word(self) -> str:
+        if self.updated:
+            return "updated"
         return "skipped" if self.skipped else "passed" if self.passed else "FAILED"
 
 

@@ -36,6 +36,12 @@ def answered(attempt, server):
         ("e2e4 e7e6 b1c3 e6e5 g1f3 and also e2e4 e7e6 g1f3 e6e5 b1c3", ENDINGS),
         ("1. e4 e6 2. Nc3 e5 3. Nf3. Or instead 2. Nf3 e5 3. Nc3.", ENDINGS),
         ("1. e4 e6 2. Nc3 e5 3. Nf3\nNb1-c3: no game was found", ["Ng1-f3"]),
+        ("### Retracting Ng1-f3\n1. e4 e6 2. Nc3 e5 3. Nf3", ["Ng1-f3"]),
+        ("Game for Ng1-f3:\ne4 e6 Nc3 e5 Nf3", ["Ng1-f3"]),
+        ("### Case 1: Ng1-f3\ne4 e6 Nc3 e5 Nf3\n### Case 2: Nb1-c3\ne4 e6 Nf3 e5 Nc3", ENDINGS),
+        ("Game 1:\ne4 e6 Nc3 e5 Nf3\nGame 2:\ne4 e6 Nf3 e5 Nc3", ENDINGS),
+        ("For Ng1-f3:\n1. e4 1... e6 2. Nc3 2... e5 3. Nf3", ["Ng1-f3"]),
+        (r"$$1.\,e4\;e6\;2.\,Nc3\;e5\;3.\,Nf3$$", ["Ng1-f3"]),
         ("1. e4 e5 2. Nc3 -- 3. Nf3", []),
         ("1. e4 e6 2. Nc3 e5 3. Nh3", []),
         ("1. Ng1-f3 2. Nb1-c3", []),
@@ -52,6 +58,16 @@ def test_every_shipped_history_is_found_in_a_proof():
         text = "\n".join(f"{n}) {end}:\n{numbered(game)}" for n, (end, game) in enumerate(games, 1))
         found = games_in(text, task.placement)
         assert witnessed(found, task.answers, task.placement) == list(task.answers), task.id
+
+
+def test_a_sets_final_answer_may_hold_its_games_and_is_no_retraction():
+    task = next(task for task in load_tasks() if task.contract == "set")
+    games = zip(task.answers, load_certificates()[task.id].games, strict=True)
+    listed = "".join(f"\n- {ending}: {numbered(game)}" for ending, game in games)
+    assert grade_submission(f"FINAL ANSWER:{listed}", task).correct
+    assert (
+        retractions_in(", ".join(task.answers), task.placement, task.movers, has_lists=True) == []
+    )
 
 
 def test_a_game_breaks_at_its_first_illegal_move():
@@ -87,6 +103,12 @@ def test_retractions_are_taken_back_from_the_diagram(text, plies, reason):
         "The diagram cannot be reached in exactly 45 plies, since after f4 the bishop is shut in.",
         "There is no legal proof game to this placement.",
         "Impossible.",
+        "FINAL ANSWER: No legal retraction exists.",
+        "FINAL ANSWER: There are no legal last moves.",
+        r"FINAL ANSWER: \boxed{\text{No solution}}",
+        "FINAL ANSWER: It can't be reached in 9 plies.",
+        "FINAL ANSWER: The position is retro-illegal.",
+        "## Conclusion\n\nThe requested proof game does not exist.",
         f"One may try {numbered(P0292.answers[0])}\nFINAL ANSWER: none",
     ],
 )
@@ -102,6 +124,11 @@ def test_a_claim_that_there_is_no_solution(text):
         "If the rook took a queen, the position is illegal. So Rf2xNf3+.",
         "Otherwise the position is impossible.",
         "No other history exists.",
+        "FINAL ANSWER: No solution found.",
+        "FINAL ANSWER: None found (search incomplete).",
+        "It is impossible for me to solve this without a board.",
+        "The position is not impossible.",
+        f"FINAL ANSWER: {R02.answers[0]}\n\nCould the king have moved?\nAnswer: impossible.",
         "The position is illegal. FINAL ANSWER: Rf2xQf3+",
     ],
 )

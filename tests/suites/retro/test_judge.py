@@ -159,6 +159,8 @@ def test_a_run_fails_when_the_judge_marked_no_proof(session, server, bench):
     [scores] = bench.summary()["scores"]
     assert {cell["mean"] for cell in scores["sections"][1]["data"].values()} == {None}
     assert scores["means"]["reward"]["mean"] is None
+    table = bench.cli("table", "--metric=reward")
+    assert (table.code, "no proof was marked" in table.out, "0.0%" in table.out) == (0, True, False)
 
 
 def test_a_session_prices_the_judge_apart_and_leaves_nulls_out_of_means(session, server, bench):

@@ -66,7 +66,7 @@ def tries(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[tuple[str
         yield where, _merge_victims(events) or "anything", reason
 
 
-def steps(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[Step]:
+def ply_by_ply(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[Step]:
     """The false tries ply by ply, with all the un-captures that the balance forbids as one."""
     plies: dict[RetroLine, list[tuple[RetroLine, Refutation]]] = {}
     for line, refutation in sorted(refuted, key=lambda branch: len(branch[0].events)):

@@ -6,7 +6,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from chesseval.retro.certificates.certify import branches
-from chesseval.retro.certificates.explain import steps, tries
+from chesseval.retro.certificates.explain import ply_by_ply, tries
 from chesseval.retro.certificates.tasks import Certificate, RetroTask
 from chesseval.retro.engine.position import side_name
 
@@ -57,7 +57,7 @@ def _exclusions(task: RetroTask, certificate: Certificate) -> Iterator[str]:
         for where, moves, reason in tries(branches(task, certificate)):
             yield f"Rules out {moves} {where}, for instance because {reason}."
         return
-    for later, refuted in steps(branches(task, certificate)):
+    for later, refuted in ply_by_ply(branches(task, certificate)):
         where = f"before {later.events[0]}" if later.events else "as the last move"
         reasons = "; ".join(f"{moves} ({reason})" for reason, moves in refuted.items())
         yield f"Rules out {side_name(later.start.mover)}'s other moves {where}: {reasons}."

@@ -81,7 +81,7 @@ def grade_game(answer: str, placement: str, plies: int | None) -> Grade:
         return Grade("format_error", "no_game", "the answer holds no game")
     board, notes = chess.Board(), []
     for word in written:
-        if grade := play(board, word):
+        if grade := play_written(board, word):
             break
         notes += mark_note(f"ply {board.ply()}", word, check_mark(board))
     else:
@@ -91,7 +91,7 @@ def grade_game(answer: str, placement: str, plies: int | None) -> Grade:
     return replace(grade, read=tuple(written), played=played, notes=tuple(notes), review=review)
 
 
-def play(board: chess.Board, word: str) -> Grade | None:
+def play_written(board: chess.Board, word: str) -> Grade | None:
     """Make the move, or say why it cannot be made."""
     ply = board.ply() + 1
 

@@ -1,5 +1,6 @@
 """Replay the games and the retractions that a proof writes out, and find where each breaks."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -11,18 +12,20 @@ from chesseval.retro.engine.events import Event
 from chesseval.retro.engine.lines import RetroLine
 from chesseval.retro.engine.position import Position, side_name
 from chesseval.retro.grading.expected import EndingKey, readings
-from chesseval.retro.grading.grades import play
+from chesseval.retro.grading.grades import play_written
 from chesseval.retro.grading.notation import MAX_ANSWER, WrittenLine, runs
 
 MAX_LINES = 500
 """Games or retractions that are replayed of one text."""
 _SHORTEST_GAME = 4
 """Plies. Fewer are a remark on the opening, unless they reach the diagram."""
+_LATEX_SPACE = re.compile(r"\\[,;: ]")
+_REPEATED_NUMBER = re.compile(r"\b((\d{1,3})\. ?[^\s.]{2,9}) +\2(?:\. ?)?(?:\.\.\.?|…) ?")
 _MAX_READINGS = 16
 """Ways to read a retraction that are followed at once."""
 
 
-class Break(NamedTuple):
+class LineBreak(NamedTuple):
     """The first written move that cannot be made or taken back."""
 
     written: str
@@ -33,7 +36,7 @@ class ReplayedGame(NamedTuple):
     """A game from the starting position, as far as it is legal."""
 
     board: chess.Board
-    broken: Break | None
+    broken: LineBreak | None
     is_history: bool
     """Whether it ends in the diagram."""
 
@@ -49,15 +52,15 @@ class Retraction(NamedTuple):
     """Moves taken back from the diagram, as far as they can be."""
 
     line: RetroLine
-    broken: Break | None
+    broken: LineBreak | None
 
 
 def games_in(text: str, placement: str) -> list[ReplayedGame]:
     """Each game in *text*. Moves that are numbered from above 1 branch off the game before."""
     games: list[ReplayedGame] = []
-    for run in runs(text[:MAX_ANSWER]):
+    for run in runs(_REPEATED_NUMBER.sub(r"\1 ", _LATEX_SPACE.sub(" ", text[:MAX_ANSWER]))):
         at = 0
-        while not run.is_backward and at < len(run.written) and len(games) < MAX_LINES:
+        while min(run.numbers, default=0) >= 0 and at < len(run.written) and len(games) < MAX_LINES:
             tried = [
                 _played(board, run.written[at:], placement) for board in _starts(run, at, games)
             ]
@@ -65,32 +68,35 @@ def games_in(text: str, placement: str) -> list[ReplayedGame]:
             if game and _is_meant_as_game(run, at, game, used):
                 games.append(game)
             # A game may follow another's end at once, or else the heading that names its ending.
-            restarts = (
-                index for index, number in run.number_at.items() if number == 1 and index > at
-            )
-            at = at + used if game and game.is_history else next(restarts, len(run.written))
+            at = at + used if game and game.is_history else _next_start(run, at)
     return games
+
+
+def _next_start(run: WrittenLine, at: int) -> int:
+    if (not at or at in run.number_at) and run.number_at.get(at + 1, 1) == 1:
+        return at + 1
+    ones = (index for index, number in run.number_at.items() if number == 1 and index > at)
+    return next(ones, len(run.written))
 
 
 def _starts(run: WrittenLine, at: int, games: list[ReplayedGame]) -> Iterator[chess.Board]:
     """The positions from which the moves may set out. A number does not say whose move it is."""
     number = run.number_at.get(at, 1)
-    if number == 1:
-        yield chess.Board()
-    elif games:
+    if number > 1 and games:
         for ply in (2 * number - 2, 2 * number - 1):
             board = games[-1].board.copy()
             while board.ply() > ply:
                 board.pop()
             yield from [board] if board.ply() == ply else []
+    yield chess.Board()  # The number may be a heading's, as in "Game 2:".
 
 
 def _played(board: chess.Board, words: Sequence[str], placement: str) -> tuple[ReplayedGame, int]:
     """The game, and how many words it takes. What follows the diagram is no part of it."""
     diagram, first, arrival, broken = chess.BaseBoard(placement), board.ply(), 0, None
     for word in words:
-        if fault := play(board, word):
-            broken = Break(word, fault.message.removeprefix(f"ply {fault.breaks_at}, {word}: "))
+        if fault := play_written(board, word):
+            broken = LineBreak(word, fault.message.removeprefix(f"ply {fault.breaks_at}, {word}: "))
             break
         arrival = board.ply() if diagram == board else arrival
     while arrival and board.ply() > arrival:
@@ -101,7 +107,7 @@ def _played(board: chess.Board, words: Sequence[str], placement: str) -> tuple[R
 def _is_meant_as_game(run: WrittenLine, at: int, game: ReplayedGame, used: int) -> bool:
     if game.is_history:
         return True
-    if run.number_at.get(at, 1) > 1:
+    if game.board.ply() > used:  # It is a branch.
         return used > 1
     # A list numbers each of its moves, and a game every other one.
     is_numbered_as_game = [run.number_at.get(at + ply) for ply in range(3)] == [1, None, 2]
@@ -114,15 +120,18 @@ def witnessed(games: Sequence[ReplayedGame], endings: Sequence[str], placement: 
     return [ending for ending, key in keys.items() if any(game.ends_with(key) for game in games)]
 
 
-def retractions_in(text: str, placement: str, movers: Sequence[chess.Color]) -> list[Retraction]:
+def retractions_in(
+    text: str, placement: str, movers: Sequence[chess.Color], *, has_lists: bool = False
+) -> list[Retraction]:
     """Each line in *text* that goes back from the diagram, whichever way round it is written.
 
     A line whose first move cannot be taken back may begin elsewhere, and counts only if it is
-    numbered -1.
+    numbered -1. If the text ``has_lists`` of alternatives, a line must say that it goes back.
     """
     board = chess.BaseBoard(placement)
     diagrams = [RetroLine(Position.of(board, mover)) for mover in movers]
     lines = (run for run in runs(text[:MAX_ANSWER]) if _may_be_retraction(run))
+    lines = (run for run in lines if run.is_backward or not has_lists)
     found = []
     for run in islice(lines, MAX_LINES):
         retraction = _taken_back(diagrams, run.moves[::-1])
@@ -144,7 +153,7 @@ def _taken_back(lines: list[RetroLine], words: Sequence[str]) -> Retraction:
         earlier = [line.back(event) for line in lines for event in readings(word, line.start)]
         possible = [line for line in earlier if not overdrawn(line.start)]
         if not possible:
-            return Retraction(lines[0], Break(word, _why_not(word, lines, earlier)))
+            return Retraction(lines[0], LineBreak(word, _why_not(word, lines, earlier)))
         lines = possible[:_MAX_READINGS]
     return Retraction(lines[0], None)
 

@@ -12,8 +12,8 @@ OPTIONS = {
     "max_plies": Option.whole_number(None, "games: leave a game unfinished after N half-moves", 1),
     "prompt": Option.choice(
         "score",
-        "games: continue the score, repeat it first, or answer from a FEN; "
-        "games and puzzles: answer from the moves alone",
+        "games and puzzles: score continues the moves, repeat copies them out first, arena shows "
+        "a FEN, and blindfold only the moves; puzzles heed only blindfold",
         "score",
         "repeat",
         "arena",

@@ -61,7 +61,9 @@ def grade_submission(text: str, task: RetroTask) -> Grade:
     if len(text) > MAX_ANSWER:
         return TOO_LONG
     markers = deque(_MARKER.finditer(text), maxlen=_MOST_TRIED)
-    if markers and answers_impossible(text[markers[-1].end() :]):
+    # A plain "Answer:" may answer a question inside the proof.
+    firm = [marker for marker in markers if "final" in marker[0].lower()] or markers
+    if firm and answers_impossible(text[firm[-1].end() :]):
         return CLAIMED_IMPOSSIBLE
     final = _final_answer(text, markers, task)
     grade = _grade(final or text, task)
@@ -83,6 +85,8 @@ def _final_answer(text: str, markers: Reversible[re.Match[str]], task: RetroTask
     end = len(text)
     for marker in reversed(markers):
         rest, end = text[marker.end() : end], marker.start()
+        if task.contract == "set" and _GAME.search(rest.strip().partition("\n")[0]):
+            rest = re.sub(f"{_GAME.pattern}.*", "", rest)  # Each ending stands before its game.
         block = _first_block(rest, is_list=task.contract == "set")
         if _plies(block) >= task.plies:
             return block

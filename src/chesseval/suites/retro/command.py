@@ -17,7 +17,7 @@ from chesseval.retro.certificates import tasks
 from chesseval.retro.certificates.balance import balance
 from chesseval.retro.certificates.certify import game_ending_with, with_forced_past
 from chesseval.retro.certificates.checker import CertificateError, verify
-from chesseval.retro.certificates.explain import as_retractions, steps
+from chesseval.retro.certificates.explain import as_retractions, ply_by_ply
 from chesseval.retro.compose import generate
 from chesseval.retro.engine.lines import RetroLine
 from chesseval.retro.engine.position import Position, read_placement, side_name
@@ -123,7 +123,7 @@ def _numbered(game: str) -> str:
 
 
 def _print_tries(solution: Solution, shown: int | None) -> None:
-    plies = list(steps(solution.refuted))
+    plies = list(ply_by_ply(solution.refuted))
     for later, refuted in plies[:shown]:
         side = side_name(later.start.mover)
         where = (

@@ -6,7 +6,7 @@ import chess
 
 from chesseval.retro.engine.lines import RetroLine
 from chesseval.retro.grading.histories import (
-    Break,
+    LineBreak,
     ReplayedGame,
     Retraction,
     games_in,
@@ -36,7 +36,8 @@ def add_replayed(reading: AttemptView, text: str, problem: Problem) -> None:
     for number, game in enumerate(games_in(text, problem.placement)[:MOST_SHOWN], 1):
         parts += _game(reading, f"Game {number}", game)
     if problem.contract != "game":
-        retractions = retractions_in(text, problem.placement, problem.movers)
+        is_set = problem.contract == "set"
+        retractions = retractions_in(text, problem.placement, problem.movers, has_lists=is_set)
         for number, retraction in enumerate(retractions[:MOST_SHOWN], 1):
             parts += _retraction(reading, f"Retraction {number}", retraction)
     if parts:
@@ -79,6 +80,6 @@ def _retraction(reading: AttemptView, name: str, retraction: Retraction) -> Part
         yield "\nEach move can be taken back. That alone does not prove the line legal.\n\n"
 
 
-def _break(broken: Break, name: str, ply: int) -> Parts:
+def _break(broken: LineBreak, name: str, ply: int) -> Parts:
     yield from (" ", Span(broken.written, name, ply, breaks=True))
     yield f"\nIt breaks at {broken.written}: {broken.reason}.\n\n"

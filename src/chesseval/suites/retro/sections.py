@@ -14,7 +14,7 @@ from chesseval.stats.intervals import out_of, percent, rate
 from chesseval.suites.retro.answers import CLAIMED_IMPOSSIBLE
 from chesseval.suites.retro.items import CLAIM, TaskKind, task_of
 from chesseval.suites.retro.misses import NEAR_MISSES, men_right
-from chesseval.suites.retro.verdicts import RetroRecord
+from chesseval.suites.retro.verdicts import UNSURE, RetroRecord
 
 Cells = dict[str, list[Result]]
 
@@ -106,7 +106,7 @@ def _answer_notes(results: list[Result]) -> Iterator[str]:
 
 def _proofs(results: list[Result], rated: bool) -> Section:
     data = {name: _rewards(cell, rated) for name, cell in _cells(results).items()}
-    if failure := _judge_failure(results):
+    if _unmarked(results):
         data = {name: cell | {"mean": None, "interval": None} for name, cell in data.items()}
     statuses = ["/".join(str(cell["proof"][s]) for s in _STATUSES) for cell in data.values()]
     rows = [
@@ -121,14 +121,22 @@ def _proofs(results: list[Result], rated: bool) -> Section:
     ]
     header = ["", "proofs", "scored", "null reward", "mean reward"]
     notes = list(_proof_notes(results))
-    return Section("Proofs and rewards", [header, *rows], notes, data, failure)
+    return Section("Proofs and rewards", [header, *rows], notes, data, _judge_failure(results))
+
+
+def _unmarked(results: list[Result]) -> Counter[str]:
+    """Count why the judge's replies gave no reward, or nothing if any gave one."""
+    judged = [record for record in _records(results) if record.rubric]
+    is_marked = any(record.reward is not None for record in judged)
+    return _tally(record.null_reason for record in judged if not is_marked)
 
 
 def _judge_failure(results: list[Result]) -> str:
-    judged = [record for record in _records(results) if record.rubric]
-    if not judged or any(record.reward is not None for record in judged):
+    """A judge that was unsure has not failed, and would not be asked again."""
+    reasons = _unmarked(results)
+    if not reasons or UNSURE in reasons:
         return ""
-    [(reason, _)] = _tally(record.null_reason for record in judged).most_common(1)
+    [(reason, _)] = reasons.most_common(1)
     return (
         f"no proof was marked, so there is no mean reward ({reason}). "
         "The answers are stored: run again, or name another judge with --chess-judge."
@@ -144,7 +152,7 @@ def _rewards(results: list[Result], rated: bool) -> dict[str, Any]:
     ]
     statuses = Counter[str](record.proof for record in records if record.proof)
     # With no proof marked, the games and the empty replies would pass for the whole row.
-    telling = scored and not _judge_failure(results)
+    telling = scored and not _unmarked(results)
     return {
         "attempts": len(results),
         "proof": {status: statuses[status] for status in _STATUSES},
