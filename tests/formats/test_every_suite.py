@@ -22,6 +22,9 @@ FOLDERS = sorted(folder.name for folder in HERE.glob("*-every-suite"))
 RUNS = [
     (folder, path.stem) for folder in FOLDERS for path in sorted(HERE.glob(f"{folder}/reports/*"))
 ]
+_FIRST = {run for folder, run in RUNS if folder == FOLDERS[0]} - {"chessqa", "retro"}
+RERUNS = [(folder, run) for folder, run in RUNS if folder == FOLDERS[0] or run not in _FIRST]
+"""A rerun is slow, and most would repeat the first release's, request for request."""
 
 
 def read_json(path):
@@ -114,7 +117,7 @@ def test_site_shows_every_item(old, command):
     assert "no piece can come between" in pages
 
 
-@pytest.mark.parametrize(("folder", "run"), RUNS)
+@pytest.mark.parametrize(("folder", "run"), RERUNS)
 def test_rerun_buys_nothing_and_passes_the_old_gate(old, bench, command, run, request):
     if run == "tutor":
         request.getfixturevalue("local_models")  # Its passages are found by their embeddings.

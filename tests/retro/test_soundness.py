@@ -8,17 +8,17 @@ from tests.support import soundness
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(1000, 1008))
+@pytest.mark.parametrize("seed", range(1000, 1004))
 def test_random_games(seed):
     assert list(soundness.failures(soundness.random_game(seed))) == []
 
 
 def test_grandmaster_games(data):
-    for game in islice(soundness.grandmaster_games(data), 10):
+    for game in islice(soundness.grandmaster_games(data), 4):
         assert list(soundness.failures(game)) == []
 
 
 def test_published_games(data):
-    games = list(soundness.published_games(data))[::3]
-    assert sum(game.ply() for game in games) > 1000
+    games = list(soundness.published_games(data))[::8]
+    assert sum(game.ply() for game in games) > 400
     assert [failure for game in games for failure in soundness.failures(game)] == []

@@ -127,7 +127,7 @@ class Performance(Struct, frozen=True):
         return msgspec.convert(result.data, cls) if result.data else None
 
 
-class _Turn(NamedTuple):
+class _PlayedTurn(NamedTuple):
     """One side's tries at one move."""
 
     number: int
@@ -136,15 +136,17 @@ class _Turn(NamedTuple):
     fallback: bool
 
 
-def _turns(game: Game, side: chess.Color) -> list[_Turn]:
+def _turns(game: Game, side: chess.Color) -> list[_PlayedTurn]:
     turns = [
-        _Turn(number, [rejection.fault for rejection in ply.rejections], ply.retries, ply.fallback)
+        _PlayedTurn(
+            number, [rejection.fault for rejection in ply.rejections], ply.retries, ply.fallback
+        )
         for ply, mover, number, _ in moves_of(game)
         if mover == side and not ply.book
     ]
     if game.forfeit and _score(game, side) == "loss":
         faults = [rejection.fault for rejection in game.forfeit]
-        turns.append(_Turn(game.board().fullmove_number, faults, len(faults) - 1, False))
+        turns.append(_PlayedTurn(game.board().fullmove_number, faults, len(faults) - 1, False))
     return turns
 
 
