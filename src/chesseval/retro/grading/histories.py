@@ -59,8 +59,10 @@ def games_in(text: str, placement: str) -> list[ReplayedGame]:
     """Each game in *text*. Moves that are numbered from above 1 branch off the game before."""
     games: list[ReplayedGame] = []
     for run in runs(_REPEATED_NUMBER.sub(r"\1 ", _LATEX_SPACE.sub(" ", text[:MAX_ANSWER]))):
+        if min(run.numbers, default=0) < 0:
+            continue
         at = 0
-        while min(run.numbers, default=0) >= 0 and at < len(run.written) and len(games) < MAX_LINES:
+        while at < len(run.written) and len(games) < MAX_LINES:
             tried = [
                 _played(board, run.written[at:], placement) for board in _starts(run, at, games)
             ]
