@@ -1,9 +1,12 @@
 """Figures of a table of models, drawn with matplotlib."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from itertools import cycle, pairwise
+from operator import itemgetter
 from textwrap import fill
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib import rc_context
@@ -11,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Affine2D, Bbox
 
 from chesseval.core.attempt import CORRECT
 from chesseval.core.leaderboard import UNKNOWN, RatedPlayer
@@ -28,18 +31,27 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = "osD^vP<X"
 WIDTH = 6.5
 """Inches: the text of a page."""
-_SIDES = [
-    (side * 7, up) for up in (0, 9, -9, 18, -18, 27, -27, 38, -38, 50, -50) for side in (-1, 1)
-]
-"""Where a label may stand, in points from its mark, the best places first.
-
-The frontier leaves each mark to the right.
-"""
+_POINTS_PER_INCH = 72
+_MARK_RADIUS, _LABEL_GAP, _LABEL_STEP = 4, 7, 3
+"""In points: the room kept for a mark, from it to its label, and between a label's places."""
+_LEADER = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.5, "shrinkA": 0, "shrinkB": 3}
+"""The line from a mark to a label that is not level with it."""
+_ROW_HEIGHT = 0.17
+"""Inches: enough for one line of labels."""
 
 _CAPTIONED = ("paper's", "part of the suite", "WARNING")
 """Words of the table's notes that a figure must repeat."""
 
 Label = tuple[str, float, float]
+"""A name, and the coordinates of its mark."""
+
+
+class _Place(NamedTuple):
+    """Where a label may stand, in points."""
+
+    offset: tuple[int, int]
+    """From its mark."""
+    box: Bbox
 
 
 def style() -> AbstractContextManager[None]:
@@ -69,8 +81,9 @@ def cost_figure(table: ScoreTable) -> Figure | None:
     if not rows:
         return None
     unknown = [row.model for row in table.rows if row.n and row.usd_per_attempt is None]
+    height = max(4.2, 1.2 + _ROW_HEIGHT * len(rows))  # Equal costs put all labels in one column.
     figure, axes = _figure(
-        table, 4.2, f"Not shown, for lack of a price: {', '.join(unknown)}." * bool(unknown)
+        table, height, f"Not shown, for lack of a price: {', '.join(unknown)}." * bool(unknown)
     )
     paid = [cost for cost in costs.values() if cost]
     free = min(paid, default=1.0) / 10  # A logarithmic axis has no place for nothing.
@@ -280,8 +293,8 @@ def _figure(table: ScoreTable, height: float, note: str) -> tuple[Figure, Axes]:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if any(row.placed and row.covers_table for row in table.rows):
         note = f"A hollow mark has fewer items. {note}"
-    if partial := [row.model for row in table.rows if not row.covers_table]:
-        note += f" Not shown, for lack of some task types: {', '.join(partial)}."
+    if lacking := [row.model for row in table.rows if not row.covers_table]:
+        note += f" Not shown, for lack of some task types: {', '.join(lacking)}."
     _caption(figure, table, note)
     return figure, axes
 
@@ -312,38 +325,52 @@ def _marks(axes: Axes, xs: list[float], rows: list[ModelRow], colour: str, marke
 
 
 def _label(axes: Axes, labels: list[Label]) -> None:
-    """Write each name in the first place near its mark where it covers the least."""
-    canvas = FigureCanvasAgg(axes.figure)
-    canvas.draw()
-    radius, inside = 4 * axes.figure.dpi / 72, axes.get_window_extent()
-    marks = (axes.transData.transform((x, y)) for _, x, y in labels)
-    taken = [Bbox.from_bounds(x - radius, y - radius, 2 * radius, 2 * radius) for x, y in marks]
+    """Write each name as near to its mark as it can stand clear of the others.
+
+    Models that have the same mark share one label, with a line for each.
+    """
+    names: dict[tuple[float, float], list[str]] = {}
     for name, x, y in labels:
-        text = axes.annotate(
-            one_line(name, 60),
-            (x, y),
-            (0, 0),
-            textcoords="offset points",
-            va="center",
-            size=7,
-            in_layout=False,
-        )
+        names.setdefault((round(x, 12), round(y, 12)), []).append(one_line(name, 60))
+    FigureCanvasAgg(axes.figure).draw()
+    to_points = Affine2D().scale(_POINTS_PER_INCH / axes.figure.dpi)
+    frame = axes.get_window_extent().transformed(to_points)
+    marks = {point: (axes.transData + to_points).transform(point) for point in names}
+    taken = [Bbox([mark, mark]).padded(_MARK_RADIUS) for mark in marks.values()]
+    for point in sorted(names, key=lambda point: -len(names[point])):
+        annotate = partial(axes.annotate, xy=point, textcoords="offset points", in_layout=False)
+        text = annotate("\n".join(names[point]), xytext=(0, 0), va="center", size=7)
         text.set_bbox({"facecolor": "white", "alpha": 0.7, "pad": 0.3, "linewidth": 0})
-        boxes = {}
-        for side in _SIDES:
-            text.set(position=side, ha="left" if side[0] > 0 else "right")
-            boxes[side] = text.get_window_extent().padded(1)
-        best = min(
-            boxes,
-            key=lambda s: (
-                not inside.x0 < boxes[s].x0 < boxes[s].x1 < inside.x1 + 3 * radius,
-                boxes[s].count_overlaps(taken),
-            ),
-        )
-        text.set(position=best, ha="left" if best[0] > 0 else "right")
-        taken.append(boxes[best])
-        if best[1]:
-            line = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.5, "shrinkA": 0, "shrinkB": 3}
-            axes.annotate(
-                "", (x, y), best, textcoords="offset points", arrowprops=line, in_layout=False
-            )
+        width, height = text.get_window_extent().transformed(to_points).size
+        places = _places(marks[point], width, height, frame)
+        (across, up), box = _clearest(places, frame, taken)
+        text.set(position=(across, up), ha="left" if across > 0 else "right")
+        taken.append(box)
+        if up:
+            annotate("", xytext=(across, up), arrowprops=_LEADER, zorder=2)
+
+
+def _places(mark: np.ndarray, width: float, height: float, frame: Bbox) -> Iterator[_Place]:
+    """Yield the places for a label of this size, the nearest to its mark first.
+
+    The left comes before the right, where the frontier leaves each mark.
+    """
+    x, y = mark
+    for distance in range(0, round(frame.height), _LABEL_STEP):
+        for up in (distance, -distance):
+            for across, left in ((-_LABEL_GAP, -_LABEL_GAP - width), (_LABEL_GAP, _LABEL_GAP)):
+                box = Bbox.from_bounds(x + left, y + up - height / 2, width, height)
+                yield _Place((across, up), box.padded(0.5))
+
+
+def _clearest(places: Iterable[_Place], frame: Bbox, taken: list[Bbox]) -> _Place:
+    """Return the first place that is clear and inside the frame, or else the least bad one."""
+    ranked = []
+    for place in places:
+        box = place.box
+        covers_axes = box.x0 < frame.x0 or box.y0 < frame.y0 or box.y1 > frame.y1
+        flaws = covers_axes, box.count_overlaps(taken), box.x1 > frame.x1
+        if not any(flaws):
+            return place
+        ranked.append((flaws, place))
+    return min(ranked, key=itemgetter(0))[1]
