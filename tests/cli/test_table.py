@@ -135,6 +135,15 @@ def test_a_failed_call_is_left_out_with_a_note_and_unknown_names_list_what_would
         assert known in session.out.rpartition(". ")[2]
 
 
+def test_a_salvaged_folder_says_that_its_verdicts_are_gone(bench):
+    bench.cli(*tasks(bench, "t.csv", {"a": 2}), "--model=random", "--sweep=tag.step=1,2")
+    bench.cli("salvage", "results", "new")
+    [table] = tables(bench, "--dir=new")
+    [note] = table["notes"]
+    assert "its run has no graded attempt (salvaged, without its verdicts)" in note
+    assert table["curves"] == []
+
+
 def test_names_stay_text_in_every_format(bench):
     name = "=1+1 & $x_y$ \\input{a} | <b>"
     bench.cli("run", "fresh", "--limit", 2, "--model", f"random,name={name}", "--model", "random")

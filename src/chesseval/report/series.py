@@ -236,7 +236,8 @@ class Series:
             yield f"an attempt's latest answer counts, which leaves out {earlier} and their cost"
         for part in self.parts:
             if not part.begun:
-                yield f"run {part.run.id} selected {count(part.planned, 'attempt')} and made none"
+                selected = count(part.planned, "attempt")
+                yield f"run {part.run.id} selected {selected}, and the store has none of them"
         if not self._one_sample and len(self.rows) < self._whole:
             yield "the runs drew different samples, so the total is of no one sample"
         urls = {part.run.models.get(self.model, {}).get("base_url") for part in self.parts}

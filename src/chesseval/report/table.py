@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from itertools import combinations, pairwise
 from statistics import fmean
@@ -17,7 +16,7 @@ from chesseval.core.leaderboard import UNKNOWN, Leaderboard, Rating
 from chesseval.core.suite import Section
 from chesseval.core.text import count, described
 from chesseval.report.archive import UNSET, reasons_apart, selector_of
-from chesseval.report.basis import Basis
+from chesseval.report.basis import Basis, answered
 from chesseval.report.checkpoints import Curve, curves_of, first_fall
 from chesseval.report.series import Series, with_score
 from chesseval.report.summary import grouped
@@ -102,13 +101,24 @@ class Contender:
 
     def __init__(self, series: Series, metric: str, label: str) -> None:
         self.series, self.metric, self.label = series, metric, label
-        self.failure = _failure(series, metric)
+        self.failure = "" if self.is_fully_scored else self._failure()
         usable = [] if self.failure else series.basis.results
         self.items = {
             self.item_of(results[0]): results
             for results in grouped(usable, lambda result: result.item).values()
             if sum(metric in result.scores for result in results) >= series.latest.run.trials
         }
+
+    @cached_property
+    def is_fully_scored(self) -> bool:
+        """Whether every attempt that was answered has the score."""
+        return all(self.metric in result.scores for result in answered(self.series.basis.results))
+
+    @cached_property
+    def least_score(self) -> float:
+        """Where its intervals end. A score that is never negative here is taken never to be so."""
+        is_signed = any(result.scores.get(self.metric, 0) < 0 for result in self.series.results)
+        return -math.inf if is_signed else 0.0
 
     def item_of(self, result: Result) -> tuple[str, str]:
         """Return the id and the version of a result's item."""
@@ -117,8 +127,7 @@ class Contender:
     def basis(self, items: set[tuple[str, str]], others: list["Contender"]) -> Basis:
         own = {item for item, _ in items & self.items.keys()}
         basis = self.series.basis.on(own, (other.series.basis for other in others))
-        answered = (r for r in self.series.basis.results if r.outcome is not Outcome.ERROR)
-        if all(self.metric in result.scores for result in answered):
+        if self.is_fully_scored:
             return basis
         # The attempts that happen to have the score, as the legal moves do, are no random sample.
         return Basis(basis.results, basis.task_types)
@@ -138,14 +147,16 @@ class Contender:
             for item, result in firsts.items()
         ]
 
-
-def _failure(series: Series, metric: str) -> str:
-    """Return why a score is missing from many attempts, if the others' mean would mislead."""
-    suite = series.latest.code
-    if suite and metric != CORRECT and not series.score_types[metric].optional:
-        with suppress(Exception):  # Its report says why the sections failed.
-            return "".join(section.failure for section in suite.sections(series.results))
-    return ""
+    def _failure(self) -> str:
+        """Return the suite's reason why attempts lack a score that all should have, if any."""
+        suite = self.series.latest.code
+        if suite is None or self.series.score_types[self.metric].optional:
+            return ""
+        try:
+            sections = list(suite.sections(self.series.results))
+        except Exception:  # The model's own report says why they failed.
+            return ""
+        return " ".join(section.failure for section in sections if section.failure)
 
 
 _Side = list[tuple[tuple[str, str], str, float, float]]
@@ -248,7 +259,7 @@ def _table(
     ordered = sorted(
         rows.values(), key=lambda r: (not r.n, r.placed, sign * (r.estimate or 0), r.model)
     )
-    curves = _curves(bases, score)
+    curves = _curves(bases, score) if common else []
     in_order = {model: at for at, model in enumerate(m for c in curves for m in c.steps.values())}
     ordered.sort(key=lambda row: in_order.get(row.model, len(in_order)))
     notes = [*filter(None, [bases[full[0]].note]), *_notes(contenders, bases, full)]
@@ -359,7 +370,10 @@ def _row(
     def cell(group: list[Result]) -> ScoreCell:
         values = basis.observations(group, lambda result: result.scores[contender.metric])
         is_rate = score.is_rate and all(0 <= each.value <= 1 for each in values)
-        interval = rate(values, fewest=1) if is_rate else mean_with_interval(values)
+        if is_rate:
+            interval = rate(values, fewest=1)
+        else:
+            interval = mean_with_interval(values, contender.least_score)
         return ScoreCell(
             n=len({result.item for result in group}),
             attempts=len(group),
@@ -404,10 +418,11 @@ def _notes(
             *_notes_on(contender, bases[contender], full, bases[full[0]]),
         ):
             models.setdefault(note, []).append(contender.label)
-    return [
-        note if len(labels) == len(contenders) > 1 else f"{'; '.join(labels)}: {note}"
-        for note, labels in models.items()
-    ]
+    notes = []
+    for note, labels in models.items():
+        subject = "Each model" if len(labels) == len(contenders) > 1 else "; ".join(labels)
+        notes.append(f"{subject}: {note}")
+    return notes
 
 
 def _notes_on(
@@ -416,6 +431,9 @@ def _notes_on(
     series, part = contender.series, contender.series.latest
     if contender.failure:
         yield contender.failure
+        return
+    if not series.rows and part.run.cause:
+        yield f"INCOMPLETE: its run has no graded attempt ({part.run.cause}). Run it again."
         return
     if series.not_run and series.selections:
         yield "INCOMPLETE: only the items before the first gap in the order of asking count."

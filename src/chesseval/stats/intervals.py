@@ -74,8 +74,11 @@ def weighted_mean(observations: Observations) -> float:
     return _mean_and_variance(_groups(observations))[0]
 
 
-def mean_with_interval(observations: Observations) -> Estimate | None:
-    """Return the weighted mean of any numbers with Student's interval, or None for too few."""
+def mean_with_interval(observations: Observations, least: float = -math.inf) -> Estimate | None:
+    """Return the weighted mean of any numbers with Student's interval, or None for too few.
+
+    ``least`` is the lowest value that there can be, at which the interval ends.
+    """
     listed = _listed(observations)
     groups = _groups(listed)
     if len(groups) < FEWEST_FOR_A_MEAN:
@@ -87,7 +90,7 @@ def mean_with_interval(observations: Observations) -> Estimate | None:
     # The first terms of Student's percentile, by Cornish and Fisher.
     t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
     margin = t * math.sqrt(variance)
-    return Estimate(mean, mean - margin, mean + margin)
+    return Estimate(mean, max(least, mean - margin), mean + margin)
 
 
 def difference(changes: Observations, fewest: int = MIN_GROUPS) -> Estimate | None:
