@@ -17,7 +17,7 @@ def balance(diagram: Position) -> Iterator[str]:
     captures = captures_by_pawns(diagram)
     for color in chess.COLORS:
         side, other = side_name(color), side_name(not color)
-        missing, taken = 16 - diagram.side(color).bit_count(), captures[not color]
+        missing, taken = diagram.missing(color), captures[not color]
         men = census(diagram, color, fixed_men(diagram))
         text = f"{side} has lost {missing or 'no'} {'man' if missing == 1 else 'men'}."
         if men.lost_at_home:

@@ -1,4 +1,4 @@
-"""From the search's findings to a certificate, and back."""
+"""Make the games and the tree of a certificate from a search's findings, and walk such a tree."""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -17,9 +17,9 @@ from chesseval.retro.engine.unmoves import unmoves
 from chesseval.retro.engine.witness import find_game
 
 _LONGEST_UNLOCKING = 60
-"""Plies."""
+"""The most plies that are taken back from an ending before a game is looked for."""
 _MOST_UNLOCKING = 150
-"""Positions."""
+"""The most positions that one try visits on the way."""
 
 
 def game_ending_with(
@@ -34,11 +34,11 @@ def game_ending_with(
         if opening is not None:
             break
         # One man that can go to and fro is often enough.
-        most, allowance = 0 if attempt % 2 else MAX_OFFICER_MOVES, iter(range(_MOST_UNLOCKING))
-        if line := _unlocked(ending, most, rng, allowance):
+        most = 0 if attempt % 2 else MAX_OFFICER_MOVES
+        if line := _unlocked(ending, most, rng, iter(range(_MOST_UNLOCKING))):
             opening = find_game(line.start, rng, effort, careful=True)
             ending = ending if opening is None else line
-    return None if opening is None else in_san([*opening, *ending.events])
+    return None if opening is None else _in_san([*opening, *ending.events])
 
 
 def with_forced_past(line: RetroLine, limits: Limits) -> RetroLine:
@@ -59,7 +59,10 @@ def _unlocked(
     allowance: Iterator[int],
     seen: tuple[Position, ...] = (),
 ) -> RetroLine | None:
-    """The line taken back, by un-moves that break no rule, until each side has over *most*."""
+    """The line taken back, breaking no rule, until each side has more than *most* un-moves.
+
+    Each position that is visited uses up one of *allowance*, which all the calls share.
+    """
     position = line.start
     if not any(is_short_of_moves(position, color, most) for color in chess.COLORS):
         return line
@@ -76,7 +79,7 @@ def _unlocked(
     return None
 
 
-def in_san(events: Iterable[Event]) -> str | None:
+def _in_san(events: Iterable[Event]) -> str | None:
     """The game in SAN, or None if the rules would have ended it early."""
     board, moves = chess.Board(), []
     for event in events:
@@ -87,6 +90,7 @@ def in_san(events: Iterable[Event]) -> str | None:
 
 
 def tree_of(solution: Solution) -> dict[str, Refutation]:
+    """A solution as a certificate's tree: by last mover, and then by un-move, newest first."""
     tree: dict[str, Any] = {}
     for line, leaf in [*((ending, ENDING) for ending in solution.endings), *solution.refuted]:
         *path, last = chess.COLOR_NAMES[line.last_mover], *map(str, reversed(line.events))
@@ -99,8 +103,10 @@ def tree_of(solution: Solution) -> dict[str, Refutation]:
 
 def branches(task: RetroTask, certificate: Certificate) -> Iterator[tuple[RetroLine, Refutation]]:
     """Each line that leaves the answers, with its refutation. The certificate must be valid."""
+    if task.contract == "game":
+        return
     board = chess.BaseBoard(task.placement)
-    for mover in task.movers if task.contract != "game" else ():
+    for mover in task.movers:
         root = certificate.tree[chess.COLOR_NAMES[mover]]
         yield from _branches(RetroLine(Position.of(board, mover)), root)
 

@@ -14,7 +14,7 @@ from chesseval.core.text import one_line
 from chesseval.retro.certificates.tasks import ENDING, Certificate, RetroTask
 from chesseval.retro.engine.budgets import overdrawn
 from chesseval.retro.engine.cages import caged
-from chesseval.retro.engine.events import Event, spell
+from chesseval.retro.engine.events import Event, spell_events
 from chesseval.retro.engine.lines import REPEATED
 from chesseval.retro.engine.position import Position
 from chesseval.retro.engine.tempo import starved
@@ -24,7 +24,7 @@ MAX_DEPTH = 200
 MAX_GAME_PLIES = 2000
 
 _FURTHER_RULES = {"cage": caged, "victims": victimless, "tempo": starved}
-"""They presume that the budgets hold."""
+"""The rules at the leaves besides the budgets, which they presume to hold."""
 
 
 class CertificateError(ValueError):
@@ -48,22 +48,27 @@ def _require(condition: object, complaint: str) -> None:
 
 
 def _check_game(task: RetroTask, answer: str, game: str) -> None:
+    """Require a legal game that reaches the diagram, and ends with the moves of *answer*."""
     board, moves = Board(), game.split()
     _require(len(moves) <= MAX_GAME_PLIES, f"a game has over {MAX_GAME_PLIES} plies")
     for ply, san in enumerate(moves, start=1):
         _require(not board.is_game_over(), f"a game is over before ply {ply}")
-        try:
-            _require(board.push_san(san), "a null move")
-        except ValueError:
-            raise CertificateError(
-                f"ply {ply} of a game, {one_line(san, 12)}, is not legal"
-            ) from None
+        if not _push(board, san):
+            raise CertificateError(f"ply {ply} of a game, {one_line(san, 12)}, is not legal")
     _require(board.board_fen() == task.placement, "a game does not reach the diagram")
     _require((not board.turn) in task.movers, "the wrong side moves last in a game")
     fits = len(moves) == task.plies if task.contract == "game" else len(moves) >= task.plies > 0
     _require(fits, f"a game has {len(moves)} plies")
     last = [board.pop() for _ in range(task.plies)][::-1]
-    _require(spell(board, last) == answer.split(), f"no game ends with {answer}")
+    _require(spell_events(board, last) == answer.split(), f"no game ends with {answer}")
+
+
+def _push(board: Board, san: str) -> bool:
+    """Play a move, and return whether it is legal. A null move is not."""
+    try:
+        return bool(board.push_san(san))
+    except ValueError:
+        return False
 
 
 class _Walk:
@@ -72,7 +77,9 @@ class _Walk:
     def __init__(self, task: RetroTask) -> None:
         self.task = task
         self.closed: set[Position] = set()
+        """The positions of which every un-move is refuted."""
         self.repeated: set[Position] = set()
+        """The positions that are said to be closed elsewhere."""
 
     def check(self, certificate: Certificate) -> None:
         endings = []
@@ -88,7 +95,7 @@ class _Walk:
         position = _position(board)
         if node == ENDING:
             _require(len(line) == self.task.plies, f"an ending of the wrong length {where}")
-            return [" ".join(spell(board, (event.move for event in line)))]
+            return [" ".join(spell_events(board, (event.move for event in line)))]
         _require(not position.is_start(), f"the game can begin {where}")
         _require(len(line) < MAX_DEPTH, f"a refutation is over {MAX_DEPTH} plies deep")
         if node == REPEATED:
@@ -107,6 +114,7 @@ class _Walk:
 
 
 def _breaks(board: Board, position: Position, rule: object) -> bool:
+    """Whether the position breaks the *rule* that a leaf names."""
     if rule == "check":
         return board.was_into_check()
     flaw = overdrawn(position)
@@ -116,12 +124,13 @@ def _breaks(board: Board, position: Position, rule: object) -> bool:
 
 
 def _position(board: Board) -> Position:
+    """The board as the rules take it, with what its castling and en passant rights imply."""
     unmoved = board.castling_rights
     for back_rank in (chess.BB_RANK_1, chess.BB_RANK_8):
         if unmoved & back_rank:
             unmoved |= back_rank & chess.BB_FILE_E
     pawn = 0 if board.ep_square is None else BB_SQUARES[board.ep_square + (-8 if board.turn else 8)]
-    return Position.of(board, not board.turn)._replace(unmoved=unmoved, double_step=pawn)
+    return Position.after_move(board)._replace(unmoved=unmoved, double_step=pawn)
 
 
 def predecessors(board: Board) -> Iterator[tuple[Event, Board]]:
@@ -168,9 +177,11 @@ def _taken_back(board: Board, man: Piece, move: Move) -> Board:
 
 
 def _with_victims(board: Board, man: Piece, move: Move) -> Iterator[tuple[Board, Move]]:
+    """The positions before *move*, with nothing on its target and with each possible victim."""
     king, target = board.king(board.turn), BB_SQUARES[move.to_square]
     assert king is not None
-    if board.attackers_mask(man.color, king, board.occupied | 1 << move.from_square) & ~target:
+    occupied = board.occupied | BB_SQUARES[move.from_square]
+    if board.attackers_mask(man.color, king, occupied) & ~target:
         return  # Another man's check would remain, whatever was captured.
     yield _taken_back(board, man, move), move
     for victim in range(chess.KNIGHT if target & chess.BB_BACKRANKS else PAWN, chess.KING):

@@ -75,7 +75,7 @@ def ply_by_ply(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[Step
         costly = [
             line
             for line, rule in lines
-            if rule in _BUDGETS and any(e.captured for e in line.events[:1])
+            if rule in _BUDGETS and line.events and line.events[0].captured
         ]
         merged = set(costly) if len(costly) > _MOST_NAMED else set()
         groups: dict[str, list[Event]] = {}
@@ -91,11 +91,11 @@ def ply_by_ply(refuted: Iterable[tuple[RetroLine, Refutation]]) -> Iterator[Step
 def as_retractions(line: RetroLine) -> str:
     """The line newest first, as ``-1.Rf2xNf3+ b2-b1=B -2.Ba4-c2``."""
     newest_first = enumerate(reversed(line.spelled()))
-    return " ".join(e if ply % 2 else f"-{ply // 2 + 1}.{e}" for ply, e in newest_first)
+    return " ".join(move if ply % 2 else f"-{ply // 2 + 1}.{move}" for ply, move in newest_first)
 
 
 def _merge_victims(events: list[Event]) -> str:
-    """``Rf2xNf3, Rf2xQf3`` as ``Rf2x(N,Q)f3``."""
+    """List the events, with ``Rf2xNf3, Rf2xQf3`` as ``Rf2x(N,Q)f3``."""
     victims: dict[tuple[str, str], list[str]] = {}
     for event in events:
         head, _, tail = str(event).partition("x")

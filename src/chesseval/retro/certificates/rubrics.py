@@ -44,7 +44,8 @@ def rubric(task: RetroTask, certificate: Certificate) -> list[Obligation]:
         *_exclusions(task, certificate),
     ]
     parts = _split(claims, MAX_OBLIGATIONS - len(fixed))
-    weights = _share(100 - sum(o.weight for o in fixed), [sqrt(len(part)) for part in parts])
+    weight_left = 100 - sum(obligation.weight for obligation in fixed)
+    weights = _share(weight_left, [sqrt(len(part)) for part in parts])
     return fixed + [
         Obligation(f"proof-{number}", " ".join(part), weight)
         for number, (part, weight) in enumerate(zip(parts, weights, strict=True), start=1)
@@ -52,7 +53,10 @@ def rubric(task: RetroTask, certificate: Certificate) -> list[Obligation]:
 
 
 def _exclusions(task: RetroTask, certificate: Certificate) -> Iterator[str]:
-    """Long proofs go ply by ply. Other wording for the short ones would have them judged again."""
+    """A sentence for each group of false tries, or in a long proof for each ply.
+
+    A rubric is part of a judge's request, so other wording would have every proof judged again.
+    """
     if task.tier < _FIRST_LONG_TIER:
         for where, moves, reason in tries(branches(task, certificate)):
             yield f"Rules out {moves} {where}, for instance because {reason}."
@@ -64,6 +68,7 @@ def _exclusions(task: RetroTask, certificate: Certificate) -> Iterator[str]:
 
 
 def _split(claims: list[str], most: int) -> list[list[str]]:
+    """The claims in at *most* so many parts of nearly equal length, in order."""
     count = min(most, len(claims))
     cuts = (len(claims) * index // count for index in range(count + 1))
     return [claims[start:stop] for start, stop in pairwise(cuts)]

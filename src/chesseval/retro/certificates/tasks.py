@@ -73,10 +73,12 @@ class _Stored(msgspec.Struct):
 
 
 def load_tasks(folder: Path = SHIPPED) -> list[RetroTask]:
+    """Read the tasks of a set. Raises ``UsageError`` with the line that is at fault."""
     return _read(folder / "tasks.jsonl", "tasks", _task)
 
 
 def load_certificates(folder: Path = SHIPPED) -> dict[str, Certificate]:
+    """Read the certificates of a set, by their tasks' ids. They are not verified."""
     certificates = _read(folder / "certificates.jsonl.gz", "certificates", _certificate)
     return {certificate.id: certificate for certificate in certificates}
 

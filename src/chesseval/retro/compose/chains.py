@@ -17,13 +17,14 @@ from chesseval.retro.compose.endings import standing
 from chesseval.retro.engine.budgets import overdrawn
 from chesseval.retro.engine.cages import caged
 from chesseval.retro.engine.events import Event
-from chesseval.retro.engine.position import START, Position, attacks, rank
+from chesseval.retro.engine.position import OFFICERS, START, Position, attacks, rank
 from chesseval.retro.engine.unmoves import retract, unmoves
 from chesseval.retro.engine.witness import debt_of
 
 _LONGEST_PLAIN_CHAIN = 4
 """Longer ones are too rare to wait for, so a double step and en passant add two plies."""
 _FILLINGS = 4
+"""Tries at adding the missing men to one chain."""
 _CHECKERS = (PAWN, chess.BISHOP, chess.ROOK, chess.QUEEN)
 _BLOCKERS = (PAWN, chess.KNIGHT, chess.BISHOP, chess.ROOK)
 
@@ -50,6 +51,7 @@ def chains(
 
 
 def _kings(rng: random.Random) -> Position | None:
+    """Two bare kings at random, if they happen to stand near each other."""
     board = chess.BaseBoard(None)
     white, black = rng.randrange(chess.A2, chess.A6), rng.randrange(chess.A4, chess.A8)
     if not 2 <= chess.square_distance(white, black) <= 4:
@@ -59,7 +61,10 @@ def _kings(rng: random.Random) -> Position | None:
 
 
 def _before_en_passant(rng: random.Random) -> tuple[Position | None, Finale]:
-    """A pawn's step has discovered check. A double step blocks it, and en passant renews it."""
+    """A position at random in which a pawn's step has discovered check, and its finale.
+
+    A double step blocks that check, and en passant renews it. None if the men do not fit.
+    """
     left, side = rng.randrange(chess.B4, chess.H4), rng.choice((-1, 1))
     pawn, block, slope = left + 8, left + 8 + side, 8 + side
     black, checker = block + slope * rng.randint(1, 3), left - slope * rng.randint(1, 3)
@@ -67,7 +72,9 @@ def _before_en_passant(rng: random.Random) -> tuple[Position | None, Finale]:
     white = pawn - slope * rng.randint(1, 4)
     if min(checker, white) < 0 or black > chess.H8 or chess.square_distance(white, black) < 2:
         return None, ()
-    if not chess.between(black, checker) >> left & chess.between(white, block + 8) >> pawn & 1:
+    is_discovery = chess.between(black, checker) & BB_SQUARES[left]
+    is_pinned = chess.between(white, block + 8) & BB_SQUARES[pawn]
+    if not (is_discovery and is_pinned):
         return None, ()
     men = {pawn: "P", block + 16: "p", black: "k", checker: rng.choice("BBQ"), white: "K"}
     # Without a pawn of its own on that file, the captor need not have captured.
@@ -75,7 +82,7 @@ def _before_en_passant(rng: random.Random) -> tuple[Position | None, Finale]:
     board = chess.BaseBoard(None)
     board.set_piece_map({square: Piece.from_symbol(man) for square, man in men.items()})
     color = rng.random() < 0.5
-    flip = 0 if color else chess.A8
+    flip = 0 if color else chess.A8  # A square XOR this is its mirror image.
     position = Position.of(board if color else board.mirror(), color)
     step = Event(PAWN, left ^ flip, pawn ^ flip)
     moves = ((block + 16, block), (pawn, block + 8))
@@ -84,22 +91,24 @@ def _before_en_passant(rng: random.Random) -> tuple[Position | None, Finale]:
 
 
 def _play(position: Position, moves: Finale) -> Position | None:
+    """The position after *moves*, or None if one is illegal."""
     board = position.board()
     for move in moves:
         if not board.is_legal(move):
             return None
         board.push(move)
-    return Position.of(board, not board.turn)
+    return Position.after_move(board)
 
 
 def _extend(
     diagram: Position, forced: int, plies: int, finale: Finale, rng: random.Random
 ) -> Iterator[Position]:
+    """Diagrams that force *plies*, made by adding men to one that has *forced* of them."""
     if forced == plies:
         yield diagram
         return
     checks = _checks(diagram, forced, rng, last=forced + 1 == plies)
-    checks = (check for check in checks if _play(check[0], finale))
+    checks = ((checked, event) for checked, event in checks if _play(checked, finale))
     # The longer a chain, the rarer it is, and the more tries it deserves.
     for checked, event in islice(checks, 3 + 4 * forced):
         blocked = _block_all_but(event, checked, forced, rng)
@@ -118,6 +127,7 @@ def _fork(diagram: Position, forced: int) -> Position | None:
 
 
 def _choices(position: Position) -> Iterator[Event]:
+    """The quiet un-moves that leave no check which cannot itself have been given quietly."""
     for event in unmoves(position, captures=False):
         earlier = retract(position, event)
         explained = not earlier.checkers(position.mover) or any(unmoves(earlier, captures=False))
@@ -125,7 +135,7 @@ def _choices(position: Position) -> Iterator[Event]:
             yield event
 
 
-def _with(diagram: Position, man: Piece, square: Square) -> Position | None:
+def _with_extra_man(diagram: Position, man: Piece, square: Square) -> Position | None:
     """The diagram with one more man, if the box holds it and no pawn need have captured."""
     mask = BB_SQUARES[square]
     if man.piece_type == PAWN:
@@ -148,12 +158,14 @@ def _checks(
         if fork := _fork(checked, forced):
             choices = list(_choices(fork))
             work = len({_nearest_block(event) for event in choices})
-            options += [(work, checked, e) for e in choices if last or _can_parry(fork, e)]
+            usable = (event for event in choices if last or _can_parry(fork, event))
+            options += [(work, checked, event) for event in usable]
     options.sort(key=lambda option: option[0] + 4 * rng.random())
     return ((checked, event) for _, checked, event in options)
 
 
 def _with_check(diagram: Position, forced: int, rng: random.Random) -> Iterator[Position]:
+    """The diagram with each man added that gives check at the fork, unless one does already."""
     fork = _fork(diagram, forced)
     assert fork is not None
     color, king = fork.mover, fork.king(not fork.mover)
@@ -166,7 +178,7 @@ def _with_check(diagram: Position, forced: int, rng: random.Random) -> Iterator[
         squares = pawn_squares if piece == PAWN else attacks(piece, king, fork.occupied)
         placings += ((Piece(piece, color), at) for at in chess.scan_reversed(squares))
     rng.shuffle(placings)
-    yield from filter(None, (_with(diagram, man, at) for man, at in placings))
+    yield from filter(None, (_with_extra_man(diagram, man, at) for man, at in placings))
 
 
 def _can_parry(position: Position, event: Event) -> bool:
@@ -177,23 +189,23 @@ def _can_parry(position: Position, event: Event) -> bool:
     return event.piece == KING or bool(opened & ~before)
 
 
-def _path(event: Event) -> Bitboard:
-    return chess.between(event.origin, event.target) | BB_SQUARES[event.origin]
-
-
 def _nearest_block(event: Event) -> Square:
-    return chess.lsb(_path(event)) if event.origin > event.target else chess.msb(_path(event))
+    """The square next to an event's target on which a man would stand in its way."""
+    return chess.lsb(event.path) if event.origin > event.target else chess.msb(event.path)
 
 
 def _block_all_but(
     wanted: Event, diagram: Position, forced: int, rng: random.Random
 ) -> Position | None:
+    """The diagram with men added until *wanted* is the only choice at the fork, if they can be."""
     choices = _choices_at(diagram, forced)
     while rivals := [event for event in choices if event != wanted]:
-        squares = chess.scan_reversed(_path(rivals[0]) & ~_path(wanted))
+        squares = chess.scan_reversed(rivals[0].path & ~wanted.path)
         nearest = sorted(squares, key=lambda at: chess.square_distance(at, rivals[0].target))
         men = [Piece(piece, color) for piece in _BLOCKERS for color in rng.sample(chess.COLORS, 2)]
-        for blocked in filter(None, (_with(diagram, man, at) for at in nearest for man in men)):
+        for blocked in filter(
+            None, (_with_extra_man(diagram, man, at) for at in nearest for man in men)
+        ):
             left = _choices_at(blocked, forced)
             if wanted in left and len(left) < len(choices):
                 diagram, choices = blocked, left
@@ -210,12 +222,12 @@ def _choices_at(diagram: Position, forced: int) -> list[Event]:
 
 def _fill(diagram: Position, plies: int, rng: random.Random) -> Position | None:
     """Add the missing men, at home where that does no harm, and the pawns last."""
-    for piece in (*reversed(chess.PIECE_TYPES[1:5]), PAWN):
+    for piece in (*reversed(OFFICERS), PAWN):
         for color in chess.COLORS:
             while diagram.men(piece, color).bit_count() < START.men(piece, color).bit_count():
                 man = Piece(piece, color)
-                bigger = (_with(diagram, man, square) for square in _parking(man, rng))
-                fitting = next((d for d in bigger if d and _is_intact(d, plies)), None)
+                bigger = (_with_extra_man(diagram, man, at) for at in _quiet_squares(man, rng))
+                fitting = next((each for each in bigger if each and _is_intact(each, plies)), None)
                 if fitting is None and piece != PAWN:
                     return None
                 if fitting is None:
@@ -224,7 +236,8 @@ def _fill(diagram: Position, plies: int, rng: random.Random) -> Position | None:
     return diagram
 
 
-def _parking(man: Piece, rng: random.Random) -> list[Square]:
+def _quiet_squares(man: Piece, rng: random.Random) -> list[Square]:
+    """The squares on which a man that takes no part may stand, the least harmful first."""
     if man.piece_type == PAWN:
         # Pawns on the second and fourth ranks leave a way through for every officer.
         numbers = (*rng.sample((2, 4), 2), 3, 5)
@@ -236,6 +249,7 @@ def _parking(man: Piece, rng: random.Random) -> list[Square]:
 
 
 def _is_intact(diagram: Position, plies: int) -> bool:
+    """Whether the *plies* are still forced, and no pawn need have captured or promoted."""
     fork = _fork(diagram, plies)
     return fork is not None and not overdrawn(fork) and not debt_of(fork)
 
@@ -250,7 +264,7 @@ def sequels(diagram: Position, plies: int) -> Iterator[Position]:
                 after = board.copy()
                 after.push(move)
                 reply = Event.of(board, move)
-                if sequel := _leave_only(reply, Position.of(after, board.turn), plies):
+                if sequel := _leave_only(reply, Position.after_move(after), plies):
                     yield sequel
 
 
@@ -261,12 +275,11 @@ def _shifts(diagram: Position, men: Bitboard, squares: Bitboard) -> Iterator[Pos
         if diagram.pawns & BB_SQUARES[origin]:
             targets &= chess.BB_FILES[chess.square_file(origin)] & ~chess.BB_BACKRANKS
         for target in chess.scan_reversed(targets):
-            shift = Event(diagram.piece_at(origin), target, origin)
-            owner = diagram._replace(mover=bool(diagram.white & BB_SQUARES[origin]))
-            yield retract(owner, shift)._replace(mover=diagram.mover)
+            yield diagram.shifted(origin, target)
 
 
 def _forces(position: Position, plies: int) -> bool:
+    """Whether the last *plies* seem forced, and the budgets hold before and after them."""
     if overdrawn(position):
         return False
     for _ in range(plies):
@@ -281,8 +294,8 @@ def _leave_only(reply: Event, diagram: Position, plies: int) -> Position | None:
     """Shift men into the way of every other last move."""
     choices = list(standing(diagram))
     while rivals := [event for event in choices if event != reply]:
-        way = chess.between(rivals[0].origin, rivals[0].target) | BB_SQUARES[rivals[0].origin]
-        for shifted in _shifts(diagram, diagram.occupied & ~BB_SQUARES[reply.target], way):
+        movable = diagram.occupied & ~BB_SQUARES[reply.target]
+        for shifted in _shifts(diagram, movable, rivals[0].path):
             left = list(standing(shifted))
             if (
                 reply in left

@@ -8,6 +8,7 @@ from chesseval.retro.engine.position import Position
 
 
 def one_of(squares: chess.Bitboard, rng: random.Random) -> chess.Square:
+    """One of *squares*, at random."""
     return rng.choice(list(chess.scan_reversed(squares)))
 
 

@@ -1,5 +1,6 @@
-"""The generator: what a set of tasks holds, and the sieve that every proposal passes through."""
+"""Generate a set of tasks: choose each one's recipe, have it composed, and certify it."""
 
+import math
 import random
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -12,7 +13,14 @@ from chesseval.retro.certificates.certify import game_ending_with, leaves, tree_
 from chesseval.retro.certificates.checker import verify
 from chesseval.retro.certificates.tasks import Certificate, Contract, RetroTask
 from chesseval.retro.compose.chains import chains
-from chesseval.retro.compose.endings import THEMES, proposals
+from chesseval.retro.compose.endings import (
+    CASTLING,
+    EN_PASSANT,
+    THEMES,
+    UN_CAPTURE,
+    UN_PROMOTION,
+    proposals,
+)
 from chesseval.retro.compose.hunts import RUN_OF_CHECKS, UN_PROMOTIONS, hunts
 from chesseval.retro.compose.proofgames import (
     CAPTURED_PROMOTION,
@@ -23,7 +31,7 @@ from chesseval.retro.compose.proofgames import (
     proof_games,
 )
 from chesseval.retro.compose.races import CAGE_RELEASE, CLOSING_DOOR, races
-from chesseval.retro.engine.events import Event, spell
+from chesseval.retro.engine.events import Event, spell_events
 from chesseval.retro.engine.lines import RetroLine
 from chesseval.retro.engine.position import Position
 from chesseval.retro.engine.search import LeafRules, Limits, Solution, flaw, plain_flaw, solve
@@ -42,11 +50,12 @@ HARD_TIERS = (5, 6)
 TIME_LIMIT = 300
 """CPU seconds for one task."""
 
+_GAME_THEMES = (NO_SPARE_MOVES, SWITCHBACK, CAPTURED_PROMOTION)
 _MAX_ANSWERS = 5
-_WITNESS_EFFORT = 700
+_WITNESS_RETRACTIONS = 700
 
 
-class _Sieve(NamedTuple):
+class _Effort(NamedTuple):
     """How much work may go into certifying a proposal."""
 
     rules: LeafRules
@@ -56,8 +65,12 @@ class _Sieve(NamedTuple):
     witness_tries: int
 
 
-_USUAL_SIEVE = _Sieve(plain_flaw, Limits(depth=8, nodes=3000, endings=6), 600, 1)
-_HARD_SIEVE = _Sieve(flaw, Limits(depth=4, nodes=4000, endings=2, grace=0), 1500, 10)
+_USUAL_EFFORT = _Effort(
+    plain_flaw, Limits(depth=8, nodes=3000, endings=6), leaves=600, witness_tries=1
+)
+_HARD_EFFORT = _Effort(
+    flaw, Limits(depth=4, nodes=4000, endings=2, grace=0), leaves=1500, witness_tries=10
+)
 
 Certified = tuple[RetroTask, Certificate]
 
@@ -73,49 +86,49 @@ class TaskRecipe(NamedTuple):
     """How many tasks of this kind the shipped set has."""
 
 
-def _span(least: int, most: int | None = None) -> range:
-    return range(least, (most or least) + 1)
+# By contract and tier: each theme with its fewest plies, its most, and its share. The order is that
+# of the tasks in a set.
+_MIX: dict[tuple[Contract, int], list[tuple[str, int, int, int]]] = {
+    # To open a line, capture and go home, a switchback takes five moves or more.
+    ("game", 1): [(NO_SPARE_MOVES, 8, 12, 20), (SWITCHBACK, 11, 12, 20)],
+    ("game", 2): [
+        (NO_SPARE_MOVES, 13, 20, 16),
+        (SWITCHBACK, 13, 20, 16),
+        (CAPTURED_PROMOTION, 15, 20, 16),
+    ],
+    ("game", 3): [(theme, 21, 30, 16) for theme in _GAME_THEMES],
+    ("game", 4): [(theme, 31, 40, 16) for theme in _GAME_THEMES],
+    ("set", 1): [(UN_CAPTURE, 1, 1, 8), (UN_PROMOTION, 1, 1, 3)],
+    ("set", 2): [
+        (UN_CAPTURE, 1, 1, 6),
+        (UN_PROMOTION, 1, 1, 2),
+        (EN_PASSANT, 1, 1, 3),
+        (CASTLING, 1, 1, 3),
+    ],
+    ("set", 3): [(VICTIM_ONLY, 1, 1, 6)],
+    ("suffix", 1): [(UN_PROMOTION, 1, 1, 3), (CASTLING, 1, 1, 3)],
+    ("suffix", 2): [(UN_CAPTURE, 1, 1, 4), (EN_PASSANT, 2, 2, 2), (CROSS_CHECKS, 2, 2, 16)],
+    ("suffix", 3): [
+        (EN_PASSANT, 3, 3, 8),
+        (EN_PASSANT, 4, 4, 8),
+        (CROSS_CHECKS, 3, 3, 16),
+        (CROSS_CHECKS, 4, 4, 11),
+    ],
+    ("suffix", 4): [(CROSS_CHECKS, 5, 5, 12), (CROSS_CHECKS, 6, 6, 6)],
+    ("game", 5): [(theme, 41, 60, 12) for theme in (CAPTURED_PROMOTION, SWITCHBACK, SHUT_DOOR)],
+    ("suffix", 5): [
+        (RUN_OF_CHECKS, 5, 6, 12),
+        (UN_PROMOTIONS, 5, 8, 12),
+        (CAGE_RELEASE, 5, 7, 7),
+        (CLOSING_DOOR, 5, 6, 8),
+    ],
+    ("suffix", 6): [(CAGE_RELEASE, 10, 10, 3)],
+}
 
-
-RECIPES = (
-    TaskRecipe("game", 1, NO_SPARE_MOVES, _span(8, 12), 20),
-    # Opening a line, capturing and going home take five moves or more.
-    TaskRecipe("game", 1, SWITCHBACK, _span(11, 12), 20),
-    TaskRecipe("game", 2, NO_SPARE_MOVES, _span(13, 20), 16),
-    TaskRecipe("game", 2, SWITCHBACK, _span(13, 20), 16),
-    TaskRecipe("game", 2, CAPTURED_PROMOTION, _span(15, 20), 16),
-    TaskRecipe("game", 3, NO_SPARE_MOVES, _span(21, 30), 16),
-    TaskRecipe("game", 3, SWITCHBACK, _span(21, 30), 16),
-    TaskRecipe("game", 3, CAPTURED_PROMOTION, _span(21, 30), 16),
-    TaskRecipe("game", 4, NO_SPARE_MOVES, _span(31, 40), 16),
-    TaskRecipe("game", 4, SWITCHBACK, _span(31, 40), 16),
-    TaskRecipe("game", 4, CAPTURED_PROMOTION, _span(31, 40), 16),
-    TaskRecipe("set", 1, "un-capture", _span(1), 8),
-    TaskRecipe("set", 1, "un-promotion", _span(1), 3),
-    TaskRecipe("set", 2, "un-capture", _span(1), 6),
-    TaskRecipe("set", 2, "un-promotion", _span(1), 2),
-    TaskRecipe("set", 2, "en passant", _span(1), 3),
-    TaskRecipe("set", 2, "castling", _span(1), 3),
-    TaskRecipe("set", 3, VICTIM_ONLY, _span(1), 6),
-    TaskRecipe("suffix", 1, "un-promotion", _span(1), 3),
-    TaskRecipe("suffix", 1, "castling", _span(1), 3),
-    TaskRecipe("suffix", 2, "un-capture", _span(1), 4),
-    TaskRecipe("suffix", 2, "en passant", _span(2), 2),
-    TaskRecipe("suffix", 2, CROSS_CHECKS, _span(2), 16),
-    TaskRecipe("suffix", 3, "en passant", _span(3), 8),
-    TaskRecipe("suffix", 3, "en passant", _span(4), 8),
-    TaskRecipe("suffix", 3, CROSS_CHECKS, _span(3), 16),
-    TaskRecipe("suffix", 3, CROSS_CHECKS, _span(4), 11),
-    TaskRecipe("suffix", 4, CROSS_CHECKS, _span(5), 12),
-    TaskRecipe("suffix", 4, CROSS_CHECKS, _span(6), 6),
-    TaskRecipe("game", 5, CAPTURED_PROMOTION, _span(41, 60), 12),
-    TaskRecipe("game", 5, SWITCHBACK, _span(41, 60), 12),
-    TaskRecipe("game", 5, SHUT_DOOR, _span(41, 60), 12),
-    TaskRecipe("suffix", 5, RUN_OF_CHECKS, _span(5, 6), 12),
-    TaskRecipe("suffix", 5, UN_PROMOTIONS, _span(5, 8), 12),
-    TaskRecipe("suffix", 5, CAGE_RELEASE, _span(5, 7), 7),
-    TaskRecipe("suffix", 5, CLOSING_DOOR, _span(5, 6), 8),
-    TaskRecipe("suffix", 6, CAGE_RELEASE, _span(10), 3),
+RECIPES = tuple(
+    TaskRecipe(contract, tier, theme, range(fewest, most + 1), share)
+    for (contract, tier), themes in _MIX.items()
+    for theme, fewest, most, share in themes
 )
 
 
@@ -123,11 +136,12 @@ def orders(
     count: int | None = None, contract: Contract | None = None, tiers: Collection[int] = USUAL_TIERS
 ) -> list[tuple[TaskRecipe, int]]:
     """The recipe and serial number of each task: the shipped mix, scaled to *count*."""
-    recipes = [r for r in RECIPES if contract in (None, r.contract) and r.tier in tiers]
+    recipes = [each for each in RECIPES if contract in (None, each.contract) and each.tier in tiers]
     total = sum(recipe.share for recipe in recipes)
     count = total if count is None else count
-    rounds = -(-count // total) if total else 0
+    rounds = math.ceil(count / total) if total else 0
     wanted = [(recipe, serial) for recipe in recipes for serial in range(recipe.share * rounds)]
+    # Each recipe's tasks are spread evenly, so that the first so many are in proportion.
     wanted.sort(key=lambda order: (order[1] + 0.5) / order[0].share)
     return sorted(wanted[:count], key=lambda order: (RECIPES.index(order[0]), order[1]))
 
@@ -150,7 +164,7 @@ def make(
     plies = rng.choice(recipe.plies)
     identifier = f"{name}-{plies}p-{rng.getrandbits(24):06x}"
     compose = _games if recipe.contract == "game" else _endings
-    taken = {task.answers for task in earlier if recipe.tier in HARD_TIERS}
+    taken = {task.answers for task in earlier} if recipe.tier in HARD_TIERS else set()
     for task, certificate in compose(identifier, recipe, plies, rng, deadline):
         if task.answers not in taken:
             verify(task, certificate)
@@ -161,12 +175,13 @@ def make(
 def _games(
     identifier: str, recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Certified]:
+    """The proof games of a recipe, as tasks."""
     for board in proof_games(recipe.theme, plies, rng, deadline):
         if recipe.tier > 1 and order_is_easy(board.move_stack, rng):
             continue
         replay = chess.Board()
         game = " ".join(replay.san_and_push(move) for move in board.move_stack)
-        answer = " ".join(spell(chess.Board(), board.move_stack))
+        answer = " ".join(spell_events(chess.Board(), board.move_stack))
         placement, themes = board.board_fen(), (recipe.theme,)
         task = RetroTask(identifier, "game", recipe.tier, placement, plies, None, (answer,), themes)
         yield task, Certificate(identifier, (game,), {})
@@ -175,14 +190,15 @@ def _games(
 def _endings(
     identifier: str, recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Certified]:
-    sieve = _HARD_SIEVE if recipe.tier in HARD_TIERS else _USUAL_SIEVE
+    """The proposals of a recipe whose endings the search settles, and a game proves, as tasks."""
+    effort = _HARD_EFFORT if recipe.tier in HARD_TIERS else _USUAL_EFFORT
     for position in _positions(recipe, plies, rng, deadline):
         board = position.board()
         # A check shows who moved last. Without one the task says so.
         mover = None if board.is_check() else position.mover
-        solution = solve(board, plies, mover, sieve.limits, sieve.rules)
-        fits = _fits(solution, recipe, position, sieve.leaves)
-        if not fits or not (games := _games_for(solution, rng, sieve.witness_tries)):
+        solution = solve(board, plies, mover, effort.limits, effort.rules)
+        fits = _fits(solution, recipe, position, effort.leaves)
+        if not fits or not (games := _games_for(solution, rng, effort.witness_tries)):
             continue
         answers = tuple(" ".join(ending.spelled()) for ending in solution.endings)
         side = None if mover is None else chess.COLOR_NAMES[mover]
@@ -197,20 +213,22 @@ def _endings(
 def _positions(
     recipe: TaskRecipe, plies: int, rng: random.Random, deadline: float
 ) -> Iterator[Position]:
+    """The proposals of the composer that serves a recipe."""
     if recipe.theme in DEVICES:
         return DEVICES[recipe.theme](recipe.theme, plies, rng, deadline)
     if recipe.theme == CROSS_CHECKS:
         return chains(plies, rng, deadline)
-    if recipe.theme == "en passant" and plies > 2:
+    if recipe.theme == EN_PASSANT and plies > 2:
         return chains(plies, rng, deadline, en_passant=True)
     if recipe.theme == VICTIM_ONLY:
         # Fewer endings than there are kinds of victim, so that some must be ruled out.
-        return proposals("un-capture", plies, 3, rng, deadline)
+        return proposals(UN_CAPTURE, plies, 3, rng, deadline)
     most = _MAX_ANSWERS if recipe.contract == "set" else 1
     return proposals(recipe.theme, plies, most, rng, deadline)
 
 
 def _fits(solution: Solution, recipe: TaskRecipe, position: Position, most_leaves: int) -> bool:
+    """Whether a solution makes a task of the recipe, with a certificate that is small enough."""
     wanted = range(2, _MAX_ANSWERS + 1) if recipe.contract == "set" else (1,)
     return (
         solution.complete
@@ -222,9 +240,10 @@ def _fits(solution: Solution, recipe: TaskRecipe, position: Position, most_leave
 
 
 def _games_for(solution: Solution, rng: random.Random, tries: int) -> tuple[str, ...]:
+    """A game for each ending, or none at all if one is not found."""
     games = []
     for ending in solution.endings:
-        game = game_ending_with(ending, rng, _WITNESS_EFFORT, tries)
+        game = game_ending_with(ending, rng, _WITNESS_RETRACTIONS, tries)
         if not game:
             return ()
         games.append(game)
@@ -232,9 +251,12 @@ def _games_for(solution: Solution, rng: random.Random, tries: int) -> tuple[str,
 
 
 def _themes(endings: list[RetroLine], recipe: TaskRecipe) -> tuple[str, ...]:
+    """The themes that *endings* show, and the recipe's own if it is a way of composing."""
     events = [event for ending in endings for event in ending.events]
     themes = [name for name, shows in THEMES.items() if any(map(shows, events))]
-    one_move = len({event.move for event in events}) == 1 and all(e.captured for e in events)
+    one_move = len({event.move for event in events}) == 1 and all(
+        event.captured for event in events
+    )
     if one_move and len(endings) > 1:
         themes.append(VICTIM_ONLY)
     if recipe.theme in (CROSS_CHECKS, *DEVICES):
@@ -255,10 +277,12 @@ def one_glance_solves(diagram: Position, endings: list[RetroLine]) -> bool:
 
 
 def _glance(position: Position, plies: int, prefer_quiet: bool) -> Iterator[tuple[Event, ...]]:
+    """The endings that leave neither king in check on the way back."""
     if not plies:
         yield ()
         return
-    events = [e for e in unmoves(position) if not retract(position, e).checkers(position.mover)]
+    mover = position.mover
+    events = [event for event in unmoves(position) if not retract(position, event).checkers(mover)]
     quiet = [event for event in events if prefer_quiet and not event.captured]
     for event in quiet or events:
         for earlier in _glance(retract(position, event), plies - 1, prefer_quiet):

@@ -17,7 +17,7 @@ from chess import BB_RANK_7, BB_SQUARES, BLACK, KING, PAWN, WHITE, Bitboard, Squ
 from chesseval.retro.compose.chance import in_either_colour, one_of
 from chesseval.retro.engine.budgets import overdrawn
 from chesseval.retro.engine.events import Event
-from chesseval.retro.engine.position import Position, attacks
+from chesseval.retro.engine.position import OFFICERS, Position, attacks
 from chesseval.retro.engine.unmoves import retract, unmoves
 from chesseval.retro.engine.witness import debt_of
 
@@ -38,12 +38,14 @@ _SCHEMES = {
     ),
 }
 """Found by the same search from random diagrams, which takes too long to do for each task."""
-_HEAT = 0.2
+_TEMPERATURE = 0.2
 """A change that loses this much of a ply is kept one time in e."""
 _CHANGES = 1500
-"""Those that are tried from one scheme."""
+"""How many changes are tried from one scheme."""
 _MOST_RIVALS = 12
-_DEBT = 0.03
+_LONGEST_LINE = 30
+"""More forced plies than this go round in a circle."""
+_DEBT_PENALTY = 0.03
 """What a pawn's capture costs, in plies. With many of them, no whole game is found."""
 
 
@@ -65,7 +67,7 @@ def hunts(theme: str, plies: int, rng: random.Random, deadline: float) -> Iterat
         if hunt is None:
             continue
         for _ in range(_CHANGES):
-            diagram, least = _varied(hunt, rng), hunt.score - rng.expovariate(1 / _HEAT)
+            diagram, least = _varied(hunt, rng), hunt.score - rng.expovariate(1 / _TEMPERATURE)
             hunt = _follow(diagram, theme, least) or hunt
         promotions = sum(bool(event.promotion) for event in hunt.forced[:plies])
         if len(hunt.forced) >= plies and (promotions > 1 or theme == RUN_OF_CHECKS):
@@ -80,7 +82,7 @@ def _scheme(theme: str, rng: random.Random) -> Position:
     shifted = board.transform(rng.choice((chess.shift_left, chess.shift_right)))
     if shifted.occupied.bit_count() == board.occupied.bit_count() and rng.random() < 0.5:
         board = shifted
-    return Position.of(board, not board.turn)
+    return Position.after_move(board)
 
 
 def _follow(diagram: Position, theme: str, least: float) -> _Hunt | None:
@@ -92,7 +94,7 @@ def _follow(diagram: Position, theme: str, least: float) -> _Hunt | None:
             rivals.append(event)
             if len(rivals) > _MOST_RIVALS or (len(rivals) > 1 and score + 1 < least):
                 break
-        if not rivals or len(forced) > 30:  # So long a line goes round in a circle.
+        if not rivals or len(forced) > _LONGEST_LINE:
             return None
         event = rivals[0]
         if len(rivals) > 1 or event.captured or (event.promotion and theme == RUN_OF_CHECKS):
@@ -102,7 +104,7 @@ def _follow(diagram: Position, theme: str, least: float) -> _Hunt | None:
     score += 1 - math.log(len(rivals) + 1) / math.log(_MOST_RIVALS + 2)
     if score < least or overdrawn(fork):
         return None
-    score -= _DEBT * debt_of(fork)
+    score -= _DEBT_PENALTY * debt_of(fork)
     return _Hunt(diagram, forced, fork, tuple(rivals), score) if score >= least else None
 
 
@@ -113,48 +115,48 @@ def _possible(position: Position, depth: int) -> Iterator[Event]:
             yield event
         elif not event.captured:
             earlier = retract(position, event)
-            is_at_ease = earlier.mover == WHITE and not earlier.checkers(BLACK)
-            if is_at_ease or any(_possible(earlier, depth - 1)):
+            has_free_moves = earlier.mover == WHITE and not earlier.checkers(BLACK)
+            if has_free_moves or any(_possible(earlier, depth - 1)):
                 yield event
 
 
 def _varied(hunt: _Hunt, rng: random.Random) -> Position:
+    """The hunt's diagram with one or two random changes, or now and then with a move played."""
     diagram = hunt.diagram
     if rng.random() < 0.05:
         board = diagram.board()
         if moves := list(board.generate_legal_moves(board.pawns | board.kings, ~board.occupied)):
             board.push(rng.choice(moves))
-            return Position.of(board, not board.turn)
+            return Position.after_move(board)
     for _ in range(rng.choice((1, 1, 2))):
-        if squares := _telling_squares(hunt, rng) & ~diagram.kings:
-            diagram = _shifted(diagram, one_of(squares, rng), rng)
+        if squares := _squares_to_change(hunt, rng) & ~diagram.kings:
+            diagram = _changed_on(diagram, one_of(squares, rng), rng)
     return diagram
 
 
-def _telling_squares(hunt: _Hunt, rng: random.Random) -> Bitboard:
+def _squares_to_change(hunt: _Hunt, rng: random.Random) -> Bitboard:
     """Where a man may block a rival un-move, or bear on the black king."""
     choice, fork = rng.random(), hunt.fork
     near = one_of(chess.BB_KING_ATTACKS[fork.king(BLACK)] | fork.men(KING, BLACK), rng)
     if choice < 0.35:
-        rival = rng.choice(hunt.rivals)
-        return BB_SQUARES[rival.origin] | chess.between(rival.origin, rival.target)
+        return rng.choice(hunt.rivals).path
     if choice < 0.6:
         return chess.BB_KING_ATTACKS[near] | chess.BB_KNIGHT_ATTACKS[near]
     return attacks(chess.QUEEN, near, fork.occupied) if choice < 0.8 else chess.BB_ALL
 
 
-def _shifted(diagram: Position, square: Square, rng: random.Random) -> Position:
+def _changed_on(diagram: Position, square: Square, rng: random.Random) -> Position:
     """The diagram with a white man on a square, of another kind perhaps, or with a black pawn."""
     mask = BB_SQUARES[square]
     # Only at home has a black pawn no move to take back.
     if mask & BB_RANK_7 & ~diagram.white and rng.random() < 0.3:
-        return (
-            diagram.only(~mask) if mask & diagram.black else diagram.with_man(PAWN, BLACK, square)
-        )
+        if mask & diagram.black:
+            return diagram.only(~mask)
+        return diagram.with_man(PAWN, BLACK, square)
     origin = square if mask & diagram.white else one_of(diagram.white, rng)
     piece = diagram.piece_at(origin)
     if piece != KING and (origin == square or rng.random() < 0.3):
-        piece = rng.choice((PAWN, PAWN, *chess.PIECE_TYPES[:5]))
+        piece = rng.choice((PAWN, PAWN, PAWN, *OFFICERS))
     if piece == PAWN and mask & chess.BB_BACKRANKS:
         return diagram
     return diagram.only(~BB_SQUARES[origin] & ~mask).with_man(piece, WHITE, square)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import chess
 from chess import BB_SQUARES, PAWN, Bitboard, Color, PieceType
 
-from chesseval.retro.engine.position import START, Position, rank, side_name
+from chesseval.core.text import count
+from chesseval.retro.engine.position import OFFICERS, START, Position, rank, side_name
 from chesseval.retro.engine.routes import (
     NEVER,
     advance,
@@ -21,8 +22,6 @@ from chesseval.retro.engine.routes import (
     region,
     steps,
 )
-
-OFFICERS = (chess.KNIGHT, chess.BISHOP, chess.ROOK, chess.QUEEN)
 
 # Each pair doubles the work, and leaving some out only weakens the bound.
 _MAX_PASSED_PAIRS = 4
@@ -53,10 +52,9 @@ def overdrawn(position: Position) -> Flaw | None:
     walls = fixed_men(position)
     sides = {color: census(position, color, walls) for color in chess.COLORS}
     for color in chess.COLORS:
-        flaw = _too_many_men(position, color, sides[color]) or _stranded_king(
-            position, color, walls
-        )
-        if flaw:
+        if flaw := _too_many_men(position, color, sides[color]):
+            return flaw
+        if flaw := _stranded_king(position, color, walls):
             return flaw
     return _too_many_captures(position, sides)
 
@@ -73,19 +71,21 @@ def fixed_men(position: Position) -> Bitboard:
 
 
 def census(position: Position, color: Color, walls: Bitboard) -> Census:
+    """Match a side's officers with its original ones. The *walls* are the fixed men."""
     promotions: list[Bitboard] = []
     lost: list[Bitboard] = []
     promoted = lost_at_home = 0
     for piece in OFFICERS:
-        strangers = position.men(piece, color) & ~walls
+        unmatched = position.men(piece, color) & ~walls
         for squares, sheltered in _ranges(piece, color, walls):
-            if here := strangers & squares:
-                strangers ^= BB_SQUARES[chess.lsb(here) if color else chess.msb(here)]
+            if here := unmatched & squares:
+                unmatched ^= BB_SQUARES[chess.lsb(here) if color else chess.msb(here)]
             else:
                 lost.append(squares)
-                lost_at_home += sheltered
-        promoted |= strangers
-        for square in chess.scan_reversed(strangers):
+                if sheltered:
+                    lost_at_home += 1
+        promoted |= unmatched
+        for square in chess.scan_reversed(unmatched):
             promotions.append(region(piece, color, BB_SQUARES[square], walls) & rank(color, 8))
     return Census(promoted, tuple(promotions), tuple(lost), lost_at_home)
 
@@ -126,9 +126,9 @@ def kings_range(color: Color, walls: Bitboard) -> Bitboard:
 
 
 def _too_many_captures(position: Position, sides: dict[Color, Census]) -> Flaw | None:
-    prey = {
-        color: 16 - position.side(not color).bit_count() - sides[not color].lost_at_home
-        for color in chess.COLORS
+    """A flaw if a side's pawns need more captures than there are men for them to have taken."""
+    capturable = {
+        color: position.missing(not color) - sides[not color].lost_at_home for color in chess.COLORS
     }
 
     def needed(color: Color, strayed: Bitboard = 0, oncoming: Bitboard = 0) -> int:
@@ -138,26 +138,27 @@ def _too_many_captures(position: Position, sides: dict[Color, Census]) -> Flaw |
 
     def straight(color: Color) -> Bitboard:
         """The advanced pawns that cannot afford to have left their files."""
-        pawns = chess.scan_reversed(position.men(PAWN, color) & ~position.home_pawns)
-        return sum(1 << pawn for pawn in pawns if needed(color, 1 << pawn) > prey[color])
+        advanced = chess.scan_reversed(position.men(PAWN, color) & ~position.home_pawns)
+        pawns = (BB_SQUARES[square] for square in advanced)
+        return sum(pawn for pawn in pawns if needed(color, pawn) > capturable[color])
 
     for color in chess.COLORS:
         captures = needed(color)
-        if captures > prey[color]:
-            return Flaw("captures", _shortfall(color, captures, prey[color]))
+        if captures > capturable[color]:
+            return Flaw("captures", _shortfall(color, captures, capturable[color]))
     oncoming = {color: straight(not color) if sides[color].promotions else 0 for color in sides}
     for strayed in ways_to_pass(position.men(PAWN, chess.WHITE), position.men(PAWN, chess.BLACK)):
-        if all(needed(color, strayed, oncoming[color]) <= prey[color] for color in sides):
+        if all(needed(color, strayed, oncoming[color]) <= capturable[color] for color in sides):
             return None
     return Flaw("captures", "too few men are missing for the pawns to have passed each other")
 
 
-def _shortfall(color: Color, captures: int, prey: int) -> str:
+def _shortfall(color: Color, captures: int, capturable: int) -> str:
     if captures >= NEVER:
         return f"{side_name(color)}'s pawns cannot all have come from files of their own"
     return (
-        f"{side_name(color)}'s pawns need {captures} capture{'' if captures == 1 else 's'}, "
-        f"but can have made only {prey}"
+        f"{side_name(color)}'s pawns need {count(captures, 'capture')}, "
+        f"but can have made only {capturable}"
     )
 
 
@@ -193,7 +194,8 @@ def fewest_captures(
         row = pawn_captures(color, BB_SQUARES[square], walls)
         if strayed & BB_SQUARES[square]:
             # On its own file it has left and come back, which takes two ranks.
-            row = [cost or (2 if advance(color, square) > 1 else NEVER) for cost in row]
+            there_and_back = 2 if advance(color, square) > 1 else NEVER
+            row = [cost or there_and_back for cost in row]
         rows.append(row)
     rows += (_captures_to_promote(color, squares, walls, oncoming) for squares in promotions)
     return cheapest_assignment(rows)

@@ -17,22 +17,23 @@ from chess import BB_ALL, BB_SQUARES, KING, PAWN, Bitboard, Color, PieceType
 
 from chesseval.retro.engine.budgets import Flaw
 from chesseval.retro.engine.events import Event
-from chesseval.retro.engine.position import START, Position, attacks, rank, square_names
+from chesseval.retro.engine.position import OFFICERS, START, Position, attacks, rank, square_names
 from chesseval.retro.engine.routes import advance, pawn_attacks, steps
 from chesseval.retro.engine.unmoves import castlings, pawn_origins, retract
 
 MAX_ARRANGEMENTS = 3000
 """A group whose men can stand in more ways than this is taken to be no cage."""
 
-# Each end of the board is tried alone, so that the moves at one do not multiply those at the other.
+# The five ranks at each end of the board. Each end is tried alone, so that the moves at one do not
+# multiply those at the other.
 _ENDS = (BB_ALL >> 24, BB_ALL << 24 & BB_ALL)
 
 
 def caged(position: Position) -> Flaw | None:
     """A cage in *position*, if one is found."""
-    knot = _knot(position._replace(mover=chess.WHITE, double_step=0))
+    locked = _without_free_men(position._replace(mover=chess.WHITE, double_step=0))
     for end in _ENDS:
-        group = _knot(knot.only(end))
+        group = _without_free_men(locked.only(end))
         if _is_cage(group):
             men = square_names(_astray(group))
             return Flaw("cage", f"a cage: nothing can be taken back that frees {men}")
@@ -41,13 +42,14 @@ def caged(position: Position) -> Flaw | None:
 
 @lru_cache(maxsize=1 << 14)
 def _is_cage(group: Position) -> bool:
+    """Whether no retractions get the group home. Those that leave fewest astray come first."""
     seen = {group}
     queue = [(_astray(group).bit_count(), 0, group)]
     while queue:
         astray, _, current = heapq.heappop(queue)
         if not astray or len(seen) > MAX_ARRANGEMENTS:
             return False
-        for earlier in map(_knot, _retractions(current)):
+        for earlier in map(_without_free_men, _retractions(current)):
             if earlier not in seen:
                 seen.add(earlier)
                 heapq.heappush(queue, (_astray(earlier).bit_count(), -len(seen), earlier))
@@ -55,6 +57,7 @@ def _is_cage(group: Position) -> bool:
 
 
 def _retractions(group: Position) -> Iterator[Position]:
+    """The groups before each un-move of the looser game, by either side."""
     for color in chess.COLORS:
         if _contact_checkers(group, color):
             continue
@@ -82,6 +85,7 @@ def _quiet_unmoves(group: Position, movers: Bitboard) -> Iterator[Event]:
 
 
 def _contact_checkers(group: Position, color: Color) -> Bitboard:
+    """The men that give the king of *color* a check which cannot be blocked."""
     if not group.men(KING, color):
         return 0
     return group.attackers(not color, group.king(color), BB_ALL)
@@ -91,7 +95,7 @@ def _astray(group: Position) -> Bitboard:
     """The officers and kings away from home, and the pawns whose way home is blocked."""
     astray = 0
     for color in chess.COLORS:
-        for piece in chess.PIECE_TYPES[1:]:
+        for piece in (*OFFICERS, KING):
             astray |= group.men(piece, color) & ~START.men(piece, color)
         reachable = home = rank(color, 2)
         for _ in range(5):
@@ -101,7 +105,7 @@ def _astray(group: Position) -> Bitboard:
 
 
 @lru_cache(maxsize=1 << 16)
-def _knot(group: Position) -> Position:
+def _without_free_men(group: Position) -> Position:
     """What is left of *group* once every man that can walk away has gone."""
     if any(_contact_checkers(group, color) for color in chess.COLORS):
         return group
@@ -111,6 +115,7 @@ def _knot(group: Position) -> Position:
 
 
 def _free_men(group: Position) -> Bitboard:
+    """The men that can walk away. Each one that goes makes room for the next."""
     free, movable = 0, ~group.home_pawns & ~group.unmoved
     for piece in chess.PIECE_TYPES:
         for color in chess.COLORS:
@@ -127,7 +132,7 @@ def _barred(group: Position, piece: PieceType, color: Color) -> Bitboard:
     if piece != KING:
         return _checking_squares(group, piece, color)
     guarded = pawn_attacks(group.men(PAWN, not color), not color)
-    for enemy in chess.PIECE_TYPES[1:]:
+    for enemy in (*OFFICERS, KING):
         if men := group.men(enemy, not color):
             guarded |= steps(enemy, not color, men)
     return guarded

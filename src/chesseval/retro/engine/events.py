@@ -34,6 +34,11 @@ class Event(NamedTuple):
     def is_castling(self) -> bool:
         return self.piece == chess.KING and abs(self.origin - self.target) == 2
 
+    @property
+    def path(self) -> chess.Bitboard:
+        """The squares that must be empty to take it back: its origin, and those that it crosses."""
+        return chess.BB_SQUARES[self.origin] | chess.between(self.origin, self.target)
+
     def __str__(self) -> str:
         if self.is_castling:
             return "O-O" if self.target > self.origin else "O-O-O"
@@ -57,7 +62,7 @@ def check_mark(board: chess.Board) -> str:
     return "#" if board.is_checkmate() else "+"
 
 
-def spell(board: chess.Board, moves: Iterable[chess.Move]) -> list[str]:
+def spell_events(board: chess.Board, moves: Iterable[chess.Move]) -> list[str]:
     """Legal *moves* from *board* as events, with their check marks."""
     board = board.copy(stack=False)
     spelled = []

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import chess
 
-from chesseval.retro.engine.events import Event, spell
+from chesseval.retro.engine.events import Event, spell_events
 from chesseval.retro.engine.position import Position
 from chesseval.retro.engine.unmoves import retract
 
@@ -30,9 +30,10 @@ class RetroLine:
 
     @property
     def last_mover(self) -> chess.Color:
-        return self.start.mover ^ bool(len(self.events) % 2)
+        return not self.start.mover if len(self.events) % 2 else self.start.mover
 
     def back(self, event: Event) -> "RetroLine":
+        """The line with one more move taken back."""
         return RetroLine(retract(self.start, event), (event, *self.events))
 
     def forward(self) -> "RetroLine":
@@ -41,7 +42,8 @@ class RetroLine:
             return self
         board = self.start.board()
         board.push(self.events[0].move)
-        return RetroLine(Position.of(board, not board.turn), self.events[1:])
+        return RetroLine(Position.after_move(board), self.events[1:])
 
     def spelled(self) -> list[str]:
-        return spell(self.start.board(), (event.move for event in self.events))
+        """The events in forward order, with their check marks."""
+        return spell_events(self.start.board(), (event.move for event in self.events))

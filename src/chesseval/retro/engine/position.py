@@ -6,6 +6,8 @@ import chess
 from chess import BB_SQUARES, Bitboard, Color, PieceType, Square
 
 MAX_PLACEMENT_LENGTH = 71
+OFFICERS = (chess.KNIGHT, chess.BISHOP, chess.ROOK, chess.QUEEN)
+"""The types of piece that are neither king nor pawn."""
 
 
 class Position(NamedTuple):
@@ -41,6 +43,16 @@ class Position(NamedTuple):
             mover,
         )
 
+    @classmethod
+    def after_move(cls, board: chess.Board) -> Self:
+        """The placement of *board*, with the side that is not to move as the mover."""
+        return cls.of(board, not board.turn)
+
+    @property
+    def placement(self) -> tuple[Bitboard, ...]:
+        """The fields that say where the men stand."""
+        return self[:_MOVER_FIELD]
+
     @property
     def occupied(self) -> Bitboard:
         return self.white | self.black
@@ -55,6 +67,10 @@ class Position(NamedTuple):
 
     def men(self, piece: PieceType, color: Color) -> Bitboard:
         return self[piece - 1] & (self.white if color else self.black)
+
+    def missing(self, color: Color) -> int:
+        """How many men of *color* have been captured."""
+        return 16 - self.side(color).bit_count()
 
     def king(self, color: Color) -> Square:
         return chess.msb(self.kings & self.side(color))
@@ -74,7 +90,7 @@ class Position(NamedTuple):
             | chess.BB_KNIGHT_ATTACKS[square] & self.knights
             | chess.BB_KING_ATTACKS[square] & self.kings
             | _diagonals(square, occupied) & (self.bishops | self.queens)
-            | _lines(square, occupied) & (self.rooks | self.queens)
+            | _rank_and_file(square, occupied) & (self.rooks | self.queens)
         )
 
     def checkers(self, color: Color) -> Bitboard:
@@ -84,7 +100,7 @@ class Position(NamedTuple):
     def only(self, squares: Bitboard) -> "Position":
         """The men on *squares*, with the rest of the board cleared."""
         pawns, knights, bishops, rooks, queens, kings, white, black = (
-            men & squares for men in self[:8]
+            men & squares for men in self.placement
         )
         return Position(
             pawns, knights, bishops, rooks, queens, kings, white, black,
@@ -95,11 +111,17 @@ class Position(NamedTuple):
         """The position with one more man, on an empty *square*."""
         fields = list(self)
         fields[piece - 1] |= BB_SQUARES[square]
-        fields[6 if color else 7] |= BB_SQUARES[square]
+        fields[_WHITE_FIELD if color else _BLACK_FIELD] |= BB_SQUARES[square]
         return Position._make(fields)
 
+    def shifted(self, origin: Square, target: Square) -> "Position":
+        """The position with the man of *origin* on an empty *target*. No move is made."""
+        mask = BB_SQUARES[origin]
+        return self.only(~mask).with_man(self.piece_at(origin), bool(self.white & mask), target)
+
     def is_start(self) -> bool:
-        return self[:9] == START[:9]
+        """Whether this is the starting position, with White to move."""
+        return self.mover == START.mover and self.placement == START.placement
 
     def board(self) -> chess.Board:
         """A board to play on from here, with only the rights that are known."""
@@ -114,6 +136,8 @@ class Position(NamedTuple):
             board.ep_square = chess.msb(behind(self.double_step, self.mover))
         return board
 
+
+_WHITE_FIELD, _BLACK_FIELD, _MOVER_FIELD = map(Position._fields.index, ("white", "black", "mover"))
 
 START = Position.of(chess.BaseBoard(), chess.BLACK)
 
@@ -160,15 +184,15 @@ def attacks(piece: PieceType, square: Square, occupied: Bitboard) -> Bitboard:
     if piece == chess.BISHOP:
         return _diagonals(square, occupied)
     if piece == chess.ROOK:
-        return _lines(square, occupied)
-    return _diagonals(square, occupied) | _lines(square, occupied)
+        return _rank_and_file(square, occupied)
+    return _diagonals(square, occupied) | _rank_and_file(square, occupied)
 
 
 def _diagonals(square: Square, occupied: Bitboard) -> Bitboard:
     return chess.BB_DIAG_ATTACKS[square][chess.BB_DIAG_MASKS[square] & occupied]
 
 
-def _lines(square: Square, occupied: Bitboard) -> Bitboard:
+def _rank_and_file(square: Square, occupied: Bitboard) -> Bitboard:
     return (
         chess.BB_RANK_ATTACKS[square][chess.BB_RANK_MASKS[square] & occupied]
         | chess.BB_FILE_ATTACKS[square][chess.BB_FILE_MASKS[square] & occupied]

@@ -16,6 +16,7 @@ _NOT_A, _NOT_H = ~chess.BB_FILE_A & chess.BB_ALL, ~chess.BB_FILE_H & chess.BB_AL
 
 
 def sideways(squares: Bitboard) -> Bitboard:
+    """The squares one file to the left and to the right of *squares*."""
     return (squares & _NOT_A) >> 1 | (squares & _NOT_H) << 1
 
 
@@ -64,19 +65,19 @@ def pawn_captures(color: Color, targets: Bitboard, walls: Bitboard) -> Sequence[
     """For each file, the fewest captures with which its pawn reaches one of *targets*."""
     costs = dict.fromkeys(chess.scan_reversed(targets), 0)
     for number in range(8, 2, -1):
-        for square in [
-            square for square in costs if chess.BB_SQUARES[square] & rank(color, number)
-        ]:
+        on_rank = [square for square in costs if chess.BB_SQUARES[square] & rank(color, number)]
+        for square in on_rank:
             for capture in (False, True):
                 origins = pawn_origins(color, square, ~walls, capture=capture)
+                cost = costs[square] + 1 if capture else costs[square]
                 for origin in chess.scan_reversed(origins):
-                    costs[origin] = min(costs.get(origin, NEVER), costs[square] + capture)
+                    costs[origin] = min(costs.get(origin, NEVER), cost)
     return bytes(costs.get(home, NEVER) for home in chess.scan_forward(rank(color, 2)))
 
 
 def cheapest_assignment(costs: Iterable[Sequence[int]]) -> int:
     """The least total when each row takes a column of its own, or ``NEVER``."""
-    best = {0: 0}
+    best = {0: 0}  # The least total so far, by the bit set of the columns that are taken.
     for row in costs:
         choices = [(1 << column, cost) for column, cost in enumerate(row) if cost < NEVER]
         earlier, best = best, {}

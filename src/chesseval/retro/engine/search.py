@@ -52,7 +52,7 @@ def flaw(position: Position) -> Flaw | None:
 
 
 def plain_flaw(position: Position) -> Flaw | None:
-    """Likewise, without the rules of victims and of tempo."""
+    """The first rule that *position* breaks, without the slow rules of victims and of tempo."""
     if position.checkers(position.mover):
         return Flaw("check", f"{side_name(position.mover)} cannot have moved and be in check")
     return overdrawn(position) or caged(position)
@@ -78,7 +78,7 @@ def solve(
 
 
 class Search:
-    """Refutes positions until its nodes are spent; from then on only the shortest proofs count."""
+    """A backward search. Once its nodes are spent, it tries the rules but looks no further back."""
 
     def __init__(self, limits: Limits, rules: LeafRules = flaw) -> None:
         self.limits = limits
@@ -106,12 +106,13 @@ class Search:
         """A proof that *position* is illegal, or None: legal or unknown."""
         if position in self._standing:
             return None
-        refutation = self._close(position, self.limits.depth, set())
+        refutation = self._refute(position, self.limits.depth, set())
         if refutation is None:
             self._standing.add(position)
         return refutation
 
-    def _close(self, position: Position, depth: int, opened: set[Position]) -> Refutation | None:
+    def _refute(self, position: Position, depth: int, opened: set[Position]) -> Refutation | None:
+        """Refute *position* within *depth* plies. Those in *opened* are taken apart already."""
         # One line that stands fails the whole proof, so REPEATED never rests on an open case.
         if position in opened:
             return REPEATED
@@ -122,13 +123,15 @@ class Search:
             return {}
         if found := self.rules(position):
             return found.rule
-        self.cut |= self.nodes > self.limits.nodes
-        if not depth or self.nodes > self.limits.nodes:
+        if self.nodes > self.limits.nodes:
+            self.cut = True
+            return None
+        if not depth:
             return None
         opened.add(position)
         branches = {}
         for event in unmoves(position):
-            branch = self._close(retract(position, event), depth - 1, opened)
+            branch = self._refute(retract(position, event), depth - 1, opened)
             if branch is None:
                 return None
             branches[str(event)] = branch

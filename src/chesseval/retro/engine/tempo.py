@@ -9,6 +9,7 @@ Any real game, with its free men lifted, is a game by these rules. So if each of
 halt, there is no real one. Lifting a man only loosens the game, so the choice needs no proof.
 """
 
+import operator
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
@@ -18,9 +19,9 @@ import chess
 from chess import BB_ALL, BB_SQUARES, KING, PAWN, ROOK, Bitboard, Color, PieceType, Square
 
 from chesseval.core.text import count
-from chesseval.retro.engine.budgets import OFFICERS, Flaw, fixed_men, kings_range, overdrawn
+from chesseval.retro.engine.budgets import Flaw, fixed_men, kings_range, overdrawn
 from chesseval.retro.engine.events import Event
-from chesseval.retro.engine.position import START, Position, attacks, rank, side_name
+from chesseval.retro.engine.position import OFFICERS, START, Position, attacks, rank, side_name
 from chesseval.retro.engine.routes import region, steps
 from chesseval.retro.engine.unmoves import CASTLING_ROOKS, loose_unmoves, retract
 from chesseval.retro.engine.victims import victimless
@@ -32,6 +33,8 @@ FEWEST_MEN = 10
 MAX_OFFICER_MOVES = 2
 """A side whose king and officers can take back more moves than this is not starved."""
 
+_AT_HOME = {color: START.only(START.side(color)).placement for color in chess.COLORS}
+
 
 class FreeMan(NamedTuple):
     """A man that has been lifted off the board."""
@@ -42,7 +45,10 @@ class FreeMan(NamedTuple):
 
     def cost(self, squares: Bitboard = BB_ALL) -> int:
         """The fewest tempi that it has used, if it stands on one of *squares*."""
-        return next((n for n, own in enumerate(self.within) if own & squares), len(self.within))
+        for tempi, reach in enumerate(self.within):
+            if reach & squares:
+                return tempi
+        return len(self.within)
 
 
 class Race(NamedTuple):
@@ -88,10 +94,7 @@ def is_short_of_moves(position: Position, color: Color, most: int = MAX_OFFICER_
     for square in chess.scan_reversed(position.side(color) & ~position.pawns & ~position.unmoved):
         origins = attacks(position.piece_at(square), square, occupied) & ~occupied
         if square == king:
-            safe = (
-                not position.attackers(not color, s, occupied) for s in chess.SquareSet(origins)
-            )
-            moves += sum(safe)
+            moves += sum(_is_safe(position, color, each) for each in chess.scan_reversed(origins))
         elif origins and not _is_screen(position, square):
             moves += origins.bit_count()
         if moves > most:
@@ -99,23 +102,28 @@ def is_short_of_moves(position: Position, color: Color, most: int = MAX_OFFICER_
     return True
 
 
-def _most_tempi(race: Race, walked: int, known: dict[Race, int]) -> int:
-    """The most moves that the starved side takes back before the game comes to a halt."""
-    if race not in known:
-        board, starved_side = race.board, not race.free_side
-        may_be_the_start = board.only(board.side(starved_side))[:8] == _CAMPS[starved_side]
-        if may_be_the_start or walked > MAX_OFFICER_MOVES or len(known) > MAX_RACES:
-            raise _Released
-        is_starved, most = board.mover == starved_side, 0
-        for event, earlier in _steps_back(race):
-            moves = walked + bool(is_starved and event and event.piece != PAWN)
-            for each in _possible(earlier):
-                most = max(most, is_starved + _most_tempi(_lifted(each), moves, known))
-        known[race] = most
-    return known[race]
+def _is_safe(position: Position, color: Color, square: Square) -> bool:
+    return not position.attackers(not color, square, position.occupied)
 
 
-_CAMPS = {color: START.only(START.side(color))[:8] for color in chess.COLORS}
+def _most_tempi(race: Race, officer_moves: int, known: dict[Race, int]) -> int:
+    """The most moves that the starved side takes back before the game comes to a halt.
+
+    Its king and officers have taken back *officer_moves* on the way here.
+    """
+    if race in known:
+        return known[race]
+    board, starved_side = race.board, not race.free_side
+    may_be_the_start = board.only(board.side(starved_side)).placement == _AT_HOME[starved_side]
+    if may_be_the_start or officer_moves > MAX_OFFICER_MOVES or len(known) > MAX_RACES:
+        raise _Released
+    tempi, most = (1 if board.mover == starved_side else 0), 0
+    for event, earlier in _steps_back(race):
+        moves = officer_moves + tempi if event and event.piece != PAWN else officer_moves
+        for each in _possible(earlier):
+            most = max(most, tempi + _most_tempi(_lifted(each), moves, known))
+    known[race] = most
+    return most
 
 
 def _steps_back(race: Race) -> Iterator[tuple[Event | None, Race]]:
@@ -123,20 +131,20 @@ def _steps_back(race: Race) -> Iterator[tuple[Event | None, Race]]:
     board = race.board
     has_free_move = board.mover == race.free_side and race.free and not board.double_step
     if has_free_move:
-        for placed, square in _errands(race):
+        for placed, square in _placed_to_help(race):
             for event in loose_unmoves(placed.board, BB_SQUARES[square]):
                 if event.captured or event.promotion or event.is_castling:
                     yield event, _retracted(placed, event)
-    for men in (~board.pawns, board.pawns) if not board.double_step else (BB_ALL,):
+    for men in (BB_ALL,) if board.double_step else (~board.pawns, board.pawns):
         yield from ((event, _retracted(race, event)) for event in loose_unmoves(board, men))
     if has_free_move:
         yield None, _after_a_spare_tempo(race)
 
 
-def _errands(race: Race) -> Iterator[tuple[Race, Square]]:
+def _placed_to_help(race: Race) -> Iterator[tuple[Race, Square]]:
     """The free men put back on each square where one may un-capture, un-promote or un-castle."""
     color, board = race.free_side, race.board
-    captures = _returns(_stand_in(race), not color)
+    captures = _uncapture_squares(_stand_in(race), not color)
     promotions = rank(color, 8) if board.men(PAWN, color).bit_count() < 8 else 0
     for index, man in enumerate(race.free):
         for square in chess.scan_reversed(man.within[-1] & (captures | promotions)):
@@ -148,6 +156,7 @@ def _errands(race: Race) -> Iterator[tuple[Race, Square]]:
 
 
 def _with_man_on(race: Race, piece: PieceType, square: Square) -> Iterator[Race]:
+    """The ways for the free side to have a *piece* on a square: locked there, or put back."""
     if race.board.men(piece, race.free_side) & BB_SQUARES[square]:
         yield race
     for index, man in enumerate(race.free):
@@ -159,39 +168,44 @@ def _put_back(race: Race, index: int, square: Square) -> Iterator[Race]:
     """The race with a free man on a square, if it can have got there."""
     man, others = race.free[index], race.free[:index] + race.free[index + 1 :]
     spare = race.spare - man.cost(BB_SQUARES[square])
-    if spare >= 0:
-        free = (FreeMan(other.piece, other.within[: spare + 1]) for other in others)
-        board = race.board.with_man(man.piece, race.free_side, square)
-        placed = Race(
-            board, race.free_side, tuple(_off(each, BB_SQUARES[square]) for each in free), spare
-        )
-        yield from [placed] if _has_time(placed) else []
+    if spare < 0:
+        return
+    slower = (FreeMan(other.piece, other.within[: spare + 1]) for other in others)
+    free = tuple(_kept_off(other, BB_SQUARES[square]) for other in slower)
+    board = race.board.with_man(man.piece, race.free_side, square)
+    placed = Race(board, race.free_side, free, spare)
+    if _has_time(placed):
+        yield placed
 
 
-def _off(man: FreeMan, squares: Bitboard) -> FreeMan:
+def _kept_off(man: FreeMan, squares: Bitboard) -> FreeMan:
+    """The free man, known not to stand on *squares*."""
     if not man.within[-1] & squares:
         return man
     return FreeMan(man.piece, tuple(own & ~squares for own in man.within))
 
 
 def _has_time(race: Race) -> bool:
+    """Whether the spare tempi are enough to bring every free man to where it may stand."""
     return sum(man.cost() for man in race.free) <= race.spare
 
 
 def _retracted(race: Race, event: Event) -> Race:
-    """No free man can have stood in the way of a move."""
+    """The race before *event*, in whose way no free man can have stood."""
     board = retract(race.board, event)
     way = board.occupied | chess.between(event.origin, event.target)
-    return Race(board, race.free_side, tuple(_off(man, way) for man in race.free), race.spare)
+    return Race(board, race.free_side, tuple(_kept_off(man, way) for man in race.free), race.spare)
 
 
 def _after_a_spare_tempo(race: Race) -> Race:
+    """The race with one more move taken back, by any one of the free men."""
+
     def moved(man: FreeMan) -> FreeMan:
         stays = (*man.within[1:], man.within[-1])
         # Before its own move, a man cannot have been giving a check that nothing can screen.
         quiet = ~steps(man.piece, race.free_side, race.board.men(KING, not race.free_side))
         moves = (_origins(man.piece, own, race.board.occupied) & quiet for own in man.within)
-        return FreeMan(man.piece, (man.within[0], *map(int.__or__, stays, moves)))
+        return FreeMan(man.piece, (man.within[0], *map(operator.or_, stays, moves)))
 
     board = race.board._replace(mover=not race.board.mover)
     return Race(board, race.free_side, tuple(map(moved, race.free)), race.spare + 1)
@@ -231,9 +245,11 @@ def _parted_by_walls(race: Race) -> list[Race]:
     for index, man in enumerate(race.free):
         area = _area(man, race.free_side, walls)
         if man.within[-1] & ~area:
-            cases = [_off(man, ~area), *([] if man.piece == KING else [_off(man, area)])]
-            others = race.free[:index], race.free[index + 1 :]
-            return [race._replace(free=(*others[0], case, *others[1])) for case in cases]
+            cases = [_kept_off(man, ~area)]
+            if man.piece != KING:
+                cases.append(_kept_off(man, area))
+            before, after = race.free[:index], race.free[index + 1 :]
+            return [race._replace(free=(*before, case, *after)) for case in cases]
         if area.bit_count() == 1:
             return list(_put_back(race, index, chess.msb(area)))
     return []
@@ -264,11 +280,11 @@ def _is_over_budget(position: Position | None) -> bool:
 
 
 @lru_cache(maxsize=1 << 12)
-def _returns(position: Position | None, color: Color) -> Bitboard:
+def _uncapture_squares(position: Position | None, color: Color) -> Bitboard:
     """The squares on which the budgets may let a missing man of *color* come back."""
     if position is None:
         return BB_ALL
-    if position.side(color).bit_count() == 16:
+    if not position.missing(color):
         return 0
     walls, empty = fixed_men(position), ~position.occupied
     # A man that comes back as a wall changes the free men's areas, so it is not judged here.
@@ -283,9 +299,8 @@ def _returns(position: Position | None, color: Color) -> Bitboard:
         while left:
             area = region(piece, color, BB_SQUARES[chess.lsb(left)], walls)
             left &= ~area
-            if not area & empty or not _is_over_budget(
-                position.with_man(piece, color, chess.lsb(area & empty))
-            ):
+            room = area & empty
+            if not room or not _is_over_budget(position.with_man(piece, color, chess.lsb(room))):
                 squares |= area
     return squares
 
@@ -299,9 +314,9 @@ def _lifted(race: Race) -> Race:
         piece = board.piece_at(square)
         origins = attacks(piece, square, board.occupied) & ~board.occupied
         if piece == KING:
-            near = (square, *chess.scan_reversed(origins))
-            safe = [not board.attackers(not color, each, board.occupied) for each in near]
-            origins = origins if safe[0] and any(safe[1:]) else 0
+            has_safe_origin = any(_is_safe(board, color, at) for at in chess.scan_reversed(origins))
+            if not has_safe_origin or not _is_safe(board, color, square):
+                continue
         if origins and not _is_screen(board, square):
             lifted |= BB_SQUARES[square]
             free.append(FreeMan(piece, (BB_SQUARES[square],) * (race.spare + 1)))
@@ -315,4 +330,5 @@ def _is_screen(board: Position, square: Square) -> bool:
 
 
 def _checkers(board: Position, color: Color) -> Bitboard:
+    """The men that check the king of *color*. A king that has been lifted is in no check."""
     return board.checkers(color) if board.men(KING, color) else 0

@@ -7,9 +7,9 @@ import chess
 from chess import BB_SQUARES, PAWN, Bitboard, Color, PieceType, Square
 
 from chesseval.retro.engine.events import Event
-from chesseval.retro.engine.position import Position, attacks, behind, rank
+from chesseval.retro.engine.position import OFFICERS, Position, attacks, behind, rank
 
-VICTIMS = (chess.KNIGHT, chess.BISHOP, chess.ROOK, chess.QUEEN, PAWN)
+_VICTIMS = (*OFFICERS, PAWN)
 
 # Pawns last: a search that looks for any way back should spend their few moves last.
 _ORDER = (chess.KNIGHT, chess.QUEEN, chess.BISHOP, chess.ROOK, chess.KING, PAWN)
@@ -51,7 +51,7 @@ def loose_unmoves(position: Position, men: Bitboard) -> Iterator[Event]:
         return
     for target in chess.scan_reversed(men & position.side(color) & ~position.unmoved):
         piece, mask = position.piece_at(target), BB_SQUARES[target]
-        victims = VICTIMS[:-1] if mask & chess.BB_BACKRANKS else VICTIMS
+        victims = _victims_on(mask)
         if piece != PAWN:
             for origin in chess.scan_reversed(attacks(piece, target, occupied) & ~occupied):
                 yield from (Event(piece, origin, target, victim) for victim in (None, *victims))
@@ -107,7 +107,13 @@ def castlings(position: Position, color: Color) -> Iterator[Event]:
             yield Event(chess.KING, home, target)
 
 
+def _victims_on(mask: Bitboard) -> tuple[PieceType, ...]:
+    """The types of piece that can have been captured on a square."""
+    return OFFICERS if mask & chess.BB_BACKRANKS else _VICTIMS
+
+
 def _moves(position: Position, *, capture: bool) -> Iterator[Event]:
+    """The legal un-captures, or else the quiet un-moves, without castling and en passant."""
     color, last_rank = position.mover, rank(position.mover, 8)
     # Most men have no bearing on any check, and share one answer.
     king = position.king(not color)
@@ -143,6 +149,7 @@ def _arrivals(
     room: Bitboard,
     capture: bool,
 ) -> Iterator[Event]:
+    """The moves of a *piece* from *room* to *target*, if it gave no check before them."""
     color, occupied, mask = position.mover, position.occupied, BB_SQUARES[target]
     king = position.king(not color)
     if piece == PAWN:
@@ -151,7 +158,7 @@ def _arrivals(
     else:
         origins = attacks(piece, target, occupied) & ~occupied
         checks = attacks(piece, king, occupied if capture else occupied ^ mask)
-    victims = (VICTIMS[:-1] if mask & chess.BB_BACKRANKS else VICTIMS) if capture else (None,)
+    victims = _victims_on(mask) if capture else (None,)
     for origin in chess.scan_reversed(origins & room & ~checks):
         for victim in victims:
             yield Event(piece, origin, target, victim, promotion)
@@ -172,6 +179,7 @@ def _en_passant(position: Position) -> Iterator[Event]:
 
 
 def _was_playable(position: Position, event: Event) -> bool:
+    """Whether the rules on check allowed this castling or capture en passant."""
     color, before = position.mover, retract(position, event)
     if before.checkers(not color):
         return False

@@ -15,12 +15,13 @@ import chess
 from chess import BB_ALL, BB_FILES, BB_SQUARES, PAWN, Bitboard, Color
 
 from chesseval.core.text import count
-from chesseval.retro.engine.budgets import Census, Flaw, census, fixed_men
+from chesseval.retro.engine.budgets import Flaw, census, fixed_men
 from chesseval.retro.engine.position import Position, behind, rank, side_name
 from chesseval.retro.engine.routes import NEVER, advance, pawn_attacks, pawn_captures, region
 
 MAX_PLANS = 150
-"""A side whose pawns can have had more sets of careers than this is left in peace."""
+"""A side whose pawns can have had more sets of careers than this is not refuted."""
+_RANKS_BETWEEN_PAWNS = 4
 
 
 class Career(NamedTuple):
@@ -54,9 +55,10 @@ class Army(NamedTuple):
     missing: int
 
     @classmethod
-    def of(cls, position: Position, color: Color, side: Census) -> "Army":
-        missing = 16 - position.side(color).bit_count()
-        return cls(color, position.men(PAWN, color), side.promotions, side.lost, missing)
+    def of(cls, position: Position, color: Color, walls: Bitboard) -> "Army":
+        side = census(position, color, walls)
+        pawns = position.men(PAWN, color)
+        return cls(color, pawns, side.promotions, side.lost, position.missing(color))
 
 
 def victimless(position: Position) -> Flaw | None:
@@ -67,18 +69,19 @@ def victimless(position: Position) -> Flaw | None:
 def captures_by_pawns(position: Position) -> dict[Color, int]:
     """The fewest captures that each side's pawns have made. The budgets must hold."""
     white, black, walls = _armies(position)
-    plans = _some_plans(white, black, walls, MAX_PLANS + 1)
-    if all(len(each) <= MAX_PLANS for each in plans):
-        fitting = [pair for pair in product(*plans) if _fit(*pair)]
-        plans = [pair[0] for pair in fitting], [pair[1] for pair in fitting]
-    fewest = (min((len(plan.captures) for plan in each), default=0) for each in plans)
-    return dict(zip(chess.COLORS, fewest, strict=True))
+    whites, blacks = _some_plans(white, black, walls, MAX_PLANS + 1)
+    if max(len(whites), len(blacks)) <= MAX_PLANS:
+        fitting = [pair for pair in product(whites, blacks) if _fit(*pair)]
+        whites, blacks = [plan for plan, _ in fitting], [plan for _, plan in fitting]
+    return {
+        color: min((len(plan.captures) for plan in plans), default=0)
+        for color, plans in ((chess.WHITE, whites), (chess.BLACK, blacks))
+    }
 
 
 def _armies(position: Position) -> tuple[Army, Army, Bitboard]:
     walls = fixed_men(position)
-    white, black = (Army.of(position, c, census(position, c, walls)) for c in chess.COLORS)
-    return white, black, walls
+    return Army.of(position, chess.WHITE, walls), Army.of(position, chess.BLACK, walls), walls
 
 
 @lru_cache(maxsize=1 << 16)
@@ -103,6 +106,7 @@ def _victimless(white: Army, black: Army, walls: Bitboard) -> Flaw | None:
 def _some_plans(
     white: Army, black: Army, walls: Bitboard, most: int
 ) -> tuple[list[PawnPlan], list[PawnPlan]]:
+    """White's cheapest plans and Black's, at *most* so many of each."""
     return (
         list(islice(_plans(white, black.missing, walls), most)),
         list(islice(_plans(black, white.missing, walls), most)),
@@ -110,9 +114,10 @@ def _some_plans(
 
 
 def _fit(white: PawnPlan, black: PawnPlan) -> bool:
-    """Two pawns that stayed on one file cannot have passed each other."""
+    """Whether both plans can be true: no pawns pass on one file, and each capture has a victim."""
+    advances = zip(white.straight, black.straight, strict=True)
     return (
-        not any(w and b and w + b > 4 for w, b in zip(white.straight, black.straight, strict=True))
+        not any(up and down and up + down > _RANKS_BETWEEN_PAWNS for up, down in advances)
         and _find_victims(white.captures, black.victims)
         and _find_victims(black.captures, white.victims)
     )
@@ -135,10 +140,10 @@ def _find_victims(captures: tuple[Bitboard, ...], victims: tuple[Bitboard, ...])
     return all(find(capture, set()) for capture in captures)
 
 
-def _plans(army: Army, prey: int, walls: Bitboard) -> Iterator[PawnPlan]:
-    """Each plan with at most *prey* captures, the cheapest first."""
+def _plans(army: Army, most_captures: int, walls: Bitboard) -> Iterator[PawnPlan]:
+    """Each plan with at most *most_captures* captures, the cheapest first."""
     color = army.color
-    files = [f for f in range(8) if not army.pawns & rank(color, 2) & BB_FILES[f]]
+    files = [file for file in range(8) if not army.pawns & rank(color, 2) & BB_FILES[file]]
     advanced = (BB_SQUARES[square] for square in chess.scan_reversed(army.pawns & ~walls))
     # Each man that is or was a pawn has one row, with the careers that lead to it from each file.
     rows = [
@@ -151,9 +156,10 @@ def _plans(army: Army, prey: int, walls: Bitboard) -> Iterator[PawnPlan]:
     def choices(row: int, left: list[int], captures: int) -> Iterator[dict[int, Career]]:
         """The careers of the files that are left, with exactly so many captures in all."""
         if not left:
-            yield from [] if captures else [{}]
+            if not captures:
+                yield {}
             return
-        missing = ((left[0], career) for career in _last_careers(color, left[0], walls))
+        missing = ((left[0], career) for career in _careers_of_missing(color, left[0], walls))
         for file, career in rows[row] if row < len(rows) else missing:
             if len(career.captures) + sum(least[row + 1 :]) > captures:
                 return
@@ -163,7 +169,7 @@ def _plans(army: Army, prey: int, walls: Bitboard) -> Iterator[PawnPlan]:
                     yield chosen | {file: career}
 
     seen = set[PawnPlan]()
-    for captures in range(sum(least), prey + 1):
+    for captures in range(sum(least), most_captures + 1):
         for chosen in choices(0, files, captures):
             plan = _put_together(chosen, army.lost)
             if plan not in seen:
@@ -180,13 +186,14 @@ def _put_together(careers: dict[int, Career], lost: Sequence[Bitboard]) -> PawnP
 
 
 @lru_cache(maxsize=1 << 12)
-def _last_careers(color: Color, file: int, walls: Bitboard) -> list[Career]:
-    """The careers of a missing pawn, the cheapest first."""
+def _careers_of_missing(color: Color, file: int, walls: Bitboard) -> list[Career]:
+    """The careers of a file's pawn that is no longer on the board, the cheapest first."""
     ahead = _ahead(color, file, walls)
     careers = [Career((), ahead & BB_FILES[file])]
     for other in set(range(8)) - {file}:
         if squares := ahead & BB_FILES[other] & ~rank(color, 8):
-            careers += (c._replace(lost_on=squares) for c in _careers(color, file, squares, walls))
+            strays = _careers(color, file, squares, walls)
+            careers += (career._replace(lost_on=squares) for career in strays)
     promotions = _careers(color, file, rank(color, 8) & ~walls, walls)
     careers += (career._replace(lost_on=BB_ALL) for career in promotions)
     return sorted(careers, key=lambda career: len(career.captures))

@@ -16,13 +16,17 @@ from chess import BB_SQUARES, BISHOP, KING, KNIGHT, PAWN, QUEEN, ROOK, Bitboard,
 
 from chesseval.retro.engine import budgets
 from chesseval.retro.engine.events import Event
-from chesseval.retro.engine.position import START, Position, rank
+from chesseval.retro.engine.position import OFFICERS, START, Position, rank
 from chesseval.retro.engine.routes import NEVER, advance, distances, pawn_attacks, region, steps
 from chesseval.retro.engine.search import Limits, Search
 from chesseval.retro.engine.unmoves import retract, unmoves
 
 _PATIENCE = 40
 """Plies without a pawn move or a man brought back, after which an earlier choice is tried again."""
+_MEAN_BACKTRACK = 40
+"""Plies that are then undone besides."""
+_PROMOTION_DEBT = 3
+"""How many pawn captures a promotion counts as."""
 
 _HOMECOMING = (ROOK, KING, QUEEN, BISHOP)
 _EASIEST_VICTIMS = (None, KNIGHT, PAWN, QUEEN, BISHOP, ROOK)
@@ -40,20 +44,18 @@ def find_game(
     is slower, and suits a position whose budgets are tight.
     """
     trail: Trail = []
-    idle = 0
+    idle, patience = 0, 3 * _PATIENCE if careful else _PATIENCE
     for _ in range(effort):
         if position.is_start():
             return _without_loops(trail)
-        event = (
-            _choose(position, rng, careful) if idle < _PATIENCE * (3 if careful else 1) else None
-        )
+        event = _choose(position, rng, careful) if idle < patience else None
         if event:
             trail.append((position, event))
             position = retract(position, event)
             idle = 0 if event.captured or event.piece == PAWN else idle + 1
         elif trail:
             # A dead end, or the wrong side to move with no way left to lose a tempo.
-            keep = max(0, len(trail) - idle - 1 - int(rng.expovariate(1 / 40)))
+            keep = max(0, len(trail) - idle - 1 - int(rng.expovariate(1 / _MEAN_BACKTRACK)))
             position, idle = trail[keep][0], 0
             del trail[keep:]
         else:
@@ -62,6 +64,7 @@ def find_game(
 
 
 def _without_loops(trail: Trail) -> list[Event]:
+    """The trail's events in forward order, less those between two visits to one position."""
     last_seen = {position: index for index, (position, _) in enumerate(trail)}
     events, index = [], 0
     while index < len(trail):
@@ -72,21 +75,22 @@ def _without_loops(trail: Trail) -> list[Event]:
 
 
 def _choose(position: Position, rng: random.Random, careful: bool) -> Event | None:
+    """The un-move that serves the plan best, of those that a short lookahead cannot refute."""
     events = list(unmoves(position))
     rng.shuffle(events)
     lookahead = Search(Limits(depth=2), budgets.overdrawn)
     # Going back into check binds the other side's next retraction, so it is a last resort.
     for into_check in (False, True) if rng.random() < 0.95 else (True,):
-        for event in _wishes(position, events, rng, careful, last_resort=into_check):
+        for event in _by_preference(position, events, rng, careful, last_resort=into_check):
             earlier = retract(position, event)
-            if (into_check or not earlier.checkers(position.mover)) and (
-                lookahead.refute(earlier) is None
-            ):
+            if not into_check and earlier.checkers(position.mover):
+                continue
+            if lookahead.refute(earlier) is None:
                 return event
     return None
 
 
-def _wishes(
+def _by_preference(
     position: Position, events: list[Event], rng: random.Random, careful: bool, *, last_resort: bool
 ) -> Iterator[Event]:
     """The un-moves in the order in which they serve the plan."""
@@ -125,10 +129,11 @@ def debt_of(position: Position) -> int:
 
     ways = budgets.ways_to_pass(position.men(PAWN, chess.WHITE), position.men(PAWN, chess.BLACK))
     fewest = min(sum(captures(color, strayed) for color in sides) for strayed in ways)
-    return fewest + 3 * sum(map(len, sides.values()))
+    return fewest + _PROMOTION_DEBT * sum(map(len, sides.values()))
 
 
 def _away(position: Position, color: Color) -> Bitboard:
+    """The men of *color* that have still to walk home, which the knights need not."""
     return sum(position.men(piece, color) & ~START.men(piece, color) for piece in _HOMECOMING)
 
 
@@ -137,9 +142,12 @@ def _is_home(piece: PieceType, color: Color, square: chess.Square) -> bool:
 
 
 def _untangle(position: Position, events: list[Event], debt: int, careful: bool) -> Iterator[Event]:
+    """The un-captures and un-promotions by pawns that lower the *debt*."""
     if not debt:
         return
-    undoings = [e for e in events if e.piece == PAWN and (e.captured or e.promotion)]
+    undoings = [
+        event for event in events if event.piece == PAWN and (event.captured or event.promotion)
+    ]
     victims = _HARDEST_VICTIMS if careful else _EASIEST_VICTIMS
     for event in sorted(undoings, key=lambda event: victims.index(event.captured)):
         earlier = retract(position, event)
@@ -150,9 +158,11 @@ def _untangle(position: Position, events: list[Event], debt: int, careful: bool)
 def _make_way(
     position: Position, retreats: list[Event], debt: int, *, eager: bool
 ) -> Iterator[Event]:
-    """Pawns go back to their own half, and further if that may open a way, but never close one."""
+    """The pawn *retreats* to their own half, and further if that may open a way. None shuts one."""
     shut_out = _shut_out(position) if retreats else 0
-    lowest = 2 if not eager else 1 if debt and not shut_out else 0
+    lowest = 2  # The least advance that a pawn may go back to.
+    if eager:
+        lowest = 1 if debt and not shut_out else 0
     for event in retreats:
         if event.promotion or (not shut_out and advance(position.mover, event.origin) < lowest):
             continue
@@ -176,6 +186,7 @@ def _shut_out(position: Position) -> int:
 
 
 def _to_promotion(position: Position, walks: list[Event], careful: bool) -> Iterator[Event]:
+    """The walks that take each promoted man toward where its un-promotion leaves least debt."""
     color = position.mover
     promoted = budgets.census(position, color, budgets.fixed_men(position)).promoted
     for square in chess.scan_reversed(promoted):
@@ -188,10 +199,12 @@ def _to_promotion(position: Position, walks: list[Event], careful: bool) -> Iter
         }
         least = min(debts.values(), default=NEVER)
         goals = sum(BB_SQUARES[goal] for goal, debt in debts.items() if debt == least)
-        yield from _toward(position, [e for e in walks if e.target == square], piece, goals)
+        own_walks = [event for event in walks if event.target == square]
+        yield from _toward(position, own_walks, piece, goals)
 
 
 def _debt_after_unpromotion(position: Position, journey: Event, careful: bool) -> int:
+    """The least debt once a man has taken back its whole *journey*, and has un-promoted."""
     there = retract(position, journey)._replace(mover=position.mover)
     undoings = (
         event
@@ -205,7 +218,7 @@ def _debt_after_unpromotion(position: Position, journey: Event, careful: bool) -
 
 
 def _homeward(position: Position, walks: list[Event]) -> Iterator[Event]:
-    """One kind of officer at a time, so that those still to come stay out of the way."""
+    """The walks home, for one type of piece at a time, so that the rest stay out of its way."""
     color = position.mover
     promoted = budgets.census(position, color, budgets.fixed_men(position)).promoted
     for piece in _HOMECOMING:
@@ -234,9 +247,17 @@ def _clear_way(position: Position, walks: list[Event], piece: PieceType) -> Iter
 
 
 def _toward(
-    position: Position, walks: list[Event], piece: PieceType, goals: Bitboard, anyone: bool = False
+    position: Position,
+    walks: list[Event],
+    piece: PieceType,
+    goals: Bitboard,
+    *,
+    anyone: bool = False,
 ) -> Iterator[Event]:
-    """The walks that bring a *piece* nearer to one of *goals*, the nearest first."""
+    """The walks that bring a *piece* nearer to one of *goals*, the nearest first.
+
+    A man that stands on a goal stays there, unless *anyone* may go.
+    """
     men = position.men(piece, position.mover)
     movers = men if anyone else men & ~goals
     walls = position.occupied & ~movers
@@ -252,14 +273,16 @@ def _toward(
 
 
 def _guarded(position: Position) -> Bitboard:
+    """The empty squares on which the mover's king would be in a check that cannot be blocked."""
     enemy = not position.mover
     near = (position.attackers(enemy, square, chess.BB_ALL) for square in chess.SQUARES)
     return sum(BB_SQUARES[square] for square, men in enumerate(near) if men) & ~position.occupied
 
 
 def _bring_back(position: Position, events: list[Event], walks: list[Event]) -> Iterator[Event]:
+    """The un-captures that put a missing man in place, then the knights' walks toward more."""
     enemy = not position.mover
-    places = {piece: _places(position, piece, enemy) for piece in (PAWN, *budgets.OFFICERS)}
+    places = {piece: _places(position, piece, enemy) for piece in (PAWN, *OFFICERS)}
     for event in events:
         wanted = event.captured and places[event.captured] & BB_SQUARES[event.target]
         # Any man may fetch the first knight: after that the knights do the fetching.
@@ -272,7 +295,7 @@ def _bring_back(position: Position, events: list[Event], walks: list[Event]) -> 
 
 
 def _places(position: Position, piece: PieceType, color: Color) -> Bitboard:
-    """Where a missing man can come back with no further ado."""
+    """Where a missing man can come back without adding to the debt."""
     men = position.men(piece, color)
     if piece == KNIGHT:
         return chess.BB_ALL if men.bit_count() < 2 else 0

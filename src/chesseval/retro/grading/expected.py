@@ -18,7 +18,10 @@ from chesseval.retro.engine.position import Position, read_placement
 from chesseval.retro.engine.unmoves import CASTLING_ROOKS, retract, unmoves
 from chesseval.retro.grading.notation import runs
 
-_EVENT = re.compile(r"([KQRBN]?)([a-h][1-8])(?:-|x([QRBNP]))([a-h][1-8])(?:=?([QRBN]))?")
+_EVENT = re.compile(
+    r"(?P<piece>[KQRBN]?)(?P<origin>[a-h][1-8])(?:-|x(?P<victim>[QRBNP]))"
+    r"(?P<target>[a-h][1-8])(?:=?(?P<promotion>[QRBN]))?"
+)
 _CASTLINGS = {"O-O": Event(KING, chess.E1, chess.G1), "O-O-O": Event(KING, chess.E1, chess.C1)}
 _MAX_READINGS = 2000
 """Positions tried in search of a second reading. A vaguer answer is taken to have one."""
@@ -36,7 +39,7 @@ class EndingKey:
 
     @classmethod
     def read(cls, expected: str, placement: str | None) -> "EndingKey":
-        """Raises ``ValueError`` if *expected* is not annotated events that end in *placement*."""
+        """Read annotated events. Raises ``ValueError`` if they cannot end in *placement*."""
         words = [word for run in runs(expected) for word in run.moves]
         if not words:
             raise ValueError(f"the expected answer holds no events: {expected[:60]!r}")
@@ -55,6 +58,7 @@ class EndingKey:
         return RetroLine(retract(self.after[0], self.events[0]), self.events)
 
     def admits(self, word: str, index: int) -> bool:
+        """Whether nothing in *word* contradicts the event at *index*."""
         event = self.events[index]
         if event.is_castling and not self.after:  # Nothing says whose it is.
             black = Event(KING, chess.E8, chess.square_mirror(event.target))
@@ -74,6 +78,7 @@ class EndingKey:
         return None
 
     def _rivals(self, words: Sequence[str], index: int) -> Iterator[Event]:
+        """Other un-moves that the word at *index* may mean, and the earlier words may precede."""
         position, event = self.after[index], self.events[index]
         for rival in unmoves(position):
             same = rival.origin == event.origin and event.captured in (None, rival.captured)
@@ -94,6 +99,7 @@ class EndingKey:
 
 
 def read_event(word: str) -> Event:
+    """The event that a word of a key spells in full. Raises ``ValueError`` if it does not."""
     plain = spell(word).replace("0", "O").replace("S", "N")
     if plain in _CASTLINGS:
         return _CASTLINGS[plain]
@@ -102,13 +108,14 @@ def read_event(word: str) -> Event:
         raise ValueError(f"{word!r} is not an annotated event, such as Rf2xNf3 or b2-b1=B")
     piece, victim, promotion = (
         chess.PIECE_SYMBOLS.index(match[group].lower()) if match[group] else None
-        for group in (1, 3, 5)
+        for group in ("piece", "victim", "promotion")
     )
-    origin, target = chess.parse_square(match[2]), chess.parse_square(match[4])
-    return Event(piece or PAWN, origin, target, victim, promotion, "ep" in word)
+    origin, target = chess.parse_square(match["origin"]), chess.parse_square(match["target"])
+    return Event(piece or PAWN, origin, target, victim, promotion, en_passant="ep" in word)
 
 
 def _on_board(diagram: Position, events: tuple[Event, ...]) -> EndingKey | None:
+    """The key of *events* that end in *diagram*, or None if one cannot be taken back."""
     line, after = RetroLine(diagram), []
     for event in reversed(events):
         # Castling is spelled alike for both sides, and a key need not mark en passant.
@@ -126,16 +133,18 @@ def _can_be_read(position: Position, words: Sequence[str]) -> bool:
     stack, tried = [(position, len(words))], 0
     while stack:
         position, left = stack.pop()
-        if not left or (tried := tried + 1) > _MAX_READINGS:
+        tried += 1
+        if not left or tried > _MAX_READINGS:
             return True
-        stack += ((retract(position, e), left - 1) for e in readings(words[left - 1], position))
+        events = readings(words[left - 1], position)
+        stack += ((retract(position, event), left - 1) for event in events)
     return False
 
 
 def readings(word: str, position: Position) -> Iterator[Event]:
     """The un-moves that *word* may mean. With a hyphen it says that nothing was captured."""
     may_capture = "-" not in spell(word)
-    return (e for e in unmoves(position) if (may_capture or not e.captured) and describes(word, e))
+    return (event for event in unmoves(position, captures=may_capture) if describes(word, event))
 
 
 def describes(word: str, event: Event) -> bool:

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import chess
 
@@ -17,12 +16,12 @@ from chesseval.retro.engine.position import read_placement
 from chesseval.retro.grading.expected import EndingKey
 from chesseval.retro.grading.notation import MAX_ANSWER, NULL_MOVES, is_square, main_line, runs
 
-_MARKS = {"": "no check", "+": "check", "#": "mate"}
+MAX_ENDINGS = 200
+"""An answer that claims more is wrong, and is not matched."""
 
 _DIFFERENCES_SHOWN = 4
-
-MAX_ENDINGS = 200
-_SHOWN = 8
+_ENDINGS_SHOWN = 8
+_MARKS = {"": "no check", "+": "check", "#": "mate"}
 _LEFT_OPEN = {
     "origin": "it does not say where the move began",
     "victim": "it does not name the captured man",
@@ -57,6 +56,14 @@ class Grade:
 
 
 TOO_LONG = Grade("format_error", "too_long", f"the answer is over {MAX_ANSWER:,} characters")
+_NO_MOVES = Grade("format_error", "no_moves", "the answer holds no moves")
+
+
+class Unplayable(NamedTuple):
+    """Why a written move cannot be made."""
+
+    detail: str
+    reason: str
 
 
 def _check_mark_in(written: str) -> str:
@@ -65,10 +72,10 @@ def _check_mark_in(written: str) -> str:
     return "+" if "+" in written or "†" in written else ""
 
 
-def mark_note(label: str, written: str, due: str) -> list[str]:
+def _mark_note(ply: int, written: str, due: str) -> list[str]:
     """A note if the check mark in *written* is not the one that is *due*."""
     given = _check_mark_in(written)
-    return [] if given == due else [f"{label}, {written}: it gives {_MARKS[due]}"]
+    return [] if given == due else [f"ply {ply}, {written}: it gives {_MARKS[due]}"]
 
 
 def grade_game(answer: str, placement: str, plies: int | None) -> Grade:
@@ -80,41 +87,39 @@ def grade_game(answer: str, placement: str, plies: int | None) -> Grade:
     if not written:
         return Grade("format_error", "no_game", "the answer holds no game")
     board, notes = chess.Board(), []
-    for word in written:
-        if grade := play_written(board, word):
+    for ply, word in enumerate(written, start=1):
+        if fault := play_written(board, word):
+            message = f"ply {ply}, {word}: {fault.reason}"
+            grade = Grade("illegal", fault.detail, message, breaks_at=ply)
+            review |= fault.detail == "ambiguous_move"
             break
-        notes += mark_note(f"ply {board.ply()}", word, check_mark(board))
+        notes += _mark_note(ply, word, check_mark(board))
     else:
         grade = _compare(board, target, plies)
     played = tuple(move.uci() for move in board.move_stack)
-    review |= grade.review
     return replace(grade, read=tuple(written), played=played, notes=tuple(notes), review=review)
 
 
-def play_written(board: chess.Board, word: str) -> Grade | None:
+def play_written(board: chess.Board, word: str) -> Unplayable | None:
     """Make the move, or say why it cannot be made."""
-    ply = board.ply() + 1
-
-    def fault(detail: str, reason: object) -> Grade:
-        return Grade("illegal", detail, f"ply {ply}, {word}: {reason}", breaks_at=ply)
-
     if outcome := board.outcome():
         ending = outcome.termination.name.lower().replace("_", " ")
-        return fault("game_over", f"the game has already ended by {ending}")
+        return Unplayable("game_over", f"the game has already ended by {ending}")
     if word in NULL_MOVES:
-        return fault("illegal_move", "a player cannot pass")
+        return Unplayable("illegal_move", "a player cannot pass")
     try:
         board.push(parse_move(word, board))
     except IllegalMoveError as error:
-        return fault("illegal_move", error)
+        return Unplayable("illegal_move", str(error))
     except AmbiguousMoveError as error:
-        return replace(fault("ambiguous_move", error), review=True)
+        return Unplayable("ambiguous_move", str(error))
     except MoveError:
-        return fault("unreadable_move", "this is not a move")
+        return Unplayable("unreadable_move", "this is not a move")
     return None
 
 
 def _compare(board: chess.Board, target: chess.BaseBoard, plies: int | None) -> Grade:
+    """Grade a legal game by where it ends, and by its length."""
     length = "" if plies in (None, board.ply()) else f"has {count(board.ply(), 'ply')}, not {plies}"
     differences = [
         f"{chess.square_name(square)} has {_man(board, square)}, not {_man(target, square)}"
@@ -122,14 +127,12 @@ def _compare(board: chess.Board, target: chess.BaseBoard, plies: int | None) -> 
         if board.piece_at(square) != target.piece_at(square)
     ]
     if differences:
-        hidden = len(differences) - _DIFFERENCES_SHOWN
-        shown = "; ".join(differences[:_DIFFERENCES_SHOWN]) + (
-            f"; and {hidden} more" if hidden > 0 else ""
-        )
+        shown = "; ".join(differences[:_DIFFERENCES_SHOWN])
+        if hidden := differences[_DIFFERENCES_SHOWN:]:
+            shown += f"; and {len(hidden)} more"
         also = f"{length}, and " if length else ""
-        return Grade(
-            "wrong", "ends_elsewhere", f"the game is legal but {also}ends elsewhere: {shown}"
-        )
+        message = f"the game is legal but {also}ends elsewhere: {shown}"
+        return Grade("wrong", "ends_elsewhere", message)
     if length:
         return Grade("wrong", "wrong_length", f"the game reaches the diagram but {length}")
     return Grade("correct")
@@ -140,9 +143,6 @@ def _man(board: chess.BaseBoard, square: chess.Square) -> str:
     if man is None:
         return "nothing"
     return f"a {chess.COLOR_NAMES[man.color]} {chess.piece_name(man.piece_type)}"
-
-
-_NO_MOVES = Grade("format_error", "no_moves", "the answer holds no moves")
 
 
 def grade_events(answer: str, expected: str, placement: str | None = None) -> Grade:
@@ -164,25 +164,24 @@ def plies_right(words: Sequence[str], key: EndingKey) -> int:
     """How many of the key's plies *words* give, counted back from the diagram to the first miss."""
     last = list(words[-len(key.events) :])
     aligned = [*key.spelled[: len(key.events) - len(last)], *last]
-    backward = reversed(range(len(aligned) - len(last), len(aligned)))
-    right = takewhile(
-        lambda i: key.admits(aligned[i], i) and not key.left_open(aligned, i), backward
-    )
-    return len(list(right))
+    for right in range(len(last)):
+        index = len(aligned) - 1 - right
+        if not key.admits(aligned[index], index) or key.left_open(aligned, index):
+            return right
+    return len(last)
 
 
 def _against(words: Sequence[str], key: EndingKey) -> Grade:
+    """Grade *words*, in the order of play, as a statement of one ending."""
     if len(words) != len(key.events):
-        return Grade(
-            "wrong", "wrong_length", f"found {count(len(words), 'ply')}, not {len(key.events)}"
-        )
+        message = f"found {count(len(words), 'ply')}, not {len(key.events)}"
+        return Grade("wrong", "wrong_length", message)
     notes = []
     for ply, (word, due) in enumerate(zip(words, key.spelled, strict=True), start=1):
         if not key.admits(word, ply - 1):
-            return Grade(
-                "wrong", "wrong_event", f"ply {ply}, {word}: expected {due}", breaks_at=ply
-            )
-        notes += mark_note(f"ply {ply}", word, _check_mark_in(due))
+            message = f"ply {ply}, {word}: expected {due}"
+            return Grade("wrong", "wrong_event", message, breaks_at=ply)
+        notes += _mark_note(ply, word, _check_mark_in(due))
     for ply, word in enumerate(words, start=1):
         if missing := key.left_open(words, ply - 1):
             message = f"ply {ply}, {word}: {_LEFT_OPEN[missing]}; expected {key.spelled[ply - 1]}"
@@ -223,20 +222,22 @@ def _claims(answer: str, plies: int) -> tuple[list[tuple[str, ...]], bool]:
 
 
 def _is_game(written: list[str], numbers: list[int], plies: int) -> bool:
-    """A list numbers each ending; a game numbers every other ply."""
+    """Whether a run is a whole game, which numbers every other ply. A list numbers each ending."""
     return len(numbers) > 2 and numbers[0] == 1 and plies == 1 and len(written) > len(numbers) + 1
 
 
 def _match(claims: list[tuple[str, ...]], keys: list[EndingKey]) -> Grade:
+    """Grade the endings that an answer claims by those that are missing, extra or vague."""
     # A claim with no mark of en passant means the plain capture, if both are expected.
     keys = sorted(keys, key=lambda key: sum(event.en_passant for event in key.events))
     missing, extra, vague = list(keys), [], []
     notes: list[str] = []
     for claim in claims:
         grades = [(key, _against(claim, key)) for key in keys]
-        if right := next(((key, grade) for key, grade in grades if grade.correct), None):
-            missing = [key for key in missing if key is not right[0]]
-            notes += right[1].notes
+        if right := [(key, grade) for key, grade in grades if grade.correct]:
+            found, grade = right[0]
+            missing = [key for key in missing if key is not found]
+            notes += grade.notes
         elif unsure := next((grade for _, grade in grades if grade.review), None):
             vague.append(unsure)
         else:
@@ -249,12 +250,13 @@ def _match(claims: list[tuple[str, ...]], keys: list[EndingKey]) -> Grade:
     faults = {"extra": extra, "missing": [" ".join(key.spelled) for key in missing]}
     faults = {kind: endings for kind, endings in faults.items() if endings}
     detail = "_and_".join(faults) + "_items"
-    return Grade("wrong", detail, "; ".join(map(_listing, faults, faults.values())))
+    message = "; ".join(f"{kind}: {_listing(endings)}" for kind, endings in faults.items())
+    return Grade("wrong", detail, message)
 
 
-def _listing(kind: str, endings: list[str]) -> str:
-    hidden = len(endings) - _SHOWN
-    return f"{kind}: {', '.join(endings[:_SHOWN])}" + (f" and {hidden} more" if hidden > 0 else "")
+def _listing(endings: list[str]) -> str:
+    shown, hidden = ", ".join(endings[:_ENDINGS_SHOWN]), endings[_ENDINGS_SHOWN:]
+    return f"{shown} and {len(hidden)} more" if hidden else shown
 
 
 def assert_events(answer: Moves | None, expected: Moves, placement: str | None = None) -> Grade:
@@ -273,8 +275,8 @@ def assert_event_set(answer: Moves | None, expected: Moves, placement: str | Non
     if isinstance(expected, str):
         parts = re.split(r"[,;\n]|\bor\b", expected)
         expected = parts if len(parts) > 1 else expected.split()
-    endings = [_text(ending) for ending in expected]
-    return _require(grade_event_set(_text(answer), [e for e in endings if e.strip()], placement))
+    endings = [ending for ending in map(_text, expected) if ending.strip()]
+    return _require(grade_event_set(_text(answer), endings, placement))
 
 
 def assert_replay(answer: Moves | None, placement: str, plies: int) -> Grade:

@@ -41,6 +41,7 @@ class ReplayedGame(NamedTuple):
     """Whether it ends in the diagram."""
 
     def ends_with(self, key: EndingKey) -> bool:
+        """Whether it reaches the diagram by the key's events."""
         board, events = self.board.copy(stack=len(key.events)), list[Event]()
         while board.move_stack:
             move = board.pop()
@@ -63,18 +64,18 @@ def games_in(text: str, placement: str) -> list[ReplayedGame]:
             continue
         at = 0
         while at < len(run.written) and len(games) < MAX_LINES:
-            tried = [
-                _played(board, run.written[at:], placement) for board in _starts(run, at, games)
-            ]
-            game, used = max(tried, key=lambda each: each[1], default=(None, 0))
-            if game and _is_meant_as_game(run, at, game, used):
+            words = run.written[at:]
+            tried = [_played(board, words, placement) for board in _starts(run, at, games)]
+            game, used = max(tried, key=lambda each: each[1])
+            if _is_meant_as_game(run, at, game, used):
                 games.append(game)
             # A game may follow another's end at once, or else the heading that names its ending.
-            at = at + used if game and game.is_history else _next_start(run, at)
+            at = at + used if game.is_history else _next_start(run, at)
     return games
 
 
 def _next_start(run: WrittenLine, at: int) -> int:
+    """The index of the next move after *at* with which a game may begin."""
     if (not at or at in run.number_at) and run.number_at.get(at + 1, 1) == 1:
         return at + 1
     ones = (index for index, number in run.number_at.items() if number == 1 and index > at)
@@ -89,7 +90,8 @@ def _starts(run: WrittenLine, at: int, games: list[ReplayedGame]) -> Iterator[ch
             board = games[-1].board.copy()
             while board.ply() > ply:
                 board.pop()
-            yield from [board] if board.ply() == ply else []
+            if board.ply() == ply:
+                yield board
     yield chess.Board()  # The number may be a heading's, as in "Game 2:".
 
 
@@ -98,15 +100,17 @@ def _played(board: chess.Board, words: Sequence[str], placement: str) -> tuple[R
     diagram, first, arrival, broken = chess.BaseBoard(placement), board.ply(), 0, None
     for word in words:
         if fault := play_written(board, word):
-            broken = LineBreak(word, fault.message.removeprefix(f"ply {fault.breaks_at}, {word}: "))
+            broken = LineBreak(word, fault.reason)
             break
-        arrival = board.ply() if diagram == board else arrival
+        if diagram == board:
+            arrival = board.ply()
     while arrival and board.ply() > arrival:
         board.pop()
     return ReplayedGame(board, None if arrival else broken, bool(arrival)), board.ply() - first
 
 
 def _is_meant_as_game(run: WrittenLine, at: int, game: ReplayedGame, used: int) -> bool:
+    """Whether moves are a game or a branch of one, and not a list or a passing remark."""
     if game.is_history:
         return True
     if game.board.ply() > used:  # It is a branch.
@@ -143,14 +147,14 @@ def retractions_in(
 
 
 def _may_be_retraction(run: WrittenLine) -> bool:
+    """Whether a run is numbered from -1, or else is of several moves that say where they began."""
     if run.numbers:
         return -1 in run.numbers
-    return len(run.written) > 1 and not any(
-        len(word) < 4 and "O" not in word for word in run.written
-    )
+    return len(run.written) > 1 and all(len(word) >= 4 or "O" in word for word in run.written)
 
 
 def _taken_back(lines: list[RetroLine], words: Sequence[str]) -> Retraction:
+    """Take back *words*, newest first, from any of *lines*, until one cannot be."""
     for word in words:
         earlier = [line.back(event) for line in lines for event in readings(word, line.start)]
         possible = [line for line in earlier if not overdrawn(line.start)]
@@ -161,6 +165,7 @@ def _taken_back(lines: list[RetroLine], words: Sequence[str]) -> Retraction:
 
 
 def _why_not(word: str, lines: list[RetroLine], earlier: list[RetroLine]) -> str:
+    """Why *word* cannot be taken back from *lines*. Its readings lead to *earlier*."""
     if flaw := next((overdrawn(line.start) for line in earlier), None):
         return f"before it, {flaw.reason}"
     position = lines[0].start

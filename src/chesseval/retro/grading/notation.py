@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from chesseval.board.moves import join_pieces, looks_like_move, spell
 
 MAX_ANSWER = 200_000
-"""Characters."""
+"""The most characters of an answer that are read."""
 NULL_MOVES = ("--", "0000", "Z0")
 
 _TABLE_RULE = re.compile(r"^[ :-]*+\|[ |:-]*+$", re.M)
@@ -42,16 +42,18 @@ class WrittenLine:
 
     @property
     def is_backward(self) -> bool:
+        """Whether the newest move comes first, by its numbers or by the words before it."""
         if self.numbers and self.numbers[0] < 0:
             return self.numbers[0] >= self.numbers[-1]
         return bool(_BACKWARD.search(self.lead_in)) and not _FORWARD.search(self.lead_in)
 
     @property
     def moves(self) -> list[str]:
-        """In the order of play."""
+        """The moves in the order of play."""
         return self.written[::-1] if self.is_backward else self.written
 
     def goes_on_with(self, number: int) -> bool:
+        """Whether a move with this number may be the next of the line."""
         if not self.numbers or (number < 0) != (self.numbers[-1] < 0):
             return False
         step = number - self.numbers[-1]
@@ -107,6 +109,7 @@ def _moves(text: str) -> Iterator[tuple[int, int | None, str | None]]:
 
 
 def _is_move(word: str, in_line: bool, following: str) -> bool:
+    """Whether *word* is meant as a move. It is *in_line* after another move or a number."""
     if not _MAY_BE_MOVE.search(word):  # Most words are prose, and this is quick.
         return False
     if looks_like_move(word):
