@@ -18,10 +18,10 @@ def call(reply, fen=None):
     return Call(1, "m", Request.of("?", hint=Hint(fen=fen)), reply, cached=False)
 
 
-def attempt(trace, item=ITEM, answer="e1e8", suite="toy"):
+def attempt(trace, item=ITEM, answer="e1e8"):
     reply = Reply(f"FINAL ANSWER: {answer}", trace=trace, fidelity=Fidelity.FULL_TEXT)
     verdict = Verdict(Outcome.CORRECT if answer == item.expected else Outcome.WRONG, answer)
-    return Attempt(Job(suite, item.id, "m", 1), item, (call(reply),), verdict=verdict)
+    return Attempt(Job("toy", item.id, "m", 1), item, (call(reply),), verdict=verdict)
 
 
 @pytest.mark.parametrize(

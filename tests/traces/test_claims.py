@@ -1,6 +1,7 @@
 """Each wording comes twice: as a truth, which must count and pass, and as a mistake."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -57,7 +58,8 @@ def found(text, fen=FEN):
 )
 def test_a_claim_is_held_against_the_board(wording, true, false, kind):
     sound, spoiled = (check_trace(wording.format(each), FEN) for each in (true, false))
-    assert (sound.faults, sound.claims > 0) == ((), True)
+    assert sound.faults == ()
+    assert sound.claims > 0
     assert [fault.kind for fault in spoiled.faults] == [kind]
 
 
@@ -94,14 +96,13 @@ def test_a_heading_holds_for_the_paragraph_and_the_list_under_it(data):
     [row] = (row for row in rows if row["task_id"].endswith("mateIn1_0015"))
     text = row["text"]
     start, end = text.index("Black has the rook on g2"), text.index("Actually, let me think about")
-    lines = [
-        line for line in check_trace(text, row["fen"]).lines if start < line.steps[0].start < end
-    ]
+    check = check_trace(text, row["fen"])
+    lines = [line for line in check.lines if start < line.steps[0].start < end]
     assert [(line.moves, line.sure) for line in lines] == [
         (("d2g2", "g1h1", move), True) for move in ("c6c5", "g2f2", "f6e4")
     ]
     threats = text.index("What does it threaten?")
-    sure = [line for line in check_trace(text, row["fen"]).lines if line.sure]
+    sure = [line for line in check.lines if line.sure]
     assert [line.moves for line in sure if line.steps[0].start > threats] == []
 
 
@@ -125,10 +126,8 @@ def test_a_move_that_fits_two_positions_is_not_shown_as_sure():
 
 def test_a_fault_names_the_position_that_shows_it():
     [fault] = check_trace("8. Bg5 Be7 9. Re1, attacking the knight on f6.", FEN).faults
-    assert (fault.moves, fault.reason) == (
-        ("c1g5", "f8e7", "f1e1"),
-        "Re1 does not attack the knight on f6",
-    )
+    assert fault.moves == ("c1g5", "f8e7", "f1e1")
+    assert fault.reason == "Re1 does not attack the knight on f6"
 
 
 @pytest.mark.parametrize(
@@ -176,6 +175,6 @@ def test_the_labelled_real_traces_are_checked_as_well_as_they_were(data):
     command = [sys.executable, script, "--part", "development"]
     table = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     [row] = (line for line in table.splitlines() if line.startswith("| all"))
-    right, found = (int(cell.split("(")[1][:2]) for cell in row.split("|")[2:4])
-    assert right >= 94
-    assert found >= 47
+    precision, recall = map(int, re.findall(r"(\d+)%", row))
+    assert precision >= 94
+    assert recall >= 47

@@ -32,10 +32,8 @@ def test_a_variation_counts_once_at_its_full_length():
     assert (total.illegal_lines, total.traces_with_illegal_lines) == (Share(1, 2), Share(1, 1))
     assert total.breaks_by_ply == {1: Share(0, 2), 2: Share(1, 2)}
     assert total.breaks_by_cause == {Cause.KING_IN_CHECK: 1}
-    assert (total.faults[FaultKind.ILLEGAL_MOVE], total.traces_with[FaultKind.ILLEGAL_MOVE]) == (
-        2,
-        1,
-    )
+    assert total.faults[FaultKind.ILLEGAL_MOVE] == 2
+    assert total.traces_with[FaultKind.ILLEGAL_MOVE] == 1
 
 
 def test_the_prompts_own_moves_are_no_calculation():

@@ -43,9 +43,9 @@ JUDGED = {
 """The classes that a board cannot settle. A judge is asked about no others."""
 
 SHORTEST_QUOTE = 10
-"""Characters that the judge is asked for. Anything shorter, such as a move, is in any trace."""
+"""The fewest characters that the judge is asked to quote. Less, such as a move, is in any trace."""
 LEAST_QUOTE = 8
-"""The same without its spaces and markup."""
+"""The fewest that are accepted, not counting spaces and markup."""
 LONGEST_QUOTE = 1000
 REPLY_END = 2000
 """Characters of the visible reply that show the judge what was answered."""
@@ -66,12 +66,11 @@ Name a mistake only if a passage of the reasoning shows it, and copy that passag
 
 _VERDICT = re.compile(r'\{\s*"mistakes"\s*:')
 
-
 FOLDER = "trace-judge"
 SUITE = "trace_judge"
 
 Misses = Mapping[str, Callable[[], Attempt]]
-"""By :func:`case_of`. Each is read from the store only when its turn comes."""
+"""Wrong answers by :func:`case_of`. Each is read from the store only when its turn comes."""
 
 
 class _NamedMistake(Struct):
@@ -86,12 +85,6 @@ class _NamedMistakes(Struct):
     """The judge's whole reply."""
 
     mistakes: list[_NamedMistake]
-
-
-def evidence(question: str, key: str, reasoning: str, reply: str) -> str:
-    """As JSON, so that no words of the model's can pass for ours."""
-    fields = {"question": question, "correct_answer": key, "reasoning": reasoning}
-    return json.dumps(fields | {"end_of_reply": reply[-REPLY_END:]}, ensure_ascii=False)
 
 
 def read_mistakes(judge: str, reply: Reply, reasoning: str) -> JudgedMistakes:
@@ -117,7 +110,7 @@ def read_mistakes(judge: str, reply: Reply, reasoning: str) -> JudgedMistakes:
 
 @dataclass(frozen=True)
 class Judgements:
-    """Judges' labels, and their names."""
+    """The labels that judges gave, by case, and the names of those judges."""
 
     judge: str | None = None
     by_case: dict[str, JudgedMistakes] = field(default_factory=dict)
@@ -126,7 +119,7 @@ class Judgements:
         return self.by_case.get(case_of(attempt)) if self.by_case and attempt.own_calls else None
 
 
-class JudgeRun(msgspec.Struct):
+class JudgeRun(Struct):
     """What one run of the judge asked and cost, and what went wrong."""
 
     spending: Spending
@@ -172,7 +165,7 @@ def judge(spec: str, misses: Misses, registry: Registry) -> JudgeRun | None:
             for job in jobs:
                 broker.record(Result.of(*suite.graded(broker.attempt(job, SUITE))))
         broker.finish()
-        return _account(broker.run, name, len(jobs)) if broker.run else None
+        return _summed_up(broker.run, name, len(jobs)) if broker.run else None
 
 
 class _Judging(Suite):
@@ -212,10 +205,18 @@ def _reasoning(attempt: Attempt) -> str:
 
 
 def _evidence(attempt: Attempt) -> str:
-    return evidence(attempt.item.prompt, attempt.item.expected, _reasoning(attempt), attempt.text)
+    """Return what the judge is shown, as JSON so that no words of the model's can pass for ours."""
+    fields = {
+        "question": attempt.item.prompt,
+        "correct_answer": attempt.item.expected,
+        "reasoning": _reasoning(attempt),
+        "end_of_reply": attempt.text[-REPLY_END:],
+    }
+    return json.dumps(fields, ensure_ascii=False)
 
 
-def _account(run: Run, name: str, asked: int) -> JudgeRun:
+def _summed_up(run: Run, name: str, asked: int) -> JudgeRun:
+    """Return what a run of the judge asked and cost, or raise the usage error that ended it."""
     if run.usage_error:
         raise UsageError(run.info.cause)
     store, info = run.store, run.info

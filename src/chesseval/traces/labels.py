@@ -20,6 +20,8 @@ _ITEM = ("item", "itemid", "taskid", "id")
 _LABELS = ("labels", "label", "mistakes", "mistake")
 _CLASSES = {column_name(mistake): mistake for mistake in Mistake}
 _NONE = "none"
+_NARROWING = ("suite", "model", "trial")
+"""The columns that tell apart the attempts at one item."""
 
 
 def read_labels(path: Path, jobs: Collection[Job]) -> dict[Job, frozenset[Mistake]]:
@@ -58,22 +60,24 @@ def _is_header(names: tuple[str, ...]) -> bool:
 
 
 def _cell(row: Row, names: tuple[str, ...]) -> str:
+    """Return the text in the first of these columns that the row has."""
     return as_text(next((row[name] for name in names if name in row), None), names[0])
 
 
 def _job(row: Row, by_item: dict[str, list[Job]]) -> Job:
+    """Return the one attempt that a row names."""
     item = _cell(row, _ITEM)
     if not item:
         raise BadValue("it names no item")
     jobs = by_item.get(item, [])
-    stated = {name: text for name in ("suite", "model", "trial") if (text := _cell(row, (name,)))}
+    stated = {name: text for name in _NARROWING if (text := _cell(row, (name,)))}
     for name, text in stated.items():
         spelled = text.removesuffix(".0") if name == "trial" else text
         jobs = [job for job in jobs if str(getattr(job, name)) == spelled]
     if not jobs:
         which = "".join(f", {name} {quoted(text)}" for name, text in stated.items())
         raise BadValue(f"the selected results have no attempt at {quoted(item)}{which}")
-    for name in "suite", "model", "trial":
+    for name in _NARROWING:
         if len({getattr(job, name) for job in jobs}) > 1:
             raise BadValue(f"{quoted(item)} has {len(jobs)} attempts: give its {name} in a column")
     if len(jobs) > 1:
@@ -106,7 +110,7 @@ class Agreement(Struct, frozen=True):
 
 
 def agreement(mistake: Mistake, pairs: Iterable[tuple[bool, bool]]) -> Agreement:
-    """Each pair is whether we, and whether they, found the mistake in one attempt."""
+    """Count the pairs: whether we found the mistake in one attempt, and whether they did."""
     cells = Counter(pairs)
     both, ours = cells[True, True], cells[True, False]
     theirs, neither = cells[False, True], cells[False, False]

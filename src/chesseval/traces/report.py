@@ -1,7 +1,7 @@
 """Check the reasoning of stored attempts, and count what is found. Fidelity tiers never mix."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -102,7 +102,8 @@ class _TierCounts:
     """The running counts of one fidelity tier."""
 
     tallier: Tallier = field(default_factory=Tallier)
-    right: list[tuple[str, bool]] = field(default_factory=list)
+    right: list[tuple[Hashable, bool]] = field(default_factory=list)
+    """For each right move, its group and whether it rests on an illegal line."""
     flagged: list[Flagged] = field(default_factory=list)
     misses: list[WrongAnswer] = field(default_factory=list)
 
@@ -139,13 +140,15 @@ class TraceCounter:
         self._save()
 
     def check(self, row: SeriesRow) -> CheckedAttempt:
+        """Read one attempt, check it and count it."""
         result = row.result
         self._attempts += 1
         load = partial(self._store.attempt, row.entry.run, result.job)
         verdict = verdict_of(result)
         attempt, outcome = replace(load(), verdict=verdict), verdict.outcome
         checks = check_turns(attempt, self._recall)
-        self._unchecked += not any(checks)
+        if not any(checks):
+            self._unchecked += 1
         for check in filter(None, checks):
             counts = self._tiers.setdefault(check.fidelity, _TierCounts())
             counts.tallier.add(check.trace, result.group)
@@ -162,10 +165,13 @@ class TraceCounter:
     def counted(
         self, name: str, suite: str, runs: list[str], judgements: Judgements
     ) -> ModelTraces:
-        tiers = [_tier(f, self._tiers[f], judgements) for f in Fidelity if f in self._tiers]
+        """Return the counts so far, with the judges' labels of the wrong answers."""
+        fidelities = (fidelity for fidelity in Fidelity if fidelity in self._tiers)
+        tiers = [_tier(fidelity, self._tiers[fidelity], judgements) for fidelity in fidelities]
         return ModelTraces(name, suite, runs, self._attempts, self._unchecked, tiers)
 
     def _recall(self, key: object, work: Callable[[], Any]) -> Any:
+        """Return the stored analysis under a key, or else do the work and queue it to be stored."""
         name = digest(key)
         found = self._unsaved.get(name) or self._store.analysis(name)
         if found is None:
@@ -180,7 +186,10 @@ class TraceCounter:
 
 
 def verdict_of(result: Result) -> Verdict:
-    """A right move that the paper's scoring refuses for its spelling is no mistake of chess."""
+    """Return a stored result's verdict by the audited scoring, where there is one.
+
+    A right move that the paper's scoring refuses for its spelling is no mistake of chess.
+    """
     outcome = result.audited or result.outcome
     return Verdict(outcome, result.answer, result.expected, data=result.data)
 
@@ -188,7 +197,7 @@ def verdict_of(result: Result) -> Verdict:
 def compare(
     misses: list[WrongAnswer], judgements: Judgements, expert: Mapping[Job, frozenset[Mistake]]
 ) -> ExpertAgreement:
-    """A class that needs a judge is compared only where a judge has spoken."""
+    """Compare our labels with an expert's. A judge's classes count only where it has spoken."""
     labelled = [miss for miss in misses if miss.job in expert]
     classes = []
     for mistake in Mistake:
@@ -197,7 +206,8 @@ def compare(
             for miss in labelled
             if (judgement := judgements.by_case.get(miss.case)) or mistake not in JUDGED
         ]
-        classes += [agreement(mistake, pairs)] if pairs else []
+        if pairs:
+            classes.append(agreement(mistake, pairs))
     return ExpertAgreement(len(expert), len(labelled), classes)
 
 
@@ -216,7 +226,7 @@ def _classes(judgement: JudgedMistakes | None) -> frozenset[Mistake]:
 
 def _tier(fidelity: Fidelity, counts: _TierCounts, judgements: Judgements) -> Tier:
     taxonomy = _taxonomy(counts.misses, judgements)
-    return Tier(fidelity, counts.tallier.total(), share([*counts.right]), counts.flagged, taxonomy)
+    return Tier(fidelity, counts.tallier.total(), share(counts.right), counts.flagged, taxonomy)
 
 
 def _taxonomy(misses: list[WrongAnswer], judgements: Judgements) -> Taxonomy:
@@ -224,7 +234,9 @@ def _taxonomy(misses: list[WrongAnswer], judgements: Judgements) -> Taxonomy:
     judged = list(filter(None, verdicts))
     by_rule = Counter(mistake for miss in misses for mistake in miss.by_rule)
     by_judge = Counter(mistake for judgement in judged for mistake in _classes(judgement))
-    explained = (m.by_rule | _classes(j) for m, j in zip(misses, verdicts, strict=True))
+    explained = (
+        miss.by_rule | _classes(verdict) for miss, verdict in zip(misses, verdicts, strict=True)
+    )
     return Taxonomy(
         misses=len(misses),
         by_rule={mistake: by_rule[mistake] for mistake in Mistake if mistake in RULED},

@@ -43,7 +43,8 @@ def _mistakes_per_claim(series: Series) -> dict[Fidelity, dict[Job, float]]:
         checks = [check for check in checked.checks if check and check.trace.claims]
         for fidelity in {check.fidelity for check in checks}:
             traces = [check.trace for check in checks if check.fidelity is fidelity]
-            scores[fidelity][job] = sum(t.mistakes for t in traces) / sum(t.claims for t in traces)
+            mistakes = sum(trace.mistakes for trace in traces)
+            scores[fidelity][job] = mistakes / sum(trace.claims for trace in traces)
     return {fidelity: own for fidelity, own in scores.items() if own}
 
 

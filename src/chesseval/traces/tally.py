@@ -71,7 +71,7 @@ def calculated_lines(check: TraceCheck) -> list[CalculatedLine]:
 
 
 class Tallier:
-    """Keeps counts only, so that a large run's traces need not fit in memory."""
+    """Adds up checks one by one. It keeps only counts, so a run's traces need not fit in memory."""
 
     def __init__(self) -> None:
         self._lines: Counter[tuple[Hashable, bool]] = Counter()
@@ -79,6 +79,7 @@ class Tallier:
         self._endings: Counter[tuple[int, Cause | None]] = Counter()
         """By the lines' last ply, and by why they break there."""
         self._calculating: list[tuple[Hashable, bool]] = []
+        """For each trace that calculates, its group and whether one of its lines breaks."""
         self._claims: Counter[tuple[Hashable, bool]] = Counter()
         """By group, and by whether they are false."""
         self._faults: Counter[FaultKind] = Counter()
@@ -86,13 +87,14 @@ class Tallier:
         self._counts: Counter[str] = Counter()
 
     def add(self, check: TraceCheck, group: Hashable) -> None:
-        """Traces of one group, such as a position or a game, are not independent evidence."""
+        """Count one trace. Those of one group, such as a game, are not independent evidence."""
         if lines := calculated_lines(check):
             self._calculating.append((group, any(line.broken for line in lines)))
         for line in lines:
             cause = line.broken.cause if line.broken else None
             self._lines[group, bool(cause)] += 1
-            self._endings[len(line.moves) + bool(cause), cause] += 1
+            plies = len(line.moves) + 1 if cause else len(line.moves)
+            self._endings[plies, cause] += 1
         kinds = list({fault.claim: fault.kind for fault in check.faults}.values())
         self._claims[group, True] += check.mistakes
         self._claims[group, False] += check.claims - check.mistakes
@@ -104,7 +106,7 @@ class Tallier:
             unplaced=check.unplaced,
             set_aside=check.set_aside,
             corrections=len({fault.claim for fault in check.corrections}),
-            cut_short=check.unread > 0,
+            cut_short=1 if check.unread else 0,
         )
         for line in check.lines:
             played = line.broken.step + 1 if line.broken else len(line.steps)
@@ -142,4 +144,5 @@ class Tallier:
 
 
 def share(observations: list[tuple[Hashable, bool]]) -> Share:
+    """Return how many of the observations are true. Each comes with its group."""
     return Share(sum(hit for _, hit in observations), len(observations), rate(observations))

@@ -22,6 +22,7 @@ CAUTION = (
 
 
 def render(report: TracesReport) -> Iterator[str]:
+    """Yield the lines of the report for the terminal."""
     for model in report.models:
         yield from _model(model)
     if judge := report.judge_run.spending.model if report.judge_run else report.judge:
@@ -34,7 +35,7 @@ def render(report: TracesReport) -> Iterator[str]:
         yield from wrapped(CAUTION)
 
 
-def breaks(tally: TraceTally) -> dict[str, str]:
+def _breaks(tally: TraceTally) -> dict[str, str]:
     """Say where the illegal lines break, and why."""
     plies = (f"{ply}: {share}" for ply, share in tally.breaks_by_ply.items() if share.count)
     causes = (f"{_words(cause)} {number:,}" for cause, number in tally.breaks_by_cause.items())
@@ -83,7 +84,7 @@ def _figures(tally: TraceTally) -> Iterator[tuple[str, str]]:
     else:
         yield "illegal lines", "unknown: no line of two moves or more could be placed"
     if tally.illegal_lines.count:
-        yield from breaks(tally).items()
+        yield from _breaks(tally).items()
     yield "moves checked", f"{tally.moves_checked:,}/{tally.moves_written:,} written"
     guessed = f"{tally.moves_guessed:,} of them legal somewhere likely"
     yield "not placed", f"{tally.moves_unclear:,} ({guessed})"
@@ -149,6 +150,7 @@ def _words(name: str) -> str:
 
 
 def trace_sections(traces: ModelTraces, judge: str | None) -> Iterator[Section]:
+    """Yield the site's sections on one model's traces, with a column for each fidelity tier."""
     tiers = traces.tiers
     if not tiers:
         return
@@ -158,7 +160,8 @@ def trace_sections(traces: ModelTraces, judge: str | None) -> Iterator[Section]:
     )
     rows = _table({tier.fidelity: _tier_column(tier) for tier in tiers})
     yield Section("Reasoning, checked on the board", rows, [unchecked, CAUTION])
-    if missed := {t.fidelity: _mistakes(t.taxonomy) for t in tiers if t.taxonomy.misses}:
+    missed = {tier.fidelity: _mistakes(tier.taxonomy) for tier in tiers if tier.taxonomy.misses}
+    if missed:
         source = f"The judge is a model, {judge}." if judge else "No judge has labelled them."
         notes = [f"A rule labels only what the board can tell. {source}"]
         notes.append("These are the answers that are wrong or illegal by the audited scoring.")
@@ -177,7 +180,7 @@ def _tier_column(tier: Tier) -> dict[str, str]:
         "traces": f"{tally.traces:,}",
         "written moves that were checked": f"{tally.moves_checked:,}/{tally.moves_written:,}",
         "illegal lines, of two plies or more": _share(tally.illegal_lines),
-        **{name: text or "–" for name, text in breaks(tally).items()},
+        **{name: text or "–" for name, text in _breaks(tally).items()},
         "false claims, of those checked": _share(tally.false_claims),
         **{
             f"{kind.label}, in traces": f"{tally.traces_with[kind]:,}/{tally.traces:,}"

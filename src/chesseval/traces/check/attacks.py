@@ -5,11 +5,11 @@ import re
 import chess
 
 from chesseval.board.moves import describe
-from chesseval.traces.check.cues import PIECE, SQUARE
+from chesseval.traces.check.cues import PIECE, SQUARE, SQUARE_PATTERN
 from chesseval.traces.check.findings import FaultKind
 from chesseval.traces.check.geometry import Action, acts, is_pinned, move_acts
 from chesseval.traces.check.ledger import Checker
-from chesseval.traces.check.lines import check_mark
+from chesseval.traces.check.lines import enter_mark
 from chesseval.traces.check.outline import Span
 from chesseval.traces.check.subjects import Thing, objects_at, subject_at, thing_before
 from chesseval.traces.check.tree import Node
@@ -35,7 +35,6 @@ _LOOSE = re.compile(
 _NOT_YET = re.compile(
     r",? \(?(?:indirectly|through|later|if|after|next|via|once|with|from|by|in some|soon|in the)"
 )
-_SQUARE = re.compile(SQUARE)
 
 
 class AttackChecker(Checker):
@@ -49,14 +48,14 @@ class AttackChecker(Checker):
         self.check_each(_LOOSE, self._check_loose)
 
     def _enter(self, claim: str, span: Span, node: Node, objection: str | None) -> None:
-        if objection:
-            self.ledger.fails(claim, FaultKind.FALSE_ATTACK, span, node, objection)
-        else:
-            self.ledger.holds(claim)
+        self.ledger.enter(claim, FaultKind.FALSE_ATTACK, span, node, objection)
 
     def _check_active(self, verb: re.Match[str]) -> None:
-        action = [*_VERBS][(verb.lastindex or 1) - 1]
-        things = list(objects_at(self.words, verb.end()))[: 1 if action == "pin" else None]
+        """Check "Bg5 attacks the knight", and "the rook on e1 defends e4"."""
+        action = next(action for action, words in zip(_VERBS, verb.groups(), strict=True) if words)
+        things = list(objects_at(self.words, verb.end()))
+        if action == "pin":  # A second object is what stands behind the first.
+            things = things[:1]
         subject = subject_at(self.placer, verb.start()) if things else None
         for thing in things:
             is_vague = thing.square is None and action == "cover"
@@ -72,10 +71,9 @@ class AttackChecker(Checker):
                 self._check_move_acts(subject.tips, action, thing, span)
 
     def _check_passive(self, verb: re.Match[str]) -> None:
-        thing, actors = (
-            thing_before(self.words, verb.start()),
-            [*objects_at(self.words, verb.end())],
-        )
+        """Check "the pawn on e5 is defended by the knight"."""
+        thing = thing_before(self.words, verb.start())
+        actors = list(objects_at(self.words, verb.end()))
         if not thing or len(actors) != 1 or not actors[0].piece:
             return
         if thing.square is not None or not self.placer.is_lost(verb.start()):
@@ -84,7 +82,7 @@ class AttackChecker(Checker):
 
     def _check_move_acts(self, tips: list[Node], action: Action, thing: Thing, span: Span) -> None:
         node, square = tips[0], tips[0].move.to_square
-        owner = node.before.board.turn == (action == "defend")
+        owner = _owner_of_target(action, node.before.board.turn)
         targets = [(tip, target) for tip in tips for target in thing.on(tip.board, owner)]
         is_phantom = not targets and thing.square is not None  # That is a claim of its own.
         is_in_the_move = thing.piece in (node.board.piece_type_at(square), node.victim)
@@ -92,25 +90,25 @@ class AttackChecker(Checker):
             return
         is_true = any(move_acts(action, tip, target) for tip, target in targets)
         if thing.piece == chess.KING and not is_true:
-            check_mark(self.ledger, tips, "+", span)
+            enter_mark(self.ledger, tips, "+", span)
         else:
             claim = f"{describe(node.board, square)} acts on {thing}"
-            self._enter(
-                claim, span, node, None if is_true else f"{node.san} does not {action} {thing}"
-            )
+            objection = None if is_true else f"{node.san} does not {action} {thing}"
+            self._enter(claim, span, node, objection)
 
     def _check_piece_acts(self, actor: Thing, action: Action, thing: Thing, span: Span) -> None:
         nodes = self.placer.scene(span[0])
         if actor.square is None:  # It is any piece of the kind, wherever the text has had one.
             lead = self.outline.lead_in(actor.start)[-30:]
-            is_elsewhere = actor.start < span[0] and _SQUARE.search(lead)  # "From g7, the bishop"
+            # As in "From g7, the bishop attacks".
+            is_elsewhere = actor.start < span[0] and SQUARE_PATTERN.search(lead)
             if is_elsewhere or self.placer.is_lost(span[0]):
                 return
             nodes += self.placer.recent()
         first = None
         for node in nodes:
             for square in actor.on(node.board):
-                owner = node.board.color_at(square) == (action == "defend")
+                owner = _owner_of_target(action, bool(node.board.color_at(square)))
                 for target in thing.on(node.board, owner) - chess.BB_SQUARES[square]:
                     name = describe(node.board, square)
                     if acts(action, node, square, target):
@@ -125,9 +123,8 @@ class AttackChecker(Checker):
         thing = thing_before(self.words, verb.start())
         if thing and thing.square is not None and (nodes := self._positions_with(thing)):
             is_true = any(is_pinned(node.board, thing.square) for node in nodes)
-            objection = (
-                None if is_true else f"{describe(nodes[0].board, thing.square)} is not pinned"
-            )
+            name = describe(nodes[0].board, thing.square)
+            objection = None if is_true else f"{name} is not pinned"
             self._enter(f"{thing} is pinned", (thing.start, verb.end()), nodes[0], objection)
 
     def _check_loose(self, said: re.Match[str]) -> None:
@@ -139,12 +136,11 @@ class AttackChecker(Checker):
         if not thing or thing.square is None or not (nodes := self._positions_with(thing)):
             return
         square, board = thing.square, nodes[0].board
-        guards = [n.board.attackers(bool(n.board.color_at(square)), square) for n in nodes]
+        guards = [node.board.attackers(bool(node.board.color_at(square)), square) for node in nodes]
         objection = None
         if all(guards):
-            objection = (
-                f"{describe(board, square)} is defended by {describe(board, guards[0].pop())}"
-            )
+            guard = describe(board, guards[0].pop())
+            objection = f"{describe(board, square)} is defended by {guard}"
         span = min(said.start(), thing.start), max(said.end(), thing.end)
         self._enter(f"{chess.square_name(square)} is undefended", span, nodes[0], objection)
 
@@ -152,3 +148,8 @@ class AttackChecker(Checker):
         """Return the positions that a passage may mean, and in which its piece is there."""
         nodes = [] if self.placer.is_lost(thing.start) else self.placer.scene(thing.start)
         return [node for node in nodes if thing.on(node.board) & node.board.occupied]
+
+
+def _owner_of_target(action: Action, actor: chess.Color) -> chess.Color:
+    """Return whose piece is meant. A side defends its own, and does all else to the other's."""
+    return actor if action == "defend" else not actor

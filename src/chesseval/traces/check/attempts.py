@@ -40,6 +40,7 @@ class Setting(NamedTuple):
     fen: str
     moves: tuple[str, ...] = ()
     quotes: str = ""
+    """Words that the prompt offers, which the trace may repeat."""
     answered_after: int = 0
     """How many of the moves come before the one that is asked for."""
 
@@ -75,6 +76,7 @@ def check_turns(attempt: Attempt, recall: Recall | None = None) -> list[AttemptC
 
 
 def _setting(attempt: Attempt, index: int) -> Setting | None:
+    """Return the setting of one of the model's calls, if it has a position to play from."""
     item = attempt.item
     fen = attempt.own_calls[index].request.hint.fen or item.fen
     # A diagram with no side to move, as in a retrograde problem, cannot be played forwards.
@@ -98,7 +100,7 @@ def _item_setting(item: Item, fen: str) -> Setting | None:
     if item.form not in (Form.MOVE, Form.MOVES):
         return Setting(fen, moves, quotes)
     # The item's position is the one after the moves, but the model was shown the one before.
-    shown = next((f for f in FEN_PATTERN.finditer(item.prompt) if " " in f[0]), None)
+    shown = next((found for found in FEN_PATTERN.finditer(item.prompt) if " " in found[0]), None)
     return Setting(shown[0], moves, quotes, len(moves)) if shown else None
 
 
@@ -115,20 +117,22 @@ def _check(
     found = reasoning(reply)
     if not found:
         return None
-    read = found.text, setting.fen, setting.moves, setting.quotes
-    trace = recalled_check(recall, *read) if recall else check_trace(*read)
+    arguments = found.text, setting.fen, setting.moves, setting.quotes
+    trace = recalled_check(recall, *arguments) if recall else check_trace(*arguments)
     labels, rests_on = _fault_labels(trace), None
     if attempt and attempt.verdict and attempt.item.form is Form.MOVE:
-        answer = _path(attempt.verdict.answer, setting)
+        answer = _moves_through(attempt.verdict.answer, setting)
         if attempt.verdict.outcome is Outcome.CORRECT:
             rests_on = _illegal_support(trace, found.text, answer)
         elif attempt.verdict.outcome in MISSES:
-            labels += _slip(trace, answer, _path(attempt.item.expected, setting))
+            labels += _wrong_execution(
+                trace, answer, _moves_through(attempt.item.expected, setting)
+            )
     fidelity = reply.fidelity or Fidelity.FULL_TEXT
     return AttemptCheck(found.source, fidelity, trace, rests_on, tuple(labels))
 
 
-def _path(answer: str | None, setting: Setting) -> tuple[str, ...] | None:
+def _moves_through(answer: str | None, setting: Setting) -> tuple[str, ...] | None:
     """Return the moves from the trace's position up to a stated move, if it is legal."""
     before = setting.moves[: setting.answered_after]
     try:
@@ -141,29 +145,35 @@ def _illegal_support(trace: TraceCheck, text: str, answer: tuple[str, ...] | Non
     """Find the last line that goes on from the answer, if it is illegal and none led to mate."""
     if answer is None:
         return None
-    lines = [
-        (index, line)
-        for index, line in enumerate(trace.lines)
-        if line.moves[: len(answer)] == answer
-    ]
-    calculated = [(i, ln) for i, ln in lines if ln.broken or (ln.sure and ln.moves != answer)]
-    if not calculated or not calculated[-1][1].broken:
+    last, seen = None, set()
+    for index, line in enumerate(trace.lines):
+        if line.moves[: len(answer)] != answer:
+            continue
+        goes_further = line.moves != answer
+        if line.broken or (line.sure and goes_further):
+            last = index
+        # An answer that mates clears the trace only if the trace knows that it does.
+        if goes_further or text[line.steps[0].end - 1] == "#":
+            seen.add(line.moves)
+    if last is None or not trace.lines[last].broken:
         return None
-    # An answer that mates clears the trace only if the trace knows that it does.
-    seen = {ln.moves for _, ln in lines if ln.moves != answer or text[ln.steps[0].end - 1] == "#"}
-    mates = (_play(trace.fen, moves).is_checkmate() for moves in seen)
-    return None if any(mates) else calculated[-1][0]
+    return None if any(_play(trace.fen, moves).is_checkmate() for moves in seen) else last
 
 
 def _fault_labels(trace: TraceCheck) -> list[Label]:
+    """Return a label for each class of mistake that the faults show, at its first fault."""
     first = {fault.mistake: fault for fault in reversed(trace.faults)}
-    return [Label(m, "rule", f.start, f.end, f.reason) for m in Mistake if (f := first.get(m))]
+    return [
+        Label(mistake, "rule", fault.start, fault.end, fault.reason)
+        for mistake in Mistake
+        if (fault := first.get(mistake))
+    ]
 
 
-def _slip(
+def _wrong_execution(
     trace: TraceCheck, answer: tuple[str, ...] | None, key: tuple[str, ...] | None
 ) -> Iterator[Label]:
-    """The reasoning ends on the right move, and the answer is one that it never looked at."""
+    """Yield a label if the reasoning ends on the right move, and never looks at the answer."""
     if key is None or key == answer or not trace.lines:
         return
     last = trace.lines[-1]

@@ -4,12 +4,14 @@ The words are English, in lower case. ``lead`` is always the sentence up to the 
 """
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 import chess
 
 PIECE = r"(?:pawn|knight|bishop|rook|queen|king)"
 SQUARE = r"[a-h][1-8]"
+SQUARE_PATTERN = re.compile(SQUARE)
 
 Link = Literal["beside", "reply", "next"]
 """How a move follows another: as an alternative, as the answer, or as the same side's next."""
@@ -53,7 +55,7 @@ _OBJECTION = re.compile(
     r"|(?:not|n't) (?:\w+ ){0,2}?(?:work|reach|move|go|take|capture|play|do|castle|jump|land)\b"
     r"|\b(?:is|it's|be) (?:\w+ )?(?:legal|possible)\?"
 )
-_SECOND_THOUGHTS = re.compile(
+_CORRECTION = re.compile(
     r"\b(?:(?:oops|typo|correction|sorry|i mean|my mistake)\b|no,|(?<=\.\.\. )wait\b"
     r"|(?:wait|actually|hmm)\b"
     r"(?=[^\n]{0,100}?(?:\b(?:no|not|cannot|illegal|blocked|empty|mistake|wrong)\b|n't\b)))"
@@ -99,13 +101,17 @@ _MOVER = re.compile(
     (?:\ (?:up|back|is|it))?(?:\ with)?(?:\ the\ \w+)?[ :(]*\Z""",
     re.X,
 )
-_UNTOLD = re.compile(
+_UNNAMED_MOVE = re.compile(
     r"\b(?:if|after|when|once|whe(?:re|n)ever)\b[^,:]{0,50}?"
     r"\b(?:moves?|retreats?|goes|takes|captures|recaptures|trades?|blocks|responds|exchanges?"
     r"|steps|promot\w+|castles)\b"
     r"(?!(?: back)?(?: (?:the|my) \w+)?(?: on \w\d)?(?: with(?: the \w+)?)?[ (]*\Z)"
     r"|\bto (?:move|retreat),|\b(?:any|other) (?:\w+ )?moves?\b"
 )
+
+
+def last_match(matches: Iterable[re.Match[str]]) -> re.Match[str] | None:
+    return next(reversed(list(matches)), None)
 
 
 def side_of(name: str | None, own: chess.Color) -> chess.Color | None:
@@ -145,6 +151,7 @@ def claims_nothing(lead: str) -> bool:
 
 
 def is_denied(lead: str) -> bool:
+    """Whether what follows is denied."""
     return bool(_DENIAL.search(lead[-40:]))
 
 
@@ -155,7 +162,7 @@ def is_asserted(lead: str, rest: str) -> bool:
 
 def skips_a_move(words: str) -> bool:
     """Whether the words suppose a move that they do not name, as "after the king moves" does."""
-    return bool(_UNTOLD.search(words))
+    return bool(_UNNAMED_MOVE.search(words))
 
 
 def goes_on(lead: str) -> bool:
@@ -198,6 +205,7 @@ def mover(lead: str, own: chess.Color) -> chess.Color | None:
 
 
 def rejects_move(after: str) -> bool:
+    """Whether the words after a move call it illegal."""
     return bool(_REJECTION.search(after))
 
 
@@ -216,5 +224,6 @@ def contradicts(rest: str) -> bool:
     return bool(_CONTRADICTION.search(rest))
 
 
-def second_thoughts(words: str) -> re.Match[str] | None:
-    return _SECOND_THOUGHTS.search(words)
+def find_correction(words: str) -> re.Match[str] | None:
+    """Find the first words, such as "wait, no", with which a trace takes something back."""
+    return _CORRECTION.search(words)

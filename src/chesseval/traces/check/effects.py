@@ -8,7 +8,7 @@ from chesseval.traces.check import cues
 from chesseval.traces.check.cues import PIECE, SQUARE
 from chesseval.traces.check.findings import FaultKind, Mistake
 from chesseval.traces.check.ledger import Checker
-from chesseval.traces.check.lines import capture_claim, check_mark
+from chesseval.traces.check.lines import capture_claim, enter_mark
 from chesseval.traces.check.pieces import occupant, standing_claim
 from chesseval.traces.check.placing import Placed
 from chesseval.traces.check.subjects import (
@@ -62,11 +62,13 @@ class EffectChecker(Checker):
         return subject.tips if isinstance(subject, Placed) else []
 
     def _check_mark(self, verb: re.Match[str]) -> None:
+        """Check "Re8 gives check", and "Rxf8 is mate"."""
         mark, tips = "#" if verb["mate"] else "+", self._tips(verb)
         if tips and not cues.doubts_mark(self.outline.rest(verb.end()), mark):
-            check_mark(self.ledger, tips, mark, verb.span())
+            enter_mark(self.ledger, tips, mark, verb.span())
 
     def _check_mating_threat(self, verb: re.Match[str]) -> None:
+        """Check "Qh5 threatens mate on f7"."""
         tips = self._tips(verb)
         if not tips or tips[0].is_check:
             return
@@ -80,6 +82,7 @@ class EffectChecker(Checker):
             self.ledger.fails(claim, FaultKind.FALSE_MATE, verb.span(), node, reason)
 
     def _check_victim(self, verb: re.Match[str]) -> None:
+        """Check "Bxc6 captures the knight"."""
         thing, tips = next(objects_at(self.words, verb.end()), None), self._tips(verb)
         if not (thing and tips) or _NO_CAPTURE.match(self.words, thing.end):
             return
@@ -134,11 +137,9 @@ class EffectChecker(Checker):
             return
         node = placed.tips[0]
         claim = " ".join((*node.moves, "castles"))
-        if node.before.board.is_castling(node.move):
-            self.ledger.holds(claim)
-        else:
-            reason = f"{node.san} is not castling"
-            self.ledger.fails(claim, FaultKind.OTHER, said.span(), node.before, reason)
+        is_true = node.before.board.is_castling(node.move)
+        objection = None if is_true else f"{node.san} is not castling"
+        self.ledger.enter(claim, FaultKind.OTHER, said.span(), node.before, objection)
 
 
 def _captures(node: Node, thing: Thing) -> bool:

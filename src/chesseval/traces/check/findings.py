@@ -45,7 +45,7 @@ class Cause(StrEnum):
 
 
 class Mistake(StrEnum):
-    """The failure taxonomy."""
+    """The classes of mistake by which wrong answers are explained."""
 
     ORIENTATION = "orientation"
     STATE_DRIFT = "state_drift"

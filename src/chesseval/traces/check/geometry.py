@@ -22,22 +22,20 @@ def acts(action: Action, node: Node, square: chess.Square, target: chess.Square)
 
 
 def move_acts(action: Action, node: Node, target: chess.Square) -> bool:
-    """Whether the last move does: by its piece, by one that it uncovers, or as a shield."""
+    """Whether the last move acts on a target: by its piece, an uncovered one, or as a shield."""
     before, board = node.before.board, node.board
     side = before.turn
     uncovered = board.attackers(side, target) - before.attackers(side, target)
-    if action == "defend" and before.attackers(not side, target) - board.attackers(
-        not side, target
-    ):
+    shut_out = before.attackers(not side, target) - board.attackers(not side, target)
+    if action == "defend" and shut_out:
         return True
     return any(acts(action, node, square, target) for square in (node.move.to_square, *uncovered))
 
 
 def is_pinned(board: chess.Board, square: chess.Square) -> bool:
     """Whether the piece shields any piece of its side, and not only the king."""
-    return any(
-        _pins(board, each, square) for each in board.attackers(not board.color_at(square), square)
-    )
+    attackers = board.attackers(not board.color_at(square), square)
+    return any(_pins(board, attacker, square) for attacker in attackers)
 
 
 @cache

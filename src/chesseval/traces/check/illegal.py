@@ -37,7 +37,7 @@ class Illegality(NamedTuple):
 
 
 def illegality(move: str, node: Node) -> Illegality | None:
-    """Return None for a move that is legal, or merely ambiguous."""
+    """Return why a move is illegal, or None if it is legal or merely ambiguous."""
     try:
         parse_move(move, node.board)
     except IllegalMoveError as error:
@@ -63,6 +63,7 @@ def _mistake(move: str, node: Node, cause: Cause) -> Mistake | None:
         return None
     # It would have been legal, had the line's own moves not changed the board.
     turn = node.board.turn
-    if any((n if n.board.turn == turn else n.passed).play(move) for n in node.path()):
+    earlier = (each if each.board.turn == turn else each.passed for each in node.path())
+    if any(each.play(move) for each in earlier):
         return Mistake.STATE_DRIFT
     return _MISTAKES[cause]

@@ -12,10 +12,9 @@ from chesseval.traces.check.outline import Outline, Span
 from chesseval.traces.check.placing import Placer
 from chesseval.traces.check.tree import Node
 
-SOON = 400
-"""Characters within which second thoughts may be about a claim."""
+CORRECTION_REACH = 400
+"""How many characters after a claim a correction may still be about it."""
 
-_SQUARE = re.compile(cues.SQUARE)
 _PASS = chess.Move.null().uci()
 
 
@@ -29,6 +28,7 @@ class Ledger:
         self._denied: dict[str, int] = {}
 
     def holds(self, claim: str) -> None:
+        """Enter a claim that the board bears out."""
         self.claims.add(claim)
 
     def fails(
@@ -45,30 +45,39 @@ class Ledger:
         moves = tuple(takewhile(lambda move: move != _PASS, node.moves))
         self._faults.append(TraceFault(kind, *span, reason, claim, mistake, moves))
 
+    def enter(
+        self, claim: str, kind: FaultKind, span: Span, node: Node, objection: str | None
+    ) -> None:
+        """Enter a claim that fails if there is an objection to it, and else holds."""
+        if objection:
+            self.fails(claim, kind, span, node, objection)
+        else:
+            self.holds(claim)
+
     def denies(self, claim: str, offset: int) -> None:
         """Note that the trace itself says here that a claim is false."""
         self._denied[claim] = offset
 
     def settled(self) -> tuple[list[TraceFault], list[TraceFault]]:
         """Return the faults that stand, and those that the trace takes back."""
-        faults = list(_apart(self._faults))
+        faults = list(_without_overlaps(self._faults))
         last = {fault.claim: fault for fault in faults}
         undone = {claim for claim, fault in last.items() if self._is_taken_back(fault)}
         standing = [fault for fault in faults if fault.claim not in undone]
         return standing, [fault for fault in faults if fault.claim in undone]
 
     def _is_taken_back(self, last: TraceFault) -> bool:
-        """Whether it is denied later, or second thoughts follow at once or name its square."""
+        """Whether it is denied later, or a correction follows at once or names its square."""
         if self._denied.get(last.claim, -1) > last.start:
             return True
         if cues.contradicts(self._outline.rest(last.end)):
             return True
         words = self._outline.words
-        doubt = cues.second_thoughts(words[last.end : last.end + SOON])
-        if not doubt:
+        correction = cues.find_correction(words[last.end : last.end + CORRECTION_REACH])
+        if not correction:
             return False
-        at = last.end + doubt.start()
-        squares = _SQUARE.findall(words, last.start, last.end)[-1:]
+        at = last.end + correction.start()
+        squares = cues.SQUARE_PATTERN.findall(words, last.start, last.end)[-1:]
         is_at_once = at <= self._outline.sentence(last.end - 1)[1] + 8
         return is_at_once or any(square in words[at : at + 100] for square in squares)
 
@@ -86,14 +95,18 @@ class Checker:
             check(found)
 
     def _is_asserted(self, found: re.Match[str]) -> bool:
-        """Words before a move do not hedge what is said of it: "If Nf5, attacking the queen"."""
+        """Whether the words are said plainly, with no hedge since the last move.
+
+        A hedge before that move is about the move, as in "If Nf5, attacking the queen".
+        """
         lead, last = self.outline.lead_in(found.start()), self.placer.last_before(found.start())
         if last and last.end <= found.start():
             lead = lead[max(len(lead) - (found.start() - last.end), 0) :]
         return cues.is_asserted(lead, self.outline.rest(found.end()))
 
 
-def _apart(faults: Iterable[TraceFault]) -> Iterator[TraceFault]:
+def _without_overlaps(faults: Iterable[TraceFault]) -> Iterator[TraceFault]:
+    """Yield the faults in the order of the text. Of two that overlap, the first is kept."""
     end = 0
     for fault in sorted(faults, key=lambda fault: fault.start):
         if fault.start >= end:

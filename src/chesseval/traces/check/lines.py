@@ -6,6 +6,7 @@ A move is called illegal only if it can be played in no position that its passag
 import re
 from collections import deque
 from functools import cache
+from itertools import zip_longest
 
 import chess
 
@@ -25,7 +26,7 @@ _PROMOTION = re.compile(r"[a-h](?:\d-?[a-h])?[18]=?[QRBNqrbn]")
 
 
 class LineChecker(Checker):
-    """Has each run of moves placed, and makes a calculated line of it."""
+    """Places each run of moves, checks it, and makes a calculated line of it."""
 
     def __init__(self, placer: Placer, ledger: Ledger, quoted: set[str]) -> None:
         super().__init__(placer, ledger)
@@ -42,27 +43,34 @@ class LineChecker(Checker):
             if run[0].in_words:
                 continue
             placed.is_aside |= run[0].move in self._quoted
-            following = (later[0] for later in runs[index + 1 : index + 12])
-            others = (m.lead for m in following if not m.in_words and m.target != run[-1].target)
-            end = min(next(others, len(self.words)), placed.end + REACH)
-            self._check_run(placed, placed.end + len(self.words[placed.end : end].split("\n\n")[0]))
+            self._check_run(placed, self._end_of_remarks(placed, runs[index + 1 : index + 12]))
+
+    def _end_of_remarks(self, placed: Placed, later: list[MoveRun]) -> int:
+        """Return where the words about a run end: with their paragraph, or at another move."""
+        firsts = (run[0] for run in later if not run[0].in_words)
+        others = (first.number_start for first in firsts if first.target != placed.run[-1].target)
+        end = min(next(others, len(self.words)), placed.end + REACH)
+        return placed.end + len(self.words[placed.end : end].split("\n\n")[0])
 
     def _check_run(self, placed: Placed, end: int) -> None:
-        """``end`` is where the words about this run give way to those about another."""
+        """Enter a run's claims, and count its moves. The words about it go up to ``end``."""
         run = placed.run
         reading = next(iter(placed.readings), None) or self._failed_reading(placed)
         if reading is None or (placed.is_aside and not placed.is_whole and not placed.is_threat):
-            self.set_aside += len(run) * placed.is_aside
-            self.unplaced += len(run) * (not placed.is_aside)
+            if placed.is_aside:
+                self.set_aside += len(run)
+            else:
+                self.unplaced += len(run)
             return
         start, is_sure = reading.start, placed.is_sure or not placed.readings
         if is_sure or placed.is_as_expected:
             for mention, node in zip(run, reading.reached, strict=False):
                 self._check_marks(placed, mention, node, end)
-        played, broken = len(reading.reached), None
-        is_rejected = is_sure and played < len(run) and self._is_rejected(placed, reading, end)
-        if is_sure and played < len(run) and not is_rejected and self._may_break(placed, reading):
-            broken = self._break(run[played], reading)
+        played, broken, is_rejected = len(reading.reached), None, False
+        if is_sure and played < len(run):
+            is_rejected = self._is_rejected(placed, reading, end)
+            if not is_rejected and self._may_break(placed, reading):
+                broken = self._break(run[played], reading)
         if start.has_pass:
             self.set_aside += len(run)
             return
@@ -71,10 +79,10 @@ class LineChecker(Checker):
         elif not broken and played < len(run):
             played = played if is_sure else 0  # Half of a line is no evidence of where it began.
             self.unplaced += len(run) - played
-        moves = [*(node.moves[-1] for node in reading.reached[:played]), *[None] * len(run)]
+        moves = [node.move.uci() for node in reading.reached[:played]]
         steps = tuple(
             LineStep(*self.outline.as_written(mention.start, mention.end), move)
-            for mention, move in zip(run if broken else run[:played], moves, strict=False)
+            for mention, move in zip_longest(run if broken else run[:played], moves)
         )
         if steps:
             self.lines.append(CalculatedLine(start.fen, start.moves, steps, is_sure, broken))
@@ -83,14 +91,15 @@ class LineChecker(Checker):
         """Return where a run that is legal nowhere was meant to be played, if that is known."""
         first, nodes = placed.run[0], placed.expected
         is_played = placed.is_tied or cues.mover(placed.lead, chess.WHITE) is not None
-        is_name = "x" not in first.move and any(node.holds(first.move) for node in nodes)
+        is_name = "x" not in first.move and any(node.is_already_there(first.move) for node in nodes)
         if not nodes or placed.is_guess or self._is_part_of_a_march(placed):
             return None
         if self._is_only_asked(placed) or ((is_name or first.vague) and not is_played):
             return None
         if not placed.is_tied:  # With no word on whose move it is, it is of a side that could.
             nodes = [*nodes, *self.placer.scene(first.start)]
-        return ReplayedRun(next((n for n in nodes if n.has_mover(first.move)), nodes[0]), [], 0)
+        start = next((node for node in nodes if node.has_mover(first.move)), nodes[0])
+        return ReplayedRun(start, reached=[], misfits=0)
 
     def _is_only_asked(self, placed: Placed) -> bool:
         """Whether a move is a question. "What about Rd8? It wins" goes on to make it a claim."""
@@ -111,9 +120,9 @@ class LineChecker(Checker):
         """Whether the move that cannot be played is surely meant to be, in just that position."""
         node, mention = reading.tip, placed.run[len(reading.reached)]
         move = mention.move
-        if self._goes_on_from_elsewhere(placed, mention, node) or _may_have_promoted(
-            move, node.board
-        ):
+        if self._goes_on_from_elsewhere(placed, mention, node):
+            return False
+        if _may_have_promoted(move, node.board):
             return False
         if node.has_pass:  # A reply that was left out may make a side's second move legal.
             return placed.is_threat or node.depth == 1 or not node.has_mover(move)
@@ -122,12 +131,17 @@ class LineChecker(Checker):
         if placed.run[0].ply is not None:
             return node.before.play(move) is not node  # Else it spells the last move again.
         # Without numbers, it may be an alternative, the same side's next move, or a piece's name.
-        return not (node.before.play(move) or node.passed.play(move) or node.holds(move))
+        return not (node.before.play(move) or node.passed.play(move) or node.is_already_there(move))
 
     def _goes_on_from_elsewhere(self, placed: Placed, mention: Mention, node: Node) -> bool:
         """Whether the piece may start from where a recent move left it, in a line that was lost."""
         piece, origins, target = shape(mention.move)
-        earlier = [(p, m) for p in self._recent for m in p.run if m.start < mention.start]
+        earlier = [
+            (each, other)
+            for each in self._recent
+            for other in each.run
+            if other.start < mention.start
+        ]
         if chess.popcount(origins) == 1 and len(mention.move) > 3:
             is_there = any(other.target == chess.lsb(origins) for _, other in earlier)
             return is_there and not node.has_mover(mention.move)
@@ -163,6 +177,7 @@ class LineChecker(Checker):
         return Break(node.depth + 1, len(reading.reached), illegal.cause, illegal.reason)
 
     def _check_marks(self, placed: Placed, mention: Mention, node: Node, end: int) -> None:
+        """Enter a legal move, with the check, mate or capture that its notation claims."""
         span, after = (mention.start, mention.end), self.words[mention.end : end]
         self.ledger.holds(" ".join(node.moves))
         if cues.is_denied(placed.lead) or cues.claims_nothing(placed.lead):
@@ -171,21 +186,23 @@ class LineChecker(Checker):
             if cues.is_denied(after[:40]):
                 self.ledger.denies(_mark_claim(node, mention.mark), mention.start)
         elif mention.mark:
-            check_mark(self.ledger, [node], mention.mark, span)
+            enter_mark(self.ledger, [node], mention.mark, span)
         if "x" not in mention.move:
             return
+        claim = capture_claim(node)
         if node.victim:
-            self.ledger.holds(capture_claim(node))
-        elif not (
-            after.startswith("?")
-            or cues.objects_to_move(after[:100])
-            or cues.rejects_move(after[:60])
-        ):
+            self.ledger.holds(claim)
+        elif not _is_doubted(after):
             square = chess.square_name(node.move.to_square)
             reason = f"{mention.move} captures nothing: {square} is empty"
-            self.ledger.fails(
-                capture_claim(node), FaultKind.WRONG_VICTIM, span, node.before, reason
-            )
+            self.ledger.fails(claim, FaultKind.WRONG_VICTIM, span, node.before, reason)
+
+
+def _is_doubted(after: str) -> bool:
+    """Whether the words after a move question it, or say that it cannot be played."""
+    return (
+        after.startswith("?") or cues.objects_to_move(after[:100]) or cues.rejects_move(after[:60])
+    )
 
 
 def move_claim(node: Node, move: str) -> str:
@@ -195,16 +212,15 @@ def move_claim(node: Node, move: str) -> str:
 
 
 def capture_claim(node: Node) -> str:
+    """Name the claim that the move which led to a position is a capture."""
     return " ".join((*node.moves, "x"))
 
 
-def check_mark(ledger: Ledger, nodes: list[Node], mark: str, span: Span) -> None:
+def enter_mark(ledger: Ledger, nodes: list[Node], mark: str, span: Span) -> None:
     """Enter the claim that a move, which led to one of these positions, is check or mate."""
     node = nodes[0]
-    claim, kind = (
-        _mark_claim(node, mark),
-        FaultKind.FALSE_MATE if mark == "#" else FaultKind.FALSE_CHECK,
-    )
+    claim = _mark_claim(node, mark)
+    kind = FaultKind.FALSE_MATE if mark == "#" else FaultKind.FALSE_CHECK
     if any(each.bears_out(mark) for each in nodes):
         ledger.holds(claim)
     elif node.is_check:
@@ -216,7 +232,7 @@ def check_mark(ledger: Ledger, nodes: list[Node], mark: str, span: Span) -> None
 
 
 def _mark_claim(node: Node, mark: str) -> str:
-    """To call a move check, and mate, is one mistake if it gives no check."""
+    """Name the claim of a mark. To call a quiet move both check and mate is one mistake."""
     return " ".join((*node.moves, mark if node.is_check else "+"))
 
 

@@ -5,17 +5,18 @@ from collections.abc import Iterator
 
 import chess
 
+from chesseval.board.motifs import VALUES
 from chesseval.traces.check import cues
 from chesseval.traces.check.cues import PIECE, SQUARE
 from chesseval.traces.check.findings import FaultKind
 from chesseval.traces.check.ledger import Checker
 from chesseval.traces.check.outline import Span
 
-POINTS = {chess.PAWN: 1, chess.KNIGHT: 3, chess.BISHOP: 3, chess.ROOK: 5, chess.QUEEN: 9}
+POINTS = {piece: value for piece, value in VALUES.items() if piece != chess.KING}
 SLACK = 2
-"""Points. A balance that is out by less may be a matter of how one counts."""
+"""A balance that is out by fewer points may be a matter of how one counts."""
 
-_WORTH = {"piece": 3, "exchange": 2} | {chess.piece_name(p): worth for p, worth in POINTS.items()}
+_WORTH = {"piece": 3, "exchange": 2} | {chess.piece_name(piece): POINTS[piece] for piece in POINTS}
 _NUMBERS = ("no", "one", "two", "three", "four", "five", "six", "seven", "eight")
 _NUMBER = rf"(?:\d|an?|{'|'.join(_NUMBERS[1:])})"
 _ROUGHLY = r"(?:roughly|about|approximately|relatively|fairly|nearly|almost|essentially) "
@@ -25,16 +26,15 @@ _EQUAL = re.compile(
     rf"|\b(?:have|has|with) (?:{_ROUGHLY})?(?:equal|even|the same) material"
 )
 _AMOUNT = rf"({_NUMBER}|the) (?:(?:clean|full|whole|entire|minor) )?({PIECE}|piece|exchange)s?\b"
-_LEAD = re.compile(
+_AHEAD = re.compile(
     r"\b(?P<side>white|black|i|we)(?: is| am| are|'m|'re)(?: (?:\w+ly|now|already|just))? "
     r"(?P<way>up|down|ahead|behind)(?: by| significant material \(| a \w+ amount of material \(| ?)"
     rf" ?(?P<amount>{_AMOUNT}(?: and {_AMOUNT})?|(?:in )?material)"
     r"(?! (?:for|but|vs|against|and|or)\b|,? (?:plus|but|\d)|, (?:a\b|two|"
     rf"{PIECE}))"
 )
-_EDGE = re.compile(
+_ADVANTAGE = re.compile(
     r"\b(?P<side>white|black|i|we) ha(?:s|ve) an? (?:\w+ )?(?P<amount>material) (?:advantage|lead)"
-    r"(?P<way>)"
 )
 _HAS = re.compile(
     r"\b(?P<side>white|black|i|we)(?:(?: also| only)? ha(?:s|ve)(?: only)?:?|:|'s(?= lone)) "
@@ -61,8 +61,8 @@ class MaterialChecker(Checker):
     def check(self) -> None:
         for pattern, check in (
             (_EQUAL, self._check_equal),
-            (_LEAD, self._check_lead),
-            (_EDGE, self._check_lead),
+            (_AHEAD, self._check_advantage),
+            (_ADVANTAGE, self._check_advantage),
             (_HAS, self._check_inventory),
             (_TURN, self._check_turn),
         ):
@@ -75,30 +75,36 @@ class MaterialChecker(Checker):
         if not cues.is_asserted(lead, self.outline.rest(found.end())) or _LATER.search(lead):
             return False
         last, near = self.placer.last_before(at), self.placer.in_scope(at)
-        near += [last] if last and at - last.end < 400 else []
-        is_quiet = all(len(p.run) == 1 and p.is_whole and not p.tips[0].victim for p in near)
+        if last and at - last.end < 400:
+            near.append(last)
+        is_quiet = all(
+            len(each.run) == 1 and each.is_whole and not each.tips[0].victim for each in near
+        )
         return is_quiet and len(self.placer.given) == 1
 
     def _side(self, name: str) -> chess.Color:
         return bool(cues.side_of(name, self.placer.own_side))
 
     def _enter(self, claim: str, span: Span, objection: str | None) -> None:
-        if objection:
-            self.ledger.fails(claim, FaultKind.WRONG_MATERIAL, span, self.placer.asked, objection)
-        else:
-            self.ledger.holds(claim)
+        self.ledger.enter(claim, FaultKind.WRONG_MATERIAL, span, self.placer.asked, objection)
 
     def _check_equal(self, found: re.Match[str], board: chess.Board) -> None:
-        is_true = abs(_lead(board, chess.WHITE)) < SLACK + bool(re.search(_ROUGHLY, found[0]))
+        slack = SLACK + 1 if re.search(_ROUGHLY, found[0]) else SLACK
+        is_true = abs(_points_ahead(board, chess.WHITE)) < slack
         self._enter("material is equal", found.span(), None if is_true else _balance(board))
 
-    def _check_lead(self, found: re.Match[str], board: chess.Board) -> None:
-        side = self._side(found["side"]) != (found["way"] in ("down", "behind"))
+    def _check_advantage(self, found: re.Match[str], board: chess.Board) -> None:
+        """Check "White is up a pawn", and "Black has a material advantage"."""
+        side = self._side(found["side"])
+        if found.groupdict().get("way") in ("down", "behind"):
+            side = not side
         parts = re.findall(_AMOUNT, found["amount"])
         said = sum(_count(number) * _WORTH.get(name, 0) for number, name in parts)
         # "A rook up" leaves pawns out of account, but "a pawn up" does not leave pieces out.
-        leads = [_lead(board, side), *([_lead(board, side, pawns=False)] if said > 2 else [])]
-        is_true = any(lead > 0 and (not parts or abs(lead - said) < SLACK) for lead in leads)
+        margins = [_points_ahead(board, side)]
+        if said > 2:
+            margins.append(_points_ahead(board, side, pawns=False))
+        is_true = any(each > 0 and (not parts or abs(each - said) < SLACK) for each in margins)
         claim = f"{chess.COLOR_NAMES[side]} is up {said}"
         self._enter(claim, found.span(), None if is_true else _balance(board))
 
@@ -120,10 +126,9 @@ class MaterialChecker(Checker):
             said.pop(chess.PAWN, None)  # More of them may follow.
         name = chess.COLOR_NAMES[side].title()
         true = _miscounted(board, side, said, is_whole=is_whole)
-        claim = (
-            f"{name} has {sorted((kind, entry['number'] or '') for kind, entry in said.items())}"
-        )
-        self._enter(claim, (found.start(), entries[-1].end()), true and f"{name} has {true}")
+        counts = sorted((kind, entry["number"] or "") for kind, entry in said.items())
+        objection = f"{name} has {true}" if true else None
+        self._enter(f"{name} has {counts}", (found.start(), entries[-1].end()), objection)
 
     def _entries(self, offset: int) -> Iterator[re.Match[str]]:
         while entry := _ENTRY.match(self.words, offset):
@@ -138,11 +143,9 @@ class MaterialChecker(Checker):
             return
         side = self._side(found["turn"] or found["side"] or found["own"])
         claim = f"{chess.COLOR_NAMES[side]} is to move"
-        if board.turn == side:
-            self.ledger.holds(claim)
-        else:
-            reason = f"it is {chess.COLOR_NAMES[board.turn].title()}'s move"
-            self.ledger.fails(claim, FaultKind.WRONG_SIDE, found.span(), self.placer.asked, reason)
+        mover = chess.COLOR_NAMES[board.turn].title()
+        objection = None if board.turn == side else f"it is {mover}'s move"
+        self.ledger.enter(claim, FaultKind.WRONG_SIDE, found.span(), self.placer.asked, objection)
 
 
 def _count(number: str) -> int:
@@ -173,11 +176,12 @@ def _miscounted(
         else:
             is_right = there > 0
         if not is_right:
-            return f"{_NUMBERS[min(there, 8)]} {chess.piece_name(piece)}{'s' * (there != 1)}"
+            plural = "" if there == 1 else "s"
+            return f"{_NUMBERS[min(there, 8)]} {chess.piece_name(piece)}{plural}"
     return None
 
 
-def _lead(board: chess.Board, side: chess.Color, *, pawns: bool = True) -> int:
+def _points_ahead(board: chess.Board, side: chess.Color, *, pawns: bool = True) -> int:
     return sum(
         worth * (len(board.pieces(piece, side)) - len(board.pieces(piece, not side)))
         for piece, worth in POINTS.items()
@@ -186,7 +190,7 @@ def _lead(board: chess.Board, side: chess.Color, *, pawns: bool = True) -> int:
 
 
 def _balance(board: chess.Board) -> str:
-    lead = _lead(board, chess.WHITE)
+    lead = _points_ahead(board, chess.WHITE)
     if not lead:
         return "the material is equal"
     ahead = chess.COLOR_NAMES[lead > 0].title()

@@ -73,21 +73,23 @@ class MoveShape(NamedTuple):
 class Mention(NamedTuple):
     """One move as a text writes it."""
 
-    lead: int
-    """Where its move number begins, if it has one."""
+    number_start: int
+    """Where its move number begins, or else the move itself."""
     start: int
     end: int
     move: str
-    mark: str
+    mark: str = ""
     """+ or #, if any."""
-    ply: int | None
+    ply: int | None = None
     """By its number: 0 for "1.", 1 for "1...", and so on."""
-    black: bool
-    listed: bool
+    black: bool = False
+    """Whether dots before it give it to Black."""
+    listed: bool = False
     """Whether the number may be a list's."""
-    vague: bool
+    vague: bool = False
     """Whether it may be no more than a square's name."""
     in_words: bool = False
+    """Whether it is told in words, as in "the rook from e1 to e8"."""
 
     @property
     def is_numbered(self) -> bool:
@@ -104,6 +106,7 @@ MoveRun = list[Mention]
 
 @lru_cache(maxsize=4096)
 def shape(move: str) -> MoveShape:
+    """Return what a written move says of its piece, its origin and its target."""
     parts = _PARTS.match(move)
     if not parts:
         return MoveShape(chess.KING, chess.BB_ALL, None)
@@ -120,28 +123,29 @@ def shape(move: str) -> MoveShape:
 
 
 def find_runs(outline: Outline) -> list[MoveRun]:
-    """Return a text's moves, those with no words between them together."""
+    """Return a text's moves in runs. Those with no words between them are one run."""
     text = _NO_MOVES.sub(lambda found: "#" * len(found[0]), outline.text)
-    told = [[_told(words)] for words in _IN_WORDS.finditer(outline.words)]
-    ends = {run[0].end for run in told}
+    in_words = [[_move_in_words(words)] for words in _IN_WORDS.finditer(outline.words)]
+    ends = {run[0].end for run in in_words}
     runs = (_without_squares(text, joined) for joined in _joined(text))
-    return sorted([*told, *(run for run in runs if run and run[0].end not in ends)])
+    return sorted([*in_words, *(run for run in runs if run and run[0].end not in ends)])
 
 
-def _told(words: re.Match[str]) -> Mention:
-    """Return a move in words, such as "the rook from e1 to e8"."""
+def _move_in_words(words: re.Match[str]) -> Mention:
+    """Return the move that words such as "the rook from e1 to e8" tell."""
     letter = chess.piece_symbol(piece_of(words["piece"])).upper()
     move = f"{letter}{words['origin'] or ''}{words['target']}"
     start, end = words.span()
     move = move if words["origin"] else move.removeprefix("P")
-    return Mention(start, start, end, move, "", None, False, False, False, in_words=True)
+    return Mention(start, start, end, move, in_words=True)
 
 
 def _joined(text: str) -> Iterator[MoveRun]:
+    """Yield the moves that are written in notation, in runs."""
     run: MoveRun = []
     due: int | None = None
     for mention in map(_mention, _MOVE.finditer(text)):
-        if run and not _follows(text[run[-1].end : mention.lead], mention, due):
+        if run and not _follows(text[run[-1].end : mention.number_start], mention, due):
             yield run
             run, due = [], None
         run.append(mention)
@@ -152,6 +156,7 @@ def _joined(text: str) -> Iterator[MoveRun]:
 
 
 def _follows(gap: str, mention: Mention, due: int | None) -> bool:
+    """Whether a move goes on with the run before the ``gap``, whose next ply is ``due``."""
     gap = gap.lstrip("!" if due is None else "!?")  # Outside a score, ? ends a question.
     if mention.ply is not None and due is not None:
         return mention.ply == due and "\n\n" not in gap and bool(_LOOSE.fullmatch(gap))
@@ -162,18 +167,20 @@ _spelled = lru_cache(maxsize=4096)(spell)
 
 
 def _mention(match: re.Match[str]) -> Mention:
-    number, dots, ellipsis, _, written, mark, glyph = match.groups()
-    text, lead, ply, listed = match.string, match.start(), None, False
+    number, dots, ellipsis = match["number"], match["dots"], match["ellipsis"]
+    written, mark, glyph = match["move"], match["mark"], match["glyph"]
+    text, begin, ply, listed = match.string, match.start(), None, False
     black = bool(ellipsis) or (bool(number) and dots != ".")
-    if number and int(number) and not _COUNTED.search(text, max(lead - 12, 0), lead):
-        ply = 2 * (int(number) - 1) + black
-        heads_row = _ROW_HEAD.search(text, max(lead - 16, 0), lead)
+    if number and int(number) and not _COUNTED.search(text, max(begin - 12, 0), begin):
+        ply = 2 * (int(number) - 1) + (1 if black else 0)
+        heads_row = _ROW_HEAD.search(text, max(begin - 16, 0), begin)
         listed = bool(heads_row) and int(number) <= LONGEST_LIST and dots[:2] in (".", ". ")
     marked = mark or "!" in glyph or black or (ply is not None and not listed)
-    is_place = not black and ply is None and _PLACE.search(text, max(lead - 16, 0), lead)
+    is_place = not black and ply is None and _PLACE.search(text, max(begin - 16, 0), begin)
     vague = bool(is_place or not marked) and bool(_SQUARES.fullmatch(written))
     start, end = match.span("written")
-    return Mention(lead, start, end, _spelled(written), mark[-1:], ply, black, listed, vague)
+    move = _spelled(written)
+    return Mention(begin, start, end, move, mark[-1:], ply, black=black, listed=listed, vague=vague)
 
 
 def _without_squares(text: str, run: MoveRun) -> MoveRun:
@@ -182,7 +189,7 @@ def _without_squares(text: str, run: MoveRun) -> MoveRun:
         run = run[:-1]
     if not run or not run[0].vague:
         return run
-    window = max(run[0].lead - 16, 0), run[0].lead
+    window = max(run[0].number_start - 16, 0), run[0].number_start
     if all(mention.vague for mention in run):
         is_score = run[0].ply == 0 or (len(run) > 1 and run[0].ply is not None)
         is_played = _PLAYED.search(text, *window) or (run[0].listed and "-" in run[0].move)

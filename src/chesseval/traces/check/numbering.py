@@ -3,7 +3,7 @@
 import chess
 
 from chesseval.traces.check.mentions import MoveRun
-from chesseval.traces.check.tree import Node, read
+from chesseval.traces.check.tree import Node, replay
 
 FIRST_PLIES = 10
 """A number within so many plies of "1.", and further from the game's, counts from the position."""
@@ -18,6 +18,8 @@ class Numbering:
         """By ply, as far as its positions are known."""
         self._bases = [self._root.board.ply()]
         """The plies that the text's numbers may count from."""
+        self._first_ply = 1 if self._root.board.turn == chess.BLACK else 0
+        """The ply of the position's own move, if the text counts from 1."""
         self._opening = Node(chess.Board())
         self._is_in_a_score = self._has_told_the_opening = False
 
@@ -31,9 +33,12 @@ class Numbering:
             if may_begin and ply - start.depth not in self._bases:
                 self._bases.append(ply - start.depth)
         depths = [ply - base for base in self._bases if ply >= base]
-        return depths or [0] * (ply == (self._root.board.turn == chess.BLACK))
+        if not depths and ply == self._first_ply:
+            return [0]
+        return depths
 
     def positions(self, depths: list[int]) -> list[Node]:
+        """Return the positions of the current line after so many plies, where they are known."""
         return [node for depth in depths for node in self._line[depth : depth + 1]]
 
     def is_history(self, run: MoveRun) -> bool:
@@ -42,14 +47,15 @@ class Numbering:
         if ply is None or (ply >= board.ply() and board.fullmove_number > 1):
             return False
         if ply == 0 and board.board_fen() != chess.STARTING_BOARD_FEN:
-            is_opening = len(read(run, self._opening).reached) > len(read(run, self._root).reached)
+            from_start, from_here = replay(run, self._opening), replay(run, self._root)
+            is_opening = len(from_start.reached) > len(from_here.reached)
             is_opening &= len(run) > 1 or not run[0].listed
             self._has_told_the_opening |= is_opening
             return is_opening
         if not run[0].is_numbered or ply <= 1 or any(base <= ply for base in self._bases):
             return False
         if ply < FIRST_PLIES < board.ply() - ply and not self._has_told_the_opening:
-            self._bases.append(board.turn == chess.BLACK)  # It counts from an unwritten "1."
+            self._bases.append(self._first_ply)  # It counts from an unwritten "1."
             return False
         return True
 

@@ -38,7 +38,9 @@ class Row:
     start: int
     end: int
     level: int
+    """How deep it lies: headings least, then titles in bold, prose, and lists by their indent."""
     parent: "Row | None" = None
+    """The row that it stands under."""
     before: "Row | None" = None
 
     @property
@@ -74,6 +76,7 @@ class Outline:
         """The same in lower case."""
         marks = _MARKUP.finditer(written) if self.text != written else ()
         self._cuts = [mark.start() - count for count, mark in enumerate(marks)]
+        """Where a character of markup was taken out."""
         ends = (end.end() for end in _SENTENCE_END.finditer(self.text))
         self._sentences = [0, *ends, len(self.text) + 1]
         self._rows, start = [Row(0, 0, 0)], 0
@@ -130,5 +133,5 @@ def _level(row: str) -> int:
         return len(head["hashes"])
     indent = 2 * min(len(head["indent"].expandtabs(4)), 40)
     if head["bullet"] or head["number"] or indent > 2:
-        return _LIST_LEVEL + indent + (not head["number"])  # Bullets go under a numbered row.
+        return _LIST_LEVEL + indent + (0 if head["number"] else 1)  # Bullets go under a number.
     return _TITLE_LEVEL if _TITLE.fullmatch(row) else _PROSE_LEVEL

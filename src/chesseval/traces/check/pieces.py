@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import chess
 
 from chesseval.traces.check import cues
-from chesseval.traces.check.cues import PIECE, SQUARE, piece_of, side_of
+from chesseval.traces.check.cues import PIECE, SQUARE, SQUARE_PATTERN, piece_of, side_of
 from chesseval.traces.check.findings import FaultKind, Mistake
 from chesseval.traces.check.ledger import Checker, Ledger
 from chesseval.traces.check.mentions import MoveRun, shape
@@ -65,8 +66,6 @@ _WOULD = re.compile(
 _ARRIVAL = re.compile(
     rf"\b(?:to|towards?|via|reach(?:es)?|(?:captur|tak|promot|land|block|recaptur)\w+ on) {_LIST}"
 )
-_SQUARE = re.compile(SQUARE)
-_FLIPS = (chess.square_mirror, lambda square: square ^ 7, lambda square: 63 - square)
 
 
 class StandingPiece(NamedTuple):
@@ -90,6 +89,7 @@ class StandingPiece(NamedTuple):
 
 
 def standing_claim(piece: chess.PieceType, square: chess.Square) -> str:
+    """Name the claim that a piece stands on a square."""
     return f"{chess.piece_name(piece)} on {chess.square_name(square)}"
 
 
@@ -102,12 +102,12 @@ def occupant(board: chess.Board, square: chess.Square) -> str:
 
 
 def find_standings(words: str, own: chess.Color) -> Iterator[StandingPiece]:
-    """Yield each statement, of which "my rook" is the side ``own``'s."""
+    """Yield each statement of where a piece stands. "My rook" is the side ``own``'s."""
     for found in _PIECE_FIRST.finditer(words):
         side, piece = side_of(found["side"], own), piece_of(found["piece"])
         is_closed = words[found.end() : found.end() + 1] in ";,.\n)" or " and " in found["squares"]
         is_list = found["plural"] or (found["bare"] is None and is_closed and piece != chess.KING)
-        squares = list(_SQUARE.finditer(words, *found.span("squares")))
+        squares = list(SQUARE_PATTERN.finditer(words, *found.span("squares")))
         for index, square in enumerate(squares if is_list else squares[:1]):
             start, at = square.start() if index else found.start(), chess.parse_square(square[0])
             yield StandingPiece(start, square.end(), found.start(), side, piece, at)
@@ -120,12 +120,11 @@ def find_standings(words: str, own: chess.Color) -> Iterator[StandingPiece]:
         if chess.square_rank(at) not in (0, 7):  # There it may be a promotion.
             yield StandingPiece(*found.span(), found.start(), None, piece, at)
     for found in _INVENTORY.finditer(words):
-        for square in _SQUARE.finditer(words, *found.span("list")):
+        for square in SQUARE_PATTERN.finditer(words, *found.span("list")):
             start, at = square.start() - 1, chess.parse_square(square[0])
             piece = chess.PIECE_SYMBOLS.index(words[start])
-            yield StandingPiece(
-                start, square.end(), found.start(), found["side"] == "white", piece, at
-            )
+            side = side_of(found["side"], own)
+            yield StandingPiece(start, square.end(), found.start(), side, piece, at)
 
 
 class PieceChecker(Checker):
@@ -157,10 +156,13 @@ class PieceChecker(Checker):
             elif cues.is_denied(self.outline.lead_in(claim.head)[-12:]):
                 self.ledger.denies(claim.name, claim.start)
         self.checked += len(phantoms)
+        if phantoms:
+            self._enter_phantoms(phantoms)
+
+    def _enter_phantoms(self, phantoms: list[StandingPiece]) -> None:
         node = self.placer.asked
-        mistake = (
-            Mistake.ORIENTATION if _is_flipped(phantoms, node.board) else Mistake.PHANTOM_PIECE
-        )
+        is_flipped = _is_flipped(phantoms, node.board)
+        mistake = Mistake.ORIENTATION if is_flipped else Mistake.PHANTOM_PIECE
         for claim in phantoms:
             side = "" if claim.side is None else f"{chess.COLOR_NAMES[claim.side]} "
             reason = f"there is no {side}{claim.name}: {occupant(node.board, claim.square)}"
@@ -181,7 +183,7 @@ class PieceChecker(Checker):
 
     def _owned(self, claim: StandingPiece) -> StandingPiece:
         """Give an entry of a list such as "White: king on g1, rook on f1" its side."""
-        *_, owner = None, *_OWNER.finditer(self.outline.lead_in(claim.head))
+        owner = cues.last_match(_OWNER.finditer(self.outline.lead_in(claim.head)))
         if claim.side is None and owner and _ONLY_PIECES.fullmatch(owner.string, owner.end()):
             return claim._replace(side=owner[1] == "white")
         return claim
@@ -190,11 +192,14 @@ class PieceChecker(Checker):
         """Whether the piece stands there in any position that the text has reached by now."""
         end = self.outline.row(claim.start).end
         sides = chess.COLORS if claim.side is None else [claim.side]
-        return any(self._first_seen.get((s, claim.piece, claim.square), end) < end for s in sides)
+        seen = (self._first_seen.get((side, claim.piece, claim.square), end) for side in sides)
+        return min(seen) < end
 
     def _may_have_arrived(self, claim: StandingPiece) -> bool:
+        """Whether the text has by now sent the piece there, or a piece that it does not name."""
         end = self.outline.sentence(claim.start)[1]
-        return any(self._arrivals.get((p, claim.square), end) < end for p in (claim.piece, None))
+        arrivals = (self._arrivals.get((piece, claim.square), end) for piece in (claim.piece, None))
+        return min(arrivals) < end
 
     @cached_property
     def _first_seen(self) -> dict[tuple[chess.Color, chess.PieceType, chess.Square], int]:
@@ -213,7 +218,7 @@ class PieceChecker(Checker):
         """Where the text first brings a piece to a square, by a move that could not be played."""
         arrivals: dict[tuple[chess.PieceType | None, chess.Square], int] = {}
         played = {placed.start for placed in self.placer.placed if placed.is_whole}
-        for mention in (m for run in self._runs if run[0].start not in played for m in run):
+        for mention in chain.from_iterable(run for run in self._runs if run[0].start not in played):
             piece, origins, target = shape(mention.move)
             piece = piece or self.placer.asked.board.piece_type_at(chess.lsb(origins))
             if target is not None:
@@ -222,7 +227,7 @@ class PieceChecker(Checker):
         for found in _ARRIVAL.finditer(self.words):
             lead = self.outline.lead_in(found.start())
             named: list[chess.PieceType | None] = [*map(piece_of, re.findall(PIECE, lead)[-2:])]
-            for square in map(chess.parse_square, _SQUARE.findall(found["squares"])):
+            for square in map(chess.parse_square, SQUARE_PATTERN.findall(found["squares"])):
                 for each in named or [None]:
                     arrivals.setdefault((each, square), found.start())
         return arrivals
@@ -231,5 +236,7 @@ class PieceChecker(Checker):
 def _is_flipped(phantoms: Iterable[StandingPiece], board: chess.Board) -> bool:
     """Whether one reflection of the board makes most phantoms real. One or two may be chance."""
     claims = {claim.name: claim for claim in phantoms}.values()
-    real = max(sum(c._replace(square=f(c.square)).holds(board) for c in claims) for f in _FLIPS)
+    mirrored = board.transform(chess.flip_horizontal)
+    boards = mirrored, board.transform(chess.flip_vertical), mirrored.transform(chess.flip_vertical)
+    real = max(sum(claim.holds(each) for claim in claims) for each in boards)
     return real >= 3 and 2 * real > len(claims)

@@ -35,11 +35,13 @@ class Placed:
 
     run: MoveRun
     lead: str
+    """The words of its sentence before it."""
     expected: list[Node] = field(default_factory=list)
     """Where the text says that it begins. It is empty if that is not known."""
     readings: list[ReplayedRun] = field(default_factory=list)
     """Those that fit best, the likeliest first."""
     link: cues.Link | None = None
+    """How it follows the run before it."""
     is_tied: bool = False
     """Whether a number or a word such as "after" says where it begins, and not only its place."""
     is_proposed: bool = False
@@ -51,6 +53,7 @@ class Placed:
     is_aside: bool = False
     """Whether it is a threat, a plan, history or a name, and so no step of a line."""
     is_threat: bool = False
+    """Whether it is said to be playable at once, were the other side to pass."""
 
     @property
     def start(self) -> int:
@@ -66,8 +69,14 @@ class Placed:
         return bool(self.readings) and len(self.readings[0].reached) == len(self.run)
 
     @property
+    def is_fixed(self) -> bool:
+        """Whether words or a number say where it begins."""
+        return self.is_tied or self.is_proposed
+
+    @property
     def is_as_expected(self) -> bool:
-        return any(r.start in self.expected for r in self.readings[:1]) and not self.is_guess
+        """Whether its best reading begins where the text says, and that is more than a guess."""
+        return bool(self.readings) and self.readings[0].start in self.expected and not self.is_guess
 
     @property
     def is_after_a_pass(self) -> bool:
@@ -96,7 +105,7 @@ class Placer:
         """The positions that the prompt sets, from the one that it asks about back to the first."""
         self.own_side = self.asked.board.turn
         self.visited: dict[Node, int] = dict.fromkeys(self.given, 0)
-        """With where the text first came to each. The latest is last."""
+        """The positions reached, with where the text first came to each. The latest is last."""
         self.placed: list[Placed] = []
         self._offsets: list[int] = []
         self._in_row: dict[Row, list[Placed]] = {}
@@ -105,7 +114,8 @@ class Placer:
         self._numbering = Numbering(self.given)
 
     def place(self, run: MoveRun) -> Placed:
-        placed = Placed(run, self.outline.lead_in(run[0].lead))
+        """Find the position of the text's next run, and play the run there."""
+        placed = Placed(run, self.outline.lead_in(run[0].number_start))
         row = self.outline.row(placed.start)
         if self._is_history(placed) or self._is_name(placed) or self._is_example(placed):
             placed.is_aside = True
@@ -121,6 +131,7 @@ class Placer:
         return placed
 
     def last_before(self, offset: int) -> Placed | None:
+        """Return the last run that begins at this place or before it."""
         index = bisect_right(self._offsets, offset)
         return self.placed[index - 1] if index else None
 
@@ -128,8 +139,8 @@ class Placer:
         """Return the runs that a passage may be about, the nearest first."""
         row, end = self.outline.row(offset), self.outline.sentence(offset)[1]
         index = bisect_right(self._offsets, offset)
-        own = [p for p in self.placed[max(index - 6, 0) : index] if p.start >= row.start]
-        later = [p for p in self.placed[index : index + 2] if p.start < end]
+        own = [each for each in self.placed[max(index - 6, 0) : index] if each.start >= row.start]
+        later = [each for each in self.placed[index : index + 2] if each.start < end]
         return [*reversed(own), *self._above(row), *later]
 
     def scene(self, offset: int) -> list[Node]:
@@ -139,9 +150,11 @@ class Placer:
     def is_lost(self, offset: int) -> bool:
         """Whether a passage may be about a position that is not known."""
         runs = (placed for placed in self.in_scope(offset) if not placed.run[0].in_words)
-        return not all(p.is_whole for p in runs) or cues.skips_a_move(self.outline.lead_in(offset))
+        is_known = all(placed.is_whole for placed in runs)
+        return not is_known or cues.skips_a_move(self.outline.lead_in(offset))
 
     def recent(self) -> Iterator[Node]:
+        """Yield the positions that the text has reached last, the latest first."""
         return islice(reversed(self.visited), RECENT)
 
     def _above(self, row: Row) -> list[Placed]:
@@ -164,7 +177,7 @@ class Placer:
         first, lead = placed.run[0], placed.lead
         own = self._in_row.get(row, [])
         before = own[-1] if own else next(iter(self._above(row)), None)
-        gap = self.outline.words[before.end : first.lead][-300:] if before else lead
+        gap = self.outline.words[before.end : first.number_start][-300:] if before else lead
         is_proposed = cues.proposes(lead) and not self._is_a_step(row)
         placed.is_aside = cues.claims_nothing(lead) or (cues.is_plan(lead) and not is_proposed)
         if before and own:
@@ -172,12 +185,13 @@ class Placer:
             placed.link = "beside" if is_alias else cues.link(before.lead, gap)
         elif before and cues.announces_threats(self.outline.context(placed.start)):
             placed.link, placed.is_aside = "next", True
+        same_move = (each for each in own if each.run[0].move == first.move)
         if depths := self._numbering.depths(placed.run):
             placed.expected, placed.is_tied = self._numbering.positions(depths), True
             placed.is_aside &= len(placed.run) == 1 or cues.is_plan(lead[-30:])
         elif first.is_numbered:
             pass  # Its number leads to no position that is known.
-        elif threats := [p for p in own if p.is_after_a_pass and p.run[0].move == first.move]:
+        elif threats := [each for each in same_move if each.is_after_a_pass]:
             placed.expected = [threats[-1].readings[0].start]  # It speaks of that threat again.
         elif before and placed.link == "beside" and not is_proposed:
             self._expect_beside(placed, before)
@@ -191,7 +205,7 @@ class Placer:
             self._expect_side(placed, before, is_near=len(gap) < 60)
         if not (placed.expected or placed.is_tied or own or any(map(str.isalpha, lead))):
             heads = self._head_before(row)
-            placed.expected = [p.readings[0].start for p in heads if len(p.readings) == 1]
+            placed.expected = [head.readings[0].start for head in heads if len(head.readings) == 1]
 
     def _expect_beside(self, placed: Placed, before: Placed) -> None:
         """Expect an alternative where the last move of the run before it was played."""
@@ -222,35 +236,41 @@ class Placer:
     def _read(self, placed: Placed, row: Row) -> None:
         """Replay a run where it fits best."""
         run, scene = placed.run, self.scene(placed.start)
-        near = [*placed.expected, *scene, *_along(self._neighbours(placed, row))]
-        near, is_fixed = list(dict.fromkeys(near)), placed.is_tied or placed.is_proposed
-        readings = best_readings(run, placed.expected) if is_fixed or len(run) > 1 else []
+        neighbours = _along(self._neighbours(placed, row))
+        near = list(dict.fromkeys([*placed.expected, *scene, *neighbours]))
+        readings = best_readings(run, placed.expected) if placed.is_fixed or len(run) > 1 else []
         if not _fit(readings, run):
             readings = best_readings(run, near)
         if not _fit(readings, run):
-            kinder = best_readings(run, self._kinder(placed, near, is_legal=bool(readings)))
-            if kinder and (not readings or kinder[0].merit > readings[0].merit):
-                readings = kinder
-        if not readings:
-            if any(node.allows(run[0].move) for node in near):
-                placed.expected = []  # It is ambiguous, which is no mistake.
-            return
-        start, before = readings[0].start, next(iter(self.in_scope(placed.start)), None)
+            starts = self._unlikely_starts(placed, near, is_legal=bool(readings))
+            unlikely = best_readings(run, starts)
+            if unlikely and (not readings or unlikely[0].merit > readings[0].merit):
+                readings = unlikely
+        if readings:
+            self._settle(placed, row, readings, scene)
+        elif any(node.allows(run[0].move) for node in near):
+            placed.expected = []  # It is ambiguous, which is no mistake.
+
+    def _settle(
+        self, placed: Placed, row: Row, readings: list[ReplayedRun], scene: list[Node]
+    ) -> None:
+        """Give a run its readings, and decide whether the text fixes the first."""
+        start = readings[0].start
         if start in placed.expected[:1]:
-            likely = placed.expected if is_fixed else scene
-            readings = [r for r in readings if r.start is start or r.start in likely]
-            placed.is_sure = len(readings) == 1 or self._is_said_to_follow(placed)
+            likely = placed.expected if placed.is_fixed else scene
+            readings = [each for each in readings if each.start is start or each.start in likely]
+            is_sure = len(readings) == 1 or self._is_said_to_follow(placed)
         else:
-            follows = before and before.is_whole and len(run) > 1 and not placed.is_tied
-            is_anchored = placed.expected or follows
-            is_near = start in scene or any(
-                start in p.tips for p in self._head_before(row) if p.is_sure
-            )
-            placed.is_sure = bool(is_anchored) and is_near and len(readings) == 1
-        placed.is_sure &= not (start.has_pass or placed.is_guess)
+            before = next(iter(self.in_scope(placed.start)), None)
+            follows = before and before.is_whole and len(placed.run) > 1 and not placed.is_tied
+            heads = (head for head in self._head_before(row) if head.is_sure)
+            is_near = start in scene or any(start in head.tips for head in heads)
+            is_sure = bool(placed.expected or follows) and is_near and len(readings) == 1
+        placed.is_sure = is_sure and not (start.has_pass or placed.is_guess)
         placed.readings = readings
 
     def _is_said_to_follow(self, placed: Placed) -> bool:
+        """Whether the words say that a run is played next, and do not only mention it."""
         is_played = cues.mover(placed.lead, self.own_side) is not None
         return placed.is_tied or bool(placed.link) or is_played or cues.is_in_sequence(placed.lead)
 
@@ -258,7 +278,8 @@ class Placer:
         """Return the runs of the row before, whose line this one may go on with."""
         if self._is_candidate(placed):
             return self._head_before(row)
-        return self._in_row.get(row.before, [])[:-3:-1] if row.before else []
+        last_two = self._in_row.get(row.before, [])[-2:] if row.before else []
+        return last_two[::-1]
 
     def _is_candidate(self, placed: Placed) -> bool:
         """Whether a move heads an entry in a list of tries in the question's position."""
@@ -269,27 +290,32 @@ class Placer:
         is_own_piece = shape(move).piece is None and self.asked.has_mover(move)
         return is_own_piece or any(head.is_proposed and head.is_as_expected for head in heads)
 
-    def _kinder(self, placed: Placed, near: list[Node], *, is_legal: bool) -> list[Node]:
+    def _unlikely_starts(self, placed: Placed, near: list[Node], *, is_legal: bool) -> list[Node]:
         """Return the less likely positions that are tried before anything is called false."""
-        free = (n for n in near[:6] if not n.parent or not (n.has_pass or n.is_check))
+        free = (
+            node for node in near[:6] if not node.parent or not (node.has_pass or node.is_check)
+        )
         others = [node.passed for node in free]
-        others += [] if self._is_candidate(placed) else self.recent()
+        if not self._is_candidate(placed):
+            others += self.recent()
         if not placed.expected:
             return others
         if placed.run[0].is_numbered:  # Its number may be out by one.
-            close = (n for n in others if n.depth - placed.expected[0].depth in (-2, 0, 2))
+            close = (node for node in others if node.depth - placed.expected[0].depth in (-2, 0, 2))
             return [node for node in close if not node.has_pass or node.parent is self.asked]
         return [] if placed.is_tied or (placed.is_proposed and is_legal) else others
 
     def _note_step(self, placed: Placed, row: Row) -> None:
+        """Note a row whose first run goes on from that of the entry before it."""
         if row in self._in_row:
             return
-        before = self._head_before(row)
-        goes_on = any(r.start in each.tips for each in before for r in placed.readings[:1])
+        heads, best = self._head_before(row), placed.readings[:1]
+        goes_on = any(reading.start in head.tips for head in heads for reading in best)
         if goes_on or (self._is_a_step(row) and not placed.is_whole):
             self._steps.add(row)
 
     def _follow(self, placed: Placed) -> None:
+        """Note the positions that a run reaches, and make its line the one that numbers go by."""
         reading = next(iter(placed.readings), None)
         for node in reading.reached if reading else ():
             self.visited[node] = self.visited.pop(node, placed.start)
@@ -325,7 +351,7 @@ class Placer:
             return False
         if len(first.move) == 3 and _TARGETED.search(placed.lead[-30:]):
             return True
-        if not self.root.holds(first.move):
+        if not self.root.is_already_there(first.move):
             return False
         if cues.mover(placed.lead, self.own_side) is not None and not placed.lead.endswith("has "):
             return False
@@ -338,7 +364,7 @@ class Placer:
 
 def _fit(readings: list[ReplayedRun], run: MoveRun) -> bool:
     """Whether the best of some readings plays every move, and bears out every mark."""
-    return bool(readings) and readings[0].merit == (len(run), 0)
+    return bool(readings) and readings[0].fits(run)
 
 
 def _along(runs: Iterable[Placed]) -> Iterator[Node]:

@@ -5,7 +5,7 @@ import re
 import chess
 
 from chesseval.traces.check import cues
-from chesseval.traces.check.cues import PIECE, SQUARE
+from chesseval.traces.check.cues import PIECE, SQUARE, SQUARE_PATTERN
 from chesseval.traces.check.findings import FaultKind
 from chesseval.traces.check.illegal import illegality
 from chesseval.traces.check.ledger import Checker
@@ -25,7 +25,6 @@ _MOVE = re.compile(
     rf"\b(?:mov(?:e|es|ing)|plays?) (?:the |my |our )?{_PIECE} (?:from |on )?(?P<origin>{SQUARE})"
     rf" to (?P<targets>{SQUARE})\b(?![-x]| to )"
 )
-_SQUARE = re.compile(SQUARE)
 _FROM = re.compile(rf"\bfrom (?:there|{SQUARE}),? (?:the )?\Z")
 _TO_BE_CHECKED = re.compile(r"\W+let(?:'s| me) (?:check|verify|see if)")
 _ROUTE = re.compile(r"\b(?:via|through|then|eventually|later|in (?:\w+ )+moves|if|after|once)\b")
@@ -42,14 +41,16 @@ class ReachChecker(Checker):
             if found["piece"] == "pawn" and found.re is _REACH:
                 continue  # Its squares are often those of a whole march.
             if not is_loose and not rest.startswith("?") and (nodes := self._positions(found)):
-                for target in _SQUARE.finditer(self.words, *found.span("targets")):
+                for target in SQUARE_PATTERN.finditer(self.words, *found.span("targets")):
                     self._check_target(found, target, nodes)
 
     def _positions(self, found: re.Match[str]) -> list[Node]:
+        """Return the positions in which the piece may be meant to move. None are, if in doubt."""
         at, side = found.start(), cues.side_of(found["side"], self.placer.own_side)
         if self.placer.is_lost(at) or _FROM.search(self.outline.lead_in(at)):
             return []
-        scope = [p for p in self.placer.in_scope(at) if p.end <= at and not p.run[0].in_words]
+        earlier = (placed for placed in self.placer.in_scope(at) if placed.end <= at)
+        scope = [placed for placed in earlier if not placed.run[0].in_words]
         if found["piece"] == "king" and scope and scope[0].is_sure and scope[0].tips[0].is_check:
             nodes = scope[0].tips  # A king that is in check is spoken of as it stands.
         else:
@@ -69,10 +70,8 @@ class ReachChecker(Checker):
             target[0] in after and cues.objects_to_move(after)
         )
         if node and not is_struck_out and (illegal := illegality(move, node)):
-            span = (
-                found.start() if target.start() == found.start("targets") else target.start(),
-                target.end(),
-            )
+            is_first = target.start() == found.start("targets")
+            span = found.start() if is_first else target.start(), target.end()
             reason = f"the {found['piece']} cannot go to {target[0]}: {illegal.reason}"
             claim = move_claim(node, move)
             self.ledger.fails(claim, FaultKind.ILLEGAL_MOVE, span, node, reason, illegal.mistake)

@@ -27,7 +27,7 @@ _TO_COME = re.compile(r"\b(?:creat|get|mak|obtain|becom|leav|gain|giv|after|with
 
 
 class SquareChecker(Checker):
-    """Checks only passages that are about the question's position, unless any would do."""
+    """Checks a square's colour anywhere, and all else only where the position is known."""
 
     def check(self) -> None:
         for pattern in _PATTERNS:

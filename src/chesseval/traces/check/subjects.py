@@ -78,6 +78,7 @@ def objects_at(words: str, offset: int) -> Iterator[Thing]:
 
 
 def thing_before(words: str, offset: int) -> Thing | None:
+    """Return the thing whose name ends here, before a verb."""
     found = _SUBJECT.search(words, max(offset - 50, 0), offset)
     return Thing.of(found) if found else None
 
@@ -133,7 +134,8 @@ def _stands_alone(placer: Placer, placed: Placed) -> bool:
 
 
 def _piece_before(placer: Placer, offset: int) -> Thing | None:
+    """Return the piece that is named last before a verb, if only linking words come between."""
     words = placer.outline.words
     start = max(placer.outline.sentence(offset)[0], offset - 60)
-    *_, last = None, *_NAMED.finditer(words, start, offset)
+    last = cues.last_match(_NAMED.finditer(words, start, offset))
     return Thing.of(last) if last and _LINKED.fullmatch(words, last.end(), offset) else None

@@ -66,7 +66,7 @@ def check_trace(text: str, fen: str, moves: Sequence[str] = (), quotes: str = ""
     faults, corrections = (_as_written(found, outline) for found in ledger.settled())
     return TraceCheck(
         fen,
-        _without(corrections, lines.lines),
+        _cut_at_corrections(corrections, lines.lines),
         faults,
         unplaced=lines.unplaced,
         set_aside=lines.set_aside,
@@ -82,19 +82,19 @@ def recalled_check(
     recall: Recall, text: str, fen: str, moves: Sequence[str], quotes: str
 ) -> TraceCheck:
     """Return what :func:`check_trace` would, from the store if these very checks made it."""
-    read = text, fen, moves, quotes
-    found = recall(("trace check", _version(), *read), lambda: check_trace(*read))
+    arguments = text, fen, moves, quotes
+    found = recall(("trace check", _version(), *arguments), lambda: check_trace(*arguments))
     return msgspec.convert(found, TraceCheck)
 
 
 @cache
 def _version() -> str:
-    """Taken from the rules' source, for a number that must be raised by hand would be forgotten."""
+    """Return a digest of the rules' source, which changes whenever they do."""
     rules = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.glob("*.py"))]
     return digest(version("chesseval"), chess.__version__, rules)
 
 
-def _without(
+def _cut_at_corrections(
     corrections: tuple[TraceFault, ...], lines: list[CalculatedLine]
 ) -> tuple[CalculatedLine, ...]:
     """Return the lines, each cut off before an illegal move that the trace takes back."""
@@ -109,10 +109,12 @@ def _without(
 
 
 def _as_written(faults: list[TraceFault], outline: Outline) -> tuple[TraceFault, ...]:
+    """Return the faults with their places in the text as it was written."""
     spans = ((fault, outline.as_written(fault.start, fault.end)) for fault in faults)
     return tuple(replace(fault, start=start, end=end) for fault, (start, end) in spans)
 
 
 def _split_answer(text: str) -> tuple[str, str]:
+    """Return the text before its closing answer, and that answer."""
     line = _ANSWER.search(text, max(len(text) - MAX_ANSWER, 0))
     return (text[: line.start()], line[0]) if line else (text, "")

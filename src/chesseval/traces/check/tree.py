@@ -15,6 +15,7 @@ MOST_READINGS = 3
 """Positions in which one run may be meant."""
 
 _CASTLED = {1: (chess.G1, chess.G8), 2: (chess.C1, chess.C8)}
+"""Where the king stands after castling, by the hyphens in O-O and O-O-O."""
 
 
 class Node:
@@ -89,7 +90,7 @@ class Node:
         return bool(self._movers(move))
 
     def may_reach(self, move: str) -> bool:
-        """A quick test that every legal move passes. To explain an illegal one is slow."""
+        """Whether a move passes a quick test that every legal one does. Parsing one is slow."""
         piece, _, target = shape(move)
         board, origins = self.board, self._movers(move)
         if target is None:
@@ -100,7 +101,7 @@ class Node:
             return True
         return bool(origins & board.attackers_mask(board.turn, target))
 
-    def holds(self, move: str) -> bool:
+    def is_already_there(self, move: str) -> bool:
         """Whether the piece already stands there, so that "Qd3" may be its name or its past."""
         piece, origins, target = shape(move)
         if target is None:
@@ -111,6 +112,7 @@ class Node:
         return self.board.piece_type_at(target) == (promotion or piece)
 
     def bears_out(self, mark: str) -> bool:
+        """Whether the move that led here is the check or the mate that a mark says, if any."""
         return not mark or (self.is_check and (mark == "+" or self.board.is_checkmate()))
 
     @property
@@ -145,6 +147,7 @@ class ReplayedRun(NamedTuple):
     start: Node
     reached: list[Node]
     misfits: int
+    """How many of the moves are not the check or the capture that they are said to be."""
 
     @property
     def tip(self) -> Node:
@@ -154,8 +157,13 @@ class ReplayedRun(NamedTuple):
     def merit(self) -> tuple[int, int]:
         return len(self.reached), -self.misfits
 
+    def fits(self, run: Sequence[Mention]) -> bool:
+        """Whether it plays every move of the run, and bears out every mark."""
+        return len(self.reached) == len(run) and not self.misfits
 
-def read(run: Sequence[Mention], start: Node) -> ReplayedRun:
+
+def replay(run: Sequence[Mention], start: Node) -> ReplayedRun:
+    """Play a run from a position, up to its first move that cannot be played."""
     reached, misfits, node = [], 0, start
     for mention in run:
         following = node.play(mention.move)
@@ -163,19 +171,20 @@ def read(run: Sequence[Mention], start: Node) -> ReplayedRun:
             break
         node = following
         reached.append(node)
-        misfits += not node.fits(mention)
+        if not node.fits(mention):
+            misfits += 1
     return ReplayedRun(start, reached, misfits)
 
 
 def best_readings(run: Sequence[Mention], starts: Iterable[Node]) -> list[ReplayedRun]:
     """Return the readings that go furthest and fit best, in the order of their starts."""
     best: list[ReplayedRun] = []
-    for reading in (read(run, start) for start in starts if start.play(run[0].move)):
+    for reading in (replay(run, start) for start in starts if start.play(run[0].move)):
         if not best or reading.merit > best[0].merit:
             best = [reading]
         elif reading.merit == best[0].merit:
             best.append(reading)
         # Three moves in a row seldom fit by chance.
-        if best[0].merit == (len(run), 0) and (len(best) == MOST_READINGS or len(run) > 2):
+        if best[0].fits(run) and (len(best) == MOST_READINGS or len(run) > 2):
             break
     return best[:MOST_READINGS]
