@@ -41,6 +41,7 @@ def certificate():
         (lambda tree: tree["white"].update({"Kb3xNc3": "repeated"}), "refuted nowhere"),
         (lambda tree: tree["white"].update({"Kb3xNc3": "ending"}), "wrong length"),
         (lambda tree: tree["white"].update({"Kb3xPc3": {}}), "is overlooked before Kb3xPc3"),
+        (lambda tree: tree["white"].update({"Ka1-a2": "cage"}), "Ka1-a2 cannot be taken back"),
     ],
 )
 def test_a_forged_tree_fails(certificate, forge, complaint):

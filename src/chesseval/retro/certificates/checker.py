@@ -104,10 +104,13 @@ class _Walk:
         if not isinstance(node, dict):
             _require(_breaks(board, position, node), f"no rule refutes the position {where}")
             return []
-        endings = []
+        endings, unvisited = [], set(node)
         for event, earlier in predecessors(board):
             _require(str(event) in node, f"{event} is overlooked {where}")
             endings += self.walk(earlier, node[str(event)], (event, *line))
+            unvisited.discard(str(event))
+        # Explanations and rubrics follow every branch, so one too many is a fault as well.
+        _require(not unvisited, f"{', '.join(sorted(unvisited))} cannot be taken back {where}")
         if not endings:
             self.closed.add(position)
         return endings
