@@ -11,6 +11,10 @@ from chesseval.retro.engine.search import Limits, flaw, plain_flaw, solve
 SMULLYAN = chess.BaseBoard("8/8/8/1r1b4/B7/2K5/8/3k4")
 
 
+def flaw_of(placement):
+    return flaw(Position.of(chess.BaseBoard(placement), chess.WHITE))
+
+
 @pytest.mark.parametrize(
     ("placement", "rule", "words"),
     [
@@ -27,7 +31,7 @@ SMULLYAN = chess.BaseBoard("8/8/8/1r1b4/B7/2K5/8/3k4")
     ],
 )
 def test_each_rule_gives_its_reason(placement, rule, words):
-    found = flaw(Position.of(chess.BaseBoard(placement), chess.WHITE))
+    found = flaw_of(placement)
     assert found.rule == rule
     assert words in found.reason
 
@@ -68,7 +72,7 @@ def test_a_game_is_found_for_a_position_from_play(seed):
     for _ in range(70):
         board.push(rng.choice(list(board.legal_moves)))
     replay = chess.Board()
-    for san in game_ending_with(RetroLine(Position.of(board, not board.turn)), rng).split():
+    for san in game_ending_with(RetroLine(Position.after_move(board)), rng).split():
         replay.push_san(san)
     assert (replay.board_fen(), replay.turn) == (board.board_fen(), board.turn)
 
@@ -89,16 +93,11 @@ def test_bad_placements(text, words):
         read_placement(text)
 
 
-@pytest.mark.parametrize(
-    ("placement", "rule", "words"),
-    [
-        ("rn1qkbnr/p1pppppp/1p6/8/8/P7/P1PPPPPP/RNBQKBNR", "victims", "pawns need 1 capture"),
-        ("rnbqk1nr/pppppp1p/6p1/8/8/P7/P1PPPPPP/RNBQKBNR", None, ""),
-    ],
-)
-def test_a_capture_needs_a_victim_of_its_squares_colour(placement, rule, words):
-    found = flaw(Position.of(chess.BaseBoard(placement), chess.WHITE))
-    assert (found and found.rule, words in (found.reason if found else "")) == (rule, True)
+def test_a_capture_needs_a_victim_of_its_squares_colour():
+    found = flaw_of("rn1qkbnr/p1pppppp/1p6/8/8/P7/P1PPPPPP/RNBQKBNR")
+    assert found.rule == "victims"
+    assert "pawns need 1 capture" in found.reason
+    assert flaw_of("rnbqk1nr/pppppp1p/6p1/8/8/P7/P1PPPPPP/RNBQKBNR") is None
 
 
 def test_a_side_runs_out_of_tempi_unless_the_right_man_goes_back():

@@ -21,6 +21,8 @@ from chesseval.suites.retro.problems import inventory
 from tests.support.soundness import random_game
 
 SHIPPED_SEED = 1
+FIRST_RELEASE = 304
+"""How many of the tasks the first release shipped."""
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +51,7 @@ def test_the_benchmarks_certificates_hold():
 def test_the_first_releases_tasks_and_rubrics_stand(shipped):
     rows = [
         (asdict(task), [(o.id, o.text, o.weight) for o in rubric(task, certificate)])
-        for task, certificate in shipped[:304]
+        for task, certificate in shipped[:FIRST_RELEASE]
     ]
     assert hashlib.sha256(json.dumps(rows).encode()).hexdigest()[:12] == "be40dfb0f82a"
 
@@ -62,7 +64,8 @@ def test_the_hard_tiers_are_long_and_varied(shipped):
     assert len({task.answers for task in suffixes if task.plies >= 5}) == len(suffixes) >= 40
     assert sum(task.plies >= 10 for task in suffixes) >= 3
     devices = Counter(theme for t in suffixes for theme in t.themes if theme in generate.DEVICES)
-    assert (len(devices), max(devices.values()) * 3 <= len(suffixes)) == (4, True)
+    assert len(devices) == 4
+    assert max(devices.values()) * 3 <= len(suffixes)
 
 
 def test_the_set_covers_its_ground(shipped):
@@ -88,9 +91,11 @@ def test_every_key_scores_as_right(shipped):
 
 @pytest.mark.slow
 def test_rubrics_are_well_formed(shipped):
-    for task, certificate in shipped[:304] + shipped[304::6]:
+    for task, certificate in shipped[:FIRST_RELEASE] + shipped[FIRST_RELEASE::6]:
         weights = [obligation.weight for obligation in rubric(task, certificate)]
-        assert (sum(weights), len(weights) <= 10, min(weights) > 0) == (100, True, True), task.id
+        assert sum(weights) == 100, task.id
+        assert len(weights) <= 10, task.id
+        assert min(weights) > 0, task.id
 
 
 @pytest.mark.slow
@@ -122,7 +127,8 @@ def test_one_glance(placement, glance):
 def test_an_order_that_finds_itself_is_easy(game):
     board = chess.Board()
     moves = [board.push_san(san) for san in game.split()]
-    assert (order_is_easy(moves, random.Random(0)), spare_moves(board)) == (True, 0)
+    assert order_is_easy(moves, random.Random(0))
+    assert spare_moves(board) == 0
 
 
 @pytest.mark.parametrize("seed", range(4))
