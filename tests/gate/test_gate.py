@@ -61,6 +61,7 @@ def test_gains_are_reported_and_noise_fails_only_the_strict_gate(run, server):
     session = run(STRICT, "--chess-sample=15")
     assert session.code == 0
     assert "gained q021: was wrong (e1e2), now correct (e1e8)" in session.out
+    assert session.out.count("%]") == 1
     knows(server, range(4, 21))
     assert run(STRICT).code == 1
     session = run(PAIRED)

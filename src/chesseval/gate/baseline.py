@@ -110,7 +110,7 @@ def baseline_path(folder: Path, model: str, suite: str) -> Path:
 
 
 def _file_name(name: str) -> str:
-    """A name that is not safe as it stands gets a digest, so that no two share a place."""
+    """Return a safe name for a file. If it had to be changed, a digest keeps it unique."""
     safe = re.sub(r"[^a-z0-9._-]+", "-", name.lower()).strip("-.")[:80]
     return safe if safe == name else f"{safe}-{digest(name)[:6]}"
 
@@ -133,7 +133,7 @@ class Baseline:
 
     @property
     def shown(self) -> Path:
-        """A gate's verdict is stored and published, so it names no more folders than it must."""
+        """The path from the current folder, if it is below it, for verdicts get published."""
         here = Path.cwd()
         return self.path.relative_to(here) if self.path.is_relative_to(here) else self.path
 

@@ -30,8 +30,10 @@ class Metric:
 
     def gain(self, before: float | None, now: float | None) -> float:
         """Return by how much a value got better. To have none, as an illegal move has, is worst."""
-        if before is None or now is None:
-            return self.span * ((before is None) - (now is None))
+        if before is None:
+            return 0 if now is None else self.span
+        if now is None:
+            return -self.span
         return self.sign * (round(now, DECIMALS) - before)
 
     def at_stake(self, before: float | None) -> float:
@@ -70,10 +72,8 @@ class Change(NamedTuple):
         return f"{word} {entry_name(self.now.job)}: was {was}, now {now}"
 
     def _described(self, side: BaselineEntry | Result, value: float | None) -> str:
-        text, name = (
-            f"{side.outcome} ({one_line(side.answer or 'no answer', 100)})",
-            self.metric.name,
-        )
+        name = self.metric.name
+        text = f"{side.outcome} ({one_line(side.answer or 'no answer', 100)})"
         if name == CORRECT:
             return text
         return f"{text} with no {name}" if value is None else f"{text} with {name} {value:g}"

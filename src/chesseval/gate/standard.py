@@ -29,18 +29,23 @@ class Standard:
     """One model's baseline on one suite, with the items and settings of the present run."""
 
     def __init__(
-        self, model: str, suite: str, code: Suite, items: Mapping[str, Item], settings: RunSettings
+        self,
+        model: str,
+        suite: str,
+        definition: Suite,
+        items: Mapping[str, Item],
+        settings: RunSettings,
     ) -> None:
         self.model, self.suite, self.items, self.settings = model, suite, items, settings
         self.baseline = Baseline(baseline_path(settings.snapshots, model, suite))
-        self.setup = Setup(settings.scoring, well_formed(code.variant))
-        self._code = code
+        self.setup = Setup(settings.scoring, well_formed(definition.variant))
+        self._definition = definition
 
     @cached_property
     def metric(self) -> Metric:
         """The score that the gate goes by. Raises :class:`UsageError` if the suite lacks it."""
         name = self.settings.metric
-        scores = {CORRECT: Score(is_rate=True), **self._code.score_types}
+        scores = {CORRECT: Score(is_rate=True), **self._definition.score_types}
         if name not in scores:
             raise UsageError(f"--chess-metric on {self.suite}: {unknown('score', name, scores)}")
         if scores[name].better is None:
@@ -69,13 +74,13 @@ class Standard:
     @cached_property
     def gone(self) -> list[str]:
         """The names of the baselines whose items the suite no longer has."""
-        if self._code.options_select_items:
+        if self._definition.options_select_items:
             return []
         return self.baseline.without_an_item(self.items, self.setup)
 
     def change(self, result: Result) -> Change | None:
         """Pair a result with its baseline, unless its call failed or it has no like one."""
-        if result.outcome is Outcome.ERROR or self._unlikeness(result.job):
+        if result.outcome is Outcome.ERROR or self._why_not_comparable(result.job):
             return None
         return Change(self.baseline.entries[entry_name(result.job)], result, self.metric)
 
@@ -92,7 +97,9 @@ class Standard:
         entries = self.baseline.entries
         if not entries:
             return Obstacle(f"no baseline at {self.baseline.shown}; {UPDATE}", [])
-        if unlike := [f"{entry_name(j)}: {why}" for j in jobs if (why := self._unlikeness(j))]:
+        if unlike := [
+            f"{entry_name(j)}: {why}" for j in jobs if (why := self._why_not_comparable(j))
+        ]:
             headline = f"no like baseline for {len(unlike):,} of {count(len(jobs), 'attempt')}"
             return Obstacle(f"{headline}; {UPDATE}", sorted(unlike))
         if self.gone:
@@ -116,10 +123,11 @@ class Standard:
         return [[job for item in group for job in by_item[item.id]] for group in groups]
 
     def sequential_test(self, groups: Sequence[Sequence[Job]]) -> SequentialTest:
-        stakes = (sum(map(self.at_stake, group)) for group in groups)
-        worst = max(stakes, default=0) if self.metric.score.is_rate else None
+        """Return the test for these groups. It can pass early only if it knows the worst loss."""
+        worst = None
         # A floor is on the mean of all the attempts, so a gate that has one cannot pass early.
-        worst = worst if self.settings.gate_floor is None else None
+        if self.metric.score.is_rate and self.settings.gate_floor is None:
+            worst = max((sum(map(self.at_stake, group)) for group in groups), default=0)
         unit = 1 if self.metric.score.is_rate else self.metric.span / 2
         return SequentialTest(self.settings.gate_level, self.least_drop, worst, unit)
 
@@ -131,7 +139,8 @@ class Standard:
     def _setup_id(self) -> str:
         return self.setup.id
 
-    def _unlikeness(self, job: Job) -> str | None:
+    def _why_not_comparable(self, job: Job) -> str | None:
+        """Return why a job cannot be compared with a baseline, or None if it can."""
         entry = self.baseline.entries.get(entry_name(job))
         if entry is None:
             return "none was recorded"

@@ -172,10 +172,8 @@ def _against_floor(
     scored = f"{len(values):,} of {count(len(jobs), 'attempt')}"
     if 2 * len(values) <= len(jobs):
         return Finding(False, f"only {scored} have a {metric.name}")
-    mean, unit = (
-        metric.scale * fmean(values),
-        "%" if metric.score.is_rate else f" {metric.score.unit}",
-    )
+    mean = metric.scale * fmean(values)
+    unit = "%" if metric.score.is_rate else f" {metric.score.unit}"
     passed = metric.sign * (mean - floor) >= -1e-9
     figure, limit = (f"{value:.4g}{unit}".strip() for value in (mean, floor))
     if metric.name == CORRECT:

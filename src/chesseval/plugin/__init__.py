@@ -81,7 +81,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 
 @pytest.fixture(scope="session")
 def _chess_examiner(pytestconfig: pytest.Config) -> Examiner:
-    """It knows the test that is running. Asking for ``request`` would slow each by a tenth."""
+    """The examiner knows the running test. Asking for ``request`` would slow each by a tenth."""
     return _examiner(pytestconfig)
 
 

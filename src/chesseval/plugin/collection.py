@@ -48,6 +48,7 @@ class SuiteSelection(NamedTuple):
 
 
 def case_of(test: pytest.Item) -> Case | None:
+    """Return a test's chess parameters, if it has any."""
     if callspec := getattr(test, "callspec", None):
         for value in callspec.params.values():
             if isinstance(value, Case):
@@ -60,6 +61,7 @@ def function_of(nodeid: str) -> str:
 
 
 def only_looks(config: pytest.Config) -> bool:
+    """Whether pytest is to collect or set up the tests, and run none."""
     return any(map(config.getoption, ("collectonly", "setuponly", "setupplan")))
 
 
@@ -87,7 +89,7 @@ class Parametrizer:
         self._uncovered: list[pytest.Item] = []
 
     def parametrize(self, metafunc: pytest.Metafunc, fixture: str) -> None:
-        """Hang the cases on one of the test's chess fixtures. The others find them there."""
+        """Parametrize one of the test's chess fixtures. The others find the cases there."""
         try:
             cases = list(self._cases(metafunc))
         except ChessevalError as error:
@@ -154,6 +156,7 @@ class Parametrizer:
         return replace(plan, unasked=[job for job in unasked if job.model], tests=node_ids)
 
     def _is_covered(self, test: pytest.Item) -> bool:
+        """Whether the test's model can answer it, which a recording that lacks it cannot."""
         case = case_of(test)
         return not (
             case and case.suite and case.job in self._selections[case.suite].listing.uncovered
@@ -223,6 +226,7 @@ class Parametrizer:
         return self._selections[suite]
 
     def _label_and_keep(self, test: pytest.Item) -> bool:
+        """Give a test its keywords for ``-k``, and return whether it is in the sample."""
         case = case_of(test)
         if not (case and case.suite):
             return True
@@ -268,7 +272,7 @@ def _suite_of(definition: pytest.Item) -> str | None:
 
 
 def _may_skip(test: pytest.Item) -> bool:
-    """Nothing is bought ahead for a test that may not run."""
+    """Whether a marker may keep a test from running, so that nothing is bought ahead for it."""
     return any(
         mark.name == "skip"
         or (

@@ -1,4 +1,4 @@
-"""The role of the top process: it owns the broker, and records and reports what it hears."""
+"""The role of the top process: it owns the broker, records the results and reports them."""
 
 import math
 import signal
@@ -8,23 +8,22 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, suppress
 from functools import partial
-from pathlib import Path
 from shlex import quote
-from typing import IO, Any
+from typing import Any
 
 import msgspec
 import pytest
 
 from chesseval.core.attempt import OWN_TESTS, Job, Outcome, Result
-from chesseval.core.errors import ChessevalError, UsageError
-from chesseval.core.files import MAX_LINE, is_same_file
+from chesseval.core.errors import ChessevalError
 from chesseval.core.provider import innermost
-from chesseval.core.settings import RunSettings, flag_of
+from chesseval.core.settings import flag_of
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 from chesseval.core.text import count, described, one_line
 from chesseval.plugin.collection import function_of, only_looks
 from chesseval.plugin.examiner import analysed_and_graded, without_our_properties
 from chesseval.plugin.gate import GateReporter, stops_early
+from chesseval.plugin.jsonl import ResultsFile
 from chesseval.plugin.options import options_of, registry_of
 from chesseval.plugin.progress import ProgressLine
 from chesseval.plugin.remote import LostMachines
@@ -60,8 +59,8 @@ class Controller:
         self._registry = registry_of(config)
         self._settings = self._registry.settings
         may_end_early = config.getoption("maxfail") or config.getoption("stepwise", False)
-        bounded = may_end_early and not self._settings.batch  # A batch can take a day.
-        pace = Pace(LOOKAHEAD if bounded else None, stops_early(config, self._settings))
+        is_bounded = may_end_early and not self._settings.batch  # A batch can take a day.
+        pace = Pace(LOOKAHEAD if is_bounded else None, stops_early(config, self._settings))
         self.broker = Broker(self._registry, pace, self._prepare)
         self._config = config
         self._terminal: pytest.TerminalReporter | None
@@ -69,19 +68,19 @@ class Controller:
         self._progress = ProgressLine(config, lambda: self.broker.run)
         config.pluginmanager.register(self._progress, "chesseval-progress")
         config.pluginmanager.register(LostMachines(), "chesseval-machines")
-        self._jsonl: IO[bytes] | None = None
+        self._jsonl: ResultsFile | None = None
         self._recorded: dict[Job, Outcome] = {}
         self._requeued: set[str] = set()
         self._superseded: set[str] = set()
         self._interrupted = False
         self._summary: Summary | None = None
         self._report: list[str] = []
-        self._trouble: str | None = None
+        self._error: str | None = None
         self._gate = GateReporter(config, self.broker)
         config.pluginmanager.register(self._gate, "chesseval-gate")
         self._estimates: list[CostEstimate] | None = None
         self._abandoning = False
-        self._tell_at = math.inf
+        self._explain_wait_at = math.inf
         self._signals: ExitStack | None = None
 
     @pytest.hookimpl(tryfirst=True)
@@ -103,7 +102,7 @@ class Controller:
         if _will_run_again(report):
             self._superseded.add(report.nodeid)
         elif encoded:
-            self._hear(report, msgspec.json.decode(encoded, type=list[Result]))
+            self._take_results(report, msgspec.json.decode(encoded, type=list[Result]))
         if report.when == "teardown" and report.nodeid in self._superseded:
             self._superseded.remove(report.nodeid)  # JUnit lists this try, which must not count.
             report.user_properties = without_our_properties(report.user_properties)
@@ -138,38 +137,35 @@ class Controller:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None]:
-        stopped = self.broker.run.info.cause if self.broker.run and not self._interrupted else ""
+        run = self.broker.run
+        stopped = run.info.cause if run and not self._interrupted else ""
         if stopped and not session.testsfailed:  # No test met it, as when a judge was stopped.
-            self._trouble = stopped
+            self._error = stopped
         try:
-            if self.broker.run:
-                self._finish(self.broker.run, session)
-                if (
-                    stopped
-                    and self._settings.budget is not None
-                    and not self.broker.run.usage_error
-                ):
+            if run:
+                self._finish(run, session)
+                if stopped and self._settings.budget is not None and not run.usage_error:
                     self._estimates = self.broker.estimate()
             elif self._meant_to_run(session):
                 self._gate.decide()
         except (ChessevalError, OSError) as error:
-            self._trouble = str(error)
+            self._error = str(error)
         except KeyboardInterrupt:
-            self._trouble = "interrupted before the summary: `chesseval report` shows the run"
+            self._error = "interrupted before the summary: `chesseval report` shows the run"
         finally:
             self._progress.close()
         self._gate.report_as_tests(session)
         yield  # syrupy adds bits to the exit status, so ours is set after it.
         self._gate.remember_failures()
-        if self.broker.run and self.broker.run.usage_error:
+        if run and run.usage_error:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
-        elif self._trouble or stopped or (self._gate.failed and not self._interrupted):
+        elif self._error or stopped or (self._gate.failed and not self._interrupted):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
         elif self._estimates and session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             session.exitstatus = pytest.ExitCode.OK
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        if self._summary or self._trouble:
+        if self._summary or self._error:
             terminalreporter.section("chesseval")
         if self._summary:
             for line in self._report:
@@ -180,20 +176,18 @@ class Controller:
             )
             if self._summary.run.status != "finished":
                 terminalreporter.line("The replies so far are stored: the same command carries on.")
-        if self._trouble:
-            terminalreporter.line(one_line(self._trouble, 1000), red=True)
+        if self._error:
+            terminalreporter.line(one_line(self._error, 1000), red=True)
         if self.broker.run and unstored_files(self._settings.dir):
             folder = unstored_folder(self._settings.dir)
             terminalreporter.line(f"What this store has not taken waits in {folder}")
         self._show_warnings(terminalreporter)
-        if self._estimates is not None:
-            title, lines = (
-                ("still to buy", remainder_lines)
-                if self.broker.run
-                else ("estimate", estimate_lines)
-            )
-            terminalreporter.section(f"chesseval {title}")
-            terminalreporter.line("\n".join(lines(self._estimates)))
+        if self._estimates is not None and self.broker.run:
+            terminalreporter.section("chesseval still to buy")
+            terminalreporter.line("\n".join(remainder_lines(self._estimates)))
+        elif self._estimates is not None:
+            terminalreporter.section("chesseval estimate")
+            terminalreporter.line("\n".join(estimate_lines(self._estimates)))
         self._gate.report(terminalreporter)
 
     def pytest_unconfigure(self) -> None:
@@ -213,12 +207,16 @@ class Controller:
             for module in innermost(provider).noisy_modules:
                 self._config.addinivalue_line("filterwarnings", f"ignore::UserWarning:{module}")
         if self._settings.jsonl and not self._jsonl:
-            self._jsonl = _open_jsonl(self._settings.jsonl, self._settings)
+            self._jsonl = ResultsFile(self._settings.jsonl, self._settings)
 
     def _show_warnings(self, terminal: pytest.TerminalReporter) -> None:
-        plugins, repeats = self._registry.plugins, options_of(self._config).repeats(self._config)
-        of_gate = dict.fromkeys(self._gate.warnings)
-        for warning in [*self._unused_options(), *repeats, *plugins.warnings, *of_gate]:
+        warnings = [
+            *self._unused_options(),
+            *options_of(self._config).repeats(self._config),
+            *self._registry.plugins.warnings,
+            *self._gate.warnings,
+        ]
+        for warning in dict.fromkeys(warnings):
             terminal.write_line(one_line(f"chesseval: warning: {warning}", 1000), yellow=True)
 
     def _unused_options(self) -> Iterator[str]:
@@ -233,14 +231,15 @@ class Controller:
                 selected = ", ".join(suites)
                 yield f"{flag_of(name)} is not an option of any selected suite ({selected})"
 
-    def _hear(self, report: pytest.TestReport, results: list[Result]) -> None:
+    def _take_results(self, report: pytest.TestReport, results: list[Result]) -> None:
+        """Record a test's results and show them to the gate. If that fails, stop the run."""
         try:
             for result in results:
                 self._record(result)
-                self._gate.hear(result, report)
+                self._gate.check_result(result, report)
         except (ChessevalError, OSError) as error:
-            self._trouble = str(error)
-            self.broker.stop(self._trouble)
+            self._error = str(error)
+            self.broker.stop(self._error)
 
     def _record(self, result: Result) -> None:
         # Two tests, or two workers, may share an attempt. Only an answer replaces a failed call.
@@ -249,18 +248,19 @@ class Controller:
             self._recorded[result.job] = result.outcome
             self.broker.record(result)
             if self._jsonl:
-                self._jsonl.write(msgspec.json.encode(result) + b"\n")
+                self._jsonl.write(result)
 
     def _meant_to_run(self, session: pytest.Session) -> bool:
         looks_only = only_looks(self._config) or self._settings.estimate
         return not looks_only and session.exitstatus != pytest.ExitCode.USAGE_ERROR
 
     def _finish(self, run: Run, session: pytest.Session) -> None:
+        """Wait for the calls in flight, decide the gate, and write the run's summary."""
         self._defer_ctrl_c()
         cause = session.shouldfail or session.shouldstop or ""
         if session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
             cause = cause or "pytest ended with an error of its own, as when its output is closed"
-        self._tell_at = time.monotonic() + 1
+        self._explain_wait_at = time.monotonic() + 1
         self.broker.finish(str(cause), partial(self._keep_waiting, run))
         if run.info.status != "finished":
             self._grade_the_rest(run)
@@ -272,17 +272,19 @@ class Controller:
         write_files(run.store, self._summary, results)
         for report in self._summary.scores:
             for failure in filter(None, (section.failure for section in report.sections)):
-                self._trouble = self._trouble or f"{report.model} on {report.suite}: {failure}"
+                self._error = self._error or f"{report.model} on {report.suite}: {failure}"
         self._report = list(self._report_lines(run, self._summary))
 
     def _report_lines(self, run: Run, summary: Summary) -> Iterator[str]:
-        """Several models end with one table. Each one's own report is there for ``-v``."""
+        """Yield one model's report, or a table of several. ``-v`` adds each one's own report."""
         has_own_tests = any(report.suite == OWN_TESTS for report in summary.scores)
         if len(run.info.planned) < 2 or has_own_tests:
             yield from summary_lines(summary)
             return
         is_verbose = self._config.get_verbosity() > 0
-        yield from (*summary_lines(summary), "") if is_verbose else ()
+        if is_verbose:
+            yield from summary_lines(summary)
+            yield ""
         selected = Archive(run.store, self._registry.plugins).select(f"@{run.info.id}")
         yield from text_lines(score_tables(selected))
         if not is_verbose:
@@ -297,15 +299,16 @@ class Controller:
                 suite = self._registry.suite(attempt.job.suite)
                 self._record(Result.of(*analysed_and_graded(suite, attempt, self.broker)))
         except Exception as error:  # The run's summary must still be written.
-            self._trouble = f"stored replies could not be graded: {described(error)}"
+            self._error = f"stored replies could not be graded: {described(error)}"
         finally:
             self._registry.close()
             run.writes.flush()
 
     def _keep_waiting(self, run: Run) -> bool:
         """Whether to go on waiting for the calls in flight. After a second, say why we wait."""
-        if self._terminal and time.monotonic() > self._tell_at:
-            self._tell_at, calls = math.inf, count(run.meter.in_flight, "call")
+        if self._terminal and time.monotonic() > self._explain_wait_at:
+            self._explain_wait_at = math.inf
+            calls = count(run.meter.in_flight, "call")
             with suppress(OSError), self._progress.hidden():  # Its reader may be gone.
                 self._terminal.write_line(
                     f"\nchesseval is waiting to store {calls} in flight. Ctrl-C abandons them."
@@ -330,36 +333,3 @@ class Controller:
 def _will_run_again(report: pytest.TestReport) -> bool:
     """Whether pytest-rerunfailures has given the report an outcome of its own."""
     return str(report.outcome) == "rerun"
-
-
-def _open_jsonl(path: Path, settings: RunSettings) -> IO[bytes]:
-    """Open the file for a run's results. It may replace only those of an earlier run."""
-    try:
-        if path.is_file() and path.stat().st_size:
-            if any(is_same_file(path, other) for other in _inputs(settings)):
-                raise UsageError(f"--chess-jsonl would overwrite {path}, which this run reads")
-            if not _holds_results(path):
-                raise UsageError(
-                    f"--chess-jsonl would overwrite {path}, which holds no run's results: "
-                    "name a new file, or give your own items with --chess-tasks"
-                )
-        path.parent.mkdir(parents=True, exist_ok=True)
-        return path.open("wb", buffering=0)
-    except OSError as error:
-        raise UsageError(f"--chess-jsonl: cannot write {path}: {error.strerror}") from None
-
-
-def _holds_results(path: Path) -> bool:
-    with path.open("rb") as file, suppress(msgspec.DecodeError):
-        return bool(msgspec.json.decode(file.readline(MAX_LINE), type=Result))
-    return False
-
-
-def _inputs(settings: RunSettings) -> Iterator[Path]:
-    """Yield whatever the settings may name as a file, that of a model such as replay/FILE too."""
-    for name, value in vars(settings).items():
-        for each in value if isinstance(value, tuple) else [value]:
-            if isinstance(each, Path) and name != "jsonl":
-                yield each
-            elif isinstance(each, str):
-                yield Path(each.partition(",")[0].partition("/")[2])

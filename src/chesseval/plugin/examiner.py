@@ -33,15 +33,30 @@ from chesseval.plugin.collection import Case, Parametrizer, case_of, function_of
 from chesseval.plugin.options import registry_of
 from chesseval.plugin.remote import Link
 
+_LOG: "pytest.StashKey[AttemptLog]" = pytest.StashKey()
 _RESULTS = pytest.StashKey[list[Result]]()
 _FAILED_JOBS = pytest.StashKey[set[Job]]()
 _BEST_FIRST = (
-    *(Outcome.CORRECT, Outcome.WRONG, Outcome.ILLEGAL, Outcome.TRUNCATED),
-    *(Outcome.FORMAT_ERROR, Outcome.REFUSED, Outcome.ERROR),
+    Outcome.CORRECT,
+    Outcome.WRONG,
+    Outcome.ILLEGAL,
+    Outcome.TRUNCATED,
+    Outcome.FORMAT_ERROR,
+    Outcome.REFUSED,
+    Outcome.ERROR,
 )
 _PROPERTIES = (
-    *("suite", "item", "model", "trial", "outcome", "detail", "answer", "expected"),
-    *("cost_usd", "cached", "fidelity"),
+    "suite",
+    "item",
+    "model",
+    "trial",
+    "outcome",
+    "detail",
+    "answer",
+    "expected",
+    "cost_usd",
+    "cached",
+    "fidelity",
 )
 _OUR_PROPERTY = re.compile(rf"chess_(?:{'|'.join(_PROPERTIES)}|score_.*)")
 
@@ -94,7 +109,7 @@ class ChessModel:
         except Stopped as stopped:
             log.stopped, attempt = stopped, Attempt(job, item, error=str(stopped))
         except pytest.fail.Exception as timeout:
-            log.graded[job] = suite.graded(Attempt(job, item, error=_cut_short(timeout)))
+            log.graded[job] = suite.graded(Attempt(job, item, error=_timeout_message(timeout)))
             raise
         log.graded[job] = analysed_and_graded(suite, attempt, self._link)
         if self._registry.settings.check_traces:
@@ -121,7 +136,7 @@ class ChessModel:
             raise
         except pytest.fail.Exception as timeout:
             so_far = log.asked.get(job) or Attempt(job, own_item(job, request))
-            log.asked[job] = replace(so_far, error=_cut_short(timeout))
+            log.asked[job] = replace(so_far, error=_timeout_message(timeout))
             raise
         log.turns[job] += 1
         return _answered(log.asked[job])
@@ -137,6 +152,7 @@ def analysed_and_graded(suite: Suite, attempt: Attempt, link: Link) -> Graded:
 
 
 def _recall(link: Link, key: object, work: Callable[[], Any]) -> Any:
+    """Return the analysis that is stored under a key, after doing the work if there is none."""
     analysis = link.analysis(digest(key))
     if analysis is None:
         analysis = msgspec.json.encode(work())
@@ -144,19 +160,17 @@ def _recall(link: Link, key: object, work: Callable[[], Any]) -> Any:
     return msgspec.json.decode(analysis)
 
 
-def _cut_short(timeout: BaseException) -> str:
-    """Only another plugin's signal handler can fail a test while it waits for a model."""
+def _timeout_message(timeout: BaseException) -> str:
+    """Return the error of a test that a plugin, such as pytest-timeout, ended as it waited."""
     return f"the test was ended while it waited for the model: {one_line(str(timeout))}"
 
 
 def _answered(attempt: Attempt) -> Attempt:
+    """Return an attempt, or raise :class:`ProviderError` if its call failed."""
     __tracebackhide__ = True
     if attempt.error is not None:
         raise ProviderError(attempt.error)
     return attempt
-
-
-_LOG = pytest.StashKey[AttemptLog]()
 
 
 class Examiner:
@@ -177,6 +191,7 @@ class Examiner:
         return case
 
     def model(self, name: str | None = None) -> ChessModel:
+        """Return the running test's model, or another by its name."""
         case, test = self.case(), self._test
         assert test is not None
         failed = test.stash.get(_FAILED_JOBS, set())
@@ -276,6 +291,7 @@ def _settle_xfail(log: AttemptLog, report: pytest.TestReport) -> None:
 
 
 def _results(log: AttemptLog, error: BaseException | None) -> Iterator[Result]:
+    """Yield a result for each attempt of a test that ended with ``error``, or with none."""
     miss = error.verdict if isinstance(error, Miss) and _is_measurement(log, error) else None
     for attempt, verdict, paper, audited in log.graded.values():
         # A test's own check can only be stricter than the suite's.
@@ -289,7 +305,7 @@ def _results(log: AttemptLog, error: BaseException | None) -> Iterator[Result]:
 
 
 def _own_verdict(attempt: Attempt, error: BaseException | None) -> Verdict:
-    """In a user's own test, the test is the item and passing it is being right."""
+    """Return the verdict on a user's own test, which is right if the test passes."""
     is_check = isinstance(error, AssertionError | pytest.fail.Exception) and not _is_timeout(error)
     if attempt.error or not (error is None or is_check):
         return Verdict(Outcome.ERROR, message=attempt.error or one_line(repr(error)))

@@ -72,27 +72,26 @@ class GateReporter:
                             f"--chess-gate-floor is a percentage: this is {floor:g}%"
                         )
 
-    def hear(self, result: Result, report: pytest.TestReport) -> None:
+    def check_result(self, result: Result, report: pytest.TestReport) -> None:
         """Act on a test's result as it comes: fail a lost item, or stop a gate that has decided."""
         if not self._is_gated or result.suite == OWN_TESTS:
             return
         standard = self._standard(result.model, result.suite)
         if self._settings.gate == "sequential":
-            self._watch(standard, result)
+            self._stop_if_decided(standard, result)
         elif self._settings.gate == "strict" and report.passed and not hasattr(report, "wasxfail"):
             change = standard.change(result)
             if change and change.gain < 0:
                 report.outcome, report.longrepr = "failed", one_line(str(change), 500)
-                vars(report)["chess_outcome"] = (
-                    None  # It now counts as a failure, and not as wrong.
-                )
+                # It now counts as a failure, and not as wrong.
+                vars(report)["chess_outcome"] = None
 
     def decide(self) -> None:
-        """Judge or record each model and suite, once the run is over."""
+        """Decide the gate, or record the baselines, of each model and suite."""
         run = self._broker.run
         for model, suite in self._pairs():
             if self._is_gated:
-                self._verdicts.append(self._judge(model, suite))
+                self._verdicts.append(self._verdict(model, suite))
             elif self._updates and run:
                 new_only = self._config.getoption("--snapshot-update-new-only", False)
                 evidence = self._evidence(model, suite, [])
@@ -106,16 +105,19 @@ class GateReporter:
             absent = self._broker.catalogue.empty_suites
             self._verdicts += [GateVerdict("", suite, False, "it has no items") for suite in absent]
             if not self._verdicts:
-                self._verdicts.append(self._on_nothing())
+                self._verdicts.append(self._verdict_on_nothing())
         for verdict in self._verdicts:
             verdict.updated = bool(self._updates) and verdict.passed
         if run:
             run.info.gates = self._verdicts
 
     def report_as_tests(self, session: pytest.Session) -> None:
-        """Log each verdict as a test of its own. Only the top process has heard all it rests on."""
+        """Log each verdict as a test of its own. Only the top process has all its results."""
         verdicts = [verdict for verdict in self._verdicts if self._is_gated or not verdict.passed]
         session.testscollected += len(verdicts)
+        terminal = self._config.pluginmanager.get_plugin("terminalreporter")
+        if verdicts and terminal:  # Or pytest would add a second percentage to its last line.
+            terminal.ensure_newline()
         hook, stop = self._config.hook, session.shouldfail
         for verdict in verdicts:
             setup, call, teardown = reports_of(verdict)
@@ -131,17 +133,16 @@ class GateReporter:
     def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
         """Count in pytest's last line the gates that no model was asked for."""
         if vars(report).get("chess_from_the_store"):
-            return (
-                f"{'gates' if len(self._from_the_store) > 1 else 'gate'} {FROM_THE_STORE}",
-                "",
-                "",
-            )
+            noun = "gates" if len(self._from_the_store) > 1 else "gate"
+            return f"{noun} {FROM_THE_STORE}", "", ""
         return None
 
     def remember_failures(self) -> None:
+        """Tell pytest's cache which tests ``--lf`` must run again."""
         self._last_failed.save(self._broker.selected.tests)
 
     def report(self, terminal: pytest.TerminalReporter) -> None:
+        """Print the gate's section of the terminal summary."""
         if self._verdicts:
             terminal.section("chesseval gate")
         elif self._broker.run and self._has_baselines():
@@ -169,12 +170,15 @@ class GateReporter:
     def _standard(self, model: str, suite: str) -> Standard:
         if (model, suite) not in self._standards:
             catalogue = self._broker.catalogue
-            code = catalogue.registry.suite(suite)
+            definition = catalogue.registry.suite(suite)
             items = {item.id: item for item in catalogue.items_for(model, suite)}
-            self._standards[model, suite] = Standard(model, suite, code, items, self._settings)
+            self._standards[model, suite] = Standard(
+                model, suite, definition, items, self._settings
+            )
         return self._standards[model, suite]
 
-    def _watch(self, standard: Standard, result: Result) -> None:
+    def _stop_if_decided(self, standard: Standard, result: Result) -> None:
+        """Add a result to a sequential test, and ask no more once it has decided or cannot pass."""
         pair = standard.model, standard.suite
         if pair in self._settled:
             return
@@ -188,7 +192,8 @@ class GateReporter:
             self._settled.add(pair)
             self._broker.settle(*pair)
 
-    def _judge(self, model: str, suite: str) -> GateVerdict:
+    def _verdict(self, model: str, suite: str) -> GateVerdict:
+        """Decide one gate, on this run's results and on those of the run that ``--lf`` retries."""
         standard, run = self._standard(model, suite), self._broker.run
         is_retry = self._last_failed.narrows(self._broker.selected.tests)
         # A sequential gate reads its results in one order from the start, so it is rerun whole.
@@ -213,7 +218,7 @@ class GateReporter:
             self._from_the_store.append(verdict)
         return verdict
 
-    def _on_nothing(self) -> GateVerdict:
+    def _verdict_on_nothing(self) -> GateVerdict:
         if self._last_failed.narrows(()) and self._last_failed.all_passed():
             headline = "it passed last time, so --lf has left out its tests"
             return GateVerdict("", "", True, headline, skipped=True)

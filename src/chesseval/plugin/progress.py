@@ -24,6 +24,7 @@ _DRAW = "\x1bD\x1bM\x1b7\x1b[B\r\x1b[2K{}\x1b8"
 
 
 def describe(meter: Meter, speed: float, seconds: float) -> str:
+    """Return the text of the line, for a run that has gone on for ``seconds``."""
     parts = [f"{meter.done:,}/{meter.jobs:,} done"] if meter.jobs else []
     parts += [f"{meter.in_flight:,} in flight", f"~{speed:,.0f} tokens/s"]
     parts += [f"{meter.batched:,} in batches"] if meter.batched else []

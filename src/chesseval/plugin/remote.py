@@ -1,4 +1,4 @@
-"""What an examiner asks of the broker, the same over an execnet channel, and lost machines.
+"""An examiner's link to the broker, in one process or over execnet, and machines that go away.
 
 xdist ends in an internal error when it cannot send to a worker, or cannot connect to replace one.
 It has no hook for either, so :class:`LostMachines` wraps two of its own methods.
@@ -70,6 +70,7 @@ class RemoteLink:
 
 
 def serve(link: Callable[[], Link], channel: Any, call: tuple[int, str, bytes]) -> None:
+    """Make a worker's call on the broker, and send back its result or its error."""
     number, method, payload = call
     answer: tuple[str, str | bytes]
     try:
