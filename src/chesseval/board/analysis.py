@@ -54,6 +54,7 @@ def read_analysis_request(text: str) -> tuple[chess.Board, int] | None:
 
 
 def analyse(game: chess.Board, depth: int, lines: int, engine: Engine) -> list[EngineLine]:
+    """Return the engine's best lines, best first, or raise ``EngineError`` if it gives none."""
     found = [
         EngineLine(
             tuple(move.uci() for move in moves), score.relative.score(), score.relative.mate()

@@ -5,10 +5,12 @@ Every form states all that a FEN does, and only ``fen`` holds one.
 
 import chess
 
+from chesseval.board.fen import full_fen
+from chesseval.board.moves import side_name
+
 FORMS = ("fen", "diagram", "words", "image")
 IMAGE_SIZE = 780
 """Pixels a side: twice the drawing's own size, so that the squares' edges are sharp."""
-
 
 _LEGEND = "Capital letters are White's pieces, small letters Black's, and dots empty squares."
 
@@ -17,7 +19,7 @@ def show_position(board: chess.Board, form: str) -> str:
     """Return the text that sets a position before a model. ``image`` goes with :func:`png`."""
     match form:
         case "fen":
-            return f"The position, in FEN: {board.fen(en_passant='fen')}"
+            return f"The position, in FEN: {full_fen(board)}"
         case "diagram":
             pieces = f"The position, from White's side. {_LEGEND}\n\n{diagram(board)}"
         case "words":
@@ -37,14 +39,16 @@ def diagram(board: chess.BaseBoard) -> str:
 
 def words(board: chess.BaseBoard) -> str:
     """Return a line for each side: "White: king on g1; rooks on a1, f1." """
-    return "\n".join(f"{_side(color)}: {_army(board, color)}." for color in chess.COLORS)
+    return "\n".join(
+        f"{side_name(color)}: {_pieces_in_words(board, color)}." for color in chess.COLORS
+    )
 
 
 def state(board: chess.Board) -> str:
     """Return what the pieces do not show: the turn, castling, en passant and the counters."""
     passed = "none" if board.ep_square is None else chess.square_name(board.ep_square)
     return (
-        f"{_side(board.turn)} is to move.\n"
+        f"{side_name(board.turn)} is to move.\n"
         f"Castling rights: {'; '.join(_castling(board, color) for color in chess.COLORS)}.\n"
         f"En passant square: {passed}.\n"
         f"Half-moves since the last capture or pawn move: {board.halfmove_clock}.\n"
@@ -66,11 +70,7 @@ def png(placement: chess.BaseBoard | str) -> bytes:
     return resvg_py.svg_to_bytes(svg_string=str(picture), skip_system_fonts=True)
 
 
-def _side(color: chess.Color) -> str:
-    return chess.COLOR_NAMES[color].title()
-
-
-def _army(board: chess.BaseBoard, color: chess.Color) -> str:
+def _pieces_in_words(board: chess.BaseBoard, color: chess.Color) -> str:
     kinds = []
     for piece_type in reversed(chess.PIECE_TYPES):
         if squares := sorted(map(chess.square_name, board.pieces(piece_type, color))):
@@ -84,4 +84,4 @@ def _castling(board: chess.Board, color: chess.Color) -> str:
         "kingside": board.has_kingside_castling_rights(color),
         "queenside": board.has_queenside_castling_rights(color),
     }
-    return f"{_side(color)} {' and '.join(wing for wing in rights if rights[wing]) or 'none'}"
+    return f"{side_name(color)} {' and '.join(wing for wing in rights if rights[wing]) or 'none'}"

@@ -20,12 +20,12 @@ from chess.engine import EngineError
 from chesseval.core.errors import UsageError
 from chesseval.core.text import one_line
 
-MATE_SCORE = 100_000
-
-
 T = TypeVar("T")
 
+MATE_SCORE = 100_000
+"""Centipawns that a mate counts."""
 SIZE = min(4, max(1, (os.cpu_count() or 1) // 2))
+"""The most searches that a :class:`Pool` runs at once."""
 TIMEOUT = 60.0
 """Seconds for one search."""
 
@@ -85,7 +85,7 @@ class Engine:
                 self._uci = chess.engine.SimpleEngine.popen(
                     _GroupProtocol, program, setpgrp=True, stderr=errors
                 )
-            except (OSError, chess.engine.EngineError) as error:
+            except (OSError, EngineError) as error:
                 errors.seek(0)
                 reason = one_line(f"{str(error) or 'it does not answer'}. {errors.read(300)}")
                 raise UsageError(f"{program} does not start as a UCI engine: {reason}") from None
@@ -130,7 +130,7 @@ class Engine:
         """Return why it would not take these options, if it would not."""
         try:
             self._uci.configure(options)
-        except chess.engine.EngineError as error:
+        except EngineError as error:
             return str(error)
         return None
 

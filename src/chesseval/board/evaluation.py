@@ -53,6 +53,7 @@ def review(game: chess.Board, depth: int, supervisor: Supervisor) -> Review:
 
 
 def result_in_centipawns(winner: chess.Color | None) -> int:
+    """Return the evaluation of a finished game, from White's side."""
     return {chess.WHITE: DECIDED, chess.BLACK: -DECIDED, None: 0}[winner]
 
 

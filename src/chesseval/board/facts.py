@@ -8,16 +8,19 @@ from collections.abc import Callable, Iterable
 import chess
 
 from chesseval.board import motifs
+from chesseval.board.fen import full_fen
 from chesseval.board.motifs import captures, controls, protects
 
 NONE = "none"
 
 
 def spell_members(members: Iterable[str]) -> str:
+    """Return a list as a key spells it: with commas, or as "none"."""
     return ", ".join(members) or NONE
 
 
 def piece_name(piece: chess.Piece) -> str:
+    """Return a name such as "White Knight"."""
     return f"{chess.COLOR_NAMES[piece.color]} {chess.piece_name(piece.piece_type)}".title()
 
 
@@ -29,13 +32,16 @@ def fens_after(board: chess.Board, moves: Iterable[str]) -> list[str]:
     board = board.copy(stack=False)
     for move in moves:
         board.push_uci(move)
-    return list(dict.fromkeys([board.fen(), board.fen(en_passant="fen")]))
+    return list(dict.fromkeys([board.fen(), full_fen(board)]))
 
 
 def _arrangement(board: chess.Board) -> list[str]:
-    pieces = (chess.Piece(kind, side) for side in chess.COLORS for kind in chess.PIECE_TYPES[::-1])
-    placed = {piece: _names(board.pieces(piece.piece_type, piece.color)) for piece in pieces}
-    return [f"{piece_name(piece)}: {squares}" for piece, squares in placed.items() if squares]
+    return [
+        f"{piece_name(chess.Piece(piece_type, color))}: {squares}"
+        for color in chess.COLORS
+        for piece_type in reversed(chess.PIECE_TYPES)
+        if (squares := _names(board.pieces(piece_type, color)))
+    ]
 
 
 def _checkers(board: chess.Board) -> list[str]:

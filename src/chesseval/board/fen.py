@@ -10,7 +10,6 @@ from chesseval.core.text import quoted
 
 _parsed = lru_cache(maxsize=8192)(chess.Board)  # A whole suite fits.
 
-
 _IMPOSSIBLE = {
     chess.STATUS_MISSING_KING: "a king is missing",
     chess.STATUS_TOO_MANY_KINGS: "a side has more than one king",
@@ -23,7 +22,6 @@ _IMPOSSIBLE = {
 }
 
 _DASHES = str.maketrans("–—−‑", "----")
-
 
 FEN_PATTERN = re.compile(
     r"(?P<placement>(?:[1-8KQRBNPkqrbnp]{1,8}/){7}[1-8KQRBNPkqrbnp]{1,8})"
@@ -54,9 +52,11 @@ def board_of(fen: str | None) -> chess.Board:
 
 
 def read_fen(fen: str, forgiven: chess.Status = chess.STATUS_VALID) -> chess.Board:
-    """Return the board of a FEN that leaves nothing open, unless the position is impossible.
+    """Return the board of a user's FEN.
 
     Stale castling rights are forgiven, because many programs write ``KQkq`` on every position.
+
+    :raises BadValue: if the FEN is malformed, leaves the turn or castling open, or is impossible.
     """
     if fen.casefold() in ("start", "startpos"):
         return chess.Board()
@@ -68,7 +68,8 @@ def read_fen(fen: str, forgiven: chess.Status = chess.STATUS_VALID) -> chess.Boa
         raise BadValue(f"{quoted(fen)} is not a FEN: {reason}") from None
     if len(fields) < 2 or (len(fields) == 2 and _could_castle(board)):
         raise BadValue("the FEN must give the side to move and the castling rights, as in 'w - -'")
-    if set("".join(fields[2:3])) <= set("KQkq"):  # Any other letter is Chess960's.
+    rights = fields[2] if len(fields) > 2 else ""
+    if set(rights) <= set("KQkq"):  # Any other letter is Chess960's.
         forgiven |= chess.STATUS_INVALID_CASTLING_RIGHTS
     if status := board.status() & ~forgiven:
         reasons = (reason for flag, reason in _IMPOSSIBLE.items() if status & flag)
@@ -82,6 +83,7 @@ def has_stale_castling(board: chess.Board) -> bool:
 
 
 def _could_castle(board: chess.Board) -> bool:
+    """Whether a king and one of its rooks are at home, so that castling rights would matter."""
     board = board.copy()
     board.set_castling_fen("KQkq")
     return bool(board.clean_castling_rights())

@@ -30,19 +30,24 @@ def only_mating_line(board: chess.Board, moves: int) -> list[chess.Move]:
 
 
 class _MateSearch:
-    """Tries first the move that last succeeded at the same depth, for it often does again."""
+    """A search for mates on one board, which it leaves as it found it.
+
+    It tries first the move that last succeeded at the same depth, for that often does again.
+    """
 
     def __init__(self, board: chess.Board) -> None:
         self._board = board
         self._last_success: dict[int, chess.Move] = {}
 
     def mates(self, move: chess.Move, moves: int) -> bool:
+        """Whether a move forces mate within so many moves, itself included."""
         self._board.push(move)
         mates = self._board.is_checkmate() or (moves > 1 and not self._can_escape(moves - 1))
         self._board.pop()
         return mates
 
     def _can_escape(self, moves: int) -> bool:
+        """Whether the side to move has a reply that is not mated within so many moves."""
         replies = self._ordered()
         for reply in replies:
             self._board.push(reply)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import chess
 
+from chesseval.board.moves import board_after
+
 VALUES = {
     chess.PAWN: 1,
     chess.KNIGHT: 3,
@@ -72,8 +74,11 @@ def batteries(board: chess.BaseBoard) -> list[tuple[chess.Square, ...]]:
             continue
         row = rows.pop((square, step), (square,))
         ahead = next(_occupied(board, square, step), None)
-        joins = ahead is not None and step in _steps(board, ahead)
-        if ahead is not None and joins and board.color_at(ahead) == board.color_at(square):
+        if (
+            ahead is not None
+            and step in _steps(board, ahead)
+            and board.color_at(ahead) == board.color_at(square)
+        ):
             rows[ahead, step] = (*row, ahead)
         elif len(row) > 1:
             rows[square, step] = row
@@ -83,14 +88,18 @@ def batteries(board: chess.BaseBoard) -> list[tuple[chess.Square, ...]]:
 def discovered_checks(board: chess.Board) -> list[chess.Move]:
     """Return the legal moves after which a piece that did not move gives check."""
     ours = board.occupied_co[board.turn]
-    return [move for move in _unmasking_moves(board) if _after(board, move).checkers() & ours]
+    return [move for move in _unmasking_moves(board) if board_after(board, move).checkers() & ours]
 
 
 def double_checks(board: chess.Board) -> list[chess.Move]:
-    return [move for move in _unmasking_moves(board) if len(_after(board, move).checkers()) > 1]
+    """Return the legal moves after which two pieces give check."""
+    return [
+        move for move in _unmasking_moves(board) if len(board_after(board, move).checkers()) > 1
+    ]
 
 
 def value_at(board: chess.BaseBoard, square: chess.Square) -> int:
+    """Return the worth in pawns of the piece on a square, or 0 if it is empty."""
     return VALUES.get(board.piece_type_at(square) or 0, 0)
 
 
@@ -110,49 +119,6 @@ def neighbouring_pawns(board: chess.BaseBoard, pawn: chess.Square) -> list[chess
     return [at for at in own if abs(chess.square_file(at) - chess.square_file(pawn)) == 1]
 
 
-def _unmasking_moves(board: chess.Board) -> Iterator[chess.Move]:
-    """Yield the legal moves that might open a line to the enemy king. Most positions have none."""
-    origins = chess.BB_EMPTY if board.ep_square is None else board.pawns
-    sliders = (board.bishops | board.rooks | board.queens) & board.occupied_co[board.turn]
-    for king in board.pieces(chess.KING, not board.turn):
-        for slider in chess.SquareSet(sliders):
-            origins |= chess.between(king, slider)
-    return board.generate_legal_moves(origins)
-
-
-def _after(board: chess.Board, move: chess.Move) -> chess.Board:
-    after = board.copy(stack=False)
-    after.push(move)
-    return after
-
-
-def _alignments(board: chess.BaseBoard) -> Iterator[Alignment]:
-    for square, step in _sliders(board):
-        met = list(islice(_occupied(board, square, step), 2))
-        if len(met) == 2 and all(board.color_at(s) != board.color_at(square) for s in met):
-            yield Alignment(square, *met)
-
-
-def _sliders(board: chess.BaseBoard) -> Iterator[tuple[chess.Square, _Step]]:
-    squares = chess.SquareSet(board.bishops | board.rooks | board.queens)
-    for square in sorted(squares, key=chess.square_name):
-        for step in _steps(board, square):
-            yield square, step
-
-
-def _steps(board: chess.BaseBoard, square: chess.Square) -> tuple[_Step, ...]:
-    return _STEPS.get(board.piece_type_at(square) or 0, ())
-
-
-def _occupied(board: chess.BaseBoard, origin: chess.Square, step: _Step) -> Iterator[chess.Square]:
-    """Yield the occupied squares in one direction, nearest first."""
-    file, rank = chess.square_file(origin), chess.square_rank(origin)
-    while 0 <= (file := file + step[0]) < 8 and 0 <= (rank := rank + step[1]) < 8:
-        square = chess.square(file, rank)
-        if board.piece_type_at(square):
-            yield square
-
-
 def captures(board: chess.Board, square: chess.Square) -> chess.SquareSet:
     """Return the squares of the enemy pieces that the piece may take by moving there."""
     return _reach(board, square) & board.occupied & ~board.kings
@@ -170,6 +136,45 @@ def protects(board: chess.Board, square: chess.Square) -> chess.SquareSet:
     return chess.SquareSet(friend for friend in friends if _recaptures(board, square, friend))
 
 
+def _unmasking_moves(board: chess.Board) -> Iterator[chess.Move]:
+    """Yield the legal moves that might open a line to the enemy king. Most positions have none."""
+    origins = chess.BB_EMPTY if board.ep_square is None else board.pawns
+    sliders = (board.bishops | board.rooks | board.queens) & board.occupied_co[board.turn]
+    for king in board.pieces(chess.KING, not board.turn):
+        for slider in chess.SquareSet(sliders):
+            origins |= chess.between(king, slider)
+    return board.generate_legal_moves(origins)
+
+
+def _alignments(board: chess.BaseBoard) -> Iterator[Alignment]:
+    for square, step in _sliders(board):
+        met = list(islice(_occupied(board, square, step), 2))
+        if len(met) == 2 and all(board.color_at(at) != board.color_at(square) for at in met):
+            yield Alignment(square, *met)
+
+
+def _sliders(board: chess.BaseBoard) -> Iterator[tuple[chess.Square, _Step]]:
+    """Yield each bishop, rook and queen with each of its directions, in file order."""
+    squares = chess.SquareSet(board.bishops | board.rooks | board.queens)
+    for square in sorted(squares, key=chess.square_name):
+        for step in _steps(board, square):
+            yield square, step
+
+
+def _steps(board: chess.BaseBoard, square: chess.Square) -> tuple[_Step, ...]:
+    return _STEPS.get(board.piece_type_at(square) or 0, ())
+
+
+def _occupied(board: chess.BaseBoard, origin: chess.Square, step: _Step) -> Iterator[chess.Square]:
+    """Yield the occupied squares in one direction, nearest first."""
+    file, rank = chess.square_file(origin) + step[0], chess.square_rank(origin) + step[1]
+    while 0 <= file < 8 and 0 <= rank < 8:
+        square = chess.square(file, rank)
+        if board.piece_type_at(square):
+            yield square
+        file, rank = file + step[0], rank + step[1]
+
+
 def _recaptures(board: chess.Board, square: chess.Square, friend: chess.Square) -> bool:
     taken = board.copy(stack=False)
     taken.set_piece_at(friend, chess.Piece(chess.PAWN, not _owner(board, square)))
@@ -177,6 +182,7 @@ def _recaptures(board: chess.Board, square: chess.Square, friend: chess.Square) 
 
 
 def _reach(board: chess.Board, square: chess.Square) -> chess.SquareSet:
+    """Return the squares to which a piece could legally move, were it its side's turn."""
     board = board.copy(stack=False)
     if board.turn != _owner(board, square):
         board.push(chess.Move.null())

@@ -95,6 +95,23 @@ def legal_reading(token: str, board: chess.Board) -> chess.Move | None:
         return None
 
 
+def move_or_spelling(token: str, board: chess.Board) -> chess.Move | str:
+    """Return the token's legal move, or else its plain spelling, to tell written moves apart."""
+    return legal_reading(token, board) or spell(token)
+
+
+def board_after(board: chess.Board, move: chess.Move) -> chess.Board:
+    """Return a copy of the board, without its history, on which the move has been played."""
+    after = board.copy(stack=False)
+    after.push(move)
+    return after
+
+
+def side_name(color: chess.Color) -> str:
+    """Return "White" or "Black"."""
+    return chess.COLOR_NAMES[color].title()
+
+
 def _piece_type(letter: str | None) -> chess.PieceType | None:
     return chess.PIECE_SYMBOLS.index(letter.lower().replace("s", "n")) if letter else None
 
@@ -118,6 +135,7 @@ def _castle(board: chess.Board, *, kingside: bool) -> chess.Move:
 
 
 def _origins(board: chess.Board, written: WrittenMove) -> chess.Bitboard:
+    """Return the squares of the mover's pieces that fit what is written."""
     origins = board.occupied_co[board.turn]
     if written.piece:
         origins &= board.pieces_mask(written.piece, board.turn)
@@ -129,6 +147,7 @@ def _origins(board: chess.Board, written: WrittenMove) -> chess.Bitboard:
 
 
 def _find(board: chess.Board, written: WrittenMove) -> chess.Move:
+    """Return the one legal move that fits what is written, or raise :class:`MoveError`."""
     origins = _origins(board, written)
     names_origin = written.file is not None and written.rank is not None
     # python-chess finds castling by the rook's square, so a king's moves are not narrowed.
@@ -158,6 +177,7 @@ def _check_victim(board: chess.Board, move: chess.Move, stated: chess.PieceType 
 
 
 def _why_not(board: chess.Board, written: WrittenMove, origins: chess.Bitboard) -> str:
+    """Explain why no legal move fits what is written."""
     if reason := why_illegal(board, chess.SquareSet(origins), written.target):
         return reason
     target = chess.square_name(written.target)
@@ -192,7 +212,7 @@ def why_illegal(board: chess.Board, origins: chess.SquareSet, target: chess.Squa
     if blockers := _blockers(board, origin, target):
         return f"blocked by {describe(board, blockers[0])}"
     if board.color_at(target) == board.turn:
-        return f"{describe(board, target)} is {_side(board)}'s own"
+        return f"{describe(board, target)} is {side_name(board.turn)}'s own"
     if board.piece_type_at(origin) == chess.PAWN:
         straight = chess.square_file(origin) == chess.square_file(target)
         if straight and board.piece_at(target):
@@ -206,18 +226,14 @@ def why_no_castling(board: chess.Board, *, kingside: bool) -> str:
     """Explain why the side to move cannot castle on that wing."""
     king = board.king(board.turn)
     rights = board.clean_castling_rights() & board.occupied_co[board.turn]
-    rooks = [r for r in chess.SquareSet(rights) if king is not None and (r > king) == kingside]
+    rooks = [at for at in chess.SquareSet(rights) if king is not None and (at > king) == kingside]
     if king is None or not rooks:
-        return f"{_side(board)} has lost the right to castle on that side"
+        return f"{side_name(board.turn)} has lost the right to castle on that side"
     if blockers := _blockers(board, king, rooks[0]):
         return f"blocked by {describe(board, blockers[0])}"
     if board.is_check():
         return "the king is in check"
     return "the king would cross or land on an attacked square"
-
-
-def _side(board: chess.Board) -> str:
-    return chess.COLOR_NAMES[board.turn].title()
 
 
 def _aims_at(board: chess.Board, origin: chess.Square, target: chess.Square) -> bool:
@@ -235,8 +251,7 @@ def _blockers(board: chess.Board, origin: chess.Square, target: chess.Square) ->
 
 
 def _why_king_unsafe(board: chess.Board, move: chess.Move) -> str:
-    after = board.copy(stack=False)
-    after.push(move)
+    after = board_after(board, move)
     king = after.king(board.turn)
     attackers = [] if king is None else list(after.attackers(after.turn, king))
     if not attackers:

@@ -19,16 +19,15 @@ from chesseval.core.text import one_line
 
 MAX_GAME = 2**18
 """Characters in one game, with its comments and variations."""
+MAX_NESTING = 200
+"""Variations inside one another."""
 
 RESULT = r"(?<![\w/-])(?:1[-–]0|0[-–]1|1/2[-–]1/2|½[-–]½|\*)(?![\w-])"
 _TAG = re.compile(r'\[\s*(?P<tag>[^\W\d_]\w{0,63})\s*["“„](?P<value>.{0,500}?)["”“]\s*\]')
 _LANDMARK = re.compile(rf"\{{[^}}]*\}}?|;.*|^%.*|[()]|{_TAG.pattern}|(?P<result>{RESULT})")
+"""What the splitter must see in a line: comments, brackets, tags and results."""
 _FIRST_MOVE = re.compile(r"(?<!\S)1\s?\.\s*(?:[N♘]?[a-h][34])")
 _SPELLINGS = {name.lower(): name for name in (*chess.pgn.TAG_ROSTER, "FEN", "SetUp", "Variant")}
-
-
-MAX_NESTING = 200
-
 _TOKEN = re.compile(
     r"\{(?P<comment>[^}]*)\}|;(?P<aside>.*)|(?P<bracket>[()])|\$(?P<nag>\d{1,3})"
     rf"|^%.*|{RESULT}|\d+\s?[.…]+|\d+(?!\S)|e\.p\.|[.…]+"
@@ -36,7 +35,14 @@ _TOKEN = re.compile(
     r"|(?P<mark>[!?]{1,2})|(?P<brace>[{}])",
     re.M,
 )
-_MARKS = {"!": 1, "?": 2, "!!": 3, "??": 4, "!?": 5, "?!": 6}
+_NAGS = {
+    "!": chess.pgn.NAG_GOOD_MOVE,
+    "?": chess.pgn.NAG_MISTAKE,
+    "!!": chess.pgn.NAG_BRILLIANT_MOVE,
+    "??": chess.pgn.NAG_BLUNDER,
+    "!?": chess.pgn.NAG_SPECULATIVE_MOVE,
+    "?!": chess.pgn.NAG_DUBIOUS_MOVE,
+}
 
 
 class BadGame(ValueError):
@@ -49,7 +55,7 @@ class BadGame(ValueError):
 
 @dataclass
 class GameText:
-    """A game's text. Sifting records is quick, for only :meth:`game` plays the moves."""
+    """A game's tags and unplayed moves. Sifting these is quick, for only :meth:`game` plays."""
 
     line: int = 0
     tags: dict[str, str] = field(default_factory=dict)
@@ -62,11 +68,15 @@ class GameText:
         A variation ends at a move that cannot be played, a null move included.
         """
         game = chess.pgn.Game(self.tags)
-        try:
-            play_into(game, self._start(game.headers), self.movetext)
-        except BadMovetext as error:
-            line = self.movetext_line + self.movetext.count("\n", 0, error.place)
-            raise BadGame(line, str(error)) from None
+        branches = [_Branch(game, self._start(game.headers))]
+        for token in _TOKEN.finditer(self.movetext):
+            try:
+                _take(token, branches)
+            except ValueError as error:
+                line = self.movetext_line + self.movetext.count("\n", 0, token.start())
+                raise BadGame(line, str(error)) from None
+        if len(branches) > 1:
+            raise BadGame(self.movetext_line, "a variation is never closed")
         return game
 
     def _start(self, headers: chess.pgn.Headers) -> chess.Board:
@@ -111,6 +121,7 @@ def read_records(path: Path, lines: Iterable[str] | None = None) -> Iterator[Gam
 
 
 def looks_like_pgn(line: str) -> bool:
+    """Whether a line begins with a tag, or with a game's first move."""
     return bool(_TAG.match(line.lstrip()) or _FIRST_MOVE.match(line.lstrip()))
 
 
@@ -121,10 +132,14 @@ class _Splitter:
         self._begin()
 
     def _begin(self) -> None:
-        self._record, self._parts = GameText(), list[str]()
-        self._in_comment, self._depth, self.size = False, 0, 0
+        self.size = 0
+        self._record = GameText()
+        self._parts: list[str] = []
+        self._in_comment = False
+        self._depth = 0
 
     def feed(self, number: int, line: str) -> Iterator[GameText]:
+        """Take the next line, and yield each game that it ends."""
         self.size += len(line)
         start = scanned = 0
         # A comment that was left open must not swallow the games that follow.
@@ -142,12 +157,13 @@ class _Splitter:
                 start = mark.end()
             else:
                 self._depth += {"(": 1, ")": -1}.get(mark[0], 0)
-                self._in_comment = mark[0][0] == "{" and mark[0][-1] != "}"
+                self._in_comment = mark[0].startswith("{") and not mark[0].endswith("}")
         self._add(number, line[start:])
 
     def finish(self, result: str = "*") -> Iterator[GameText]:
         """Yield the game so far, unless it is only a title or a remark between games."""
-        record, record.movetext = self._record, "".join(self._parts)
+        record = self._record
+        record.movetext = "".join(self._parts)
         self._begin()
         if record.tags or _FIRST_MOVE.search(record.movetext):
             record.tags.setdefault("Result", result.replace("½", "1/2").replace("–", "-"))
@@ -170,26 +186,6 @@ class _Splitter:
             self._record.tags[name] = re.sub(r'\\(["\\])', r"\1", value).strip()
 
 
-class BadMovetext(ValueError):
-    """The message is the reason, and ``place`` the fault's index in the text."""
-
-    def __init__(self, place: int, reason: str) -> None:
-        super().__init__(reason)
-        self.place = place
-
-
-def play_into(game: chess.pgn.Game, start: chess.Board, movetext: str) -> None:
-    """Add the moves to a game that has none. A variation ends at one that cannot be played."""
-    branches = [_Branch(game, start)]
-    for token in _TOKEN.finditer(movetext):
-        try:
-            _take(token, branches)
-        except ValueError as error:
-            raise BadMovetext(token.start(), str(error)) from None
-    if len(branches) > 1:
-        raise BadMovetext(0, "a variation is never closed")
-
-
 @dataclass
 class _Branch:
     """The main line or a variation, as far as it has been played."""
@@ -199,10 +195,13 @@ class _Branch:
     is_new: bool = False
     """A variation that has no move yet. Its node is still its parent line's."""
     is_broken: bool = False
+    """A variation that had a move which cannot be played. The rest of it is passed over."""
     introduction: list[str] = field(default_factory=list)
+    """The comments that stand before a variation's first move."""
 
 
 def _take(token: re.Match[str], branches: list[_Branch]) -> None:
+    """Apply one token to the innermost of the open branches, or raise ``ValueError``."""
     branch, kind = branches[-1], token.lastgroup
     if kind == "brace":
         raise ValueError("a comment's brace has no partner")
@@ -222,6 +221,7 @@ def _take(token: re.Match[str], branches: list[_Branch]) -> None:
 
 
 def _alternative(branch: _Branch) -> _Branch:
+    """Begin a variation that replaces the branch's last move."""
     if branch.is_broken or branch.is_new or branch.node.parent is None:
         return _Branch(branch.node, branch.board, is_broken=True)
     board = branch.board.copy(stack=1)
@@ -249,6 +249,7 @@ def _play(text: str, branch: _Branch, *, is_main: bool) -> None:
 def _annotate(kind: str, text: str, branch: _Branch) -> None:
     if kind in ("comment", "aside"):
         comments = branch.introduction if branch.is_new else branch.node.comments
-        comments.extend(filter(None, [" ".join(text.split())]))
+        if comment := " ".join(text.split()):
+            comments.append(comment)
     elif not branch.is_new:
-        branch.node.nags.add(_MARKS.get(text) or int(text))
+        branch.node.nags.add(_NAGS.get(text) or int(text))
