@@ -71,6 +71,7 @@ def test_own_positions_are_graded_by_the_engine(tmp_path, stockfish):
         ("games", {}, "several calls"),
         ("fresh", {"bord": "fen"}, "Did you mean 'board'"),
         ("fresh", {"limit": 0}, "limit cannot be '0'"),
+        ("advice", {"legal_moves": "maybe"}, "legal_moves must be on or off"),
         ("frsh", {}, "Did you mean 'fresh'"),
     ],
 )

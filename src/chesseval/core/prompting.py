@@ -38,18 +38,11 @@ class Prompting(Value, frozen=True):
     @classmethod
     def of(cls, keys: Mapping[str, Any]) -> Self:
         """Read the keys of a spec that are its own, or raise :class:`UsageError`."""
-        values = {key: value for key, value in keys.items() if key in PROMPT_KEYS}
-        for key, value in values.items():
-            kind = cls.__annotations__[key]
-            values[key] = _text(key, value) if key in TEXT_KEYS else convert(key, value, kind)
-        prompting = cls(**values)
+        prompting = cls(
+            **{key: _value(key, value) for key, value in keys.items() if key in PROMPT_KEYS}
+        )
         if prompting.template is not None:
-            if strays := sorted(prompting.fields - set(TEMPLATE_FIELDS)):
-                error = unknown("field", strays[0], TEMPLATE_FIELDS)
-                raise UsageError(f"template: {error}. Doubled braces are text: {{{{{strays[0]}}}}}")
-            if not prompting.fields:
-                fields = ", ".join(f"{{{name}}}" for name in TEMPLATE_FIELDS)
-                raise UsageError(f"template: it needs one of the item's fields: {fields}")
+            _check_fields(prompting.fields)
         return prompting
 
     @property
@@ -69,10 +62,13 @@ class Prompting(Value, frozen=True):
 
     def filled(self, fields: Mapping[str, str]) -> str:
         """Return the template with an item's fields in it, or else the item's usual prompt."""
-        return _FIELD.sub(
-            lambda field: fields.get(field["name"], "") if field["name"] else field[0][1:-1],
-            self.template or "{prompt}",
-        )
+
+        def replacement(field: re.Match[str]) -> str:
+            if field["escaped"]:
+                return "{" + field["escaped"] + "}"
+            return fields.get(field["name"], "")
+
+        return _FIELD.sub(replacement, self.template or "{prompt}")
 
 
 PROMPT_KEYS = frozenset(Prompting.__struct_fields__)
@@ -81,10 +77,32 @@ GENERAL_KEYS = PROMPT_KEYS | {"revision", f"{TAG}NAME"}
 
 
 def is_general(key: str) -> bool:
+    """Whether any spec may have this key, whatever its provider."""
     return key in GENERAL_KEYS or (key.startswith(TAG) and key != TAG)
 
 
+def _check_fields(used: set[str]) -> None:
+    """Refuse a template that uses an unknown field, or none at all."""
+    if strays := sorted(used - set(TEMPLATE_FIELDS)):
+        error = unknown("field", strays[0], TEMPLATE_FIELDS)
+        doubled = "{{" + strays[0] + "}}"
+        raise UsageError(f"template: {error}. Doubled braces are text: {doubled}")
+    if not used:
+        fields = ", ".join(f"{{{name}}}" for name in TEMPLATE_FIELDS)
+        raise UsageError(f"template: it needs one of the item's fields: {fields}")
+
+
+def _value(key: str, value: object) -> Any:
+    if key in TEXT_KEYS:
+        return _text(key, value)
+    try:
+        return convert(key, value, Prompting.__annotations__[key])
+    except (ValueError, RecursionError) as error:
+        raise UsageError(str(error)) from None
+
+
 def _text(key: str, value: object) -> str:
+    """Return a key's text, which ``@FILE`` reads from a file."""
     if not isinstance(value, str):
         raise UsageError(f"{key} must be text, or @FILE")
     try:

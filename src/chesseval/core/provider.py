@@ -16,8 +16,8 @@ from chesseval.core.suite import Model
 Heartbeat = Callable[[int], None]
 """Called for each streamed event with the number of characters that it brought."""
 
-
 BatchResults = dict[str, Reply | ProviderError]
+"""What a batch brought, by the keys under which its requests were submitted."""
 
 
 class Provider(ABC):
@@ -57,16 +57,17 @@ class Provider(ABC):
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
-        self.options: dict[str, Any] = {}
+        own = {key: value for key, value in spec.extra.items() if key in self.keys}
         general = {key: value for key, value in spec.extra.items() if key not in self.keys}
         if strays := [key for key in general if not is_general(key)]:
             raise unknown("key", strays[0], KEYS | GENERAL_KEYS | self.keys.keys())
         try:
-            for key in filter(self.keys.__contains__, spec.extra):
-                self.options[key] = convert(key, spec.extra[key], self.keys[key])
-            self.prompting = Prompting.of(general)
+            self.options: dict[str, Any] = {
+                key: convert(key, value, self.keys[key]) for key, value in own.items()
+            }
         except (ValueError, RecursionError) as error:
             raise UsageError(str(error)) from None
+        self.prompting = Prompting.of(general)
         self.revision = str(general["revision"]) if "revision" in general else None
         """Tells apart the weights that one name and address serve, in each reply's key."""
 
@@ -87,14 +88,20 @@ class Provider(ABC):
 
     def identity(self) -> dict[str, Any]:
         """All that affects an answer, apart from the request. It goes into each reply's key."""
-        spec = self.spec
-        identity = {"provider": spec.provider, "model": spec.model, "base_url": spec.base_url}
-        return identity | {"effort": spec.effort, "thinking": spec.thinking} | self.options
+        return {
+            "provider": self.spec.provider,
+            "model": self.spec.model,
+            "base_url": self.spec.base_url,
+            "effort": self.spec.effort,
+            "thinking": self.spec.thinking,
+            **self.options,
+        }
 
     def check(self) -> None:  # noqa: B027
         """Raise :class:`UsageError` if no call can succeed, as for want of a key."""
 
     def require(self, features: frozenset[str]) -> None:
+        """Raise :class:`UsageError` unless it has all these features."""
         if lacking := features - self.features:
             raise UsageError(f"{self.spec.name} cannot take {' or '.join(sorted(lacking))}")
 
