@@ -9,8 +9,9 @@ from chesseval.core.text import one_line
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 BATCH = 64
+"""Texts that the model takes at once."""
 LOADING = threading.Lock()
-"""transformers patches torch while it loads, so two models at once lose their tied weights."""
+"""Held while a model loads. transformers patches torch then, so two would lose tied weights."""
 
 
 class Embedder:

@@ -25,12 +25,13 @@ from chesseval.core.thinking import split_thinking
 T = TypeVar("T")
 
 HEAD_START = 15.0
-"""Seconds. A server that rejects a request does so sooner."""
+"""Seconds for which a model's first request goes alone. A server that rejects it is quicker."""
 
-_NAMED: dict[str, re.Pattern[str]] = {
+_FEATURE_WORDS: dict[str, re.Pattern[str]] = {
     Feature.IMAGES: re.compile(r"image|vision|multi-?modal", re.I),
     Feature.SCHEMA: re.compile(r"schema|response_format|structured|json|grammar", re.I),
 }
+"""The words by which a server's error names each feature that a request can do without."""
 _BAD_REQUEST = (400, 415, 422)
 
 MOST_TRIES = 5
@@ -58,6 +59,7 @@ class FallbackSender:
         self._first_is_back: dict[str, asyncio.Event] = {}
 
     async def ask(self, model: Model, request: Request) -> Reply:
+        """Return the model's reply to as much of the request as it takes."""
         if back := self._first_is_back.get(model.spec.name):
             with suppress(TimeoutError):
                 async with asyncio.timeout(self._head_start):
@@ -81,8 +83,12 @@ def judge_request(
 
 def object_schema(**properties: dict[str, Any]) -> dict[str, Any]:
     """Return the strict JSON schema of an object that has just these properties."""
-    closed = {"required": list(properties), "additionalProperties": False}
-    return {"type": "object", "properties": properties} | closed
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
 
 
 async def consult(
@@ -133,6 +139,7 @@ def find_quote(quote: str, text: str, *, least: int) -> tuple[int, int] | None:
 
 @lru_cache(maxsize=128)
 def _bare(text: str) -> str:
+    """Return a text without the spaces, markup and typography that copying changes."""
     return _TYPOGRAPHY.sub("", _DASHES.sub("-", unicodedata.normalize("NFKD", text)))
 
 
@@ -141,18 +148,15 @@ async def _ask(model: Model, request: Request) -> Reply:
 
     Nothing is learnt from other items, so a rerun sends what this run sent, and pays nothing.
     """
-    usable = request.features.intersection(model.features, _NAMED)
-    ways = list(
-        dict.fromkeys(
-            [usable, usable - {Feature.IMAGES}, usable - {Feature.SCHEMA}, frozenset[str]()]
-        )
-    )
+    usable = request.features.intersection(model.features, _FEATURE_WORDS)
+    choices = [usable, usable - {Feature.IMAGES}, usable - {Feature.SCHEMA}, frozenset[str]()]
+    ways = list(dict.fromkeys(choices))
     while True:
         extras = ways.pop(0)
         try:
             return await model.ask(_with_only(request, extras))
         except ProviderError as error:
-            named = {name for name in extras if _NAMED[name].search(str(error))}
+            named = {name for name in extras if _FEATURE_WORDS[name].search(str(error))}
             # A message that names both may object to either.
             ways = [way for way in ways if not (named and named <= way)]
             if not (ways and _may_object(error, bool(named))):
@@ -168,8 +172,10 @@ def _may_object(error: ProviderError, named: bool) -> bool:
 
 
 def _with_only(request: Request, extras: frozenset[str]) -> Request:
+    """Return the request without its pictures and its schema, unless they are among ``extras``."""
     if Feature.IMAGES not in extras:
-        request = replace(request, messages=tuple(replace(m, images=()) for m in request.messages))
+        messages = tuple(replace(message, images=()) for message in request.messages)
+        request = replace(request, messages=messages)
     if former := request.hint.former:
         request = replace(request, hint=replace(request.hint, former=_with_only(former, extras)))
     return request if Feature.SCHEMA in extras else replace(request, schema=None)

@@ -47,12 +47,14 @@ from chesseval.stats.intervals import out_of, rate
 from chesseval.suites.games.openings import read_openings
 from chesseval.traces.check.text import check_trace
 
-# Second names, which the first release gave or which say more than its own.
+# The first release's names for what has since been renamed.
 Courier = FallbackSender
 outcome = game_outcome
 present = show_position
 question = request_for
 replacing = atomic_write
+
+# Clearer names for what it exported under a common word.
 count_with_noun = count
 number_argument = number
 whole_number_argument = whole_number

@@ -14,12 +14,19 @@ MAX_ANSWER = 4_000
 """Characters read after a marker. The longest list of legal moves needs about 1,500."""
 
 FINAL_ANSWER = r"final[ _\xa0\u202f]answer"
-"""A pattern. Some models write non-breaking spaces."""
+"""A pattern for the two words, between which some models write a non-breaking space."""
 
+MOST_MARKS = 20
+"""Marks of each kind that are read, counting from the end of a reply."""
+_MOST_OBJECTS = 500
+"""Openings of JSON objects that are tried, likewise."""
 _MOST_REREAD = 2_000_000
 """Characters of broken JSON that are read in search of an object inside it."""
-MOST_MARKS = 20
-"""Of each kind. Earlier ones are not read."""
+_LOOKBEHIND = 40
+"""Characters before a mark that can change its meaning."""
+_SHORT_BLOCK = 24
+"""Characters in a fenced block that may be an answer, though it does not fit the question."""
+
 MARKER = re.compile(FINAL_ANSWER + r"[*_` ]{0,4}(?:(?P<colon>[:：]|$)|is\b:?)", re.I | re.M)
 _LEAD_IN = re.compile(r"[\s*_`#>\-\d.]*")
 BOXED = re.compile(r"\\boxed\s?\{(?P<body>(?:[^{}]|\{[^{}]{0,2000}\}){0,2000})\}")
@@ -38,8 +45,8 @@ _FIELD = re.compile(
     r"""(?P<value>"[^"\n]{0,4000}"|'[^'\n]{0,4000}'|\[[^\[\]{}]{0,4000}\]|[-+]?[\d.]+)""",
     re.I,
 )
+_FENCE = "```"
 _LANGUAGE = re.compile(r"\A[A-Za-z]{2,12}[ \t]*\n(?=\s*\S)")
-_SHORT_BLOCK = 24
 _NO_WORD = re.compile(r"\W*(?:and\W+)?")
 _OR_BEFORE = re.compile(r"\b(?:or|alternatively)\W*\Z", re.I)
 _OR_AFTER = re.compile(r"\W{0,8}or\b", re.I)
@@ -97,8 +104,9 @@ def marked_answer(
     fenced = list(_in_closing_fence(visible, fits))
     if fenced and not any(mark.is_firm and fits(mark.text) for mark in marks):
         marks += fenced
-    last = max((mark for mark in marks if mark.text), default=None)
-    if last and _OR_BEFORE.search(visible, max(last.start - 40, 0), last.start):
+    filled = (mark for mark in marks if mark.text)
+    last = max(filled, key=lambda mark: (mark.is_firm, mark.start, mark.text), default=None)
+    if last and _OR_BEFORE.search(visible, max(last.start - _LOOKBEHIND, 0), last.start):
         return last._replace(text=f"or {last.text}", body="")
     return last
 
@@ -110,55 +118,71 @@ def _after_markers(text: str) -> Iterator[MarkedAnswer]:
 
 
 def _enclosed(pattern: re.Pattern[str], text: str, *, is_firm: bool) -> Iterator[MarkedAnswer]:
-    """Enclosed answers with no word between them are offered side by side."""
+    """Yield the answers that a pattern encloses.
+
+    Those with no word between them are offered side by side, and so are joined by commas.
+    """
     answer, end = "", 0
     for match in deque(pattern.finditer(text), maxlen=MOST_MARKS):
         body = match["body"]
         said = first_statement(body[:MAX_ANSWER])
         is_beside = answer not in ("", said) and _NO_WORD.fullmatch(text, end, match.start())
-        answer, end = f"{answer}, {said}" if is_beside else said, match.end()
-        hedge = " or" if _OR_AFTER.match(text, end) else ""
-        yield MarkedAnswer(is_firm, match.start(), answer and answer + hedge, body)
+        answer = f"{answer}, {said}" if is_beside else said
+        end = match.end()
+        is_hedged = answer and _OR_AFTER.match(text, end)
+        yield MarkedAnswer(is_firm, match.start(), f"{answer} or" if is_hedged else answer, body)
 
 
 def _in_json(text: str) -> Iterator[MarkedAnswer]:
-    """Take the outermost field that names an answer. The JSON may well be broken."""
+    """Yield the outermost field that names an answer, even if the JSON is broken."""
 
     def rank(field: re.Match[str]) -> tuple[int, int]:
         depth = text.count("{", 0, field.start()) - text.count("}", 0, field.start())
         return depth, _FIELD_NAMES.index(re.sub("[ _]", "", field["name"].lower()))
 
-    fields = [(rank(field), field) for field in deque(_FIELD.finditer(text), maxlen=MOST_MARKS)]
-    best = [field for place, field in fields if place == min(dict(fields))]
-    if not best:
+    ranks = {field: rank(field) for field in deque(_FIELD.finditer(text), maxlen=MOST_MARKS)}
+    if not ranks:
         return
+    best_rank = min(ranks.values())
+    best = [field for field in ranks if ranks[field] == best_rank]
     last = best[-1]
     is_listed = text.count("[", 0, last.start()) > text.count("]", 0, last.start())
     values = dict.fromkeys(field["value"] for field in (best if is_listed else [last]))
     answer = unwrap(re.sub(r"[\[\]\"]|\\n|^'|'$", " ", ", ".join(values))).replace(" ,", ",")
-    yield MarkedAnswer(True, last.start(), answer or ("[]" if "[" in last["value"] else ""))
+    if not answer and "[" in last["value"]:
+        answer = "[]"
+    yield MarkedAnswer(True, last.start(), answer)
 
 
 def _in_closing_fence(text: str, fits: Callable[[str], bool]) -> Iterator[MarkedAnswer]:
-    *parts, after = text.rsplit("```", 4)
+    """Yield the fenced block that ends a text, joined to a fitting one directly before it."""
+    *parts, after = text.rsplit(_FENCE, 4)
     if len(parts) < 2 or unwrap(after[:100]) or len(parts[-1]) > MAX_ANSWER:
         return
-    start, answer = len(text) - len(after) - len(parts[-1]) - 6, _fenced(parts[-1])
-    if len(parts) == 4 and _NO_WORD.fullmatch(parts[2]):
-        beside = _fenced(parts[1][:MAX_ANSWER])
-        answer = f"{beside}, {answer}" if beside != answer and fits(beside) else answer
+    block = parts[-1]
+    start = len(text) - len(after) - len(block) - 2 * len(_FENCE)
+    answer = _fenced(block)
+    if len(parts) == 4:
+        _, earlier_block, between, _ = parts
+        if _NO_WORD.fullmatch(between):
+            beside = _fenced(earlier_block[:MAX_ANSWER])
+            if beside != answer and fits(beside):
+                answer = f"{beside}, {answer}"
     if answer and (fits(answer) or len(answer) <= _SHORT_BLOCK):
         yield MarkedAnswer(fits(answer), start, answer)
 
 
 def _fenced(block: str) -> str:
+    """Return a fenced block's text without the name of its language."""
     return unwrap(_LANGUAGE.sub("", block))
 
 
 def json_object(text: str, field: str) -> dict[str, Any] | None:
     """Return the last JSON object that has this field, though prose or a fence surround it."""
-    decoder, found, end, allowance = json.JSONDecoder(strict=False), None, 0, _MOST_REREAD
-    for opening in deque(re.finditer(r'(?:^|\s|`)\{\s*"|\{\s*"' + field, text), maxlen=500):
+    decoder = json.JSONDecoder(strict=False)
+    openings = re.finditer(r'(?:^|\s|`)\{\s*"|\{\s*"' + field, text)
+    found, end, allowance = None, 0, _MOST_REREAD
+    for opening in deque(openings, maxlen=_MOST_OBJECTS):
         start = text.index("{", opening.start())
         if allowance < 0:
             break
@@ -169,7 +193,8 @@ def json_object(text: str, field: str) -> dict[str, Any] | None:
         except (ValueError, RecursionError) as error:
             allowance -= getattr(error, "pos", len(text)) - start
             continue
-        found = value if field in value else found
+        if field in value:
+            found = value
     return well_formed(found, "?")  # Format 1 wrote "?", and it is in the keys of judges' replies.
 
 
@@ -194,7 +219,9 @@ def unlisted(line: str) -> str:
 
 def is_answer_line(marker: re.Match[str]) -> bool:
     """Whether a :data:`MARKER` labels a line, and is no mention in passing."""
-    before = marker.string[max(marker.start() - 40, 0) : marker.start()].rpartition("\n")[2]
+    before = marker.string[max(marker.start() - _LOOKBEHIND, 0) : marker.start()].rpartition("\n")[
+        2
+    ]
     begins_line = _LEAD_IN.fullmatch(before) is not None
     return marker["colon"] is not None and (begins_line or marker[0].isupper())
 
@@ -202,7 +229,7 @@ def is_answer_line(marker: re.Match[str]) -> bool:
 def first_statement(rest: str) -> str:
     """Return the answer with which a text begins, without its markup."""
     rest = _SPACED_MINUS.sub("-", rest)  # On the marker's own line, "- 200" is no bullet.
-    lines = (line for line in rest.splitlines() if not line.strip().startswith("```"))
+    lines = (line for line in rest.splitlines() if not line.strip().startswith(_FENCE))
     return unwrap(_continued(line for line in lines if unwrap(line)))
 
 

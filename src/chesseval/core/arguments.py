@@ -80,4 +80,5 @@ def repeated_flags(namespace: argparse.Namespace) -> Iterator[str]:
 
 
 def given_twice(flag: str, times: int) -> str:
+    """Return the warning for an option that takes one value and was given several."""
     return f"{flag} takes one value and is given {times} times: only the last counts"

@@ -20,6 +20,7 @@ class Miss(AssertionError):
 
 
 def require(verdict: Verdict) -> None:
+    """Raise :class:`Miss` unless the verdict is correct."""
     __tracebackhide__ = True
     if verdict.outcome is not Outcome.CORRECT:
         raise Miss(verdict)
@@ -57,10 +58,12 @@ def assert_set(answer: str | Iterable[object] | None, expected: str | Iterable[o
 
 
 def no_answer(expected: str) -> Verdict:
+    """Return the verdict on a reply that gives no final answer."""
     return Verdict(Outcome.FORMAT_ERROR, None, expected, message="the reply gives no final answer")
 
 
 def compare_values(answer: str, expected: str, *, same: bool) -> Verdict:
+    """Return the verdict on one value, of which the caller says whether it is the ``same``."""
     if same:
         return Verdict(Outcome.CORRECT, answer, expected)
     message = f"answered {one_line(answer, 120) or 'nothing'}, expected {expected}"
@@ -68,11 +71,14 @@ def compare_values(answer: str, expected: str, *, same: bool) -> Verdict:
 
 
 def compare_sets(answer: str, expected: str, given: Set[str], wanted: Set[str]) -> Verdict:
+    """Return the verdict on a set, which names the members that are extra or missing."""
     faults = {"extra": given - wanted, "missing": wanted - given}
     faults = {fault: members for fault, members in faults.items() if members}
     if not faults:
         return Verdict(Outcome.CORRECT, answer, expected)
-    message = "; ".join(f"{f} {one_line(', '.join(sorted(m)), 140)}" for f, m in faults.items())
+    message = "; ".join(
+        f"{fault} {one_line(', '.join(sorted(members)), 140)}" for fault, members in faults.items()
+    )
     return Verdict(Outcome.WRONG, answer, expected, "_and_".join(faults) + "_items", message)
 
 

@@ -15,7 +15,6 @@ CORRECT = "correct"
 OWN_TESTS = "own"
 """The suite name under which a user's unmarked tests are recorded."""
 
-
 N = TypeVar("N", int, float)
 
 
@@ -39,15 +38,15 @@ class Item(Value, frozen=True):
     metadata: dict[str, Any] = {}
     """Facts for an analysis, such as a puzzle's rating. The model never sees them."""
     rival: str = ""
-    """The model under test against which it is played. That one does not get it, and pays for its
-    own calls."""
+    """Another model under test, against which this item is played. The rival does not get the
+    item, and pays for its own calls."""
     shared_id: str = ""
     """If given, its replies are stored under this in place of its id, for other items to share."""
     round: int = 0
     """An item of a later round waits for those of the earlier ones: see :meth:`Suite.choose`."""
 
     def is_for(self, model: str) -> bool:
-        """Whether a model gets this item. None is its own rival."""
+        """Whether a model gets this item. No model plays against itself."""
         return not self.rival or self.rival != model
 
     @property
@@ -140,9 +139,8 @@ class Attempt(Value, frozen=True):
         turns: list[Attempt] = []
         for call in self.own_calls:
             is_resumed = turns and turns[-1].calls[-1].reply.stop is Stop.PAUSED
-            turns.append(
-                Attempt(self.job, self.item, (*(turns.pop().calls if is_resumed else ()), call))
-            )
+            earlier = turns.pop().calls if is_resumed else ()
+            turns.append(Attempt(self.job, self.item, (*earlier, call)))
         return turns
 
     @property
@@ -153,7 +151,8 @@ class Attempt(Value, frozen=True):
     @property
     def billed_calls(self) -> list[Call]:
         """The calls that its cost counts: a judge's and an opponent's too, but not a rival's."""
-        return [c for c in self.calls if c.model != self.item.rival and not c.reply.composed]
+        rival = self.item.rival
+        return [call for call in self.calls if call.model != rival and not call.reply.composed]
 
     @property
     def reply(self) -> Reply:
@@ -209,9 +208,9 @@ class Result(Struct, frozen=True):
     task_type: str
     group: str
     fingerprint: str
-    """Of the item's prompt, position and key."""
+    """The item's :attr:`Item.fingerprint`."""
     cost_usd: float | None
-    """Of all the attempt's replies, bought now or reused; None if any is unknown."""
+    """The cost of all its replies, bought now or reused; None if any is unknown."""
     cost_source: str
     cached: bool
     fidelity: Fidelity
@@ -231,11 +230,14 @@ class Result(Struct, frozen=True):
     def of(
         cls, attempt: Attempt, verdict: Verdict, paper: Verdict, audited: Verdict | None
     ) -> "Result":
+        """Sum up an attempt, given the verdict that decides and those of the two scorings."""
         job, item = attempt.job, attempt.item
         replies = [call.reply for call in attempt.charged_calls]
-        steps = attempt.billed_calls
+        billed = attempt.billed_calls
+        costs = [call.reply.cost for call in billed]
         # An attempt that needed no call is free, but one whose call failed may have been billed.
-        costs = [call.reply.cost for call in steps] or ([] if attempt.error else [FREE])
+        if not costs and not attempt.error:
+            costs = [FREE]
         return cls(
             job.suite,
             job.item,
@@ -254,7 +256,7 @@ class Result(Struct, frozen=True):
             fingerprint=item.fingerprint,
             cost_usd=total(cost.usd for cost in costs),
             cost_source="+".join(sorted({cost.source for cost in costs})) or "unknown",
-            cached=bool(attempt.calls) and all(call.cached for call in steps or attempt.calls),
+            cached=bool(attempt.calls) and all(call.cached for call in billed or attempt.calls),
             fidelity=(replies[-1].fidelity if replies else None) or Fidelity.NONE,
             stop=replies[-1].stop if replies else None,
             input_tokens=total(reply.usage.input for reply in replies),

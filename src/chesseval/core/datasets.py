@@ -1,10 +1,12 @@
 """Outside data sets, downloaded once into the user's cache and checked against their sums."""
 
+import codecs
 import hashlib
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from shutil import copyfileobj
@@ -16,8 +18,11 @@ from chesseval.core.errors import DataUnavailable, UsageError
 from chesseval.core.files import atomic_write
 
 MAX_DOWNLOAD = 64 * 2**20
+"""Bytes in one file of a data set."""
 TIMEOUT = 10
+"""Seconds for which a server may be silent."""
 DEADLINE = 300
+"""Seconds for the whole of one file."""
 
 
 @dataclass(frozen=True)
@@ -26,18 +31,20 @@ class DataSet:
 
     name: str
     url: str
-    """Of the folder that holds the files."""
+    """The address of the folder that holds the files."""
     sums: Mapping[str, str]
     """SHA-256, by file name."""
 
     @property
     def folder(self) -> Path:
+        """Where its files are kept: under CHESSEVAL_DATA, or else in the user's cache."""
         if own := os.environ.get("CHESSEVAL_DATA"):
             return Path(own).expanduser() / self.name
         return user_cache_path("chesseval") / self.name
 
     @property
     def source(self) -> str:
+        """Where its files are downloaded from: under CHESSEVAL_MIRROR, or else ``url``."""
         mirror = os.environ.get("CHESSEVAL_MIRROR")
         return f"{mirror.rstrip('/')}/{self.name}" if mirror else self.url
 
@@ -65,6 +72,7 @@ class DataSet:
         return [self.folder / name for name in sorted(self.sums)]
 
     def fetch(self) -> None:
+        """Download each file that is missing, or that has changed in the cache."""
         if os.environ.get("CHESSEVAL_DATA"):
             self._refuse_changed()  # The user's own folder is filled, but never overwritten.
         for name in self.sums:
@@ -73,7 +81,7 @@ class DataSet:
 
     def _matches(self, name: str, content: bytes) -> bool:
         # Git on Windows changes the line ends, and editors add a byte order mark.
-        content = content.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+        content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
         return hashlib.sha256(content).hexdigest() == self.sums[name]
 
     def _refuse_changed(self) -> None:
@@ -92,20 +100,17 @@ class DataSet:
             )
 
     def _download(self, name: str) -> None:
-        from http.client import HTTPException
-
         url = f"{self.source}/{name}"
-        try:
+        advice = (
+            "Run `chesseval data` when online, "
+            f"or set CHESSEVAL_DATA to a folder that has the files in {self.name}/"
+        )
+        with _fetching(url, advice):
             content = _get(url)
             if not self._matches(name, content):
                 raise ValueError("its checksum differs from the published file's")
             with atomic_write(self.folder / name) as file:
                 file.write(content)
-        except (OSError, HTTPException, ValueError) as error:
-            raise DataUnavailable(
-                f"cannot fetch {url}: {getattr(error, 'reason', error)}. Run `chesseval data` when "
-                f"online, or set CHESSEVAL_DATA to a folder that has the files in {self.name}/"
-            ) from None
 
 
 @dataclass(frozen=True)
@@ -120,24 +125,34 @@ class DrawnSet(DataSet, ABC):
         """Draw the sample from a copy of the database, and keep it in :attr:`folder`."""
 
     def download_and_draw(self, seed: int, size: int | None) -> None:
-        from http.client import HTTPException
+        """Download the database, :meth:`draw` the sample from it, and delete it again."""
         from urllib.request import urlopen
 
         url = f"{self.source}/{self.database}"
         self.folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=self.folder) as scratch:
             copy = Path(scratch, self.database)
-            try:
-                with urlopen(url, timeout=TIMEOUT) as response, copy.open("wb") as file:
-                    copyfileobj(response, file)
-                    if getattr(response, "length", 0):
-                        raise HTTPException("the download broke off")
-            except (OSError, HTTPException, ValueError) as error:
-                raise DataUnavailable(
-                    f"cannot fetch {url}: {getattr(error, 'reason', error)}. Try again when "
-                    "online, or name a copy of it with --from"
-                ) from None
+            with (
+                _fetching(url, "Try again when online, or name a copy of it with --from"),
+                urlopen(url, timeout=TIMEOUT) as response,
+                copy.open("wb") as file,
+            ):
+                copyfileobj(response, file)
+                if getattr(response, "length", 0):  # What was announced and never came.
+                    raise ValueError("the download broke off")
             self.draw(copy, seed, size)
+
+
+@contextmanager
+def _fetching(url: str, advice: str) -> Iterator[None]:
+    """Turn a failed download into a :class:`DataUnavailable` that ends with the advice."""
+    from http.client import HTTPException
+
+    try:
+        yield
+    except (OSError, HTTPException, ValueError) as error:
+        reason = getattr(error, "reason", error)
+        raise DataUnavailable(f"cannot fetch {url}: {reason}. {advice}") from None
 
 
 def _get(url: str) -> bytes:

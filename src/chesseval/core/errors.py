@@ -61,6 +61,10 @@ class ProviderError(ChessevalError):
         """Whether the call may have been billed."""
 
 
+class BadValue(ValueError):
+    """A row cannot be used. The message is the reason, without the file and the line."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """Return the error for an unknown name, with the nearest known one."""
     from difflib import get_close_matches
@@ -69,7 +73,3 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     nearest = get_close_matches(name, known, n=1, cutoff=0.5)
     guess = f" Did you mean {nearest[0]!r}?" if nearest else ""
     return UsageError(f"unknown {kind} {name!r}.{guess} Known: {', '.join(known)}")
-
-
-class BadValue(ValueError):
-    """A row cannot be used. The message is the reason, without the file and the line."""

@@ -15,18 +15,23 @@ from chesseval.core.errors import UsageError
 
 MAX_LINE = 16 * 2**20
 """Characters in one line of a file."""
+MAX_TEXT = 64 * 2**20
+"""Characters in a file that is held whole."""
 SAMPLE = 2**16
 """Bytes from which an encoding is told."""
 WESTERN = "cp1252"
 WESTERN_ODDS = 1.6
 """How far a close call leans to Western European. chardet would read a lone Muñoz as Polish."""
-MAX_TEXT = 64 * 2**20
-"""Characters in a file that is held whole."""
 
 _NOT_UTF_8 = re.compile("[\udc80-\udcff]+")
 """Bytes that are not UTF-8, as Python's ``surrogateescape`` keeps them."""
 _NUL_AT_THE_END = re.compile(r"(?<=[^\0])\0$")
 """Some programs write the end of each C string into the file."""
+_NUL_AT_A_LINES_END = re.compile(r"(?<=[^\0]{2})\0(?=\r|\n|$)")
+"""The same, in several lines. Any other NUL is a sign of UTF-16 or UTF-32."""
+_ZIP_MAGIC = b"PK\x03\x04"
+_ZSTD_SKIPPABLE_MAGIC = b"\x2a\x4d\x18"
+"""Follows the first byte of a skippable frame, which varies."""
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -77,6 +82,7 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
+    """Return the value of JSON that begins at a line of a file, or raise :class:`UsageError`."""
     try:
         return json.loads(text.rstrip(), strict=False)
     except json.JSONDecodeError as error:
@@ -108,19 +114,22 @@ def atomic_write(path: Path) -> Iterator[IO[bytes]]:
 
 
 def _unpacked(packed: IO[bytes]) -> io.BufferedReader:
+    """Return a reader of the file's content, decompressed if need be."""
     from xopen import xopen
 
     # Without a name, xopen goes by the content. A browser may have unpacked a file called .gz.
     file = io.BufferedReader(io.FileIO(packed.fileno(), closefd=False))
-    if file.peek(4).startswith(b"PK\x03\x04"):
+    magic = file.peek(4)[:4]
+    if magic == _ZIP_MAGIC:
         return io.BufferedReader(_only_member(zipfile.ZipFile(file)), SAMPLE)
     # Lichess packs its files with pzstd, whose first frame xopen does not know.
-    known = "zst" if file.peek(4)[1:4] == b"\x2a\x4d\x18" else None
+    known = "zst" if magic[1:] == _ZSTD_SKIPPABLE_MAGIC else None
     unpacked: Any = xopen(file, "rb", threads=0, format=known)
     return io.BufferedReader(unpacked, SAMPLE)
 
 
 def _only_member(archive: zipfile.ZipFile) -> Any:
+    """Open the one file of an archive."""
     # macOS adds hidden files to every archive.
     names = [name for name in archive.namelist() if name.rpartition("/")[2][:1] not in ("", ".")]
     if len(names) != 1:
@@ -149,6 +158,7 @@ def _decoded(file: io.BufferedReader) -> Iterator[str | None]:
 
 
 def _reread(line: str, encoding: str) -> str:
+    """Decode a line again, which turned out not to be all UTF-8."""
     if encoding != WESTERN:  # In other alphabets, part of a word may pass for UTF-8 by chance.
         return _bytes_of(line).decode(encoding, "replace")
     return _NOT_UTF_8.sub(lambda bad: _bytes_of(bad[0]).decode(WESTERN, "replace"), line)
@@ -162,7 +172,7 @@ def _encoding_of(sample: bytes) -> str | None:
     """Return chardet's guess for the lines that are not UTF-8, or None if all of them are."""
     # Unlike bytes.decode, this passes over a last character that the sample cuts in half.
     text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(sample)
-    if "\0" not in re.sub(r"(?<=[^\0]{2})\0(?=\r|\n|$)", "", text) and not _NOT_UTF_8.search(text):
+    if "\0" not in _NUL_AT_A_LINES_END.sub("", text) and not _NOT_UTF_8.search(text):
         return None
     import chardet  # It takes a tenth of a second to load.
 

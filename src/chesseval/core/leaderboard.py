@@ -7,7 +7,10 @@ from chesseval.core.attempt import Result
 from chesseval.core.messages import Value
 
 _ONE_GAME = 512
-"""How far below its opponent one win puts a bound. Sorted so much higher, the winner is ahead."""
+"""Points by which the lower bound of a player who won its only game lies below its opponent.
+
+A bound is moved by so much for sorting, which puts that player ahead of the one that it beat.
+"""
 
 
 class Rating(Value, frozen=True):
@@ -29,7 +32,7 @@ class Rating(Value, frozen=True):
 
     @property
     def place(self) -> tuple[int, int]:
-        """Sorts the highest first, and the unknown last."""
+        """A sort key that puts the highest rating first, and the unknown last."""
         if self.value is not None:
             return 0, -self.value
         if self.low is not None:

@@ -9,9 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 READER = 2
-"""Today's version of the move reader."""
+"""The current version of the move reader. Version 1 is in ``reading/format1.py``."""
 CHARS_PER_TOKEN = 3
 """For estimates only. Prose has about 4 characters a token, and chess notation about 2."""
+_MISCOUNT_FACTOR, _MISCOUNT_TOKENS = 1.05, 16
+"""How far a provider's count of output tokens may lie above a cap that it kept to."""
 
 
 class Value(Struct, frozen=True, omit_defaults=True):
@@ -22,6 +24,7 @@ class Value(Struct, frozen=True, omit_defaults=True):
 
 
 def digest(*values: object) -> str:
+    """Return the SHA-256 of the values as JSON, whatever the order of their tables' keys."""
     return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()
 
 
@@ -252,7 +255,9 @@ class Reply(Value, frozen=True):
 
     def exceeds(self, cap: int | None) -> bool:
         """Whether it has more output tokens than this cap allows, beyond any miscounting."""
-        return cap is not None and (self.usage.output or 0) > 1.05 * cap + 16
+        if cap is None:
+            return False
+        return (self.usage.output or 0) > _MISCOUNT_FACTOR * cap + _MISCOUNT_TOKENS
 
     def following(self, earlier: "Reply") -> "Reply":
         """Return the whole turn, if this reply went on with a paused one."""

@@ -111,6 +111,7 @@ class Plugins:
         return True
 
     def warn(self, warning: str) -> None:
+        """Add to :attr:`warnings`, unless the same words are there."""
         if warning not in self.warnings:
             self.warnings.append(warning)
 

@@ -19,9 +19,10 @@ from chesseval.core.spec import KEYS, ModelSpec, parse_spec
 from chesseval.core.suite import Suite
 
 MOST_AGENTS = 8
-"""Around one model."""
+"""The most agents that may wrap one model."""
 
 SweptKeys = tuple[tuple[str, str], ...]
+"""The keys and values that a sweep adds to a spec."""
 
 
 class Registry:
@@ -57,9 +58,7 @@ class Registry:
     def provider(self, text: str, swept: SweptKeys = ()) -> Provider:
         """Return the provider for a model spec, with the keys that a sweep gives it."""
         if (text, swept) not in self._named:
-            spec = self._parse(text, dict(swept))
-            if unnamed := [f"{k}={v}" for k, v in swept if f",{k}={v}," not in f"{spec.name},"]:
-                spec = replace(spec, name=",".join([spec.name, *sorted(unnamed)]))
+            spec = _named_for(self._parse(text, dict(swept)), swept)
             try:
                 self._named[text, swept] = self._provider(spec, ())
             except UsageError as error:
@@ -74,7 +73,10 @@ class Registry:
             suite.close()
 
     def _provider(self, spec: ModelSpec, around: tuple[Agent, ...]) -> Provider:
-        """Like specs share a provider, and so a rate limit and a local model's weights."""
+        """Return a spec's provider, inside the agents ``around`` it.
+
+        Like specs share a provider, and so a rate limit and a local model's weights.
+        """
         key = digest(spec)
         if key not in self._providers:
             factory = self.plugins.find("provider", spec.provider, *self._tables)
@@ -103,7 +105,15 @@ class Registry:
         return {name: table for path in paths for name, table in _model_tables(path).items()}
 
 
+def _named_for(spec: ModelSpec, swept: SweptKeys) -> ModelSpec:
+    """Add to a spec's name each of a sweep's settings that it does not show yet."""
+    settings = sorted(f"{key}={value}" for key, value in swept)
+    unnamed = [setting for setting in settings if f",{setting}," not in f"{spec.name},"]
+    return replace(spec, name=",".join([spec.name, *unnamed]))
+
+
 def _model_tables(path: Path) -> dict[str, Any]:
+    """Return ``[tool.chesseval.models]`` of a pyproject.toml, if there is one."""
     if not path.is_file():
         return {}
     try:

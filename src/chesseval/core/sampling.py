@@ -16,9 +16,8 @@ T = TypeVar("T")
 
 def sample(items: Sequence[Item], size: int, seed: int) -> set[str]:
     """Return the ids of ``size`` items of each task type, as the July 2026 campaign drew them."""
-    return in_whole_meetings(
-        items, {i.id for group in _shuffled(items, seed) for i in group[:size]}
-    )
+    drawn = {item.id for group in _shuffled(items, seed) for item in group[:size]}
+    return in_whole_meetings(items, drawn)
 
 
 def in_whole_meetings(items: Sequence[Item], ids: set[str]) -> set[str]:
@@ -40,8 +39,8 @@ def asking_order(items: Sequence[Item], seed: int) -> list[Item]:
     order = _interleaved([_interleaved(groups, rng) for groups in categories.values()], rng)
     places: dict[str, int] = {}
     for place, item in enumerate(order):
-        places.setdefault(item.shared_id if item.rival else item.id, place)
-    return sorted(order, key=lambda i: (i.round, places[i.shared_id if i.rival else i.id]))
+        places.setdefault(_meeting(item), place)
+    return sorted(order, key=lambda item: (item.round, places[_meeting(item)]))
 
 
 def order_by_groups(items: Iterable[Item], seed: int) -> list[list[Item]]:
@@ -57,6 +56,11 @@ def order_of_run(items: Sequence[Item], settings: RunSettings) -> list[Item]:
     if settings.gate == "sequential":
         return [item for group in order_by_groups(items, settings.seed) for item in group]
     return asking_order(items, settings.seed)
+
+
+def _meeting(item: Item) -> str:
+    """Return the id that two rivals' items of one game share, or else the item's own."""
+    return item.shared_id if item.rival else item.id
 
 
 def _shuffled(items: Sequence[Item], seed: int) -> list[list[Item]]:
@@ -89,21 +93,25 @@ class Selection(Value, frozen=True):
     task_types: dict[str, int]
     """How many items the whole suite has of each."""
     sampled_types: tuple[str, ...]
-    """The task types of which the items are a random sample. None if they were picked by name."""
+    """The task types of which the items are a random sample. Empty if they were picked by name."""
     suite: str
     """A fingerprint of all the suite's items, whether they were selected or not."""
 
     @classmethod
     def of(cls, items: Sequence[Item], selected: Collection[str], seed: int) -> Self:
+        """Record which of a suite's items were selected, and work out what they are a sample of."""
         order = [item for item in asking_order(items, seed) if not item.skip]
         chosen = [item for item in order if item.id in selected]
-        is_limit = all(item.id in selected for item in order[: len(chosen)])
-        is_sample = any(_is_sample(items, selected, each) for each in {seed, SMOKE_SEED})
-        sampled = _task_types(order if is_limit else chosen if is_sample else [])
+        if _is_beginning(order, selected):
+            sampled = order
+        elif any(_is_sample(items, selected, each) for each in {seed, SMOKE_SEED}):
+            sampled = chosen
+        else:
+            sampled = []
         return cls(
             items=tuple(item.id for item in chosen),
             task_types=_task_types(order),
-            sampled_types=tuple(sampled),
+            sampled_types=tuple(_task_types(sampled)),
             suite=digest(sorted((item.id, item.fen or "", item.prompt) for item in items))[:12],
         )
 
@@ -114,10 +122,16 @@ def _task_types(items: Iterable[Item]) -> dict[str, int]:
 
 def _is_sample(items: Sequence[Item], selected: Collection[str], seed: int) -> bool:
     """Whether the selected items of each task type are the first that this seed draws."""
-    marks = (
-        [item.id in selected for item in group if not item.skip] for group in _shuffled(items, seed)
-    )
-    return all(drawn == sorted(drawn, reverse=True) for drawn in marks)
+    for group in _shuffled(items, seed):
+        if not _is_beginning([item for item in group if not item.skip], selected):
+            return False
+    return True
+
+
+def _is_beginning(order: list[Item], selected: Collection[str]) -> bool:
+    """Whether the selected items come before all the others."""
+    size = sum(item.id in selected for item in order)
+    return all(item.id in selected for item in order[:size])
 
 
 class StreamSample(Generic[T]):
@@ -131,12 +145,14 @@ class StreamSample(Generic[T]):
         self._kept: dict[str, T] = {}
 
     def offer(self, key: str, value: T) -> None:
+        """Consider a value for the sample. Of those with one key, only the first counts."""
         rank = hashlib.sha256(well_formed(f"{self._seed}:{key}", "?").encode()).hexdigest()
         self._kept.setdefault(rank, value)
         if len(self._kept) >= 2 * self._size:
             self._trim()
 
     def values(self) -> list[T]:
+        """Return the sample of all that was offered so far."""
         self._trim()
         return list(self._kept.values())
 

@@ -90,7 +90,8 @@ class Scrubber:
     """
 
     def __init__(self, secrets: Iterable[str] = (), suspects: Iterable[str] = ()) -> None:
-        self._secrets = sorted({s for s in secrets if len(s) >= SHORTEST}, key=len, reverse=True)
+        real = {secret for secret in secrets if len(secret) >= SHORTEST}
+        self._secrets = sorted(real, key=len, reverse=True)  # One may be part of another.
         self._suspects = list(suspects)
 
     def text(self, text: str) -> str:
@@ -134,10 +135,12 @@ def _secrets_of_environment() -> Iterator[str]:
 
 
 def _without_named_value(found: re.Match[str]) -> str:
-    return found[0].removesuffix(found[2]) + HIDDEN if is_secret_name(found[1]) else found[0]
+    name, value = found.groups()
+    return found[0].removesuffix(value) + HIDDEN if is_secret_name(name) else found[0]
 
 
 def _without_pieces(text: str, secrets: list[str]) -> str:
+    """Hide each stretch of a text that is a piece of a credential, however it is escaped."""
     plain, starts = _unescaped(text)
     is_secret = bytearray(len(plain))
     for secret, _ in map(_unescaped, secrets):

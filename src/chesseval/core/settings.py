@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from chesseval.core.arguments import key_with_values, number, one_of, whole_number
 
 SMOKE_SEED = 42
+"""The default seed, which also draws the smoke sample: one item of each task type."""
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,8 @@ class Option:
         """Its help with its default, escaped for argparse."""
         default = ", ".join(map(str, self.default or ())) if self.repeatable else self.default
         has_default = default not in (None, "") and not self.is_flag
-        return (f"{self.help} (default: {default})" if has_default else self.help).replace(
-            "%", "%%"
-        )
+        text = f"{self.help} (default: {default})" if has_default else self.help
+        return text.replace("%", "%%")
 
     def read(self, text: str) -> Any:
         """Return the value that a text stands for."""
@@ -159,7 +159,6 @@ class RunSettings:
             repeatable=True,
         )
     )
-
     gate_floor: float | None = _setting(
         Option(None, "fail if a model scores less", "PERCENT", number(-(10**6), 10**6), kind=float)
     )
@@ -167,6 +166,7 @@ class RunSettings:
 
     @property
     def is_gated(self) -> bool:
+        """Whether a gate or a floor can fail the run."""
         return bool(self.gate) or self.gate_floor is not None
 
     if TYPE_CHECKING:

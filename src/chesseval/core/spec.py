@@ -35,6 +35,8 @@ TRANSPORT_KEYS = frozenset(
 )
 """Keys that say how a model is reached, in any provider. They are no part of a reply's key."""
 
+_BEFORE_A_TABLE = re.compile(r"[^,=]*=\s*(?=\{)")
+
 _CLAUDE_VERSION = re.compile(r"claude-(?:[a-z]+-)?(\d)(?:[-.](\d)(?!\d))?")
 _SUMMARISERS = re.compile(r"gemini|(?:^|[/_.])(?:gpt-(?!oss)|o\d)")
 _REASONERS = re.compile(
@@ -72,7 +74,7 @@ class ModelSpec(Value, frozen=True):
     timeout: Seconds | None = None
     """The longest silence of a stream."""
     patience: Seconds = 660.0
-    """How long to wait out rate limits while no call gets through. Gemini's last 10 minutes."""
+    """Seconds to wait out rate limits while no call gets through. Gemini's can last 10 minutes."""
     extra: dict[str, Any] = {}
     """The keys that only its provider knows."""
 
@@ -93,10 +95,12 @@ class ModelSpec(Value, frozen=True):
 
     @property
     def thinking_off(self) -> bool:
+        """Whether the spec says that the model must not reason."""
         return self.thinking is False or self.effort == "none"
 
     @property
     def thinking_budget(self) -> int | None:
+        """The tokens that the spec allows for thinking, if it gives a number."""
         return None if isinstance(self.thinking, bool) else self.thinking
 
     @property
@@ -108,6 +112,7 @@ class ModelSpec(Value, frozen=True):
 
 
 KEYS = frozenset(ModelSpec.__struct_fields__) - {"provider", "model", "extra"}
+"""The keys of a spec that are fields of :class:`ModelSpec`."""
 INCIDENTAL_KEYS = (KEYS - {"max_tokens", "temperature", "effort", "thinking"}).union(
     TRANSPORT_KEYS, {"batch_size", "device", "path"}
 )
@@ -135,7 +140,8 @@ def parse_spec(
         return _build(head, keys | _parse_pairs(pairs) | dict(more or {}), short_name)
     except (ValueError, RecursionError) as error:
         reason = one_line(str(error))
-        raise UsageError(f"model {re.split('[= ]', head)[0][:200]!r}: {reason}") from None
+        model = re.split("[= ]", head)[0][:200]  # What follows may be a mistyped key's value.
+        raise UsageError(f"model {model!r}: {reason}") from None
 
 
 def named(spec: str, name: str) -> str:
@@ -157,34 +163,41 @@ def convert(key: str, value: object, kind: Any) -> Any:
             result = msgspec.convert(reading, kind, strict=False)
         except msgspec.ValidationError:
             continue
-        if result is not None and not (isinstance(result, float) and not math.isfinite(result)):
+        is_finite = not isinstance(result, float) or math.isfinite(result)
+        if result is not None and is_finite:
             return result
     raise ValueError(f"{key} must be {_describe(msgspec.inspect.type_info(kind))}")
 
 
 def _describe(kind: msgspec.inspect.Type) -> str:
+    """Say in a user's words what values a type takes."""
     types = msgspec.inspect
     match kind:
         case types.UnionType():
-            return " or ".join(_describe(t) for t in kind.types if t != types.NoneType())
+            members = (member for member in kind.types if member != types.NoneType())
+            return " or ".join(map(_describe, members))
         case types.LiteralType():
             return "one of " + ", ".join(map(str, kind.values))
         case types.IntType() | types.FloatType():
-            bound = f" above {kind.gt}" if kind.gt is not None else f" from {kind.ge or 0}"
-            bound += "" if kind.le is None else f" to {kind.le:,}"
-            return ("a whole number" if isinstance(kind, types.IntType) else "a number") + bound
+            noun = "a whole number" if isinstance(kind, types.IntType) else "a number"
+            least = f" from {kind.ge or 0}" if kind.gt is None else f" above {kind.gt}"
+            most = "" if kind.le is None else f" to {kind.le:,}"
+            return noun + least + most
         case types.BoolType():
             return "on or off"
-    return "a table" if isinstance(kind, types.DictType) else "text"
+        case types.DictType():
+            return "a table"
+    return "text"
 
 
 def _from_table(name: str, table: object) -> tuple[str, dict[str, Any]]:
+    """Return the ``provider/model`` and the keys that a table of pyproject.toml gives."""
     keys = {"model": table} if isinstance(table, str) else table
     if not isinstance(keys, dict) or not isinstance(keys.get("model"), str):
         raise ValueError(f'[tool.chesseval.models.{name}] needs model = "provider/model"')
     keys = dict(keys)
     if isinstance(keys.get("tag"), dict):  # TOML reads tag.step as a table.
-        keys |= {f"tag.{name}": value for name, value in keys.pop("tag").items()}
+        keys |= {f"tag.{tag}": value for tag, value in keys.pop("tag").items()}
     head, *pairs = _split(keys.pop("model"))
     if provider := keys.pop("provider", None):
         head = f"{provider}/{head}"
@@ -197,7 +210,7 @@ def _split(text: str) -> list[str]:
     start = 0
     while start <= len(text):
         end = start
-        if table := re.compile(r"[^,=]*=\s*(?=\{)").match(text, start):
+        if table := _BEFORE_A_TABLE.match(text, start):
             with suppress(ValueError, RecursionError):
                 end = json.JSONDecoder().raw_decode(text, table.end())[1]
         end = f"{text},".index(",", end)
@@ -237,6 +250,7 @@ def _default_name(provider: str, model: str, keys: dict[str, Any]) -> str:
 
 
 def _checked(spec: ModelSpec) -> ModelSpec:
+    """Return the spec, unless its keys contradict each other or would record a credential."""
     if (spec.price_in is None) != (spec.price_out is None):
         raise ValueError("price_in and price_out go together")
     if spec.reasons and spec.thinking_off:

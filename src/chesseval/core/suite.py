@@ -235,6 +235,7 @@ def _numbers(scores: Mapping[str, Any]) -> dict[str, float]:
 
 
 def _recorded(value: object) -> object:
+    """Return an option's value as a variant records it: without folders or credentials."""
     if isinstance(value, bool | int | float | None):
         return value
     if isinstance(value, tuple | list):

@@ -4,7 +4,7 @@ import re
 
 _NAME = r"(?i:(?:\w{1,8}:)?think(?:ing)?|thoughts?|reasoning|analysis|scratchpad)"
 _ASSISTANT = r"(?:<\|start\|>assistant)?"
-_WRAPPERS = (
+_WRAPPERS = (  # The patterns that open and close thinking.
     (f"<{_NAME}>", rf"<[/\\]{_NAME}>"),
     (r"\[(?:THINK|think|THINKING|THOUGHT)\]", r"\[/(?:THINK|think|THINKING|THOUGHT)\]"),
     ("◁think▷", "◁/think▷"),
@@ -23,15 +23,16 @@ _OPENS, _CLOSES = map("|".join, zip(*_WRAPPERS, strict=True))
 _FRAMES = (
     r"<\|(?:(?:begin|end)_of_solution|(?:START|END)_RESPONSE|return|end)\|>|\[END FINAL RESPONSE\]"
 )
+"""Tokens around the visible text, which are dropped."""
 _TAG = re.compile(
     r"(?=[`<\[◁.]|\A|assistantfinal)"  # To try every wrapper at every letter would be slow.
     rf"(?:(?P<spoken_of>(?<!`)`(?:{_OPENS}|{_CLOSES})`|(?:{_OPENS}|{_CLOSES}) tags?\b)"
     rf"|(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|{_FRAMES})"
 )
 _FOLDED = re.compile(r'\A\s*<details type="reasoning"[^>]*>(.*?)(?:</details>|\Z)', re.S)
-"""As chat pages save thinking. Any other closing ``details`` tag is text."""
+"""Thinking as chat pages save it. Any other closing ``details`` tag is text."""
 _ANSWER_SECTION = re.compile(r"(?:^|(?<=\\n))[ \t]*<answer>[^<]{1,4000}</answer>\W*\Z", re.M)
-"""It begins a line. Some models spell out their line breaks."""
+"""An answer that begins the last line. Some models spell out their line breaks."""
 
 
 def split_thinking(text: str) -> tuple[str, str]:
@@ -45,7 +46,7 @@ def split_thinking(text: str) -> tuple[str, str]:
     thinking: list[str] = []
     visible: list[str] = []
     opened: list[str] = []
-    start, length = 0, len(text.rstrip())
+    start, end_of_text = 0, len(text.rstrip())
     for tag in _TAG.finditer(text):
         if tag["spoken_of"]:
             continue
@@ -55,7 +56,7 @@ def split_thinking(text: str) -> tuple[str, str]:
             opened.append(tag[0])
         elif tag["closes"] and opened:
             opened.pop()
-        elif tag["closes"] and (start < length or not thinking):  # Else it was only repeated.
+        elif tag["closes"] and (start < end_of_text or not thinking):  # Else it was repeated.
             thinking += visible
             visible = []
     if not start:
