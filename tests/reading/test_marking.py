@@ -180,8 +180,9 @@ def test_every_form_is_covered():
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
-@given(st.text("ghKQNxz0129>-+=/()[]{},.;: \n\\'♘", max_size=40))
+@given(st.text("ghKQNxz129>-+=/()[]{},.;: \n\\'♘", max_size=40))
 def test_noise_is_never_right_and_never_raises(noise):
+    """The noise has no zero, with which it could spell 200 or 0-0."""
     assert all(
         verdict(name, noise).outcome is not Outcome.CORRECT for name in set(ITEMS) - {"none"}
     )

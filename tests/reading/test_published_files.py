@@ -1,7 +1,6 @@
 """Files in the layouts in which people publish chess tasks, and keys as people type them."""
 
 import json
-import random
 import zipfile
 
 import chess
@@ -10,7 +9,6 @@ import pyarrow.parquet
 import pytest
 
 from chesseval import Form, Outcome
-from chesseval.board.mates import mating_moves
 from chesseval.cli import main
 from chesseval.core.errors import UsageError
 from chesseval.reading.marking import mark_text
@@ -76,31 +74,6 @@ def test_epd_as_it_is_published(save, operations):
 def test_epd_without_a_key_is_refused_by_line(save, operations, fault):
     with pytest.raises(UsageError, match=f"tasks.txt:1: .*{fault}"):
         read_tasks([save(f"{AFTER_BXD1} {operations}")])
-
-
-def test_the_search_for_mates_agrees_with_trying_everything():
-    def after(board, move):
-        board = board.copy(stack=False)
-        board.push(move)
-        return board
-
-    def can_mate(board):
-        return any(after(board, move).is_checkmate() for move in board.legal_moves)
-
-    def is_lost(board):
-        replies = [after(board, move) for move in board.legal_moves]
-        return all(map(can_mate, replies)) and not board.is_stalemate()
-
-    chance, found = random.Random(1), 0
-    for _ in range(40):
-        board = chess.Board(None)
-        squares = [chess.H8, *chance.sample(range(56), 3)]
-        board.set_piece_map(dict(zip(squares, map(chess.Piece.from_symbol, "kKQR"), strict=True)))
-        if board.is_valid():
-            mates = [move for move in board.legal_moves if is_lost(after(board, move))]
-            assert mating_moves(board, 2) == mates
-            found += bool(mates)
-    assert found > 3
 
 
 def test_puzzles_in_pgn(save):

@@ -5,11 +5,15 @@ import pytest
 import zstandard
 
 from chesseval.core.errors import UsageError
-from chesseval.reading.cells import RowErrors
-from chesseval.reading.tasks import read_puzzles, read_tasks
+from chesseval.reading.rows import read_rows
+from chesseval.reading.tasks import puzzle_of, read_tasks
 
 HEADER = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes,GameUrl\n"
 ROW = "0a1B2,7k/5ppp/8/8/8/8/8/4R1K1 b - - 0 30,h8g8 e1e8,600,80,90,100,mate mateIn1,url\n"
+
+
+def read_puzzles(path):
+    return [puzzle_of(row, line) for line, row in read_rows(path)]
 
 
 @pytest.mark.parametrize(
@@ -52,14 +56,13 @@ def test_a_mistyped_first_row_is_not_taken_for_a_title(save):
         read_tasks([save(ROW.replace("7k/", "7x") + ROW)])
 
 
-def test_bad_rows_stop_the_reader_or_are_gathered(save):
+def test_bad_rows_are_named_by_line(save):
     path = save(HEADER + ROW.replace("600", "n/a") + ROW.replace(" e1e8", "") + ROW)
-    with pytest.raises(UsageError, match=":2: the rating 'n/a' is not a whole number"):
-        next(read_puzzles(path))
-    faults = RowErrors()
-    assert [puzzle.line for puzzle in read_puzzles(path, faults)] == [4]
-    with pytest.raises(UsageError, match=":3: a Lichess puzzle needs"):
-        faults.check()
+    with pytest.raises(UsageError) as error:
+        read_tasks([path])
+    rating, moves = str(error.value).splitlines()
+    assert ":2: the rating 'n/a' is not a whole number" in rating
+    assert ":3: a Lichess puzzle needs" in moves
 
 
 @pytest.mark.parametrize(
@@ -73,7 +76,7 @@ def test_bad_rows_stop_the_reader_or_are_gathered(save):
     ],
 )
 def test_each_published_layout(data, name, size):
-    puzzles = list(read_puzzles(data / "lichess" / name))
+    puzzles = read_puzzles(data / "lichess" / name)
     assert len(puzzles) == size
     for puzzle in islice(puzzles, 100):
         assert puzzle.task().answer == puzzle.moves[1]

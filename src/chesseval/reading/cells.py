@@ -38,6 +38,7 @@ NAMES = {  # Where a row has two names for one thing, the earlier counts.
 }
 _RETROGRADE = ("placement", "kind", "contract", "plies")
 KNOWN = frozenset(_RETROGRADE).union(*NAMES.values())
+"""Every column name that means something here."""
 
 _BROKEN = re.compile("[\0\ud800-\udfff]")
 _FLAT_LIST = re.compile(r"\[[^\[\]]*\]")
@@ -57,6 +58,7 @@ class RowErrors:
         return len(self._found)
 
     def add(self, path: Path, line: int, reason: str) -> None:
+        """Add the fault of a row, under its file and line."""
         self.add_named(path, line, f"{path}:{line}: {one_line(reason, 500)}")
 
     def add_named(self, path: Path, line: int, message: str) -> None:
@@ -97,15 +99,14 @@ def tidy(text: str) -> str:
 
 
 def row_of(cells: Iterable[tuple[str, Any]]) -> Row:
+    """Return the row of these (name, value) pairs, or raise :class:`BadValue` if two clash."""
     row: Row = {}
     for name, value in cells:
         value = tidy(value) if isinstance(value, str) else value
         if value in ("", None, []) or (isinstance(value, float) and math.isnan(value)):
             continue
-        if (
-            row.setdefault(column_name(name), value) is not value
-            and row[column_name(name)] != value
-        ):
+        first = row.setdefault(column_name(name), value)
+        if first is not value and first != value:
             raise BadValue(f"two columns are called {quoted(name)}, and they differ")
     return row
 
@@ -128,6 +129,7 @@ def value_of(row: Row, column: str) -> Any:
 
 
 def text_of(row: Row, column: str) -> str:
+    """Return :func:`value_of` as text, which is empty if the row has none."""
     return as_text(value_of(row, column), column)
 
 
@@ -173,7 +175,7 @@ def _scalar(value: object, column: str) -> str:
 
 
 def _unpacked(value: Any) -> Any:
-    """A data frame saves a list in a cell as JSON, or as Python prints it."""
+    """Return the list that a cell spells, as JSON or as Python prints it, or else the value."""
     if isinstance(value, str) and _FLAT_LIST.fullmatch(value):
         for spelling in (value, value.replace("'", '"')):
             try:

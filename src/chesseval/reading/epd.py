@@ -8,6 +8,7 @@ from chesseval.board.fen import FEN_THAT_BEGINS_A_LINE
 from chesseval.core.errors import BadValue
 from chesseval.reading.cells import MAX_CELL, Row, RowErrors, row_of, tidy
 
+_COMMENT_MARKS = ("#", "//", ";", "%")
 # Where semicolons are missing, an operation ends at the next one's opcode. c1 is a square too.
 _NEXT_OPCODE = r'\s(?:bm|am|dm|id|pv|ce|ac[dns]|hmvc|fmvn|c\d(?=\s+"))\s'
 _OPERATION = re.compile(r'(\w+):?\s*+((?:"(?:[^"\\]|\\.)*+"|\\"|(?!' + _NEXT_OPCODE + r")[^;])*+)")
@@ -17,6 +18,7 @@ _LATE_CAPTURE_MARK = re.compile(r"([a-h])x(?=[1-8])")  # Bcx3
 
 
 def is_epd(line: str) -> bool:
+    """Whether a line begins with the four fields of a position."""
     return FEN_THAT_BEGINS_A_LINE.match(line) is not None
 
 
@@ -25,7 +27,7 @@ def read_epd(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tu
     begun = False
     for number, line in enumerate(map(tidy, lines), 1):
         is_title = not begun and line.count("/") < 3
-        if line and not is_title and not line.startswith(("#", "//", ";", "%")):
+        if line and not is_title and not line.startswith(_COMMENT_MARKS):
             begun, row = True, None
             with faults.at(path, number):
                 row = _row(line)

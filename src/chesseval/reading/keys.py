@@ -16,7 +16,7 @@ from chesseval.reading.spelling import PIECE_NAME
 from chesseval.reading.statements import named_moves, read_stated_move
 
 _SQUARE = "[a-h][1-8]"
-_PIECE = "(?:white|black) (?:king|queen|rook|bishop|knight|pawn)"
+_PIECE = f"(?:white|black) (?:{PIECE_NAME})"
 _MEMBERS = {  # Of the lists that their shape gives away, in the order in which they are tried.
     Form.SQUARES: _SQUARE,
     Form.LINES: rf"{_SQUARE}>{_SQUARE}>{_SQUARE}",
@@ -26,12 +26,13 @@ _MEMBERS = {  # Of the lists that their shape gives away, in the order in which 
     Form.ARRANGEMENT: rf"{_PIECE}: ?\[[^\]]*\]",
 }
 _LISTS = {form: re.compile(rf"(?:{one}[\s,;|]*)++", re.I) for form, one in _MEMBERS.items()}
+
+# What a question asks for, which settles a key that could have several forms.
 _ASKS_SQUARES = re.compile(
     r"\bwhere\b|\b(?:which|what|list|name|all|every) (?:(?!move)\w+ ){0,3}squares?\b", re.I
 )
 _ASKS_MOVE = re.compile(r"\b(?:move|play|mate|win|best|continu|repl|respon|castl)", re.I)
-_OF_THE_TURN = chess.STATUS_OPPOSITE_CHECK | chess.STATUS_IMPOSSIBLE_CHECK
-_ASKS_ALL = re.compile(r"\b(?:all|every|list)\b", re.I)
+_SAYS_ALL = re.compile(r"\b(?:all|every|list)\b", re.I)
 _ASKS_ONE_MOVE = re.compile(
     r"(?:\b(?:what(?:['’]s| is| was| would be)?|which(?: is)?|find|give|name|play|choose|suggest"
     r"|determine|output|provide)|^\W*best|[.!:] best)"
@@ -49,12 +50,14 @@ ASKS_FOR_ALL = re.compile(
     re.I,
 )
 _ASKS_MORE = re.compile(rf"{ASKS_FOR_ALL.pattern}|\bhow many|^why\b", re.I)
+
 _PLAIN_WORDS = re.compile(r"(?!(?:tbd|todo|na|nan|null)\W*$)[^\W\d]+(?:[ ,.'’!-]+[^\W\d]*)*+", re.I)
 _REMARK = re.compile(r"\([^()]*\)|\b(?:check)?mate\b|\bcheck\b|\.$|[*`]", re.I)
-
-
-MOVE_NUMBER = re.compile(r"(?<![^\s,])\d+ ?(?:\.+|…)(?: ?(?:\.{2,}|…))?|^(?:\.{2,}|…)")
+_MOVE_NUMBER = re.compile(r"(?<![^\s,])\d+ ?(?:\.+|…)(?: ?(?:\.{2,}|…))?|^(?:\.{2,}|…)")
 _ASIDE = re.compile(r"(?<!\S)(?:1-0|0-1|1/2-1/2|\*|e\.p\.|[!?+#]+)(?!\S)")
+
+_FAULTS_OF_THE_TURN = chess.STATUS_OPPOSITE_CHECK | chess.STATUS_IMPOSSIBLE_CHECK
+"""What makes a position impossible only with one side to move, which a key need not give."""
 
 
 class AnswerKey(NamedTuple):
@@ -67,7 +70,7 @@ class AnswerKey(NamedTuple):
 
 def infer_key(answer: str, question: str, board: chess.Board | None) -> AnswerKey:
     """Return the key in the form that it and the question suggest."""
-    form = _form(answer, question)
+    form = _form_by_shape(answer, question)
     if board and _wants_one_move(answer, form, question):
         form = Form.MOVE
     elif form is Form.SQUARES and not _ASKS_SQUARES.search(question):
@@ -142,7 +145,7 @@ def _plain(option: str) -> str:
     return option.casefold().replace("−", "-").removeprefix("+")
 
 
-def _form(answer: str, question: str) -> Form:
+def _form_by_shape(answer: str, question: str) -> Form:
     if FEN_PATTERN.fullmatch(answer):
         return Form.FEN
     for form, pattern in _LISTS.items():
@@ -154,7 +157,7 @@ def _form(answer: str, question: str) -> Form:
 
 
 def _wants_one_move(answer: str, form: Form, question: str) -> bool:
-    """Under a question that asks for one move, only a key in plain words is none: "resign"."""
+    """Whether the key must be one move. Where one is asked for, only plain words are none."""
     if not _ASKS_ONE_MOVE.search(question) or _ASKS_MORE.search(question):
         return False
     if form is Form.TEXT:
@@ -163,7 +166,7 @@ def _wants_one_move(answer: str, form: Form, question: str) -> bool:
 
 
 def _without_remarks(answer: str) -> str:
-    """Brackets that name a move or a piece are kept, for they may change the key."""
+    """Drop markup and remarks, but keep brackets that name a move or a piece: they may matter."""
 
     def kept(remark: re.Match[str]) -> str:
         return remark[0] if named_moves(remark[0]) or re.search(PIECE_NAME, remark[0]) else ""
@@ -179,23 +182,23 @@ def _stated_move(answer: str, board: chess.Board) -> chess.Move:
 
 
 def _form_of_moves(answer: str, question: str, board: chess.Board | None) -> Form:
+    """Return whether a key of moves is one move, with any alternatives, or a list of them all."""
     if " or " in answer or (board and is_line(answer, board)):
         return Form.MOVE
-    several = len(move_tokens(answer)) > 1 or _ASKS_ALL.search(question)
+    several = len(move_tokens(answer)) > 1 or _SAYS_ALL.search(question)
     return Form.MOVES if several else Form.MOVE
 
 
 def _fen_key(answer: str, board: chess.Board | None) -> AnswerKey:
-    """Only the fields that the key has are marked, so none is added."""
+    """Return a FEN as a key. Only the fields that it has are graded, so none is added."""
     if not FEN_PATTERN.fullmatch(answer):
         raise BadValue(f"the key {quoted(answer)} is not a FEN")
     fields = answer.split()
-    read_fen(" ".join([fields[0], "w - -"]), forgiven=_OF_THE_TURN)
+    read_fen(" ".join([fields[0], "w - -"]), forgiven=_FAULTS_OF_THE_TURN)
     if board and board.fen().split()[: len(fields)] == fields:
         # The classic FEN has an en passant square even where no pawn can capture on it.
-        return AnswerKey(
-            Form.FEN, " ".join(fields), (" ".join(full_fen(board).split()[: len(fields)]),)
-        )
+        classic = full_fen(board).split()[: len(fields)]
+        return AnswerKey(Form.FEN, " ".join(fields), (" ".join(classic),))
     return AnswerKey(Form.FEN, " ".join(fields))
 
 
@@ -215,12 +218,16 @@ def _is_legal(tokens: list[str], board: chess.Board) -> bool:
 
 
 def is_line(answer: str, board: chess.Board) -> bool:
-    """Whether several moves are played one after another, as opposed to side by side."""
+    """Whether several moves are played one after another, as opposed to side by side.
+
+    :raises BadValue: if they could be either, or are numbered and cannot be played.
+    """
     tokens = move_tokens(answer)
     if len(tokens) < 2 or " or " in answer:
         return False
-    if MOVE_NUMBER.search(answer):
-        return bool(play(board, tokens))
+    if _MOVE_NUMBER.search(answer):
+        play(board, tokens)  # Numbered moves can only be a line, so an illegal one is a fault.
+        return True
     if not _is_legal(tokens, board):
         return False
     if not all(_is_legal([token], board) for token in tokens):
@@ -232,11 +239,12 @@ def is_line(answer: str, board: chess.Board) -> bool:
 
 def move_tokens(text: str) -> list[str]:
     """Split a list or a line of moves, leaving out move numbers and a result."""
-    text = _ASIDE.sub(" ", MOVE_NUMBER.sub(" ", text))
+    text = _ASIDE.sub(" ", _MOVE_NUMBER.sub(" ", text))
     return [token for token in re.split(r"\bor\b|[\s,;|]|/(?![QRBN]\b)", text) if token]
 
 
 def legal_move(token: str, board: chess.Board) -> chess.Move:
+    """Like :func:`parse_move`, for a user's file: it raises :class:`BadValue`."""
     try:
         return parse_move(token, board)
     except MoveError as error:

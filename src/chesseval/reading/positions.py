@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import chess
 
@@ -16,7 +15,10 @@ from chesseval.core.files import parse_json, read_lines
 from chesseval.core.text import well_formed
 from chesseval.reading.cells import NAMES, Row, RowErrors, is_retrograde, text_of, tidy
 from chesseval.reading.rows import (
+    COMMENT_MARKS,
     HEAD,
+    JSON_STRING,
+    NumberedRows,
     begins_json,
     find_layout,
     is_parquet,
@@ -25,8 +27,6 @@ from chesseval.reading.rows import (
     whole_text,
 )
 from chesseval.reading.tasks import MAX_TASKS
-
-NumberedRows = Iterator[tuple[int, Row]]
 
 
 class FilePosition(NamedTuple):
@@ -49,7 +49,7 @@ def read_positions(paths: Iterable[Path]) -> Iterator[FilePosition]:
         head = [] if is_parquet(path) else [tidy(line) for line in islice(_lines(path), HEAD)]
         is_pgn = any(map(looks_like_pgn, head)) and not _is_json(head)
         for position in _of_games(path) if is_pgn else _of_rows(path, head, faults):
-            total = total + 1
+            total += 1
             if total > MAX_TASKS:
                 raise UsageError(f"{path}: more than {MAX_TASKS:,} positions: split the file")
             yield position
@@ -57,16 +57,16 @@ def read_positions(paths: Iterable[Path]) -> Iterator[FilePosition]:
 
 
 def _lines(path: Path) -> Iterator[str]:
-    """What was pasted from a chat keeps its code fence."""
+    """Yield a file's lines with every code fence blanked, for no cell that is read here has one."""
     return ("\n" if line.startswith("```") else line for line in read_lines(path))
 
 
 def _is_json(head: list[str]) -> bool:
-    return begins_json("".join(line for line in head if not line.startswith(("#", "//"))))
+    return begins_json("".join(line for line in head if not line.startswith(COMMENT_MARKS)))
 
 
 def _of_games(path: Path) -> Iterator[FilePosition]:
-    """A set-up position is the point of its game. Any other game gives the board at each move."""
+    """Yield the position from which a game is set up, or else the one before each of its moves."""
     for number, game in enumerate(read_games(path), 1):
         board = game.board()
         if board.chess960:
@@ -74,10 +74,9 @@ def _of_games(path: Path) -> Iterator[FilePosition]:
                 f"{path}: game {number} is Chess960, which has rules of its own: remove it"
             )
         if board == chess.Board():
+            group = f"{well_formed(path.name)} game {number}"
             for move in game.mainline_moves():
-                yield FilePosition(
-                    board.copy(stack=False), group=f"{well_formed(path.name)} game {number}"
-                )
+                yield FilePosition(board.copy(stack=False), group=group)
                 board.push(move)
         elif any(board.legal_moves):
             yield FilePosition(board)
@@ -118,7 +117,7 @@ def _position(row: Row) -> FilePosition:
 
 
 def _rows(path: Path, head: list[str], faults: RowErrors) -> NumberedRows:
-    """Add two layouts that cannot hold tasks: lists of bare FENs, and a table of a FEN and any."""
+    """Like :func:`read_rows`, and also read what holds no task: bare FENs, in JSON or a table."""
     if _is_json(head):
         return _listed(path) or read_rows(path, faults)
     if layout := find_layout(head, _names_a_position):
@@ -132,23 +131,25 @@ def _names_a_position(names: tuple[str, ...]) -> bool:
 
 def _listed(path: Path) -> NumberedRows | None:
     """Return the rows of a JSON list of FENs, or of an object of such lists, by phase."""
-    document: Any = None
-    with suppress(UsageError):  # JSON Lines, or a fault that the reader of rows will name.
+    try:
         text = whole_text(path, _lines(path))
         document = parse_json(text, path)
+    except UsageError:  # JSON Lines, or a fault that the reader of rows will name.
+        return None
     lists = document if isinstance(document, dict) else {"": document}
-    if not all(isinstance(fens, list) and all(map(_is_text, fens)) for fens in lists.values()):
+    if not all(map(_is_list_of_texts, lists.values())):
         return None
     rows = ({"fen": tidy(fen), "phase": phase} for phase, fens in lists.items() for fen in fens)
     return zip(_lines_of_values(text), rows, strict=False)
 
 
-def _is_text(value: object) -> bool:
-    return isinstance(value, str)
+def _is_list_of_texts(value: object) -> bool:
+    return isinstance(value, list) and all(isinstance(member, str) for member in value)
 
 
 def _lines_of_values(text: str) -> Iterator[int]:
+    """Yield the line of each string in a JSON text that is not a key."""
     for number, line in enumerate(text.split("\n"), 1):
-        for string in re.finditer(r'"(?:[^"\\]++|\\.)*+"\s*(:?)', line):
+        for string in re.finditer(JSON_STRING + r"\s*(:?)", line):
             if not string[1]:
                 yield number

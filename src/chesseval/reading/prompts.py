@@ -86,6 +86,7 @@ def as_item(task: Task, board_form: str = "fen") -> Item:
 
 
 def _setting(task: Task, board: chess.Board | None, board_form: str) -> list[str]:
+    """Return the paragraphs that give the position, any moves from it, and the question."""
     if board is None or task.blind:
         return [task.question]
     question = task.question if board_form == "fen" else without_fen(task.question, board)

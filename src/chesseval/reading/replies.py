@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.board.moves import UnreadableMoveError, legal_reading, spell
+from chesseval.board.moves import UnreadableMoveError, legal_reading, move_or_spelling
 from chesseval.core.answers import MAX_ANSWER, marked_answer, unwrap
 from chesseval.core.messages import Reply
 from chesseval.core.thinking import split_thinking
@@ -22,9 +22,16 @@ from chesseval.reading.statements import (
     read_stated_move,
 )
 
+MAX_CLOSING = 800
+"""Characters that may follow the line in which a reply declares its move."""
+_MAX_LINE_OF_MOVES = 200
+"""Characters in a line that holds nothing but moves."""
+_MAX_DESCRIPTION = 80
+"""Characters between "I choose" and the move, as in "to take the pawn with Nxe5"."""
+
 _CHOSEN = r"(?:my|final|best|chosen|selected|recommended|correct|strongest|winning|next|only|legal)"
 _MOVE = r"(?:move|answer|choice|decision)(?: (?:for|in|here|to)\b[\w' ]{0,24}?| \(\w+\))?"
-_LABEL = re.compile(rf"[\W\d]*(?:the )?(?P<is_chosen>(?:{_CHOSEN} )*){_MOVE}(?: ?[:：=]|$)", re.I)
+_LABEL = re.compile(rf"[\W\d]*(?:the )?(?P<adjectives>(?:{_CHOSEN} )*){_MOVE}(?: ?[:：=]|$)", re.I)
 _DECLARATION = re.compile(
     r"\b(?:(?:(?:i|we)(?:['’](?:ll|d|m|ve)| will| would| shall| am| should| must| have)?"
     r"(?: going to| decided to| now| therefore)?|(?:white|black) should) "
@@ -38,6 +45,7 @@ _FENCE = "~~~"
 """A line that stands for the start of a fenced block."""
 _FENCED = re.compile(r"```(?:[A-Za-z]+(?=\n))?([^`]*+)```")
 _GARBLED = re.compile(r"[A-Za-z]{1,8}\d\w{0,4}[+#]?")
+"""A word that was meant as a move, such as Pf9."""
 _REASON_FOLLOWS = re.compile(r" (?=(?:why|reason\w*|explanation|rationale):)", re.I)
 _SENTENCE_END = re.compile(r"(?<![ .]\d)(?<![ .]\d\d)(?<!\.)[.!?]\s")
 _SECOND_THOUGHTS = re.compile(
@@ -49,10 +57,6 @@ _SUPPOSES = re.compile(
 )
 _ASIDE = re.compile(r"\W*(?:\w+ )?(?:alternatives?|candidates|rejected|\w+ line|options)\W*:", re.I)
 _OR = re.compile(r"\W*(?:or|alternatively)\b", re.I)
-
-
-MAX_CLOSING = 800
-"""Characters that may follow the line in which a reply declares its move."""
 
 
 class Commitment(NamedTuple):
@@ -81,7 +85,8 @@ def played_move(reply: Reply, board: chess.Board) -> chess.Move:
 
     A stored reply is read as it was when it arrived, so that all that followed it is reused too.
     """
-    return (format1.read_move if reply.reader == 1 else read_move)(reply.text, board)
+    read = format1.read_move if reply.reader == 1 else read_move
+    return read(reply.text, board)
 
 
 def find_commitment(text: str, board: chess.Board) -> Commitment | None:
@@ -103,6 +108,10 @@ def _is_an_aside(text: str, start: int) -> bool:
 
 
 def read_commitment(commitment: Commitment | None, board: chess.Board) -> chess.Move:
+    """Return the move of a commitment, unless the reply goes on to change its mind.
+
+    :raises ValueError: as :func:`read_move` does.
+    """
     if commitment is None:
         raise UnreadableMoveError("the reply marks no move as its answer")
     move = read_stated_move(commitment.answer, board)
@@ -123,51 +132,55 @@ def _unmarked(text: str, board: chess.Board) -> Commitment | None:
     text = _REASON_FOLLOWS.sub("\n", _FENCED.sub(rf"\n{_FENCE}\n\1\n", text), count=1)
     lines = [line for line in map(unwrap, text.splitlines()) if line.strip("-=_: ")]
     found = _labelled(lines) or _set_apart(lines, board) or next(_declared(lines, board), None)
-    return found and found._replace(answer=found.answer.strip())
+    return found._replace(answer=found.answer.strip()) if found else None
 
 
 def _from_line(answer: str, rest: list[str]) -> Commitment:
-    """An answer goes on over lines that hold more moves, or that begin with "or"."""
-    more = list(takewhile(lambda line: _is_alone(line) or _OR.match(line) or line == _FENCE, rest))
+    """Return an answer with the lines that continue it: more moves, or those that begin "or"."""
+    more = list(
+        takewhile(lambda line: _is_line_of_moves(line) or _OR.match(line) or line == _FENCE, rest)
+    )
     said = [answer, *(line.lstrip("-• ") for line in more if line != _FENCE)]
     return Commitment(" ".join(said), "\n".join(rest[len(more) :]))
 
 
-def _is_alone(line: str) -> bool:
-    return len(line) < 200 and not line.endswith(":") and is_only_moves(line)
+def _is_line_of_moves(line: str) -> bool:
+    return len(line) < _MAX_LINE_OF_MOVES and not line.endswith(":") and is_only_moves(line)
 
 
 def _labelled(lines: list[str]) -> Commitment | None:
-    found = []
+    """Return the last line such as "Best move: Nf3", or the one move of plain "Move:" lines."""
+    labelled, chosen = [], []
     for at, line in enumerate(lines):
         if label := _LABEL.match(line):
             commitment = _from_line(line[label.end() :], lines[at + 1 :])
             if begins_with_move(commitment.answer):
-                found.append((label["is_chosen"].lower() not in ("", "next "), at, commitment))
-    if not found:
-        return None
-    is_chosen, _, last = max(found)
+                labelled.append(commitment)
+                if label["adjectives"].lower() not in ("", "next "):
+                    chosen.append(commitment)
+    if chosen:
+        return chosen[-1]
     # A plain "Move:" may head each of several candidates.
-    return last if is_chosen or len({c.answer for *_, c in found}) == 1 else None
+    return labelled[-1] if len({commitment.answer for commitment in labelled}) == 1 else None
 
 
 def _set_apart(lines: list[str], board: chess.Board) -> Commitment | None:
     """Take a move that is the first line or the last, unless others head lines of their own."""
     lines = [line for line in lines if line != _FENCE]
-    if lines and _GARBLED.fullmatch(lines[0]) and not _is_alone(lines[0]):
+    if lines and _GARBLED.fullmatch(lines[0]) and not _is_line_of_moves(lines[0]):
         return Commitment(lines[0])
-    alone = {at for at, line in enumerate(lines) if _is_alone(line)}
-    runs = sorted(at for at in alone if at - 1 not in alone)
-    moves = {legal_reading(named_moves(lines[at])[0].word, board) for at in runs} - {None}
-    if len(moves) > 1 or not runs:
+    alone = {at for at, line in enumerate(lines) if _is_line_of_moves(line)}
+    starts = sorted(at for at in alone if at - 1 not in alone)
+    moves = {legal_reading(named_moves(lines[at])[0].word, board) for at in starts} - {None}
+    if len(moves) > 1 or not starts:
         return None
-    if runs[0] == 0:
+    if starts[0] == 0:
         return _from_line("", lines)
     *_, lead_in, last = lines
     is_introduced = _OR.fullmatch(lead_in) or (
         lead_in.endswith(":") and not _is_own(lead_in, board)
     )
-    if runs[-1] < len(lines) - 1 or is_introduced or last.startswith("-"):
+    if starts[-1] < len(lines) - 1 or is_introduced or last.startswith("-"):
         return None
     return Commitment(last)
 
@@ -177,24 +190,24 @@ def _declared(lines: list[str], board: chess.Board) -> Iterator[Commitment]:
 
     Deep in a reply, such words are a step in the reasoning.
     """
-    following = 0
+    characters_after = 0
     for at in reversed(range(len(lines))):
         line, rest = lines[at], lines[at + 1 :]
-        if line == _FENCE and rest and _is_alone(rest[0]) and _is_own(lines[at - 1], board):
+        if line == _FENCE and rest and _is_line_of_moves(rest[0]) and _is_own(lines[at - 1], board):
             yield _from_line("", rest)
-        elif following <= MAX_CLOSING or at == 0:
+        elif characters_after <= MAX_CLOSING or at == 0:
             for words in reversed(list(_DECLARATION.finditer(line))):
                 answer, *more = _SENTENCE_END.split(line[words.end() :], maxsplit=1)
                 found = _from_line(answer, [*more, *rest])
                 if _names_its_choice(found.answer) and _is_own(line[: words.end()], board):
                     yield found
-        following += len(line)
+        characters_after += len(line)
 
 
 def _names_its_choice(answer: str) -> bool:
-    """The move comes at once, or ends what it does: "to take the pawn with Nxe5"."""
+    """Whether the move comes at once, or ends what it does: "to take the pawn with Nxe5"."""
     if answer.startswith(("to ", "the ")):
-        return any(len(move.before) < 80 for move in named_moves(answer))
+        return any(len(move.before) < _MAX_DESCRIPTION for move in named_moves(answer))
     return begins_with_move(answer)
 
 
@@ -208,10 +221,10 @@ def _is_own(lead_in: str, board: chess.Board) -> bool:
 
 
 def _only_mention(text: str, board: chess.Board) -> Commitment | None:
-    """A short reply that begins with a move, or names no other, needs no mark."""
+    """Take a short reply as a whole, if it begins with a move or names no second one."""
     lines = text.splitlines() if len(text) <= MAX_ANSWER else []
     text = unwrap(" ".join(line.lstrip("-• ") for line in lines))
-    moves = {legal_reading(move.word, board) or spell(move.word) for move in named_moves(text)}
+    moves = {move_or_spelling(move.word, board) for move in named_moves(text)}
     if len(moves) > 1 and not begins_with_move(text):
         raise HedgeError("it names several moves and marks none as its answer")
     return Commitment(text) if moves else None

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from chesseval.board.drawing import FORMS, diagram, png, show_position
 from chesseval.board.fen import board_of, without_fen
+from chesseval.board.moves import side_name
 from chesseval.core.attempt import Item
 from chesseval.core.errors import UsageError
 from chesseval.core.messages import Image, Message, Request, digest
@@ -34,7 +35,7 @@ def reworded(message: Message, item: Item, prompting: Prompting) -> Message:
         "fen": item.fen,
         "board": show_position(board, prompting.board or "fen"),
         "diagram": diagram(board),
-        "side": chess.COLOR_NAMES[board.turn].title(),
+        "side": side_name(board.turn),
         "legal_moves": legal,
     }
     text, images = prompting.filled(fields), message.images
@@ -73,7 +74,8 @@ class Examples:
         kinds = (self._by_kind.get(kind, ()) for kind in (item.task_type, item.form, None))
         chosen: dict[str, Item] = {}
         for candidates in kinds:
-            unrelated = (c for c in candidates if c.id not in chosen and not _are_related(c, item))
+            unused = (each for each in candidates if each.id not in chosen)
+            unrelated = (each for each in unused if not _are_related(each, item))
             chosen |= {example.id: example for example in islice(unrelated, shots - len(chosen))}
         if len(chosen) < shots:
             found = count(len(chosen), "solved example")
@@ -82,12 +84,18 @@ class Examples:
 
     @cached_property
     def _by_kind(self) -> dict[str | None, list[Item]]:
+        """The examples under their task type, under their form, and all of them under None."""
         kinds: dict[str | None, list[Item]] = {}
-        solved = (i for i in self._items if i.expected and not (i.skip or "avoid" in i.data))
+        solved = filter(_can_be_an_example, self._items)
         for item in sorted(solved, key=lambda item: digest(item.id)):
             for kind in dict.fromkeys([item.task_type, item.form, None]):
                 kinds.setdefault(kind, []).append(item)
         return kinds
+
+
+def _can_be_an_example(item: Item) -> bool:
+    """Whether the item's key can be shown as a reply. "Any move but …" cannot."""
+    return bool(item.expected) and not item.skip and "avoid" not in item.data
 
 
 def _are_related(one: Item, other: Item) -> bool:

@@ -24,6 +24,11 @@ HEAD = 100
 """Lines that are looked at to tell the format, and to find a table's header."""
 WHOLE_LINE = "_line"
 """The key under which a row from PGN has all its solution's moves. No column has such a name."""
+MAX_DOCUMENT = 32 * 2**20
+"""Characters in a file that is one JSON value, and so must be held whole."""
+COMMENT_MARKS = ("#", "//")
+"""What begins a line that people add to JSON as a comment."""
+JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 
 _DELIMITERS = ",;\t|"
 _UCI_LINE = re.compile(r"(?:[a-h]\d[a-h]\d\w? *){2,}+")
@@ -31,16 +36,13 @@ _LICHESS = (
     *("puzzleid", "fen", "moves", "rating", "ratingdeviation", "popularity", "nbplays"),
     *("themes", "gameurl", "openingtags"),
 )
+_JSON_TOKEN = re.compile(JSON_STRING + r'|[{}\[\],]|[^\s"{}\[\],:]+')
 
-MAX_DOCUMENT = 32 * 2**20
-"""Characters in a file that is one JSON value, and so must be held whole."""
-
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[{}\[\],]|[^\s"{}\[\],:]+')
-
+NumberedRows = Iterator[tuple[int, Row]]
 NumberedValues = Iterator[tuple[int, Any]]
 
 
-def read_rows(path: Path, faults: RowErrors | None = None) -> Iterator[tuple[int, Row]]:
+def read_rows(path: Path, faults: RowErrors | None = None) -> NumberedRows:
     """Yield (line number, row) from JSON Lines, JSON, CSV, TSV, EPD, PGN or Parquet.
 
     The content tells the format. All but a JSON document are read in constant memory. A row that
@@ -53,11 +55,11 @@ def read_rows(path: Path, faults: RowErrors | None = None) -> Iterator[tuple[int
     rest = _unfenced(read_lines(path))
     head = list(islice(rest, HEAD))
     lines = chain(head, rest)
-    content = [text for text in map(tidy, head) if text and not text.startswith(("#", "//"))]
+    content = [text for text in map(tidy, head) if text and not text.startswith(COMMENT_MARKS)]
     if not content and len(head) < HEAD:
         return
     if content and begins_json(content[0]):
-        yield from read_json(path, lines, content[:2], faults)
+        yield from _read_json(path, lines, content[:2], faults)
     elif layout := find_layout(head):
         yield from read_table(path, lines, layout, faults)
     elif any(line.startswith(('[Event "', '[FEN "')) for line in content):
@@ -73,10 +75,14 @@ def read_rows(path: Path, faults: RowErrors | None = None) -> Iterator[tuple[int
 
 
 def _unfenced(lines: Iterator[str]) -> Iterator[str]:
-    """What was pasted from a chat keeps its code fence. In other files, one is part of a cell."""
+    """Blank the code fences of a file that begins with one, as what is pasted from a chat does.
+
+    In any other file, a fence is part of a cell.
+    """
     fenced = False
     for number, line in enumerate(lines, 1):
-        fenced |= number == 1 and line.startswith("```")
+        if number == 1:
+            fenced = line.startswith("```")
         yield "\n" if fenced and line.startswith("```") else line
 
 
@@ -120,9 +126,8 @@ def find_layout(head: list[str], is_header: HeaderTest = _is_header_of_tasks) ->
     return None
 
 
-def read_table(
-    path: Path, lines: Iterable[str], layout: Layout, faults: RowErrors
-) -> Iterator[tuple[int, Row]]:
+def read_table(path: Path, lines: Iterable[str], layout: Layout, faults: RowErrors) -> NumberedRows:
+    """Yield (line number, row) from all the lines of a table. A bad row is added to ``faults``."""
     body = islice(lines, layout.skip, None)
     # Strictly, or a stray quotation mark would swallow the rows that follow it.
     reader = csv.reader(body, delimiter=layout.delimiter, skipinitialspace=True, strict=True)
@@ -149,6 +154,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
 
 
 def _implied_names(cells: list[str]) -> tuple[str, ...]:
+    """Return the column names that a first row implies: a FEN and a move, or Lichess's."""
     while cells and not cells[-1]:
         cells = cells[:-1]
     if len(cells) == 2 and FEN_IN_A_ROW.match(cells[0]) and looks_like_move(cells[1]):
@@ -159,7 +165,7 @@ def _implied_names(cells: list[str]) -> tuple[str, ...]:
 
 
 def _is_comment(cells: list[str], width: int) -> bool:
-    """An id may begin with # too."""
+    """Whether a line of a table is a comment, and no row whose id begins with #."""
     short = cells[0].startswith("# ") and len(cells) < width
     is_marked = short or (cells[0].startswith("#") and not any(cells[1:]))
     return is_marked and not any(map(FEN_IN_A_ROW.match, cells[1:]))
@@ -180,18 +186,21 @@ def _table_row(cells: list[str], layout: Layout) -> Row:
 
 
 def begins_json(line: str) -> bool:
+    """Whether a line begins a JSON object or list, as opposed to a tag of PGN."""
     return bool(re.match(r"\{|\[\s*(?:$|[\[\]{\"\d])", line))
 
 
-def read_json(
+def _read_json(
     path: Path, lines: Iterable[str], start: list[str], faults: RowErrors
-) -> Iterator[tuple[int, Row]]:
-    """``start`` is the first two lines that are not blank."""
-    values = _by_line(path, lines, faults) if _is_json_lines(start) else _whole(path, lines)
+) -> NumberedRows:
+    """Yield the rows of JSON or JSON Lines. ``start`` is the first two lines that are not blank."""
+    values = (
+        _of_json_lines(path, lines, faults) if _is_json_lines(start) else _of_document(path, lines)
+    )
     return _as_rows(path, values, faults)
 
 
-def _as_rows(path: Path, values: NumberedValues, faults: RowErrors) -> Iterator[tuple[int, Row]]:
+def _as_rows(path: Path, values: NumberedValues, faults: RowErrors) -> NumberedRows:
     for line, value in values:
         row = None
         with faults.at(path, line):
@@ -201,7 +210,7 @@ def _as_rows(path: Path, values: NumberedValues, faults: RowErrors) -> Iterator[
 
 
 def _is_json_lines(start: list[str]) -> bool:
-    """Either line may be the broken one, which is then named like any other."""
+    """Whether a file's first two lines are JSON Lines, even if one of them is broken."""
     if len(start) < 2 or not start[0].startswith("{") or start[0].endswith(("[", "{")):
         return False
     return start[0].endswith("}") or start[1].startswith("{")
@@ -219,9 +228,9 @@ def _json_row(value: Any) -> Row:
     return row_of([("game", moves)]) | row_of(row["puzzle"].items())
 
 
-def _by_line(path: Path, lines: Iterable[str], faults: RowErrors) -> NumberedValues:
+def _of_json_lines(path: Path, lines: Iterable[str], faults: RowErrors) -> NumberedValues:
     for number, line in enumerate(map(tidy, lines), 1):
-        if line and not line.startswith(("#", "//")):
+        if line and not line.startswith(COMMENT_MARKS):
             try:
                 value = parse_json(line.removesuffix(","), path, number)
             except UsageError as error:
@@ -230,7 +239,7 @@ def _by_line(path: Path, lines: Iterable[str], faults: RowErrors) -> NumberedVal
                 yield number, value
 
 
-def _whole(path: Path, lines: Iterable[str]) -> NumberedValues:
+def _of_document(path: Path, lines: Iterable[str]) -> NumberedValues:
     text = whole_text(path, lines)
     document = parse_json(text, path)
     if isinstance(document, list):
@@ -245,12 +254,13 @@ def _whole(path: Path, lines: Iterable[str]) -> NumberedValues:
 
 
 def whole_text(path: Path, lines: Iterable[str]) -> str:
+    """Return a JSON document's text. Comments are blanked, so that each line keeps its number."""
     kept, size = [], 0
     for line in map(tidy, lines):
-        size = size + len(line) + 1
+        size += len(line) + 1
         if size > MAX_DOCUMENT:
             raise UsageError(f"{path}: a JSON document may have 32 MiB at most; use JSON Lines")
-        kept.append("" if line.startswith(("#", "//")) else line)
+        kept.append("" if line.startswith(COMMENT_MARKS) else line)
     return "\n".join(kept)
 
 
@@ -270,19 +280,25 @@ def _list_in(document: dict[str, Any]) -> str | None:
 def _member_lines(text: str, name: str | None) -> Iterator[int]:
     """Yield the line on which each member begins, of the outermost list or of the named one."""
     level = 1 if name is None else 2
-    depth, line, counted, previous, wanted = 0, 1, 0, "", name is None
-    for token in _TOKEN.finditer(text):
-        if wanted and depth == level and previous in ("[", ",") and token[0] != "]":
-            line, counted = line + text.count("\n", counted, token.start()), token.start()
+    is_wanted = name is None
+    depth, previous = 0, ""
+    line, counted = 1, 0
+    for token in _JSON_TOKEN.finditer(text):
+        if is_wanted and depth == level and previous in ("[", ",") and token[0] != "]":
+            line += text.count("\n", counted, token.start())
+            counted = token.start()
             yield line
         if name is not None and depth == 1 and previous in ("{", ",") and token[0] != "}":
-            wanted = parse_json(token[0], Path()) == name
-        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+            is_wanted = parse_json(token[0], Path()) == name
+        if token[0] in ("[", "{"):
+            depth += 1
+        elif token[0] in ("]", "}"):
+            depth -= 1
         previous = token[0]
 
 
 def is_parquet(path: Path) -> bool:
-    """A pipe is never Parquet, whose index is at its end, and a look would use up its start."""
+    """Whether a file is Parquet. A pipe never is, and a look at it would use up its start."""
     with suppress(OSError):  # The reader of text names the fault.
         if path.is_file():
             with path.open("rb") as file:
@@ -291,11 +307,11 @@ def is_parquet(path: Path) -> bool:
 
 
 def _parquet_values(path: Path) -> NumberedValues:
-    """Rows have no lines here, so they are numbered from 1."""
+    """Yield the rows, numbered from 1 for want of lines."""
     try:
         from pyarrow import ArrowException, parquet
     except ImportError:
-        raise UsageError(f"{path}: Parquet needs `pip install 'chesseval[parquet]'`") from None
+        raise UsageError(f'{path}: Parquet needs pip install ".[parquet]" in a clone') from None
     try:
         batches = parquet.ParquetFile(path).iter_batches(batch_size=1024)
         yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
@@ -305,7 +321,7 @@ def _parquet_values(path: Path) -> NumberedValues:
         ) from None
 
 
-def _read_pgn(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[tuple[int, Row]]:
+def _read_pgn(path: Path, lines: Iterable[str], faults: RowErrors) -> NumberedRows:
     for record in read_records(path, lines):
         try:
             yield record.line, _puzzle_row(record)
@@ -314,7 +330,10 @@ def _read_pgn(path: Path, lines: Iterable[str], faults: RowErrors) -> Iterator[t
 
 
 def _puzzle_row(record: GameText) -> Row:
-    """The solver moves first, unless the line ends with the other side's move, and that wins."""
+    """Return the row of a puzzle in PGN, or raise :class:`BadGame`.
+
+    The solver moves first, unless the line ends with the other side's move, and that wins.
+    """
     if "FEN" not in record.tags:
         reason = "a puzzle in PGN needs a FEN tag; `chesseval generate` makes tasks from games"
         raise BadGame(record.line, reason)

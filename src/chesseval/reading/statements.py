@@ -9,6 +9,7 @@ import chess
 from chesseval.board.moves import (
     AmbiguousMoveError,
     UnreadableMoveError,
+    board_after,
     legal_reading,
     looks_like_move,
     parse_move,
@@ -47,6 +48,7 @@ _TAKEN_BACK = re.compile(
     r"|a blunder|a mistake)))\b",
     re.I,
 )
+"""After a move, shows that the answer does not stand by it."""
 _EXPLAINS = re.compile(
     _DENIAL + r"|\b(?:because|since|so|as|if|then|followed|next|before|after|with|to|for|over|plan"
     r"|idea|threat|mate in|(?!noth|someth)\w{3,}ing|\w+(?<![aiu's])s)\b",
@@ -58,11 +60,13 @@ _OFFERS = re.compile(
     r"|(?:i|we) (?:also )?\w+|if (?:not|that|this|it|illegal)\b[\w' ]*?(?:then|,|\Z))",
     re.I,
 )
+"""Between the answer and another move, shows that this is offered too."""
 _PRAISE = re.compile(
     r"\W*(?:too|instead(?! of)|(?:is |would be |would )?(?:also|equally|just as)"
     r"|(?:is|would be) (?:even )?(?:better|stronger|best|fine|good|possible|playable))\b",
     re.I,
 )
+"""After another move, shows the same."""
 _PIECE_BEFORE = re.compile(
     r"\b(?:king|queen|rook|bishop|knight|horse|kt)\b|\b[kqrbn][\W_]*\Z", re.I
 )
@@ -97,16 +101,19 @@ def named_moves(text: str) -> list[NamedMove]:
 
 def begins_with_move(text: str) -> bool:
     """Whether no word comes before the first move."""
-    return any(_NO_WORD.fullmatch(move.before) for move in named_moves(text[:100])[:1])
+    moves = named_moves(text[:100])
+    return bool(moves and _NO_WORD.fullmatch(moves[0].before))
 
 
 def is_only_moves(text: str) -> bool:
     """Whether the text has moves, and no other words."""
     moves = named_moves(text)
-    return bool(moves) and all(_NO_WORD.fullmatch(gap) for move in moves for gap in move[::2])
+    gaps = (gap for move in moves for gap in (move.before, move.after))
+    return bool(moves) and all(map(_NO_WORD.fullmatch, gaps))
 
 
 def last_clause(text: str) -> str:
+    """Return the words after the last punctuation that ends a clause."""
     return _CLAUSE_END.split(text)[-1]
 
 
@@ -120,14 +127,15 @@ def read_stated_move(answer: str, board: chess.Board) -> chess.Move:
         answer = squares[1] + squares[2]
     if looks_like_move(answer):
         return parse_move(in_notation(answer), board)
-    first, *others = _after_the_game(named_moves(answer), board) or [NamedMove("", "", "")]
-    if not first.word or NOT_CHOSEN.search(last_clause(first.before)):
+    moves = _after_the_game(named_moves(answer), board)
+    if not moves or NOT_CHOSEN.search(last_clause(moves[0].before)):
         raise UnreadableMoveError("the answer holds no move")
+    first, *others = moves
     is_pawn_move = re.match(r"[a-h](?![1-8]\W?[a-h])", first.word)
     if is_pawn_move and (_PIECE_BEFORE.search(first.before) or _PIECE_AFTER.match(first.after)):
         raise UnreadableMoveError(f"the answer names a piece, but {first.word} is a pawn's move")
     spellings = [first, *takewhile(lambda other: _restates(first, other, board), others)]
-    move, later = _resolved(spellings, board), others[len(spellings) - 1 :]
+    move, later = _resolved(spellings, board), moves[len(spellings) :]
     is_line = _goes_on(move, others, board) or _goes_on(move, later, board)
     if rival := _rival(move, later, board, is_explained=is_line):
         raise HedgeError(f"it offers both {first.word} and {rival}")
@@ -150,6 +158,7 @@ def _after_the_game(moves: list[NamedMove], board: chess.Board) -> list[NamedMov
 
 
 def _is_move(word: re.Match[str]) -> bool:
+    """Whether a word is a move, and not a square as in "the pawn on e4"."""
     if not _SQUARE.fullmatch(word[0].rstrip("?!")):
         return looks_like_move(word[0])
     is_placed = _BEFORE_A_SQUARE.search(word.string, max(word.start() - 10, 0), word.start())
@@ -171,7 +180,7 @@ def _is_joined(move: NamedMove) -> bool:
 
 
 def _resolved(spellings: list[NamedMove], board: chess.Board) -> chess.Move:
-    """Where the first spelling fits two moves, a second may say which: "Rd1 (a1d1)"."""
+    """Return the first spelling's move. If it fits two, a second may say which: "Rd1 (a1d1)"."""
     try:
         return parse_move(spellings[0].word, board)
     except AmbiguousMoveError:
@@ -184,8 +193,7 @@ def _resolved(spellings: list[NamedMove], board: chess.Board) -> chess.Move:
 
 def _goes_on(move: chess.Move, later: list[NamedMove], board: chess.Board) -> bool:
     """Whether the answer is a line of play that begins with the move."""
-    after = board.copy(stack=False)
-    after.push(move)
+    after = board_after(board, move)
     if not (later and _NO_WORD.fullmatch(later[0].before) and legal_reading(later[0].word, after)):
         return False
     if not legal_reading(later[0].word, board):
@@ -205,7 +213,7 @@ def _rival(
         if not (is_explained and other.before.strip() == "or"):
             is_explained = _is_explained(other.before, was_explained=is_explained)
         reading = legal_reading(other.word, board)
-        is_listed &= _is_joined(other)
+        is_listed = is_listed and _is_joined(other)
         is_offered = (reading or is_listed or _DOUBT.search(other.before)) and not is_explained
         if reading != move and (is_offered or (reading and _PRAISE.match(other.after))):
             return other.word

@@ -35,6 +35,7 @@ from chesseval.reading.cells import (
     text_of,
     value_of,
 )
+from chesseval.reading.harnesses import BLIND, plain_row
 from chesseval.reading.keys import (
     AnswerKey,
     infer_key,
@@ -45,7 +46,6 @@ from chesseval.reading.keys import (
     read_key,
     unlabelled,
 )
-from chesseval.reading.layouts import BLIND, plain_row
 from chesseval.reading.rows import read_rows
 from chesseval.reading.statements import named_moves
 
@@ -53,16 +53,19 @@ TASK_FORMAT = 1
 """The version that each written line carries as ``task_format``."""
 
 BEST_MOVE = "What is the best move for the side to move?"
-
+OWN_TASKS = "Own tasks"
+"""The category of a row that names none."""
 
 MAX_TASKS = 50_000
 """Rows in all of a run's files. Each becomes a pytest item for every model and trial."""
 MAX_LABEL = 200
+"""Characters in an id, a task type or a category."""
 MAX_MATE = 3
 """Moves in the longest mate whose key is found by search."""
 
 BANDS = ("beginner", "intermediate", "advanced", "expert")
 _BAND_ENDS = (999, 1499, 1999)
+"""The highest rating in each band but the last."""
 
 
 class Task(Value, frozen=True, kw_only=True):
@@ -79,7 +82,7 @@ class Task(Value, frozen=True, kw_only=True):
     options: tuple[str, ...] = ()
     """A choice's texts. The prompt lists them, under letters if they are long or the key is one."""
     task_type: str = "general"
-    category: str = "Own tasks"
+    category: str = OWN_TASKS
     group: str = ""
     """Tasks of one group are not independent evidence. By default, those of one position."""
     moves: tuple[str, ...] = ()
@@ -146,7 +149,7 @@ def rows_with_tasks(
     seen: dict[str, str] = {}
     for path, line, row in gather_rows(paths, faults, lambda row: not is_retrograde(row)):
         with faults.at(path, line):
-            given = task_of(row)
+            given = _task_of(row)
             task = _labelled(given)
             if task.id in seen:
                 what = f"the id {quoted(task.id)}" if given.id else "this position and question"
@@ -164,7 +167,7 @@ def gather_rows(
     for path in paths:
         before, faults_before = total, len(faults)
         for line, row in read_rows(path, faults):
-            total = total + 1
+            total += 1
             if total > MAX_TASKS:
                 raise UsageError(
                     f"{path}:{line}: more than {MAX_TASKS:,} tasks; "
@@ -190,16 +193,17 @@ def _labelled(task: Task) -> Task:
     return replace(task, id=f"task_{hashlib.sha256(asked.encode()).hexdigest()[:12]}")
 
 
-def task_of(row: Row) -> Task:
+def _task_of(row: Row) -> Task:
     """Return the row's task, with an empty id if it has none, or raise :class:`BadValue`."""
     version = as_text(row.get("taskformat", TASK_FORMAT), "task_format")
     if version != str(TASK_FORMAT):
         raise BadValue(f"this chesseval reads task_format {TASK_FORMAT}, not {quoted(version)}")
     row = plain_row(row)
     if begins_with_the_opponent(row):
-        own = {name: text_of(row, name) for name in ("question", "task_type", "category", "group")}
-        return replace(puzzle_of(row).task(), **{name: own[name] for name in own if own[name]})
-    return _task(row)
+        names = ("question", "task_type", "category", "group")
+        own = {name: text for name in names if (text := text_of(row, name))}
+        return replace(puzzle_of(row).task(), **own)
+    return _plain_task(row)
 
 
 def begins_with_the_opponent(row: Row) -> bool:
@@ -218,7 +222,8 @@ def _restates_the_moves(row: Row) -> bool:
     return False
 
 
-def _task(row: Row) -> Task:
+def _plain_task(row: Row) -> Task:
+    """Return the task of a row that is not laid out as Lichess's puzzles are."""
     fen, moves, question = _setting(row)
     answer = key_text(row)
     if not answer and (moves or not (value_of(row, "avoid") or value_of(row, "mate_in"))):
@@ -226,7 +231,7 @@ def _task(row: Row) -> Task:
     start = read_fen(fen) if fen else None
     if start is None and (moves or not question or not answer):
         raise BadValue("the row has no position: it needs a fen")
-    board = start and play(start, moves)
+    board = play(start, moves) if start else None
     options = unlabelled(_options(row))
     avoid: tuple[str, ...] = ()
     task_type = "general" if question else "best_move"
@@ -234,11 +239,13 @@ def _task(row: Row) -> Task:
         key = _key(row, answer, question, options, board)
     elif value_of(row, "mate_in"):
         length = text_of(row, "mate_in")
-        key, task_type = _mate_key(length, as_text(row.get("pv"), "pv"), board), f"mate_in_{length}"
+        key = _mate_key(length, as_text(row.get("pv"), "pv"), board)
+        task_type = f"mate_in_{length}"
         question = question or f"The side to move mates in {length}. What is the first move?"
     else:
-        avoid, task_type = _avoided(text_of(row, "avoid"), board), "avoid_move"
+        avoid = _avoided(text_of(row, "avoid"), board)
         key = AnswerKey(Form.MOVE, f"any move but {' or '.join(avoid)}")
+        task_type = "avoid_move"
     if len(key.answer) >= MAX_ANSWER and not options:
         raise BadValue(
             f"no reply could match the key: answers are read to {MAX_ANSWER:,} characters"
@@ -252,7 +259,7 @@ def _task(row: Row) -> Task:
         form=key.form,
         options=options,
         task_type=text_of(row, "task_type") or task_type,
-        category=text_of(row, "category") or "Own tasks",
+        category=text_of(row, "category") or OWN_TASKS,
         group=text_of(row, "group"),
         moves=tuple(move.uci() for move in board.move_stack) if board else (),
         accepted=_accepted(row, key, options, board),
@@ -266,6 +273,7 @@ def _task(row: Row) -> Task:
 def _setting(row: Row) -> tuple[str, list[str], str]:
     """Return the FEN, the moves that follow it, and the question."""
     fen, question = text_of(row, "fen"), text_of(row, "question")
+    # ChessQA puts moves behind a bar.
     fen, _, moves = (fen or _quoted_fen(row, question)).partition("|")
     return fen.strip(), move_tokens(moves or text_of(row, "moves")), question
 
@@ -284,10 +292,12 @@ def _quoted_fen(row: Row, question: str) -> str:
 
 
 def key_text(row: Row) -> str:
+    """Return the row's key as it is written, under whichever name it has."""
     return text_of(row, "answer") or text_of(row, "best_move") or text_of(row, "solution")
 
 
 def _move_as_answer(row: Row, moves: list[str]) -> str:
+    """Return the one move of a row that has no other key, or say why it has none."""
     if "evals" in row:
         raise BadValue("this is a Lichess evaluation; `chesseval generate` makes tasks of those")
     if len(moves) > 1:
@@ -322,7 +332,7 @@ def _avoided(text: str, board: chess.Board) -> tuple[str, ...]:
 
 
 def _options(row: Row) -> tuple[str, ...]:
-    """Options stand in one cell, in an object by letter, or in columns A, B, C and so on."""
+    """Return the options, from one cell, an object by letter, or columns A, B, C and so on."""
     lettered = value_of(row, "options")
     if isinstance(lettered, dict):
         row = {letter.casefold(): text for letter, text in lettered.items()}
@@ -340,6 +350,7 @@ def _options(row: Row) -> tuple[str, ...]:
 def _key(
     row: Row, answer: str, question: str, options: tuple[str, ...], board: chess.Board | None
 ) -> AnswerKey:
+    """Return the checked key, in the form that the row states or else in one that is inferred."""
     form = _stated_form(row)
     if options and form not in (None, Form.CHOICE):
         raise BadValue(f"a row with options has the form choice, not {form}")
@@ -365,6 +376,7 @@ def _stated_form(row: Row) -> Form | None:
 def _accepted(
     row: Row, key: AnswerKey, options: tuple[str, ...], board: chess.Board | None
 ) -> tuple[str, ...]:
+    """Return the other answers that count, each checked and spelled as the key is."""
     accepted = list(key.accepted)
     # In any form but these, a comma may be part of one answer.
     marks = "|\n;," if key.form in (Form.MOVE, Form.CHOICE) else "|\n"
@@ -378,7 +390,7 @@ def _accepted(
 
 
 class Puzzle(NamedTuple):
-    """A row as it stands. Only :meth:`board` and :meth:`task` spend time on checking it."""
+    """A Lichess puzzle as its row gives it. Only :meth:`board` and :meth:`task` check it."""
 
     id: str
     fen: str
@@ -418,16 +430,6 @@ class Puzzle(NamedTuple):
         )
 
 
-def read_puzzles(path: Path, faults: RowErrors | None = None) -> Iterator[Puzzle]:
-    """Yield a file's puzzles in constant memory. Faults are handled as in :func:`read_rows`."""
-    faults = RowErrors(most=1) if faults is None else faults
-    for line, row in read_rows(path, faults):
-        try:
-            yield puzzle_of(row, line)
-        except BadValue as error:
-            faults.add(path, line, str(error))
-
-
 def is_puzzle(row: Row) -> bool:
     """Whether the row has Lichess's columns, and so the opponent's move first."""
     marks = sum(name in row for name in ("rating", "themes", "gameurl", "nbplays"))
@@ -435,6 +437,7 @@ def is_puzzle(row: Row) -> bool:
 
 
 def puzzle_of(row: Row, line: int = 0) -> Puzzle:
+    """Return the puzzle of a row in Lichess's layout, or raise :class:`BadValue`."""
     fen, moves = text_of(row, "fen"), _words(row, "moves")
     if not fen or len(moves) < 2:
         raise BadValue("a Lichess puzzle needs a FEN, and Moves: the opponent's, then the solution")
@@ -451,6 +454,7 @@ def _words(row: Row, name: str) -> tuple[str, ...]:
 
 
 def rating_of(row: Row) -> int | None:
+    """Return the row's rating, however a spreadsheet has written it, or None if it has none."""
     text = as_text(row.get("rating"), "rating")
     if not text:
         return None

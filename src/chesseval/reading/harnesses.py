@@ -2,6 +2,7 @@
 
 import re
 from itertools import groupby
+from string import ascii_uppercase
 from typing import Any
 
 import chess
@@ -45,7 +46,7 @@ def _is_position(text: object) -> bool:
 
 
 def _from_harness(row: Row) -> Row:
-    """BIG-bench, OpenAI's evals and Inspect call the question the input."""
+    """Rewrite a row of BIG-bench, OpenAI's evals or Inspect, whose question is its ``input``."""
     messages, roles = _texts(row["input"])
     has_examples = "assistant" in roles
     turns = [f"{role.title()}: {text}" for role, text in zip(roles, messages, strict=True)]
@@ -89,12 +90,16 @@ def _texts(content: Any) -> tuple[list[str], list[str]]:
 
 
 def _with_keys(row: Row) -> Row:
-    """In these harnesses, any one of a list of keys is right, unless the question asks for all."""
+    """Make the first of a list of keys the answer, and the others accepted.
+
+    In these harnesses any one of them is right, unless the question asks for all.
+    """
     keys = members_of(row.get("target") or row.get("ideal"), "answer")
     scores = row.get("targetscores")
     if isinstance(scores, dict) and scores and not value_of(row, "answer"):
         keys = [text for text, score in scores.items() if score == 1]
-        row = row | ({"options": list(scores)} if 2 <= len(scores) <= 26 else {})
+        if 2 <= len(scores) <= len(ascii_uppercase):
+            row = row | {"options": list(scores)}
     if not keys or "form" in row or (not scores and ASKS_FOR_ALL.search(row["question"])):
         return row
     return row | {"answer": keys[0], "accepted": [*keys[1:], *list_of(row, "accepted", "|\n")]}
@@ -104,7 +109,8 @@ def _played(text: str, key: str) -> Row:
     """Return the position after the game that a text quotes, if the key is a move there."""
     tokens = (token.rstrip(".:") for token in move_tokens(text))
     runs = [list(run) for is_move, run in groupby(tokens, looks_like_move) if is_move]
-    if not runs or not any(map(looks_like_move, move_tokens(key)[:1])):
+    key_tokens = move_tokens(key)
+    if not (runs and key_tokens and looks_like_move(key_tokens[0])):
         return {}
     game = max(runs, key=len)
     try:
@@ -121,6 +127,7 @@ def _is_chessqa(row: Row) -> bool:
 
 
 def _from_chessqa(row: Row) -> Row:
+    """Rewrite a row of ChessQA, without the frame of its prompt."""
     question = _FRAME.sub("", text_of(row, "question"))
     question = question.replace("FORMAT_EXAMPLE_PLACEHOLDER", _example(row))
     plain = row | {"question": re.sub(r"\n\s*", "\n", question).strip()}
@@ -135,7 +142,10 @@ def _from_chessqa(row: Row) -> Row:
 
 
 def _key_with_promotions(row: Row) -> str:
-    """ChessQA's keys write a checking promotion without its piece, which the board supplies."""
+    """Return a key of checking moves with the promotions' pieces, which ChessQA leaves out.
+
+    It is empty for any other task, and where the board does not bear the key out.
+    """
     task_type = text_of(row, "task_type")
     if task_type not in ("motifs_discovered_check", "motifs_double_check"):
         return ""
@@ -146,6 +156,7 @@ def _key_with_promotions(row: Row) -> str:
 
 
 def _example(row: Row) -> str:
+    """Return the row's first example of an answer that gives no part of its key away."""
     key = set(text_of(row, "answer").split(", "))
     examples = list_of({"options": row.get("formatexamples")}, "options")
     return next((text for text in examples if not key & set(text.split(", "))), "…")
