@@ -65,6 +65,28 @@ def test_listing_moves_earns_nothing(moves, opening, each, between):
                 assert earned(record, opening + between.join(map(each.format, listed))) == [0] * 4
 
 
+@pytest.mark.parametrize("reward", [training.correct_reward, training.format_reward])
+@pytest.mark.parametrize("item", [None, float("nan"), "", "fresh_1", "{}", {"id": "a"}])
+def test_an_item_that_is_not_from_a_record_is_named(reward, item):
+    with pytest.raises(UsageError, match="the column item must hold the JSON of a record"):
+        reward(["e4"], item=[item])
+
+
+@pytest.mark.parametrize(
+    ("fen", "losses", "message"),
+    [
+        (chess.STARTING_FEN, ["{}"], "fen must be a list of 1 value, one for each completion"),
+        ([chess.STARTING_FEN], [], "losses must be a list of 1 value"),
+        ([chess.STARTING_FEN], [{"e2e4": 0}], "the column losses must hold the JSON"),
+        ([chess.STARTING_FEN], ['{"e1e8": 0}'], "losses does not go with the position"),
+        ([None], ['{"e2e4": 0}'], "losses does not go with the position"),
+    ],
+)
+def test_columns_that_do_not_fit_are_named(fen, losses, message):
+    with pytest.raises(UsageError, match=message):
+        training.engine_reward(["e4"], fen=fen, losses=losses)
+
+
 def test_other_kinds_of_question_have_no_reward_for_a_move(stockfish):
     questions = training.questions(1, only=["structural"], games=1, chat=False)
     problems = training.retro_problems(1, contract="set", tier=1, chat=False)

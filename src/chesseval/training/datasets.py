@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import count, islice
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import chess
 import msgspec
@@ -107,7 +107,7 @@ def retro_problems(
     """Return up to so many new, certified retrograde problems, by default of tiers 1 to 4."""
     orders = retro.orders(size, contract, retro.USUAL_TIERS if tier is None else (tier,))
     if size and not orders:
-        kinds = ", ".join(sorted({f"{r.contract} {r.tier}" for r in retro.RECIPES}))
+        kinds = ", ".join(sorted({f"{each.contract} {each.tier}" for each in retro.RECIPES}))
         raise UsageError(f"no problem has this contract and tier; there are {kinds}")
     made = (retro.make(recipe, serial, _own_seed(seed)) for recipe, serial in orders)
     problems = (Problem(**vars(certified[0])) for certified in made if certified)
@@ -116,12 +116,12 @@ def retro_problems(
 
 
 def _own_seed(seed: int) -> int:
-    """No seed of a user's may replay the games that the shipped items came from."""
+    """Return a seed of its own for a user's, so that none replays the shipped items' games."""
     return int(digest("training", seed)[:12], 16)
 
 
 def _checked(board: BoardForm) -> BoardForm:
-    if board not in ("fen", "diagram", "words"):
+    if board not in get_args(BoardForm):
         raise UsageError(f"board takes fen, diagram or words, not {board!r}")
     return board
 
@@ -129,6 +129,7 @@ def _checked(board: BoardForm) -> BoardForm:
 def _analysed_positions(
     engine: Engine, seed: int, depth: int, board_form: BoardForm
 ) -> Iterator[tuple[Item, dict[str, int]]]:
+    """Yield new positions without end, each with what every legal move loses."""
     analyst, origin = Analyst(engine, nodes=0), origin_of("fresh", {"board": board_form})
     seen = set(_shipped_positions())
     for number in count():
@@ -152,7 +153,7 @@ def _task(board: chess.Board, evaluations: Evaluations) -> Task:
 
 
 def _record(item: Item, chat: bool) -> Record:
-    """Every column is text, so that any mixture of records fits one table."""
+    """Return an item's record. Every column is text, so that any mixture fits one table."""
     if "picture" in item.data:
         raise UsageError(f"{item.id} shows its position as an image, and a record holds only text")
     return {

@@ -7,24 +7,27 @@ They are stricter than the graders in one way: a completion that offers several 
 nothing, even where a reader could tell which it means. Nor does a list that is its key and more.
 """
 
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import chess
 import msgspec
 
 from chesseval.board.fen import board_of
-from chesseval.board.moves import MoveError, legal_reading, spell
+from chesseval.board.moves import MoveError, move_or_spelling
 from chesseval.coach.advice.grading import CAP
 from chesseval.core.answers import MARKER, MAX_ANSWER
 from chesseval.core.attempt import CORRECT, Item, Outcome
+from chesseval.core.errors import UsageError
 from chesseval.core.messages import Form
+from chesseval.core.text import count, one_line
 from chesseval.core.thinking import split_thinking
 from chesseval.reading.replies import read_move
 from chesseval.reading.statements import named_moves
 from chesseval.runner.offline import grade
+
+T = TypeVar("T")
 
 Completion = str | Sequence[Mapping[str, Any]]
 
@@ -33,8 +36,7 @@ def correct_reward(
     completions: Sequence[Completion], item: Sequence[str], **columns: Any
 ) -> list[float]:
     """1 if the suite's grader finds the answer right, and otherwise 0."""
-    pairs = zip(_texts(completions), map(_item, item), strict=True)
-    return [grade(own, text).scores[CORRECT] if _commits(text, own) else 0.0 for text, own in pairs]
+    return [_correctness(text, _item(encoded)) for text, encoded in _rows(completions, item=item)]
 
 
 def legal_reward(
@@ -47,7 +49,7 @@ def legal_reward(
     forms = form or [Form.MOVE] * len(fen)
     return [
         float(_move(text, position) is not None) if kind == Form.MOVE and position else None
-        for text, position, kind in zip(_texts(completions), fen, forms, strict=True)
+        for text, position, kind in _rows(completions, fen=fen, form=forms)
     ]
 
 
@@ -56,8 +58,8 @@ def engine_reward(
 ) -> list[float | None]:
     """1 for the best move, falling evenly to 0 at a loss of 1,000 centipawns. 0 for no move."""
     return [
-        _kept(_move(text, position), json.loads(table)) if table else None
-        for text, position, table in zip(_texts(completions), fen, losses, strict=True)
+        _engine_score(text, position, table) if table else None
+        for text, position, table in _rows(completions, fen=fen, losses=losses)
     ]
 
 
@@ -65,28 +67,62 @@ def format_reward(
     completions: Sequence[Completion], item: Sequence[str], **columns: Any
 ) -> list[float]:
     """1 if the last line is the only ``FINAL ANSWER:``, with one answer of the kind asked for."""
-    pairs = zip(_texts(completions), map(_item, item), strict=True)
-    return [float(_is_well_formed(text, own)) for text, own in pairs]
+    rows = _rows(completions, item=item)
+    return [float(_is_well_formed(text, _item(encoded))) for text, encoded in rows]
 
 
-def _texts(completions: Sequence[Completion]) -> list[str]:
+def _rows(completions: Sequence[Completion], **columns: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+    """Yield each completion's visible text, with its value in each column."""
     if isinstance(completions, str) or not all(isinstance(c, Sequence) for c in completions):
         raise TypeError("completions must be a list, and each of them text or a list of messages")
-    return list(map(_visible, completions))
+    for name, values in columns.items():
+        if isinstance(values, str | None) or len(values) != len(completions):
+            wanted = count(len(completions), "value")
+            raise UsageError(f"{name} must be a list of {wanted}, one for each completion")
+    return zip(map(_visible, completions), *columns.values(), strict=True)
 
 
 def _visible(completion: Completion) -> str:
-    if not isinstance(completion, str):
-        said = [turn.get("content") for turn in completion if turn.get("role") == "assistant"]
-        content = (said or [""])[-1] or ""
-        parts = [content] if isinstance(content, str) else (p.get("text", "") for p in content)
-        completion = "".join(parts)
-    return split_thinking(completion)[1]
+    text = completion if isinstance(completion, str) else _last_said(completion)
+    return split_thinking(text)[1]
+
+
+def _last_said(messages: Sequence[Mapping[str, Any]]) -> str:
+    """Return the text of the assistant's last message, whose content may be a list of parts."""
+    said = [turn.get("content") for turn in messages if turn.get("role") == "assistant"]
+    content = said[-1] if said else None
+    if isinstance(content, str):
+        return content
+    return "".join(part.get("text", "") for part in content or ())
+
+
+def _item(encoded: object) -> Item:
+    if not isinstance(encoded, str):
+        raise _not_from_a_record("item", encoded)
+    return _cached_item(encoded)
 
 
 @lru_cache(maxsize=4096)
-def _item(encoded: str) -> Item:
-    return msgspec.json.decode(encoded, type=Item)
+def _cached_item(encoded: str) -> Item:
+    return _decoded("item", encoded, Item)
+
+
+def _decoded(column: str, value: str, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(value, type=kind)
+    except (TypeError, ValueError):
+        raise _not_from_a_record(column, value) from None
+
+
+def _not_from_a_record(column: str, value: object) -> UsageError:
+    return UsageError(
+        f"the column {column} must hold the JSON of a record from chesseval.training, "
+        f"not {one_line(repr(value), 60)}"
+    )
+
+
+def _correctness(text: str, item: Item) -> float:
+    return grade(item, text).scores[CORRECT] if _commits(text, item) else 0.0
 
 
 def _commits(text: str, item: Item) -> bool:
@@ -97,16 +133,17 @@ def _commits(text: str, item: Item) -> bool:
 
 
 def _offers_one_move(text: str, board: chess.Board) -> bool:
-    """Reasoning may weigh many moves, but only before the one mark of the answer."""
+    """Whether a reply offers just one move. It may weigh many, but only before its one mark."""
     marks = list(MARKER.finditer(text))
     offered = text[marks[0].end() :] if marks else text
     if len(marks) > 1 or len(offered) > MAX_ANSWER:
         return False
     words = {move.word for move in named_moves(offered)}
-    return len(words) == 1 or len({legal_reading(w, board) or spell(w) for w in words}) == 1
+    return len(words) == 1 or len({move_or_spelling(word, board) for word in words}) == 1
 
 
 def _move(text: str, fen: str) -> chess.Move | None:
+    """Return the one legal move that a reply offers, or None."""
     board = board_of(fen)
     try:
         return read_move(text, board) if _offers_one_move(text, board) else None
@@ -114,8 +151,12 @@ def _move(text: str, fen: str) -> chess.Move | None:
         return None
 
 
-def _kept(move: chess.Move | None, losses: Mapping[str, int]) -> float:
-    return 0.0 if move is None else 1 - losses[move.uci()] / CAP
+def _engine_score(text: str, fen: str, table: str) -> float:
+    losses = _decoded("losses", table, dict[str, float])
+    move = _move(text, fen)
+    if not fen or (move and move.uci() not in losses):
+        raise UsageError(f"the column losses does not go with the position {fen!r} under fen")
+    return 1 - losses[move.uci()] / CAP if move else 0.0
 
 
 def _is_well_formed(text: str, item: Item) -> bool:
