@@ -78,6 +78,16 @@ def test_estimate_goes_by_the_cap_and_then_by_task_type(bench, server):
     assert len(server.requests) == 10
 
 
+def test_borrowed_tokens_are_fitted_to_the_models_own_cap(bench, server):
+    server.script(Say(stop="truncated"), Say(output_tokens=20))
+    bench.toy(2).run(models=[server.spec("compat", "max_tokens=100")])
+    keys = ("price_in=0", "price_out=10000")  # A cent a token.
+    models = [server.spec("compat", *keys, f"max_tokens={cap}", model="new") for cap in (500, 50)]
+    out = bench.run("--chess-estimate", models=models).out
+    assert "max_tokens=500 on toy: about $2.20" in out  # 20, and 100 with a quarter of 400 more.
+    assert "max_tokens=50 on toy: about $0.7000" in out  # 20, and 50.
+
+
 def test_estimate_never_calls_an_unknown_price_zero(bench, server):
     out = bench.toy().run("--chess-estimate", models=[server.spec(), "random"]).out
     assert "compat/toy on toy: unknown" in out
@@ -86,14 +96,14 @@ def test_estimate_never_calls_an_unknown_price_zero(bench, server):
 
 
 @pytest.mark.parametrize(
-    ("usage", "calls"),
+    "usage",
     [
-        ({"prompt_tokens": 0, "completion_tokens": 0}, 5),
-        ({"completion_tokens": 2, "total_tokens": 200}, 5),
-        ({"completion_tokens": 2, "completion_tokens_details": {"reasoning_tokens": 98}}, 5),
+        {"prompt_tokens": 0, "completion_tokens": 0},
+        {"completion_tokens": 2, "total_tokens": 200},
+        {"completion_tokens": 2, "completion_tokens_details": {"reasoning_tokens": 98}},
     ],
 )
-def test_budget_holds_whatever_way_the_tokens_are_counted(bench, server, usage, calls):
+def test_budget_holds_whatever_way_the_tokens_are_counted(bench, server, usage):
     server.script(Say(usage=usage))
     session = bench.toy(20).run("--chess-budget=0.055", models=[server.spec("compat", *PRICED)])
-    assert (session.code, len(server.requests)) == (1, calls)
+    assert (session.code, len(server.requests)) == (1, 5)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from chesseval.core.attempt import Attempt, Call, Item, Job, Result
-from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Usage
+from chesseval.core.messages import CHARS_PER_TOKEN, Reply, Request, Stop, Usage
 from chesseval.core.provider import BatchProvider, Provider, innermost
 from chesseval.core.spec import PLAIN_CAP, REASONING_CAP
 from chesseval.runner.model import AttemptModel
@@ -23,7 +23,10 @@ from chesseval.stats.projection import Stratum, project
 from chesseval.store.store import Store
 
 GUESSED_SHARE = 0.25
-"""Of its token cap, what a reply is taken to use if the store has none of any model."""
+"""The share of its token cap that a reply is taken to use, if the store has none of any model.
+
+Likewise, a borrowed reply that was cut off is taken to use this share of the room that is left.
+"""
 
 
 class CostEstimate(Struct):
@@ -49,7 +52,7 @@ class CostEstimate(Struct):
 
 
 class NotStored(BaseException):
-    """Ends a rehearsal, whatever a suite or an agent catches."""
+    """A request has no stored reply. This ends a rehearsal, whatever a suite or agent catches."""
 
     def __init__(self, request: Request, provider: Provider) -> None:
         self.request, self.provider = request, provider
@@ -81,6 +84,7 @@ class TaskTypeCosts:
 
 
 async def estimate(catalogue: Catalogue, jobs: list[Job]) -> list[CostEstimate]:
+    """Return an estimate for each model and suite among the jobs."""
     groups: defaultdict[tuple[str, str], set[Job]] = defaultdict(set)
     for job in jobs:
         groups[job.model, job.suite].add(job)
@@ -106,22 +110,22 @@ class Estimator:
         # Items that are not selected may have replies too, as after a smoke run.
         others = {Job(suite, item.id, model, 1) for item in self._catalogue.items_for(model, suite)}
         for job in sorted(selected | others, key=lambda job: items[job.item].round):
-            task_type = types[items[job.item].task_type]
-            if attempt := await self._rehearse(
-                job, await rounds.item_of(job), task_type, wanted=job in selected
-            ):
+            task_type, item = types[items[job.item].task_type], await rounds.item_of(job)
+            if attempt := await self._rehearse(job, item, task_type, wanted=job in selected):
                 rounds.note(attempt)
         to_ask = sum(len(task_type.pending) for task_type in types.values())
         informed = [task_type for task_type in types.values() if task_type.costs]
         several_calls = self._catalogue.takes_several_calls(model, suite)
+        low, high = self._range(list(types.values()), several_calls)
         estimate = CostEstimate(
             model,
             suite,
-            len(selected) - to_ask,
-            to_ask,
-            sum(len(task_type.pending) for task_type in informed),
-            sum(len(task_type.costs) for task_type in informed),
-            *self._range(list(types.values()), several_calls),
+            stored=len(selected) - to_ask,
+            to_ask=to_ask,
+            from_replies=sum(len(task_type.pending) for task_type in informed),
+            samples=sum(len(task_type.costs) for task_type in informed),
+            low=low,
+            high=high,
         )
         self._add_likely(estimate, types, several_calls)
         return estimate
@@ -129,48 +133,51 @@ class Estimator:
     def _add_likely(
         self, estimate: CostEstimate, types: dict[str, TaskTypeCosts], several_calls: bool
     ) -> None:
-        """Go by the model's own replies, or else by other models' tokens, or else by the cap."""
+        """Set the central figure: by the model's own replies, other models' tokens or the cap."""
         own = [cost for task_type in types.values() for cost in task_type.costs]
         costs: list[float | None] = []
-        provider = self._catalogue.providers[estimate.model]
+        # Not each call's own provider: the first call that a game lacks may be the opponent's.
+        provider = innermost(self._catalogue.providers[estimate.model])
         for name, task_type in types.items():
-            if own or not task_type.pending:
-                costs += [fmean(task_type.costs or own or [0]) * len(task_type.pending)]
+            requests = [call.request for call in task_type.pending]
+            if not requests:
                 continue
-            lent = self._lent_tokens(estimate.model, estimate.suite, name)
-            for call in task_type.pending:
-                guess = None if several_calls else _guessed_tokens(call.request)
-                # The first call that a game lacks may be the opponent's.
-                costs += [self._price(innermost(provider), lent or guess)]
-                estimate.borrowed += lent is not None
-                estimate.guessed += lent is None and guess is not None
+            if own:
+                costs.append(fmean(task_type.costs or own) * len(requests))
+            elif results := self._results_to_borrow(estimate.model, estimate.suite, name):
+                # A cap bounds one reply, and a result counts all of an attempt's.
+                cap = None if several_calls else max(r.max_tokens or 0 for r in requests)
+                costs += [self._price(provider, _mean_tokens(results, cap))] * len(requests)
+                estimate.borrowed += len(requests)
+            elif several_calls:
+                costs.append(self._price(provider, None))
+            else:
+                costs += [self._price(provider, _guessed_tokens(request)) for request in requests]
+                estimate.guessed += len(requests)
         likely = _sum(costs)
         if likely is not None and estimate.low is not None:
             estimate.likely = min(max(likely, estimate.low), estimate.high or math.inf)
 
-    def _lent_tokens(self, model: str, suite: str, task_type: str) -> Usage | None:
-        """Return the mean tokens of other models' attempts, the most alike that the store has."""
+    def _results_to_borrow(self, model: str, suite: str, task_type: str) -> list[Result]:
+        """Return other models' results, of this task type and way of reasoning if there are any."""
         reasons = self._catalogue.providers[model].spec.usual_cap == REASONING_CAP
-        lenders = self._counted.get(suite, [])
-        alike = [r for r in lenders if bool(r.reasoning_tokens) == reasons] or lenders
-        alike = [r for r in alike if r.task_type == task_type] or alike
-        if not alike:
-            return None
-        inputs, outputs = (
-            [r.input_tokens or 0 for r in alike],
-            [r.output_tokens or 0 for r in alike],
-        )
-        return Usage(round(fmean(inputs)), round(fmean(outputs)))
+        results = self._counted_results.get(suite, [])
+        alike = [r for r in results if bool(r.reasoning_tokens) == reasons] or results
+        return [r for r in alike if r.task_type == task_type] or alike
 
     @cached_property
-    def _counted(self) -> dict[str, list[Result]]:
+    def _counted_results(self) -> dict[str, list[Result]]:
         """By suite, the latest stored result of each job whose tokens were counted."""
-        store = self._store
-        results = (
-            (result for run in store.runs() for result in store.results(run.id)) if store else ()
-        )
+        if self._store is None:
+            return {}
+        latest = {
+            result.job: result
+            for run in self._store.runs()
+            for result in self._store.results(run.id)
+            if result.input_tokens and result.output_tokens
+        }
         suites = defaultdict(list)
-        for result in {r.job: r for r in results if r.input_tokens and r.output_tokens}.values():
+        for result in latest.values():
             suites[result.suite].append(result)
         return suites
 
@@ -215,7 +222,7 @@ class Estimator:
         return self._settings.batch and isinstance(innermost(provider), BatchProvider)
 
     def _cost_now(self, calls: list[Call]) -> float | None:
-        """What these calls would cost in this run, which may differ in its use of batches."""
+        """Return what these calls would cost in this run, which may differ in using batches."""
         total = 0.0
         for call in calls:
             if call.reply.cost.usd is None or call.reply.replayed:
@@ -228,14 +235,19 @@ class Estimator:
     def _range(
         self, types: list[TaskTypeCosts], several_calls: bool
     ) -> tuple[float | None, float | None]:
+        """Return the least and the most that the pending requests should cost.
+
+        Task types with stored attempts are projected from those. The others run from the prompts
+        alone to the worst case.
+        """
         informed = [task_type for task_type in types if task_type.costs]
         low, high = project([Stratum(t.costs, len(t.pending)) for t in informed])
         if not several_calls:
             most = self._most([call for task_type in informed for call in task_type.pending])
             high = high if most is None else max(low, min(high, most))
-        blind = [call for task_type in types if not task_type.costs for call in task_type.pending]
-        least = _sum([self._least(call) for call in blind])
-        most = None if blind and several_calls else self._most(blind)
+        others = [call for task_type in types if not task_type.costs for call in task_type.pending]
+        least = _sum([self._least(call) for call in others])
+        most = None if others and several_calls else self._most(others)
         return (None if least is None else low + least), (None if most is None else high + most)
 
     def _least(self, call: NotStored) -> float | None:
@@ -249,7 +261,23 @@ class Estimator:
 
 
 async def _never_wait(job: Job) -> None:
-    """A rehearsal chooses a round's items by the results that are stored."""
+    """Do nothing, because a rehearsal chooses a round's items by the results that are stored."""
+
+
+def _mean_tokens(results: list[Result], cap: int | None) -> Usage:
+    inputs = fmean(result.input_tokens or 0 for result in results)
+    outputs = fmean(_output_under(cap, result) for result in results)
+    return Usage(round(inputs), round(outputs))
+
+
+def _output_under(cap: int | None, result: Result) -> float:
+    """Return the output tokens that a result's reply is expected to have under another cap."""
+    tokens = result.output_tokens or 0
+    if not cap:
+        return tokens
+    if result.stop is Stop.TRUNCATED and tokens < cap:
+        return tokens + GUESSED_SHARE * (cap - tokens)
+    return min(tokens, cap)
 
 
 def _guessed_tokens(request: Request) -> Usage:
@@ -258,4 +286,5 @@ def _guessed_tokens(request: Request) -> Usage:
 
 
 def _sum(costs: list[float | None]) -> float | None:
+    """Add costs up. The sum of none is 0, and a sum with an unknown part is unknown."""
     return None if None in costs else sum(cost or 0.0 for cost in costs)
