@@ -28,10 +28,11 @@ T = TypeVar("T")
 
 MOST_ENTRIES = 10_000
 MOST_BYTES = 15_000_000
-"""Gemini takes 20 MB, the least of the three."""
+"""The size at which a batch is full. Gemini takes 20 MB, and Anthropic and OpenAI more."""
 QUIET = 0.3
 """Seconds without a new request, after which those gathered are submitted."""
-LONGEST_POLL = 60.0
+FIRST_POLL, LONGEST_POLL = 0.25, 60.0
+"""Seconds between polls, which grow from the one to the other."""
 KEPT_FOR = 42 * 24 * 3600
 """Seconds. No provider keeps a batch's results for longer."""
 
@@ -61,7 +62,7 @@ class Batches:
         self._next: tuple[OpenBatch, asyncio.Task[SubmittedBatch]] | None = None
         self._polls: dict[str, asyncio.Task[dict[str, ProviderError]]] = {}
         self._reservations: dict[str, Reservation] = {}
-        """Of the calls that wait in a batch, by key."""
+        """The budget's room for each call that waits in a batch, by key."""
 
     async def buy(self, order: Order, cache: Cache) -> Call | None:
         """Put a request in the next batch. Return None if another run has taken it."""
@@ -76,7 +77,7 @@ class Batches:
     async def collect(self, batch: str, order: Order, cache: Cache) -> Call:
         """Wait for the batch that holds a request, and return its reply."""
         if batch not in self._polls:
-            self._polls[batch] = _task(self._poll(batch))
+            self._polls[batch] = _background(self._poll(batch))
         try:
             errors = await self._shared(self._polls[batch])
         except CannotPoll as error:
@@ -105,16 +106,18 @@ class Batches:
                 for reservation in held.values():
                     budget.settle(reservation)
 
-        self._polls[batch] = _task(poll())
+        self._polls[batch] = _background(poll())
 
     async def _shared(self, task: asyncio.Task[T]) -> T:
+        """Wait for a task that other calls wait for too, so that a stop does not cancel it."""
         with self._run.waiting():
             return await asyncio.shield(task)
 
     def _gather(self, order: Order) -> asyncio.Task[SubmittedBatch]:
+        """Add a request to the open batch, and return the task that will submit that."""
         if self._next is None or self._next[0].full:
             batch = OpenBatch()
-            self._next = batch, _task(self._submit_when_quiet(batch))
+            self._next = batch, _background(self._submit_when_quiet(batch))
         batch, submission = self._next
         batch.orders.append(order)
         batch.size += len(msgspec.json.encode(order.request))
@@ -135,6 +138,7 @@ class Batches:
             self._run.meter.in_flight -= 1
 
     async def _submit(self, orders: list[Order]) -> SubmittedBatch:
+        """Record the calls as sent, submit those that no other run has taken, and store the id."""
         store, name = self._run.store, self._provider.spec.name
         begun = {o.key: self._run.begin_call(o.key, o.account, o.request) for o in orders}
         calls = {key: call for key, call in begun.items() if call is not None}
@@ -183,15 +187,14 @@ class Batches:
         """Store one entry's result. Return its error, if it has no usable reply."""
         run, provider = self._run, self._provider
         if isinstance(result, Reply):
+            reply = replace(result, batched=True)
             try:
-                result = replies.as_received(
-                    replace(result, batched=True), entry.request, provider, 0
-                )
+                result = replies.as_received(reply, entry.request, provider, seconds=0)
             except ProviderError as error:
                 result = error
         if isinstance(result, Reply):
-            answer = PaidReply(entry.call, key, run.info.id, result)
-            result = replies.store_reply(run.store, answer, provider)
+            paid = PaidReply(entry.call, key, run.info.id, result)
+            result = replies.store_reply(run.store, paid, provider)
             run.meter.add(result)
         else:
             run.store.fail_call(entry.call, replies.safe_error(result, provider))
@@ -202,9 +205,10 @@ class Batches:
         return replies.UnusableReply(result) if result.fault else None
 
     async def _results(self, batch: str, entries: dict[str, BatchEntry]) -> BatchResults:
+        """Poll a batch until it ends, and return its results."""
         requests = {key: entry.request for key, entry in entries.items()}
         sent_at = min(entry.sent_at for entry in entries.values())
-        delay, heard = 0.25, time.monotonic()
+        delay, heard = FIRST_POLL, time.monotonic()
         while True:
             try:
                 results = await self._provider.results(batch, requests)
@@ -227,7 +231,7 @@ def _unanswered(batch: str) -> ProviderError:
     return ProviderError(f"batch {batch} ended without this reply", Failure.UNAVAILABLE)
 
 
-def _task(work: Awaitable[T]) -> asyncio.Task[T]:
+def _background(work: Awaitable[T]) -> asyncio.Task[T]:
     task = asyncio.ensure_future(work)
     # Else asyncio would log an error that comes after its waiters have been stopped.
     task.add_done_callback(lambda task: task.cancelled() or task.exception())

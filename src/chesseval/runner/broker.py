@@ -70,6 +70,7 @@ class Broker:
             self._on_plan()
 
     def check(self, models: list[str]) -> None:
+        """Raise :class:`UsageError` if one of these models cannot answer."""
         with self._lock:
             preflight(self.catalogue, models, [])
 
@@ -92,6 +93,7 @@ class Broker:
         return test in self.selected.jobs
 
     def estimate(self) -> list[CostEstimate]:
+        """Project the cost of the planned jobs, without making a call."""
         check_prompting(self.catalogue, self.planned)
         return asyncio.run(estimate(self.catalogue, self.planned))
 
@@ -123,9 +125,11 @@ class Broker:
                 self.wait_for(self._start().settle(model, suite))
 
     def ask(self, job: Job, request: Request, turn: int) -> Attempt:
+        """Add a question to a test's own attempt, and return that. Turn 0 begins it."""
         return self.wait_for(self._start().ask(job, request, turn))
 
     def amend(self, job: Job, data: dict[str, Any]) -> None:
+        """Replace the ``data`` of a job's attempt, as after an analysis."""
         if self.run:
             self.run.writes.amend(job, data)
 
@@ -137,6 +141,7 @@ class Broker:
             self.run.store.save_analysis(key, analysis)
 
     def record(self, result: Result) -> None:
+        """Queue a graded attempt's result for the store."""
         if self.run:
             self.run.writes.add_result(result)
             self.forget(result.job)
@@ -206,6 +211,7 @@ class Broker:
         return False
 
     def _start(self) -> JobRunner:
+        """Return the job runner. The first call begins the run and starts its thread."""
         with self._lock:
             if self._closed:
                 raise Stopped(self._unusable or "the run is over")

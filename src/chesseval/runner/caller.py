@@ -1,4 +1,4 @@
-"""One model's calls: look in the store, wait for a place, send, retry, and keep the reply."""
+"""One model's calls: look in the store, wait for a slot, send, retry, and keep the reply."""
 
 import asyncio
 import itertools
@@ -21,12 +21,11 @@ from chesseval.store.unstored import PaidReply
 LOOK_AGAIN = 0.2
 """Seconds between looks for a reply that another run is buying."""
 LONGEST_WAIT = 1800.0
-"""Seconds. That run may have been suspended."""
-GRADED_AS_STORED = "graded as an earlier chesseval stored it, though only --no-cache asks again"
-
-
+"""Seconds after which that reply is bought here, since the other run may have been suspended."""
 SLOW_FAILURE = 30.0
 """Seconds. An error after so long a wait may have ended a model's hidden reasoning."""
+
+GRADED_AS_STORED = "graded as an earlier chesseval stored it, though only --no-cache asks again"
 
 
 class Caller:
@@ -44,7 +43,7 @@ class Caller:
         self._limiter = Limiter(10 * MOST_ENTRIES if self._sends_batches else most)
         self._pacer = Pacer(provider.requests_per_minute, provider.tokens_per_minute)
         self._breaker = Breaker(spec)
-        self._places = itertools.count()
+        self._request_numbers = itertools.count()
 
     @property
     def width(self) -> int:
@@ -77,18 +76,19 @@ class Caller:
         return Call(call, account, request, reply, cached=False)
 
     def _check_stored(self, stored: Call, account: str) -> None:
-        """Format 1 stored spoilt replies as answers. They are never bought again, but are named."""
+        """Warn of a spoilt reply that format 1 stored as an answer. It is not bought again."""
         if fault := self.provider.fault_in(stored.reply, stored.request):
             if stored.reply.replayed:
                 raise replies.safe_error(ProviderError(str(fault)), self.provider)
             self._run.info.warn(account, f"{GRADED_AS_STORED}: {fault.cause}")
 
     async def _buy(self, order: Order) -> Call:
+        """Try a request until it has a reply, or until its retries are spent."""
         try:
             self.provider.check()
         except UsageError as error:
             raise UsageError(f"{self._spec.name}: {error}") from None
-        place, retries = next(self._places), Retries(self._spec)
+        number, retries = next(self._request_numbers), Retries(self._spec)
         while True:
             try:
                 call = await self._try(order, again=retries.count > 0)
@@ -97,7 +97,7 @@ class Caller:
                 delay = retries.delay(error)
                 if delay is None:
                     if self.provider.breaker:
-                        self._stop_if(self._breaker.after_last_try(error, place))
+                        self._stop_if(self._breaker.after_last_try(error, number))
                     raise
             else:
                 self._breaker.answered()
@@ -110,6 +110,7 @@ class Caller:
             raise self._run.stop(f"{self._spec.name}: {cause}")
 
     async def _try(self, order: Order, *, again: bool) -> Call:
+        """Make one try: collect the reply from a batch, buy it, or take another run's."""
         while True:
             # A batch that was submitted is paid for, so it is collected even without --chess-batch.
             if self.batches and (batch := self._run.store.batch_of(order.key)):
@@ -118,7 +119,7 @@ class Caller:
                 return call
 
     async def _in_turn(self, order: Order, *, again: bool) -> Call | None:
-        """Wait for a place, and buy the reply. Return None if another run has taken the request."""
+        """Wait for a slot, and buy the reply. Return None if another run has taken the request."""
         with self._run.waiting():
             call_round = await self._limiter.acquire(first=again)
         try:
@@ -139,7 +140,9 @@ class Caller:
         return call
 
     async def _send(self, order: Order) -> Call | None:
-        run, provider, (key, request, account) = self._run, self.provider, order
+        """Make one live call, and store how it ended. Return None if another run has taken it."""
+        run, provider = self._run, self.provider
+        key, request, account = order
         tracker = TRACKER.get() or Tracker()
         async with run.paying(request, provider, batched=False) as reservation:
             with run.waiting():
@@ -149,7 +152,7 @@ class Caller:
             call = run.begin_call(key, account, request)
             if call is None:
                 return None
-            reservation.billed = None
+            reservation.billed = None  # From here it counts at its worst case, until it is charged.
             watched = WatchedCall(run.meter, self._breaker)
             try:
                 reply = await watched.read(provider, request)
@@ -159,9 +162,8 @@ class Caller:
                 tracker.add(None if error.billed else 0)
                 self._pacer.settle(expected, Usage() if error.billed else Usage(0, 0))
                 raise
-            reply = replies.store_reply(
-                run.store, PaidReply(call, key, run.info.id, reply), provider
-            )
+            paid = PaidReply(call, key, run.info.id, reply)
+            reply = replies.store_reply(run.store, paid, provider)
             run.charge(reservation, reply, request, provider)
         run.meter.add(reply, streamed=watched.tokens)
         tracker.add(0 if reply.replayed else reply.cost.usd)

@@ -1,4 +1,4 @@
-"""One small call to a model, and all that can be learnt from it."""
+"""``chesseval check``: make one small call to a model, and describe what came of it."""
 
 import asyncio
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from chesseval.runner.replies import Cache
 from chesseval.runner.run import Run
 
 FOLDER = "checks"
-"""Inside a results folder, so that reports do not take a check for a run."""
+"""Checks are stored in this subfolder of the results, so that reports do not take them for runs."""
 CAP = 2048
 PATIENCE = 5.0
 """Seconds for which a rate limit is waited out."""
@@ -97,8 +97,8 @@ async def _describe(request: Request, provider: Provider) -> dict[str, Any] | No
 
 def _add_bill(check: Check, run: Run) -> None:
     """Count every reply, for an agent makes several calls, and a spoilt reply is billed too."""
-    receipts = [charge.receipt for charge in run.store.charges(run.info.id)]
-    receipts = [receipt for receipt in receipts if not receipt.composed]
+    charges = run.store.charges(run.info.id)
+    receipts = [charge.receipt for charge in charges if not charge.receipt.composed]
     may_be_billed = any(state.has_unknown_cost for _, state in run.store.unanswered(run.info.id))
     check.cost_usd = None if may_be_billed or run.meter.unpriced else run.meter.usd
     check.usage = Usage(

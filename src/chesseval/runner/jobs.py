@@ -25,7 +25,12 @@ from chesseval.runner.run import Run
 from chesseval.runner.scheduling import BudgetScheduler, Scheduler, WindowScheduler
 
 STORE_EVERY = 0.25
-"""Seconds."""
+"""Seconds between writes of the queued attempts."""
+TURNS_BEFORE_A_TEST = 8
+"""Turns of the event loop, in which a reply that has come is stored and the next call leaves.
+
+A running test holds the interpreter's lock, for which the calls would wait at each read and write.
+"""
 
 
 class Pace(NamedTuple):
@@ -35,13 +40,6 @@ class Pace(NamedTuple):
     """How many of a model's jobs may have started that no test has asked for."""
     is_sequential: bool = False
     """Whether a gate may settle a model's suite at any job."""
-
-
-TURNS_BEFORE_A_TEST = 8
-"""Turns of the event loop, in which a reply that has come is stored and the next call leaves.
-
-A running test holds the interpreter's lock, for which the calls would wait at each read and write.
-"""
 
 
 class JobRunner:
@@ -56,13 +54,7 @@ class JobRunner:
         self._selections: dict[tuple[str, frozenset[str]], str] = {}
         self._conversations: dict[Job, AttemptModel] = {}
         self._settled: set[tuple[str, str]] = set()
-        self._scheduler = Scheduler(self._attempt, self._width, pace.lookahead)
-        if pace.is_sequential:
-            self._scheduler = WindowScheduler(self._attempt, self._width)
-        elif run.budget and pace.lookahead is None:
-            self._scheduler = BudgetScheduler(
-                self._attempt, self._width, run.budget, catalogue.takes_several_calls
-            )
+        self._scheduler = self._scheduler_for(pace)
         self._rounds = Rounds(catalogue, self._planned, self._scheduler.complete)
 
     async def plan(self, jobs: list[Job]) -> None:
@@ -72,17 +64,7 @@ class JobRunner:
         selected: defaultdict[tuple[str, str], list[Job]] = defaultdict(list)
         for job in self._planned:
             selected[job.model, job.suite].append(job)
-        for (model, suite), own in selected.items():
-            run.info.add_model(self._catalogue.providers[model])
-            run.info.planned.setdefault(model, {})[suite] = len(own)
-            run.info.sizes[suite] = len(self._catalogue.items_for(model, suite))
-            source = self._catalogue.registry.suite(suite)
-            run.info.variants[suite] = well_formed(source.variant)
-            run.info.score_types[suite] = dict(source.score_types)
-            run.info.packages[suite] = package_of(type(source))
-        for name, texts in self._catalogue.registry.written.items():
-            run.info.options[name] = [hidden_option(well_formed(text)) for text in texts]
-        run.info.command = [hidden_option(well_formed(w)) for w in self._catalogue.registry.command]
+        self._describe_run(selected)
         run.meter.jobs = len(self._planned)
         try:
             for (model, suite), own in selected.items():
@@ -104,7 +86,10 @@ class JobRunner:
         return list(self._planned)
 
     async def finish(self, job: Job, ahead: list[Job]) -> bool:
-        """Wait for a job's attempt. Return False if it is not needed any more."""
+        """Wait for a job's attempt. Return False if it is not needed any more.
+
+        :param ahead: other jobs to start, whose tests will ask for them later.
+        """
         if job not in self._planned:
             await self.plan([job, *ahead])
         if ahead:
@@ -113,8 +98,9 @@ class JobRunner:
         if (job.model, job.suite) in self._settled and not self._scheduler.has_started(job):
             return False
         await self._scheduler.claim(job)
-        for _ in range(TURNS_BEFORE_A_TEST if self._run.meter.in_flight else 0):
-            await asyncio.sleep(0)
+        if self._run.meter.in_flight:
+            for _ in range(TURNS_BEFORE_A_TEST):
+                await asyncio.sleep(0)
         return True
 
     async def settle(self, model: str, suite: str) -> None:
@@ -146,9 +132,11 @@ class JobRunner:
         return await self._recorded(model, self._say(model, request), own_item(job, request))
 
     def forget(self, job: Job) -> None:
+        """Let go of a test's own conversation."""
         self._conversations.pop(job, None)
 
-    async def drain(self, timeout: float | None) -> bool:
+    async def drain(self, timeout: float) -> bool:
+        """Start no more jobs, and wait for the calls in flight. Return whether all have ended."""
         self._scheduler.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout(timeout):
@@ -176,7 +164,32 @@ class JobRunner:
         for caller in self._callers.values():
             await caller.provider.aclose()
 
+    def _scheduler_for(self, pace: Pace) -> Scheduler:
+        if pace.is_sequential:
+            return WindowScheduler(self._attempt, self._width)
+        if self._run.budget and pace.lookahead is None:
+            return BudgetScheduler(
+                self._attempt, self._width, self._run.budget, self._catalogue.takes_several_calls
+            )
+        return Scheduler(self._attempt, self._width, pace.lookahead)
+
+    def _describe_run(self, selected: dict[tuple[str, str], list[Job]]) -> None:
+        """Put the models, suites and options in the run's record."""
+        info, registry = self._run.info, self._catalogue.registry
+        for (model, name), jobs in selected.items():
+            suite = registry.suite(name)
+            info.add_model(self._catalogue.providers[model])
+            info.planned.setdefault(model, {})[name] = len(jobs)
+            info.sizes[name] = len(self._catalogue.items_for(model, name))
+            info.variants[name] = well_formed(suite.variant)
+            info.score_types[name] = dict(suite.score_types)
+            info.packages[name] = package_of(type(suite))
+        for option, texts in registry.written.items():
+            info.options[option] = [hidden_option(well_formed(text)) for text in texts]
+        info.command = [hidden_option(well_formed(word)) for word in registry.command]
+
     def _save_selection(self, model: str, suite: str, ids: frozenset[str]) -> str:
+        """Store the selected items in the order of asking, and return the selection's key."""
         if (suite, ids) not in self._selections:
             items = list(self._catalogue.items[suite].values())
             settings = self._run.settings
@@ -224,8 +237,8 @@ class JobRunner:
         self._run.meter.done += 1
         if not attempt.error:
             self._scheduler.learn_cost(job, sum(call.reply.cost.usd or 0 for call in attempt.calls))
-        if not attempt.error and all(call.cached for call in attempt.calls):
-            self._run.meter.reused += 1
+            if all(call.cached for call in attempt.calls):
+                self._run.meter.reused += 1
 
     @staticmethod
     async def _say(model: AttemptModel, request: Request) -> None:
@@ -238,6 +251,10 @@ class JobRunner:
     async def _recorded(
         self, model: AttemptModel, work: Awaitable[dict[str, Any] | None], item: Item
     ) -> Attempt:
+        """Await an attempt's work, and queue the attempt for the store however that ends.
+
+        :raises Stopped: if the run has stopped. A failed call is only the attempt's ``error``.
+        """
         data = None
         failure: ChessevalError | None = None
         try:
@@ -245,7 +262,8 @@ class JobRunner:
         except (ProviderError, Stopped) as error:
             failure = error
         except ChessevalError as error:
-            self._run.usage_error |= isinstance(error, UsageError) and not self._run.is_stopped
+            if isinstance(error, UsageError) and not self._run.is_stopped:
+                self._run.usage_error = True
             failure = self._run.stop(str(error))
         cause = str(failure) if failure else None
         attempt = Attempt(model.job, item, tuple(model.calls), data or {}, cause)

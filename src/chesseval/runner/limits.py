@@ -4,7 +4,6 @@ import asyncio
 import os
 import random
 import sys
-import time
 from collections import deque
 from contextlib import suppress
 from time import monotonic
@@ -14,22 +13,32 @@ from chesseval.core.messages import CHARS_PER_TOKEN, Request, Usage
 from chesseval.core.spec import ModelSpec
 
 GROWTH = 0.25
-"""Added to the limit by each reply, so it grows by a quarter with each round of calls."""
+"""What each reply adds to the limit: after every four, one more call is allowed in flight."""
 LONGEST_SLEEP = 0.1
-"""Seconds. A reply that was shorter than expected brings the next call forward."""
+"""Seconds between a pacer's looks at the clock, since a short reply brings the next call nearer."""
 
+LONGEST_RETRY_AFTER = 600.0
+"""Seconds. A server that asks for a longer wait is tried again after this one."""
+MOST_DOUBLINGS = 6
+"""How often the wait between tries doubles, where the server names none."""
 
 FIRST_CALLS = 10
+"""A run stops if a model's first calls, so many of them, are all refused or wasted."""
 OUTAGE = 100
+"""A run stops if so many of a model's calls fail in a row."""
 
-WANTED = 10_240
-"""The most open files that macOS grants."""
-SPARE = 64
+WANTED_FILES = 10_240
+"""The limit on open files to ask for: the most that macOS grants."""
+SPARE_FILES = 64
 """Files that are left for the store, imports and engines."""
 
 
 class Limiter:
-    """Halves its limit under rate limits, and grows back to ``most`` as replies come."""
+    """Limits one model's calls in flight.
+
+    The limit halves when the server reports a rate limit, and grows back to ``most`` as replies
+    come. Each halving begins a new round.
+    """
 
     def __init__(self, most: int) -> None:
         self.most = most
@@ -40,7 +49,10 @@ class Limiter:
         self._pause: asyncio.TimerHandle | None = None
 
     async def acquire(self, *, first: bool = False) -> int:
-        """Wait for a place, and return the round that the call belongs to."""
+        """Wait for a free slot, and return the round that the call belongs to.
+
+        :param first: whether to go ahead of the calls that are waiting, as a retry does.
+        """
         turn = asyncio.get_running_loop().create_future()
         self._queue.insert(0 if first else len(self._queue), turn)
         self._admit()
@@ -66,6 +78,7 @@ class Limiter:
             self.limit = max(1.0, min(self.limit, self.in_flight) / 2)
 
     def pause(self, seconds: float) -> None:
+        """Admit no call for at least so many seconds."""
         loop = asyncio.get_running_loop()
         until = loop.time() + seconds
         if self._pause:
@@ -112,10 +125,11 @@ class Pacer:
         return expected
 
     def settle(self, expected: float, usage: Usage) -> None:
-        """Put a call's own counts, if it has any, in the place of what was expected."""
+        """Replace the tokens that a call was expected to use by its own counts, if it has any."""
         if usage.input is None or usage.output is None:
             return
-        self._replies += usage.output > 0
+        if usage.output:
+            self._replies += 1
         self._output_tokens += usage.output
         excess = usage.input + usage.output - expected
         start = max(self._next_token, monotonic()) if excess > 0 else self._next_token
@@ -123,7 +137,7 @@ class Pacer:
 
 
 class Retries:
-    """The tries of one request."""
+    """Counts the failed tries of one request, and says when to try again."""
 
     def __init__(self, spec: ModelSpec) -> None:
         self.count = 0
@@ -133,18 +147,20 @@ class Retries:
     def delay(self, error: ProviderError) -> float | None:
         """Return the seconds to wait before the next try, or None if there is none."""
         self.count += 1
-        self._billed += error.billed
+        if error.billed:
+            self._billed += 1
         if error.failure is not Failure.RATE_LIMIT:
             self._left -= 1
         if error.failure is Failure.REJECTED or self._left < 0 or self._billed > 1:
             return None
         if error.retry_after is not None:
-            return min(max(error.retry_after, 0.01 * self.count), 600.0)
-        return random.uniform(0.25, 0.5) * 2.0 ** min(self.count - 1, 6)
+            least = 0.01 * self.count  # A server that keeps naming no wait is not flooded.
+            return min(max(error.retry_after, least), LONGEST_RETRY_AFTER)
+        return random.uniform(0.25, 0.5) * 2.0 ** min(self.count - 1, MOST_DOUBLINGS)
 
 
 class Breaker:
-    """Tells one model's passing trouble from trouble that every further call would meet."""
+    """Decides when one model's failures show that every further call would fail too."""
 
     def __init__(self, spec: ModelSpec) -> None:
         self._patience = spec.patience
@@ -170,19 +186,22 @@ class Breaker:
         if error.failure is Failure.FATAL:
             return str(error)
         if error.failure is Failure.RATE_LIMIT:
-            now = time.monotonic()
+            now = monotonic()
             self._limited_since = self._limited_since or now
             if now + (error.retry_after or 0) - self._limited_since > self._patience:
                 return f"rate-limited for longer than patience={self._patience:g} s: {error}"
         return None
 
-    def after_last_try(self, error: ProviderError, place: int) -> str | None:
-        """Likewise, for a request that is given up. ``place`` is its order of sending.
+    def after_last_try(self, error: ProviderError, number: int) -> str | None:
+        """Return why the run must stop now that a request is given up, if it must.
 
-        Going by that order keeps quick rejections of some items from outrunning slow replies.
+        :param number: how many of the model's requests were begun before it. Going by that order
+            keeps quick rejections of some items from outrunning slow replies.
         """
-        self._first_failures += place < FIRST_CALLS
-        self._failures_in_a_row += error.billed or error.failure is not Failure.REJECTED
+        if number < FIRST_CALLS:
+            self._first_failures += 1
+        if error.billed or error.failure is not Failure.REJECTED:
+            self._failures_in_a_row += 1
         is_refused = error.failure in (Failure.REJECTED, Failure.UNREACHABLE) and not self._works
         is_wasted = error.billed and not self._has_answered
         if (is_refused or is_wasted) and self._first_failures >= FIRST_CALLS:
@@ -195,17 +214,17 @@ class Breaker:
 def available_sockets() -> int:
     """Raise the limit on open files as far as is allowed, and return how many calls it can hold."""
     if sys.platform == "win32":
-        return WANTED
+        return WANTED_FILES
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if soft == resource.RLIM_INFINITY:
-        return WANTED
-    wanted = WANTED if hard == resource.RLIM_INFINITY else min(WANTED, hard)
+        return WANTED_FILES
+    wanted = WANTED_FILES if hard == resource.RLIM_INFINITY else min(WANTED_FILES, hard)
     if soft < wanted:
         with suppress(OSError, ValueError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
             soft = wanted
     with suppress(OSError):
         soft -= len(os.listdir("/dev/fd"))  # noqa: PTH208
-    return soft - SPARE
+    return soft - SPARE_FILES

@@ -1,4 +1,4 @@
-"""The calls of one attempt, and the face that a model shows to a suite."""
+"""The model that a suite is given for one attempt, which notes every call that it makes."""
 
 import dataclasses
 from collections import Counter
@@ -21,7 +21,7 @@ from chesseval.runner.plan import Catalogue
 
 MOST_PAUSES = 50
 NO_ITEM = Item("")
-"""For a test of one's own. Renaming or moving that must not buy its replies again."""
+"""The item of a user's own test. It has no id, so renaming the test buys no reply again."""
 
 
 class ReplySource(Protocol):
@@ -46,6 +46,7 @@ class AttemptModel:
     """As its suite chose it."""
     calls: list[Call] = field(default_factory=list)
     asked: Counter[str] = field(default_factory=Counter)
+    """How often each request has been made, so that a repeated one gets a reply of its own."""
     agent: str = ""
     """The agent whose steps these calls are, if they are."""
 
@@ -92,23 +93,28 @@ class AttemptModel:
         request = replace(request, system=prompting.system or request.system)
         if job.suite == OWN_TESTS:
             return rewritten(request, Item(job.item, fen=request.hint.fen), prompting, [])
-        if (
-            self.spec.name != job.model
-            or self.catalogue.registry.suite(job.suite).applies_prompt_keys
-        ):
+        is_under_test = self.spec.name == job.model
+        if not is_under_test or self.catalogue.registry.suite(job.suite).applies_prompt_keys:
             return request
         shots = self.catalogue.examples[job.suite].for_item(self.item, prompting.shots)
         return rewritten(request, self.item, prompting, shots)
 
-    async def _call(self, request: Request) -> Reply:
+    def _item_in_keys(self) -> str:
+        """Return what stands for the item in the keys of its replies."""
         item = self.item.shared_id or self.item.id
-        if self.item.rival:  # Both rivals' attempts share these replies, and no third model's do.
-            marks = sorted(self.catalogue.marks[name] for name in (self.job.model, self.item.rival))
-            item = " ".join([item, *marks])
+        if not self.item.rival:
+            return item
+        # Both rivals' attempts share these replies, and no third model's do.
+        rivals = (self.job.model, self.item.rival)
+        return " ".join([item, *sorted(self.catalogue.fingerprints[name] for name in rivals)])
+
+    async def _call(self, request: Request) -> Reply:
+        item = self._item_in_keys()
         question = digest(self.spec.name, replace(request, hint=Hint()))
         self.asked[question] += 1
         request = replace(request, hint=replace(request.hint, item=item, trial=self.job.trial))
-        sample, account = (item, self.job.trial, self.asked[question]), self.agent or self.spec.name
+        sample = (item, self.job.trial, self.asked[question])
+        account = self.agent or self.spec.name
         agent = self.caller.provider
         if isinstance(agent, Agent):
             first = len(self.calls)
@@ -126,6 +132,7 @@ class AttemptModel:
         return call.reply
 
     async def _compose(self, agent: Agent, request: Request, account: str) -> Reply:
+        """Run an agent's code on a request, and return the reply that it puts together."""
         agent.require(request.features)
         wrapped = dataclasses.replace(self, caller=self.caller_of(agent.wrapped), agent=account)
         first = len(self.calls)

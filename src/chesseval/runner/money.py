@@ -20,17 +20,17 @@ from chesseval.core.provider import Provider
 from chesseval.core.text import dollars
 
 BATCH_SHARE = 0.5
-"""Of the usual price, at Anthropic, OpenAI and Google. genai-prices does not know it."""
+"""A batch's share of the usual price at Anthropic, OpenAI and Google. genai-prices lacks it."""
 TEMPLATE_TOKENS = 512
-"""For what a provider adds to a prompt, and as much again where it explains tools or a schema."""
+"""The most that a provider adds to a prompt. It is doubled where there are tools or a schema."""
 IMAGE_TOKENS = 5000
 
-PLACE = ContextVar("place", default=0)
-"""Of the current job in its run's order. A budget serves the earliest job first."""
+JOB_NUMBER = ContextVar("job_number", default=0)
+"""How many jobs started before the current task's. A budget serves the earliest job first."""
 
 
 def price_of_reply(reply: Reply, provider: Provider) -> Cost:
-    """Prefer the gateway's figure, then the spec's prices, then the price list's."""
+    """Return a reply's cost: by the gateway's figure, the spec's prices, or the price list's."""
     known = reply.cost.usd is not None
     # A stored reply keeps the price of its day, unless the spec now says otherwise.
     if reply.cost.source == "reported" or (known and provider.spec.price_in is None):
@@ -39,6 +39,7 @@ def price_of_reply(reply: Reply, provider: Provider) -> Cost:
 
 
 def price_of(usage: Usage, provider: Provider, served: str = "", *, batched: bool = False) -> Cost:
+    """Return the cost of some tokens. ``served`` is the server's name for the model."""
     spec = provider.spec
     if provider.free and spec.price_in is None:
         return FREE
@@ -50,10 +51,10 @@ def price_of(usage: Usage, provider: Provider, served: str = "", *, batched: boo
     elif provider.price_list:
         # A gateway puts the maker before a model's name, and the maker's own list does not.
         names = (served, spec.model, spec.model.removeprefix(f"{provider.price_list}/"))
-        prices = (
-            _listed(usage, name, provider.price_list) for name in dict.fromkeys(names) if name
-        )
-        usd = next((usd for usd in prices if usd is not None), None)
+        for name in filter(None, dict.fromkeys(names)):
+            usd = _listed_price(usage, name, provider.price_list)
+            if usd is not None:
+                break
     return Cost() if usd is None else Cost(usd * (BATCH_SHARE if batched else 1), "computed")
 
 
@@ -68,6 +69,7 @@ def most_tokens(request: Request, provider: Provider) -> Usage:
 
 
 def worst_case(request: Request, provider: Provider, *, batched: bool) -> float | None:
+    """Return the most dollars that a request can cost, or None if nothing bounds that."""
     if not provider.paid:
         return 0.0
     plain = most_tokens(request, provider)
@@ -93,10 +95,9 @@ def counted_cost(
     return worst_case(replace(request, max_tokens=written), provider, batched=result.batched)
 
 
-def _listed(usage: Usage, model: str, price_list: str) -> float | None:
-    source: dict[str, Any] = {
-        "provider_api_url" if "://" in price_list else "provider_id": price_list
-    }
+def _listed_price(usage: Usage, model: str, price_list: str) -> float | None:
+    argument = "provider_api_url" if "://" in price_list else "provider_id"
+    source: dict[str, Any] = {argument: price_list}
     # Whatever goes wrong in the price list, the reply is kept, at an unknown cost.
     with suppress(Exception):
         from genai_prices import Usage, calc_price
@@ -131,7 +132,9 @@ class Budget:
         self.usd = usd
         self.spent = 0.0
         self._margin = 1.0
+        """The factor on each worst case. It grows when a call costs more than its reservation."""
         self._open = 0
+        """How many reservations are not yet settled."""
         self._reserved = 0.0
         self._largest = 0.0
         self._arrivals = itertools.count()
@@ -140,7 +143,7 @@ class Budget:
     async def reserve(self, worst_case: float) -> Reservation:
         """Wait for room, or raise :class:`OverBudget` if there will be none."""
         turn: asyncio.Future[Reservation] = asyncio.get_running_loop().create_future()
-        heapq.heappush(self._queue, (PLACE.get(), next(self._arrivals), worst_case, turn))
+        heapq.heappush(self._queue, (JOB_NUMBER.get(), next(self._arrivals), worst_case, turn))
         self._largest = max(self._largest, worst_case)
         self._admit()
         try:
@@ -175,8 +178,8 @@ class Budget:
             *_, worst_case, turn = self._queue[0]
             worst_case *= self._margin
             fits = self.spent + self._reserved + worst_case <= self.usd
-            if not (fits or turn.cancelled()) and self._open:
-                return
+            if self._open and not (fits or turn.cancelled()):
+                return  # A call in flight may leave room for it.
             heapq.heappop(self._queue)
             if turn.cancelled():
                 continue

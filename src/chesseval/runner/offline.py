@@ -34,7 +34,10 @@ ORIGIN = "loaded_from"
 
 _RUN_OPTIONS = ("sample", "limit", "seed", "scoring")
 _PROMPT_KEYS = ("template", "legal_moves", "board")
-"""Those of a spec that change an item's own message. A system prompt and shots are other ones."""
+"""The keys of a spec that change an item's own message. ``system`` and ``shots`` add messages."""
+
+_analyses: dict[str, bytes] = {}
+"""What suites' analyses have worked out in this process, as JSON, in the place of a store."""
 
 
 def load(suite: str, **options: Any) -> list[Item]:
@@ -49,15 +52,17 @@ def load(suite: str, **options: Any) -> list[Item]:
     """
     plugins = Plugins()
     suite_type = plugins.find("suite", suite)
-    own = [*_RUN_OPTIONS, *suite_type.takes_options, *["tasks"] * suite_type.takes_tasks]
+    own = [*_RUN_OPTIONS, *suite_type.takes_options]
+    if suite_type.takes_tasks:
+        own.append("tasks")
     keys = [key for key in _PROMPT_KEYS if key in suite_type.prompt_keys and key not in own]
     if strays := sorted(options.keys() - {*own, *keys}):
         raise UsageError(f"{suite}: {unknown('option', strays[0], [*own, *keys])}")
     given = {name: value for name, value in options.items() if value is not None}
     origin = origin_of(suite, {name: given[name] for name in own if name in given})
-    code = _new_suite(origin)  # Its files may have changed since they were last read.
+    source = _new_suite(origin)  # Its files may have changed since they were last read.
     prompting = Prompting.of({key: given[key] for key in keys if key in given})
-    return [marked(_asked(item, prompting), origin) for item in _selected(code)]
+    return [marked(_asked(item, prompting), origin) for item in _selected(source)]
 
 
 def grade(item: Item, text: str, *, suite: str | None = None) -> Verdict:
@@ -70,18 +75,18 @@ def grade(item: Item, text: str, *, suite: str | None = None) -> Verdict:
     origin = origin_of(suite, {}) if suite else item.metadata.get(ORIGIN)
     if origin is None:
         raise UsageError(f"{item.id} is not from chesseval.load: say whose it is, with suite=")
-    code = _suite(origin)
+    grader = _cached_suite(origin)
 
     async def attempted() -> Attempt:
         model = GivenReply(text)
-        data = await code.attempt(item, model)
+        data = await grader.attempt(item, model)
         job = Job(json.loads(origin)[0], item.id, model.spec.name, 1)
         return Attempt(job, item, tuple(model.calls), data or {})
 
     attempt = _result_of(attempted)
-    with closing(code):  # An engine's thread would keep Python from exiting.
-        analysis = code.analyse(attempt, _recall)
-    return code.graded(attempt if analysis is None else replace(attempt, data=analysis)).verdict
+    with closing(grader):  # An engine's thread would keep Python from exiting.
+        analysis = grader.analyse(attempt, _recall)
+    return grader.graded(attempt if analysis is None else replace(attempt, data=analysis)).verdict
 
 
 def origin_of(suite: str, options: Mapping[str, Any]) -> str:
@@ -136,7 +141,7 @@ def _new_suite(origin: str) -> Suite:
     return suite
 
 
-_suite = lru_cache(maxsize=64)(_new_suite)
+_cached_suite = lru_cache(maxsize=64)(_new_suite)
 
 
 def _value(name: str, option: Option, texts: list[str]) -> Any:
@@ -156,6 +161,7 @@ def _selected(suite: Suite) -> list[Item]:
 
 
 def _asked(item: Item, prompting: Prompting) -> Item:
+    """Return an item with its prompt as these keys of a spec would change it."""
     if not prompting.given:
         return item
     prompt = reworded(Message("user", item.prompt), item, prompting).text
@@ -179,10 +185,8 @@ def _result_of(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
         return thread.submit(asyncio.run, work()).result()
 
 
-_analyses: dict[str, bytes] = {}
-
-
 def _recall(key: object, work: Callable[[], Any]) -> Any:
+    """Return the result of some work, which is done only once for each key."""
     name = digest(key)
     if name not in _analyses:
         _analyses[name] = msgspec.json.encode(work())

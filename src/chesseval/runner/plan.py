@@ -73,17 +73,20 @@ class Catalogue:
         return list(dict.fromkeys(names))
 
     @cached_property
-    def marks(self) -> dict[str, str]:
-        """By name, what tells each of those models from the others, if it is renamed or moved."""
-        marks, seen = {}, Counter[str]()
+    def fingerprints(self) -> dict[str, str]:
+        """By name, what stands for each of those models even if it is renamed or moved.
+
+        It is a digest of the keys that shape its answers, and a number that tells like ones apart.
+        """
+        fingerprints, seen = {}, Counter[str]()
         for name in self.models:
             spec = self.providers[name].spec
             keys = msgspec.to_builtins(spec) | spec.extra | {"model": PurePath(spec.model).name}
             shaping = keys.keys() - INCIDENTAL_KEYS - {"extra"}
-            mark = digest({key: keys[key] for key in shaping if not key.startswith(TAG)})
-            seen[mark] += 1
-            marks[name] = f"{mark[:8]}-{seen[mark]}"
-        return marks
+            shape = digest({key: keys[key] for key in shaping if not key.startswith(TAG)})
+            seen[shape] += 1
+            fingerprints[name] = f"{shape[:8]}-{seen[shape]}"
+        return fingerprints
 
     def takes_several_calls(self, model: str, suite: str) -> bool:
         """Whether an attempt may take more than one call, as an agent's or a game does."""
@@ -109,13 +112,14 @@ class Catalogue:
         return [item for item in self.items[suite].values() if item.is_for(model)]
 
     def listing(self, suite: str) -> Listing:
+        """Return a suite's items, which are read only once."""
         if suite not in self._listings:
             self._listings[suite] = self._list(suite)
         return self._listings[suite]
 
     def _list(self, suite: str) -> Listing:
         models, source = self.models, self.registry.suite(suite)
-        takes = _options_of(source)
+        takes = frozenset([*options_taken(source), *source.variant])
         _check_score_types(suite, source)
         try:
             items = tuple(source.items_among([self.providers[model].spec for model in models]))
@@ -146,9 +150,10 @@ def _check_score_types(name: str, suite: Suite) -> None:
         raise UsageError(f"suite {name!r} has a bad entry in score_types: {error}") from None
 
 
-def _options_of(suite: Suite) -> frozenset[str]:
+def options_taken(suite: Suite | type[Suite]) -> list[str]:
+    """Return the names of the options that a suite declares, ``tasks`` and ``judge`` included."""
     shared = {"tasks": suite.takes_tasks, "judge": suite.takes_judge}
-    return frozenset([*suite.takes_options, *suite.variant, *filter(shared.get, shared)])
+    return [*suite.takes_options, *(name for name, is_taken in shared.items() if is_taken)]
 
 
 def preflight(catalogue: Catalogue, models: list[str], jobs: list[Job]) -> None:
@@ -193,11 +198,12 @@ def check_prompting(catalogue: Catalogue, jobs: list[Job]) -> None:
 
 
 def _check_rounds(catalogue: Catalogue, jobs: list[Job]) -> None:
-    """Without all its earlier rounds, a round would choose other items, and pay for them."""
+    """Refuse a round whose earlier ones are not all selected. It would pay for other items."""
     items, selected = catalogue.items, set(jobs)
     in_rounds = [job for job in jobs if items[job.suite][job.item].round]
     in_rounds.sort(key=lambda job: items[job.suite][job.item].round)
-    for last in {(job.suite, job.model, job.trial): job for job in in_rounds}.values():
+    last_jobs = {(job.suite, job.model, job.trial): job for job in in_rounds}
+    for last in last_jobs.values():
         for item in items[last.suite].values():
             is_earlier = 0 < item.round < items[last.suite][last.item].round
             if is_earlier and Job(last.suite, item.id, last.model, last.trial) not in selected:
@@ -208,6 +214,7 @@ def _check_rounds(catalogue: Catalogue, jobs: list[Job]) -> None:
 
 
 def _called_by(provider: Provider, registry: Registry) -> Iterator[Provider]:
+    """Yield a provider and, if it is an agent, all that it calls at any depth."""
     yield provider
     if isinstance(provider, Agent):
         for inner in (provider.wrapped, *map(registry.provider, provider.other_models)):
@@ -223,6 +230,7 @@ def _check_writable(folder: Path) -> None:
 
 
 def _with_replies(folder: Path, models: list[str]) -> set[str]:
+    """Return those of the models that have a stored reply."""
     if not Store.exists(folder):
         return set()
     with closing(Store(folder)) as store:

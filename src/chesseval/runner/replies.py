@@ -32,8 +32,9 @@ from chesseval.store.unstored import PaidReply, save_or_set_aside
 FULL_COVERAGE = 0.4
 """A trace that shows less of the billed reasoning is a summary, whatever it is called."""
 PLAIN_WORDS = 5
-SEARCHED = 5000
-"""Characters of an error: far more than its one line shows."""
+"""A reply with so many words before its answer shows some reasoning."""
+SEARCHED_CHARS = 5000
+"""How much of an error is searched for credentials: far more than its one line shows."""
 
 
 class Order(NamedTuple):
@@ -60,19 +61,21 @@ class Cache:
         """
         self.provider.require(request.features)
         key, sent = self._keyed(request, sample)
-        if request.hint.former and not self._is_paid_for(key, True):
+        if request.hint.former and not self._is_paid_for(key):
             old_key, old_sent = self.prepare(request.hint.former, sample)
-            if self._is_paid_for(old_key, True):
+            if self._is_paid_for(old_key):
                 return old_key, old_sent
         # Format 1 gave such a model the plain cap. A reply that finished under it is still good.
         if self.provider.spec.reasons_unasked and request.max_tokens == REASONING_CAP:
             old_key, old_sent = self._keyed(replace(request, max_tokens=PLAIN_CAP), sample)
             is_same_cap = old_sent.max_tokens == sent.max_tokens
-            if self._is_paid_for(old_key, is_same_cap) and not self._is_paid_for(key, False):
+            has_old = self._is_paid_for(old_key, truncated_too=is_same_cap)
+            if has_old and not self._is_paid_for(key, truncated_too=False):
                 return old_key, old_sent
         return key, sent
 
     def find(self, key: str, request: Request) -> Call | None:
+        """Return the stored call under a key, if there is one, priced by today's spec."""
         found = self._store and self._store.find_reply(key, self._only_run)
         if not found:
             return None
@@ -81,6 +84,7 @@ class Cache:
         return Call(call, self.provider.spec.name, request, reply, cached=True)
 
     def _keyed(self, request: Request, sample: object) -> tuple[str, Request]:
+        """Apply the spec's cap and temperature, and return the key and the request."""
         spec = self.provider.spec
         temperature = request.temperature if spec.temperature is None else spec.temperature
         cap = spec.max_tokens or request.max_tokens
@@ -90,7 +94,7 @@ class Cache:
         sent = replace(sent, max_tokens=self.provider.cap_for(sent), hint=hint)
         return digest(self._identity, asked), sent
 
-    def _is_paid_for(self, key: str, truncated_too: bool) -> bool:
+    def _is_paid_for(self, key: str, *, truncated_too: bool = True) -> bool:
         """Whether a reply is stored under this key, or waits in a batch."""
         if self._store is None:
             return False
@@ -128,20 +132,20 @@ def as_received(reply: Reply, request: Request, provider: Provider, seconds: flo
     )
 
 
-def store_reply(store: Store, answer: PaidReply, provider: Provider) -> Reply:
+def store_reply(store: Store, paid: PaidReply, provider: Provider) -> Reply:
     """Store a reply, and return it with its price. A paid one is stored before it is priced."""
     is_stored = False
     if provider.paid:
         with suppress(StoreError):  # The second write sets it aside.
-            is_stored = answer.save(store)
-    priced = replace(answer.reply, cost=price_of_reply(answer.reply, provider))
-    if not is_stored or priced.cost != answer.reply.cost:
-        save_or_set_aside(store, replace(answer, reply=priced))
+            is_stored = paid.save(store)
+    priced = replace(paid.reply, cost=price_of_reply(paid.reply, provider))
+    if not is_stored or priced.cost != paid.reply.cost:
+        save_or_set_aside(store, replace(paid, reply=priced))
     return priced
 
 
 def as_composed(reply: Reply, agent: Provider, steps: list[Call]) -> Reply:
-    """Return an agent's reply. It may be one of its steps', whose bill must not count twice."""
+    """Return an agent's reply without tokens or cost, since its steps have been billed."""
     unbilled = replace(reply, usage=Usage(0, 0, 0), cost=FREE, latency=0.0, composed=True)
     reader = min((step.reply.reader for step in steps), default=READER)
     fidelity = reply.fidelity or _fidelity(reply)
@@ -151,7 +155,7 @@ def as_composed(reply: Reply, agent: Provider, steps: list[Call]) -> Reply:
 def safe_error(error: ProviderError, provider: Provider) -> ProviderError:
     """Make an error fit to be stored and shown: one line, without credentials."""
     error.names_fault = provider.names_faults
-    error.args = (one_line(provider.scrubber.message(str(error)[:SEARCHED])),)
+    error.args = (one_line(provider.scrubber.message(str(error)[:SEARCHED_CHARS])),)
     return error
 
 
@@ -165,6 +169,7 @@ def _storable(reply: Reply, scrubber: Scrubber) -> Reply:
 
 
 def _fidelity(reply: Reply) -> Fidelity:
+    """Return how much of its reasoning a reply really shows, whatever its provider claims."""
     if reply.trace.strip():
         coverage = trace_coverage(len(reply.trace), reply.usage.reasoning)
         if coverage is not None and coverage < FULL_COVERAGE:

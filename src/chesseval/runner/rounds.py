@@ -24,6 +24,7 @@ class Rounds:
         self._results: dict[Job, Result] = {}
 
     def note(self, attempt: Attempt) -> None:
+        """Grade a finished attempt and keep its result, if its item belongs to a round."""
         if attempt.item.round:
             suite = self._catalogue.registry.suite(attempt.job.suite)
             self._results[attempt.job] = Result.of(*suite.graded(attempt))
@@ -35,15 +36,17 @@ class Rounds:
             choose other items than a rerun does.
         """
         items = self._catalogue.items[job.suite]
-        item, earlier = items[job.item], list[Result]()
+        item = items[job.item]
         if not item.round:
             return item
+        earlier: list[Result] = []
         for other in items.values():
             before = Job(job.suite, other.id, job.model, job.trial)
             if 0 < other.round < item.round and before in self._planned:
                 if before not in self._results:
                     await self._complete(before)
-                earlier += filter(None, [self._results.get(before)])
+                if result := self._results.get(before):
+                    earlier.append(result)
         if failed := next((result for result in earlier if result.outcome is Outcome.ERROR), None):
             raise ProviderError(f"not asked, because it depends on {failed.item}, which failed")
         return self._catalogue.registry.suite(job.suite).choose(item, earlier)

@@ -40,13 +40,19 @@ class Meter:
     tokens: float = 0.0
     usd: float = 0.0
     unpriced: int = 0
+    """Replies whose cost is unknown."""
     batched: int = 0
+    """Calls that wait in a provider's batch."""
 
     def add(self, reply: Reply, streamed: float = 0.0) -> None:
-        if not reply.replayed:
-            self.tokens += max(0, (reply.usage.output or 0) - streamed)
-            self.usd += reply.cost.usd or 0
-            self.unpriced += reply.cost.usd is None
+        """Count a reply. ``streamed`` of its tokens were counted as they came."""
+        if reply.replayed:
+            return
+        self.tokens += max(0, (reply.usage.output or 0) - streamed)
+        if reply.cost.usd is None:
+            self.unpriced += 1
+        else:
+            self.usd += reply.cost.usd
 
 
 class Run:
@@ -151,8 +157,7 @@ class Run:
             return
         most = worst_case(request, provider, batched=batched)
         if most is None:
-            needs = "a price" if request.max_tokens else "max_tokens="
-            needs = "a call without hosted code" if request.hosted_code else needs
+            needs = _needed_for_a_bound(request)
             raise UsageError(
                 f"{provider.spec.name}: --chess-budget needs {needs}, to bound its cost"
             )
@@ -199,6 +204,7 @@ class Run:
             task.cancel()
 
     def _begin(self) -> None:
+        """Record the run as under way, and tidy up after earlier ones that did not end."""
         self.store.check()
         unended = [info.id for info in self.store.runs() if info.status == "running"]
         try:
@@ -211,6 +217,12 @@ class Run:
         restore_unstored(self.store)
 
 
+def _needed_for_a_bound(request: Request) -> str:
+    if request.hosted_code:
+        return "a call without hosted code"
+    return "a price" if request.max_tokens else "max_tokens="
+
+
 def _versions() -> dict[str, str]:
     """Return the versions of Python and of the packages that chesseval requires."""
     names = (
@@ -220,5 +232,5 @@ def _versions() -> dict[str, str]:
 
 
 def _run_lock(store: Store, run: str) -> FileLock:
-    """A lock that a run holds, and that the system frees however the run ends."""
+    """Return the lock that a run holds, and that the system frees however the run ends."""
     return FileLock(store.run_folder(run) / ".lock", thread_local=False)

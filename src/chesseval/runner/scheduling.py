@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from chesseval.core.attempt import Job
-from chesseval.runner.money import PLACE, Budget
+from chesseval.runner.money import JOB_NUMBER, Budget
 
 Work = Callable[[Job], Coroutine[Any, Any, None]]
 
-MARGIN = 2.0
-"""An attempt of several calls may cost so many times as much as the dearest before it."""
+COST_MARGIN = 2.0
+"""An attempt of several calls may cost so many times as much as the costliest before it."""
 LEAST_WINDOW = 8
 WINDOW_SHARE = 0.1
 """A sequential gate may have this share of the jobs so far under way, or the least window."""
@@ -39,6 +39,7 @@ class Scheduler:
         self._tasks: dict[Job, asyncio.Task[None]] = {}
 
     def add(self, jobs: Iterable[Job]) -> None:
+        """Queue jobs, and start those for which there is room."""
         for job in jobs:
             self._queues[job.model].waiting.append(job)
         for model in self._queues:
@@ -52,7 +53,7 @@ class Scheduler:
         await asyncio.shield(task)
 
     async def complete(self, job: Job) -> None:
-        """Wait for a job on behalf of another. It starts now, for the other may hold its place."""
+        """Wait for a job on behalf of another. It starts now, for the other may hold its slot."""
         await asyncio.shield(self._tasks.get(job) or self._start(job))
 
     def is_ready(self, job: Job) -> bool:
@@ -62,6 +63,7 @@ class Scheduler:
         return is_done and self._lookahead is None
 
     def clear(self) -> None:
+        """Start no more of the queued jobs, unless they are claimed."""
         for queue in self._queues.values():
             queue.waiting.clear()
 
@@ -78,7 +80,7 @@ class Scheduler:
         return job in self._tasks
 
     def learn_cost(self, job: Job, usd: float) -> None:
-        """Hear what an attempt cost in all."""
+        """Note what an attempt cost in all. Only a budget's scheduler uses it."""
 
     async def wait_for_turn(self, job: Job) -> None:
         """Wait until a job that a test asks for may start."""
@@ -117,31 +119,33 @@ class WindowScheduler(Scheduler):
     def __init__(self, work: Work, width: Callable[[str], int]) -> None:
         super().__init__(work, width, lookahead=LEAST_WINDOW)
         self._started = Counter[str]()
-        self._places: defaultdict[str, dict[Job, int]] = defaultdict(dict)
-        """Of each model's running jobs, how many had started before. The earliest is first."""
+        self._running: defaultdict[str, dict[Job, int]] = defaultdict(dict)
+        """By model, each running job with how many started before it. The earliest is first."""
 
     async def wait_for_turn(self, job: Job) -> None:
         # Else the other xdist workers would go on buying while one waits for a slow reply.
         while job not in self._tasks and not self._is_near(job.model):
-            await asyncio.wait([self._tasks[next(iter(self._places[job.model]))]])
+            earliest = next(iter(self._running[job.model]))
+            await asyncio.wait([self._tasks[earliest]])
 
     def _window(self, model: str) -> int:
         return max(LEAST_WINDOW, int(WINDOW_SHARE * self._started[model]))
 
     def _is_near(self, model: str) -> bool:
-        earliest = next(iter(self._places[model].values()), self._started[model])
+        """Whether the model's next job would be within the window of its earliest running one."""
+        earliest = next(iter(self._running[model].values()), self._started[model])
         return self._started[model] - earliest < self._window(model)
 
     def _may_run_ahead(self, model: str) -> bool:
         return self._is_near(model) and len(self._queues[model].unclaimed) < self._window(model)
 
     def _start(self, job: Job) -> asyncio.Task[None]:
-        self._places[job.model][job] = self._started[job.model]
+        self._running[job.model][job] = self._started[job.model]
         self._started[job.model] += 1
         return super()._start(job)
 
     def _finish(self, job: Job, task: asyncio.Task[None]) -> None:
-        del self._places[job.model][job]
+        del self._running[job.model][job]
         super()._finish(job, task)
 
 
@@ -161,17 +165,17 @@ class BudgetScheduler(Scheduler):
         super().__init__(work, width, lookahead=None)
         self._budget = budget
         self._takes_several_calls = takes_several_calls
-        self._line: deque[Job] = deque()
+        self._waiting: deque[Job] = deque()
         self._turns: dict[Job, asyncio.Event] = {}
         self._under_way: set[Job] = set()
-        """The attempts of several calls."""
-        self._dearest: dict[tuple[str, str], float] = {}
+        """The running jobs whose attempts take several calls."""
+        self._highest_costs: dict[tuple[str, str], float] = {}
 
     def add(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
             if job not in self._turns:
                 self._turns[job] = asyncio.Event()
-                self._line.append(job)
+                self._waiting.append(job)
         self._fill()
 
     async def claim(self, job: Job) -> None:
@@ -181,15 +185,15 @@ class BudgetScheduler(Scheduler):
         await super().claim(job)
 
     def clear(self) -> None:
-        while self._line:
-            self._turns[self._line.popleft()].set()
+        while self._waiting:
+            self._turns[self._waiting.popleft()].set()
 
     def learn_cost(self, job: Job, usd: float) -> None:
-        self._dearest[job.model, job.suite] = max(usd, self._expected(job))
+        self._highest_costs[job.model, job.suite] = max(usd, self._expected(job))
 
     def _fill(self, model: str = "") -> None:
-        while self._line and self._may_start(self._line[0]):
-            job = self._line.popleft()
+        while self._waiting and self._may_start(self._waiting[0]):
+            job = self._waiting.popleft()
             self._turns[job].set()
             if job not in self._tasks:
                 self._start(job)
@@ -199,17 +203,19 @@ class BudgetScheduler(Scheduler):
             return False
         if not (self._under_way and self._takes_several_calls(job.model, job.suite)):
             return True
-        if (job.model, job.suite) not in self._dearest:  # The first attempt shows what one costs.
-            return all((j.model, j.suite) != (job.model, job.suite) for j in self._under_way)
-        return self._budget.has_room(MARGIN * sum(map(self._expected, [job, *self._under_way])))
+        kind = (job.model, job.suite)
+        if kind not in self._highest_costs:  # The first attempt runs alone, to show what one costs.
+            return all((other.model, other.suite) != kind for other in self._under_way)
+        expected = sum(map(self._expected, [job, *self._under_way]))
+        return self._budget.has_room(COST_MARGIN * expected)
 
     def _expected(self, job: Job) -> float:
-        return self._dearest.get((job.model, job.suite), 0.0)
+        return self._highest_costs.get((job.model, job.suite), 0.0)
 
     def _start(self, job: Job) -> asyncio.Task[None]:
         if self._takes_several_calls(job.model, job.suite):
             self._under_way.add(job)
-        PLACE.set(len(self._tasks))  # The new task takes a copy of it.
+        JOB_NUMBER.set(len(self._tasks))  # The new task takes a copy of it.
         return super()._start(job)
 
     def _finish(self, job: Job, task: asyncio.Task[None]) -> None:

@@ -76,7 +76,7 @@ class Session:
         job = Job(OWN_TESTS, f"request-{next(self._numbers)}", self._broker.add_model(spec), trial)
         tracking = TRACKER.set(tracker)
         try:
-            with self._afresh():
+            with self._resumed():
                 attempt = self._broker.ask(job, request, 0)
         finally:
             TRACKER.reset(tracking)
@@ -104,9 +104,10 @@ class Session:
         self.close()
 
     @contextmanager
-    def _afresh(self) -> Iterator[None]:
-        """What stops a run, such as a bad key or the budget, ends only the requests under way.
+    def _resumed(self) -> Iterator[None]:
+        """Count a request as under way, and resume a stopped run if no other is.
 
+        So what stops a run, such as a bad key or the budget, ends only the requests under way.
         The budget still holds, for each later call must find room in it.
         """
         with self._lock:

@@ -18,9 +18,12 @@ class Tracker:
         self.is_stopped = True
 
     def add(self, usd: float | None) -> None:
-        self.usd += usd or 0
-        self.unpriced += usd is None
+        """Count one call's cost. None is an unknown amount."""
+        if usd is None:
+            self.unpriced += 1
+        else:
+            self.usd += usd
 
 
 TRACKER: ContextVar[Tracker | None] = ContextVar("tracker", default=None)
-"""Of the request that the current task serves. The tasks that a thread starts inherit it."""
+"""The tracker of the request that the current task serves. A thread's new tasks inherit it."""
