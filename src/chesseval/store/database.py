@@ -22,9 +22,17 @@ from chesseval.core.errors import StoreError
 from chesseval.core.files import atomic_write
 from chesseval.core.text import count, one_line
 
-_TALLY = "SELECT (SELECT count(*) FROM runs), count(*) FROM calls WHERE state = 'answered'"
-_SIGNS = ("malformed JSON", "Could not decode to UTF-8", "unsupported file format")
+T = TypeVar("T")
 
+LOCK_WAIT = 3600.0
+"""Seconds. Waiting for another writer always beats losing the reply in hand."""
+CHECKPOINT_PAGES = 8000
+"""32 MB. Each checkpoint waits for the disk, and every call in flight waits with it."""
+
+_TALLY = "SELECT (SELECT count(*) FROM runs), count(*) FROM calls WHERE state = 'answered'"
+_DAMAGE_MESSAGES = ("malformed JSON", "Could not decode to UTF-8", "unsupported file format")
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR)
 
 # Append a migration to change the format. Never edit one that was released.
 MIGRATIONS: list[tuple[str, ...]] = [
@@ -78,14 +86,6 @@ MIGRATIONS: list[tuple[str, ...]] = [
     ),
 ]
 
-T = TypeVar("T")
-
-LOCK_WAIT = 3600.0
-"""Seconds. Waiting for another writer always beats losing the reply in hand."""
-CHECKPOINT_PAGES = 8000
-"""32 MB. Each checkpoint waits for the disk, and every call in flight waits with it."""
-_CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR)
-
 
 class Damaged(StoreError):
     """The store is not as it was written."""
@@ -100,10 +100,12 @@ class StoreTally(msgspec.Struct):
 
 
 def log_path(path: Path) -> Path:
+    """Return the path of a database's write-ahead log."""
     return path.with_name(f"{path.name}-wal")
 
 
 def file_size(path: Path) -> int:
+    """Return a file's size, or 0 if it is not there."""
     try:
         return path.stat().st_size
     except (FileNotFoundError, NotADirectoryError):
@@ -111,17 +113,21 @@ def file_size(path: Path) -> int:
 
 
 def check_files(path: Path) -> StoreTally:
-    """Return the least that the store must hold. One that was deleted may begin again."""
+    """Return the least that the store must hold, or raise if only its log is left.
+
+    A store that was deleted may begin again, so its tally is deleted too.
+    """
     # In this order, a store that another run is just making looks sound.
     logged, tally, exists = file_size(log_path(path)), _read_tally(path), path.exists()
     if logged and not file_size(path):  # SQLite would delete the log.
         raise Damaged(f"it is missing or empty, though {log_path(path).name} is there")
     if not exists:
-        _tally_of(path).unlink(missing_ok=True)
+        _tally_path(path).unlink(missing_ok=True)
     return tally if exists else StoreTally()
 
 
 def check_contents(db: sqlite3.Connection, path: Path, least: StoreTally) -> None:
+    """Raise :class:`Damaged` if the database is not a store, or holds less than its tally."""
     query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
     version, tables = db.execute(query).fetchone()
     if tables and not version:
@@ -129,9 +135,9 @@ def check_contents(db: sqlite3.Connection, path: Path, least: StoreTally) -> Non
     runs, replies = db.execute(_TALLY).fetchone() if version and least.runs else (0, 0)
     if runs < least.runs or replies < least.replies:
         raise Damaged(
-            f"it has {count(runs, 'run')} and {count(replies, 'reply')}, but {_tally_of(path).name}"
-            f" says {least.runs:,} and {least.replies:,}: was it emptied, or is"
-            f" {log_path(path).name} lost or stale?"
+            f"it has {count(runs, 'run')} and {count(replies, 'reply')},"
+            f" but {_tally_path(path).name} says {least.runs:,} and {least.replies:,}:"
+            f" was it emptied, or is {log_path(path).name} lost or stale?"
         )
 
 
@@ -141,30 +147,33 @@ def first_bad_page(db: sqlite3.Connection) -> str:
     return "" if finding == "ok" else one_line(finding.splitlines()[-1], 100)
 
 
-def write_tally(db: sqlite3.Connection, path: Path) -> None:
-    tally = StoreTally(*db.execute(_TALLY).fetchone())
-    with suppress(OSError), atomic_write(_tally_of(path)) as file:  # An earlier one still holds.
-        file.write(msgspec.json.encode(tally) + b"\n")
-
-
 def is_damage(error: Exception) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    by_sqlite = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-    return by_sqlite or isinstance(error, Damaged) or str(error).startswith(_SIGNS)
+    """Whether an error shows that the file is damaged, rather than, say, that the disk is full."""
+    return (
+        isinstance(error, Damaged)
+        or _result_code(error) in _DAMAGE_CODES
+        or str(error).startswith(_DAMAGE_MESSAGES)
+    )
 
 
-def _tally_of(path: Path) -> Path:
+def _result_code(error: Exception) -> int:
+    """Return SQLite's primary result code, which is the low byte of its extended one."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _tally_path(path: Path) -> Path:
     return path.with_suffix(".tally")
 
 
 def _read_tally(path: Path) -> StoreTally:
     try:
-        return msgspec.json.decode(_tally_of(path).read_bytes(), type=StoreTally)
+        return msgspec.json.decode(_tally_path(path).read_bytes(), type=StoreTally)
     except (OSError, ValueError):
         return StoreTally()
 
 
 def pending_migrations(db: sqlite3.Connection) -> list[tuple[str, ...]]:
+    """Return the migrations that the database lacks. Raise if its format is a later one."""
     (version,) = db.execute("PRAGMA user_version").fetchone()
     if version > len(MIGRATIONS):
         raise StoreError(
@@ -188,7 +197,7 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lock = threading.RLock()
-        self._writes = False
+        self._is_writable = False
         self._bad_page: str | None = None
         self._opened = ExitStack()
         with self._explained(), self._opened:
@@ -211,17 +220,20 @@ class Database:
             return self._db.execute(query, parameters).fetchall()
 
     def write(self, query: str, *parameters: object) -> list[Any]:
+        """Run one statement and commit it. Return the rows that it gives back."""
         with self._lock, self._explained():
-            db = self._db if self._writes else self._writer()
+            db = self._db if self._is_writable else self._writer()
             return db.execute(query, parameters).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
+        """Hold the write lock, and commit all that is done with it or nothing."""
         with self._lock, self._explained(), self._writer() as db:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
     def decode(self, blob: bytes, kind: type[T]) -> T:
+        """Decode a stored record, or raise :class:`StoreError` if it is damaged."""
         try:
             return msgspec.json.decode(blob, type=kind)
         except (ValueError, TypeError) as error:
@@ -229,16 +241,20 @@ class Database:
             raise self._error(cause) from None
 
     def write_tally(self) -> None:
-        with self._lock, self._explained():
-            write_tally(self._db, self.path)
+        """Note beside the store how much it holds. If that fails, the earlier tally still holds."""
+        with self._lock:
+            tally = StoreTally(*self.rows(_TALLY)[0])
+            with suppress(OSError), atomic_write(_tally_path(self.path)) as file:
+                file.write(msgspec.json.encode(tally) + b"\n")
 
     def _reader(self) -> sqlite3.Connection:
+        """Connect in a way that changes no existing file."""
         log = log_path(self.path)
         try:
             # On closing, one that can write copies the log into the file, however stale it is.
             db = _connect(self.path, "mode=ro" if file_size(log) else "mode=rwc")
         except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF not in _CANNOT_WRITE or not self.path.is_file():
+            if _result_code(error) not in _CANNOT_WRITE or not self.path.is_file():
                 raise
             # The folder is read-only or full, and SQLite would make the log's index there.
             db = self._copy(log) if file_size(log) else _connect(self.path, "immutable=1")
@@ -251,12 +267,13 @@ class Database:
         return _connect(scratch / self.path.name, "mode=ro")
 
     def _writer(self) -> sqlite3.Connection:
+        """Return a connection that can write. Before the first, every page is checked."""
         if self._bad_page is None:
             self._bad_page = first_bad_page(self._db)
         if self._bad_page:
             raise Damaged(f"it is malformed: {self._bad_page}")
-        if not self._writes:
-            self._db, self._writes = _connect(self.path, "mode=rw"), True
+        if not self._is_writable:
+            self._db, self._is_writable = _connect(self.path, "mode=rw"), True
             self._opened.close()
         return self._db
 
@@ -269,6 +286,7 @@ class Database:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turn any failure into a :class:`StoreError` that names the file."""
         try:
             yield
         except (sqlite3.Error, OSError, StoreError) as error:

@@ -12,10 +12,10 @@ from typing import Any
 
 import msgspec
 
-from chesseval.core.errors import StoreError, UsageError
-from chesseval.store.database import Database
+from chesseval.core.errors import StoreError
+from chesseval.store.database import Database, log_path
 from chesseval.store.records import CallState, Corrections, RunInfo
-from chesseval.store.store import FILE_NAME, SELECTION, Store
+from chesseval.store.store import FILE_NAME, SELECTION, Store, not_a_results_folder
 
 COPY_TRIES = 5
 # Of two copies of one run, the one that got further wins.
@@ -47,10 +47,7 @@ def merge(sources: Sequence[Path], folder: Path, inner: str) -> list[Merged]:
     """
     for source in sources:
         if not Store.exists(source):
-            raise UsageError(
-                f"{source} is not a results folder: it has no {FILE_NAME}: "
-                "name the folder that holds one"
-            )
+            raise not_a_results_folder(source)
     judged = [source / inner for source in dict.fromkeys(sources) if Store.exists(source / inner)]
     with ExitStack() as stack:  # Neither store commits before both have been filled.
         copies = {source: _copy(source, stack) for source in dict.fromkeys([*sources, *judged])}
@@ -72,7 +69,7 @@ def _merge_all(
 
 
 def _copy(source: Path, stack: ExitStack) -> sqlite3.Connection:
-    """Work on a copy, for SQLite writes beside a database that it only reads."""
+    """Connect to a checked copy of a store, for SQLite writes beside a file that it only reads."""
     scratch = Path(stack.enter_context(TemporaryDirectory(prefix="chesseval-merge-")))
     copy = scratch / FILE_NAME
     if not any(_copied(source, scratch) for _ in range(COPY_TRIES)):
@@ -102,11 +99,12 @@ def _copied(source: Path, scratch: Path) -> bool:
 
 
 def _stamps(source: Path) -> dict[str, tuple[int, int]]:
+    """Return the size and the time of change of a store's file and its log, by name."""
     stamps = {}
-    for name in (FILE_NAME, f"{FILE_NAME}-wal"):
+    for path in (source / FILE_NAME, log_path(source / FILE_NAME)):
         with suppress(FileNotFoundError):
-            stat = (source / name).stat()
-            stamps[name] = stat.st_size, stat.st_mtime_ns
+            stat = path.stat()
+            stamps[path.name] = stat.st_size, stat.st_mtime_ns
     return stamps
 
 
@@ -121,7 +119,8 @@ def _merge(source: Path, theirs: sqlite3.Connection, ours: sqlite3.Connection) -
             _merge_attempt(attempt, [u | {"call": calls[u["call"]]} for u in used], ours, merged)
         for key, analysis in theirs.execute("SELECT * FROM analyses"):
             added = ours.execute("INSERT OR IGNORE INTO analyses VALUES (?, ?)", (key, analysis))
-            merged.analyses += added.rowcount and not key.startswith(SELECTION)
+            if not key.startswith(SELECTION):
+                merged.analyses += added.rowcount
     except (sqlite3.Error, ValueError, KeyError) as error:
         raise StoreError(f"nothing was merged, for {source} could not be: {error!r}") from None
     return merged
@@ -130,13 +129,18 @@ def _merge(source: Path, theirs: sqlite3.Connection, ours: sqlite3.Connection) -
 def _merge_runs(rows: Iterator[TableRow], ours: sqlite3.Connection, merged: Merged) -> None:
     known = {row["id"]: _run_stage(row) for row in _rows(ours, "runs")}
     for row in rows:
-        if _run_stage(row) > known.get(row["id"], (0, 0)):
-            (_update if row["id"] in known else _insert)(ours, "runs", row)
-            merged.runs.add(row["id"])
+        stage = _run_stage(row)
+        if row["id"] not in known:
+            _insert(ours, "runs", row)
+        elif stage > known[row["id"]]:
+            _update(ours, "runs", row)
+        else:
+            continue
+        merged.runs.add(row["id"])
 
 
 def _run_stage(row: TableRow) -> tuple[int, int]:
-    """Within one status, a run's record only grows."""
+    """Return how far a run got: its status, and then the size of its record, which only grows."""
     info = msgspec.json.decode(row["info"], type=RunInfo)
     if not re.fullmatch(r"[\w-]+", info.id):  # It will be a folder's name.
         raise ValueError(f"{info.id!r} is not a run's id")
@@ -144,7 +148,7 @@ def _run_stage(row: TableRow) -> tuple[int, int]:
 
 
 def _merge_call(row: TableRow, ours: sqlite3.Connection, merged: Merged) -> int:
-    """Return the call's id in our store."""
+    """Add a call, or update ours if theirs got further. Return its id in our store."""
     query = "SELECT id, state FROM calls WHERE key = ? AND sent_at = ?"
     call, state = ours.execute(query, [row["key"], row["sent_at"]]).fetchone() or (None, None)
     if call is None:
@@ -154,14 +158,17 @@ def _merge_call(row: TableRow, ours: sqlite3.Connection, merged: Merged) -> int:
     else:
         return int(call)
     merged.runs.add(row["run"])
-    merged.replies += row["state"] == CallState.ANSWERED
-    merged.batched += row["state"] == CallState.BATCHED
+    if row["state"] == CallState.ANSWERED:
+        merged.replies += 1
+    elif row["state"] == CallState.BATCHED:
+        merged.batched += 1
     return int(call)
 
 
 def _merge_attempt(
     row: TableRow, used: list[TableRow], ours: sqlite3.Connection, merged: Merged
 ) -> None:
+    """Add an attempt and the calls that it used, or replace ours if only theirs is graded."""
     query = (
         "SELECT id, result IS NOT NULL FROM attempts WHERE run = :run AND suite = :suite"
         " AND model = :model AND item = :item AND trial = :trial"
@@ -188,18 +195,18 @@ def _rows(db: sqlite3.Connection, table: str, *parameters: object) -> Iterator[T
 
 
 def _insert(db: sqlite3.Connection, table: str, row: TableRow) -> int:
-    query = f"INSERT INTO {table} ({', '.join(map(_quoted, row))}) VALUES ({_marks(row)})"
+    query = f"INSERT INTO {table} ({_columns(row)}) VALUES ({_placeholders(row)})"
     return db.execute(query, list(row.values())).lastrowid or 0
 
 
 def _update(db: sqlite3.Connection, table: str, row: TableRow) -> None:
-    query = f"UPDATE {table} SET ({', '.join(map(_quoted, row))}) = ({_marks(row)}) WHERE id = ?"
+    query = f"UPDATE {table} SET ({_columns(row)}) = ({_placeholders(row)}) WHERE id = ?"
     db.execute(query, [*row.values(), row["id"]])
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def _columns(row: TableRow) -> str:
+    return ", ".join('"' + name.replace('"', '""') + '"' for name in row)
 
 
-def _marks(row: TableRow) -> str:
+def _placeholders(row: TableRow) -> str:
     return ", ".join("?" * len(row))

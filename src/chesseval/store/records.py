@@ -21,14 +21,13 @@ from chesseval.core.secrets import Scrubber, hidden_settings, secrets_in
 from chesseval.core.spec import is_summarising_claude
 from chesseval.store.database import Database
 
+T = TypeVar("T")
+
 RunStatus = Literal["running", "finished", "stopped", "killed"]
 
 
-T = TypeVar("T")
-
-
 class CallState(StrEnum):
-    """How far a call has got. Of two copies of one call, the one in the later state got further."""
+    """How far a call has got."""
 
     SENT = "sent"  # Recorded just before it leaves.
     IN_DOUBT = "in_doubt"  # Its run was killed while it was in flight.
@@ -39,12 +38,23 @@ class CallState(StrEnum):
     ANSWERED = "answered"
 
     def is_beyond(self, other: "CallState") -> bool:
-        states = list(CallState)
-        return states.index(self) > states.index(other)
+        """Whether, of two copies of one call, the one in this state got further."""
+        return _PROGRESS.index(self) > _PROGRESS.index(other)
 
     @property
     def has_unknown_cost(self) -> bool:
         return self in (CallState.LOST, CallState.IN_DOUBT)
+
+
+_PROGRESS = (
+    CallState.SENT,
+    CallState.IN_DOUBT,
+    CallState.BATCHED,
+    CallState.FAILED,
+    CallState.LOST,
+    CallState.UNUSABLE,
+    CallState.ANSWERED,
+)
 
 
 class GateVerdict(Struct):
@@ -66,7 +76,9 @@ class GateVerdict(Struct):
     def word(self) -> str:
         if self.updated:
             return "updated"
-        return "skipped" if self.skipped else "passed" if self.passed else "FAILED"
+        if self.skipped:
+            return "skipped"
+        return "passed" if self.passed else "FAILED"
 
 
 class RunInfo(Struct):
@@ -109,9 +121,10 @@ class RunInfo(Struct):
     """By model, the keys of its spec that change the prompts, with the text of any file."""
     command: list[str] = []
     versions: dict[str, str] = {}
-    """Of Python, and of the packages that chesseval requires."""
+    """The versions of Python and of the packages that chesseval requires."""
 
     def add_model(self, provider: Provider) -> None:
+        """Record a model's spec without its credentials, and its tools and prompt keys."""
         spec = provider.spec
         if isinstance(provider, Agent):
             self.tools[spec.name] = provider.tools
@@ -215,7 +228,7 @@ class RecordReader:
         self._db = db
 
     def __call__(self, blob: bytes, kind: type[T], run: str = "", model: str = "") -> T:
-        """Decode a record. A reply is of this model, in this run."""
+        """Decode a record. For a reply or a receipt, give the run and model that it is of."""
         corrections = self._corrections
         clean = corrections.scrubber.json(blob) if isinstance(blob, bytes) else blob
         return corrections.corrected(self._db.decode(clean, kind), run, model)

@@ -24,14 +24,15 @@ SELECTION = "selection "
 """Begins the key of a run's selection, which is kept with the analyses."""
 FILE_NAME = "store.sqlite"
 SUMMARY_NAME = "summary.json"
+MOST_QUEUED = 256
+"""How many records may wait in memory before they are written together."""
+
 _JOB = "run = ? AND suite = ? AND item = ? AND model = ? AND trial = ?"
 _ROW = f"SELECT id FROM attempts WHERE {_JOB}"
 _USED = "attempts JOIN attempt_calls AS used ON used.attempt = attempts.id"
-
-
-_EACH = "(SELECT value FROM json_each(?{}))"
-
-MOST_QUEUED = 256
+# A list is passed as one parameter, in JSON, because SQLite limits the number of parameters.
+_FIRST_LIST = "(SELECT value FROM json_each(?1))"
+_SECOND_LIST = "(SELECT value FROM json_each(?2))"
 
 
 class Charge(NamedTuple):
@@ -60,6 +61,13 @@ class StoredAttempt(NamedTuple):
     calls: tuple[int, ...]
 
 
+def not_a_results_folder(folder: Path) -> UsageError:
+    """Return the error for a folder that was named as a source of results, and has no store."""
+    return UsageError(
+        f"{folder} is not a results folder: it has no {FILE_NAME}: name the folder that holds one"
+    )
+
+
 class Store:
     """Reads and writes the runs, calls, attempts and results of one results folder."""
 
@@ -70,6 +78,7 @@ class Store:
 
     @classmethod
     def existing(cls, folder: Path) -> "Store":
+        """Open a folder's store, or raise :class:`UsageError` if it has none."""
         if not cls.exists(folder):
             raise UsageError(f"no results in {folder}: run a benchmark first, or give --dir")
         return cls(folder)
@@ -95,13 +104,16 @@ class Store:
         self._db.write_tally()
 
     def end_run(self, info: RunInfo) -> None:
+        """Save a run's last record. Its calls that are still in flight are now in doubt."""
         self.doubt_calls(info.id)
         self.save_run(info)
 
     def doubt_calls(self, run: str) -> None:
+        """Mark as in doubt the calls that a run has in flight."""
         self._db.write("UPDATE calls SET state = 'in_doubt' WHERE run = ? AND state = 'sent'", run)
 
     def doubt_request(self, key: str) -> None:
+        """Mark as in doubt the calls of any run that are in flight under this key."""
         self._db.write("UPDATE calls SET state = 'in_doubt' WHERE key = ? AND state = 'sent'", key)
 
     def runs(self) -> list[RunInfo]:
@@ -127,6 +139,7 @@ class Store:
         return bool(self._db.rows(query, model))
 
     def begin_call(self, run: str, key: str, model: str, request: Request) -> int:
+        """Record a call as sent, and return its id."""
         query = (
             "INSERT INTO calls (run, key, model, state, sent_at, request)"
             " VALUES (?, ?, ?, 'sent', ?, ?) RETURNING id"
@@ -160,10 +173,10 @@ class Store:
         return bool(self._db.write(query, state, run, receipt, encode(reply), call, key))
 
     def fail_call(self, call: int, error: ProviderError) -> None:
+        """Record a call as failed, or as lost if it may have been billed."""
         query = "UPDATE calls SET state = ?, error = ?, request = NULL WHERE id = ?"
-        self._db.write(
-            query, CallState.LOST if error.billed else CallState.FAILED, str(error), call
-        )
+        state = CallState.LOST if error.billed else CallState.FAILED
+        self._db.write(query, state, str(error), call)
 
     def batch_calls(self, calls: dict[str, int], batch: str) -> bool:
         """Note the batch of these calls, given by key. Return whether any of them is known."""
@@ -191,10 +204,17 @@ class Store:
             " WHERE batch = ? AND state = 'batched' ORDER BY id",
             batch,
         )
-        return {key: BatchEntry(i, at, self._db.decode(ask, Request)) for key, i, at, ask in rows}
+        return {
+            key: BatchEntry(call, sent_at, self._db.decode(request, Request))
+            for key, call, sent_at, request in rows
+        }
 
     def save(self, run: str, attempts: Sequence[Attempt], results: Sequence[Result]) -> None:
-        """Keep attempts, in the place of any of the same jobs, and verdicts on these or earlier."""
+        """Store attempts and results in one transaction.
+
+        An attempt replaces any earlier one at its job. A result may be of an attempt that was
+        stored before.
+        """
         jobs = [(run, *astuple(attempt.job)) for attempt in attempts]
         with self._db.transaction() as db:
             db.executemany(f"DELETE FROM attempt_calls WHERE attempt = ({_ROW})", jobs)
@@ -227,6 +247,8 @@ class Store:
             )
 
     def attempt(self, run: str, job: Job) -> Attempt:
+        """Return a run's attempt at a job, with its calls."""
+        # There is a row for each call, and only the first carries the attempt itself.
         rows = self._db.rows(
             "SELECT iif(position, NULL, attempts.attempt),"
             " call, used.model, cached, cost, via, request, reply FROM attempts"
@@ -239,6 +261,7 @@ class Store:
         return replace(self._read(rows[0][0], Attempt), calls=calls)
 
     def analysis(self, key: str) -> bytes | None:
+        """Return the JSON that was saved under a key, if it is there and can be read."""
         rows = self._db.rows("SELECT analysis FROM analyses WHERE key = ?", key)
         try:
             return bytes(decode(rows[0][0], type=Raw)) if rows else None
@@ -311,8 +334,7 @@ class Store:
             " GROUP BY used.model, used.call"
         )
         for model, receipt, cost in self._db.rows(reused, run):
-            unpriced = self._read(receipt, Receipt, run, model)
-            yield Charge(model, True, replace(unpriced, cost=self._db.decode(cost, Cost)))
+            yield Charge(model, True, self._priced_receipt(receipt, cost, run, model))
 
     def unanswered(self, run: str) -> Counter[tuple[str, CallState]]:
         """Count by model and state the calls that brought no reply to this run's requests.
@@ -359,18 +381,16 @@ class Store:
         The replies that these runs bought and could not use come last.
         """
         for model, reused, run, receipt, cost in self._db.rows(
-            f"SELECT used.model, run NOT IN {_EACH.format(2)} OR calls.model != used.model,"
+            f"SELECT used.model, run NOT IN {_SECOND_LIST} OR calls.model != used.model,"
             " run, receipt, cost FROM attempt_calls AS used JOIN calls ON calls.id = call"
-            f" WHERE attempt IN {_EACH.format(1)} GROUP BY used.model, call",
-            _json(attempt.id for attempt in attempts),
-            _json(runs),
+            f" WHERE attempt IN {_FIRST_LIST} GROUP BY used.model, call",
+            _json_list(attempt.id for attempt in attempts),
+            _json_list(runs),
         ):
-            unpriced = self._read(receipt, Receipt, run, model)
-            yield Charge(model, bool(reused), replace(unpriced, cost=self._db.decode(cost, Cost)))
+            yield Charge(model, bool(reused), self._priced_receipt(receipt, cost, run, model))
         for model, receipt in self._db.rows(
-            "SELECT model, receipt FROM calls"
-            f" WHERE state = 'unusable' AND run IN {_EACH.format(1)}",
-            _json(runs),
+            f"SELECT model, receipt FROM calls WHERE state = 'unusable' AND run IN {_FIRST_LIST}",
+            _json_list(runs),
         ):
             yield Charge(model, False, self._read(receipt, Receipt))
 
@@ -380,10 +400,10 @@ class Store:
         """Count by model and state the calls of these runs or attempts that brought no reply."""
         rows = self._db.rows(
             "SELECT model, state, count(*) FROM calls WHERE state != 'answered' AND"
-            f" (run IN {_EACH.format(2)} OR state IN ('lost', 'in_doubt')"
-            f" AND key IN (SELECT key FROM calls WHERE id IN {_EACH.format(1)})) GROUP BY 1, 2",
-            _json(call for attempt in attempts for call in attempt.calls),
-            _json(runs),
+            f" (run IN {_SECOND_LIST} OR state IN ('lost', 'in_doubt')"
+            f" AND key IN (SELECT key FROM calls WHERE id IN {_FIRST_LIST})) GROUP BY 1, 2",
+            _json_list(call for attempt in attempts for call in attempt.calls),
+            _json_list(runs),
         )
         return Counter({(model, CallState(state)): number for model, state, number in rows})
 
@@ -394,6 +414,10 @@ class Store:
         except (OSError, StoreError):
             return None
 
+    def _priced_receipt(self, receipt: bytes, cost: bytes, run: str, model: str) -> Receipt:
+        """Decode a receipt, with the cost at which an attempt used its reply."""
+        return replace(self._read(receipt, Receipt, run, model), cost=self._db.decode(cost, Cost))
+
     def _call(
         self,
         run: str,
@@ -402,21 +426,22 @@ class Store:
         cached: int,
         cost: bytes,
         via: str,
-        ask: bytes,
+        request: bytes,
         reply: bytes,
     ) -> Call:
         priced = replace(self._read(reply, Reply, run, model), cost=self._db.decode(cost, Cost))
-        return Call(call, model, self._read(ask, Request), priced, bool(cached), via)
+        return Call(call, model, self._read(request, Request), priced, bool(cached), via)
 
 
-def _json(values: Iterable[object]) -> str:
+def _json_list(values: Iterable[object]) -> str:
     return encode(list(values)).decode()
 
 
 class WriteQueue:
-    """Gathers attempts and verdicts, which the store takes far more cheaply many at once.
+    """Gathers attempts and results, which the store writes far more cheaply many at once.
 
     A reply never waits here. What does can be made again from the stored replies, for free.
+    It is safe from any thread.
     """
 
     def __init__(self, store: Store, run: str) -> None:
@@ -436,6 +461,7 @@ class WriteQueue:
             self._results.append(result)
 
     def attempt(self, job: Job) -> Attempt:
+        """Return the run's attempt at a job, whether it is queued or stored."""
         return self._attempts.get(job) or self._store.attempt(self._run, job)
 
     def amend(self, job: Job, data: dict[str, Any]) -> None:

@@ -21,6 +21,7 @@ class PaidReply(Value, frozen=True, tag="answer/1"):
     reply: Reply
 
     def save(self, store: Store) -> bool:
+        """Store the reply. Return whether the store knows its call."""
         return store.answer_call(self.call, self.key, self.run, self.reply)
 
 
@@ -32,6 +33,7 @@ class SubmittedBatch(Value, frozen=True, tag="submission/1"):
     """By key."""
 
     def save(self, store: Store) -> bool:
+        """Store the batch's id. Return whether the store knows any of its calls."""
         return store.batch_calls(self.calls, self.batch)
 
 
@@ -66,4 +68,5 @@ def unstored_files(results: Path) -> list[Path]:
 
 
 def unstored_folder(results: Path) -> Path:
+    """Return where a results folder's replies are set aside: in the user's state folder."""
     return user_state_path("chesseval") / "unstored" / digest(str(results.resolve()))[:16]
