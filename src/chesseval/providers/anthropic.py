@@ -20,8 +20,9 @@ from chesseval.providers.remote import Remote, ReplyReader, sdk_events
 
 LEAST_BUDGET = 1024
 BUDGET_SHARES = {"low": 0.2, "medium": 0.5, "high": 0.8, "xhigh": 0.9, "max": 0.95}
-"""Of the token cap, for models that take a thinking budget and no effort."""
+"""The share of the token cap that stands for each effort, where a model takes only a budget."""
 FALLBACK_CAP = 32_768
+"""The API requires a cap. This is sent if neither the request nor the Models API gives one."""
 UNSENT_EFFORT = "effort was not sent: this model takes only the thinking budget"
 
 
@@ -74,9 +75,7 @@ class Messages(Remote):
         cap = request.max_tokens or info.get("max_tokens") or FALLBACK_CAP
         thinking, effort = self._reasoning(info, cap)
         schema = request.schema and {"type": "json_schema", "schema": request.schema}
-        containers = filter(
-            None, (dig(turn.native, "container") for turn in request.messages[::-1])
-        )
+        containers = (dig(turn.native, "container") for turn in reversed(request.messages))
         return without_none(
             model=self.spec.model,
             max_tokens=cap,
@@ -86,7 +85,7 @@ class Messages(Remote):
             thinking=thinking,
             output_config=without_none(effort=effort, format=schema) or None,
             tools=_tools(request) or None,
-            container=next(containers, None),  # Else the model's files would be gone.
+            container=next(filter(None, containers), None),  # Else the model's files would be gone.
         )
 
     def events(self, body: Json, conceded: set[str]) -> AsyncGenerator[Json]:
@@ -144,7 +143,7 @@ class Anthropic(Messages, BatchProvider):
         return sdk.AsyncAnthropic(**options, **{kind: self.secret or None})
 
     async def model_info(self) -> Json:
-        """Ask once. A proxy may not say, and then defaults apply."""
+        """Ask the Models API once. A proxy may not offer it, and then defaults apply."""
         import anthropic
 
         async with self._info_lock:
@@ -203,9 +202,8 @@ class MessageReader(ReplyReader):
             case "message_start":
                 self._begin(event["message"])
             case "message_delta":
-                usage = (self._message.get("usage") or {}) | without_none(
-                    **event.get("usage") or {}
-                )
+                new_counts = without_none(**event.get("usage") or {})
+                usage = (self._message.get("usage") or {}) | new_counts
                 self._message |= without_none(**event["delta"], usage=usage)
             case "message_stop":
                 self.is_whole = True
@@ -284,7 +282,8 @@ def _turn(message: Message) -> Json:
         }
         for image in message.images
     ]
-    blocks += [{"type": "text", "text": message.text}] if message.text else []
+    if message.text:
+        blocks.append({"type": "text", "text": message.text})
     blocks += [
         {"type": "tool_use", "id": call.id, "name": call.name, "input": json.loads(call.arguments)}
         for call in message.tool_calls
@@ -317,7 +316,10 @@ def _usage(usage: Any) -> Usage:
 
 
 def _code_runs(earlier: list[Json], blocks: list[Json], *, is_paused: bool) -> tuple[CodeRun, ...]:
-    """Code that a pause parts from its result belongs to the reply that brings the result."""
+    """Return the code that a reply ran, with its output.
+
+    Code that a pause parts from its result belongs to the reply that brings the result.
+    """
     results = {b["tool_use_id"]: b.get("content") for b in blocks if "tool_use_id" in b}
     uses = [block for block in earlier if block.get("id") in results]
     uses += [block for block in blocks if block.get("id") in results or not is_paused]

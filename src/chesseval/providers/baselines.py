@@ -52,16 +52,20 @@ class Random(BaselinePlayer):
 
 
 def answer(text: str, engine: str = "") -> Reply:
+    """Return a reply that gives this text as its final answer."""
     return Reply(f"FINAL ANSWER: {text}", usage=NO_TOKENS, served_model=engine)
 
 
 def asks_for_a_move(hint: Hint) -> bool:
-    """A test of one's own says nothing of its answer's form, and is taken to want a move."""
+    """Whether the answer is a move. A user's own test names no form, and is taken to want one."""
     return hint.form is Form.MOVE or (hint.form is Form.TEXT and not hint.item)
 
 
 def can_search(board: chess.Board) -> bool:
-    """An impossible position can crash an engine."""
+    """Whether an engine can search a position: it has a move, and is not impossible.
+
+    An impossible position can crash an engine.
+    """
     return not board.status() & ~chess.STATUS_INVALID_CASTLING_RIGHTS and any(board.legal_moves)
 
 
@@ -84,8 +88,7 @@ def _guess(hint: Hint, board: chess.Board, rng: random.Random) -> str:
     moves = sorted(board.legal_moves, key=chess.Move.uci)
     if not (squares and moves):
         return "none"
-    piece = pieces[squares[0]]
-    name = piece_name(piece)
+    name = piece_name(pieces[squares[0]])
     move = rng.choice(moves)
     board.push(move)
     return {

@@ -56,7 +56,7 @@ class Bedrock(Remote):
         return super().__new__(BedrockClaude)
 
     def check(self) -> None:
-        self._aws, self.region  # noqa: B018  Each raises if it is not to be had.
+        _ = self._aws, self.region  # Each raises if it is not to be had.
         super().check()
 
     def finds_credentials(self) -> bool:
@@ -139,7 +139,7 @@ class Vertex(Remote):
 
     def check(self) -> None:
         super().check()
-        self.login  # noqa: B018  It raises if it is not to be had.
+        _ = self.login  # It raises if it is not to be had.
 
     @property
     def region(self) -> str:
@@ -277,6 +277,7 @@ def _checked_region(region: str) -> str:
 
 
 def _from_extra(module: str, extra: str) -> Any:
+    """Import a module that one of chesseval's extras installs, or say how to get it."""
     try:
         return import_module(module)
     except ImportError:

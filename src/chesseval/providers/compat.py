@@ -87,17 +87,19 @@ class Compat(Remote):
         is_needed = cap_field == "max_tokens" or "max_tokens" not in self.extra_body
         sends_cap = is_needed and "cap" not in conceded
         asks_for_usage = conceded.isdisjoint({"stream", "stream_options"})
+        prompt = {"prompt": request.as_text()} if self._legacy else _chat_fields(request)
+        constraint = self.constraint(request.choices) if request.choices else {}
         return without_none(
             model=self.spec.model,
-            **{"prompt": request.as_text()} if self._legacy else chat_fields(request),
-            **{cap_field: request.max_tokens} if sends_cap else {},
+            **prompt,
+            **{cap_field: request.max_tokens if sends_cap else None},
             temperature=request.temperature,
             top_p=self.options.get("top_p"),
             **{self.seed_field: self.options.get("seed")},
             stop=list(request.stop) or None,
             stream_options={"include_usage": True} if asks_for_usage else None,
             **self._reasoning,
-            **self.constraint(request.choices) if request.choices else {},
+            **constraint,
         )
 
     def events(self, body: Json, conceded: set[str]) -> AsyncGenerator[Json]:
@@ -131,7 +133,10 @@ class Compat(Remote):
 
     @property
     def _may_change_cap_field(self) -> bool:
-        """Only to max_tokens, for a server that does not know the newer name may ignore it."""
+        """Whether the cap may move to ``max_tokens``.
+
+        It never moves the other way, for a server that does not know the newer name may ignore it.
+        """
         return self.cap_field != "max_tokens" and "cap_field" not in self.options
 
     @cached_property
@@ -148,7 +153,7 @@ class Compat(Remote):
         }
 
     def _usual_cap_field(self) -> str:
-        """A plain ``compat/`` at the address of a preset takes that preset's field."""
+        """Return the cap's field. A plain ``compat/`` at a preset's address takes the preset's."""
         if self._legacy:
             return "max_tokens"
         by_host = {urlsplit(host.default_url or "").hostname: host for host in _HOSTS}
@@ -298,7 +303,7 @@ class LlamaCpp(Templated):
 _HOSTS = (DeepSeek, XAI, Mistral, Groq, Together, OpenRouter, Vercel)
 
 
-def chat_fields(request: Request) -> Json:
+def _chat_fields(request: Request) -> Json:
     system = [{"role": "system", "content": request.system}] if request.system else []
     schema = {"name": "answer", "schema": request.schema, "strict": True}
     functions = [
@@ -418,7 +423,7 @@ class ChatReader(ReplyReader):
         return characters
 
     def _add_detail(self, detail: Json) -> None:
-        """A gateway streams a block of reasoning as a detail for each token, and takes it whole."""
+        """Join a detail to its block of reasoning, which a gateway streams but takes back whole."""
         last = self._details[-1] if self._details else {}
         field = next((field for field in ("text", "summary") if field in detail), None)
         if field and field in last and all(last.get(k) == detail.get(k) for k in ("type", "index")):
@@ -428,6 +433,7 @@ class ChatReader(ReplyReader):
             self._details.append(dict(detail))
 
     def _add_to_call(self, piece: Json) -> int:
+        """Add a piece to the tool call that it is of, and return the length of its arguments."""
         index = piece.get("index")
         if index is None:  # Then each new id begins a call.
             index = piece.get("id") or next(reversed(self._calls), 0)

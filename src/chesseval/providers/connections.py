@@ -18,7 +18,10 @@ CA_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 class ProxyRoute:
-    """The way to one server. Making it raises :class:`UsageError` if a setting is unusable."""
+    """The proxy and the TLS settings for one server.
+
+    :raises UsageError: if one of them is unusable.
+    """
 
     def __init__(self, url: str, proxy: str | None, client_cert: str | None) -> None:
         self._proxy = proxy
@@ -36,22 +39,23 @@ class ProxyRoute:
         """
         import aiohttp
 
-        pool: dict[str, Any] = {"limit": 0, "keepalive_timeout": KEEPALIVE_SECONDS}
-        pool["ssl"] = self.tls or True
+        pool: dict[str, Any] = {
+            "limit": 0,
+            "keepalive_timeout": KEEPALIVE_SECONDS,
+            "ssl": self.tls or True,
+        }
         timeout = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS)
         session = partial(aiohttp.ClientSession, timeout=timeout, middlewares=middlewares)
         if self._proxy and self._is_socks:
             from aiohttp_socks import ProxyConnector
 
-            proxy = self._proxy.replace(
-                "socks5h:", "socks5:"
-            )  # Its socks5 resolves names remotely.
-            connector = ProxyConnector.from_url(proxy, **pool)
-            return session(connector=connector)
+            # aiohttp_socks knows no socks5h, but its socks5 resolves names remotely too.
+            proxy = self._proxy.replace("socks5h:", "socks5:")
+            return session(connector=ProxyConnector.from_url(proxy, **pool))
         return session(connector=aiohttp.TCPConnector(**pool), proxy=self._proxy)
 
     def sdk_options(self, sdk: Any) -> dict[str, Any]:
-        """Return the same for a client of the anthropic or the openai SDK."""
+        """Return the options that make an anthropic or openai client connect in the same way."""
         import httpx2
 
         client = sdk.DefaultAsyncHttpxClient if self._is_socks else sdk.DefaultAioHttpClient

@@ -33,6 +33,7 @@ async def post(
 
 
 async def events_of(response: aiohttp.ClientResponse) -> AsyncGenerator[Json]:
+    """Yield the JSON of each of a response's events."""
     events = Events()
     while not events.ended:
         for event in events.feed(await response.content.readany()):
@@ -44,7 +45,7 @@ async def events_of(response: aiohttp.ClientResponse) -> AsyncGenerator[Json]:
 
 
 class Events:
-    """Bytes in any pieces go in, and each event's JSON comes out."""
+    """Parses server-sent events, or one whole JSON body, from bytes that come in any pieces."""
 
     def __init__(self) -> None:
         self.ended = False
@@ -55,7 +56,7 @@ class Events:
         self._is_stream: bool | None = None
 
     def feed(self, piece: bytes) -> Iterator[Json]:
-        """Take the next piece. An empty one is the end of the response."""
+        """Yield the events that this piece completes. An empty piece ends the response."""
         self.ended = not piece
         self._pending += piece or b"\n\n"
         if len(self._pending) + len(self._bare) > LONGEST_EVENT:
@@ -93,6 +94,7 @@ class Events:
 
 
 async def _error_in(response: aiohttp.ClientResponse) -> object:
+    """Return the body of a failed response: as JSON if it is that, or else as text."""
     body = bytearray()
     with suppress(aiohttp.ClientError):  # The status says enough.
         while len(body) < LONGEST_ERROR and (piece := await response.content.readany()):

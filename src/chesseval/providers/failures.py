@@ -103,21 +103,26 @@ def _if_unsent(cause: BaseException, url: str) -> ProviderError | None:
 
 
 def _levels(body: Any) -> Iterator[dict[str, Any]]:
+    """Yield an error's body, and each ``error`` object that is nested in it."""
     while isinstance(body, dict):
         yield body
         body = body.get("error")
 
 
 def _status_in(body: Any) -> int | None:
+    """Return the HTTP status that an error's body gives, or that its kind stands for."""
     fields = ("status_code", "code", "status", "type")
     codes = [str(level[field]) for level in _levels(body) for field in fields if field in level]
     if number := next((code for code in codes if re.fullmatch(r"[45]\d\d", code)), None):
         return int(number)
-    kinds = (status for status, kind in _STATUS_OF_KIND.items() if kind.search(" ".join(codes)))
-    return next(kinds, 429 if _STATUS_OF_KIND[429].search(str(body)) else None)
+    for status, kind in _STATUS_OF_KIND.items():
+        if kind.search(" ".join(codes)):
+            return status
+    return 429 if _STATUS_OF_KIND[429].search(str(body)) else None
 
 
 def _diagnose(status: int | None, text: str) -> tuple[Failure, str]:
+    """Return an error's class of failure, and its cause in plain words if it stops the run."""
     if status in (400, 402, 429) and _PASSING.search(text):
         return Failure.RATE_LIMIT, ""
     if status == 402 or (status in (None, 400, 403, 429) and _SPENT.search(text)):
@@ -142,6 +147,7 @@ def _diagnose(status: int | None, text: str) -> tuple[Failure, str]:
 
 
 def _message(body: Any) -> str:
+    """Return the innermost message of an error's body, with the field that it objects to."""
     field = next((level["param"] for level in _levels(body) if level.get("param")), "")
     while isinstance(body, dict) and (inner := body.get("message") or body.get("error")):
         body = inner
@@ -149,6 +155,7 @@ def _message(body: Any) -> str:
 
 
 def _retry_after(headers: Any, text: str) -> float | None:
+    """Return the seconds that a server asks to wait, in its headers or in its body."""
     with suppress(TypeError, ValueError):
         return float(headers.get("retry-after-ms")) / 1000
     with suppress(TypeError, ValueError):
@@ -161,6 +168,7 @@ def _retry_after(headers: Any, text: str) -> float | None:
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield an error and its chain of causes, which is cut short in case it is a loop."""
     for _ in range(10):
         if error is None:
             return

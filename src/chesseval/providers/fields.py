@@ -13,7 +13,7 @@ TICKS_PER_DOLLAR = 10**10
 
 
 class Pieces:
-    """Text that comes a token at a time. As a list of strings it would take 15 times the memory."""
+    """Gathers text that comes a token at a time, in a fifteenth of the memory of a list."""
 
     def __init__(self) -> None:
         self._bytes = bytearray()
@@ -37,6 +37,11 @@ def merged(body: Json, extra: Json) -> Json:
     return body | extra | {name: merged(body[name], extra[name]) for name in both}
 
 
+def plain_json(model: Any) -> Json:
+    """Return one of an SDK's pydantic models as plain JSON, without its unset fields."""
+    return dict(model.model_dump(mode="json", exclude_none=True, warnings=False))
+
+
 def base64_of(image: Image) -> str:
     return base64.b64encode(image.data).decode()
 
@@ -53,6 +58,7 @@ def dig(value: Any, *path: str) -> Any:
 
 
 def name_in(value: Any, key: str) -> str:
+    """Return a field's text, or an empty string if it is missing or is not text."""
     name = dig(value, key)
     return name if isinstance(name, str) else ""
 

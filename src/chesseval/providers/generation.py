@@ -34,6 +34,7 @@ class Decoding:
     tokens: list[int] = field(default_factory=list)
 
     def open_choices(self) -> list[list[int]]:
+        """Return the choices that begin with the tokens so far."""
         return [ids for ids in self.choices if ids[: len(self.tokens)] == self.tokens]
 
     def advance(self, logits: torch.Tensor) -> None:
@@ -99,7 +100,8 @@ class Generator:
         self.model.to(self.device).eval()
         commit = getattr(self.model.config, "_commit_hash", None)
         self.name = f"{source}@{commit[:12]}" if commit else source
-        self.name += f" + {adapter}" if adapter else ""
+        if adapter:
+            self.name += f" + {adapter}"
         self.chat = options.get("api") != "completions" and bool(self.tokenizer.chat_template)
         self.untemplated = options.get("api") != "completions" and not self.chat
         self.switches = without_none(
@@ -116,7 +118,8 @@ class Generator:
     ) -> Iterator[tuple[int, int | Reply | ProviderError]]:
         """Yield (index, characters) for each token, then that request's reply or error."""
         rows = []
-        for row in map(self._row, range(len(requests)), requests):
+        for index, request in enumerate(requests):
+            row = self._row(index, request)
             if row.cap > 0:
                 rows.append(row)
             else:
@@ -142,7 +145,8 @@ class Generator:
                 row.advance(output.logits[place, -1])
                 reply = self._finished(row)
                 yield row.index, reply or CHARS_PER_TOKEN
-                going += [] if reply else [place]
+                if reply is None:
+                    going.append(place)
             if not going:
                 return
             if len(going) < len(rows):
@@ -172,6 +176,7 @@ class Generator:
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
     def _finished(self, row: Decoding) -> Reply | None:
+        """Return a row's reply, or None if it has not ended."""
         ended, capped = row.tokens[-1] in self.ends, len(row.tokens) >= row.cap
         if not (ended or capped or row.request.stop):
             return None

@@ -27,11 +27,13 @@ from chesseval.core.messages import (
 from chesseval.core.provider import BatchProvider, BatchResults
 from chesseval.core.spec import ModelSpec
 from chesseval.providers.failures import from_body
-from chesseval.providers.fields import Json, dig, tokens, without_none
+from chesseval.providers.fields import Json, dig, plain_json, tokens, without_none
 from chesseval.providers.remote import Remote, ReplyReader
 
 BUDGETS = {"minimal": 512, "low": 1024, "medium": 8192, "high": 24_576, "xhigh": 24_576}
-"""For Gemini 2, which has no thinking levels."""
+"""The thinking budget that stands for each effort in Gemini 2, which has no thinking levels."""
+LONGEST_PART = 4096
+"""Characters up to which streamed text is joined, since each join copies the part."""
 _STATUS_OF_RPC_CODE = {3: 400, 5: 404, 7: 403, 8: 429, 9: 400, 16: 401}
 _ENDED_BATCH = ("SUCCEEDED", "FAILED", "CANCELLED", "EXPIRED")
 
@@ -126,13 +128,13 @@ class Gemini(Remote):
 
         models = self.client.aio.models
         if "stream" in conceded:
-            yield _plain(await models.generate_content(**body))
+            yield plain_json(await models.generate_content(**body))
             return
         try:
             # The SDK keeps the stream only if it uses a session of its own, as for Vertex's mTLS.
             async with aclosing(await models.generate_content_stream(**body)) as typed:
                 async for chunk in typed:
-                    yield _plain(chunk)
+                    yield plain_json(chunk)
             return
         except StreamBegan as began:
             response = began.response
@@ -174,10 +176,11 @@ class Google(Gemini, BatchProvider):
 
     async def submit(self, requests: dict[str, Request]) -> str:
         entries = []
+        extra_config, _ = self._extra_config
         for key, request in requests.items():
             body = await self.body(request, self.conceded)
             config = {k: v for k, v in body["config"].items() if not k.startswith("automatic_")}
-            for name, value in self._extra_config[0].items():
+            for name, value in extra_config.items():
                 config[name] = config.get(name, {}) | value if isinstance(value, dict) else value
             entries.append(
                 {"contents": body["contents"], "config": config, "metadata": {"key": key}}
@@ -188,7 +191,7 @@ class Google(Gemini, BatchProvider):
 
     async def results(self, batch: str, requests: dict[str, Request]) -> BatchResults | None:
         with self.classifying():
-            job = _plain(await self.client.aio.batches.get(name=batch))
+            job = plain_json(await self.client.aio.batches.get(name=batch))
         if not job.get("state", "").endswith(_ENDED_BATCH):
             return None
         entries = dig(job, "dest", "inlined_responses") or []
@@ -211,7 +214,8 @@ class Google(Gemini, BatchProvider):
         result = self.batch_entry(request, body, entry.get("response") or {})
         if isinstance(result, ProviderError):
             return result
-        unsent = (f"{name} was not sent: a batch cannot take it" for name in self._extra_config[1])
+        _, left_out = self._extra_config
+        unsent = (f"{name} was not sent: a batch cannot take it" for name in left_out)
         return replace(result, warnings=(*result.warnings, *unsent))
 
     @cached_property
@@ -229,7 +233,7 @@ class Google(Gemini, BatchProvider):
         unsent = []
         for name, value in fields.items():
             try:
-                config |= _plain(GenerateContentConfig.model_validate({name: value}))
+                config |= plain_json(GenerateContentConfig.model_validate({name: value}))
             except ValueError:
                 unsent.append(name)
         return config, unsent
@@ -282,14 +286,10 @@ class CandidateReader(ReplyReader):
         return dig(self._facts, "prompt_feedback", "block_reason")
 
 
-def _plain(model: Any) -> Json:
-    return dict(model.model_dump(mode="json", exclude_none=True, warnings=False))
-
-
 def _is_more_of(last: Json, part: Json) -> bool:
-    """Only bare text is joined, for a signed part must go back as it came."""
+    """Whether a part can be joined to the last. A signed part must go back as it came."""
     bare = "text" in part and part.keys() <= {"text", "thought"} and part.keys() == last.keys()
-    return bare and part.get("thought") == last.get("thought") and len(last["text"]) < 4096
+    return bare and part.get("thought") == last.get("thought") and len(last["text"]) < LONGEST_PART
 
 
 def _parts(message: Message) -> list[Json]:
@@ -313,7 +313,9 @@ def _tools(request: Request) -> list[Json]:
         for t in request.tools
     ]
     tools: list[Json] = [{"function_declarations": functions}] if functions else []
-    return tools + ([{"code_execution": {}}] if request.hosted_code else [])
+    if request.hosted_code:
+        tools.append({"code_execution": {}})
+    return tools
 
 
 def _tool_calls(parts: list[Json]) -> tuple[ToolCall, ...]:

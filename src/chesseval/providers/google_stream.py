@@ -12,11 +12,12 @@ from google.genai.types import GenerateContentResponse
 
 from chesseval.providers.events import events_of
 from chesseval.providers.failures import from_body
-from chesseval.providers.fields import Json
+from chesseval.providers.fields import Json, plain_json
 
-_FACTS = {"candidates", "usageMetadata", "modelVersion", "responseId", "createTime"}
-_OF_CANDIDATE = {"content", "index"}
-_OF_PART = {"text", "thought"}
+# The fields that an event of bare text may have, at each level.
+_EVENT_FIELDS = {"candidates", "usageMetadata", "modelVersion", "responseId", "createTime"}
+_CANDIDATE_FIELDS = {"content", "index"}
+_PART_FIELDS = {"text", "thought"}
 
 
 class StreamBegan(Exception):
@@ -29,7 +30,7 @@ class StreamBegan(Exception):
 async def take_stream(
     request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """A middleware for the session that the SDK is given."""
+    """Raise :class:`StreamBegan` with a stream that opens well. This is an aiohttp middleware."""
     response = await send(request)
     if response.status == 200 and request.url.query.get("alt") == "sse":
         raise StreamBegan(response)
@@ -57,9 +58,9 @@ def _is_bare_text(event: Json) -> bool:
     match event:
         case {"candidates": [{"content": {"parts": [{"text": str()} as part]}} as candidate]}:
             return (
-                part.keys() <= _OF_PART
-                and candidate.keys() <= _OF_CANDIDATE
-                and event.keys() <= _FACTS
+                part.keys() <= _PART_FIELDS
+                and candidate.keys() <= _CANDIDATE_FIELDS
+                and event.keys() <= _EVENT_FIELDS
             )
     return False
 
@@ -67,5 +68,4 @@ def _is_bare_text(event: Json) -> bool:
 def _parsed(event: Json) -> Json:
     # The public validator would refuse any field that Google has added since the SDK's release.
     parse: Any = GenerateContentResponse._from_response
-    chunk = parse(response=event, kwargs={})
-    return dict(chunk.model_dump(mode="json", exclude_none=True, warnings=False))
+    return plain_json(parse(response=event, kwargs={}))

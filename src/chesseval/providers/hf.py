@@ -19,10 +19,11 @@ if TYPE_CHECKING:
     from chesseval.providers.generation import Generator
 
 GATHER_SECONDS = 0.05
-"""How long the first request of a batch waits for company."""
+"""How long the first request of a batch waits for others to join it."""
+BATCH_SIZE = 16
 ADAPTER_CONFIG = "adapter_config.json"
 ADAPTER_VERSION = 1
-"""Of the record that ``chesseval coach train`` leaves beside an adapter."""
+"""The version of the record that ``chesseval coach train`` leaves beside an adapter."""
 
 
 class Weights(NamedTuple):
@@ -53,7 +54,7 @@ class HuggingFace(Provider):
             raise UsageError("name a model or a folder, as in hf/OWNER/MODEL")
         if spec.thinking_budget:
             raise UsageError("a local model takes no thinking budget: give thinking=on instead")
-        self.concurrency = self.options.get("batch_size", 16)
+        self.concurrency = self.options.get("batch_size", BATCH_SIZE)
         self._waiting: list[tuple[Request, Heartbeat, asyncio.Future[Reply]]] = []
         self._batches: asyncio.Task[None] | None = None
         self._generator: Generator | None = None
@@ -77,7 +78,7 @@ class HuggingFace(Provider):
             return Weights(_located(base), model)
         if adapter is None:
             return Weights(model)
-        _base_of(Path(_located(adapter)))
+        _base_of(Path(_located(adapter)))  # For its checks of the folder.
         return Weights(model, _located(adapter))
 
     def identity(self) -> dict[str, Any]:
@@ -131,6 +132,7 @@ class HuggingFace(Provider):
 
 
 def _located(name: str) -> str:
+    """Return the path of the folder that a name stands for, or else the name on the hub."""
     folder = Path(name).expanduser()
     return str(folder) if folder.is_dir() else name
 

@@ -72,7 +72,8 @@ class Responses(Remote):
         summary = "auto" if reasons and "summary" not in conceded else None
         schema = {"type": "json_schema", "name": "answer", "schema": request.schema, "strict": True}
         include = ["code_interpreter_call.outputs"] if request.hosted_code else []
-        include += ["reasoning.encrypted_content"] if request.tools and reasons else []
+        if request.tools and reasons:
+            include.append("reasoning.encrypted_content")
         return without_none(
             model=self.spec.model,
             instructions=request.system,
@@ -136,16 +137,17 @@ class OpenAI(Responses, BatchProvider):
             contents = [(await self.client.files.content(file)).content for file in files]
             lines = [json.loads(line) for text in contents for line in text.splitlines() if line]
         return {
-            line["custom_id"]: await self._line(line, requests[line["custom_id"]])
+            line["custom_id"]: await self._entry(line, requests[line["custom_id"]])
             for line in lines
             if line["custom_id"] in requests
         }
 
-    async def _line(self, line: Json, request: Request) -> Reply | ProviderError:
+    async def _entry(self, line: Json, request: Request) -> Reply | ProviderError:
         status, response = dig(line, "response", "status_code"), dig(line, "response", "body")
         if status == 200:
             return self.batch_entry(request, await self.body(request, self.conceded), response)
-        return self.failed_entry(request, from_body(line.get("error") or response, status, 500))
+        error = from_body(line.get("error") or response, status, otherwise=500)
+        return self.failed_entry(request, error)
 
 
 class ResponseReader(ReplyReader):
@@ -221,8 +223,12 @@ def _items(message: Message) -> Iterator[Json]:
     else:
         yield {"role": message.role, "content": message.text}
         for call in message.tool_calls:
-            ids = {"type": "function_call", "call_id": call.id}
-            yield ids | {"name": call.name, "arguments": call.arguments}
+            yield {
+                "type": "function_call",
+                "call_id": call.id,
+                "name": call.name,
+                "arguments": call.arguments,
+            }
 
 
 def _tools(request: Request) -> list[Json]:

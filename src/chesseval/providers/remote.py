@@ -32,9 +32,11 @@ SAMPLE_FIELDS = ("n", "best_of", "candidate_count", "candidateCount")
 MOST_CHARS_PER_TOKEN = 6
 """Prose has about 4. A reply that is this much longer than its cap has surely passed it."""
 SPARE_CHARS = 1000
+"""Characters that are read beyond that, so that a small cap cuts no reply by chance."""
 LONGEST_REPLY = 4_000_000
 """Characters that are read of a reply that has no cap."""
 MOST_WORDS_IN_A_TOKEN = 50
+"""A server that counts one token for a reply of more words has not counted."""
 SHORTEST_KEY = 16
 """A header's variable that is this long is taken for a credential, whatever its name."""
 OVERRAN = "the server went on past the token cap, so the reply was cut off here"
@@ -156,7 +158,7 @@ class Remote(Provider):
         for name, value in self.headers.items():
             if not (re.fullmatch(r"[\w-]+", name, re.ASCII) and re.fullmatch(r"[ -~]*", value)):
                 raise UsageError("a header has a line break or a non-ASCII character")
-        self.route  # noqa: B018  Making it checks the proxy and the certificates.
+        _ = self.route  # Making it checks the proxy and the certificates.
 
     def finds_credentials(self) -> bool:
         """Whether calls can be made without an API key."""
@@ -251,8 +253,10 @@ class Remote(Provider):
         return self.objection_in(str(error), request) if is_invalid else None
 
     async def _call(self, request: Request, conceded: set[str], heartbeat: Heartbeat) -> Reply:
+        """Send one request, and read its response until it ends or has surely passed its cap."""
         body = self.as_sent(await self.body(request, conceded), conceded)
-        reader, left, has_ended = self.reader(body), self._most_chars(request), False
+        reader = self.reader(body)
+        left, has_ended = self._most_chars(request), False
         try:
             async with aclosing(self.events(body, conceded)) as events:
                 async for event in events:
@@ -280,6 +284,7 @@ class Remote(Provider):
         return replace(reply, stop=Stop.TRUNCATED, stop_detail="overran", warnings=(OVERRAN,))
 
     def _concluded(self, reader: ReplyReader, request: Request, conceded: set[str]) -> Reply:
+        """Return the reply of a response that has ended, with its stop and its warnings."""
         reply = _without_placeholders(reader.reply())
         reply = with_stop(reply, reader.reason, request.max_tokens, is_whole=reader.is_whole)
         warnings = [self.concessions.get(name) for name in sorted(conceded)]
@@ -289,6 +294,7 @@ class Remote(Provider):
         return replace(reply, warnings=(*reply.warnings, *filter(None, warnings)))
 
     def _unsent(self, request: Request) -> list[str]:
+        """Return the settings that were given, and that this protocol has no field for."""
         given = self.options | {"temperature": request.temperature, "stop": request.stop or None}
         return [name for name in self.unsendable if given.get(name) is not None]
 
@@ -334,7 +340,7 @@ async def sdk_events(
 
 
 def _without_placeholders(reply: Reply) -> Reply:
-    """Forget token counts of 0 or 1 that cannot be true, which would price a long reply at $0."""
+    """Return a reply without counts of 0 or 1 that cannot be true, and would price it at $0."""
     usage, words = reply.usage, (reply.text + reply.trace).split(maxsplit=MOST_WORDS_IN_A_TOKEN)
     is_false = usage.output == 0 or (usage.output == 1 and len(words) > MOST_WORDS_IN_A_TOKEN)
     if not words or not (is_false or usage.input == 0):

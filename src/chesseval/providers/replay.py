@@ -104,7 +104,7 @@ class Replay(Provider):
 
     @classmethod
     def short_name(cls, model: str) -> str:
-        """The file's own name. Its folders would match ``-k`` by accident, and are private."""
+        """Return the file's own name. Its folders are private, and would match ``-k`` by chance."""
         return PureWindowsPath(model).name.removesuffix(".jsonl")
 
     def __init__(self, spec: ModelSpec) -> None:
@@ -190,6 +190,7 @@ class Replay(Provider):
             self._recordings[key] = recording
 
     def _read(self, row: dict[str, Any]) -> tuple[tuple[str, int | None], Recording]:
+        """Return a line's item and trial, and its recording. A trial of None stands for all."""
         if "inference" in row:
             _check_version(dig(row, "inference", "chesseval", "format"))
             record = msgspec.convert(row, HarnessLine, strict=False)
@@ -250,6 +251,7 @@ def _check_version(version: object) -> None:
 
 
 def _restored(recording: Recording, exported: Exported) -> Recording:
+    """Return a recording with what an export added to its line."""
     reply = replace(recording.reply, stop_detail=exported.stop_detail, fidelity=exported.fidelity)
     if exported.cost_source == "free":
         reply = replace(reply, cost=FREE)

@@ -2,9 +2,9 @@
 
 import random
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property, partial
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
 import chess
 import msgspec
@@ -29,19 +29,22 @@ from chesseval.providers.baselines import (
     can_search,
 )
 
+T = TypeVar("T")
+
 DEPTH = 12
 MOVETIME = 0.01
 STRENGTHS = ("depth", "level", "rung", "skill", "elo")
-MOST = {"level": 19, "rung": len(RUNGS) - 1, "skill": 20}
+"""The keys that set its strength, of which a spec may give one."""
+HIGHEST = {"level": 19, "rung": len(RUNGS) - 1, "skill": 20}
 
-Notch = Annotated[int, Meta(ge=0)]
+FromZero = Annotated[int, Meta(ge=0)]
 
 
 class Stockfish(BaselinePlayer):
     """Plays a move, names the nearest evaluation, or analyses. It declines all else."""
 
     keys: ClassVar[Mapping[str, Any]] = {
-        **dict.fromkeys(("level", "rung", "skill"), Notch),
+        **dict.fromkeys(("level", "rung", "skill"), FromZero),
         **dict.fromkeys(("depth", "elo"), Count),
         **dict.fromkeys(("movetime", "search_timeout"), Seconds),
         "seed": int,
@@ -66,7 +69,7 @@ class Stockfish(BaselinePlayer):
 
     @cached_property
     def _refusal(self) -> str | None:
-        """The range of ``elo`` differs from one version to the next."""
+        """Why the engine refuses its options, if it does. Each version has its range of ``elo``."""
         with Engine(self._path) as engine:
             return engine.refusal(self._native)
 
@@ -78,27 +81,44 @@ class Stockfish(BaselinePlayer):
     async def complete(self, request: Request, heartbeat: Heartbeat) -> Reply:
         text = request.messages[-1].text
         try:
-            if text.startswith(evaluation.COMMAND) and (
-                game := read_position_command(text.removeprefix(evaluation.COMMAND))
-            ):
-                review = await self._pool.run(partial(evaluation.review, game, self._depth))
-                return Reply(msgspec.json.encode(review).decode(), usage=NO_TOKENS)
-            if (asked := analysis.read_analysis_request(text)) and can_search(asked[0]):
-                search = partial(analysis.analyse, asked[0], self._depth, asked[1])
-                lines = await self._pool.run(lambda supervisor: supervisor.run(search))
-                return Reply(msgspec.json.encode(lines).decode(), usage=NO_TOKENS)
-            return await self._answer(board_in(request), request.hint)
+            return (
+                await self._review(text)
+                or await self._analyse(text)
+                or await self._answer(board_in(request), request.hint)
+            )
         except EngineError as error:
             raise ProviderError(f"Stockfish failed: {error}", Failure.UNAVAILABLE) from error
 
     async def aclose(self) -> None:
         self._pool.close()
 
+    async def _review(self, text: str) -> Reply | None:
+        """Return the review of a game, if the text asks for one."""
+        if not text.startswith(evaluation.COMMAND):
+            return None
+        game = read_position_command(text.removeprefix(evaluation.COMMAND))
+        if game is None:
+            return None
+        return _as_json(await self._pool.run(partial(evaluation.review, game, self._depth)))
+
+    async def _analyse(self, text: str) -> Reply | None:
+        """Return the best lines of a position, if the text asks for them."""
+        asked = analysis.read_analysis_request(text)
+        if asked is None:
+            return None
+        game, lines = asked
+        if not can_search(game):
+            return None
+        return _as_json(await self._search(partial(analysis.analyse, game, self._depth, lines)))
+
+    async def _search(self, search: Callable[[Engine], T]) -> T:
+        return await self._pool.run(lambda supervisor: supervisor.run(search))
+
     async def _answer(self, board: chess.Board | None, hint: Hint) -> Reply:
+        """Choose among evaluations if the options are numbers, or play a move, or decline."""
         judges = bool(hint.options) and all(re.fullmatch(r"[-+]?\d+", o) for o in hint.options)
         if board and can_search(board) and (judges or asks_for_a_move(hint)):
-            search = partial(self._judge if judges else self._play, board, hint)
-            return await self._pool.run(lambda supervisor: supervisor.run(search))
+            return await self._search(partial(self._judge if judges else self._play, board, hint))
         return DECLINED
 
     def _judge(self, board: chess.Board, hint: Hint, engine: Engine) -> Reply:
@@ -121,11 +141,15 @@ class Stockfish(BaselinePlayer):
         return answer(move.uci(), engine.name)
 
 
+def _as_json(value: object) -> Reply:
+    return Reply(msgspec.json.encode(value).decode(), usage=NO_TOKENS)
+
+
 def _check_strength(options: dict[str, Any]) -> None:
     given = [key for key in STRENGTHS if key in options]
     if len(given) > 1:
         raise UsageError(f"{' and '.join(given)} each set its strength: give one")
-    for key, most in MOST.items():
+    for key, most in HIGHEST.items():
         if options.get(key, 0) > most:
             raise UsageError(f"{key} must be from 0 to {most}")
     if "movetime" in options and not _native_options(options):

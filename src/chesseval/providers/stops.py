@@ -8,7 +8,7 @@ import re
 from msgspec.structs import replace
 
 from chesseval.core.errors import Failure, ProviderError
-from chesseval.core.messages import Fidelity, Reply, ServerFault, Stop
+from chesseval.core.messages import Fidelity, Reply, ServerFault, Stop, Usage
 from chesseval.core.spec import claimed_fidelity
 from chesseval.core.text import one_line
 
@@ -59,13 +59,14 @@ def with_stop(reply: Reply, reason: str | None, cap: int | None, *, is_whole: bo
     """
     if not (reason or (is_whole and (reply.text or reply.tool_calls))):
         raise ProviderError("the stream ended without a stop reason", Failure.DROPPED)
-    stop, warnings = STOPS.get(str(reason).lower()), reply.warnings
-    if _is_broken_off(str(reason).lower()):
+    word = str(reason).lower()
+    stop, warnings = STOPS.get(word), reply.warnings
+    if _is_broken_off(word):
         stop = Stop.DONE  # server_fault() names it.
     elif stop is None:
         stop = Stop.TRUNCATED if cap and (reply.usage.output or 0) >= cap else Stop.DONE
-        word = f"the unknown stop reason {one_line(str(reason), 200)!r}" if reason else None
-        warnings += (f"{word or 'a reply with no stop reason'} was read as {stop}",)
+        unknown = f"the unknown stop reason {one_line(str(reason), 200)!r}"
+        warnings += (f"{unknown if reason else 'a reply with no stop reason'} was read as {stop}",)
     if stop is Stop.DONE:
         stop = Stop.TOOL_CALL if reply.tool_calls else reply.stop
     detail = reply.stop_detail or str(reason or "")
@@ -78,8 +79,7 @@ def server_fault(reply: Reply, cap: int) -> ServerFault | None:
     if _is_broken_off(reason) and reply.stop is not Stop.REFUSED:
         return ServerFault("the server broke the reply off", f"its stop reason is {reason}")
     if reason in _AT_THE_CAP and _is_far_below(reply, cap):
-        counts = [f"{n:,} tokens {side}" for side, n in _counts(reply).items() if n is not None]
-        return ServerFault(CUT_BY_THE_SERVER, ", ".join([*counts, f"cap {cap:,}"]), lasting=True)
+        return ServerFault(CUT_BY_THE_SERVER, _counts(reply.usage, cap), lasting=True)
     has_content = reply.text.strip() or reply.trace or reply.code_runs or reply.native
     is_empty = not (has_content or reply.usage.output)
     is_explained = reason in _FAILED_BY_THE_MODEL or reason == "stop_sequence"
@@ -101,7 +101,11 @@ def _is_far_below(reply: Reply, cap: int) -> bool:
     return output < FAR_BELOW * cap - MISCOUNTED
 
 
-def _counts(reply: Reply) -> dict[str, int | None]:
-    usage = reply.usage
-    in_all = usage.input + usage.output if usage.input and usage.output else None
-    return {"out": usage.output, "in all": in_all}
+def _counts(usage: Usage, cap: int) -> str:
+    """Return the counts from which a user can tell which of the server's limits was reached."""
+    counts = []
+    if usage.output is not None:
+        counts.append(f"{usage.output:,} tokens out")
+    if usage.input and usage.output:
+        counts.append(f"{usage.input + usage.output:,} tokens in all")
+    return ", ".join([*counts, f"cap {cap:,}"])

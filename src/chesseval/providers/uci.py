@@ -25,7 +25,7 @@ from chesseval.providers.baselines import (
 )
 
 DEPTH = 8
-"""Unless the spec sets a limit."""
+"""The depth of a search, unless the spec sets a limit."""
 
 
 class EngineSetup(NamedTuple):
@@ -58,12 +58,13 @@ class Uci(BaselinePlayer):
         self.spec = spec
         self._given = {key: value for key, value in spec.extra.items() if key not in ours}
         depth, nodes, seconds = map(self.options.get, ("depth", "nodes", "movetime"))
-        self._limit = Limit(seconds, depth or (None if nodes or seconds else DEPTH), nodes)
+        has_limit = depth or nodes or seconds
+        self._limit = Limit(time=seconds, depth=depth if has_limit else DEPTH, nodes=nodes)
         timeout = self.options.get("search_timeout", TIMEOUT + (seconds or 0))
         self._pool = Pool(lambda: Supervisor(self._setup.program, timeout=timeout))
 
     def check(self) -> None:
-        _ = self._setup
+        _ = self._setup  # It raises if the engine does not start, or refuses an option.
 
     def identity(self) -> dict[str, Any]:
         limit = {name: getattr(self._limit, name) for name in ("depth", "nodes", "time")}
