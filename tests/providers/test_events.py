@@ -16,8 +16,9 @@ def test_events_survive_any_cutting(texts, newline, ends_well, data):
         + "".join(f"data: {line}\n" for line in json.dumps(event, indent=0).split("\n"))
         for event in sent
     ]
-    stream = "\n".join([*blocks, *["data: [DONE]\n\ndata: junk\n"] * ends_well])
-    stream = stream.replace("\n", newline).encode()
+    if ends_well:
+        blocks.append("data: [DONE]\n\ndata: junk\n")
+    stream = "\n".join(blocks).replace("\n", newline).encode()
     cuts = sorted(data.draw(st.sets(st.integers(0, len(stream)))) | {0, len(stream)})
     pieces = iter([stream[start:end] for start, end in pairwise(cuts)])
     events, read = Events(), []

@@ -1,4 +1,4 @@
-"""Models that run on this machine: transformers, llama-server, the baselines and recordings."""
+"""Models that run on this machine: transformers, llama-server and the baselines."""
 
 import json
 import os
@@ -13,7 +13,7 @@ import chess
 import pytest
 
 from chesseval import Request, Stop, read_move
-from chesseval.core.errors import Stopped, UsageError
+from chesseval.core.errors import Stopped
 from chesseval.core.messages import Hint
 from chesseval.core.spec import parse_spec
 from chesseval.suites.games.prompts import open_score
@@ -177,34 +177,3 @@ def test_missing_stockfish_is_named(bench):
     session = bench.toy().run(models=["stockfish,path=/no/such/engine"])
     assert session.code == 4
     assert "Stockfish was not found at /no/such/engine" in session.out
-
-
-def test_recording_is_read_as_saved_and_an_edit_is_seen(bench):
-    lines = [
-        {"item": "q000", "response": "FINAL ANSWER: e1e8", "thinking": "Réti"},
-        {"item": "q000", "response": "ERROR: HTTP 503"},
-        {"item": "q002", "response": "FINAL ANSWER: e1e8", "output_tokens": "8192"},
-    ]
-    text = "\r\n\r\n".join(json.dumps(line, ensure_ascii=False) for line in lines)
-    path = bench.toy().folder / "r.jsonl"
-    path.write_bytes(text.encode("utf-16"))
-    session = bench.run(models=["replay/r.jsonl"])
-    assert session.outcomes == {"q000": "correct", "q002": "truncated"}
-    assert session.results[0]["cost_usd"] is None
-    path.write_bytes(text.replace("e1e8", "e1e7").encode("latin-1"))
-    assert bench.run(models=["replay/r.jsonl"]).outcomes["q000"] == "wrong"
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ('{"item": "q"}', "missing required field `response`"),
-        ("{oops", "not JSON"),
-        ("[" * 10**5, "too deep"),
-    ],
-    ids=["field", "syntax", "depth"],
-)
-def test_bad_recording_is_named_by_file_and_line(ask, tmp_path, line, message):
-    (tmp_path / "r.jsonl").write_text(f"\n{line}\n")
-    with pytest.raises(UsageError, match=f"r.jsonl:2: .*{message}"):
-        ask(f"replay/{tmp_path}/r.jsonl")

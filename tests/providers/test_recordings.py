@@ -63,7 +63,8 @@ def spec_for(recording, server):
     name, *keys = PROVIDERS[recording["dialect"]]
     if name == "compat":
         name = PRESETS.get(recording["host"], name)
-    keys += ["stream=off"] * (recording["kind"] == "whole")
+    if recording["kind"] == "whole":
+        keys.append("stream=off")
     return server.spec(name, *keys, model=recording["model"] or "unnamed")
 
 
@@ -78,9 +79,8 @@ async def outcome(provider, expected):
     reply = replies.as_received(reply, request, provider, 1)
     found = {"text": reply.text, "trace": reply.trace, "calls": len(reply.tool_calls)}
     found |= {"input": reply.usage.input, "output": reply.usage.output, "stop": reply.stop}
-    if (
-        cost := price_of_reply(reply, provider)
-    ).source == "reported" and cost.usd:  # No $0 is listed.
+    cost = price_of_reply(reply, provider)
+    if cost.source == "reported" and cost.usd:  # No expectation lists $0.
         found["cost"] = pytest.approx(cost.usd)
     return found | ({"fault": reply.fault} if reply.fault else {})
 
@@ -93,9 +93,11 @@ def without_spaces(outcome):
 def test_every_recording_gives_what_is_expected(recordings, dialect):
     async def play(server, chosen):
         registry, providers, found = Registry(Settings()), set(), []
-        for server.recording in chosen:
-            providers.add(provider := registry.provider(spec_for(server.recording, server)))
-            found.append(await outcome(provider, server.recording["expected"]))
+        for recording in chosen:
+            server.recording = recording
+            provider = registry.provider(spec_for(recording, server))
+            providers.add(provider)
+            found.append(await outcome(provider, recording["expected"]))
         for provider in providers:
             await provider.aclose()
         return found

@@ -13,6 +13,7 @@ from tests.support.wire import Fail, Say
 
 CHATS = ["anthropic", "openai", "google", "compat"]
 REASONS = "stop_reason finish_reason finishReason"
+CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 
 
 @pytest.fixture
@@ -145,10 +146,8 @@ def test_summary_is_given_up_where_the_organisation_is_not_verified(ask, server)
     refusal = "Your organization must be verified to generate reasoning summaries."
     server.script(objection(refusal), Say(reasoning_tokens=10))
     [warning] = ask(server.spec("openai", "effort=low")).reply.warnings
-    assert ("verified" in warning, server.requests[1].body["reasoning"]) == (
-        True,
-        {"effort": "low"},
-    )
+    assert "verified" in warning
+    assert server.requests[1].body["reasoning"] == {"effort": "low"}
 
 
 @pytest.mark.parametrize(
@@ -241,20 +240,6 @@ def test_requests_a_minute_space_the_calls(bench, server):
     assert server.requests[3].at - server.requests[0].at > 1
 
 
-@pytest.mark.parametrize(
-    "failed",
-    [
-        {"response": None, "error": "502 Bad Gateway"},
-        {"response": None},
-        {"response": "", "error": {"code": 429}},
-    ],
-)
-def test_recorded_failure_is_not_the_models_mistake(bench, failed):
-    lines = [{"item": "q000", "response": "FINAL ANSWER: e1e8"}, {"item": "q001"} | failed]
-    bench.toy(2).write("old.jsonl", "\n".join(map(json.dumps, lines)))
-    assert bench.run(models=["replay/old.jsonl"]).outcomes == {"q000": "correct", "q001": "error"}
-
-
 def chunks(*events):
     return Spoilt(
         spoil=lambda *_: b"".join(b"data: %b\n\n" % json.dumps(e).encode() for e in events)
@@ -300,9 +285,7 @@ def test_opening_count_of_one_token_does_not_price_a_long_reply(ask, server):
 def test_cap_in_extra_body_never_leaves_the_host_without_one(ask, server, provider, field, sent):
     ask(server.spec(provider, f'extra_body={{"{field}": 100}}'))
     body = server.requests[0].body
-    assert {
-        name: body[name] for name in body.keys() & {"max_tokens", "max_completion_tokens"}
-    } == sent
+    assert {name: value for name, value in body.items() if name in CAP_FIELDS} == sent
 
 
 def test_extra_body_adds_to_a_table_and_the_reply_records_what_was_sent(ask, server):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from chesseval import Session, UsageError
 from tests.support.wire import Fail, Say
 
 AGENT = """
@@ -81,7 +82,5 @@ def test_fault_in_an_agent_or_its_model_is_an_error_and_no_miss(agents, server):
     ],
 )
 def test_bad_specs_are_refused_before_any_call(tmp_path, spec, message):
-    from chesseval import Session, UsageError
-
     with Session(tmp_path) as session, pytest.raises(UsageError, match=message):
         session.check(spec)

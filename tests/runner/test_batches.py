@@ -107,10 +107,11 @@ def test_budget_counts_the_batches_that_earlier_runs_left_waiting(bench, server)
 def test_batch_and_live_run_on_one_folder_buy_nothing_twice(bench, server, first):
     server.respond = lambda request: Say(hold=True)
     model = f"--chess-model={server.spec('anthropic')}"
-    options = [[model], [model, "--chess-batch"]][:: 1 if first == "live" else -1]
-    processes = [bench.toy().start(*options[0])]
+    live, batch = [model], [model, "--chess-batch"]
+    earlier, later = (live, batch) if first == "live" else (batch, live)
+    processes = [bench.toy().start(*earlier)]
     server.wait_until(lambda: len(server.requests + server.entries) == 4)
-    processes.append(bench.start(*options[1]))
+    processes.append(bench.start(*later))
     server.wait_until(lambda: len(list(bench.folder.glob("results/runs/*"))) == 2)
     time.sleep(1)
     server.gate.set()

@@ -42,8 +42,8 @@ def test_fatal_failure_or_a_limit_beyond_patience_stops_the_run():
 
 
 def failures_until_stopped(breaker, failure):
-    causes = (breaker.after_last_try(error(failure), place) for place in range(200))
-    return next((number for number, cause in enumerate(causes, 1) if cause), None)
+    causes = (breaker.after_last_try(error(failure), number) for number in range(200))
+    return next((failures for failures, cause in enumerate(causes, 1) if cause), None)
 
 
 @pytest.mark.parametrize(

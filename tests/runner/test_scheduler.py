@@ -7,7 +7,7 @@ import pytest
 
 from chesseval import Request, Usage
 from chesseval.core.attempt import Job
-from chesseval.runner import limits as limiter
+from chesseval.runner import limits
 from chesseval.runner.limits import Limiter, Pacer
 from chesseval.runner.scheduling import Scheduler
 
@@ -61,15 +61,15 @@ def test_claimed_job_starts_out_of_turn_and_only_once():
 
 def test_limit_halves_once_for_calls_refused_together_and_grows_back():
     async def run():
-        places = Limiter(8)
-        rounds = [await places.acquire() for _ in range(8)]
+        limiter = Limiter(8)
+        rounds = [await limiter.acquire() for _ in range(8)]
         for call_round in rounds:
-            places.shrink(call_round)
-            places.release()
-        assert places.limit == 4
+            limiter.shrink(call_round)
+            limiter.release()
+        assert limiter.limit == 4
         for _ in range(4):
-            places.grow()
-        waiting = [asyncio.create_task(places.acquire()) for _ in range(8)]
+            limiter.grow()
+        waiting = [asyncio.create_task(limiter.acquire()) for _ in range(8)]
         await settled()
         return sum(task.done() for task in waiting)
 
@@ -85,9 +85,9 @@ def departures(monkeypatch):
         nonlocal now
         now += max(seconds, 1e-9)
 
-    monkeypatch.setattr(limiter, "monotonic", lambda: now)
+    monkeypatch.setattr(limits, "monotonic", lambda: now)
     # Other threads must keep the real sleep.
-    monkeypatch.setattr(limiter, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
+    monkeypatch.setattr(limits, "asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep}))
 
     async def run(pacer, usages):
         times = []

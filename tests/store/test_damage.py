@@ -176,25 +176,21 @@ def test_half_written_rescue_file_costs_only_its_own_reply(tmp_path, buy, server
 def test_run_stops_while_there_is_room_for_the_reply_in_flight(tmp_path, server, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(total=10**9, free=100_000))
     server.script(Say(delay=0.6))
-    broker = Broker(Registry(Settings(dir=tmp_path)))
-    job = Job(OWN_TESTS, "test", broker.add_model(server.spec()), 1)
-    assert broker.ask(job, Request.of("One."), 0).answer == "e1e8"
-    with pytest.raises(Stopped, match=r"is nearly full: 0\.1 MB is left"):
-        broker.ask(job, Request.of("Two."), 1)
-    broker.finish()
-    broker.run.store.close()
+    with Broker(Registry(Settings(dir=tmp_path))) as broker:
+        job = Job(OWN_TESTS, "test", broker.add_model(server.spec()), 1)
+        assert broker.ask(job, Request.of("One."), 0).answer == "e1e8"
+        with pytest.raises(Stopped, match=r"is nearly full: 0\.1 MB is left"):
+            broker.ask(job, Request.of("Two."), 1)
 
 
 @pytest.mark.parametrize("column", ["batch", "reply"])
 def test_batch_that_the_store_cannot_take_is_set_aside(tmp_path, column):
     def ask_three():
-        broker = Broker(Registry(Settings(dir=folder, batch=True)))
-        model = broker.add_model(server.spec("openai"))
-        asks = [(Job(OWN_TESTS, q, model, 1), Request.of(q), 0) for q in QUESTIONS[:3]]
-        with ThreadPoolExecutor() as pool:
+        registry = Registry(Settings(dir=folder, batch=True))
+        with Broker(registry) as broker, ThreadPoolExecutor() as pool:
+            model = broker.add_model(server.spec("openai"))
+            asks = [(Job(OWN_TESTS, q, model, 1), Request.of(q), 0) for q in QUESTIONS[:3]]
             answers = [pool.submit(broker.ask, *ask) for ask in asks]
-        broker.finish()
-        broker.run.store.close()
         return {str(each.exception() or each.result().answer) for each in answers}
 
     Store(folder := tmp_path / "results").close()

@@ -22,11 +22,15 @@ GAMES = ["--chess-games=2", "--chess-max-plies=16", "--chess-prompt=arena"]
 
 
 class Clean(NamedTuple):
+    """What a run without faults gave, and how often it sent each request."""
+
     verdicts: list
     requests: Counter
 
 
 class Row(NamedTuple):
+    """What a drill cost. ``twice`` is how many more requests it sent than the clean run."""
+
     runs: int
     requests: int
     twice: int
@@ -44,6 +48,8 @@ def command(*args):
 
 
 class Drill:
+    """Runs one command against a faulty server, and audits the store after each run."""
+
     def __init__(self, folder, server, providers, seed=0, clean=None, *, items=30, games=GAMES):
         folder.mkdir()
         self.server, self.clean, self.chance = server, clean, random.Random(seed)
@@ -160,12 +166,11 @@ class Drill:
         runs = self.report("--list")["runs"]
         reports = [self.spending("--run", run["id"]) for run in runs]
         failed = sum(model["failed"] for report in reports for model in report)
-        lost, in_doubt = (sum(m[state] for m in self.spending()) for state in _BILLED)
+        spending = self.spending()
+        lost = sum(model["lost"] for model in spending)
+        in_doubt = sum(model["in_doubt"] for model in spending)
         row = Row(self.runs, self.sent, twice, failed, lost, in_doubt)
         # A call that was killed or timed out before it left is counted too.
         assert failed <= twice <= failed + lost + in_doubt + self.forgotten, row
         assert failed <= self.server.refused.total(), "a billed call is reported as unbilled"
         return row
-
-
-_BILLED = ("lost", "in_doubt")

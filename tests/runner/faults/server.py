@@ -107,7 +107,8 @@ class FaultyServer(Server):
 
     def _respond(self, request):
         turn = self.fault(request, answer(request)) if self.fault else answer(request)
-        self.refused[tag_of(request)] += isinstance(turn, Fail)
+        if isinstance(turn, Fail):
+            self.refused[tag_of(request)] += 1
         return turn
 
     async def _send(self, request, say, head, tail):
@@ -116,5 +117,5 @@ class FaultyServer(Server):
         response = web.StreamResponse(headers={"content-type": say.content_type})
         await response.prepare(request)
         await response.write(say.spoil(head, tail))
-        await asyncio.sleep(60 * say.stall)
+        await asyncio.sleep(60 if say.stall else 0)
         return response
