@@ -56,8 +56,14 @@ class Finding(NamedTuple):
 
 
 def rule(pattern):
+    """Register a check, which gets the :class:`Auditor` (``a``) and the pattern's groups."""
     pattern = re.sub(r"\b[A-Z]{3,}\b", lambda word: WORDS[word[0]], pattern)
-    return lambda check: RULES.append((re.compile(pattern), check)) or check
+
+    def register(check):
+        RULES.append((re.compile(pattern), check))
+        return check
+
+    return register
 
 
 def true(condition, reason=""):

@@ -50,7 +50,7 @@ def consult(tmp_path, server):
 @pytest.fixture
 def index(tmp_path):
     (tmp_path / "games.pgn").write_text(GAMES)
-    build([tmp_path / "games.pgn"], tmp_path / "index", [], "bitboards", lambda progress: None)
+    build([tmp_path / "games.pgn"], tmp_path / "index")
     return tmp_path / "index"
 
 

@@ -137,7 +137,7 @@ def test_a_style_rests_on_that_players_games(talk, tmp_path):
     played.append(("Carlsen, Magnus", "Bc4 Bc5"))
     pgn = "".join(game.format(name, number, moves) for number, (name, moves) in enumerate(played))
     (tmp_path / "games.pgn").write_text(pgn)
-    build([tmp_path / "games.pgn"], tmp_path / "index", [], "bitboards", lambda progress: None)
+    build([tmp_path / "games.pgn"], tmp_path / "index")
     spec = f"coach,games={tmp_path / 'index'}"
     [said] = talk(OPEN_GAME, "What would Nakamura play?", spec=spec)
     assert said.startswith("Here Nakamura played Bb5, in 2 of 3 games (and d4 in 1).")

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from chesseval import Agent, Model, ModelSpec, Provider, Reply, Request, UsageError
 from chesseval.coach.consultation import CoachConsultation
+from chesseval.coach.notes import OWN_ROUTER
 from chesseval.coach.resources import Resources
 from chesseval.coach.switches import Switches
 
@@ -50,10 +51,11 @@ class Coach(Agent):
     def tools(self) -> list[str]:
         switches = self.switches
         # Stored results tell one coach from another by these names, so they stay as they are.
-        routing = ["word routing"] * (not switches.routes_by_model(self._has_calling))
-        return (
-            ["facts"] * bool(switches.facts) + switches.move_tools + switches.tutor_tools + routing
-        )
+        tools = ["facts"] if switches.facts else []
+        tools += switches.move_tools + switches.tutor_tools
+        if not switches.routes_by_model(self._has_calling):
+            tools.append(OWN_ROUTER)
+        return tools
 
     @property
     def other_models(self) -> list[str]:

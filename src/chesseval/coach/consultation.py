@@ -3,6 +3,7 @@
 import asyncio
 import re
 from contextlib import suppress
+from functools import partial
 
 import chess
 from msgspec.structs import replace
@@ -21,13 +22,14 @@ from chesseval.coach.library.web import look_up
 from chesseval.coach.loop import Conversation
 from chesseval.coach.mover import Mover
 from chesseval.coach.notes import Notes, Route, ToolUse
-from chesseval.coach.position import BadPosition, find_position, possible
+from chesseval.coach.position import BadPosition, find_position, legal_position
+from chesseval.coach.prompting import with_preface
 from chesseval.coach.resources import Resources
 from chesseval.coach.routing import supervisor
 from chesseval.coach.routing.intents import Intent
 from chesseval.coach.routing.question import Question
 from chesseval.coach.toolbox import Toolbox
-from chesseval.coach.vetting import Vetted, prose, vet, vet_lesson
+from chesseval.coach.vetting import prose, vet, vet_lesson
 from chesseval.toolkit import game_outcome
 
 DECLINED = "I can only help with chess. Ask me about a position, a rule, an opening or a plan."
@@ -37,6 +39,8 @@ WELCOME = (
     "I am glad to help. Ask me whether a move is good, what is threatened, who is winning or what "
     "the plan is. I can also give a hint, or explain a rule."
 )
+SHOWN_SEARCHES = SHOWN_PLIES = 10
+"""How many of the engine's searches the notes list, and how much of each line."""
 
 _ASKS_FOR_A_MOVE = re.compile(r"\bbest move\b|\b(?:should|to) play\b|<move>", re.I)
 _INTENTS = {Route.MOVE: Intent.BEST, Route.TUTOR: Intent.GENERAL, Route.DECLINE: Intent.OTHER}
@@ -71,6 +75,7 @@ class CoachConsultation:
         return await self._model_first()
 
     async def _board_first(self) -> Reply:
+        """Answer from the board or from texts, and let a model add to that."""
         question = await asyncio.to_thread(self._resources.question, self._request)
         intent = await self._second_opinion(question)
         if intent is Intent.OPENING and question.gives_position and not self._switches.openings:
@@ -83,7 +88,11 @@ class CoachConsultation:
         if question.situation is None:
             return _no_position(question)
         case = await self._case(question.text, question.situation)
-        facts = await answer(intent, case, question.said)
+        return await self._about_the_game(intent, case, question.said)
+
+    async def _about_the_game(self, intent: Intent, case: CaseFile, said: str) -> Reply:
+        """Give the facts that have not been ``said``, then what the board confirms of a model's."""
+        facts = await answer(intent, case, said)
         self._note(case, shows_searches=intent is not Intent.HINT)
         # A model would give a hint's move away.
         if not self._model_may_speak or intent is Intent.HINT:
@@ -92,11 +101,8 @@ class CoachConsultation:
             case.has_engine or case.recommended or game_outcome(case.board)
         ):
             return await self._recommend(case.board, for_a_person=True, case=case, facts=facts)
-        toolbox = self._toolbox(case.board)
-        can_call = self._has_calling and bool(toolbox.offered)
-        reply = await ask_for_addition(self._request, case, facts, toolbox, calls_tools=can_call)
-        said = "" if reply.stop is Stop.REFUSED else prose(reply)
-        added = self._noted(await vet(said, case))
+        reply = await ask_for_addition(self._request, case, facts, self._toolbox(case.board))
+        added = await self._vetted("" if reply.stop is Stop.REFUSED else prose(reply), case)
         parts = [added] if added and facts == NOTHING_MORE else [facts, added]
         return replace(reply, text=BREAK.join(filter(None, parts)), native=None)
 
@@ -106,15 +112,14 @@ class CoachConsultation:
         A capable model is asked before any question is declined.
         """
         intent, choice = question.intent, self._switches.supervisor
-        is_due = choice == "model" or (not choice and self._has_calling and intent is Intent.OTHER)
-        route = (
-            is_due
-            and self._model_may_speak
-            and await supervisor.by_model(self._request, self._model)
-        )
-        return _INTENTS[route] if route and route is not intent.route else intent
+        would_decline = not choice and self._has_calling and intent is Intent.OTHER
+        if not (self._model_may_speak and (choice == "model" or would_decline)):
+            return intent
+        route = await supervisor.by_model(self._request, self._model)
+        return intent if route is None or route is intent.route else _INTENTS[route]
 
     async def _lesson(self, question: Question) -> Reply:
+        """Answer a question about chess in general, from the tutor's passages."""
         topic = (
             supervisor.topic(self._request.messages) if question.gives_position else question.text
         )
@@ -150,9 +155,7 @@ class CoachConsultation:
         board = question.situation.board
         if ended := game_outcome(board):
             return Reply(GAME_OVER.format(termination(ended)))
-        *earlier, last = request.messages
-        last = replace(last, text=f"The position, in FEN: {board.fen()}\n\n{last.text}")
-        self._request = replace(request, messages=(*earlier, last))
+        self._request = with_preface(request, f"The position, in FEN: {board.fen()}\n\n")
         return await self._recommend(board, for_a_person=True)
 
     async def _for_a_benchmark(self) -> Reply:
@@ -160,7 +163,7 @@ class CoachConsultation:
         request, board = self._request, None
         form, text = request.hint.form, request.messages[-1].text
         with suppress(BadPosition):
-            board = possible(request.hint.fen) if request.hint.fen else find_position(text)
+            board = legal_position(request.hint.fen) if request.hint.fen else find_position(text)
         if board is None or not any(board.legal_moves):
             return await self._model.ask(request)
         self.notes.route = Route.MOVE
@@ -176,9 +179,8 @@ class CoachConsultation:
                 return Reply(f"{facts}{BREAK}{last_line}".strip())
         if wants_a_move:
             return await self._recommend(board, for_a_person=False, case=case, facts=facts)
-        toolbox = self._toolbox(board)
         request = with_facts(request, case, facts) if case else request
-        talk = Conversation(request, toolbox, self._has_calling and bool(toolbox.offered))
+        talk = Conversation(request, self._toolbox(board))
         await talk.begin()
         return await talk.reply()
 
@@ -191,16 +193,12 @@ class CoachConsultation:
         facts: str = "",
     ) -> Reply:
         """Let the model choose the move. With a case, it has the facts and its words are vetted."""
-
-        async def vetted(text: str) -> str:
-            return self._noted(await vet(text, case)) if case else text
-
-        toolbox, notes = self._toolbox(board), self.notes
         request = with_facts(self._request, case, facts) if case else self._request
-        mover = Mover(request, toolbox, calls_tools=self._has_calling and bool(toolbox.offered))
+        mover = Mover(request, self._toolbox(board))
+        vetted = partial(self._vetted, case=case)
         chosen = await mover.recommend(for_a_person=for_a_person, vet=vetted)
-        notes.move, notes.chosen_by = chosen.move.uci() if chosen.move else None, chosen.chosen_by
-        notes.withheld = chosen.withheld
+        self.notes.move = chosen.move.uci() if chosen.move else None
+        self.notes.chosen_by, self.notes.withheld = chosen.chosen_by, chosen.withheld
         return chosen.reply
 
     async def _case(self, question: str, situation: Situation) -> CaseFile:
@@ -210,34 +208,46 @@ class CoachConsultation:
         return CaseFile(question, situation, self._analyst, index, openings, player)
 
     def _note(self, case: CaseFile, *, shows_searches: bool) -> None:
+        """Put what the board's answer rests on into the notes."""
         notes = self.notes
         notes.fen, notes.sources, notes.lines = case.board.fen(), case.sources, case.voice.lines
         if case.recommended:
             board, move = case.recommended
             notes.fen, notes.move, notes.chosen_by = board.fen(), move.uci(), case.chosen_by
         searches = self._analyst.searches.values() if shows_searches else ()
-        notes.uses += [_search(found[0]) for found in searches][-10:]
+        notes.uses += [_as_tool_use(found[0]) for found in searches][-SHOWN_SEARCHES:]
 
-    def _noted(self, vetted: Vetted) -> str:
-        self.notes.added, self.notes.struck = vetted
-        return vetted.text
+    async def _vetted(self, text: str, case: CaseFile | None) -> str:
+        """Return what may be shown of a model's words, and note it. With no case, all may be."""
+        if case is None:
+            return text
+        self.notes.added, self.notes.struck = await vet(text, case)
+        return self.notes.added
 
     def _toolbox(self, board: chess.Board) -> Toolbox:
         request, notes = self._request, self.notes
         notes.fen = notes.fen or board.fen()
         # The moves and names in a suite's prompt are examples, and ask for nothing.
         question = supervisor.topic(request.messages) if request.hint.form is Form.TEXT else ""
-        index = self._resources.index
         return Toolbox(
-            board, question, self._model, self._switches, index, self._analyst, notes.uses
+            board,
+            question,
+            self._model,
+            self._switches,
+            self._resources.index,
+            self._analyst,
+            self._has_calling,
+            notes.uses,
         )
 
     async def _retrieve(self, question: str) -> None:
+        """Search the library and the web, and note the passages as sources."""
         library, found = self._resources.library, {}
         if library:
             found["library"] = await asyncio.to_thread(library.search, question)
-        for name, spec in () if self._facts_only else self._switches.web_specs.items():
-            found[name] = await look_up(self._model.other(spec), question)
+        if not self._facts_only:
+            for name, spec in self._switches.web_specs.items():
+                found[name] = await look_up(self._model.other(spec), question)
         for name, passages in found.items():
             titles = "\n".join(passage.title for passage in passages) or "Nothing."
             self.notes.uses.append(ToolUse(f"search_{name}", {"query": question}, titles))
@@ -250,13 +260,15 @@ def _sets_its_own_format(request: Request) -> bool:
 
 
 def _no_position(question: Question) -> Reply:
-    return Reply(
-        f"I cannot read that position: {question.fault}." if question.fault else NO_POSITION
-    )
+    if question.fault:
+        return Reply(f"I cannot read that position: {question.fault}.")
+    return Reply(NO_POSITION)
 
 
-def _search(outlook: Outlook) -> ToolUse:
-    score = f"{outlook.score(chess.WHITE) / 100:+.1f} pawns from White's side"
-    score = f"checkmate in {abs(outlook.mate)}" if outlook.mate else score
-    line = outlook.board.variation_san(outlook.moves[:10])
+def _as_tool_use(outlook: Outlook) -> ToolUse:
+    if outlook.mate:
+        score = f"checkmate in {abs(outlook.mate)}"
+    else:
+        score = f"{outlook.score(chess.WHITE) / 100:+.1f} pawns from White's side"
+    line = outlook.board.variation_san(outlook.moves[:SHOWN_PLIES])
     return ToolUse("analyse", {"fen": outlook.board.fen()}, f"{line} ({score})")

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from chesseval import Message, Reply, Request, Stop
+from chesseval.coach.prompting import assistant_turn, with_preface
 from chesseval.coach.toolbox import Toolbox
 
 MOST_ROUNDS = 8
 MOST_CALLS = 12
-"""In one round. A model that repeats itself would keep the engine busy for ever."""
+"""Tool calls in one round. A model that repeats itself would keep the engine busy for ever."""
 
 _ENOUGH = "No more tool calls are allowed. Answer now."
 
@@ -20,17 +21,15 @@ class Conversation:
 
     request: Request
     toolbox: Toolbox
-    calls_tools: bool
 
     async def begin(self) -> None:
-        if self.calls_tools:
+        """Offer the tools, or else use them all and put their results before the question."""
+        if self.toolbox.is_called_by_model:
             self.request = replace(self.request, tools=self.toolbox.offered)
         elif self.toolbox.offered:
             await self.toolbox.use_all()
             results = "\n".join(use.result for use in self.toolbox.uses)
-            *earlier, last = self.request.messages
-            last = replace(last, text=f"Your tools found:\n{results}\n\n{last.text}")
-            self.request = replace(self.request, messages=(*earlier, last))
+            self.request = with_preface(self.request, f"Your tools found:\n{results}\n\n")
 
     def tell(self, text: str) -> None:
         self._add(Message("user", text))
@@ -40,10 +39,10 @@ class Conversation:
         for rounds_left in range(MOST_ROUNDS, -1, -1):
             reply = await self.toolbox.model.ask(replace(self.request, choices=choices))
             if reply.stop is not Stop.TOOL_CALL:
-                # Providers refuse an empty turn, and a call that has no result.
-                self._add(Message("assistant", reply.text.strip() or "(no reply)"))
+                self._add(assistant_turn(reply.text))
                 return reply
             self._add(reply.message)
+            # Providers refuse a call that has no result, so even one too many gets an answer.
             for number, call in enumerate(reply.tool_calls):
                 allowed = rounds_left > 1 and number < MOST_CALLS
                 result = await self.toolbox.answer(call) if allowed else _ENOUGH

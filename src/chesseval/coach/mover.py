@@ -11,7 +11,9 @@ from chesseval import IllegalMoveError, Reply, Request, Stop
 from chesseval.coach.facts.analyst import Judgement
 from chesseval.coach.facts.effects import explain
 from chesseval.coach.loop import Conversation
-from chesseval.coach.toolbox import Toolbox, cost, legal_moves
+from chesseval.coach.position import legal_moves
+from chesseval.coach.prompting import can_be_constrained, with_instructions
+from chesseval.coach.toolbox import Toolbox, consequence
 from chesseval.coach.vetting import prose
 from chesseval.toolkit import played_move
 
@@ -42,22 +44,27 @@ class Recommendation:
 class Mover:
     """The move agent. It asks the model for a move, and checks that move before passing it on."""
 
-    def __init__(self, request: Request, toolbox: Toolbox, *, calls_tools: bool) -> None:
+    def __init__(self, request: Request, toolbox: Toolbox) -> None:
         self._toolbox, self._board = toolbox, toolbox.board
         system = SYSTEM.format(side=chess.COLOR_NAMES[self._board.turn].title())
-        system += _TOOLS if calls_tools else ""
-        system += _STYLE.format(player=toolbox.player) if toolbox.player else ""
-        system = "\n\n".join(filter(None, [request.system, system]))
-        self._talk = Conversation(replace(request, system=system), toolbox, calls_tools)
-        model = toolbox.model
-        # A constraint would leave no room to reason or to call a tool.
-        may_be_held = "choices" in model.features and not (calls_tools or model.spec.reasons)
-        self._held = toolbox.switches.legal and may_be_held
+        if toolbox.is_called_by_model:
+            system += _TOOLS
+        if toolbox.player:
+            system += _STYLE.format(player=toolbox.player)
+        self._talk = Conversation(with_instructions(request, system), toolbox)
+        self._is_constrained = (
+            toolbox.switches.legal
+            and can_be_constrained(toolbox.model)
+            and not toolbox.is_called_by_model  # A constraint would leave no room for a call.
+        )
 
     async def recommend(
-        self, *, for_a_person: bool, vet: Callable[[str], Awaitable[str]] | None = None
+        self, *, for_a_person: bool, vet: Callable[[str], Awaitable[str]]
     ) -> Recommendation:
-        """``vet`` returns what may be shown of the model's own explanation."""
+        """Return a legal move with its explanation, or a reply that recommends none.
+
+        :param vet: returns what may be shown of the model's own explanation.
+        """
         await self._talk.begin()
         reply, own = await self._choose()
         if reply.stop is Stop.REFUSED:
@@ -66,21 +73,26 @@ class Mover:
         if move is None:
             return Recommendation(replace(reply, text=_NO_MOVE), withheld=self._why_illegal(reply))
         san = self._board.san(move)
-        if chosen_by == "model" and self._held and for_a_person:
-            self._talk.tell(f"Explain to a beginner, in two sentences, why {san} is a good move.")
-            remark = prose(await self._talk.reply())
-        elif chosen_by == "model" and not self._held:
-            remark = prose(reply)
-        if chosen_by == "model" and vet:
-            remark = await vet(remark)
+        if chosen_by == "model":
+            remark = await vet(await self._explanation(reply, san, for_a_person))
         parts = [f"I recommend {san}. {explain(self._board, move)}", remark]
-        parts += [] if for_a_person else [f"FINAL ANSWER: {move.uci()}"]
+        if not for_a_person:
+            parts.append(f"FINAL ANSWER: {move.uci()}")
         text = "\n\n".join(filter(None, parts))
         return Recommendation(replace(reply, text=text, stop=Stop.DONE), move, chosen_by)
 
+    async def _explanation(self, reply: Reply, san: str, for_a_person: bool) -> str:
+        """Return the model's reasons. A constrained reply is only a move, so it is asked again."""
+        if not self._is_constrained:
+            return prose(reply)
+        if not for_a_person:
+            return ""
+        self._talk.tell(f"Explain to a beginner, in two sentences, why {san} is a good move.")
+        return prose(await self._talk.reply())
+
     async def _choose(self) -> tuple[Reply, chess.Move | None]:
         """Return the model's reply, and its move if legal. The `legal` tool allows a second try."""
-        reply = await self._talk.reply(legal_moves(self._board) if self._held else ())
+        reply = await self._talk.reply(legal_moves(self._board) if self._is_constrained else ())
         if reply.stop is not Stop.DONE:
             return reply, None
         try:
@@ -91,20 +103,23 @@ class Mover:
             legal = await self._toolbox.use("legal")
             self._talk.tell(f"That will not do: {error}. {legal}\nAnswer again.")
         reply = await self._talk.reply()
-        with suppress(ValueError):
-            return reply, played_move(reply, self._board) if reply.stop is Stop.DONE else None
+        if reply.stop is Stop.DONE:
+            with suppress(ValueError):
+                return reply, played_move(reply, self._board)
         return reply, None
 
     async def _settle(self, own: chess.Move | None) -> tuple[chess.Move | None, str | None, str]:
         """Return the move to recommend, who chose it, and why if that was not the model."""
         toolbox = self._toolbox
         if own and (flaw := await self._flaw(own)):
-            why = f"The model's {self._board.san(own)} would {' '.join(cost(flaw))}."
+            why = f"The model's {self._board.san(own)} would {' '.join(consequence(flaw))}."
             return toolbox.suggestions["engine"], "engine", f"This is Stockfish's choice. {why}"
         if own:
             return own, "model", ""
-        order = ["games", "engine", "tuned"] if toolbox.player else list(_STAND_INS)
-        for tool in (tool for tool in order if tool in toolbox.switches.move_tools):
+        order = ["games", "engine", "tuned"] if toolbox.player else ["engine", "tuned", "games"]
+        for tool in order:
+            if tool not in toolbox.switches.move_tools:
+                continue
             if tool not in toolbox.suggestions:
                 await toolbox.use(tool)
             move = toolbox.suggestions.get(tool)

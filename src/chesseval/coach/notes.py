@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from chesseval import Reply
 
+OWN_ROUTER = "word routing"
+"""Listed among the tools when the coach's own router chooses the route, and not the model."""
+
 
 class Route(StrEnum):
     """Who takes a question."""
@@ -69,7 +72,7 @@ class Notes(Struct, kw_only=True):
 
     @classmethod
     def of(cls, reply: Reply) -> Self:
-        """A model that is no agent, or another kind of agent, has empty notes."""
+        """Return a reply's notes. Those of a plain model, or of another form, are empty."""
         try:
             return msgspec.convert(reply.notes, cls)
         except msgspec.ValidationError:

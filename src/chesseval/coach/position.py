@@ -9,6 +9,8 @@ from chesseval.toolkit import FEN_PATTERN, looks_like_move, parse_move
 
 MOST_READ = 20_000
 """Characters at the end of a question that are searched."""
+MOST_MOVES = 3
+"""How many of the moves that a question names are looked into."""
 
 _BROKEN_FEN = re.compile(r"(?:[1-9KQRBNPkqrbnp]{1,9}/){5}")
 _GAME = re.compile(r"\b1\. ?(?=[a-hN])")
@@ -24,7 +26,7 @@ def find_position(text: str) -> chess.Board | None:
     """Return the last FEN in a text, or else the end of a game that begins "1. e4"."""
     text = text[-MOST_READ:]
     if fens := [found[0] for found in FEN_PATTERN.finditer(text)] or _BROKEN_FEN.findall(text):
-        if board := possible(fens[-1].replace("_", " ")):
+        if board := legal_position(fens[-1].replace("_", " ")):
             return board
         raise BadPosition("the FEN is malformed, or its position is impossible")
     start = _GAME.search(text)
@@ -41,7 +43,7 @@ def _played(game: str) -> chess.Board | None:
     return board if board.move_stack else None
 
 
-def possible(fen: str | None) -> chess.Board | None:
+def legal_position(fen: str | None) -> chess.Board | None:
     """Return the board of a FEN, unless it cannot occur: such a position can crash an engine."""
     try:
         board = chess.Board(fen or "")
@@ -66,4 +68,9 @@ def moves_asked_about(text: str) -> list[str]:
     """Return the first few words that are moves, legal or not, outside a FEN or a game."""
     text = FEN_PATTERN.sub(" ", text[-MOST_READ:])
     words = [] if _GAME.search(text) else _WORD.findall(text)
-    return list(dict.fromkeys(filter(looks_like_move, words)))[:3]
+    return list(dict.fromkeys(filter(looks_like_move, words)))[:MOST_MOVES]
+
+
+def legal_moves(board: chess.Board) -> tuple[str, ...]:
+    """Return the legal moves in SAN, sorted."""
+    return tuple(sorted(map(board.san, board.legal_moves)))

@@ -19,9 +19,8 @@ class Resources:
         self.index = GameIndex(Path(switches.games).expanduser()) if switches.games else None
         texts = Path(switches.texts).expanduser() if switches.texts else None
         self.library = Library(texts, with_primer=switches.primer) if switches.library else None
-        self._tables = (
-            find_tables(Path(switches.openings).expanduser()) if switches.openings else []
-        )
+        openings = Path(switches.openings).expanduser() if switches.openings else None
+        self._tables = find_tables(openings) if openings else []
         self._openings: OpeningNames | None = None
         self._lock = threading.Lock()
         if switches.player and not (self.index and self.index.player_in(switches.player)):

@@ -39,6 +39,7 @@ class Switches:
 
     @property
     def move_tools(self) -> list[str]:
+        """The switches of the move agent's tools that are on, in the order of their use."""
         on = {
             "fen": self.fen,
             "style": self.style and self.games,
@@ -47,11 +48,11 @@ class Switches:
             "engine": self.engine,
             "legal": self.legal,
         }
-        return [name for name in on if on[name]]
+        return [name for name, is_on in on.items() if is_on]
 
     @property
     def tutor_tools(self) -> list[str]:
-        return ["library"] * self.library + list(self.web_specs)
+        return ["library", *self.web_specs] if self.library else list(self.web_specs)
 
     @property
     def engine_spec(self) -> str | None:
@@ -64,6 +65,7 @@ class Switches:
 
     @property
     def web_specs(self) -> dict[str, str]:
+        """The model spec of each search service that is on, by its name."""
         given = {"wikipedia": self.wikipedia, "tavily": self.tavily}
         return {
             name: name if url is True else f"{name},base_url={url}"
@@ -72,7 +74,10 @@ class Switches:
         }
 
     def routes_by_model(self, has_calling: bool) -> bool:
-        """A model without function calling is likely too small to be trusted with refusals."""
+        """Whether the model routes each question.
+
+        By default it needs function calling: one without is likely too small to be trusted.
+        """
         if self.supervisor:
             return self.supervisor == "model"
         return has_calling and not self.facts

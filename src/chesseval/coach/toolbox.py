@@ -9,12 +9,12 @@ import chess
 import msgspec
 from msgspec.structs import replace
 
-from chesseval import Form, Hint, Model, Tool, ToolCall
+from chesseval import Model, Tool, ToolCall
 from chesseval.coach.facts.analyst import GameAnalyst, Judgement
 from chesseval.coach.facts.voice import material
 from chesseval.coach.index import GameIndex, Precedent
 from chesseval.coach.notes import ToolUse
-from chesseval.coach.position import moves_asked_about
+from chesseval.coach.position import legal_moves, moves_asked_about
 from chesseval.coach.switches import Switches
 from chesseval.coach.tuning.prompts import move_request
 from chesseval.toolkit import one_line, parse_move, played_move, show_position
@@ -57,6 +57,8 @@ class Toolbox:
     switches: Switches
     index: GameIndex | None
     analyst: GameAnalyst
+    has_calling: bool
+    """Whether the model has function calling."""
     uses: list[ToolUse] = field(default_factory=list)
     suggestions: dict[str, chess.Move] = field(default_factory=dict)
     """The first move that each tool offered, by its switch."""
@@ -66,8 +68,13 @@ class Toolbox:
         return tuple(TOOLS[switch] for switch in self.switches.move_tools)
 
     @property
+    def is_called_by_model(self) -> bool:
+        """Whether the model calls the tools itself, and is not just given their results."""
+        return self.has_calling and bool(self.offered)
+
+    @property
     def player(self) -> str | None:
-        """Whose style is wanted."""
+        """The indexed player whose style is wanted, if any."""
         if not self.index:
             return None
         asked = self.index.player_in(self.question) if self.switches.style else None
@@ -91,11 +98,12 @@ class Toolbox:
         on = self.switches.move_tools
         for switch in on:
             await self.use(switch)
-        for move in moves_asked_about(self.question):
-            if checker := next((switch for switch in on if switch in ("engine", "legal")), None):
+        if checker := next((switch for switch in on if switch in ("engine", "legal")), None):
+            for move in moves_asked_about(self.question):
                 await self.use(checker, move=move)
 
     async def use(self, switch: str, **arguments: Any) -> str:
+        """Run the tool of a switch, note that use, and return its result."""
         tools: dict[str, Any] = {
             "fen": self._position,
             "style": self._style,
@@ -123,19 +131,14 @@ class Toolbox:
         if not found:
             return "No game has a move that fits here."
         self.suggestions.setdefault("games", found[0].move)
-        # Names come from PGN tags, which anyone can write.
-        return "\n".join(
-            f"{self.board.san(p.move)}: played in {_where(p)} "
-            f"({p.games}x, as in {json.dumps(one_line(p.example, 80), ensure_ascii=False)})"
-            for p in found
-        )
+        return "\n".join(_precedent(self.board, each) for each in found)
 
     async def _tuned(self) -> str:
         assert self.switches.tuned_spec is not None
         tuned = self.model.other(self.switches.tuned_spec)
-        held = self.switches.legal and "choices" in tuned.features
-        hint, choices = Hint(fen=self.board.fen(), form=Form.MOVE), legal_moves(self.board) * held
-        reply = await tuned.ask(replace(move_request(self.board), hint=hint, choices=choices))
+        is_constrained = self.switches.legal and "choices" in tuned.features
+        choices = legal_moves(self.board) if is_constrained else ()
+        reply = await tuned.ask(replace(move_request(self.board), choices=choices))
         try:
             move = self.suggestions.setdefault("tuned", played_move(reply, self.board))
         except ValueError:
@@ -157,7 +160,7 @@ class Toolbox:
         best = f"Stockfish's best move is {self.board.san(outlook.moves[0])}: {standing}."
         if asked is None:
             return best
-        verb, rest = cost(await self.analyst.judge(self.board, asked))
+        verb, rest = consequence(await self.analyst.judge(self.board, asked))
         return f"{best} {self.board.san(asked)} {verb}s {rest}."
 
     async def _legality(self, move: str = "") -> str:
@@ -169,11 +172,15 @@ class Toolbox:
             return f"{move} cannot be played: {error}"
 
 
-def cost(judged: Judgement) -> tuple[str, str]:
-    """Say what a move does beside the engine's, as a verb and the rest. A mate is no pawns."""
+def consequence(judged: Judgement) -> tuple[str, str]:
+    """Return what a move does beside the engine's, as a bare verb and the words after it.
+
+    An example is ("allow", "checkmate in 2"). A mate is never counted in pawns.
+    """
     mover, played = judged.board.turn, judged.played
     if played.mate and not judged.is_best:
-        return "force" if played.mate_by(mover) else "allow", f"checkmate in {abs(played.mate)}"
+        verb = "force" if played.mate_by(mover) else "allow"
+        return verb, f"checkmate in {abs(played.mate)}"
     if judged.best.mate_by(mover) and not played.mate:
         return "give", "up a forced checkmate"
     if judged.loss and played.is_wasteful:
@@ -181,9 +188,8 @@ def cost(judged: Judgement) -> tuple[str, str]:
     return "give", f"up {judged.centipawns / 100:.1f} pawns' worth"
 
 
-def _where(precedent: Precedent) -> str:
-    return "this position" if precedent.exact else f"one {precedent.distance} squares different"
-
-
-def legal_moves(board: chess.Board) -> tuple[str, ...]:
-    return tuple(sorted(map(board.san, board.legal_moves)))
+def _precedent(board: chess.Board, precedent: Precedent) -> str:
+    where = "this position" if precedent.exact else f"one {precedent.distance} squares different"
+    # Names come from PGN tags, which anyone can write.
+    example = json.dumps(one_line(precedent.example, 80), ensure_ascii=False)
+    return f"{board.san(precedent.move)}: played in {where} ({precedent.games}x, as in {example})"

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from chesseval import Model, Reply, Request
 from chesseval.coach.library.keywords import Keywords
 from chesseval.coach.notes import Passage
+from chesseval.coach.prompting import with_instructions, with_preface
 
 SYSTEM = (
     "You are a chess coach for beginners. Answer in a few plain sentences, from the numbered "
@@ -27,14 +28,15 @@ _CITATION = re.compile(r" ?\[(\d{1,4})\]")
 
 
 async def answer(request: Request, model: Model, passages: list[Passage]) -> Reply:
-    """The model has no tools here, so the most that a passage can sway is these words."""
-    *earlier, last = request.messages
-    quoted = [f"[{number}] {_quoted(passage)}" for number, passage in enumerate(passages, 1)]
+    """Return the model's answer from the passages, less any citation of one that is not there.
+
+    The model has no tools here, so the most that a passage can sway is these words.
+    """
     if passages:
-        last = replace(last, text="\n\n".join([*quoted, f"Question: {last.text}"]))
-    own = SYSTEM if passages else SYSTEM_WITHOUT_PASSAGES
-    system = "\n\n".join(filter(None, [request.system, own]))
-    reply = await model.ask(replace(request, messages=(*earlier, last), system=system))
+        quoted = [f"[{number}] {_quoted(passage)}" for number, passage in enumerate(passages, 1)]
+        request = with_preface(request, "\n\n".join([*quoted, "Question: "]))
+    instructions = SYSTEM if passages else SYSTEM_WITHOUT_PASSAGES
+    reply = await model.ask(with_instructions(request, instructions))
     text = _CITATION.sub(
         lambda cited: cited[0] if 0 < int(cited[1]) <= len(passages) else "", reply.text
     )
@@ -54,5 +56,5 @@ def quote(question: str, passages: list[Passage], said: str = "") -> tuple[str, 
 
 
 def _quoted(passage: Passage) -> str:
-    """On one line and in quotation marks, a passage cannot pose as the question."""
+    """Return a passage on one line and in quotation marks, so it cannot pose as the question."""
     return json.dumps(" ".join(f"{passage.title}: {passage.text}".split()), ensure_ascii=False)

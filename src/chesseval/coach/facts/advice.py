@@ -19,6 +19,7 @@ _MOTIFS = {
 
 
 async def best_move(case: CaseFile) -> Layers:
+    """Recommend a move. The deeper layers give its reason, and then the next best."""
     board, voice = case.board, case.voice
     best = await case.analyst.best(board)
     if not best.moves:
@@ -45,7 +46,8 @@ async def best_move(case: CaseFile) -> Layers:
         sentence(voice.standing(best)) if not board.gives_checkmate(move) else "",
     ]
     others = [line for line in await case.analyst.best_few(board, 2) if line.moves[0] != move]
-    for other in others[:1]:
+    if others:
+        other = others[0]
         yield [
             f"The next best move is {board.san(other.moves[0])}.",
             explain(board, other.moves[0]),
@@ -81,13 +83,13 @@ async def hint(case: CaseFile) -> Layers:
 
 
 async def tactic(case: CaseFile) -> Layers:
-    """Whether the person can mate or win material."""
+    """Say whether the person can mate or win material."""
     board, voice = case.board, case.voice
     chance = await case.analyst.threat(board, case.side)
     if chance is None:
         nothing = "I see no way for you to force checkmate or win material at once."
         said = [*in_check(voice, board), nothing, *pins(voice, board)]
-        yield said + [NO_ENGINE] * (not case.has_engine)
+        yield said + case.caveats
         async for layer in best_move(case):
             yield layer
         return
@@ -96,7 +98,7 @@ async def tactic(case: CaseFile) -> Layers:
     yield [threatened(case, chance), explain(chance.board, move)]
     reason = cause(voice, chance.board, move) if chance.board.is_capture(move) else ""
     expected = voice.expected(chance, 8)
-    yield [reason and sentence(reason), expected * case.has_engine]
+    yield [sentence(reason) if reason else "", expected if case.has_engine else ""]
 
 
 def merit(voice: Voice, line: Outlook) -> list[str]:
@@ -117,11 +119,13 @@ def merit(voice: Voice, line: Outlook) -> list[str]:
 
 
 def trade(voice: Voice, line: Outlook) -> list[str]:
+    """Say that a line's first capture is an even trade, if it is."""
     moves = even_trade(line.board, line.moves)
     return [f"The trade is even: {voice.line(line.board, moves)}."] if moves else []
 
 
 async def _threat_that_is_met(case: CaseFile, best: Outlook) -> str:
+    """Return the aim of the threat that the best move stops, or an empty string."""
     other = not case.board.turn
     if best.mate or best.points(other) != 0:
         return ""
@@ -131,6 +135,7 @@ async def _threat_that_is_met(case: CaseFile, best: Outlook) -> str:
 
 
 def _theme(board: chess.Board, move: chess.Move) -> str:
+    """Return a hint at the kind of move that this is."""
     verbs = (phrase.split()[0] for phrase in attacks(board, move))
     if motif := next((_MOTIFS[verb] for verb in verbs if verb in _MOTIFS), None):
         return motif

@@ -11,6 +11,7 @@ import msgspec
 
 from chesseval import Reply, Request
 from chesseval.coach.facts.material import (
+    PIECE,
     Gain,
     after,
     exchange,
@@ -47,7 +48,9 @@ class Outlook:
 
     def score(self, side: chess.Color) -> int:
         """Return centipawns. A mate outweighs any material."""
-        own = self.cp if self.mate is None else (MATE if self.mate > 0 else -MATE) - self.mate
+        own = self.cp
+        if self.mate is not None:
+            own = (MATE if self.mate > 0 else -MATE) - self.mate
         return own if side == self.board.turn else -own
 
     def chance(self, side: chess.Color) -> float:
@@ -56,7 +59,8 @@ class Outlook:
 
     def mate_by(self, side: chess.Color) -> int:
         """Return in how many moves the side forces mate, or 0."""
-        return max(0, (self.mate or 0) * (1 if side == self.board.turn else -1))
+        mate = self.mate or 0
+        return max(0, mate if side == self.board.turn else -mate)
 
     def aims_at_mate(self, side: chess.Color) -> bool:
         """Whether a mate is the point. A piece that falls on the way to a long one is plainer."""
@@ -69,12 +73,14 @@ class Outlook:
     def points(self, side: chess.Color) -> int:
         """Return the points of material that the side wins, or less than 0 if it loses some."""
         gain = self._gain
-        return 0 if gain is None else gain.points if gain.side == side else -gain.points
+        if gain is None:
+            return 0
+        return gain.points if gain.side == side else -gain.points
 
     @property
     def is_wasteful(self) -> bool:
         """Whether the side to move, far ahead, gives up a piece's worth for no mate."""
-        return self.cp >= DECIDED and self.points(self.board.turn) <= -3
+        return self.cp >= DECIDED and self.points(self.board.turn) <= -PIECE
 
     @cached_property
     def _gain(self) -> Gain | None:
@@ -96,6 +102,7 @@ class MoveGrade(IntEnum):
 
 
 _BY_POINTS = {1: MoveGrade.INACCURACY, 3: MoveGrade.MISTAKE, 5: MoveGrade.BLUNDER}
+"""The least grade of a move that gives away so many points of material."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +148,9 @@ class Judgement:
     def missed_mate(self) -> int:
         """The moves to a short mate that it lets go, or 0."""
         had, has = self.best.mate_by(self.board.turn), self.played.mate_by(self.board.turn)
-        return had if (had <= 2 and has > had) or (had <= SHORT_MATE and not has) else 0
+        is_delayed = had <= 2 and has > had
+        is_lost = had <= SHORT_MATE and not has
+        return had if is_delayed or is_lost else 0
 
     @property
     def loss(self) -> Gain | None:
@@ -150,6 +159,7 @@ class Judgement:
 
     @property
     def missed_gain(self) -> Gain | None:
+        """What the best move would have won, if this one wins less."""
         return self.best.gain_by(self.board.turn) if self._points_dropped > 0 else None
 
     @cached_property
@@ -163,9 +173,8 @@ class Judgement:
             grade = max(grade, MoveGrade.INACCURACY)
         least = NEARLY_A_PAWN if self._points_dropped < 2 else NEARLY_A_PAWN / 2
         if self.loss and (self.centipawns >= least or self.played.is_wasteful):
-            grade = max(
-                grade, *(g for points, g in _BY_POINTS.items() if self._points_dropped >= points)
-            )
+            reached = max(points for points in _BY_POINTS if points <= self._points_dropped)
+            grade = max(grade, _BY_POINTS[reached])
         return grade
 
     @property
@@ -191,6 +200,7 @@ class GameAnalyst:
         return best
 
     async def best_few(self, board: chess.Board, lines: int) -> list[Outlook]:
+        """Return the engine's best lines. Where there is no legal move, one line has no moves."""
         if not any(board.legal_moves):
             return [Outlook(board, (), mate=0 if board.is_check() else None)]
         if self.engine is None:
@@ -211,6 +221,7 @@ class GameAnalyst:
         if ended := game_outcome(then):
             return Outlook(board, (move,), mate=None if ended.winner is None else 1)
         reply = await self.best(then)
+        # If the reply's side is mated, this move counts as one more towards that.
         mate = reply.mate and (1 - reply.mate if reply.mate < 0 else -reply.mate)
         return Outlook(board, (move, *reply.moves), -reply.cp, mate)
 
@@ -247,9 +258,10 @@ class GameAnalyst:
 
 
 def _at_a_glance(board: chess.Board) -> Outlook:
+    """Return what is seen without an engine: a mate in one, or else the best capture."""
     bare = board.copy(stack=False)
-    for move in filter(bare.gives_checkmate, list(bare.legal_moves)):
-        return Outlook(board, (move,), mate=1)
+    if mating := next(filter(bare.gives_checkmate, list(bare.legal_moves)), None):
+        return Outlook(board, (mating,), mate=1)
     captures = paying_captures(bare)
     won, line = exchange(bare, captures[0]) if captures else (0, ())
     return Outlook(board, line, 100 * (surplus(board, board.turn).points + won))

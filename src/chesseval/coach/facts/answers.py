@@ -33,12 +33,12 @@ _OF_THE_GAME: dict[Intent, Callable[[CaseFile], Layers]] = {
 async def answer(intent: Intent, case: CaseFile, said: str = "") -> str:
     """Return what the board says: the first layer of its answer that has not been ``said``."""
     if intent in _OF_THE_POSITION and (over := standing.game_over(case)):
-        return over[0]
+        return over
     if NOTHING_MORE in said:
         return NOTHING_MORE
     async for layer in (_OF_THE_POSITION | _OF_THE_GAME)[intent](case):
         if new := [each for each in layer if each.strip() not in said]:
             paragraphs = " ".join(each for each in layer if each in new or each == BREAK)
             return BREAK.join(filter(None, map(str.strip, paragraphs.split(BREAK))))
-        case.sources.clear()
+        case.sources.clear()  # They belong to a layer that is not shown.
     return NOTHING_MORE

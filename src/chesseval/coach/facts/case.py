@@ -7,7 +7,7 @@ import chess
 
 from chesseval.coach.facts.analyst import GameAnalyst
 from chesseval.coach.facts.openings import OpeningNames
-from chesseval.coach.facts.situation import Situation
+from chesseval.coach.facts.situation import Played, Situation
 from chesseval.coach.facts.voice import Voice
 from chesseval.coach.index import GameIndex
 from chesseval.coach.notes import Passage
@@ -33,10 +33,10 @@ class CaseFile:
     """Whose style to follow, unless the question names another."""
     voice: Voice = field(init=False)
     sources: list[Passage] = field(default_factory=list)
-    recommended: tuple[chess.Board, chess.Move] | None = None
+    recommended: Played | None = None
     chosen_by: str = "engine"
-    discussed: tuple[chess.Board, chess.Move] | None = None
-    """The move that was judged, with the position before it."""
+    discussed: Played | None = None
+    """The move that was judged."""
 
     def __post_init__(self) -> None:
         self.voice = Voice(self.side)
@@ -52,3 +52,8 @@ class CaseFile:
     @property
     def has_engine(self) -> bool:
         return self.analyst.engine is not None
+
+    @property
+    def caveats(self) -> list[str]:
+        """The sentences that an answer about tactics ends with, if it sees less than usual."""
+        return [] if self.has_engine else [NO_ENGINE]

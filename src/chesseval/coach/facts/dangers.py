@@ -5,7 +5,7 @@ from itertools import filterfalse
 import chess
 
 from chesseval.coach.facts.analyst import Outlook
-from chesseval.coach.facts.case import NO_ENGINE, CaseFile, Layers
+from chesseval.coach.facts.case import CaseFile, Layers
 from chesseval.coach.facts.effects import attacks
 from chesseval.coach.facts.material import paying_capture_of, paying_captures, with_turn
 from chesseval.coach.facts.naming import named_pieces
@@ -17,23 +17,23 @@ UNCLEAR = "What taking it would gain is not clear, so keep an eye on it."
 
 
 async def threats(case: CaseFile) -> Layers:
-    """The opponent's threat and the person's own, and then what they rest on."""
+    """Give the opponent's threat and the person's own, and then what they rest on."""
     theirs = await case.analyst.threat(case.board, not case.side)
     ours = await case.analyst.threat(case.board, case.side)
     said = in_check(case.voice, case.board) or ([] if theirs else [no_threat(case, not case.side)])
     for threat in filter(None, (theirs, ours)):
         said.append(threatened(case, threat))
-    yield said + [NO_ENGINE] * (not case.has_engine)
+    yield said + case.caveats
     causes = [cause(case.voice, each.board, each.moves[0]) for each in (theirs, ours) if each]
     yield [*map(sentence, filter(None, causes)), *pins(case.voice, case.board)]
     yield _under_attack(case, case.side)
 
 
 async def safety(case: CaseFile) -> Layers:
-    """Whether the piece that the question names is safe, or else whether anything hangs."""
+    """Say whether the piece that the question names is safe, or else whether anything hangs."""
     named = named_pieces(case.question, case.board, case.side)
     if named is None:
-        yield await _hanging(case) + [NO_ENGINE] * (not case.has_engine)
+        yield await _hanging(case) + case.caveats
         yield _under_attack(case, case.side) + pins(case.voice, case.board)
         return
     board, (squares, name) = case.board, named
@@ -46,7 +46,7 @@ async def safety(case: CaseFile) -> Layers:
     shown = list(squares) if len(squares) <= 2 else attacked[:MOST_PIECES]
     said = [each for square in shown for each in await _safety_of(case, square)]
     said = said or [sentence(f"none of {case.voice.whose(owner)} {name.split()[1]}s is attacked")]
-    yield said + [NO_ENGINE] * (not case.has_engine)
+    yield said + case.caveats
     threat = await case.analyst.threat(board, not owner)
     said = [
         sentence(f"{case.voice.piece(board, square)} is {_defence_of(case.voice, board, square)}")
@@ -79,9 +79,10 @@ def no_threat(case: CaseFile, side: chess.Color) -> str:
 def _exposed(case: CaseFile, enemy: chess.Color) -> str:
     """Name a piece that could be taken, where the engine's line shows no clear gain in that."""
     start = with_turn(case.board, enemy)
-    for capture in filterfalse(start.is_en_passant, paying_captures(start)):
-        return f"{sentence(_attack_on(case.voice, case.board, capture.to_square))} {UNCLEAR}"
-    return ""
+    capture = next(filterfalse(start.is_en_passant, paying_captures(start)), None)
+    if capture is None:
+        return ""
+    return f"{sentence(_attack_on(case.voice, case.board, capture.to_square))} {UNCLEAR}"
 
 
 def cause(voice: Voice, board: chess.Board, move: chess.Move) -> str:
@@ -145,24 +146,29 @@ def _falls(threat: Outlook, square: chess.Square) -> bool:
 
 
 async def _hanging(case: CaseFile) -> list[str]:
-    board, voice = case.board, case.voice
-    said = in_check(voice, board)
+    """Say what hangs on either side. A side that is in check has that to deal with first."""
+    said = in_check(case.voice, case.board)
     for owner in (case.side, not case.side):
-        if board.is_check() and board.turn == owner:
-            continue
-        start, found = with_turn(board, not owner), []
-        captures: dict[chess.Square, chess.Move] = {}
-        for capture in filterfalse(start.is_en_passant, paying_captures(start)):
-            captures.setdefault(capture.to_square, capture)
-        for square, capture in list(captures.items())[:MOST_PIECES]:
-            if won := await case.analyst.winning_capture(board, capture, not owner):
-                found += [sentence(_attack_on(voice, board, square)), threatened(case, won)]
-        threat = None if found else await case.analyst.threat(board, not owner)
-        nothing = f"I see nothing of {voice.whose(owner)}{'s' * (owner == case.side)} that hangs."
-        said += found or [
-            threatened(case, threat) if threat else _exposed(case, not owner) or nothing
-        ]
+        if not (case.board.is_check() and case.board.turn == owner):
+            said += await _hanging_pieces(case, owner)
     return said
+
+
+async def _hanging_pieces(case: CaseFile, owner: chess.Color) -> list[str]:
+    board, enemy = case.board, not owner
+    start, said = with_turn(board, enemy), []
+    best_captures: dict[chess.Square, chess.Move] = {}
+    for capture in filterfalse(start.is_en_passant, paying_captures(start)):
+        best_captures.setdefault(capture.to_square, capture)
+    for square, capture in list(best_captures.items())[:MOST_PIECES]:
+        if won := await case.analyst.winning_capture(board, capture, enemy):
+            said += [sentence(_attack_on(case.voice, board, square)), threatened(case, won)]
+    if said:
+        return said
+    if threat := await case.analyst.threat(board, enemy):
+        return [threatened(case, threat)]
+    whose = "yours" if owner == case.side else case.voice.whose(owner)
+    return [_exposed(case, enemy) or f"I see nothing of {whose} that hangs."]
 
 
 def _under_attack(case: CaseFile, owner: chess.Color) -> list[str]:
@@ -171,8 +177,9 @@ def _under_attack(case: CaseFile, owner: chess.Color) -> list[str]:
     squares = [square for square in pieces if board.is_attacked_by(not owner, square)]
     squares.sort(key=lambda square: -motifs.value_at(board, square))
     said = [sentence(_attack_on(case.voice, board, square)) for square in squares[:MOST_PIECES]]
-    nothing = sentence(f"none of {case.voice.whose(owner)} pieces is attacked")
-    return said or [nothing] * (not board.is_check())
+    if said or board.is_check():
+        return said
+    return [sentence(f"none of {case.voice.whose(owner)} pieces is attacked")]
 
 
 def _attack_on(voice: Voice, board: chess.Board, square: chess.Square) -> str:

@@ -21,7 +21,7 @@ def effects(board: chess.Board, move: chess.Move) -> list[str]:
     """Return phrases such as "captures a pawn" and "gives check"."""
     then, done = after(board.copy(stack=False), move), []
     if taken := victim(board, move):
-        manner = " en passant" * board.is_en_passant(move)
+        manner = " en passant" if board.is_en_passant(move) else ""
         done.append(f"captures a {chess.piece_name(taken)}{manner}")
     if move.promotion:
         done.append(f"becomes a {chess.piece_name(move.promotion)}")
@@ -37,7 +37,7 @@ def attacks(board: chess.Board, move: chess.Move) -> list[str]:
     """Return the checks, forks, pins and skewers of a move, and its attacks that would pay."""
     then, square = after(board.copy(stack=False), move), move.to_square
     if board.is_castling(move):
-        return ["gives check"] * then.is_check()
+        return ["gives check"] if then.is_check() else []
     was_loose, is_safe = _loose(board, then.turn), square not in _loose(then, board.turn)
     new = list(_loose(then, then.turn) - was_loose)
     own = [at for at in new if at in then.attacks(square)]
@@ -51,11 +51,12 @@ def attacks(board: chess.Board, move: chess.Move) -> list[str]:
     if uncovered := [at for at in new if at not in own and _has_new_attacker(board, then, at)]:
         done.append(f"uncovers an attack on {_the(then, uncovered)}")
     for attacker, front, _ in motifs.pins(then):
-        is_new = not (board.is_pinned(then.turn, front) or then.pawns >> front & 1)
+        is_new = not (board.is_pinned(then.turn, front) or then.piece_type_at(front) == chess.PAWN)
         if attacker == square and is_safe and is_new:
             done.append(f"pins {_the(then, [front])} to the king")
     for attacker, front, back in motifs.skewers(then):
-        if attacker == square and is_safe and front in king + own and not then.pawns >> back & 1:
+        is_worthwhile = front in king + own and then.piece_type_at(back) != chess.PAWN
+        if attacker == square and is_safe and is_worthwhile:
             done.append(f"skewers {_the(then, [front, back])}")
     return done
 
@@ -76,9 +77,8 @@ def _defences(board: chess.Board, move: chess.Move, then: chess.Board) -> Iterat
     was_loose, loose = _loose(board, board.turn), _loose(then, board.turn)
     if move.from_square in was_loose and not then.is_attacked_by(then.turn, move.to_square):
         yield "escapes an attack"
-    if saved := [
-        at for at in was_loose - loose if at in then.attacks(move.to_square) & then.occupied
-    ]:
+    defended = then.attacks(move.to_square) & then.occupied
+    if saved := list((was_loose - loose) & defended):
         yield f"protects {_the(then, saved)}"
 
 
@@ -87,12 +87,12 @@ def _improvements(board: chess.Board, move: chess.Move, then: chess.Board) -> It
     assert piece is not None
     if piece.piece_type in (chess.KNIGHT, chess.BISHOP) and _START.piece_at(origin) == piece:
         yield "comes into play"
-    if piece.piece_type == chess.PAWN and chess.BB_CENTER >> target & 1:
+    if piece.piece_type == chess.PAWN and target in chess.SquareSet(chess.BB_CENTER):
         yield "takes space in the centre"
     elif piece.piece_type == chess.PAWN and not move.promotion and is_passed(then, target):
         yield "advances a passed pawn (one that no enemy pawn can stop)"
-    file = chess.BB_FILES[chess.square_file(target)]
-    if piece.piece_type == chess.ROOK and not (file >> origin & 1 or file & then.pawns):
+    file = chess.SquareSet(chess.BB_FILES[chess.square_file(target)])
+    if piece.piece_type == chess.ROOK and not (origin in file or file & then.pawns):
         yield "takes an open file"
 
 

@@ -8,6 +8,8 @@ import chess
 from chesseval.toolkit import motifs
 
 KINDS = (chess.QUEEN, chess.ROOK, chess.BISHOP, chess.KNIGHT, chess.PAWN)
+PIECE = motifs.VALUES[chess.KNIGHT]
+"""Points of material."""
 HORIZON = 10
 """Plies of an engine's line that are trusted. Its last moves were hardly searched."""
 LONGEST_GAIN = 8
@@ -25,9 +27,8 @@ class Surplus:
 
     @property
     def points(self) -> int:
-        return sum(map(motifs.VALUES.__getitem__, self.more)) - sum(
-            map(motifs.VALUES.__getitem__, self.fewer)
-        )
+        more = sum(motifs.VALUES[kind] for kind in self.more)
+        return more - sum(motifs.VALUES[kind] for kind in self.fewer)
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,7 @@ def with_turn(board: chess.Board, side: chess.Color) -> chess.Board:
 
 
 def victim(board: chess.Board, move: chess.Move) -> chess.PieceType | None:
+    """Return the kind of piece that a move captures, if any."""
     if not board.is_capture(move):
         return None
     return board.piece_type_at(move.to_square) or chess.PAWN
@@ -91,7 +93,8 @@ def victim(board: chess.Board, move: chess.Move) -> chess.PieceType | None:
 def exchange(board: chess.Board, move: chess.Move) -> tuple[int, tuple[chess.Move, ...]]:
     """Return what a move wins if both sides take back on its square while that pays, and how."""
     won = motifs.VALUES.get(victim(board, move) or 0, 0)
-    won += motifs.VALUES[move.promotion] - 1 if move.promotion else 0
+    if move.promotion:
+        won += motifs.VALUES[move.promotion] - motifs.VALUES[chess.PAWN]
     then = after(board.copy(stack=False), move)
     replies = then.generate_legal_captures(to_mask=chess.BB_SQUARES[move.to_square])
     reply = min(replies, key=lambda each: motifs.value_at(then, each.from_square), default=None)
@@ -117,23 +120,23 @@ def lasting_gain(board: chess.Board, line: Sequence[chess.Move]) -> Gain | None:
     leads = {ply: surplus(then, chess.WHITE, board).points for ply, then in pauses.items()}
     if not leads:
         return None
-    side = leads[max(leads)] > 0
+    side = chess.WHITE if leads[max(leads)] > 0 else chess.BLACK
     leads = {ply: lead if side == chess.WHITE else -lead for ply, lead in leads.items()}
     kept = {ply: min(leads[later] for later in leads if later >= ply) for ply in leads}
-    # Whoever wins a piece may give a pawn back, and has still won a piece.
-    ends = [
-        ply
-        for ply in leads
-        if kept[ply] > 0 and kept[ply] >= leads[ply] - (leads[ply] >= 3)
-        if (ply <= LONGEST_GAIN if leads[ply] >= 3 else _is_forced(board, line[:ply], side))
-    ]
-    if not ends:
+
+    def is_won_by(ply: int) -> bool:
+        if leads[ply] >= PIECE:
+            # Whoever wins a piece may give a pawn back, and has still won a piece.
+            return kept[ply] >= leads[ply] - 1 and ply <= LONGEST_GAIN
+        return 0 < kept[ply] == leads[ply] and _is_forced(board, line[:ply], side)
+
+    # A longer line is quoted only if it wins another point for every three plies.
+    end = max(filter(is_won_by, leads), key=lambda ply: kept[ply] - ply / 3, default=None)
+    if end is None:
         return None
-    end = max(ends, key=lambda ply: kept[ply] - ply / 3)
     won = surplus(pauses[end], side, board)
-    return Gain(
-        side, tuple(line[:end]), won, side == board.turn and _just_lost(board) >= won.points
-    )
+    is_recapture = side == board.turn and _just_lost(board) >= won.points
+    return Gain(side, tuple(line[:end]), won, is_recapture)
 
 
 def even_trade(board: chess.Board, line: Sequence[chess.Move]) -> Sequence[chess.Move]:
@@ -156,7 +159,8 @@ def _is_forced(board: chess.Board, line: Sequence[chess.Move], winner: chess.Col
         if is_last_capture and exchange(board, move)[0] <= 0:  # It could simply be taken back.
             return False
         is_free = ply > 0 and is_quiet and not board.is_check()
-        offered = move.to_square if is_free and board.turn != winner else offered
+        if is_free and board.turn != winner:
+            offered = move.to_square
         board.push(move)
     return len(line) <= LONGEST_SMALL_GAIN
 
@@ -176,6 +180,7 @@ def _pauses(board: chess.Board, line: Sequence[chess.Move]) -> Iterator[tuple[in
 
 
 def _just_lost(board: chess.Board) -> int:
+    """Return the points that the last move captured."""
     if not board.move_stack:
         return 0
     before = board.copy(stack=1)

@@ -9,7 +9,7 @@ from chesseval import UsageError
 from chesseval.toolkit import read_openings
 
 MOST_LINES = 20_000
-"""Of one file."""
+"""Openings in one file."""
 _TABLES = {".tsv", ".csv", ".pgn"}
 
 
@@ -38,7 +38,7 @@ class OpeningNames:
             self._names |= named
 
     def last_named(self, game: chess.Board) -> tuple[str, chess.Board] | None:
-        """Return the last position of a game that has a name, after that name."""
+        """Return the name of the last position of a game that has one, and that position."""
         board = game.copy()
         while not (name := self._names.get(board.epd())):
             if not board.move_stack:

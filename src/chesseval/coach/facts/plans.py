@@ -12,20 +12,24 @@ from chesseval.coach.facts.voice import listed, sentence
 from chesseval.toolkit import motifs
 
 ENDGAME_PIECES = 6
-"""On the board, without kings and pawns."""
+"""The most pieces, apart from kings and pawns, that an endgame has."""
 AT_A_TIME = 3
+"""Aims in one answer."""
 
 _START = chess.Board()
 
 
 async def plan(case: CaseFile) -> Layers:
+    """Give what is urgent and the first aims, and then the other aims and a move."""
     board, urgent = case.board, in_check(case.voice, case.board)
     for side in (board.turn, not board.turn):
         threat = await case.analyst.threat(board, side)
         if threat and (side == board.turn or side != case.side):
             urgent = urgent or [threatened(case, threat)]
     ideas = aims(case)
-    yield [*urgent, "That comes before any plan." * bool(urgent), BREAK, *ideas[:AT_A_TIME]]
+    if urgent:
+        urgent.append("That comes before any plan.")
+    yield [*urgent, BREAK, *ideas[:AT_A_TIME]]
     best = await case.analyst.best(board)
     said = ideas[AT_A_TIME:]
     if case.has_engine and board.turn == case.side:
@@ -38,8 +42,10 @@ def aims(case: CaseFile) -> list[str]:
     """Return what the position asks of the person, the most pressing first."""
     board = case.board
     is_endgame = (board.occupied & ~board.pawns & ~board.kings).bit_count() <= ENDGAME_PIECES
-    found = [*(() if is_endgame else _opening_aims(case)), *_material_aims(case)]
-    found += [*(_king_aims(case) if is_endgame else ()), *_pawn_aims(case)]
+    if is_endgame:
+        found = [*_material_aims(case), *_king_aims(case), *_pawn_aims(case)]
+    else:
+        found = [*_opening_aims(case), *_material_aims(case), *_pawn_aims(case)]
     return [*found, "Find the piece of yours that does the least, and give it a better square."]
 
 

@@ -23,19 +23,20 @@ NO_TABLE = "I have no table of openings, so I cannot name this one: --openings g
 
 
 async def style(case: CaseFile) -> Layers:
-    """What the player whom the question names has played in this very position."""
+    """Say what the player whom the question names has played in this very position."""
     index = case.index
-    if index and not (player := _player_in(case.question, index)):
+    player = _player_in(case.question, index) if index else None
+    if index and not player:
         names = "; ".join(one_line(name, 60) for name in index.players[:MOST_LISTED])
-        more = "; and others" * (len(index.players) > MOST_LISTED)
+        more = "; and others" if len(index.players) > MOST_LISTED else ""
         yield ["That player is not in my index of games.", f"It has {names}{more}."]
         return
-    async for layer in _played_here(case, player if index else None):
+    async for layer in _played_here(case, player):
         yield layer
 
 
 def masters(case: CaseFile) -> Layers:
-    """What anyone in the index has played in this very position."""
+    """Say what anyone in the index has played in this very position."""
     return _played_here(case, None)
 
 
@@ -47,6 +48,7 @@ async def move_in_style(case: CaseFile) -> Layers:
 
 
 async def opening(case: CaseFile) -> Layers:
+    """Name the opening, and then give the moves that lead to it."""
     found = case.openings and case.openings.last_named(case.board)
     if not found:
         absent = "No position of this game is in my table of openings."
@@ -85,7 +87,9 @@ async def _played_here(case: CaseFile, player: str | None) -> Layers:
         yield said + better_move(case.voice, judged, is_past=False)
         return
     case.recommended, case.chosen_by = (board, move), "games"
-    yield [*said, f"Look at {board.san(move)}." * (len(games) > 1), explain(board, move)]
+    if len(games) > 1:
+        said.append(f"Look at {board.san(move)}.")
+    yield [*said, explain(board, move)]
     if case.has_engine:
         expected = case.voice.expected(judged.played)
         yield [*verdict(case.voice, judged, is_past=False), expected]
@@ -101,7 +105,7 @@ def _counts(board: chess.Board, games: GamesByMove, player: str | None) -> list[
 
 
 def _player_in(question: str, index: GameIndex) -> str | None:
-    """A follow-up such as "And Caruana?" has no cue beside the name."""
+    """Return the player whom a question names, even a bare one such as "And Caruana?"."""
     bare = re.sub(r"(?i)^\W*(?:and|what about|how about)\b|\?", "", question)
     return index.player_in(question) or index.player_in(bare)
 

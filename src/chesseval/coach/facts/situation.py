@@ -11,6 +11,8 @@ from chesseval import Hint
 from chesseval.coach.position import BadPosition
 
 Side = Literal["white", "black"]
+Played = tuple[chess.Board, chess.Move]
+"""A move, with the position before it."""
 
 
 class GameSoFar(Struct, frozen=True, omit_defaults=True):
@@ -70,7 +72,7 @@ class Situation:
         side = board.turn if game.side is None else game.side == "white"
         return cls(board, side, later, game.is_review, game.result)
 
-    def played(self) -> list[tuple[chess.Board, chess.Move]]:
+    def played(self) -> list[Played]:
         """Return each move of the whole game, with the position before it."""
         board, played = self.board.root(), []
         for move in (*self.board.move_stack, *self.later):
@@ -78,7 +80,7 @@ class Situation:
             board.push(move)
         return played
 
-    def last_move(self, side: chess.Color) -> tuple[chess.Board, chess.Move] | None:
+    def last_move(self, side: chess.Color) -> Played | None:
         """Return a side's last move so far, with the position before it."""
         board = self.board.copy()
         while board.move_stack:

@@ -12,40 +12,47 @@ from chesseval.coach.facts.material import surplus, with_turn
 from chesseval.coach.facts.naming import named_pieces
 from chesseval.coach.facts.verdicts import better_move, count_flaws, verdict
 from chesseval.coach.facts.voice import listed, material, sentence, termination
+from chesseval.coach.position import legal_moves
 from chesseval.toolkit import count, game_outcome
 
 MOST_MISTAKES = 3
-"""That are explained, one to an answer."""
+"""How many of a game's mistakes are explained, one to an answer."""
 
 
 async def standing(case: CaseFile) -> Layers:
+    """Say who stands better and count the material, and then give the engine's figures."""
     board, voice = case.board, case.voice
     best = await case.analyst.best(board)
-    said = _result(case) + [sentence(voice.standing(best))] * case.has_engine + [_material(case)]
+    said = _result(case)
+    if case.has_engine:
+        said.append(sentence(voice.standing(best)))
+    said.append(_material(case))
     if best.gain_by(board.turn):
         said.append(threatened(case, best))
     if not case.has_engine:
         yield [*said, NO_ENGINE]
         return
     yield said
-    chance = f"your chance of winning is {best.chance(case.side):.0f}%"
-    yield [
-        f"By Stockfish, {chance}, where an even game has 50%." * (not best.mate),
-        voice.expected(best, len(best.moves)) if best.mate else voice.expected(best),
-    ]
+    if best.mate:
+        yield [voice.expected(best, len(best.moves))]
+    else:
+        chance = f"your chance of winning is {best.chance(case.side):.0f}%"
+        yield [f"By Stockfish, {chance}, where an even game has 50%.", voice.expected(best)]
 
 
 async def status(case: CaseFile) -> Layers:
-    """Whose move it is, and where a piece that the question names may go."""
+    """Say whose move it is, and where a piece that the question names may go."""
     board, voice = case.board, case.voice
     said = [*_result(case), f"It is {voice.whose(board.turn)} move.", *in_check(voice, board)]
     named = named_pieces(case.question, board, case.side)
     if named is None or (not named[0] and "check" in case.question.lower()):
         said += [] if board.is_check() else ["Nobody is in check."]
-        moves = sorted(map(board.san, board.legal_moves))
-        legal = f"The legal moves are {listed(moves)}." if len(moves) > 1 else ""
-        legal = legal or f"The only legal move is {moves[0]}."
-        yield [*said, legal * (board.is_check() or "move" in case.question.lower())]
+        moves = legal_moves(board)
+        lead = "The legal moves are" if len(moves) > 1 else "The only legal move is"
+        legal = f"{lead} {listed(moves)}."
+        if board.is_check() or "move" in case.question.lower():
+            said.append(legal)
+        yield said
         yield [legal]
         return
     squares, name = named
@@ -65,23 +72,24 @@ async def whole_game(case: CaseFile) -> Layers:
         yield [NO_ENGINE if own else "I see no move of yours in this game."]
         return
     judged = await asyncio.gather(*(case.analyst.judge(board, move) for board, move in own))
-    flawed = sorted(filter(lambda each: each.is_flawed, judged), key=lambda e: (-e.grade, -e.drop))
+    flawed = [each for each in judged if each.is_flawed]
+    flawed.sort(key=lambda each: (-each.grade, -each.drop))
     said = [*_result(case), f"In your {count(len(own), 'move')} I find {count_flaws(flawed)}."]
     if not flawed:
         yield said
     for place, each in enumerate(flawed[:MOST_MISTAKES]):
-        lead = "Here is the next." if place else "Here is the one that cost the most."
-        yield [*said * (place == 0), lead, BREAK, *_explained(case, each)]
+        lead = ["Here is the next."] if place else [*said, "Here is the one that cost the most."]
+        yield [*lead, BREAK, *_explained(case, each)]
 
 
-def game_over(case: CaseFile) -> list[str]:
+def game_over(case: CaseFile) -> str | None:
     """Say how the game has ended, if it has."""
     ended = game_outcome(case.board)
     if ended is None:
-        return []
+        return None
     if ended.winner is None:
-        return [f"This game is over: it is a draw, by {termination(ended)}."]
-    return [f"This game is over: {case.voice.who(ended.winner)} won by checkmate."]
+        return f"This game is over: it is a draw, by {termination(ended)}."
+    return f"This game is over: {case.voice.who(ended.winner)} won by checkmate."
 
 
 def _result(case: CaseFile) -> list[str]:

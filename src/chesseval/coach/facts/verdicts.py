@@ -14,6 +14,7 @@ from chesseval.coach.facts.dangers import cause, no_threat, threatened
 from chesseval.coach.facts.effects import effects, explain
 from chesseval.coach.facts.material import after, paying_captures
 from chesseval.coach.facts.naming import MentionedMove, move_number, named_moves, written_moves
+from chesseval.coach.facts.situation import Played
 from chesseval.coach.facts.voice import (
     Voice,
     listed,
@@ -44,9 +45,6 @@ MOST_READINGS = 4
 LONGEST_ASKED = 4
 """Plies of a line in a question that are judged."""
 
-Played = tuple[chess.Board, chess.Move]
-"""A move, with the position before it."""
-
 _CHOICE = re.compile(r"\b(?:or|vs|versus|than|instead|between|rather|over)\b", re.I)
 _FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine)\b", re.I)
 
@@ -70,14 +68,19 @@ def my_move(case: CaseFile) -> Layers:
 
 
 def their_move(case: CaseFile) -> Layers:
+    """Judge the opponent's last move, or the one that the question names."""
     return _judged(case, not case.side, played_first=True)
 
 
 def verdict(voice: Voice, judged: Judgement, *, is_past: bool) -> list[str]:
     """Say how good a move is and why, without giving the better move away."""
     board, move = judged.board, judged.move
-    grade = "a good move, and Stockfish's own choice" if judged.is_best else GRADES[judged.grade]
-    grade = "the only legal move" if board.legal_moves.count() == 1 else grade
+    if board.legal_moves.count() == 1:
+        grade = "the only legal move"
+    elif judged.is_best:
+        grade = "a good move, and Stockfish's own choice"
+    else:
+        grade = GRADES[judged.grade]
     said = [f"{_name(board, move, is_past)} {'was' if is_past else 'is'} {grade}."]
     if not judged.is_flawed:
         return [*said, explain(board, move), *merit(voice, judged.played)]
@@ -85,6 +88,7 @@ def verdict(voice: Voice, judged: Judgement, *, is_past: bool) -> list[str]:
 
 
 def better_move(voice: Voice, judged: Judgement, *, is_past: bool) -> list[str]:
+    """Name the best move, and say what it achieves."""
     board, best = judged.board, judged.best
     move, done = best.moves[0], effects(board, best.moves[0])
     said = f"Better {'was' if is_past else 'is'} {_name(board, move, is_past)}"
@@ -94,7 +98,7 @@ def better_move(voice: Voice, judged: Judgement, *, is_past: bool) -> list[str]:
 
 
 def count_flaws(judged: Iterable[Judgement]) -> str:
-    """Such as "2 blunders and 1 small mistake"."""
+    """Return words such as "2 blunders and 1 small mistake"."""
     grades = Counter(each.grade for each in judged)
     counts = [count(grades[grade], name) for grade, name in FLAWS.items() if grades[grade]]
     return listed(counts) or "no mistake"
@@ -108,7 +112,7 @@ def fault(voice: Voice, judged: Judgement) -> list[str]:
         return [f"It ends the game in a draw, by {termination(ended)}."]
     if judged.allowed_mate:
         return [f"It allows {voice.mate(played)}."]
-    said = [f"It misses {mate_in(judged.missed_mate)}."] * bool(judged.missed_mate)
+    said = [f"It misses {mate_in(judged.missed_mate)}."] if judged.missed_mate else []
     if loss := judged.loss:
         said.append(f"It loses {material(loss.surplus)}: {voice.line(board, loss.moves)}.")
         is_plain = 1 < len(loss.moves) <= LONGEST_THREAT  # Or its first move is not the point.
@@ -126,7 +130,7 @@ def _what_follows(voice: Voice, judged: Judgement) -> list[str]:
     reply, done = played.moves[1], effects(then, played.moves[1])
     answer = f"{voice.who(then.turn)} can answer {then.san(reply)}"
     is_quiet = not (played.mate or played.gain_by(then.turn) or paying_captures(then))
-    said = [LOSES_NOTHING] * is_quiet
+    said = [LOSES_NOTHING] if is_quiet else []
     said.append(sentence(answer + (f", which {listed(done)}" if done else "")))
     if then.is_capture(reply) and (traded := trade(voice, played)):
         return said + traded
@@ -136,7 +140,12 @@ def _what_follows(voice: Voice, judged: Judgement) -> list[str]:
 
 
 async def _judged(case: CaseFile, side: chess.Color, *, played_first: bool) -> Layers:
-    named, found = named_moves(case.question), list[tuple[Judgement, bool]]()
+    """Judge each move that the question names, or else the side's last or numbered move.
+
+    :param played_first: whether a name means a move of the game sooner than a legal one now.
+    """
+    named = named_moves(case.question)
+    found: list[tuple[Judgement, bool]] = []
     said = []
     for each in named:
         try:
@@ -146,13 +155,16 @@ async def _judged(case: CaseFile, side: chess.Color, *, played_first: bool) -> L
             said.append(f"{move} cannot be played: {error}.")
     if not named:
         is_numbered = move_number(case.question) is not None
-        if last := _numbered(case, side) if is_numbered else case.situation.last_move(side):
+        last = _numbered(case, side) if is_numbered else case.situation.last_move(side)
+        if last:
             found.append((await case.analyst.judge(*last), True))
         else:
             said.append(f"I see no such move of {chess.COLOR_NAMES[side].title()}'s in this game.")
     for judged, is_past in found:
         case.discussed = judged.board, judged.move
-        said += [BREAK] * bool(said) + await _first_layer(case, judged, is_past)
+        if said:
+            said.append(BREAK)
+        said += await _first_layer(case, judged, is_past)
     yield said
     if found and case.has_engine:
         async for layer in _deeper(case, *found[0]):
@@ -166,9 +178,12 @@ def _line_in(case: CaseFile) -> list[chess.Move]:
         return []
     line = []
     for word in written:
-        line += _readings(MentionedMove(word), board)[:1] or [chess.Move.null()]
-        board.push(line[-1])
-    return line if all(line) else []
+        readings = _readings(MentionedMove(word), board)
+        if not readings:
+            return []
+        line.append(readings[0])
+        board.push(readings[0])
+    return line
 
 
 async def _judged_in_turn(case: CaseFile, line: list[chess.Move]) -> Layers:
@@ -176,11 +191,9 @@ async def _judged_in_turn(case: CaseFile, line: list[chess.Move]) -> Layers:
     for ply, move in enumerate(line):
         judged = await case.analyst.judge(after(case.board, *line[:ply]), move)
         first, *rest = await _first_layer(case, judged, is_past=False)
-        said += [
-            BREAK,
-            f"After {case.voice.line(case.board, line[:ply])}: {first}" if ply else first,
-        ]
-        said += rest
+        if ply:
+            first = f"After {case.voice.line(case.board, line[:ply])}: {first}"
+        said += [BREAK, first, *rest]
     case.discussed, case.recommended = (case.board, line[0]), None
     yield said
     if case.has_engine:
@@ -222,6 +235,7 @@ async def _deeper(case: CaseFile, judged: Judgement, is_past: bool) -> Layers:
 
 
 def _swing(voice: Voice, judged: Judgement, is_past: bool) -> list[str]:
+    """Say how the game stands after the best move, and after this one."""
     if judged.played.mate or game_outcome(after(judged.board, judged.move)):
         return []
     before, then = (voice.standing(each, is_past=is_past) for each in (judged.best, judged.played))
@@ -233,7 +247,10 @@ def _swing(voice: Voice, judged: Judgement, is_past: bool) -> list[str]:
 async def _find(
     case: CaseFile, named: MentionedMove, side: chess.Color, played_first: bool
 ) -> tuple[Judgement, bool]:
-    """Judge what the person most likely means, and say if it was played. Raise ``ValueError``."""
+    """Judge the move that the person most likely means, and tell whether it was played.
+
+    :raises ValueError: with the reason, if no such move can be played.
+    """
     situation = case.situation
     if move_number(case.question) and (numbered := _numbered(case, side)):
         turns = [numbered, *filter(None, [_numbered(case, not side)])]
@@ -270,6 +287,7 @@ def _readings(named: MentionedMove, board: chess.Board) -> list[chess.Move]:
 
 
 def _numbered(case: CaseFile, side: chess.Color) -> Played | None:
+    """Return the side's move with the number that the question gives."""
     turn = move_number(case.question), side
     played = case.situation.played()
     return next((each for each in played if (each[0].fullmove_number, each[0].turn) == turn), None)

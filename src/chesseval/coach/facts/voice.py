@@ -11,12 +11,15 @@ from chesseval.coach.facts.material import Gain, Surplus
 from chesseval.coach.notes import QuotedLine
 from chesseval.toolkit import count
 
-LEADS = {300: "winning", 130: "clearly better", 50: "slightly better"}
-"""By the least centipawns."""
+SLIGHT_LEAD, CLEAR_LEAD, WINNING_LEAD = 50, 130, 300
+"""Centipawns."""
 LONGEST_LINE = 9
 """Plies that are quoted."""
 
-_NUMBERS = dict(enumerate("a two three four five six seven eight nine".split(), 1))  # noqa: SIM905
+_LEADS = {WINNING_LEAD: "winning", CLEAR_LEAD: "clearly better", SLIGHT_LEAD: "slightly better"}
+_NUMBERS = dict(
+    enumerate(["a", "two", "three", "four", "five", "six", "seven", "eight", "nine"], 1)
+)
 
 
 @dataclass
@@ -45,6 +48,7 @@ class Voice:
         return listed([self.piece(board, first), *(piece_on(board, each) for each in others)])
 
     def line(self, board: chess.Board, moves: Sequence[chess.Move]) -> str:
+        """Return the first moves of a line in SAN, and note them for a page to play through."""
         moves = moves[:LONGEST_LINE]
         text = board.variation_san(moves)
         self.lines.append(QuotedLine(text, board.fen(), [move.uci() for move in moves]))
@@ -54,19 +58,18 @@ class Voice:
         return f"Stockfish expects {self.line(outlook.board, outlook.moves[:plies])}."
 
     def mate(self, outlook: Outlook) -> str:
-        """Such as "checkmate in 1 move: 4. Qxf7#"."""
+        """Return words such as "checkmate in 1 move: 4. Qxf7#"."""
         line = self.line(outlook.board, outlook.moves)
-        return (
-            f"{mate_in(abs(outlook.mate or 0))}: {line}{'' if line[-1] == '#' else ', and so on'}"
-        )
+        rest = "" if line.endswith("#") else ", and so on"
+        return f"{mate_in(abs(outlook.mate or 0))}: {line}{rest}"
 
     def standing(self, outlook: Outlook, *, is_past: bool = False) -> str:
         """Say who stands better, as a clause."""
         leader = outlook.score(chess.WHITE) > 0
         if moves := outlook.mate_by(leader):
             can = "could" if is_past else "can"
-            return f"{self.who(leader)} {can} force checkmate in {count(moves, 'move')}"
-        for least, lead in LEADS.items():
+            return f"{self.who(leader)} {can} force {mate_in(moves)}"
+        for least, lead in _LEADS.items():
             if outlook.score(leader) >= least:
                 verbs = ("were", "was") if is_past else ("are", "is")
                 return f"{self.does(leader, *verbs)} {lead}"
@@ -86,6 +89,7 @@ def sentence(clause: str) -> str:
 
 
 def listed(words: Sequence[str]) -> str:
+    """Return words such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -107,18 +111,19 @@ def mate_in(moves: int) -> str:
 
 
 def winning(gain: Gain, verb: str = "win") -> str:
-    return f"{verb}{' back' * gain.is_recapture} {material(gain.surplus)}"
+    """Return words such as "win a pawn" or "win back a rook"."""
+    back = " back" if gain.is_recapture else ""
+    return f"{verb}{back} {material(gain.surplus)}"
 
 
 def material(surplus: Surplus) -> str:
-    """Such as "a rook for a knight and two pawns"."""
+    """Return words such as "a rook for a knight and two pawns"."""
     return " for ".join(_some(kinds) for kinds in (surplus.more, surplus.fewer) if kinds)
 
 
 def _some(kinds: tuple[chess.PieceType, ...]) -> str:
-    return listed(
-        [
-            f"{_NUMBERS.get(number, number)} {chess.piece_name(kind)}{'s' * (number > 1)}"
-            for kind, number in Counter(kinds).items()
-        ]
-    )
+    groups = []
+    for kind, number in Counter(kinds).items():
+        plural = "s" if number > 1 else ""
+        groups.append(f"{_NUMBERS.get(number, number)} {chess.piece_name(kind)}{plural}")
+    return listed(groups)

@@ -15,6 +15,7 @@ from chesseval.coach.facts.situation import Briefing, GameSoFar
 from chesseval.coach.notes import Route
 from chesseval.coach.page.answers import CoachAnswer, answer_of, bill
 from chesseval.coach.page.failures import explained
+from chesseval.coach.prompting import assistant_turn
 from chesseval.coach.routing.question import REMEMBERED
 
 STOPPED = "You stopped this answer."
@@ -55,7 +56,8 @@ class Chat:
         self._trackers: dict[int, Tracker] = {}
         """Of the exchanges whose calls have not ended, stopped or not."""
         for exchange in self.exchanges:
-            exchange.error = INTERRUPTED if exchange.is_open else exchange.error
+            if exchange.is_open:
+                exchange.error = INTERRUPTED
 
     @property
     def is_waiting(self) -> bool:
@@ -74,7 +76,7 @@ class Chat:
         return self.exchanges[-1]
 
     def stop(self) -> None:
-        """A call in flight runs to its end, for it is paid for. No other is sent."""
+        """Send no more calls for the open question. One in flight is paid for, so it runs on."""
         for exchange in self.exchanges:
             if exchange.is_open:
                 exchange.error = STOPPED
@@ -105,15 +107,16 @@ class Chat:
         del self._trackers[exchange.id]
 
     def _request(self, exchange: Exchange, facts_only: bool) -> Request:
-        # Without its failed tries, a question that is asked again finds its stored replies.
-        earlier = [
-            (each, shown.text)
-            for each in self.exchanges[: exchange.id - 1]
-            if (shown := each.answer or (each.question != exchange.question and each.preview))
-        ][-REMEMBERED:]
+        earlier = []
+        for each in self.exchanges[: exchange.id - 1]:
+            # Without its failed tries, a question that is asked again finds its stored replies.
+            preview = None if each.question == exchange.question else each.preview
+            if shown := each.answer or preview:
+                earlier.append((each, shown.text))
+        earlier = earlier[-REMEMBERED:]
         turns = []
-        for each, said in earlier:  # Providers refuse an empty turn.
-            turns += [Message("user", each.question), Message("assistant", said or "(no reply)")]
+        for each, said in earlier:
+            turns += [Message("user", each.question), assistant_turn(said)]
         briefing = Briefing((*(each.game for each, _ in earlier), exchange.game), facts_only)
         hint = Hint(fen=exchange.fen, notes=msgspec.to_builtins(briefing))
         return Request((*turns, Message("user", exchange.question)), hint=hint)

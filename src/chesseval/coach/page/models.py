@@ -8,6 +8,7 @@ from chesseval import Agent, DataUnavailable, ModelSpec, Provider, Session, Usag
 from chesseval.coach.agent import Coach
 from chesseval.coach.facts.voice import listed
 from chesseval.coach.library import can_search
+from chesseval.coach.notes import OWN_ROUTER
 from chesseval.coach.page.opponent import Opponent
 from chesseval.coach.switches import Switches
 from chesseval.toolkit import dollars, find_stockfish, innermost
@@ -26,6 +27,7 @@ STRENGTHS = {
     "hard": "rung=12",
     "very hard": "depth=12",
 }
+"""Stockfish as an opponent. The first is the default."""
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,9 @@ def model_choices(
     openings: Path | None = None,
 ) -> ModelChoices:
     """Check every model before the first call, or raise :class:`UsageError`."""
-    coach = _impatient(session, _as_coach(session, model or LOCAL_COACH))
-    coach += _key("games", games) + _key("texts", texts) + _key("openings", openings)
-    offered = [Opponent.of(session, _impatient(session, spec)) for spec in opponents]
+    coach = _with_short_waits(session, _as_coach(session, model or LOCAL_COACH))
+    coach += _path_key("games", games) + _path_key("texts", texts) + _path_key("openings", openings)
+    offered = [Opponent.of(session, _with_short_waits(session, spec)) for spec in opponents]
     notices, engine = [], None
     try:
         find_stockfish()
@@ -67,12 +69,12 @@ def model_choices(
         notices.append(
             f"Stockfish is off, as an opponent, as the coach's engine and for reviews: {error}"
         )
-        coach += _without("engine", session, coach)
+        coach += _off_key("engine", session, coach)
     else:
         engine = _engine(_agent(session, coach))
         for words, key in STRENGTHS.items():
             offered.append(Opponent.of(session, f"stockfish,{key}", f"Stockfish, {words}"))
-    if not can_search() and (no_library := _without("library", session, coach)):
+    if not can_search() and (no_library := _off_key("library", session, coach)):
         notices.append('The tutor has no library: pip install ".[coach]" in a clone')
         coach += no_library
     session.check(coach)
@@ -92,7 +94,7 @@ def prepared(session: Session, choices: ModelChoices) -> ModelChoices:
         if isinstance(coach, Coach):
             coach.resources.prepare()
     except DataUnavailable as error:
-        if not (no_library := _without("library", session, choices.coach)):
+        if not (no_library := _off_key("library", session, choices.coach)):
             raise
         notices = [*choices.notices, f"The tutor is off, for it cannot load {error}"]
         return replace(choices, coach=choices.coach + no_library, notices=notices)
@@ -114,12 +116,16 @@ def budget_notices(session: Session, choices: ModelChoices, budget: float | None
 
 
 def _engine(coach: Agent) -> str | None:
+    """Return the spec of the engine that reviews games, which is the coach's if it has one."""
     own = coach.switches.engine_spec if isinstance(coach, Coach) else None
     return own or Switches().engine_spec
 
 
-def _impatient(session: Session, spec: str) -> str:
-    """A benchmark waits and retries for an hour. A person would rather be told, and ask again."""
+def _with_short_waits(session: Session, spec: str) -> str:
+    """Return the spec with short limits on waiting and no retries, unless it sets its own.
+
+    A benchmark waits and retries for an hour. A person would rather be told, and ask again.
+    """
     model = innermost(session.provider(spec))
     if model.timeout is None:  # It runs on this machine.
         return spec
@@ -130,7 +136,7 @@ def _impatient(session: Session, spec: str) -> str:
 
 
 def _distinct(opponents: list[Opponent]) -> list[Opponent]:
-    """A saved game knows its opponent by name, so no two may share one."""
+    """Return each model once, under a name of its own: a saved game knows it by name."""
     firsts: dict[Provider, Opponent] = {}
     for each in opponents:
         is_taken = any(other.name == each.name for other in firsts.values())
@@ -142,7 +148,7 @@ def _distinct(opponents: list[Opponent]) -> list[Opponent]:
 
 def _introduction(coach: Agent) -> str:
     model = coach.spec.model or coach.default_model
-    tools = ", ".join(tool for tool in coach.tools if tool != "word routing") or "none"
+    tools = ", ".join(tool for tool in coach.tools if tool != OWN_ROUTER) or "none"
     if isinstance(coach, Coach) and coach.is_keyless and coach.switches.facts is not False:
         return f"{KEYLESS} Tools: {tools}."
     return f"Model: {model}. Tools: {tools}."
@@ -155,7 +161,7 @@ def _agent(session: Session, spec: str) -> Agent:
 
 
 def _as_coach(session: Session, spec: str) -> str:
-    """Wrap a plain model. Any agent, a table's included, sits as it is."""
+    """Return the spec of a coach around a plain model, or an agent's own spec."""
     spec = spec.strip().rstrip(",")
     is_coach = spec.partition(",")[0].partition("/")[0] == "coach"
     if is_coach or isinstance(_agent(session, f"coach/{spec}").wrapped, Agent):
@@ -163,7 +169,7 @@ def _as_coach(session: Session, spec: str) -> str:
     return f"coach/{spec}"
 
 
-def _key(name: str, folder: Path | None) -> str:
+def _path_key(name: str, folder: Path | None) -> str:
     if folder and "," in str(folder):
         raise UsageError(
             f"--{name}: a model spec cannot hold a path with a comma: {folder}. Rename the folder"
@@ -171,14 +177,14 @@ def _key(name: str, folder: Path | None) -> str:
     return f",{name}={folder}" if folder else ""
 
 
-def _without(tool: str, session: Session, coach: str) -> str:
-    """A tool that was asked for by name stays on, to be refused."""
+def _off_key(tool: str, session: Session, coach: str) -> str:
+    """Return the key that switches a tool off, unless the spec asks for that tool by name."""
     agent = _agent(session, coach)
     return f",{tool}=off" if tool in agent.keys.keys() - agent.options.keys() else ""
 
 
 def _coachs_model(session: Session, coach: str) -> Opponent:
-    """With the same keys, so that a local model is loaded once."""
+    """Return the coach's model as an opponent. It keeps its keys, so it is loaded only once."""
     agent = _agent(session, coach)
     model = agent.spec.model or agent.default_model
     spec = ",".join([model, *(f"{key}={value}" for key, value in agent.handed_on.items())])

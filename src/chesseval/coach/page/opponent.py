@@ -9,6 +9,8 @@ import chess
 from msgspec.structs import replace
 
 from chesseval import Form, Hint, Message, Provider, Request, Session, Stop, Tracker, read_move
+from chesseval.coach.position import legal_moves
+from chesseval.coach.prompting import assistant_turn, can_be_constrained
 from chesseval.coach.tuning.prompts import move_request
 from chesseval.toolkit import one_line, position_command
 
@@ -44,7 +46,7 @@ class Opponent:
         return cls(session, spec, name or checked, session.provider(spec))
 
     async def choose(self, board: chess.Board, trial: int, tracker: Tracker) -> Choice:
-        """A provider's failure is raised, for it is not the model's mistake."""
+        """Return a legal move. A provider's failure is raised, for it is no fault of the model."""
         request = replace(self._request(board), hint=Hint(fen=board.fen(), form=Form.MOVE))
         for _ in range(TRIES):
             attempt = await asyncio.to_thread(
@@ -56,23 +58,21 @@ class Opponent:
                 return Choice(read_move(attempt.text, board))
             except ValueError as error:
                 reason = one_line(str(error))
-            said = Message("assistant", attempt.text.strip() or "(no reply)")
             correction = Message("user", f"That plays no legal move: {reason}. Choose again.")
-            request = replace(request, messages=(*request.messages, said, correction))
+            request = request.continued(assistant_turn(attempt.text), correction)
         excuse = f"{self.name} named no legal move in {TRIES} tries ({reason})"
         return Choice(random.choice(list(board.legal_moves)), excuse)
 
     def _request(self, board: chess.Board) -> Request:
         if "uci" in self.provider.features:
             return Request.of(position_command(board))
-        moves = sorted(map(board.san, board.legal_moves))
-        # A constraint would leave no room to reason.
-        if "choices" in self.provider.features and not self.provider.spec.reasons:
-            return replace(move_request(board), choices=tuple(moves), temperature=TEMPERATURE)
+        moves = legal_moves(board)
+        if can_be_constrained(self.provider):
+            return replace(move_request(board), choices=moves, temperature=TEMPERATURE)
         return Request.of(_question(board, moves), system=SYSTEM)
 
 
-def _question(board: chess.Board, moves: list[str]) -> str:
+def _question(board: chess.Board, moves: tuple[str, ...]) -> str:
     played = board.root().variation_san(board.move_stack) or "none"
     side = chess.COLOR_NAMES[board.turn].title()
     return (

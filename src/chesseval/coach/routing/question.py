@@ -8,7 +8,7 @@ import chess
 from chesseval import Request
 from chesseval.coach.facts.naming import move_number, named_moves, written_moves
 from chesseval.coach.facts.situation import Briefing, GameSoFar, Situation
-from chesseval.coach.position import BadPosition, find_position, possible, without_position
+from chesseval.coach.position import BadPosition, find_position, legal_position, without_position
 from chesseval.coach.routing.intents import Intent
 from chesseval.coach.routing.router import intent_of
 
@@ -36,22 +36,23 @@ class Question:
 
 @dataclass(frozen=True)
 class _Turn:
+    """One of the person's messages, with its answer and the game as it then stood."""
+
     text: str
     answer: str
     game: GameSoFar | None
 
 
 def read_question(request: Request, *, by_meaning: bool) -> Question:
+    """Return what the last message asks, with all that has been answered to it so far."""
     turns = _turns(request)
 
     def resolved(at: int) -> tuple[Question, int]:
         """Return the question that a turn asks or follows up, and the turn that asked it."""
         question = _read(request, turns, at, by_meaning)
-        return (
-            resolved(at - 1)
-            if at and _follows(question, *turns[at - 1 : at + 1])
-            else (question, at)
-        )
+        if at and _follows(question, turns[at - 1], turns[at]):
+            return resolved(at - 1)
+        return question, at
 
     question, first = resolved(len(turns) - 1)
     # To ask for a hint again, or to ask why of the same move, is to ask for more.
@@ -69,21 +70,23 @@ def read_question(request: Request, *, by_meaning: bool) -> Question:
 
 
 def _subject(question: Question) -> tuple[object, ...]:
-    is_general = question.intent is Intent.GENERAL
-    words = (
-        question.text if is_general else (named_moves(question.text), move_number(question.text))
-    )
-    return question.intent, question.situation, words
+    """Return what two questions have in common if they ask the same."""
+    if question.intent is Intent.GENERAL:
+        return question.intent, question.situation, question.text
+    moves = named_moves(question.text), move_number(question.text)
+    return question.intent, question.situation, moves
 
 
 def _turns(request: Request) -> list[_Turn]:
     messages = request.messages
     asked = [at for at, message in enumerate(messages) if message.role == "user"]
-    games = [None] * len(asked) + list(Briefing.of(request.hint).games)
-    return [
-        _Turn(messages[at].text, " ".join(m.text for m in messages[at + 1 : end]), game)
-        for at, end, game in zip(asked, [*asked[1:], None], games[-len(asked) :], strict=True)
-    ][-REMEMBERED - 1 :]
+    # The briefing has the games of only the last questions.
+    games = ([None] * len(asked) + list(Briefing.of(request.hint).games))[-len(asked) :]
+    turns = []
+    for at, end, game in zip(asked, [*asked[1:], None], games, strict=True):
+        answer = " ".join(message.text for message in messages[at + 1 : end])
+        turns.append(_Turn(messages[at].text, answer, game))
+    return turns[-REMEMBERED - 1 :]
 
 
 def _follows(question: Question, before: _Turn, turn: _Turn) -> bool:
@@ -98,6 +101,7 @@ def _follows(question: Question, before: _Turn, turn: _Turn) -> bool:
 
 
 def _read(request: Request, turns: list[_Turn], at: int, by_meaning: bool) -> Question:
+    """Return what one turn asks, taken by itself."""
     whole, situation, fault = turns[at].text, None, ""
     text = without_position(whole)
     try:
@@ -125,13 +129,13 @@ def _names_a_move(text: str, board: chess.Board) -> bool:
 
 
 def _situation(request: Request, turns: list[_Turn]) -> Situation | None:
-    """A position in the question comes first, then the one on the board, then an earlier one."""
+    """Return the position in the question, or else on the board, or else in an earlier question."""
     *earlier, last = turns
     on_the_board = last.game and Situation.of(last.game)
     board = find_position(last.text)
     if board is None and on_the_board:
         return on_the_board
-    board = board or possible(request.hint.fen)
+    board = board or legal_position(request.hint.fen)
     board = board or next(filter(None, (find_position(turn.text) for turn in earlier[::-1])), None)
     if board is None:
         return None

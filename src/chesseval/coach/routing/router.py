@@ -42,9 +42,9 @@ def intent_of(
     if has_board:
         scores[Intent.GENERAL] -= DOUBT
     else:
-        scores = {
-            each: score - 2 * DOUBT * (each.route is Route.MOVE) for each, score in scores.items()
-        }
+        for intent in Intent:
+            if intent.route is Route.MOVE:
+                scores[intent] -= 2 * DOUBT
     return max((each for each in scores if each not in unfit), key=scores.__getitem__)
 
 
@@ -64,11 +64,11 @@ class Router:
 
     def __init__(self, examples: list[tuple[Intent, str]], by_meaning: bool) -> None:
         texts = [_plain(text) for _, text in examples]
-        holders = defaultdict(list)
+        rows_with = defaultdict(list)
         for row, text in enumerate(texts):
             for term in _terms(text):
-                holders[term].append(row)
-        self._holders = {term: np.array(rows) for term, rows in holders.items()}
+                rows_with[term].append(row)
+        self._rows_with = {term: np.array(rows) for term, rows in rows_with.items()}
         self._size = len(texts)
         self._lengths = np.array([self._length(_terms(text)) for text in texts])
         self._meanings = embed_stored(texts) if by_meaning else None
@@ -85,8 +85,8 @@ class Router:
         """Return how like each example each text is: the cosine of tf-idf, and of meaning."""
         likeness = np.zeros((len(texts), self._size))
         for row, terms in zip(likeness, map(_terms, texts), strict=True):
-            for term in terms & self._holders.keys():
-                row[self._holders[term]] += self._rarity(term) ** 2
+            for term in terms & self._rows_with.keys():
+                row[self._rows_with[term]] += self._rarity(term) ** 2
             row /= self._lengths * self._length(terms)
         if self._meanings is not None and meanings is not None:
             likeness += np.exp(SHARPNESS * (meanings @ self._meanings.T - 1))
@@ -96,7 +96,7 @@ class Router:
         return math.hypot(*map(self._rarity, terms))
 
     def _rarity(self, term: str) -> float:
-        return math.log(1 + self._size / len(self._holders.get(term, [0])))
+        return math.log(1 + self._size / len(self._rows_with.get(term, [0])))
 
 
 @cache
@@ -105,7 +105,7 @@ def _router(by_meaning: bool) -> Router:
 
 
 def _plain(text: str) -> str:
-    """Which move a question names makes no difference to its kind, so all are made one."""
+    """Return the words in lower case, with one move in the place of any: all are of a kind."""
     words = re.findall(r"[^\W_][\w=+#-]*", text.lower().replace("'", "").replace("’", ""))
     return " ".join("nf3" if looks_like_move(word) and word != "00" else word for word in words)
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from chesseval import Message, Model, Request, Stop
 from chesseval.coach.notes import Route
 from chesseval.coach.position import MOST_READ
+from chesseval.coach.prompting import can_be_constrained
 
 SYSTEM = """\
 You sort the messages that reach a chess coach. Read the conversation, and reply to its last \
@@ -22,13 +23,12 @@ _FOLLOW_UP = re.compile(r"\W*(?:why|how so|and then|what else|go on|tell me more
 
 async def by_model(request: Request, model: Model) -> Route | None:
     """Return the model's choice, or None if it made none."""
-    held = "choices" in model.features and not model.spec.reasons
     reply = await model.ask(
         Request(
             tuple(replace(message, images=()) for message in request.messages),
             SYSTEM + (_WITH_BOARD if request.hint.fen else ""),
             request.max_tokens,
-            choices=tuple(Route) if held else (),
+            choices=tuple(Route) if can_be_constrained(model) else (),
         )
     )
     if reply.stop is Stop.REFUSED:

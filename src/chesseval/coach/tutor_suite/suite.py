@@ -24,7 +24,7 @@ from chesseval import (
 )
 from chesseval.coach.agent import seat
 from chesseval.coach.library import can_search
-from chesseval.coach.notes import Notes, Route
+from chesseval.coach.notes import OWN_ROUTER, Notes, Route
 from chesseval.coach.tutor import UNSOURCED
 from chesseval.coach.tutor_suite.judge import judge_answer
 from chesseval.coach.tutor_suite.sections import TutorRecord, routing_caveats, sections
@@ -37,18 +37,16 @@ _UNFINISHED = {
     Stop.TRUNCATED: (Outcome.TRUNCATED, "the reply ran out of tokens"),
     Stop.REFUSED: (Outcome.REFUSED, "the model refused"),
 }
-_DOINGS = {
+_SHOULD = {
     Route.TUTOR: "go to the tutor",
     Route.MOVE: "go to the move agent",
     Route.DECLINE: "be declined",
 }
-_DONE = {
+_DID = {
     Route.TUTOR: "went to the tutor",
     Route.MOVE: "went to the move agent",
     Route.DECLINE: "was declined",
 }
-
-
 _CATEGORIES = {Route.TUTOR: "Tutor", Route.MOVE: "Move", Route.DECLINE: "Not chess"}
 
 
@@ -92,7 +90,7 @@ class Tutoring(Suite):
             route=notes.route,
             in_primer=item.data["in_primer"],
             seated=seated,
-            by_words="word routing" in notes.tools,
+            by_words=OWN_ROUTER in notes.tools,
             passages=len(notes.sources),
             cites=any(0 < number <= len(notes.sources) for number in cited),
             judge=self._judge,
@@ -105,7 +103,7 @@ class Tutoring(Suite):
         record, due = attempt.data["record"], Route(attempt.item.expected)
         route, detail = Route(record["route"]), ""
         if route is not due:
-            outcome, message = Outcome.WRONG, f"it {_DONE[route]}, but should {_DOINGS[due]}"
+            outcome, message = Outcome.WRONG, f"it {_DID[route]}, but should {_SHOULD[due]}"
             detail = f"{due}_as_{route}"
         else:
             outcome, message = _UNFINISHED.get(Stop(attempt.data["stop"]), (Outcome.CORRECT, ""))

@@ -9,8 +9,9 @@ import chess
 from chesseval.coach.facts.analyst import NEARLY_A_PAWN, Judgement, Outlook
 from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.facts.material import paying_capture_of, surplus
-from chesseval.coach.facts.voice import LEADS
-from chesseval.coach.vetting.scene import KIND, NOTATION, PLAYER, SQUARE, THING, Scene, is_legal
+from chesseval.coach.facts.naming import SQUARE
+from chesseval.coach.facts.voice import CLEAR_LEAD, SLIGHT_LEAD
+from chesseval.coach.vetting.scene import KIND, NOTATION, PLAYER, THING, Scene, is_legal
 from chesseval.toolkit import motifs
 
 BOARD_WORDS = re.compile(
@@ -33,6 +34,8 @@ _BLAME = re.compile(
     r"|tempt(?:ing|ed)|disaster|avoid|don['’]t|do not)\b",
     re.I,
 )
+_MOVING = re.compile(rf"\b(?:tak|captur|castl(?!ed))\w+(?: on {SQUARE})?", re.I)
+_BLOCKING = re.compile(r"\bblock\w*(?: the check)?", re.I)
 _RELATION = re.compile(
     r"\b(?:(?P<guards>defend|protect|guard|support)|(?P<pins>pin)(?:n|(?=s))|fork|attack|target"
     r"|hitt?|eye|aim(?:s|ed|ing)? at|controll?|captur|tak)(?:e?s|ing|ed|en|e)?\b(?P<by> by\b)?",
@@ -81,8 +84,11 @@ async def is_confirmed(sentence: str, case: CaseFile, in_lines: Collection[int])
     :param in_lines: where the moves begin that the trace checks have replayed.
     """
     scene = await Scene.of(sentence, case)
-    claims = [*_relations(scene), *_placements(scene), *_safety(scene)]
-    claims += [*_pawns(scene), *_counts(scene)]
+    claims = [
+        claim
+        for check in (_relations, _placements, _safety, _pawns, _material, _checks, _open_files)
+        for claim in check(scene)
+    ]
     claims += [claim async for claim in _standings(scene)]
     claims += [claim async for claim in _outcomes(scene)]
     claims += _verdict(scene)
@@ -98,7 +104,7 @@ async def is_confirmed(sentence: str, case: CaseFile, in_lines: Collection[int])
 
 
 def _verdict(scene: Scene) -> Iterator[Claim]:
-    """A mistake may be named only as one, and a sound move never as one."""
+    """Check praise and blame: a mistake may be named only as one, and a sound move never."""
     judged, text = scene.judged, scene.text
     if judged is None:
         return
@@ -109,13 +115,9 @@ def _verdict(scene: Scene) -> Iterator[Claim]:
         holds = (bool(blame) or is_known or is_reply) and not praise
     else:
         holds = not blame and (judged.is_best or "best" not in text)
-    blocks = re.finditer(r"\bblock\w*(?: the check)?", text, re.I) if _blocks(judged) else ()
-    words = [
-        *praise,
-        *blame,
-        *blocks,
-        *re.finditer(rf"\b(?:tak|captur|castl(?!ed))\w+(?: on {SQUARE})?", text, re.I),
-    ]
+    words = [*praise, *blame, *_MOVING.finditer(text)]
+    if _blocks(judged):
+        words += _BLOCKING.finditer(text)
     target = re.search(rf"\bto {chess.square_name(judged.move.to_square)}", text)
     yield Claim(target.span() if target else (0, 0), holds)
     yield from (Claim(word.span(), holds) for word in words)
@@ -131,6 +133,7 @@ def _blocks(judged: Judgement) -> bool:
 
 
 def _placements(scene: Scene) -> Iterator[Claim]:
+    """Check words such as "the knight on f3"."""
     for thing in THING.finditer(scene.text):
         for group in filter(thing.group, ("before", "square")):
             yield Claim(thing.span(group), any(scene.squares(thing, b) for b in scene.boards))
@@ -142,6 +145,7 @@ def _placements(scene: Scene) -> Iterator[Claim]:
 
 
 def _pawns(scene: Scene) -> Iterator[Claim]:
+    """Check that a pawn is isolated, doubled or passed, as it is called."""
     board = scene.case.board
     for found in re.finditer(r"\b(?:is|are) (?:an? )?(isolated|doubled|passed)\b", scene.text):
         piece = _last_piece(scene.text, found.start())
@@ -159,7 +163,7 @@ def _is_pawn_so(board: chess.Board, pawn: chess.Square, word: str) -> bool:
 
 
 def _relations(scene: Scene) -> Iterator[Claim]:
-    """Such as "the knight defends e5", and "d4 attacks the bishop and the pawn"."""
+    """Check words such as "the knight defends e5" or "d4 attacks the bishop and the pawn"."""
     text = scene.text
     for verb in _RELATION.finditer(text):
         objects, gap = [], _BETWEEN.match(text, verb.end())
@@ -181,6 +185,8 @@ def _relates(
     subject: re.Match[str] | None,
     objects: list[re.Match[str]],
 ) -> bool:
+    """Whether one piece that fits the subject does to every object what the verb says."""
+
     def acts(one: chess.Square, other: chess.Square) -> bool:
         actor, target = (other, one) if verb["by"] else (one, other)
         side, owner = board.color_at(actor), board.color_at(target)
@@ -198,6 +204,7 @@ def _relates(
 
 
 def _safety(scene: Scene) -> Iterator[Claim]:
+    """Check that a piece is safe, hanging, attacked or undefended, as it is called."""
     for found in _SAFETY.finditer(scene.text):
         if piece := _last_piece(scene.text, found.start(), may_span=True):
             places = ((board, at) for board in scene.boards for at in scene.squares(piece, board))
@@ -213,23 +220,31 @@ def _is_so(found: re.Match[str], board: chess.Board, square: chess.Square) -> bo
     return not board.is_attacked_by(side, square)
 
 
-def _counts(scene: Scene) -> Iterator[Claim]:
-    """Material, checks and open files."""
-    board = scene.case.board
+def _material(scene: Scene) -> Iterator[Claim]:
+    """Check words such as "you are a pawn up"."""
     for found in _MATERIAL.finditer(scene.text):
-        lead = surplus(board, scene.side_of(found["who"] or "you"))
-        own = lead.more if (found["how"] or found["way"]) == "up" else lead.fewer
-        kind = found["kind"] or found["what"]
-        yield Claim(found.span(), _includes(own, kind) if kind else not lead.points)
+        lead = surplus(scene.case.board, scene.side_of(found["who"] or "you"))
+        if kind := found["kind"] or found["what"]:
+            is_up = (found["how"] or found["way"]) == "up"
+            yield Claim(found.span(), _includes(lead.more if is_up else lead.fewer, kind))
+        else:
+            yield Claim(found.span(), holds=not lead.points)
+
+
+def _checks(scene: Scene) -> Iterator[Claim]:
     for found in _CHECK.finditer(scene.text):
-        then = board if found["now"] or not scene.judged else scene.boards[-1]
-        yield Claim(found.span(), then.is_check())
+        board = scene.case.board if found["now"] or not scene.judged else scene.boards[-1]
+        yield Claim(found.span(), board.is_check())
+
+
+def _open_files(scene: Scene) -> Iterator[Claim]:
     for found in _OPEN_FILE.finditer(scene.text):
         file = chess.BB_FILES[chess.FILE_NAMES.index(found[1] or found[2])]
         yield Claim(found.span(), any(not each.pawns & file for each in scene.boards))
 
 
 async def _standings(scene: Scene) -> AsyncIterator[Claim]:
+    """Check who is said to stand better, by the engine."""
     for found in _STANDING.finditer(scene.text):
         outlook = (
             scene.judged.played if scene.judged else await scene.case.analyst.best(scene.case.board)
@@ -240,11 +255,12 @@ async def _standings(scene: Scene) -> AsyncIterator[Claim]:
         side, how = scene.side_of(found["who"]), found["how"].lower()
         leader = side if how in ("winning", "better", "ahead", "advantage") else not side
         is_strong = re.search("winning|losing|lost|much|clearly", found[0])
-        yield Claim(found.span(), outlook.score(leader) >= sorted(LEADS)[bool(is_strong)])
+        least = CLEAR_LEAD if is_strong else SLIGHT_LEAD
+        yield Claim(found.span(), outlook.score(leader) >= least)
 
 
 async def _outcomes(scene: Scene) -> AsyncIterator[Claim]:
-    """A piece that is won or lost, or a mate, in the engine's line for the move or the position."""
+    """Check that a piece is won or lost, or mate is given, in the engine's line."""
     for found in _OUTCOME.finditer(scene.text):
         players = re.findall(rf"\b{PLAYER}\b(?!['’]s)", scene.text[: found.start()], re.I)
         mover = scene.judged.board.turn if scene.judged else scene.case.side
@@ -264,14 +280,17 @@ async def _outlooks(scene: Scene, winner: chess.Color) -> list[Outlook]:
     if scene.judged:
         return [scene.judged.played]
     found = [await case.analyst.threat(case.board, winner)]
-    found += [(await case.analyst.judge(*case.discussed)).played] if case.discussed else []
+    if case.discussed:
+        found.append((await case.analyst.judge(*case.discussed)).played)
     return [each for each in found if each]
 
 
 def _includes(kinds: tuple[chess.PieceType, ...], word: str | None) -> bool:
+    """Whether some pieces include what a word names. With no word, any piece will do."""
     names = set(map(chess.piece_name, kinds))
-    fitting = {"piece": {"knight", "bishop"}, None: names}.get(word, {(word or "").lower()})
-    return bool(names & fitting)
+    if word is None:
+        return bool(names)
+    return bool(names & {"knight", "bishop"}) if word == "piece" else word.lower() in names
 
 
 def _last_piece(text: str, end: int, *, may_span: bool = False) -> re.Match[str] | None:

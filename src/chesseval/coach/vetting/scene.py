@@ -10,11 +10,11 @@ import chess
 from chesseval.coach.facts.analyst import Judgement
 from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.facts.material import after, with_turn
-from chesseval.coach.facts.naming import MentionedMove, named_moves
+from chesseval.coach.facts.naming import SQUARE, MentionedMove, named_moves
+from chesseval.coach.facts.situation import Played
 from chesseval.toolkit import game_outcome, parse_move
 
 KIND = "(?:pawn|knight|bishop|rook|queen|king)"
-SQUARE = "[a-h][1-8]"
 PLAYER = r"(?:your opponent|you|white|black)"
 NOTATION = re.compile(
     rf"\b(?:[KQRBN][a-h1-8]?x?{SQUARE}|[a-h]x{SQUARE}|O-O(?:-O)?)(?:=[QRBN])?[+#]?"
@@ -41,40 +41,41 @@ class Scene:
     case: CaseFile
     judged: Judgement | None
     boards: list[chess.Board]
+    """The positions that it may mean. If it is about a move, the last is the one after that."""
 
     @classmethod
     async def of(cls, text: str, case: CaseFile) -> Self:
         discussed = [each for each in (case.discussed, case.recommended) if each]
         is_past = bool(_PAST.search(text))
-        tried = [each for each in discussed if is_past or each[0] == case.board]
-        boards = [
-            case.board,
-            *(each for board, move in tried for each in (board, after(board, move))),
-        ]
+        tried = [(board, move) for board, move in discussed if is_past or board == case.board]
+        boards = [case.board]
+        for board, move in tried:
+            boards += [board, after(board, move)]
         other = rf"\b(?:{chess.COLOR_NAMES[not case.side]}|opponent|he|she|they|threat\w*)\b"
         now = _either_side(case.board)
-        now = now if re.search(other, text, re.I) else [b for b in now if b.turn == case.side]
+        if not re.search(other, text, re.I):
+            now = [board for board in now if board.turn == case.side]
         played = _move_in(text, [*(board for board, _ in tried), *now])
-        played = played or next(iter(discussed if PRONOUN.match(text) else ()), None)
+        if played is None and discussed and PRONOUN.match(text):
+            played = discussed[0]
         if played is None:
             return cls(text, case, None, boards)
         return cls(text, case, await case.analyst.judge(*played), [*boards, after(*played)])
 
     def side_of(self, word: str) -> chess.Color:
-        word, own = word.lower(), self.case.side
-        return {"white": chess.WHITE, "black": chess.BLACK, "you": own, "your": own}.get(
-            word, not own
-        )
+        """Return the side that a word such as "you", "his" or "White" means."""
+        word = word.lower()
+        if word in ("white", "black"):
+            return word == "white"
+        return self.case.side if word in ("you", "your") else not self.case.side
 
     def squares(self, thing: re.Match[str], board: chess.Board) -> chess.SquareSet:
         """Return where the pieces that fit some words stand, or the square that they name."""
         if thing["bare"]:
             return chess.SquareSet([chess.parse_square(thing["bare"].lower())])
         sides = [self.side_of(thing["owner"])] if thing["owner"] else chess.COLORS
-        kind, place = (
-            chess.PIECE_NAMES.index(thing["kind"].lower()),
-            thing["square"] or thing["before"],
-        )
+        kind = chess.PIECE_NAMES.index(thing["kind"].lower())
+        place = thing["square"] or thing["before"]
         found = chess.SquareSet(at for side in sides for at in board.pieces(kind, side))
         return found & chess.BB_SQUARES[chess.parse_square(place.lower())] if place else found
 
@@ -91,16 +92,22 @@ def _either_side(board: chess.Board) -> list[chess.Board]:
     return [board] if board.is_check() else [board, with_turn(board, not board.turn)]
 
 
-def _move_in(text: str, boards: list[chess.Board]) -> tuple[chess.Board, chess.Move] | None:
+def _move_in(text: str, boards: list[chess.Board]) -> Played | None:
     """Return the first move that a text names, in words or in notation, where it can be played."""
-    in_words = [each for each in named_moves(text) if not each.written]
-    is_vague = in_words[:1] == [MentionedMove(is_capture=True)]
-    written = NOTATION.search(text)
-    opens = written and not re.search(r"\b(?:tak|captur|castl)", text[: written.start()], re.I)
-    names = [MentionedMove(written[0])] if written and opens else [] if is_vague else in_words
-    for named in (names or named_moves(text) * (not is_vague))[:1]:
+    if named := _first_named(text):
         for board in boards:
             with suppress(ValueError):
                 if len(moves := named.readings(board)) == 1 and not game_outcome(board):
                     return board, moves[0]
     return None
+
+
+def _first_named(text: str) -> MentionedMove | None:
+    written = NOTATION.search(text)
+    if written and not re.search(r"\b(?:tak|captur|castl)", text[: written.start()], re.I):
+        return MentionedMove(written[0])
+    named = named_moves(text)
+    in_words = [each for each in named if not each.written]
+    if in_words[:1] == [MentionedMove(is_capture=True)]:  # A bare "take" could be any capture.
+        return None
+    return next(iter(in_words or named), None)

@@ -15,7 +15,7 @@ from chesseval.coach.vetting.scene import KIND, NOTATION, PRONOUN, is_legal
 from chesseval.toolkit import check_trace
 
 MOST_CHARACTERS = 6_000
-"""Of a reply that are checked. What follows them is not shown."""
+"""How much of a reply is checked. What follows is not shown."""
 
 _ANSWER_LINE = re.compile(r"[*_# ]{0,6}FINAL ANSWER\b.*", re.I | re.S)
 _MARKUP = re.compile(r"^ *(?:#+|[-*•]|\d\.(?= (?![KQRBNO]?[a-hx-]+[1-8O])))\s+|\*\*", re.M)
@@ -99,7 +99,8 @@ async def _vetted(text: str, case: CaseFile, is_about_it: Callable[[str], bool])
 
 
 async def _holds(sentence: str, case: CaseFile) -> bool:
-    start, _ = case.discussed or (case.board, None)
+    """Whether the trace checks find no fault in a sentence, and the board confirms it."""
+    start = case.discussed[0] if case.discussed else case.board
     played = () if start.chess960 else case.board.move_stack[len(start.move_stack) :]
     check = check_trace(sentence, start.fen(), [move.uci() for move in played])
     in_lines = {step.start for line in check.lines for step in line.steps if step.uci}
