@@ -55,12 +55,16 @@ class Client:
         exchange = self.settled()["chat"][-1]
         return exchange["answer"] or exchange["error"]
 
-    def load(self, content, opponent=None):
+    def upload(self, content):
         content = content.encode() if isinstance(content, str) else content
-        return self.act("load", content=base64.b64encode(content).decode(), opponent=opponent)
+        return self.act("upload", content=base64.b64encode(content).decode())
+
+    def load(self, content, opponent=None):
+        self.upload(content)
+        return self.act("pick", number=0, side=None, opponent=opponent)
 
     def review(self, content, number=0, side="white"):
-        self.act("upload", content=base64.b64encode(content).decode())
+        self.upload(content)
         self.act("pick", number=number, side=side, opponent=0)
         return self.settled()
 

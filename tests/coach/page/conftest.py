@@ -30,7 +30,7 @@ def serve(tmp_path, server, priced, servers):
     def serve(model=f"{priced},engine=off,library=off", opponents=("random",), budget=None):
         session = servers.enter_context(Session(tmp_path / "calls", budget=budget))
         servers.callback(server.gate.set)  # A session waits for the calls that are held.
-        sitting = PageState(session, model_choices(session, model, opponents), budget)
-        return Client(servers.enter_context(PageServer(sitting)).url)
+        state = PageState(session, model_choices(session, model, opponents), budget)
+        return Client(servers.enter_context(PageServer(state)).url)
 
     return serve

@@ -45,18 +45,18 @@ def test_it_starts_without_stockfish_and_stores_a_call_in_flight_at_ctrl_c(
 
 def test_with_no_key_the_coach_and_its_model_share_their_weights(tmp_path, local_models):
     with Session(tmp_path) as session:
-        lineup = model_choices(session)
-        model = session.provider(lineup.coach).wrapped
-        assert session.provider(lineup.opponents[-1].spec) is model
+        choices = model_choices(session)
+        model = session.provider(choices.coach).wrapped
+        assert session.provider(choices.opponents[-1].spec) is model
     assert (model.paid, model.spec.provider, model.spec.max_tokens) == (False, "hf", 120)
 
 
 def test_without_its_extra_it_says_that_the_tutor_has_no_library(tmp_path, monkeypatch):
     monkeypatch.setattr("chesseval.coach.page.models.can_search", lambda: False)
     with Session(tmp_path) as session:
-        lineup = model_choices(session, "random,engine=off")
-    assert lineup.coach.endswith(",library=off")
-    assert lineup.notices[-1].startswith("The tutor has no library")
+        choices = model_choices(session, "random,engine=off")
+    assert choices.coach.endswith(",library=off")
+    assert choices.notices[-1].startswith("The tutor has no library")
 
 
 def test_a_plain_model_is_wrapped_and_a_coach_is_not(tmp_path, monkeypatch):

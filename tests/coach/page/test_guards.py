@@ -56,7 +56,7 @@ def test_the_page_chooses_only_among_the_named_models(serve, server):
 
 def test_bodies_are_bounded_and_checked(serve):
     client = serve()
-    assert client.send("POST", "/api/load", " " * (2**20 + 1))[0] == 413
+    assert client.send("POST", "/api/ask", " " * (2**20 + 1))[0] == 413
     packed = gzip.compress(QUESTION.encode())
     assert client.send("POST", "/api/ask", packed, {"Content-Encoding": "gzip"})[0] == 400
     for body in ("", "[" * 100_000, b'{"question": "\xff"}', '{"question": "\\ud800"}'):

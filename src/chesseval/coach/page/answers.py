@@ -12,7 +12,7 @@ from chesseval.coach.page.lines import ShownLine, shown_lines
 from chesseval.toolkit import count, dollars
 
 MOST_CHARACTERS = 20_000
-"""Of any one text on the page. The store has the rest."""
+"""How much of any one text the page shows. The store has the rest."""
 CUT_SHORT = {Stop.TRUNCATED: "The answer ran out of tokens.", Stop.REFUSED: "The model refused."}
 
 
@@ -39,11 +39,15 @@ class CoachAnswer(Struct, rename="camel"):
 
 
 def answer_of(attempt: Attempt, tracker: Tracker, *, chess960: bool) -> CoachAnswer:
+    """Return the coach's reply as the page shows it. Any agent may have written its notes."""
     notes = Notes.of(attempt.reply)
     return CoachAnswer(
         text=_clipped(attempt.text.strip()),
         route=notes.route,
-        sources=[Source(p.title, p.source, _clipped(p.text), _link(p)) for p in notes.sources],
+        sources=[
+            Source(each.title, each.source, _clipped(each.text), _link(each))
+            for each in notes.sources
+        ],
         uses=[ToolUse(use.tool, use.arguments, _clipped(use.result)) for use in notes.uses],
         move=_recommendation(notes, chess960),
         warning=CUT_SHORT.get(attempt.reply.stop),
@@ -55,7 +59,7 @@ def answer_of(attempt: Attempt, tracker: Tracker, *, chess960: bool) -> CoachAns
 
 
 def bill(usd: float, unpriced: int) -> str:
-    """An unknown cost is never $0."""
+    """Return an amount in words. Calls of unknown cost are named, and never counted as $0."""
     if not unpriced:
         return dollars(usd)
     unknown = f"an unknown amount ({count(unpriced, 'call')})"
@@ -70,7 +74,7 @@ def _cost(attempt: Attempt, tracker: Tracker) -> str:
 
 
 def _recommendation(notes: Notes, chess960: bool) -> dict[str, Any] | None:
-    """Any agent may write the notes, so the move is checked."""
+    """Return the move that the notes recommend, if it is legal."""
     try:
         board = chess.Board(notes.fen or "", chess960=chess960)
         move = board.parse_uci(notes.move or "")

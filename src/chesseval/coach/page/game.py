@@ -46,7 +46,7 @@ class PageGame:
 
     @classmethod
     def to_play_on(cls, game: chess.pgn.Game, opponent: str | None) -> Self:
-        """The person takes the side to move at the end, so that loading asks no model."""
+        """Return a game in which the person has the next move, so that loading asks no model."""
         side: Side = "white" if game.end().turn() else "black"
         if game.variations and not _is_to_be_continued(game):
             return cls(MoveTree(game), side, opponent, is_record=True)
@@ -62,7 +62,9 @@ class PageGame:
     def seat(self, opponent: str | None) -> None:
         """Take an opponent. A record keeps the names of those who played it."""
         self.opponent = opponent
-        for colour in () if self.is_record else chess.COLOR_NAMES:
+        if self.is_record:
+            return
+        for colour in chess.COLOR_NAMES:
             name = opponent if opponent and colour != self.side else PERSON
             self.tree.game.headers[colour.title()] = name
 
@@ -78,7 +80,7 @@ class PageGame:
 
     @property
     def plies_to_undo(self) -> int:
-        """The person's last move, and any answer to it."""
+        """The plies of the person's last move and of any answer to it, or 0 if there is none."""
         plies = 2 if self.opponent and not (self.is_reviewed or self.is_opponents_turn) else 1
         return plies if plies <= len(self.tree.board.move_stack) else 0
 
@@ -89,6 +91,7 @@ class PageGame:
         return not (game.variations or self.chat.exchanges or "FEN" in game.headers)
 
     def so_far(self) -> GameSoFar:
+        """Return the game as the coach is told of it."""
         board, later = self.tree.board, self.tree.cursor.mainline_moves()
         return GameSoFar(
             moves=tuple(move.uci() for move in board.move_stack),

@@ -22,6 +22,8 @@ HEADERS = {
 
 
 def guard(token: str) -> Middleware:
+    """Return the middleware that refuses other sites, and any action without the token."""
+
     @web.middleware
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
         _check_origin(request)

@@ -18,7 +18,7 @@ class ShownLine(QuotedLine, frozen=True):
 
 
 def shown_lines(lines: Iterable[QuotedLine], *, chess960: bool) -> list[ShownLine]:
-    """Any agent may quote lines, so one that cannot be played is left out."""
+    """Return the lines that can be played, with their positions. Any agent may quote one."""
     shown = []
     for line in filter(lambda line: line.text and line.moves, lines):
         with suppress(ValueError):

@@ -26,15 +26,18 @@ class GameReview:
     def next_move(self) -> ChildNode | None:
         """Return the move to judge next, if one is left. The one on the board comes first."""
         tree = self.game.tree
-        nodes = (tree.cursor, *tree.game.mainline()) if self.game.is_reviewed else ()
-        return next((n for n in nodes if isinstance(n, ChildNode) and n not in self._judged), None)
+        if self.game.is_reviewed:
+            for node in (tree.cursor, *tree.game.mainline()):
+                if isinstance(node, ChildNode) and node not in self._judged:
+                    return node
+        return None
 
     async def judge(self, node: ChildNode) -> None:
         self._judged[node] = await self._analyst.judge(node.parent.board(), node.move)
 
     def view(self) -> dict[str, Any]:
         tree = self.game.tree
-        places = {node: place for place, node in enumerate(tree.nodes())}
+        places = tree.places()
         played = {node: self._judged.get(node) for node in tree.game.mainline()}
         is_done = all(played.values())
         return {

@@ -52,6 +52,8 @@ class SavedGame(Struct, kw_only=True):
 
 
 class _Head(Struct):
+    """The one field that every format has."""
+
     format: int
 
 
@@ -76,7 +78,7 @@ class SavedGames:
         return self._open[id]
 
     def save(self, game: PageGame) -> None:
-        """Raise ``OSError`` if it cannot be written."""
+        """Write a game, unless it has always been blank. A failure raises ``OSError``."""
         if game.is_blank and game.id not in self._open:
             return
         self._open[game.id] = game
@@ -135,13 +137,17 @@ class _Taken(UsageError):
 
 def _saved(game: PageGame) -> SavedGame:
     tree = game.tree
-    places = {node: place for place, node in enumerate(tree.nodes())}
+    places = tree.places()
     moves = [
         SavedMove(
-            places[n.parent], n.move.uci(), n.starting_comments, n.comments, nags=sorted(n.nags)
+            places[node.parent],
+            node.move.uci(),
+            node.starting_comments,
+            node.comments,
+            nags=sorted(node.nags),
         )
-        for n in places
-        if isinstance(n, chess.pgn.ChildNode)
+        for node in places
+        if isinstance(node, chess.pgn.ChildNode)
     ]
     return SavedGame(
         tags=dict(tree.game.headers),
@@ -188,11 +194,11 @@ def _restored(path: Path) -> PageGame:
         tree,
         saved.side,
         saved.opponent,
-        saved.is_record,
-        saved.is_reviewed,
-        Chat(saved.chat),
-        path.stem,
-        saved.trial,
+        is_record=saved.is_record,
+        is_reviewed=saved.is_reviewed,
+        chat=Chat(saved.chat),
+        id=path.stem,
+        trial=saved.trial,
     )
 
 

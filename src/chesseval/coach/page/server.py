@@ -20,12 +20,12 @@ from chesseval.coach.page.state import PageState
 from chesseval.toolkit import board_assets, one_line
 
 ACTIONS = (
-    *("new_game", "load", "upload", "pick", "saved_games", "reopen", "delete"),
+    *("new_game", "upload", "pick", "saved_games", "reopen", "delete"),
     *("move", "undo", "retry", "review", "play_on", "go", "step", "ask", "stop", "wait"),
 )
 """The methods of the page's state that the page may call."""
 MOST_BYTES = 2**20
-"""Of a request's body."""
+"""The largest body of a request."""
 MOST_UPLOADED = 70 * 2**20
 """Bytes of an upload's body, which is a file of 50 MiB in base64."""
 TYPES = {
@@ -51,7 +51,7 @@ class PageServer:
 
     @property
     def url(self) -> str:
-        """A browser sends no fragment, so the token shows in no log and no referrer."""
+        """The page's address. Its token is a fragment, so it shows in no log and no referrer."""
         return f"http://{guards.LOOPBACK}:{self._runner.addresses[0][1]}/#{self._token}"
 
     def __enter__(self) -> Self:
@@ -113,8 +113,9 @@ async def _lifetime(state: PageState, app: web.Application) -> AsyncIterator[Non
 
 
 def _body_of(action: Callable[..., Any]) -> type[msgspec.Struct]:
-    """A request's body is its action's arguments, of the declared types and nothing more."""
-    fields = [(p.name, p.annotation) for p in inspect.signature(action).parameters.values()]
+    """Return the type of a request's body: its action's arguments, and nothing more."""
+    parameters = inspect.signature(action).parameters
+    fields = [(name, parameter.annotation) for name, parameter in parameters.items()]
     return msgspec.defstruct(action.__name__, fields, forbid_unknown_fields=True)
 
 
@@ -128,7 +129,7 @@ async def _act(
     body: type[msgspec.Struct],
     request: web.Request,
 ) -> web.Response:
-    """Every action is answered with the whole state, and with whatever it returns."""
+    """Carry out an action, and answer with the whole state and whatever it returns."""
     if action == state.upload:
         request = request.clone(client_max_size=MOST_UPLOADED)
     try:

@@ -52,7 +52,7 @@ class PageState:
     def start(self) -> None:
         """Take up the game that was last used."""
         try:
-            self._sit(self._saved.latest() or self._game)
+            self._switch_to(self._saved.latest() or self._game)
         except (UsageError, OSError) as error:
             self.notices.append(f"The last game is not taken up: {error}")
 
@@ -65,17 +65,12 @@ class PageState:
 
     @property
     def spent(self) -> str:
-        return bill(*self._session.spent) + (
-            "" if self._budget is None else f" of {dollars(self._budget)}"
-        )
+        spent = bill(*self._session.spent)
+        return spent if self._budget is None else f"{spent} of {dollars(self._budget)}"
 
     def new_game(self, opponent: int | None, side: Side) -> None:
-        """``opponent`` is a place in the list. With none, the person moves for both sides."""
-        self._sit(PageGame.new(side, self._name_at(opponent)))
-
-    def load(self, content: bytes, opponent: int | None) -> None:
-        """Play on from the end of a file's first game."""
-        self._sit(self._game_of(read_upload(content, only_first=True)[0], None, opponent))
+        """Start a game against a place in the list of opponents, or with none against nobody."""
+        self._switch_to(PageGame.new(side, self._name_at(opponent)))
 
     async def upload(self, content: bytes) -> dict[str, Any]:
         """List a file's games, for :meth:`pick`."""
@@ -86,13 +81,13 @@ class PageState:
         """Review one of the uploaded games as a side, or with no side play on from its end."""
         if number >= len(self._uploaded):
             raise UsageError("there is no such game: choose the file again")
-        self._sit(self._game_of(self._uploaded[number], side, opponent))
+        self._switch_to(self._game_of(self._uploaded[number], side, opponent))
 
     async def saved_games(self) -> dict[str, Any]:
         return {"saved": await asyncio.to_thread(list, self._saved.listing())}
 
     def reopen(self, id: str) -> None:
-        self._sit(self._saved.open(id))
+        self._switch_to(self._saved.open(id))
 
     def delete(self, id: str) -> None:
         """Delete a saved game and its chat. The page asks first."""
@@ -105,14 +100,14 @@ class PageState:
         if not game.tree.game.variations:
             raise UsageError("there is no move to review")
         game.side, game.is_reviewed = side, True
-        self._go_on()
+        self._resume()
 
     def play_on(self, opponent: int | None) -> None:
         """End the review, and play from the position on the board."""
         _refuse_chess960(self._game)
         self._game.seat(self._name_at(opponent))
         self._game.is_reviewed = False
-        self._go_on()
+        self._resume()
 
     def go(self, place: Place) -> None:
         """Show the position after a move of the list, counted from 1."""
@@ -127,16 +122,19 @@ class PageState:
         self._update(self._game)
 
     def move(self, text: str, fen: str) -> None:
-        self._require(fen)
+        """Play the person's move. ``fen`` is the position that their page shows."""
+        self._require_position(fen)
         tree = self._game.tree
-        if tree.is_over or self._game.is_opponents_turn:
-            raise UsageError("the game is over" if tree.is_over else "it is not your turn")
+        if tree.is_over:
+            raise UsageError("the game is over")
+        if self._game.is_opponents_turn:
+            raise UsageError("it is not your turn")
         try:
             move = parse_move(text, tree.board)
         except ValueError as error:
             raise UsageError(f"cannot play {one_line(text, 24)}: {error}") from None
         tree.play(tree.cursor, move, is_tried=self._game.keeps_its_moves)
-        self._go_on()
+        self._resume()
 
     def undo(self) -> None:
         """Take back the person's last move, and any answer to it."""
@@ -145,12 +143,12 @@ class PageState:
             raise UsageError("there is no move to take back")
         for _ in range(plies):
             self._game.tree.take_back(only_tried=self._game.keeps_its_moves)
-        self._go_on()
+        self._resume()
 
     def retry(self) -> None:
         """Ask the opponent or the engine again, after a call that failed."""
         if not self._turn:
-            self._go_on()
+            self._resume()
 
     def ask(self, question: QuestionText, fen: str) -> None:
         game = self._game
@@ -158,7 +156,7 @@ class PageState:
             raise UsageError("the question is empty")
         if game.chat.is_waiting:
             raise UsageError("the coach is still on your last question")
-        self._require(fen)
+        self._require_position(fen)
         exchange = game.chat.begin(question.strip(), game.tree.board, game.so_far())
         self._spawn(self._answer(game, exchange))
         self._update(game)
@@ -175,6 +173,7 @@ class PageState:
                 await asyncio.wait_for(self._changed.wait(), LONGEST_WAIT)
 
     def view(self) -> dict[str, Any]:
+        """Return all that the page shows."""
         game, names = self._game, [opponent.name for opponent in self._choices.opponents]
         may_move = not (game.tree.is_over or game.is_opponents_turn)
         review = self._review.view() if self._review and game.is_reviewed else None
@@ -182,12 +181,12 @@ class PageState:
             "version": self._version,
             "coach": self._choices.introduction,
             "opponents": names,
-            "notices": self.notices + [self._unsaved] * bool(self._unsaved),
+            "notices": [*self.notices, self._unsaved] if self._unsaved else self.notices,
             "spent": self.spent,
             "game": game.tree.view() | {"id": game.trial, "savedAs": game.id},
             "side": game.side,
             "opponent": names.index(game.opponent) if game.opponent in names else None,
-            "legal": [move.uci() for move in game.tree.board.legal_moves if may_move],
+            "legal": [move.uci() for move in game.tree.board.legal_moves] if may_move else [],
             "canUndo": bool(game.plies_to_undo),
             "thinking": {"opponent": bool(self._turn), "coach": game.chat.is_waiting},
             "isBusy": self.is_busy,
@@ -211,17 +210,17 @@ class PageState:
         _refuse_chess960(game)
         return game
 
-    def _require(self, fen: str) -> None:
+    def _require_position(self, fen: str) -> None:
         if fen != self._game.tree.board.fen():
             raise UsageError("the position has changed: look again")
 
-    def _sit(self, game: PageGame) -> None:
+    def _switch_to(self, game: PageGame) -> None:
         engine = self._choices.engine
         self._game, self._review_failure = game, ""
         self._review = GameReview(game, self._session, engine) if engine else None
-        self._go_on(asks=game.tree.cursor.is_end())
+        self._resume(asks=game.tree.cursor.is_end())
 
-    def _go_on(self, *, asks: bool = True) -> None:
+    def _resume(self, *, asks: bool = True) -> None:
         """Drop the move that was awaited, and ask for the one that is due."""
         game = self._game
         if self._turn:  # Its call runs to the end, and is stored and counted.
@@ -246,7 +245,8 @@ class PageState:
         self._turn, self._failure = None, failure
         if choice:
             move, excuse = choice
-            self._excuse = excuse and f"{excuse}, so {board.san(move)} was played for it at random."
+            if excuse:
+                self._excuse = f"{excuse}, so {board.san(move)} was played for it at random."
             game.tree.play(at, move, is_tried=game.keeps_its_moves, stands_in=bool(excuse))
         self._update(game)
 
@@ -277,7 +277,7 @@ class PageState:
         self._announce()
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
-        """The end of any work is news, for even a call that nobody awaits changes the bill."""
+        """Start a task, and tell the page when it ends: even a stopped call changes the bill."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)

@@ -5,7 +5,6 @@ The page knows no rules, so all that it shows of them is here.
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import chess
@@ -49,6 +48,9 @@ class MoveTree:
         """Return the start and every move, in the order of a PGN. The page names them by place."""
         return [self.game, *(step.node for step in self._steps())]
 
+    def places(self) -> dict[GameNode, int]:
+        return {node: place for place, node in enumerate(self.nodes())}
+
     @property
     def is_over(self) -> bool:
         return self.cursor.is_end() and game_outcome(self.board) is not None
@@ -61,7 +63,8 @@ class MoveTree:
         if not parent.has_variation(move):
             begins_a_try = is_tried and not _is_tried(parent)
             node = parent.add_variation(move)
-            node.starting_comments, node.comments = [TRIED] * begins_a_try, [STAND_IN] * stands_in
+            node.starting_comments = [TRIED] if begins_a_try else []
+            node.comments = [STAND_IN] if stands_in else []
         if self.cursor is at:
             self.go(parent.variation(move))
 
@@ -78,7 +81,7 @@ class MoveTree:
 
     @property
     def result(self) -> str:
-        """The file's, or else the board's."""
+        """The result that the file gives, or else the board's."""
         given = self.game.headers.get("Result", "*")
         ended = given == "*" and game_outcome(self.game.end().board())
         return ended.result() if ended else given
@@ -135,10 +138,11 @@ def _is_tried(node: GameNode) -> bool:
 
 
 def _sequel(last: GameNode) -> GameNode:
-    """PGN has no variation after a game's last move, so one repeats that move and goes on."""
+    """Return the variation that repeats a game's last move, for PGN has none after that move."""
     assert isinstance(last, ChildNode)
-    with suppress(StopIteration):
-        return next(filter(_is_sequel, last.parent.variations))
+    for variation in last.parent.variations:
+        if _is_sequel(variation):
+            return variation
     return last.parent.add_variation(last.move, starting_comment=TRIED)
 
 
@@ -165,7 +169,7 @@ def _row(step: _Step) -> dict[str, Any]:
 
 
 def _readable(comments: list[str]) -> str:
-    """Clock times and evaluations are for programs. They stay in the PGN."""
+    """Return comments as one text, without our own marks, clock times or evaluations."""
     text = " ".join(comment for comment in comments if comment not in (STAND_IN, TRIED))
     return " ".join(_COMMANDS.sub("", text).split())
 

@@ -15,20 +15,19 @@ from chesseval import UsageError
 from chesseval.toolkit import BadGame, GameText, one_line, read_lines, read_records
 
 MOST_PLIES = 1000
-"""Of a game's main line."""
+"""The longest main line of a game."""
 MOST_GAMES = 50_000
 MOST_CHARACTERS = 2**27
-"""Of a file's moves and comments, once it is unpacked."""
+"""The most text that a file may hold, once it is unpacked."""
 
 
-def read_upload(content: bytes, *, only_first: bool = False) -> list[GameText]:
+def read_upload(content: bytes) -> list[GameText]:
     """Return a file's games, unplayed, however it was saved. A FEN is a game with no move."""
     with tempfile.TemporaryDirectory(prefix="chesseval-") as folder:
         path = Path(folder, "game")
         path.write_bytes(content)
         try:
-            with closing(_records(path)) as records:  # type: ignore[type-var]
-                games = list(islice(records, 1 if only_first else None))
+            games = list(_records(path))
         except UsageError as error:
             reason = str(error).replace(f"{path}: ", "").replace(f"{path}:", "line ")
             raise UsageError(reason) from None
@@ -38,6 +37,7 @@ def read_upload(content: bytes, *, only_first: bool = False) -> list[GameText]:
 
 
 def replayed(text: GameText) -> chess.pgn.Game:
+    """Return a game with its moves played, or raise :class:`UsageError`."""
     try:
         game = text.game()
     except BadGame as error:
@@ -51,32 +51,28 @@ def listing(games: list[GameText]) -> list[dict[str, Any]]:
     """Describe each game for a list. In a site's export, the owner is whoever plays most often."""
     names = Counter(game.tags.get(side) for game in games for side in ("White", "Black"))
     [(owner, _)] = names.most_common(1)
-    return [
-        {
-            "title": title(game.tags),
-            "side": "black"
-            if game.tags.get("Black") == owner != game.tags.get("White")
-            else "white",
-            "hasMoves": bool(game.movetext.strip()),
-        }
-        for game in games
-    ]
+    rows = []
+    for game in games:
+        is_black = game.tags.get("Black") == owner and game.tags.get("White") != owner
+        side, has_moves = "black" if is_black else "white", bool(game.movetext.strip())
+        rows.append({"title": title(game.tags), "side": side, "hasMoves": has_moves})
+    return rows
 
 
 def title(tags: dict[str, str]) -> str:
-    """Such as "Morphy – Anderssen, 1-0, 1858.12.20, Paris"."""
+    """Return a title such as "Morphy – Anderssen, 1-0, 1858.12.20, Paris"."""
     known = {name: value for name, value in tags.items() if value.strip("?.*")}
     players = " – ".join(known.get(side, "?") for side in ("White", "Black"))
     details = [known.get(name, "").replace(".??", "") for name in ("Result", "Date", "Event")]
-    return one_line(
-        ", ".join(filter(None, [players.strip("? –") and players, *details])) or "A game"
-    )
+    parts = [players, *details] if players.strip("? –") else details
+    return one_line(", ".join(filter(None, parts)) or "A game")
 
 
 def _records(path: Path) -> Iterator[GameText]:
     with closing(read_lines(path)) as lines:  # type: ignore[type-var]
         first = next(filter(None, map(str.strip, islice(lines, 100))), "").strip("\"'`")
-    if first.count("/") >= 6 and first.partition(" ")[0].replace("/", "").isalnum():
+    looks_like_fen = first.count("/") >= 6 and first.partition(" ")[0].replace("/", "").isalnum()
+    if looks_like_fen:
         yield GameText(1, {"SetUp": "1", "FEN": _position(first)})
         return
     characters = 0

@@ -28,20 +28,10 @@
       h("p.dim", link ? h("a", { href: link, target: "_blank", rel: "noreferrer" }, link) : source),
     );
 
-  const useOf = ({ tool, arguments: given, result }) =>
-    h(
-      "details.use",
-      h(
-        "summary",
-        h(
-          "code",
-          `${tool}(${Object.values(given)
-            .map((value) => JSON.stringify(value))
-            .join(", ")})`,
-        ),
-      ),
-      h("p", result),
-    );
+  function useOf({ tool, arguments: given, result }) {
+    const values = Object.values(given).map((value) => JSON.stringify(value));
+    return h("details.use", h("summary", h("code", `${tool}(${values.join(", ")})`)), h("p", result));
+  }
 
   function recommendation({ san, by }) {
     const chooser = CHOOSERS[by] && h("span.dim", ` (${CHOOSERS[by]})`);
@@ -81,7 +71,7 @@
       "p.waiting",
       h("span.thinking", preview ? "The model is thinking" : "The coach is thinking"),
       h("span.clock.dim", { "data-asked": asked }),
-      h("button.chip.stop", { onclick: () => Sitting.act("stop") }, "Stop"),
+      h("button.chip.stop", { onclick: () => App.act("stop") }, "Stop"),
     );
 
   function tick() {
@@ -100,7 +90,8 @@
       !(answer || error) && waiting(exchange),
     );
     const earlier = drawn.get(id)?.element;
-    earlier ? earlier.replaceWith(element) : $("exchanges").append(element);
+    if (earlier) earlier.replaceWith(element);
+    else $("exchanges").append(element);
     drawn.set(id, { element, stage });
     tick();
     if (!element.nextSibling) $("log").scrollTop = element.offsetTop - 10;
@@ -113,7 +104,10 @@
 
   function show({ chat, coach, game, thinking }) {
     $("coach").textContent = coach;
-    if (game.id !== gameId) (drawn.clear(), Dom.fill($("exchanges")));
+    if (game.id !== gameId) {
+      drawn.clear();
+      Dom.fill($("exchanges"));
+    }
     gameId = game.id;
     for (const exchange of chat) {
       const stage = ["answer", "preview", "error", "cost"].filter((part) => exchange[part]).join();
@@ -123,7 +117,7 @@
     for (const button of [$("ask"), ...$("suggestions").children]) button.disabled = thinking.coach;
   }
 
-  const ask = (question) => Sitting.act("ask", { question, fen: Sitting.state.game.fen });
+  const ask = (question) => App.act("ask", { question, fen: App.state.game.fen });
 
   for (const button of $("suggestions").children) button.onclick = () => ask(button.textContent);
   $("ask-form").onsubmit = async (event) => {
@@ -133,5 +127,5 @@
     if (!(await ask(question))) $("question").value ||= question;
   };
   setInterval(tick, 250);
-  Sitting.watch(show);
+  App.watch(show);
 })();

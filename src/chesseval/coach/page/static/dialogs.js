@@ -8,8 +8,8 @@
   let games = []; // Of the file or text that was last read.
   let reading = null;
 
-  function open(dialog, opponent = Sitting.state.opponent) {
-    const { opponents } = Sitting.state;
+  function open(dialog, opponent = App.state.opponent) {
+    const { opponents } = App.state;
     const menu = dialog.querySelector(".opponents");
     const options = opponents.map((name, value) => h("option", { value }, name));
     fill(menu, options, h("option", { value: "" }, "Nobody: you move both sides"));
@@ -18,7 +18,7 @@
   }
 
   const chosen = (id) => ($(id).value === "" ? null : Number($(id).value));
-  const complain = (error) => Sitting.complain(error.message, $("pgn-error"));
+  const complain = (error) => App.complain(error.message, $("pgn-error"));
 
   const base64 = (blob) =>
     new Promise((resolve, reject) => {
@@ -33,7 +33,7 @@
   async function upload() {
     const content = await base64($("file").files[0] ?? new Blob([$("pasted").value]));
     $("reading").hidden = false;
-    games = (await Sitting.act("upload", { content }, $("pgn-error"))).uploaded ?? [];
+    games = (await App.act("upload", { content }, $("pgn-error"))).uploaded ?? [];
     $("reading").hidden = true;
     list();
   }
@@ -42,7 +42,8 @@
   const read = () => (reading = Promise.resolve(reading).then(upload).catch(complain));
 
   function forget() {
-    [games, reading] = [[], null];
+    games = [];
+    reading = null;
     $("pgn-error").hidden = true;
     list();
   }
@@ -71,7 +72,7 @@
     if (chosen("games") === null || (games.length > 1 && !hasSeenList)) return;
     const side = $("purpose").value || null;
     const body = { number: chosen("games"), side, opponent: chosen("load-opponent") };
-    if (await Sitting.act("pick", body, $("pgn-error"))) $("pgn").close();
+    if (await App.act("pick", body, $("pgn-error"))) $("pgn").close();
   }
 
   async function copy(what, text) {
@@ -80,49 +81,60 @@
   }
 
   function download() {
-    const file = new Blob([Sitting.state.game.pgn], { type: "application/x-chess-pgn" });
+    const file = new Blob([App.state.game.pgn], { type: "application/x-chess-pgn" });
     const href = URL.createObjectURL(file);
     h("a", { href, download: "game.pgn" }).click();
     URL.revokeObjectURL(href);
   }
 
   $("open-new").onclick = () => {
-    $("side").value = Sitting.state.side;
+    $("side").value = App.state.side;
     open($("new"));
   };
   $("new-form").onsubmit = (event) => {
     event.preventDefault();
     $("new").close();
-    Sitting.act("new_game", { opponent: chosen("new-opponent"), side: $("side").value });
+    App.act("new_game", { opponent: chosen("new-opponent"), side: $("side").value });
   };
   $("toggle-review").onclick = () => {
-    const { isReviewed, side, opponent } = Sitting.state;
-    isReviewed ? open($("resume"), opponent ?? 0) : Sitting.act("review", { side });
+    const { isReviewed, side, opponent } = App.state;
+    if (isReviewed) open($("resume"), opponent ?? 0);
+    else App.act("review", { side });
   };
   $("resume-form").onsubmit = (event) => {
     event.preventDefault();
     $("resume").close();
-    Sitting.act("play_on", { opponent: chosen("resume-opponent") });
+    App.act("play_on", { opponent: chosen("resume-opponent") });
   };
   $("open-pgn").onclick = () => {
     $("load-form").reset();
     $("copied").textContent = $("purpose").dataset.isChosen = "";
     forget();
-    open($("pgn"), Sitting.state.isReviewed ? 0 : Sitting.state.opponent);
+    open($("pgn"), App.state.isReviewed ? 0 : App.state.opponent);
   };
-  $("load-form").onsubmit = (event) => (event.preventDefault(), load());
+  $("load-form").onsubmit = (event) => {
+    event.preventDefault();
+    load();
+  };
   $("pasted").oninput = ({ inputType }) => {
     $("file").value = "";
     forget();
     if (inputType === "insertFromPaste") read();
   };
-  $("file").onchange = () => (($("pasted").value = ""), forget(), read());
+  $("file").onchange = () => {
+    $("pasted").value = "";
+    forget();
+    read();
+  };
   $("game-filter").oninput = list;
   $("games").onchange = suggestPurpose;
   $("games").ondblclick = load;
-  $("purpose").onchange = () => (($("purpose").dataset.isChosen = "yes"), suggestPurpose());
-  $("copy-pgn").onclick = () => copy("PGN", Sitting.state.game.pgn).catch(complain);
-  $("copy-fen").onclick = () => copy("FEN", Sitting.state.game.fen).catch(complain);
+  $("purpose").onchange = () => {
+    $("purpose").dataset.isChosen = "yes";
+    suggestPurpose();
+  };
+  $("copy-pgn").onclick = () => copy("PGN", App.state.game.pgn).catch(complain);
+  $("copy-fen").onclick = () => copy("FEN", App.state.game.fen).catch(complain);
   $("download").onclick = download;
   for (const button of document.querySelectorAll("dialog .close"))
     button.onclick = () => button.closest("dialog").close();

@@ -10,7 +10,7 @@
   const move = ({ san, sign, standsIn }, place, ...before) =>
     h(
       "button.move",
-      { "data-place": place, tabindex: -1, onclick: () => Sitting.act("go", { place }) },
+      { "data-place": place, tabindex: -1, onclick: () => App.act("go", { place }) },
       before,
       h("span.san", san),
       h("span.given", sign),
@@ -23,14 +23,17 @@
   /** The main line is a table of White and Black. What interrupts it takes a whole row. */
   function listed({ rows, comment: opening, result, termination }) {
     const parts = [comment(opening, "p")];
-    let [variation, isBroken] = [null, true];
+    let variation = null;
+    let isBroken = true; // Whether Black's move needs its number again.
     rows.forEach((row, index) => {
       const { number, side, depth } = row;
       if (!depth) {
         if (side === "white" || isBroken) parts.push(h("span.number.dim", `${number}.`));
-        parts.push(move(row, index + 1), comment(row.comment, "p"));
-        parts.at(-2).classList.add(side);
-        [variation, isBroken] = [null, Boolean(row.comment)];
+        const button = move(row, index + 1);
+        button.classList.add(side);
+        parts.push(button, comment(row.comment, "p"));
+        variation = null;
+        isBroken = Boolean(row.comment);
         return;
       }
       const begins = row.startsVariation || depth !== rows[index - 1].depth;
@@ -68,19 +71,20 @@
     $("moves").classList.toggle("seeking", Boolean(Review.sought(state)));
     if (isNew || game.cursor !== shown.cursor) {
       const current = $("moves").querySelector("[aria-current=true]");
-      current ? Dom.reveal(current, $("moves")) : ($("moves").scrollTop = 0);
+      if (current) Dom.reveal(current, $("moves"));
+      else $("moves").scrollTop = 0;
     }
     shown = game;
   }
 
   for (const [id, key] of Object.entries({ first: "Home", back: "ArrowLeft", forward: "ArrowRight", last: "End" }))
-    $(id).onclick = () => Sitting.act("step", { plies: KEYS[key] });
+    $(id).onclick = () => App.act("step", { plies: KEYS[key] });
   addEventListener("keydown", (event) => {
     const { key, target, altKey, ctrlKey, metaKey } = event;
     const isTyping = target.matches("input, textarea, select") && target.value;
     if (!KEYS[key] || isTyping || altKey || ctrlKey || metaKey || document.querySelector("dialog[open]")) return;
     event.preventDefault();
-    Sitting.act("step", { plies: KEYS[key] });
+    App.act("step", { plies: KEYS[key] });
   });
-  Sitting.watch(show);
+  App.watch(show);
 })();

@@ -3,6 +3,7 @@
 /** The review of a game: its graph, and what the board says of the move that it shows. */
 const Review = (() => {
   const { h, svg } = Dom;
+  const { sideName } = Table;
   const FLAWS = {
     blunder: { sign: "??", kind: "blunder" },
     mistake: { sign: "?", kind: "mistake" },
@@ -11,9 +12,8 @@ const Review = (() => {
   let exercise = null; // {game, place, played}: the mistake that the person has set out to mend.
   let revealed = null; // The position whose better move is shown.
 
-  const go = (place) => Sitting.act("go", { place });
+  const go = (place) => App.act("go", { place });
   const button = (text, onclick) => h("button.button", { onclick }, text);
-  const titled = (side) => (side === "white" ? "White" : "Black");
   const named = ({ number, side, san }) => `${number}${side === "white" ? "." : "..."} ${san}`;
 
   /** Returns the exercise, if its position is on the board. */
@@ -53,7 +53,7 @@ const Review = (() => {
     const judged = moves.filter((move) => move.chance !== undefined).length;
     if (!summary) return `Stockfish has judged ${judged} of ${moves.length} moves.`;
     const other = side === "white" ? "black" : "white";
-    return `You (${titled(side)}): ${summary[side]}. ${titled(other)}: ${summary[other]}.`;
+    return `You (${sideName(side)}): ${summary[side]}. ${sideName(other)}: ${summary[other]}.`;
   }
 
   /** Returns the places of the person's mistakes after the move on the board, then of the rest. */
@@ -64,13 +64,13 @@ const Review = (() => {
   }
 
   function seek() {
-    const { game, review } = Sitting.state;
+    const { game, review } = App.state;
     exercise = { game: game.id, place: review.card.before, played: review.card.played };
     go(exercise.place);
   }
 
   function reveal() {
-    const { game, review } = Sitting.state;
+    const { game, review } = App.state;
     revealed = game.fen;
     Table.playThrough(review.card.bestLine);
   }
@@ -80,14 +80,15 @@ const Review = (() => {
     const { card } = review;
     if (sought(state)) {
       const mistake = game.rows[exercise.played - 1];
-      const task = `${titled(mistake.side)} played ${named(mistake)} here. Find a better move, and play it on the board.`;
+      const task = `${sideName(mistake.side)} played ${named(mistake)} here. Find a better move, and play it on the board.`;
       return [h("p.said", task), h("p.choices", button("Give up", () => go(exercise.played)))];
     }
     if (!game.cursor) return h("p.said", "Step through the game with the arrow keys, or click a move. A move that you make on the board is only a try.");
     if (!card) return h("p.thinking", "Stockfish is looking at this move");
-    const [isShown, isTry] = [revealed === game.fen, game.moves.at(-1).depth > 0];
+    const isShown = revealed === game.fen;
+    const isTry = game.moves.at(-1).depth > 0;
     const backToGame = () => {
-      const { game, review } = Sitting.state;
+      const { game, review } = App.state;
       go(review.moves[pliesIntoGame(game)]?.place ?? 0);
     };
     return [
@@ -112,20 +113,23 @@ const Review = (() => {
     $("review-side").value = state.side;
     $("next-mistake").disabled = !mistakes(state).length;
     $("summary").textContent = summary(state);
-    Sitting.redraw($("graph"), graph(state));
+    App.redraw($("graph"), graph(state));
     // The same words may quote the same moves from another position.
     if ($("card").dataset.fen !== game.fen) Dom.fill($("card")).dataset.fen = game.fen;
-    Sitting.redraw($("card"), card(state));
+    App.redraw($("card"), card(state));
   }
 
   $("graph").onpointerdown = ({ clientX, target }) => {
     const { left, width } = $("graph").getBoundingClientRect();
-    const { moves } = Sitting.state.review;
+    const { moves } = App.state.review;
     const nearest = moves[Math.round(((clientX - left) / width) * moves.length) - 1];
     go(Number(target.dataset.place ?? nearest?.place ?? 0));
   };
-  $("next-mistake").onclick = () => go(mistakes(Sitting.state)[0]);
-  $("review-side").onchange = ({ target }) => (Sitting.act("review", { side: target.value }), target.blur());
-  Sitting.watch(show);
+  $("next-mistake").onclick = () => go(mistakes(App.state)[0]);
+  $("review-side").onchange = ({ target }) => {
+    App.act("review", { side: target.value });
+    target.blur();
+  };
+  App.watch(show);
   return { FLAWS, sought };
 })();

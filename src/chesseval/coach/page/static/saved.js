@@ -6,18 +6,18 @@
   const counted = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
   async function reopen(id) {
-    if (await Sitting.act("reopen", { id }, $("saved-error"))) $("saved").close();
+    if (await App.act("reopen", { id }, $("saved-error"))) $("saved").close();
   }
 
   async function remove({ id, title }) {
     if (!confirm(`Delete “${title}” and its chat? This cannot be undone.`)) return;
-    if (await Sitting.act("delete", { id }, $("saved-error"))) await list();
+    if (await App.act("delete", { id }, $("saved-error"))) await list();
   }
 
   function row(game) {
     const { id, title, used, moves, questions, error } = game;
     if (error) return h("li", h("p.warn", error));
-    const isOnBoard = id === Sitting.state.game.savedAs;
+    const isOnBoard = id === App.state.game.savedAs;
     const asked = `, ${counted(moves, "move")}, ${counted(questions, "question")}`;
     return h(
       "li",
@@ -28,7 +28,7 @@
   }
 
   async function list() {
-    const { saved = [] } = await Sitting.act("saved_games", {}, $("saved-error"));
+    const { saved = [] } = await App.act("saved_games", {}, $("saved-error"));
     fill($("saved-games"), saved.map(row));
   }
 

@@ -5,10 +5,11 @@ const Table = (() => {
   const { h, fill } = Dom;
   const PACE = 900; // Milliseconds for each move of a line that is played through.
   const board = new Board();
-  const hand = new Hand(board, (text, fen) => Sitting.act("move", { text, fen }));
+  const hand = new Hand(board, (text, fen) => App.act("move", { text, fen }));
   let shown = {};
   let replay = null; // {line, ply, timer}, while a quoted line has the board.
 
+  const sideName = (side) => (side === "white" ? "White" : "Black");
   const arrow = (uci) => ({ from: uci.slice(0, 2), to: uci.slice(2, 4), kind: "key" });
 
   /** The coach's last recommendation for this very position, and a review's sign on the move. */
@@ -30,14 +31,14 @@ const Table = (() => {
     if (game.ending) return h("span.ending", game.ending);
     if (thinking.opponent) return h("span.thinking", "Your opponent is thinking");
     if (!legal.length)
-      return ["Your opponent's move ", !failure && chip("Ask for it", () => Sitting.act("retry"))];
+      return ["Your opponent's move ", !failure && chip("Ask for it", () => App.act("retry"))];
     const side = Position.parse(game.fen).turn === "w" ? "White" : "Black";
     const whose = opponent === null || isReviewed ? `${side} to move` : "Your move";
     return whose + (game.check ? ": check" : "");
   }
 
   function trouble({ excuse, failure }) {
-    const retry = chip("Try again", () => Sitting.act("retry"));
+    const retry = chip("Try again", () => App.act("retry"));
     return [
       excuse ? h("p.notice", excuse) : null,
       failure ? h("p.notice.bad", failure, " ", retry) : null,
@@ -47,7 +48,7 @@ const Table = (() => {
   function showPlayers({ players }) {
     const [near, far] = board.flipped ? ["black", "white"] : ["white", "black"];
     for (const [id, side] of Object.entries({ near, far }))
-      fill($(id), h(`span.disc.${side}`), players[side] === "?" ? side[0].toUpperCase() + side.slice(1) : players[side]);
+      fill($(id), h(`span.disc.${side}`), players[side] === "?" ? sideName(side) : players[side]);
   }
 
   function showBoard(state) {
@@ -66,13 +67,17 @@ const Table = (() => {
     const timer = ply < line.moves.length && setTimeout(playThrough, PACE, line, ply + 1);
     replay = { line, ply, timer };
     if (!ply) $("board").scrollIntoView({ block: "nearest" });
-    Sitting.show();
+    App.show();
+  }
+
+  function dropReplay() {
+    clearTimeout(replay?.timer);
+    replay = null;
   }
 
   function endReplay() {
-    clearTimeout(replay?.timer);
-    replay = null;
-    Sitting.show();
+    dropReplay();
+    App.show();
   }
 
   /** Returns a text in which each of the lines that it quotes is a button. */
@@ -82,7 +87,10 @@ const Table = (() => {
     const line = found.reduce((a, b) => (b.text.length > a.text.length ? b : a));
     const at = text.indexOf(line.text);
     const attributes = { href: "#", role: "button", title: "Play this on the board" };
-    const onclick = (event) => (event.preventDefault(), playThrough(line));
+    const onclick = (event) => {
+      event.preventDefault();
+      playThrough(line);
+    };
     return [
       withLines(text.slice(0, at), lines, plain),
       h("a.line", { ...attributes, onclick }, line.text),
@@ -94,12 +102,12 @@ const Table = (() => {
     const { game, side } = state;
     $("room").hidden = false;
     if (game.id !== shown.id || side !== shown.side) board.flipped = side === "black";
-    if (game.id !== shown.id || game.fen !== shown.fen) (clearTimeout(replay?.timer), (replay = null));
+    if (game.id !== shown.id || game.fen !== shown.fen) dropReplay();
     showBoard(state);
     showPlayers(game);
     const parts = { status: status(state), trouble: trouble(state) };
     parts.notices = state.notices.map((text) => h("p.notice", text));
-    for (const [id, content] of Object.entries(parts)) Sitting.redraw($(id), content);
+    for (const [id, content] of Object.entries(parts)) App.redraw($(id), content);
     $("undo").disabled = !state.canUndo;
     $("spent").textContent = `Spent ${state.spent}`;
     shown = { ...game, side };
@@ -109,14 +117,17 @@ const Table = (() => {
   $("board").addEventListener("click", () => replay && endReplay());
   addEventListener("keydown", ({ key }) => key === "Escape" && replay && endReplay());
   $("theme").onclick = Theme.toggle;
-  $("undo").onclick = () => Sitting.act("undo");
-  $("flip").onclick = () => (hand.flip(), showPlayers(shown));
+  $("undo").onclick = () => App.act("undo");
+  $("flip").onclick = () => {
+    hand.flip();
+    showPlayers(shown);
+  };
   $("move-form").onsubmit = async (event) => {
     event.preventDefault();
     const text = $("move").value;
     $("move").value = "";
-    if (!(await Sitting.act("move", { text, fen: shown.fen }))) $("move").value ||= text;
+    if (!(await App.act("move", { text, fen: shown.fen }))) $("move").value ||= text;
   };
-  Sitting.watch(show);
-  return { withLines, playThrough };
+  App.watch(show);
+  return { sideName, withLines, playThrough };
 })();

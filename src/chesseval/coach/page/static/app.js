@@ -2,8 +2,8 @@
 
 const $ = (id) => document.getElementById(id);
 
-/** The server's state of the sitting. The page only shows it, so a reload loses nothing. */
-const Sitting = (() => {
+/** The server's state, and the actions on it. The page only shows it, so a reload loses nothing. */
+const App = (() => {
   const watchers = [];
   let state = null;
   let isWaiting = false;
@@ -71,7 +71,7 @@ const Sitting = (() => {
 
   addEventListener("DOMContentLoaded", () => refresh().then(show));
   addEventListener("focus", () => refresh().then(show));
-  addEventListener("hashchange", () => location.reload()); // Another sitting, on the same port.
+  addEventListener("hashchange", () => location.reload()); // Another server, on the same port.
   $("error").addEventListener("click", () => complain(""));
 
   return {
