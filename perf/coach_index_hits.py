@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.coach.advice.items import ENDGAME, MIDDLEGAME, OPENING, phase_of
+from chesseval.coach.advice.items import PHASES, phase_of
 from chesseval.coach.index import GameIndex, boards
 from chesseval.coach.index.build import build
 from chesseval.coach.index.players import same_player
@@ -25,7 +25,6 @@ from chesseval.coach.index.table import FILE, MoveTable
 from chesseval.toolkit import out_of, read_records
 
 PLAYERS = ["Carlsen,M", "Caruana,F", "Erigaisi,Arjun", "Gukesh,D", "Nakamura,Hi"]
-PHASES = [OPENING, MIDDLEGAME, ENDGAME]
 
 
 class Question(NamedTuple):

@@ -28,7 +28,7 @@ class Evaluations(Struct, frozen=True):
 
     @classmethod
     def of(cls, board: chess.Board, engine: Engine, depth: int = DEPTH) -> Self:
-        """One search rates all the moves, so none can come out better than the best."""
+        """Rate all the moves in one search, so that none can come out better than the best."""
         lines = engine.analyse(board, depth=depth, lines=board.legal_moves.count())
         return cls(engine.name, depth, {line.move.uci(): line.centipawns for line in lines})
 
@@ -40,6 +40,7 @@ class Evaluations(Struct, frozen=True):
         return self.moves[move] == self.moves[self.best]
 
     def counted(self, move: str) -> int:
+        """Return a move's evaluation, within the cap."""
         return max(-CAP, min(CAP, self.moves[move]))
 
     def loss(self, move: str) -> int:
@@ -72,17 +73,16 @@ def grade_advice(attempt: Attempt, evaluations: Evaluations) -> Verdict:
         had_engine="engine" in notes.tools,
         chosen_by=notes.chosen_by,
     )
-    withheld = Verdict(Outcome.ILLEGAL, None, detail="withheld", message=notes.withheld or "")
-    verdict = unfinished(attempt) or (
-        withheld if notes.withheld else _on_the_move(attempt, evaluations)
-    )
+    verdict = unfinished(attempt) or _on_the_move(attempt, notes, evaluations)
     if verdict.answer and verdict.outcome in (Outcome.CORRECT, Outcome.WRONG):
         figures.move_cp = evaluations.counted(verdict.answer)
         figures.loss_cp = evaluations.loss(verdict.answer)
     return replace(verdict, expected=best, data=msgspec.to_builtins(figures), scores=figures.scores)
 
 
-def _on_the_move(attempt: Attempt, evaluations: Evaluations) -> Verdict:
+def _on_the_move(attempt: Attempt, notes: Notes, evaluations: Evaluations) -> Verdict:
+    if notes.withheld:
+        return Verdict(Outcome.ILLEGAL, None, detail="withheld", message=notes.withheld)
     board = chess.Board(attempt.item.fen)
     try:
         move = read_move(attempt.text, board)

@@ -32,20 +32,21 @@ def shipped_items() -> Iterator[Item]:
 
 
 def own_items(paths: Iterable[Path]) -> list[Item]:
-    """A position that comes twice is asked once. Its id outlasts any edit of the files."""
+    """Return an item for each distinct position. Its id outlasts any edit of the files."""
     items: dict[str, Item] = {}
-    for board, phase, group in read_positions(paths):
+    for board, stated, group in read_positions(paths):
         name = f"position-{hashlib.sha256(board.epd().encode()).hexdigest()[:12]}"
         if name not in items:
-            items[name] = _item(
-                name, board, _phase(phase) if phase else phase_of(board), group=group
-            )
+            phase = _phase_called(stated) if stated else phase_of(board)
+            items[name] = _item(name, board, phase, group=group)
     return list(items.values())
 
 
-def _phase(name: str) -> str:
-    if phase := phase_called(name):
-        return phase
+def _phase_called(name: str) -> str:
+    """Return the phase that a name such as ``early_game`` or ``Middle game`` means."""
+    for stem, phase in _STEMS.items():
+        if name.casefold().startswith(stem):
+            return phase
     known = ", ".join(PHASES)
     raise UsageError(f"--chess-tasks: {one_line(name, 50)!r} is not a phase: {known}")
 
@@ -57,14 +58,11 @@ def _item(name: str, board: chess.Board, phase: str, **fields: Any) -> Item:
 
 
 def phase_of(board: chess.Board) -> str:
+    """Return a position's phase, by its pieces, their development and the move's number."""
     pieces = (board.occupied & ~board.pawns & ~board.kings).bit_count()
     if pieces <= 6:
         return ENDGAME
     homes = {chess.WHITE: chess.BB_RANK_1, chess.BLACK: chess.BB_RANK_8}
     at_home = min((board.occupied_co[side] & rank).bit_count() for side, rank in homes.items())
-    return OPENING if pieces > 10 and at_home >= 4 and board.fullmove_number <= 12 else MIDDLEGAME
-
-
-def phase_called(name: str) -> str | None:
-    """Return the phase that a name such as ``early_game`` or ``Middle game`` means."""
-    return next((phase for stem, phase in _STEMS.items() if name.casefold().startswith(stem)), None)
+    is_opening = pieces > 10 and at_home >= 4 and board.fullmove_number <= 12
+    return OPENING if is_opening else MIDDLEGAME

@@ -18,7 +18,7 @@ def section(results: list[Result]) -> Section:
     groups = {name: group for name, group in phases.items() if group} | {"all": results}
     figures = {name: _figures(group) for name, group in groups.items()}
     rows = [[name, *_cells(group, figures[name])] for name, group in groups.items()]
-    data = {"phases": figures, "cap_cp": CAP, "close_cp": CLOSE, **_help(results)}
+    data = {"phases": figures, "cap_cp": CAP, "close_cp": CLOSE, **_tool_use(results)}
     return Section("Advice against Stockfish", [HEADER, *rows], list(_notes(results)), data)
 
 
@@ -54,7 +54,8 @@ def _cells(results: list[Result], figures: dict[str, Any]) -> list[str]:
     ]
 
 
-def _help(results: list[Result]) -> dict[str, Any]:
+def _tool_use(results: list[Result]) -> dict[str, Any]:
+    """Return whether the model had the engine, and how many moves each tool chose for it."""
     choosers = Counter(result.data.get("chosen_by") for result in results)
     return {
         "had_engine": any(result.data.get("had_engine") for result in results),
@@ -63,13 +64,13 @@ def _help(results: list[Result]) -> dict[str, Any]:
 
 
 def _notes(results: list[Result]) -> Iterator[str]:
-    helped, total = _help(results), len(results)
-    if helped["had_engine"]:
+    tool_use, total = _tool_use(results), len(results)
+    if tool_use["had_engine"]:
         yield (
             "The model consulted the engine that it is scored against, so these figures say little "
             "of its own chess."
         )
-    if tools := helped["chosen_by_tools"]:
+    if tools := tool_use["chosen_by_tools"]:
         which = ", ".join(f"{tool} {moves}" for tool, moves in sorted(tools.items()))
         yield f"A tool chose {sum(tools.values())}/{total} moves in the model's stead ({which})."
     if missing := Counter(result.outcome.value for result in results if _loss(result) is None):

@@ -24,6 +24,7 @@ MAX_FAULTS = 20
 """Bad games that are named. All are counted."""
 LONG_GAME = 60
 """Half-moves. Two players may well repeat a shorter game, such as a known draw."""
+PROGRESS_GAMES = 2000
 _STANDARD = {"", "chess", "standard", "normal", "classical", "from position"}
 
 
@@ -76,7 +77,9 @@ class _Rows:
         self._numbers = {name: number for number, names in enumerate(players) for name in names}
         self._wanted = set(map(Roster(players).find, wanted)) or {NOBODY, *range(len(players))}
         self._seen: set[bytes] = set()
-        self._planes, self._facts = array("Q"), array("i")
+        self._planes = array("Q")
+        self._columns = array("i")
+        """Each row's move, rights, player and game, one row after another."""
         self.titles: list[str] = []
         self.fens: list[str] = []
         self.summary = IndexSummary()
@@ -91,13 +94,14 @@ class _Rows:
                     self.summary.faults.append(one_line(f"{file}:{error.line}: {error}"))
             if reason:
                 self.summary.skipped[reason] += 1
-            elif len(self.titles) % 2000 == 0:
+            elif len(self.titles) % PROGRESS_GAMES == 0:
                 say(f"{len(self.titles):,} games so far, now in {file}")
 
     def table(self, method: str, vectors: NDArray[np.float32] | None) -> MoveTable:
-        facts = np.frombuffer(self._facts, np.int32).reshape(-1, 4)
-        order = facts[:, 0].argsort(kind="stable")
-        move, rights, player, game = facts[order].T
+        """Return the rows sorted by move, with the players numbered by how many moves they have."""
+        columns = np.frombuffer(self._columns, np.int32).reshape(-1, 4)
+        order = columns[:, 0].argsort(kind="stable")
+        move, rights, player, game = columns[order].T
         planes = np.frombuffer(self._planes, np.uint64).reshape(-1, 4)[order].T.copy()
         moves = np.bincount(player[player != NOBODY], minlength=len(self._players))
         ranking = (-moves).argsort(kind="stable")
@@ -137,7 +141,7 @@ class _Rows:
             if player in self._wanted:
                 self._planes.extend(boards.planes(board))
                 code = boards.move_code(board, move)
-                self._facts.extend((code, boards.rights(board), player, len(self.titles)))
+                self._columns.extend((code, boards.rights(board), player, len(self.titles)))
                 if self._keep_fens:
                     self.fens.append(board.fen())
             board.push(move)
@@ -146,7 +150,7 @@ class _Rows:
 
 
 def _identity(game: chess.pgn.Game, moves: list[chess.Move], sides: list[int]) -> bytes:
-    """The same for two copies of a game, whatever their spellings and annotations."""
+    """Return a hash that two copies of a game share, whatever their spellings and annotations."""
     tags = game.headers
     occasion = [tags.get(tag) for tag in ("Date", "Round", "UTCTime")]
     text = repr((sides, tags.get("FEN"), moves, occasion if len(moves) < LONG_GAME else None))

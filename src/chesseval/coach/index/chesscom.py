@@ -63,7 +63,7 @@ class _NoRedirects(HTTPRedirectHandler):
 
 
 class ChessCom:
-    """Every address is made from ``base_url``. None is taken from a reply."""
+    """A client of the API. It makes every address from ``base_url``, and none from a reply."""
 
     def __init__(self, base_url: str, contact: str | None, say: Callable[[str], None]) -> None:
         if not re.fullmatch(r"https?://[!-~]+", base_url):
@@ -139,7 +139,7 @@ class ChessCom:
 
 
 def _retry_after(header: str, default: float) -> float:
-    """The header holds either seconds or a date."""
+    """Return the seconds to wait, from a header that holds either seconds or a date."""
     if re.fullmatch(r"[0-9]{1,12}(\.[0-9]+)?", header.strip()):
         return float(header)
     try:

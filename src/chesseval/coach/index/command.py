@@ -86,7 +86,10 @@ def _query(args: argparse.Namespace) -> None:
     board = _board(args.fen)
     precedents = GameIndex(args.folder).query(board, *args.player)
     if args.json:
-        rows = [vars(p) | {"move": p.move.uci(), "san": board.san(p.move)} for p in precedents]
+        rows = [
+            vars(each) | {"move": each.move.uci(), "san": board.san(each.move)}
+            for each in precedents
+        ]
         print(json.dumps(rows))
         return
     for precedent in precedents:

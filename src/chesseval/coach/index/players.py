@@ -45,8 +45,10 @@ NICKNAMES = {
 }
 """Whom a person means by these. They are never applied to the names in a file."""
 
-
 MAX_WORDS = 8
+"""Words of a name that are read."""
+MAX_LISTED = 8
+"""Players that an error names."""
 _TITLE = re.compile(r"^W?[GIFC]M\s+|\s*\(.*")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "'": "", "’": ""})
 _NOBODY = {(), ("nn",), ("n", "n"), ("white",), ("black",), ("anonymous",), ("unknown",)}
@@ -97,6 +99,7 @@ _FAMOUS = {words_of(short): name for name, shorts in SPELLINGS.items() for short
 
 @lru_cache(maxsize=2**16)
 def parse(spelling: str) -> Name:
+    """Return a spelling as words, with each way to tell its surname from its given names."""
     text = _TITLE.sub("", spelling.strip())
     text = _FAMOUS.get(words_of(text), text)
     words = words_of(text)[:MAX_WORDS]
@@ -106,8 +109,8 @@ def parse(spelling: str) -> Name:
     if words_of(surname) and words_of(given):
         return Name(words, {"".join(words_of(surname)): words_of(given)}, has_comma=True)
     if not re.search(r"[\s.]", text):
-        humps = words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))[:MAX_WORDS]
-        return Name((_plain(text),), _readings(humps), is_user_name=True)
+        parts = words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))[:MAX_WORDS]
+        return Name((_plain(text),), _readings(parts), is_user_name=True)
     return Name(words, _readings(words))
 
 
@@ -129,7 +132,7 @@ def same_player(a: str, b: str) -> bool:
 
 
 def keys(spelling: str) -> set[str]:
-    """Names that :func:`same_player` accepts share a key, which saves comparing every pair."""
+    """Return keys, one of which any spelling of the same player shares, to look it up by."""
     name = parse(spelling)
     initials = {f"{surname} {given[0][0]}" for surname, given in name.readings.items()}
     return initials | _run_together(name)
@@ -144,13 +147,13 @@ def group(
     "Tang, Andrew", unless there is a "Tang, Austin" too.
     """
     spellings = [spelling for spelling in spellings if parse(spelling).words]
-    shelves = defaultdict(list)
+    by_key = defaultdict(list)
     for spelling in spellings:
         for key in keys(spelling):
-            shelves[key].append(spelling)
+            by_key[key].append(spelling)
     fits = defaultdict(set)
     for spelling in spellings:
-        for other in {other for key in keys(spelling) for other in shelves[key]}:
+        for other in {other for key in keys(spelling) for other in by_key[key]}:
             if same_player(spelling, other) and not apart(spelling, other):
                 fits[parse(spelling).words].add(parse(other).words)
     players = defaultdict(list)
@@ -167,7 +170,7 @@ def _readings(words: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
 
 
 def _run_together(name: Name) -> set[str]:
-    """The user names that spell this name out."""
+    """Return the user names that spell this name out."""
     spelled = {"".join(given) + surname for surname, given in name.readings.items()}
     return spelled | {"".join(words_of(" ".join(name.words)))}
 
@@ -181,6 +184,7 @@ def _given_names_fit(one: Name, other: Name, surname: str) -> bool:
 
 
 def _shortens(short: str, long: str, name: Name, surname: str) -> bool:
+    """Whether a given name of ``name`` is an abbreviation of another."""
     # The Week in Chess numbers namesakes: "Fedoseev,Vl3" is a Vladimir, but not "Fedoseev,Vl".
     stem = short.rstrip("0123456789")
     if not (stem and long.isalpha() and long.startswith(stem) and len(long) > len(stem)):
@@ -211,8 +215,8 @@ class Roster:
         if len(found) == 1:
             return found[0]
         numbers = found or range(len(self._players))
-        names = "; ".join(self._players[number][0] for number in numbers[:8])
-        if len(numbers) > 8:
+        names = "; ".join(self._players[number][0] for number in numbers[:MAX_LISTED])
+        if len(numbers) > MAX_LISTED:
             names += "; ..."
         problem = "could be any of" if found else "is not among the players"
         raise UsageError(one_line(f"{name[:80]!r} {problem}: {names}", 400))
@@ -242,11 +246,19 @@ class Roster:
         )
 
     def _spelled(self, name: str) -> list[int]:
-        """The players who are spelled just so, or failing that, whom the name fits."""
+        """Return the players who are spelled just so, or failing that, whom the name fits."""
         near = sorted({number for key in keys(name) for number in self._by_key.get(key, ())})
         words = parse(name).words
-        same = [n for n in near if any(parse(other).words == words for other in self._players[n])]
-        return same or [n for n in near if all(same_player(name, s) for s in self._players[n])]
+        same = [
+            number
+            for number in near
+            if any(parse(spelling).words == words for spelling in self._players[number])
+        ]
+        return same or [
+            number
+            for number in near
+            if all(same_player(name, spelling) for spelling in self._players[number])
+        ]
 
 
 def _phrases(text: str) -> Iterator[str]:
@@ -260,7 +272,10 @@ def _phrases(text: str) -> Iterator[str]:
 
 
 def _is_name(before: str, phrase: str, after: str) -> bool:
-    """So and King are surnames too, and "So, what" fits "So,W": a name needs a cue beside it."""
+    """Whether a phrase names a player, which takes a cue beside it.
+
+    So and King are surnames too, and "So, what" fits "So,W".
+    """
     words = _WORD.findall(phrase)
     if _OPENING.match(after) or re.search(r"[?!;:\n]", phrase):
         return False

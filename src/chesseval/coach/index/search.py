@@ -44,7 +44,7 @@ class IndexSearch:
         return {move: games[move] for move in played}
 
     def _nearest(self, board: chess.Board, player: int | None) -> NDArray[np.intp]:
-        """The rows, with this side to move, that differ on the fewest squares. Ties are kept."""
+        """Return the rows, with this side to move, that differ on the fewest squares, and ties."""
         table = self._table
         first_white = int(table.move.searchsorted(np.uint32(boards.WHITE_MOVES)))
         start, end = (first_white, len(table.move)) if board.turn else (0, first_white)
@@ -74,7 +74,7 @@ class _Neighbours:
         return {number: self._titles[number] for number in reversed(numbers)}
 
     def share(self, code: int, move: chess.Move) -> float:
-        """How often the move was played where its way was as clear as it is here.
+        """Return how often the move was played where its way was as clear as it is here.
 
         A plain count would bury a capture, which is seldom on offer but is then mostly made.
         """
@@ -91,7 +91,7 @@ class _Neighbours:
 
 
 def _changed(planes: NDArray[np.uint64], board: chess.Board) -> NDArray[np.uint64]:
-    """For each position, a bitboard of the squares on which it differs from the board."""
+    """Return, for each position, a bitboard of the squares on which it differs from the board."""
     changed = np.zeros(planes.shape[1], np.uint64)
     for plane, ours in zip(planes, boards.planes(board), strict=True):
         changed |= plane ^ np.uint64(ours)

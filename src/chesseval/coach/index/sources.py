@@ -11,6 +11,7 @@ from chesseval.toolkit import read_records
 
 SIDES = ("Black", "White")  # By python-chess's colours.
 RATING_GAP = 150
+"""Elo points. Names that are never rated closer than this are two players'."""
 _PGN = re.compile(r"[^.].*\.pgn(\.gz|\.zst)?", re.I)
 
 
@@ -19,27 +20,27 @@ def pgn_files(paths: Iterable[Path]) -> list[Path]:
     files = []
     for path in paths:
         if path.is_dir():
-            found = [f for f in path.rglob("*") if _PGN.fullmatch(f.name) and f.is_file()]
+            found = [
+                file for file in path.rglob("*") if _PGN.fullmatch(file.name) and file.is_file()
+            ]
             if not found:
                 raise UsageError(f"{path} holds no .pgn, .pgn.gz or .pgn.zst file")
             files += sorted(found)
         elif path.is_file():
             files.append(path)
         else:
-            raise UsageError(
-                f"{path}: {'not a regular file' if path.exists() else 'no such file'}: "
-                "name a PGN file or a folder"
-            )
+            problem = "not a regular file" if path.exists() else "no such file"
+            raise UsageError(f"{path}: {problem}: name a PGN file or a folder")
     return files
 
 
 def players_of(files: Iterable[Path]) -> list[list[str]]:
     """Return each player's spellings, the commonest first. This reads tags, so it is quick."""
-    census = _PlayerCounts()
+    counts = _PlayerCounts()
     for file in files:
         for record in read_records(file):
-            census.add(record.tags)
-    return group((name for name, _ in census.games.most_common()), census.apart)
+            counts.add(record.tags)
+    return group((name for name, _ in counts.games.most_common()), counts.apart)
 
 
 class _PlayerCounts:
@@ -64,6 +65,7 @@ class _PlayerCounts:
                 self._ratings[name].add(int(elo))
 
     def apart(self, a: str, b: str) -> bool:
+        """Whether the tags show that two names that fit are namesakes, and not one player."""
         if sorted(parse(a).words) == sorted(parse(b).words):
             return False
         fide_ids = {self._fide_ids[name] for name in (a, b) if name in self._fide_ids}

@@ -4,7 +4,7 @@ import os
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -31,7 +31,7 @@ class Contents(msgspec.Struct):
 
 @dataclass
 class MoveTable:
-    """Rows are sorted by move, which puts Black's before White's."""
+    """A row for each move that was played, sorted by move, which puts Black's before White's."""
 
     contents: Contents
     move: NDArray[np.uint32]
@@ -50,7 +50,7 @@ class MoveTable:
             np.savez(file, allow_pickle=False, **arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "MoveTable":
+    def load(cls, folder: Path) -> Self:
         if not (folder / FILE).is_file():
             raise UsageError(f"{folder} is not a game index: `chesseval coach index` builds one")
         try:

@@ -82,7 +82,7 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _is_visible(name: str) -> bool:
-    """Version control, editors and macOS leave files of their own about."""
+    """Whether a file is the user's, and not one that a tool or macOS has left about."""
     return not name.startswith((".", "~$", "__MACOSX"))
 
 
@@ -109,7 +109,7 @@ def _passages(path: Path, source: str) -> Iterator[Passage]:
 def _read(path: Path) -> str:
     lines, size = [], 0
     for line in read_lines(path):
-        size = size + len(line)
+        size += len(line)
         if size > LARGEST_FILE:
             raise UsageError(f"{path}: a text takes {LARGEST_FILE:,} characters at most")
         lines.append(line)
@@ -127,6 +127,7 @@ def _pieces(paragraphs: Iterable[Paragraph]) -> Iterator[str]:
 
 
 def _wrapped(text: str) -> Iterator[str]:
+    """Yield a text in pieces that fit a passage, cut at spaces where it has any."""
     start = 0
     while len(text) - start > LONGEST_PASSAGE:
         space = text.rfind(" ", start + 1, start + LONGEST_PASSAGE)
@@ -137,6 +138,7 @@ def _wrapped(text: str) -> Iterator[str]:
 
 
 def _packed(pieces: Iterable[str]) -> Iterator[str]:
+    """Yield passages, each of as many pieces as fit."""
     text = ""
     for piece in pieces:
         if text and len(text) + len(piece) > LONGEST_PASSAGE:

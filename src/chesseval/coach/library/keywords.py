@@ -48,6 +48,7 @@ class Keywords:
         return scores
 
     def with_every_term(self, question: str) -> set[int]:
+        """Return the numbers of the texts that hold all of the question's terms."""
         places = [set(self._places.get(term, ())) for term in _terms(subject(question))]
         return set.intersection(*places) if places else set()
 

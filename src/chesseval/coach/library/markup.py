@@ -13,6 +13,7 @@ _BLOCKS = _HEADINGS | {"p", "div", "li", "dt", "dd", "tr", "pre", "blockquote", 
 _BLOCKS |= {"body", "main", "article", "section", "header", "table", "figure", "figcaption"}
 _UNSEEN = {"script", "style", "template", "noscript", "svg", "nav", "footer", "select", "button"}
 _DEEPEST = 20
+_LONGEST_HEADING = 100
 _FRONT_MATTER = re.compile(r"\A\s*---\n\w+:.{0,10000}?\n---\n", re.S)
 _INVISIBLE = re.compile(
     r"\x1b\[[\d;]{0,20}m|"
@@ -125,12 +126,13 @@ class _HtmlReader(HTMLParser):
 
 
 def from_text(text: str) -> list[Paragraph]:
-    """A heading is a short paragraph that is underlined, in capitals, or like "Chapter 2"."""
+    """Return paragraphs, under headings that are underlined, in capitals or like "Chapter 2"."""
     paragraphs, heading = [], ""
-    for block in _blocks(_BOOK_ENDS.split(_BOOK_BEGINS.split(text)[-1])[0]):
+    without_preamble = _BOOK_BEGINS.split(text)[-1]
+    for block in _blocks(_BOOK_ENDS.split(without_preamble)[0]):
         words = " ".join(line.strip() for line in block.splitlines() if _has_words(line))
         underlined = block.count("\n") == 1 and _UNDERLINE.search(block)
-        if words and len(words) <= 100 and (underlined or _is_heading(words)):
+        if words and len(words) <= _LONGEST_HEADING and (underlined or _is_heading(words)):
             heading = words
         elif words and not _FIGURE.fullmatch(words):
             paragraphs.append(Paragraph(heading, words))
@@ -143,7 +145,7 @@ def _blocks(text: str) -> Iterator[str]:
 
 
 def _has_words(line: str) -> bool:
-    """A board drawn in characters means nothing to the embedding model, and fills a passage."""
+    """Whether a line is no rule or row of a drawn board, which would only fill a passage."""
     return not (_RULE.fullmatch(line) or _DIAGRAM_ROW.search(line))
 
 

@@ -30,7 +30,9 @@ class Library:
     """
 
     def __init__(self, folder: Path | None = None, *, with_primer: bool = False) -> None:
-        folders = [PRIMER] * (with_primer or not folder) + ([folder.expanduser()] if folder else [])
+        folders = [PRIMER] if with_primer or not folder else []
+        if folder:
+            folders.append(folder.expanduser())
         self._paths = {each: find_documents(each) for each in folders}
         self._lock = threading.Lock()
         self._index: _Index | None = None
@@ -53,7 +55,7 @@ class Library:
 
 
 class _Index:
-    """One folder's passages, ready to be searched by meaning and by words."""
+    """A library's passages, ready to be searched by meaning and by words."""
 
     def __init__(self, documents: list[list[Passage]]) -> None:
         import numpy

@@ -47,7 +47,7 @@ _FATAL = {
 
 
 class Service(Provider):
-    """Its request is a query, and its reply's text is a JSON list of passages."""
+    """A search service. A request is a query, and a reply's text is a JSON list of passages."""
 
     default_url: ClassVar[str]
     path: ClassVar[str]
@@ -76,10 +76,11 @@ class Service(Provider):
             found = [_cleaned(passage) for passage in self.found_in(json.loads(content))]
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise self._unreadable(f"the reply of {self.url} is no list of results") from None
-        usable = [p for p in found if p.text and _ADDRESS.fullmatch(p.source)][:MOST_RESULTS]
-        return Reply(msgspec.json.encode(usable).decode(), usage=Usage(0, 0, 0))
+        usable = [each for each in found if each.text and _ADDRESS.fullmatch(each.source)]
+        return Reply(msgspec.json.encode(usable[:MOST_RESULTS]).decode(), usage=Usage(0, 0, 0))
 
     def failure(self, status: int, message: str, retry_after: str = "") -> ProviderError:
+        """Return the error for an HTTP status, in the class that says whether to ask again."""
         if status in _FATAL or 300 <= status < 400:
             failure, message = Failure.FATAL, f"{_FATAL.get(status, _FATAL[404])}: {message}"
         elif status == 429:

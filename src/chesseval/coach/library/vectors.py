@@ -19,7 +19,7 @@ from chesseval.toolkit import Embedder, atomic_write, well_formed
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 FORMAT = 1
 """A file is a SHA-256 sum, then rows of little-endian float32. Each format has its own folder."""
-_SUM = 32
+_CHECKSUM_BYTES = 32
 _BATCH = 8
 _LOADING = threading.Lock()
 
@@ -50,7 +50,7 @@ def embed_stored(texts: list[str]) -> Any:
 
 
 def _embed_by_length(texts: list[str]) -> Any:
-    """A batch costs as if every text were its longest, and notation is many tokens long."""
+    """Embed texts of like length together, for a batch costs as if all were its longest."""
     import numpy
 
     order = numpy.argsort([len(re.findall(r"\w+|\S", text)) for text in texts], kind="stable")
@@ -62,8 +62,8 @@ def _embed_by_length(texts: list[str]) -> Any:
 def _stored(path: Path) -> bytes | None:
     with suppress(OSError):
         content = path.read_bytes()
-        if hashlib.sha256(content[_SUM:]).digest() == content[:_SUM]:
-            return content[_SUM:]
+        if hashlib.sha256(content[_CHECKSUM_BYTES:]).digest() == content[:_CHECKSUM_BYTES]:
+            return content[_CHECKSUM_BYTES:]
     return None
 
 

@@ -63,6 +63,7 @@ def prepare(folder: Path) -> None:
 
 
 def save_adapter(folder: Path, save: Callable[[Path], None], training: Training) -> None:
+    """Write the adapter and its record. ``save`` puts peft's files into a folder."""
     with TemporaryDirectory(dir=folder, prefix=".") as partial:
         save(Path(partial))
         save_record(folder, training)  # First, or an earlier adapter's figures might stay.

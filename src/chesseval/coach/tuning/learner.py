@@ -22,7 +22,7 @@ WARM_UP = 0.05
 
 
 class Learner:
-    """A new adapter changes nothing, so until it has learnt, this is the base model."""
+    """A base model with a new adapter, which changes nothing until it has learnt."""
 
     def __init__(self, recipe: TrainingSettings, device: str | None) -> None:
         self._recipe = recipe
@@ -105,9 +105,8 @@ class Learner:
         else:
             text = pair.request.as_text()
         prompt = tokenizer.encode(text, add_special_tokens=not chat)
-        whole = tokenizer.encode(
-            f"{text}{'' if chat else ' '}{pair.move}", add_special_tokens=not chat
-        )
+        move = pair.move if chat else f" {pair.move}"
+        whole = tokenizer.encode(text + move, add_special_tokens=not chat)
         return prompt, [*whole[len(prompt) :], tokenizer.eos_token_id]
 
     def _epochs(self, pairs: list[TrainingPair]) -> Iterator[list[TrainingPair]]:
@@ -116,10 +115,11 @@ class Learner:
             yield from self._recipe.batches(rng.sample(pairs, len(pairs)))
 
     def _loss(self, batch: Sequence[TrainingPair]) -> tuple[torch.Tensor, int]:
-        """Rows are padded on the left, so only the last few positions need logits."""
+        """Return the summed loss over the moves' tokens, and how many those are."""
         encoded = list(map(self.encode, batch))
         ids, mask = self._padded([prompt + move[:-1] for prompt, move in encoded])
         labels, counted = self._padded([move for _, move in encoded], IGNORED)
+        # Rows are padded on the left, so only the last few positions need logits.
         logits = self._model(
             input_ids=ids,
             attention_mask=mask,

@@ -31,12 +31,11 @@ from chesseval.toolkit import (
 MAX_PAIRS = 5_000_000
 """They are shuffled in memory."""
 
-_TAGS = {chess.WHITE: "White", chess.BLACK: "Black"}
-
-
 RECORD = "pairs.jsonl"
 FORMAT = "chesseval-pairs"
 VERSION = 1
+
+_TAGS = {chess.WHITE: "White", chess.BLACK: "Black"}
 
 
 class TrainingPair(Struct, frozen=True):
@@ -60,7 +59,7 @@ class Split(Struct, frozen=True):
     test: list[TrainingPair]
 
 
-class Harvest:
+class PairCollector:
     """The pairs of each distinct game. A game is its moves, for its tags differ between files."""
 
     def __init__(self, player: str | None, *, history: bool) -> None:
@@ -91,7 +90,7 @@ class Harvest:
             raise UsageError(f"{path}: it holds no games: name a PGN file")
 
     def split(self, held_out: float, seed: int) -> Split:
-        """Shuffle both sides, so that the first pairs of either are a fair sample of it."""
+        """Split the pairs by game, and shuffle each part so that its first are a fair sample."""
         if len(self.games) < 2:
             whose = f" of {self._player!r}" if self._player else ""
             found = f"{count(len(self.games), 'usable game')}{whose}"
@@ -139,15 +138,15 @@ def _key(game: chess.pgn.Game) -> str:
 def _pairs(
     game: chess.pgn.Game, key: str, sides: Iterable[chess.Color], *, history: bool
 ) -> Iterator[TrainingPair]:
-    board, score = game.board(), list[str]()
+    board, played = game.board(), list[str]()
     for move in game.mainline_moves():
         if board.turn == chess.WHITE:
-            score.append(f"{board.fullmove_number}.")
+            played.append(f"{board.fullmove_number}.")
         fen = board.fen() if board.turn in sides else None
         san = board.san_and_push(move)
         if fen:
-            yield TrainingPair(key, fen, " ".join(score) if history else fen, san)
-        score.append(san)
+            yield TrainingPair(key, fen, " ".join(played) if history else fen, san)
+        played.append(san)
 
 
 class Header(Struct, kw_only=True):
@@ -199,7 +198,7 @@ def read_pairs(folder: Path, most_train: int | None, most_test: int) -> tuple[He
 
 
 def _files(header: Header | None, split: Split) -> dict[str, Iterable[object]]:
-    """The services refuse keys that they do not know, so their files hold nothing of ours."""
+    """Return each file's rows. Those for services hold only the keys that they accept."""
     own = chain([header], _own(split.test, held_out=True), _own(split.train, held_out=False))
     return {
         RECORD: own,

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from chesseval.toolkit import number, whole_number
+from chesseval.toolkit import count, number, one_line, whole_number
 
 SKIPS_SHOWN = 5
 
@@ -38,13 +38,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from chesseval.coach.tuning.pairs import Harvest, Header, Split, check_vacant, write_pairs
+    from chesseval.coach.tuning.pairs import Header, PairCollector, Split, check_vacant, write_pairs
 
     check_vacant(args.out)
-    harvest = Harvest(args.player, history=args.prompt == "history")
+    collector = PairCollector(args.player, history=args.prompt == "history")
     for path in args.games:
-        harvest.read(path)
-    whole = harvest.split(args.held_out, args.seed)
+        collector.read(path)
+    whole = collector.split(args.held_out, args.seed)
     split = Split(whole.train[: args.limit], whole.test[: args.limit])
     header = Header(prompt=args.prompt, player=args.player, seed=args.seed)
     summary: dict[str, Any] = {
@@ -52,20 +52,18 @@ def main(args: argparse.Namespace) -> int:
         for side, pairs in (("train", split.train), ("test", split.test))
     }
     summary |= {
-        "names": dict(harvest.names.most_common()),
-        "repeated": harvest.repeated,
-        "skipped": len(harvest.skipped),
+        "names": dict(collector.names.most_common()),
+        "repeated": collector.repeated,
+        "skipped": len(collector.skipped),
         "files": list(map(str, write_pairs(args.out, header, split))),
     }
-    for reason in harvest.skipped[:SKIPS_SHOWN]:
+    for reason in collector.skipped[:SKIPS_SHOWN]:
         print(f"skipped {reason}", file=sys.stderr)
     print(json.dumps(summary, indent=2) if args.json else _in_words(summary, args.out))
     return 0
 
 
 def _in_words(summary: dict[str, Any], folder: Path) -> str:
-    from chesseval.toolkit import count, one_line
-
     names, repeated = summary["names"].items(), count(summary["repeated"], "repeated game")
     lines = [f"{one_line(name, 80)}: {count(games, 'game')}" for name, games in names]
     for side in ("train", "test"):

@@ -73,9 +73,11 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _source(model: str) -> str:
-    """The adapter names its base model, and must find it from any working directory."""
+    """Return the base model's name, as the adapter can find it from any working directory."""
+    from chesseval.coach.tuning.adapter import CONFIG
+
     folder = Path(model.removeprefix("hf/")).expanduser()
-    if (folder / "adapter_config.json").is_file():
+    if (folder / CONFIG).is_file():
         raise UsageError(f"--model: {folder} is an adapter: name the model that it adapts")
     return str(folder.resolve()) if folder.is_dir() else model.removeprefix("hf/")
 

@@ -19,7 +19,10 @@ PROGRESS_SECONDS = 10
 def train(
     recipe: TrainingSettings, header: Header, split: Split, out: Path, device: str | None
 ) -> Training:
-    """Ctrl-C keeps whatever has been learnt. The record then has no ``after``."""
+    """Train and save an adapter, and return its record.
+
+    Ctrl-C keeps whatever has been learnt. The record then has no ``after``.
+    """
     learner, known = Learner(recipe, device), {pair.prompt for pair in split.train}
     training = Training(
         recipe=recipe,
