@@ -3,7 +3,7 @@
 For each fault, pytest processes put questions and games to four protocols on a loopback server,
 and the same command is run again until it finishes. Then the server's log, the store and the
 reports are held against a clean run's. It needs Stockfish and, for the full disk and the read-only
-folder, the right to mount. Exits 1 if a check fails. docs/results.md has the table.
+folder, the right to mount. Exits 1 if a check fails. docs/measurements.md has the table.
 """
 
 import argparse
