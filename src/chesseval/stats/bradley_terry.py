@@ -20,6 +20,8 @@ White could not be rated."""
 _Z = (2 * TWO_SIDED) ** 0.5
 _LONGEST_STEP = 2.0
 """In log-odds. Newton's method overshoots from a start that is far off."""
+_SHORTEST_STEP, _MOST_STEPS = 1e-5, 200
+"""Either of these ends Newton's method."""
 
 Graph = Mapping[str, Iterable[str]]
 
@@ -52,31 +54,47 @@ def fit_pool(matches: Sequence[Match], anchors: Mapping[str, float]) -> PoolFit:
     scored against the other, directly or through others. A player who is not linked so to the
     group's core gets a bound.
     """
-    scored: dict[str, dict[str, None]] = {name: {} for match in matches for name in match[:2]}
-    for first, second, games, points, _ in matches:
-        scored[first] |= {second: None} if points > 0 else {}
-        scored[second] |= {first: None} if points < games else {}
-    for anchor in anchors:
-        scored[anchor] |= dict.fromkeys(anchors)
+    scored = _scored_against(matches, anchors)
     conceded = _reversed(scored)
     tiers = _components(reversed(_finishing_order(scored)), conceded)
     groups = _components(scored, {name: [*scored[name], *conceded[name]] for name in scored})
     groups.sort(key=lambda group: (anchors.keys().isdisjoint(group), -len(group)))
     tier_of = {name: tier for tier in tiers for name in tier}
 
-    def claim(name: str) -> tuple[bool, int, bool, int]:
-        """How fit a player's tier is to be the core of its group."""
+    def fitness(name: str) -> tuple[bool, int, bool, int]:
+        """Rank a player's tier as the core of its group."""
         met = len(scored[name]) + len(conceded[name])
         return name in anchors, len(tier_of[name]), bool(scored[name] and conceded[name]), met
 
-    cores = [tier_of[max(group, key=claim)] for group in groups]
+    cores = [tier_of[max(group, key=fitness)] for group in groups]
     in_core = {name for core in cores for name in core}
-    ratings, white = _fit_cores([m for m in matches if in_core >= {*m[:2]}], cores, anchors)
+    within_cores = [match for match in matches if {match.first, match.second} <= in_core]
+    ratings, white = _fit_cores(within_cores, cores, anchors)
     ratings |= _bounds(matches, [tier for tier in tiers if tier[0] not in in_core], ratings, white)
     for (pivot, *others), group in zip(cores, groups, strict=True):
         if not (others or pivot in anchors or (scored[pivot] and conceded[pivot])):
             ratings |= _around_a_gap(pivot, {name: ratings[name] for name in group})
     return PoolFit(ratings, groups, white)
+
+
+def _scored_against(
+    matches: Sequence[Match], anchors: Mapping[str, float]
+) -> dict[str, dict[str, None]]:
+    """Return for each player those from whom it took a point or a half, as an ordered set.
+
+    The gaps between anchors are known, so each counts as having scored against all of them.
+    """
+    scored: dict[str, dict[str, None]] = {
+        name: {} for match in matches for name in (match.first, match.second)
+    }
+    for match in matches:
+        if match.points > 0:
+            scored[match.first][match.second] = None
+        if match.points < match.games:
+            scored[match.second][match.first] = None
+    for anchor in anchors:
+        scored[anchor] |= dict.fromkeys(anchors)
+    return scored
 
 
 def _fit_cores(
@@ -95,7 +113,7 @@ def _fit_cores(
     values[[places[name] for name in anchors]] = [rating / ELO for rating in anchors.values()]
     pinned = [places[name] for name in (*anchors, *(core[0] for core in floating))]
     free = np.setdiff1d(np.arange(size), pinned)
-    for _ in range(200):
+    for _ in range(_MOST_STEPS):
         leads = (values[terms] * signs).sum(axis=1)
         chances = np.exp(-np.logaddexp(0, -leads))
         gradient, curvature = -prior * values, np.diag(prior + 1e-12)
@@ -105,13 +123,13 @@ def _fit_cores(
         np.add.at(curvature, pairs, weights[:, :, None] * weights[:, None, :])
         step = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
         values[free] += step / max(1, abs(step).max() / _LONGEST_STEP)
-        if abs(step).max() < 1e-5:
+        if abs(step).max() < _SHORTEST_STEP:
             break
     covariance = np.zeros((size, size))
     covariance[np.ix_(free, free)] = np.linalg.inv(curvature[np.ix_(free, free)])
     variances, played = covariance.diagonal().copy(), np.zeros(size)
     np.add.at(played, terms, games[:, None])
-    for core in floating:
+    for core in floating:  # Its 0 moves from the pinned player to the mean, weighted by games.
         own = [places[name] for name in core]
         shares = (played[own] + 1e-9) / (played[own] + 1e-9).sum()
         with_mean = covariance[np.ix_(own, own)] @ shares
@@ -119,7 +137,7 @@ def _fit_cores(
         values[own] -= shares @ values[own]
 
     def limits(direction: int) -> np.ndarray:
-        """A lopsided score bounds a rating better on one side, which a variance cannot say."""
+        """Return one end of each interval. A lopsided score bounds one side more tightly."""
         alone = 1 / curvature.diagonal()
         reach = _reach(direction * signs, terms, leads, games, prior) / _Z
         spread = variances + (reach**2 - alone) * np.minimum(1, variances / alone)
@@ -159,7 +177,7 @@ def _bounds(
     """Bound the tiers that stand above or below the rated, each by the players nearer to them."""
     played = defaultdict[str, list[tuple[str, float, Match]]](list)
     for match in matches:
-        advantage = (white.value or 0) * match.first_is_white
+        advantage = (white.value or 0) if match.first_is_white else 0
         played[match.first].append((match.second, -advantage, match))
         played[match.second].append((match.first, advantage, match))
     margins = {name: ((r.high or 0) - (r.low or 0)) / 2 for name, r in rated.items()}
@@ -198,12 +216,11 @@ def _around_a_gap(pivot: str, ratings: dict[str, Rating]) -> dict[str, Rating]:
     highs = [rating.high for rating in others if rating.high is not None]
     nearest = max(highs) if highs else min(r.low for r in others if r.low is not None)
     ratings = ratings | {pivot: Rating(None, 0, None) if highs else Rating(None, None, 0)}
-    return {
-        name: Rating(
-            None, *(None if end is None else end - nearest // 2 for end in (r.low, r.high))
-        )
-        for name, r in ratings.items()
-    }
+
+    def moved(end: int | None) -> int | None:
+        return None if end is None else end - nearest // 2
+
+    return {name: Rating(None, moved(each.low), moved(each.high)) for name, each in ratings.items()}
 
 
 def _reversed(graph: Graph) -> dict[str, list[str]]:
@@ -235,11 +252,13 @@ def _components(starts: Iterable[str], graph: Graph) -> list[list[str]]:
     """Return for each start in turn all that can be reached from it, and from no earlier one."""
     components, seen = [], set[str]()
     for start in starts:
-        component = [] if start in seen else [start]
+        if start in seen:
+            continue
+        component = [start]
         seen.add(start)
         for name in component:
             reached = [target for target in dict.fromkeys(graph[name]) if target not in seen]
             seen.update(reached)
             component += reached
-        components += [component] if component else []
+        components.append(component)
     return components

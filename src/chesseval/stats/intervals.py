@@ -15,7 +15,7 @@ Z = 1.959963984540054
 FEWEST_FOR_A_MEAN = 5
 """Groups. With fewer, the spread of a score that has no bounds is anyone's guess."""
 PRIOR_GROUPS = 4
-"""So many imagined groups doubt that the strata differ, which a few may show by chance."""
+"""Imagined groups in which the strata do not differ, since a few real ones may differ by chance."""
 
 
 class Observation(NamedTuple):
@@ -125,8 +125,11 @@ def out_of(observations: Iterable[tuple[Hashable, bool]]) -> str:
 
 
 def percent(share: float) -> str:
-    """Rounding never makes a score look perfect, or nil."""
-    return f"{min(max(100 * share, 0.1), 99.9) if 0 < share < 1 else 100 * share:.1f}"
+    """Return a share as a percentage, without the sign. It is never rounded to 0 or to 100."""
+    percentage = 100 * share
+    if 0 < share < 1:
+        percentage = min(max(percentage, 0.1), 99.9)
+    return f"{percentage:.1f}"
 
 
 def _groups(observations: Observations) -> list[_Group]:
@@ -174,5 +177,5 @@ def _mean_and_variance(groups: list[_Group]) -> tuple[float, float]:
 
 
 def _typical_size(groups: list[_Group]) -> float:
-    """The mean size of the group that an attempt belongs to."""
+    """Return the mean size of the group that an attempt belongs to."""
     return sum(group.size**2 for group in groups) / sum(group.size for group in groups)

@@ -16,10 +16,10 @@ from chesseval.stats.intervals import (
     weighted_mean,
 )
 
+LEVEL = 0.05
+"""A difference is called real if its p-value, adjusted for any others, is below this."""
 NEGLIGIBLE = 1e-100
 """Smaller chances are dropped, which keeps the time linear in the number of groups."""
-
-
 MOST_EXACT = 60
 """Groups that changed by unequal amounts. With more, the normal approximation is close."""
 STEPS = 100
@@ -109,10 +109,12 @@ def chance_of_fall(changes: Iterable[float], *, quick: bool = False) -> float:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjust p-values for there being several, so that looking at more finds no more by chance."""
+    """Adjust p-values by Holm's method, so that looking at more finds no more by chance."""
     adjusted, highest = list(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[index] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+    smallest_first = sorted(range(len(p_values)), key=p_values.__getitem__)
+    for rank, index in enumerate(smallest_first):
+        highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[index]))
+        adjusted[index] = highest
     return adjusted
 
 
@@ -133,6 +135,7 @@ class _Chances(NamedTuple):
         return _Chances(self.least + times * other.least + first, each[first : last + 1])
 
     def up_to(self, most: int) -> float:
+        """Return the chance that the number is at most this."""
         return min(1.0, float(sum(self.each[: max(0, most + 1 - self.least)])))
 
 
@@ -152,6 +155,7 @@ def chance_of_drop(changes: Iterable[int]) -> float:
 
 
 def _heads(coins: int) -> _Chances:
+    """Return the chances of each number of heads among so many fair coins."""
     if coins == 1:
         return _Chances(0, [0.5, 0.5])
     half = _heads(coins // 2)

@@ -24,9 +24,11 @@ def project(strata: list[Stratum]) -> tuple[float, float]:
         return 0.0, 0.0
     relative = _relative_variance([costs for costs, _ in strata if any(costs)])
     # Both the stratum's mean and the pending costs themselves are uncertain.
-    error = math.sqrt(
-        sum(relative * fmean(costs) ** 2 * (n**2 / len(costs) + n) for costs, n in strata)
+    variances = (
+        relative * fmean(costs) ** 2 * (pending**2 / len(costs) + pending)
+        for costs, pending in strata
     )
+    error = math.sqrt(sum(variances))
     factor = math.exp(SPREAD * min(1.0, error / total))
     return total / factor, total * factor
 

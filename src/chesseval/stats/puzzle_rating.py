@@ -15,6 +15,7 @@ from chesseval.stats.rating import ELO, TWO_SIDED, root
 SLOPES = np.geomspace(0.2, 2, 48)
 """As shares of Elo's slope. Were a flat curve allowed, few results would bound anything."""
 _REACH = 6000
+"""How far beyond the puzzles' own ratings a solver's is looked for."""
 
 
 class PuzzleFit(NamedTuple):

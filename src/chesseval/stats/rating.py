@@ -13,6 +13,7 @@ TWO_SIDED = 1.920729
 _ONE_SIDED = math.log(20)
 """Beyond a 95% bound, winning or losing every game has a chance of less than 1 in 20."""
 _REACH = 4000
+"""How far beyond the opponents' ratings a player's is looked for."""
 
 
 class Encounter(NamedTuple):
@@ -29,13 +30,15 @@ def rate(games: Sequence[Encounter], doubt: float = 0) -> Rating:
     A game without a result counts as lost for the low end and as won for the high end. ``doubt``
     is the 95% margin of the opponents' own ratings, which widens the interval.
     """
-    worst, best = ([(r, fill if p is None else p) for r, p in games] for fill in (0.0, 1.0))
+    worst = [(opponent, 0.0 if points is None else points) for opponent, points in games]
+    best = [(opponent, 1.0 if points is None else points) for opponent, points in games]
     value = _most_likely(worst) if worst == best else None
     low, high = _limit(worst, -1, doubt), _limit(best, +1, doubt)
     return Rating(*(None if number is None else round(number) for number in (value, low, high)))
 
 
 def _limit(games: list[tuple[float, float]], direction: int, doubt: float) -> float | None:
+    """Return the interval's high end for +1 and its low end for -1, or None if it is open there."""
     points = sum(points for _, points in games)
     if points == (len(games) if direction > 0 else 0):
         return None
@@ -52,6 +55,7 @@ def _limit(games: list[tuple[float, float]], direction: int, doubt: float) -> fl
 
 
 def _most_likely(games: list[tuple[float, float]]) -> float | None:
+    """Return the rating that expects just these points, or None if all games went one way."""
     points, opponents = sum(points for _, points in games), [opponent for opponent, _ in games]
     if not 0 < points < len(games):
         return None
@@ -78,5 +82,8 @@ def root(function: Callable[[float], float], positive: float, negative: float) -
     """Bisect between a place where the function is positive and one where it is negative."""
     while abs(positive - negative) > 0.01:
         middle = (positive + negative) / 2
-        positive, negative = (middle, negative) if function(middle) > 0 else (positive, middle)
+        if function(middle) > 0:
+            positive = middle
+        else:
+            negative = middle
     return positive

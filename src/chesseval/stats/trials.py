@@ -71,11 +71,13 @@ def pass_at_k(trials: int, right: int, k: int) -> float:
 
 
 def _pass_rates(rights: list[Observation], trials: int) -> dict[int, Estimate]:
-    ks = [*(k for k in USUAL_KS if k < trials), trials]
-    rates = {
-        k: rate(o._replace(value=pass_at_k(trials, int(o.value), k)) for o in rights) for k in ks
-    }
-    return {k: estimate for k, estimate in rates.items() if estimate}
+    """Return pass@k by k, given how many trials of each item were right."""
+    rates = {}
+    for k in (*(k for k in USUAL_KS if k < trials), trials):
+        chances = (each._replace(value=pass_at_k(trials, int(each.value), k)) for each in rights)
+        if estimate := rate(chances):
+            rates[k] = estimate
+    return rates
 
 
 def _answered(tries: list[Result]) -> int:
