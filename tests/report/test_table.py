@@ -49,6 +49,13 @@ def test_a_note_that_is_true_of_all_models_says_so():
     assert table.notes == ["Each model: 1 of its games was not finished."]
 
 
+def test_a_model_without_any_score_is_not_sent_to_a_table_of_its_own():
+    suite = Scored(Settings())
+    suite.sections = suite.table_notes = lambda results: []
+    [table] = score_tables([series("a", [0], suite), series("b", [None], suite)], "loss")
+    assert table.notes == ["b: 1 attempt without this score, whose items are left out."]
+
+
 @pytest.mark.parametrize(("first", "is_negative"), [(0, False), (-1, True)])
 def test_an_interval_goes_below_zero_only_if_a_score_does(first, is_negative):
     [table] = score_tables([series("a", [first, 0, 0, 0, 0, 600])], "loss")

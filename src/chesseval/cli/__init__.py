@@ -36,6 +36,7 @@ COMMANDS = {
     "data": "fetch and list the data sets",
 }
 USAGE_ERROR = 4  # As in pytest.
+INTERRUPTED = 130  # As in a shell.
 
 
 class Parser(argparse.ArgumentParser):
@@ -51,12 +52,13 @@ class Parser(argparse.ArgumentParser):
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. An error that the user can mend takes one line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Figurines, in any locale.
     try:
         with ending_as_ctrl_c():
             return _dispatch(sys.argv[1:] if argv is None else list(argv))
-    except BrokenPipeError:
+    except BrokenPipeError:  # Python would complain again when it flushes the stream at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (ChessevalError, OSError) as error:
@@ -64,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             say(line)
         return USAGE_ERROR if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
 
 
 def say(note: str) -> None:

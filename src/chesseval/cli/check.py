@@ -8,6 +8,7 @@ from pathlib import Path
 
 from chesseval.cli.stored import print_json
 from chesseval.core.text import dollars, one_line
+from chesseval.report.summary import server_name
 from chesseval.runner.check import Check, check_model
 
 SHOWN = 2000
@@ -41,7 +42,7 @@ def _rows(check: Check) -> Iterator[tuple[str, str]]:
     else:
         yield "sent", check.prompt
     if reply := check.reply:
-        if server := " at ".join(filter(None, (reply.served_model, reply.served_by))):
+        if server := server_name(reply):
             yield "served by", server
         yield "trace", f"({reply.fidelity}) {reply.trace}" if reply.trace else "none"
         yield "reply", reply.text

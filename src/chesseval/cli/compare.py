@@ -12,7 +12,7 @@ from chesseval.traces.scores import scored_by
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.usage = "chesseval compare A B [C ...] | --by KEY [SELECTOR ...] [options]"
-    stored.add_fleet(parser)
+    stored.add_selectors(parser)
     parser.add_argument("--by", metavar="KEY", help="compare a key's values, across the models")
     parser.add_argument("--detailed", action="store_true", help="list every item that flipped")
     parser.add_argument("--json", action="store_true", help="print JSON")

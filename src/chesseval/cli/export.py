@@ -2,8 +2,9 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -19,12 +20,16 @@ from chesseval.report.export import flat_records, records, write_csv, write_json
 from chesseval.report.series import Series
 
 SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".md": "markdown", ".parquet": "parquet"}
-FORMATS = (*SUFFIXES.values(), "every-eval-ever")
+
+Export = Callable[[Archive, str, Path | None], None]
+"""Writes what a selector names to a path, or to the standard output."""
+WriteFiles = Callable[[list[Series], Path], Iterable[Path]]
+"""A format as ``chesseval_exports`` gives it."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     stored.add_selection(parser)
-    formats = [*FORMATS, *parser.get_default("chesseval_plugins").table("export")]
+    formats = _format_names(parser.get_default("chesseval_plugins"))
     parser.add_argument(
         "--format", help=f"{', '.join(formats)} (default: by the output's name, or jsonl)"
     )
@@ -35,41 +40,47 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     output = None if args.output == Path("-") else args.output
-    kind = args.format or _format_of(output, args.chesseval_plugins)
+    plugins: Plugins = args.chesseval_plugins
+    name = args.format or _format_of(output, plugins)
+    export = FORMATS.get(name) or partial(_files, name, plugins.find("export", name, *FORMATS))
     with stored.open_archive(args) as archive:
-        selector = stored.selection(args, archive)
-        if kind == "markdown":
-            _markdown(archive, selector, output)
-        elif kind in ("jsonl", "csv"):
-            _rows(archive.select(selector), kind, output)
-        elif kind == "parquet":
-            _parquet(archive.select(selector), output)
-        else:
-            _added_format(archive, archive.select(selector), kind, output)
+        export(archive, stored.selection(args, archive), output)
     return 0
 
 
+def _format_names(plugins: Plugins) -> list[str]:
+    return [*FORMATS, *plugins.table("export")]
+
+
 def _format_of(output: Path | None, plugins: Plugins) -> str:
-    if output and output.suffix.lower() not in SUFFIXES:
-        formats = "|".join([*FORMATS, *plugins.table("export")])
+    if output is None:
+        return "jsonl"
+    if output.suffix.lower() not in SUFFIXES:
+        formats = "|".join(_format_names(plugins))
         raise UsageError(f"{output} does not show its format: give --format {formats}")
-    return SUFFIXES[output.suffix.lower()] if output else "jsonl"
+    return SUFFIXES[output.suffix.lower()]
 
 
-def _rows(selected: list[Series], kind: str, output: Path | None) -> None:
-    rows = records(selected)
+def _jsonl(archive: Archive, selector: str, output: Path | None) -> None:
+    selected = archive.select(selector)
+    with _opened(output) as file:
+        write_jsonl(records(selected), file)
+    _say_caveats(selected)
+
+
+def _csv(archive: Archive, selector: str, output: Path | None) -> None:
+    selected = archive.select(selector)
     scores = sorted({name for series in selected for r in series.results for name in r.scores})
     with _opened(output) as file:
-        if kind == "jsonl":
-            write_jsonl(rows, file)
-        elif cuts := write_csv(rows, scores, file):
+        if cuts := write_csv(records(selected), scores, file):
             say(f"{count(cuts, 'cell')} cut to Excel's limit: see the column `cut`, or use JSONL")
     _say_caveats(selected)
 
 
-def _parquet(selected: list[Series], output: Path | None) -> None:
+def _parquet(archive: Archive, selector: str, output: Path | None) -> None:
     if output is None:
         raise UsageError("parquet cannot be printed: name a file with --output")
+    selected = archive.select(selector)
     with _opened(output) as file:
         write_parquet(flat_records(selected), file)
     _say_caveats(selected)
@@ -81,18 +92,30 @@ def _markdown(archive: Archive, selector: str, output: Path | None) -> None:
     else:
         results = [series.results for series in archive.select(selector)]
     with _opened(output) as file:
-        for report in zip(archive.summaries(selector), results, strict=False):
-            file.writelines(f"{line}\n".encode() for line in markdown.render(*report))
+        # A run that is going on may have gained a series since its results were read.
+        for summary, own in zip(archive.summaries(selector), results, strict=False):
+            file.writelines(f"{line}\n".encode() for line in markdown.render(summary, own))
 
 
-def _added_format(archive: Archive, selected: list[Series], kind: str, output: Path | None) -> None:
-    is_ours = kind in ("every-eval-ever", "eee")
-    write = every_eval_ever.write if is_ours else archive.plugins.find("export", kind, *FORMATS)
+def _files(
+    name: str, write: WriteFiles, archive: Archive, selector: str, output: Path | None
+) -> None:
+    """Export in a format that writes its own files, and list them."""
     if output is None:
-        raise UsageError(f"{kind} cannot be printed: name a folder or file with --output")
+        raise UsageError(f"{name} cannot be printed: name a folder or file with --output")
+    selected = archive.select(selector)
     for path in write(selected, output):
         print(one_line(str(path), 1000))
     _say_caveats(selected)
+
+
+FORMATS: dict[str, Export] = {
+    "jsonl": _jsonl,
+    "csv": _csv,
+    "markdown": _markdown,
+    "parquet": _parquet,
+    "every-eval-ever": partial(_files, "every-eval-ever", every_eval_ever.write),
+}
 
 
 def _say_caveats(selected: list[Series]) -> None:
@@ -101,9 +124,10 @@ def _say_caveats(selected: list[Series]) -> None:
         notes = list(series.notes())
         if not series.complete:
             errors = sum(result.outcome is Outcome.ERROR for result in series.results)
-            missing = f"{series.not_run:,} not run" + f", {errors:,} in error" * bool(errors)
-            notes += [f"INCOMPLETE: answers are missing ({missing})"]
-        notes += filter(None, [series.prompt_note])
+            in_error = f", {errors:,} in error" if errors else ""
+            notes += [f"INCOMPLETE: answers are missing ({series.not_run:,} not run{in_error})"]
+        if series.prompt_note:
+            notes += [series.prompt_note]
         selector = selector_of(series, selected)
         if selector != series.model:
             notes += ["unlike this model's other results here: do not add them up"]

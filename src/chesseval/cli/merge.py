@@ -57,11 +57,15 @@ def _copy_summary(source: Path, target: Path) -> None:
 
 
 def _news(added: Merged) -> str:
-    counts = {"run": len(added.runs), "attempt": added.attempts, "reply": added.replies}
-    news = [count(number, noun) for noun, number in counts.items() if added.runs]
-    others = {
-        f"{count(added.batched, 'call')} waiting in a batch": added.batched,
-        f"{count(added.analyses, 'piece')} of analysis": added.analyses,
-        f"{count(added.judge_replies, 'reply')} of a trace judge": added.judge_replies,
-    }
-    return ", ".join([*news, *filter(others.get, others)]) or "nothing new"
+    """Say what one source added."""
+    news = []
+    if added.runs:
+        counts = {"run": len(added.runs), "attempt": added.attempts, "reply": added.replies}
+        news += [count(number, noun) for noun, number in counts.items()]
+    if added.batched:
+        news.append(f"{count(added.batched, 'call')} waiting in a batch")
+    if added.analyses:
+        news.append(f"{count(added.analyses, 'piece')} of analysis")
+    if added.judge_replies:
+        news.append(f"{count(added.judge_replies, 'reply')} of a trace judge")
+    return ", ".join(news) or "nothing new"

@@ -9,7 +9,7 @@ from chesseval.report.archive import Archive
 from chesseval.report.summary import FORMAT, Summary
 from chesseval.report.table import ScoreTable, score_tables
 from chesseval.report.table_formats import text_lines
-from chesseval.report.text import gate_result, status_line, summary_lines, total_cost_line, wrapped
+from chesseval.report.text import status_line, summary_lines, total_cost_line, wrapped
 from chesseval.store.records import RunInfo
 
 
@@ -39,7 +39,8 @@ def main(args: argparse.Namespace) -> int:
         if tables:
             print("", *text_lines(tables), sep="\n", end="")
         if not one_run:
-            print(total_cost_line(bought, paid="\nthese runs, with all their models, paid"))
+            print()
+            print(total_cost_line(bought, paid="these runs, with all their models, paid"))
     return 0
 
 
@@ -54,12 +55,13 @@ def _joint_tables(archive: Archive, selector: str, summaries: list[Summary]) -> 
 def _lines(summary: Summary, detailed: bool) -> Iterator[str]:
     yield from summary_lines(summary, detailed=detailed)
     for gate in summary.run.gates:
-        yield one_line(f"{gate_result(gate)}: {gate.model} on {gate.suite}: {gate.headline}")
+        yield one_line(f"gate {gate.word}: {gate.model} on {gate.suite}: {gate.headline}")
         yield from (f"  {one_line(detail)}" for detail in (*gate.details, *gate.notes))
-    yield (
-        status_line(summary.run) if len(summary.runs) == 1 else f"{len(summary.runs)} runs as one:"
-    )
-    yield from (f"  {run}" for run in summary.runs if len(summary.runs) > 1)
+    if len(summary.runs) == 1:
+        yield status_line(summary.run)
+    else:
+        yield f"{len(summary.runs)} runs as one:"
+        yield from (f"  {run}" for run in summary.runs)
     for note in summary.notes:
         yield from wrapped(f"note: {note}")
 
@@ -69,8 +71,6 @@ def _list(runs: list[RunInfo], *, as_json: bool) -> None:
         stored.print_json({"format": FORMAT, "runs": runs})
         return
     for run in runs:
-        print(
-            status_line(run),
-            one_line(f"{' '.join(run.models)} on {', '.join(run.sizes) or 'own tests'}"),
-            sep="\n  ",
-        )
+        suites = ", ".join(run.sizes) or "own tests"
+        print(status_line(run))
+        print(" ", one_line(f"{' '.join(run.models)} on {suites}"))

@@ -40,9 +40,8 @@ def _help(parser: argparse.ArgumentParser, plugins: Plugins) -> str:
     epilog = f"Suites: {', '.join(suites)}. The default is chessqa, or fresh with --tasks. "
     epilog += "Of pytest's options, -k selects items, and --snapshot-update records a baseline."
     shown = argparse.ArgumentParser(parser.prog, parser.usage, parser.description, epilog)
-    for title in sorted(
-        groups, key=lambda title: (title != "every suite", title != "the gate", title)
-    ):
+    first = ["every suite", "the gate"]
+    for title in [*first, *sorted(groups.keys() - set(first))]:
         _add_options(shown.add_argument_group(f"options of {title}"), groups[title])
     return shown.format_help()
 
@@ -52,7 +51,8 @@ def _options_of(name: str, plugins: Plugins) -> list[str]:
         suite = plugins.find("suite", name)
     except UsageError:  # A run of that suite will say why.
         return []
-    return [*suite.takes_options, *["tasks"] * suite.takes_tasks, *["judge"] * suite.takes_judge]
+    shared = {"tasks": suite.takes_tasks, "judge": suite.takes_judge}
+    return [*suite.takes_options, *(option for option, is_taken in shared.items() if is_taken)]
 
 
 def main(args: argparse.Namespace) -> int:
@@ -108,17 +108,15 @@ class _Word(str):
 
 def _without_task_files(named: list[str], args: argparse.Namespace, plugins: Plugins) -> list[str]:
     """Add the other files of ``--tasks *.epd`` to the first. pytest would pass over them."""
-    files = [
-        name
-        for name in named
-        if name not in plugins.table("suite") and Path(name).is_file() and not name.endswith(".py")
-    ]
-    folders = (Path(name) for name in named if name not in plugins.table("suite"))
-    if empty := [path for path in folders if path.is_dir() and not any(path.rglob("*.py"))]:
+    paths = [name for name in named if name not in plugins.table("suite")]
+    files = [name for name in paths if Path(name).is_file() and not name.endswith(".py")]
+    folders = filter(Path.is_dir, map(Path, paths))
+    if empty := [folder for folder in folders if not any(folder.rglob("*.py"))]:
         raise UsageError(f"{empty[0]} holds no test module: name its task files with --tasks")
     if files and not args.tasks:
         raise UsageError(f"{files[0]} is neither a suite nor a test module: try --tasks {files[0]}")
-    args.tasks = args.tasks and args.tasks + files
+    if files:
+        args.tasks += files
     return [name for name in named if name not in files]
 
 
@@ -133,7 +131,7 @@ def _add_options(parser: argparse._ActionsContainer, options: dict[str, Option])
 
 
 def _is_path(name: str, plugins: Plugins) -> bool:
-    """A suite's name comes first, for its plugin may well lie in a folder of that name."""
+    """Whether a word names tests. A suite comes first, for it may lie in a folder of its name."""
     if name not in plugins.table("suite") and name.isidentifier():
         plugins.load_all()
     return name not in plugins.table("suite") and Path(name.partition("::")[0]).exists()
@@ -146,6 +144,7 @@ def _module_of(suite: str) -> str:
 
 
 def _for_pytest(args: argparse.Namespace, options: dict[str, Option]) -> list[str]:
+    """Return the options that were given, as pytest spells them."""
     words = []
     for name, option in options.items():
         given = getattr(args, name)

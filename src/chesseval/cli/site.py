@@ -15,6 +15,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def add_contents(parser: argparse.ArgumentParser) -> None:
+    """Add the arguments that say which results a site shows."""
     parser.epilog = stored.SELECTORS
     stored.add_dir(parser)
     parser.add_argument("--only", metavar="SELECTOR", default="", help="default: all results")
@@ -37,6 +38,6 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _show_progress(step: str) -> None:
-    """Checking a large run's traces takes minutes."""
+    """Show the current step on a terminal, for checking a large run's traces takes minutes."""
     if sys.stderr.isatty():
         print(f"\r{one_line(step, 60):60}\r", end="", file=sys.stderr, flush=True)

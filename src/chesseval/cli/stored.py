@@ -34,7 +34,7 @@ def add_selection(parser: argparse.ArgumentParser) -> None:
     add_dir(parser)
 
 
-def add_fleet(parser: argparse.ArgumentParser) -> None:
+def add_selectors(parser: argparse.ArgumentParser) -> None:
     """Add the arguments of a command that sets any number of models side by side."""
     parser.epilog = SELECTORS
     parser.set_defaults(intermixed=True)
@@ -52,16 +52,11 @@ def selection(args: argparse.Namespace, archive: Archive) -> str:
 
 
 @contextmanager
-def open_store(args: argparse.Namespace) -> Iterator[Store]:
+def open_archive(args: argparse.Namespace, scoring: str | None = None) -> Iterator[Archive]:
+    """Open the folder that ``--dir`` names, or else the nearest ``results`` here or above."""
     nearby = (folder / "results" for folder in (Path.cwd(), *Path.cwd().parents))
     folder = args.dir or next(filter(Store.exists, nearby), Path("results"))
     with closing(Store.existing(folder)) as store:
-        yield store
-
-
-@contextmanager
-def open_archive(args: argparse.Namespace, scoring: str | None = None) -> Iterator[Archive]:
-    with open_store(args) as store:
         yield Archive(store, args.chesseval_plugins, scoring)
 
 

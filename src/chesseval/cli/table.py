@@ -9,7 +9,7 @@ from chesseval.traces.scores import scored_by
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    stored.add_fleet(parser)
+    stored.add_selectors(parser)
     parser.add_argument(
         "--common", action="store_true", help="use only the items that every model has"
     )

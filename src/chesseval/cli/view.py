@@ -1,7 +1,6 @@
 """Show a results folder in a browser, or a site that is already built. Only this machine can."""
 
 import argparse
-import signal
 import tempfile
 import threading
 import webbrowser
@@ -29,7 +28,6 @@ def main(args: argparse.Namespace) -> int:
         raise UsageError("a built site is served as it is, without --dir, --only or --scoring")
     if args.site and not is_site(args.site):
         raise UsageError(f"{args.site} is not a chesseval site: for results, give --dir")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the site is cleared away.
     with tempfile.TemporaryDirectory(prefix="chesseval-") as scratch:
         folder = args.site or Path(scratch)
         with SiteServer(folder, args.port) as server:  # First, for a build can take minutes.

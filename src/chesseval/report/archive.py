@@ -25,7 +25,7 @@ from chesseval.report.summary import (
     SuiteReport,
     Summary,
     added_up,
-    grouped,
+    by_model_and_suite,
     sections_at_end,
     spending_of,
     suite_reports,
@@ -47,6 +47,7 @@ class Selector:
 
     @property
     def whole_run(self) -> RunInfo | None:
+        """The run that it names, if it names nothing else."""
         return None if self.model or self.suite or self.settings else self.run
 
     def takes(self, part: RunPart) -> bool:
@@ -110,12 +111,12 @@ class Archive:
         runs = [selector.run] if selector.run else self.runs
         runs = [run for run in runs if selector.model in (None, *run.models)]
         parts = [part for run in runs for part in self._parts(run)]
-        twofold = {p.suite for p in parts if any(row.result.audited for row in p.rows.values())}
+        audited = {p.suite for p in parts if any(row.result.audited for row in p.rows.values())}
         for part in parts:
-            part.scoring = part.run.scoring if part.suite in twofold else None
+            part.scoring = part.run.scoring if part.suite in audited else None
         series = pooled(filter(selector.takes, parts))
         if not series:
-            raise UsageError(f"no results match {text!r}{_held(parts, selector)}")
+            raise UsageError(f"no results match {text!r}{_settings_hint(parts, selector)}")
         return series
 
     def select_all(self, texts: list[str]) -> list[Series]:
@@ -194,24 +195,21 @@ class Archive:
         return Summary(FORMAT, series.info, folder, reports, spent, series.runs, notes)
 
     def _stored_sections(self, series: Series) -> list[Section]:
-        """Only a suite's code can pool its sections, so those of several runs stay apart."""
+        """Return the sections that each run stored. Only the suite's code could pool them."""
         runs = sorted({row.entry.run for row in series.rows.values()})
-        return [
-            section
-            if len(runs) == 1
-            else replace(section, title=f"{section.title}: run {run} alone")
-            for run in runs
-            for section in sections_at_end(self.store, run, series.model, series.suite)
-        ]
+        sections = []
+        for run in runs:
+            suffix = f": run {run} alone" if len(runs) > 1 else ""
+            for section in sections_at_end(self.store, run, series.model, series.suite):
+                sections.append(replace(section, title=section.title + suffix))
+        return sections
 
     def _built(self, run: RunInfo, name: str) -> Suite | None:
         plugins = self.plugins
         installed = plugins.table("suite").get(name)
         try:
-            if not installed or run.packages.get(name) not in (
-                None,
-                package_of(resolve(installed)),
-            ):
+            package = package_of(resolve(installed)) if installed else None
+            if package is None or run.packages.get(name, package) != package:
                 plugins.load_all()  # A conftest may have it, even under an installed suite's name.
             if name not in plugins.table("suite"):
                 return None
@@ -245,6 +243,7 @@ class Archive:
                 yield Result.of(*suite.graded(attempt))
 
     def _with_scores(self, run: RunInfo, result: Result) -> Result:
+        """Add its suite's scores to a result that was stored before the suite gave any."""
         suite = self.suite(run, result.suite) if result.scores.keys() == {CORRECT} else None
         return replace(result, scores=suite.scores_of(result) | result.scores) if suite else result
 
@@ -257,32 +256,30 @@ class Archive:
         return [run for run in self.runs if run.id.startswith(name) or run.id.endswith(f"-{name}")]
 
     def _as_read(self, run: RunInfo) -> RunInfo:
+        """Return a run's record with the scoring that decides here."""
         return replace(run, scoring=self._scoring or run.scoring)
 
     def _parts(self, run: RunInfo) -> Iterator[RunPart]:
         results, run = self.results(run), self._as_read(run)
         entries = self.store.stored_attempts(run.id)  # Second, for the run may be going on.
-        groups: dict[tuple[str, str], list[Result]] = {
-            (model, suite): [] for model, suites in run.planned.items() for suite in suites
-        }
-        groups |= grouped(results, lambda result: (result.model, result.suite))
         begun = defaultdict(set)
         for job in entries:
             begun[job.model, job.suite].add(job)
         servers = self.store.servers(run.id)
-        for (model, suite), group in groups.items():
+        for (model, suite), group in by_model_and_suite(run, results).items():
             code = self.suite(run, suite)
+            selection = self.store.selection(run, model, suite)
             yield RunPart(
                 self.store,
                 run,
                 model,
                 suite,
-                {r.job: SeriesRow(r, entries[r.job]) for r in regrouped(group, code)},
-                begun[model, suite],
-                run.scoring,
-                self.store.selection(run, model, suite) or implied_selection(run, group, code),
-                servers.get((model, suite), set()),
-                code,
+                rows={r.job: SeriesRow(r, entries[r.job]) for r in regrouped(group, code)},
+                begun=begun[model, suite],
+                scoring=run.scoring,
+                selection=selection or implied_selection(run, group, code),
+                servers=servers.get((model, suite), set()),
+                code=code,
             )
 
 
@@ -299,28 +296,30 @@ def reasons_apart(series: Series, others: list[Series]) -> list[str]:
 
 def selector_of(series: Series, others: list[Series]) -> str:
     """Return a selector that tells a series from the others of its model and suite."""
-    rivals = [
+    namesakes = [
         other
         for other in others
         if other is not series and (other.model, other.suite) == (series.model, series.suite)
     ]
-    own, theirs = series.latest.settings, [rival.latest.settings for rival in rivals]
+    own, theirs = series.latest.settings, [other.latest.settings for other in namesakes]
     if own in theirs:  # An option such as the colour may have changed the items.
-        own, theirs = series.options | own, [r.options | r.latest.settings for r in rivals]
+        own = series.options | own
+        theirs = [other.options | other.latest.settings for other in namesakes]
     if own in theirs:
         return f"{series.model}@{series.runs[-1]}"
-    keys = sorted({key for rival in theirs for key, _ in rival.items() ^ own.items()})
+    keys = sorted({key for settings in theirs for key, _ in settings.items() ^ own.items()})
     return "@".join([series.model, *(f"{key}={own.get(key, UNSET)}" for key in keys)])
 
 
 def _scored(result: Result, scoring: str) -> Result:
+    """Return the result as it is when this scoring decides."""
     if result.audited is None:
         return result
     outcome = result.audited if scoring == "audited" else result.paper
     return replace(result, outcome=outcome, scores=with_correct(result.scores, outcome))
 
 
-def _held(parts: list[RunPart], selector: Selector) -> str:
+def _settings_hint(parts: list[RunPart], selector: Selector) -> str:
     """Say which settings there are, if a selector asked for others."""
     named = filter(Selector(selector.model, suite=selector.suite).takes, parts)
     held = {f"{key}={value}" for part in named for key, value in part.settings.items()}

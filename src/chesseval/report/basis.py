@@ -30,7 +30,10 @@ class Basis:
 
     @classmethod
     def of(cls, results: list[Result], selections: Sequence[Selection]) -> Self:
-        """Items that were picked by name make the whole no sample, unless a sample has them too."""
+        """Return the basis of results that came from these selections.
+
+        They are no random sample if any item was picked by name, and drawn by no selection.
+        """
         drawn = {item for each in selections if each.sampled_types for item in each.items}
         is_sample = all(result.item in drawn for result in results)
         sampled = (name for each in selections for name in each.sampled_types if is_sample)
@@ -41,10 +44,8 @@ class Basis:
 
         They do not stand for a task type of which only failed calls are left, on any side.
         """
-        results, sides = (
-            [result for result in self.results if result.item in items],
-            [self, *others],
-        )
+        results = [result for result in self.results if result.item in items]
+        sides = [self, *others]
         failed = {r.task_type for side in sides for r in side.results if r.outcome is Outcome.ERROR}
         lost = failed - {result.task_type for result in results}
         sampled = frozenset.intersection(*(side.sampled_types for side in sides)) - lost
@@ -84,6 +85,7 @@ class Basis:
     def observations(
         self, results: Iterable[Result], value: Callable[[Result], float]
     ) -> list[Observation]:
+        """Return a value of each of these results, with its group, weight and stratum."""
         return [
             Observation(r.group, value(r), self.weight_of(r), r.task_type if self.weights else "")
             for r in results
@@ -98,9 +100,9 @@ class Basis:
         if not items or items >= whole:
             return None
         if not self.weights and items < part:
+            subject = "One item is" if items == 1 else f"These {items:,} items are"
             return (
-                f"{'One item is' if items == 1 else f'These {items:,} items are'} "
-                f"no random sample of the {whole:,}, "
+                f"{subject} no random sample of the {whole:,}, "
                 "so the figures hold only for this part of the suite."
             )
         weighted = "Rates are weighted by task type, and" if self.is_weighted else "Rates"
@@ -129,6 +131,7 @@ def completed_prefix(
 
 
 def answered(results: Iterable[Result]) -> list[Result]:
+    """Return the results without those of failed calls."""
     return [result for result in results if result.outcome is not Outcome.ERROR]
 
 

@@ -10,7 +10,7 @@ from chesseval.core.prompting import TAG
 from chesseval.report.factor import ordered_values, without_key
 from chesseval.report.text import score_text
 from chesseval.stats.intervals import Observation, weighted_mean
-from chesseval.stats.paired import holm, paired_test
+from chesseval.stats.paired import LEVEL, holm, paired_test
 
 STEP = f"{TAG}step"
 
@@ -53,10 +53,9 @@ def curves_of(settings: Mapping[str, Mapping[str, str]]) -> list[Curve]:
             by_name.setdefault(without_key(model, STEP), []).append(model)
     groups: dict[str, list[str]] = {}
     for name, models in by_name.items():
-        tags = (
-            f"{k}={v}" for k, v in settings[models[0]].items() if k.startswith(TAG) and k != STEP
-        )
-        groups.setdefault(name if len(models) > 1 else ",".join(sorted(tags)), []).extend(models)
+        own = settings[models[0]]
+        tags = sorted(f"{key}={own[key]}" for key in own if key.startswith(TAG) and key != STEP)
+        groups.setdefault(name if len(models) > 1 else ",".join(tags), []).extend(models)
     curves = []
     for name, models in groups.items():
         steps = {settings[model][STEP]: model for model in models}
@@ -66,7 +65,7 @@ def curves_of(settings: Mapping[str, Mapping[str, str]]) -> list[Curve]:
 
 
 def first_fall(
-    curve: Curve, changes: Callable[[str, str], Sequence[Observation]], score: Score, level: float
+    curve: Curve, changes: Callable[[str, str], Sequence[Observation]], score: Score
 ) -> Fall | None:
     """Return the first checkpoint that is significantly worse than any earlier one.
 
@@ -74,24 +73,27 @@ def first_fall(
 
     :param changes: gives the second model's score less the first's, on each item.
     """
-    sign, falls = (-1 if score.better == "lower" else 1), []
+    falls = []
     for since, step in combinations(curve.steps, 2):
         each = changes(curve.steps[since], curve.steps[step])
         change = weighted_mean(each) if each else 0.0
-        is_worse = sign * change < 0
+        is_worse = change > 0 if score.better == "lower" else change < 0
         p_value = paired_test(each, is_rate=score.is_rate, quick=True) / 2 if is_worse else 1.0
         falls.append(Fall(step, since, change, p_value))
     for fall, adjusted in zip(falls, holm([fall.p_value for fall in falls]), strict=True):
         fall.p_value = adjusted
     place = list(curve.steps).index
-    significant = (fall for fall in falls if fall.p_value < level)
+    significant = (fall for fall in falls if fall.p_value < LEVEL)
     return min(significant, key=lambda f: (place(f.step), -place(f.since)), default=None)
 
 
 def curve_notes(curves: list[Curve], score: Score) -> Iterator[str]:
     """Say of each curve where it first fell."""
-    for curve in curves if score.better else ():
-        name, fall = f"{curve.name}: " if curve.name else "", curve.first_fall
+    if not score.better:
+        return
+    for curve in curves:
+        name = f"{curve.name}: " if curve.name else ""
+        fall = curve.first_fall
         if fall is None:
             yield f"{name}No step is significantly worse than an earlier one."
             continue

@@ -103,28 +103,35 @@ class Comparisons(Struct):
 
 def compare(baseline: list[Series], *others: list[Series], metric: str = CORRECT) -> Comparisons:
     """Hold each of the other sides against the baseline, on each suite that both have."""
-    each = [_against(with_score(baseline, metric), with_score(b, metric), metric) for b in others]
-    comparisons = [comparison for found, _ in each for comparison in found]
+    baseline = with_score(baseline, metric)
+    comparisons, notes = list[Comparison](), list[str]()
+    for side in others:
+        found, unpaired = _against(baseline, with_score(side, metric), metric)
+        comparisons += found
+        notes += unpaired
     if len(others) > 1:
         p_values = holm([comparison.total.p_value for comparison in comparisons])
         for comparison, p_value in zip(comparisons, p_values, strict=True):
             comparison.adjusted_p_value = p_value
-    return Comparisons(FORMAT, comparisons, [note for _, notes in each for note in notes])
+    return Comparisons(FORMAT, comparisons, notes)
 
 
 def _against(a: list[Series], b: list[Series], metric: str) -> tuple[list[Comparison], list[str]]:
-    """Sides of several models are matched by name."""
+    """Return the comparisons of two sides, and a note on each series that is in none of them.
+
+    Where a side has several models, they are matched by name.
+    """
     by_name = any(len({series.model for series in side}) > 1 for side in (a, b))
-    rivals: dict[tuple[str, str], list[tuple[Series, Series]]] = {}
+    candidates: dict[tuple[str, str], list[tuple[Series, Series]]] = {}
     for one, other in product(a, b):
         if subject_of(one) == subject_of(other) and (one.model == other.model or not by_name):
-            rivals.setdefault((subject_of(one), one.model), []).append((one, other))
-    if not rivals:
+            candidates.setdefault((subject_of(one), one.model), []).append((one, other))
+    if not candidates:
         raise UsageError(
             f"nothing to pair: A has {_contents(a)}, and B has {_contents(b)}. "
             "Run both on the same items"
         )
-    chosen = [_most_alike(pairs) for pairs in rivals.values()]
+    chosen = [_most_alike(pairs) for pairs in candidates.values()]
     notes = [
         f"not compared: {label}'s {selector_of(series, side)} on {subject_of(series)}"
         for label, side in (("A", a), ("B", b))
@@ -142,7 +149,7 @@ def _most_alike(pairs: list[tuple[Series, Series]]) -> tuple[Series, Series]:
             f"A and B are the same results of {pairs[0][0].model}: "
             "name two models, variants or runs"
         )
-    return min(reversed(distinct), key=lambda pair: _unlikeness(*pair))
+    return min(reversed(distinct), key=lambda pair: _mismatches(*pair))
 
 
 def subject_of(series: Series) -> str:
@@ -155,7 +162,7 @@ def _same(one: Series, other: Series) -> bool:
     return (one.model, subject_of(one), one.runs) == (other.model, subject_of(other), other.runs)
 
 
-def _unlikeness(one: Series, other: Series) -> tuple[bool, ...]:
+def _mismatches(one: Series, other: Series) -> tuple[bool, ...]:
     a, b = one.latest, other.latest
     return a.variant != b.variant, a.scoring != b.scoring, a.run.trials != b.run.trials
 
@@ -168,15 +175,16 @@ class Pairing:
     """The attempts of two series that can be held against each other, and why others cannot."""
 
     def __init__(self, a: Series, b: Series, metric: str) -> None:
-        scorings = a.latest.scoring, b.latest.scoring
-        if all(scorings) and len(set(scorings)) > 1:
+        scoring_a, scoring_b = a.latest.scoring, b.latest.scoring
+        if scoring_a and scoring_b and scoring_a != scoring_b:
             raise UsageError(
-                "A has the {} scoring and B the {}: choose one with --scoring".format(*scorings)
+                f"A has the {scoring_a} scoring and B the {scoring_b}: choose one with --scoring"
             )
         self.metric, self.score = metric, a.score_types[metric]
         self.rows: list[tuple[SeriesRow, SeriesRow]] = []
         self.left_out = Counter[Gap]()
-        ours, theirs = ({(j.item, j.trial): row for j, row in s.rows.items()} for s in (a, b))
+        ours = {(job.item, job.trial): row for job, row in a.rows.items()}
+        theirs = {(job.item, job.trial): row for job, row in b.rows.items()}
         # A run of format 1 has no order, and so no first gap.
         usable = [{r.item for r in s.basis.results} for s in (a, b) if s.selections]
         for attempt in sorted(ours.keys() | theirs.keys()):
@@ -192,7 +200,8 @@ class Pairing:
         self.basis = Basis([one for one, _ in self.pairs], sample.task_types, sample.sampled_types)
 
     def outcomes(self, category: str | None = None) -> list[PairedOutcome]:
-        kind = int if self.metric == CORRECT else float
+        """Return both sides' scores in each pair, or in those of one category."""
+        kind = int if self.metric == CORRECT else float  # Counts are printed as whole numbers.
         return [
             PairedOutcome(
                 (a.group, b.group),
@@ -280,7 +289,8 @@ def _notes(a: Series, b: Series, rows: list[tuple[SeriesRow, SeriesRow]]) -> Ite
     if not (a.shares_items and b.shares_items):
         yield "each had items of its own, and few pair up: `chesseval table` has their ratings"
     for label, series in (("A", a), ("B", b)):
-        yield from (f"{label} is {line}" for line in agent_line(series.model, series.latest.run))
+        if agent := agent_line(series.model, series.latest.run):
+            yield f"{label} is {agent}"
     told = {"provider", "model", "tools"}
     for key in sorted({key for key, _ in one.items() ^ other.items()} - told):
         yield f"{key} is {one.get(key, UNSET)} in A and {other.get(key, UNSET)} in B"
@@ -292,8 +302,7 @@ def _notes(a: Series, b: Series, rows: list[tuple[SeriesRow, SeriesRow]]) -> Ite
             f"in {count(shared, 'pair')} both sides are one stored reply, which cannot differ "
             "from itself (--chess-no-cache asks afresh)"
         )
-    versions = (a.latest.run.version, b.latest.run.version)
-    if versions[0] != versions[1]:
-        yield "A was graded by chesseval {} and B by {}".format(*versions)
+    if a.latest.run.version != b.latest.run.version:
+        yield f"A was graded by chesseval {a.latest.run.version} and B by {b.latest.run.version}"
     for label, series in (("A", a), ("B", b)):
         yield from (f"{label}: {note}" for note in (*series.notes(), series.prompt_note) if note)

@@ -12,10 +12,10 @@ from chesseval.report.comparison import (
     Gap,
     GivenAnswer,
 )
-from chesseval.report.text import aligned, mean_text, score_text, wrapped
+from chesseval.report.text import aligned, mean_text, number_text, wrapped
 from chesseval.stats.intervals import MIN_GROUPS, Estimate
+from chesseval.stats.paired import LEVEL
 
-LEVEL = 0.05
 MOST_FLIPS = 10
 _GAPS = {
     Gap.ONLY_A: "only in A",
@@ -30,16 +30,24 @@ _GAPS = {
 
 
 def render(comparisons: Comparisons, *, detailed: bool = False) -> Iterator[str]:
+    """Yield lines. With ``detailed``, every attempt that only one side has right is listed."""
     for comparison in comparisons.comparisons:
-        scoring, fidelity = map(comparison.a.settings.get, ("scoring", "fidelity"))
-        metric = comparison.metric if comparison.metric != CORRECT else None
-        facts = [comparison.suite, metric, scoring and f"{scoring} scoring"]
-        facts += [fidelity and f"fidelity {fidelity}"]
-        facts += ["lower is better"] * (comparison.score.better == "lower")
-        yield one_line(", ".join(filter(None, facts)))
+        yield one_line(", ".join(_title_facts(comparison)))
         yield from (f"  {line}".rstrip() for line in _comparison(comparison, detailed))
         yield ""
     yield from map(one_line, comparisons.notes)
+
+
+def _title_facts(comparison: Comparison) -> Iterator[str]:
+    yield comparison.suite
+    if comparison.metric != CORRECT:
+        yield comparison.metric
+    if scoring := comparison.a.settings.get("scoring"):
+        yield f"{scoring} scoring"
+    if fidelity := comparison.a.settings.get("fidelity"):
+        yield f"fidelity {fidelity}"
+    if comparison.score.better == "lower":
+        yield "lower is better"
 
 
 def _comparison(comparison: Comparison, detailed: bool) -> Iterator[str]:
@@ -52,14 +60,21 @@ def _comparison(comparison: Comparison, detailed: bool) -> Iterator[str]:
     yield from ("", *_table(comparison), "")
     total = comparison.total
     for (label, side), right in zip(sides.items(), (total.a, total.b), strict=True):
-        rate = f", {'weighted ' * comparison.is_weighted}{side.rate}" if side.rate else ""
-        score = f"{right}/{total.pairs} correct{rate}"
-        if comparison.metric != CORRECT:
-            score = f"mean {mean_text(side.mean, comparison.score)} {comparison.score.unit}".strip()
-        yield f"{label}: {score}; {_cost(side)}"
+        yield f"{label}: {_score(comparison, side, right)}; {_cost(side)}"
     yield from _conclusion(comparison)
-    for label in sides if comparison.metric == CORRECT else ():
-        yield from _flips(comparison, label, detailed)
+    if comparison.metric == CORRECT:
+        for label in sides:
+            yield from _flips(comparison, label, detailed)
+
+
+def _score(comparison: Comparison, side: ComparedSide, right: float) -> str:
+    if comparison.metric != CORRECT:
+        return f"mean {mean_text(side.mean, comparison.score)} {comparison.score.unit}".strip()
+    counts = f"{right}/{comparison.total.pairs} correct"
+    if side.rate is None:
+        return counts
+    weighted = "weighted " if comparison.is_weighted else ""
+    return f"{counts}, {weighted}{side.rate}"
 
 
 def _coverage(comparison: Comparison) -> Iterator[str]:
@@ -82,7 +97,9 @@ def _table(comparison: Comparison) -> Iterator[str]:
         sides = map(str, sums) if comparison.metric == CORRECT else means
         change = change_text(contrast.difference, comparison.score)
         rows += [[name, str(contrast.pairs), *sides, change, p_text(p_value)]]
-    yield from aligned(rows if comparison.total.difference else [[*r[:4], r[5]] for r in rows])
+    if comparison.total.difference is None:
+        rows = [[*counts, p_cell] for *counts, _, p_cell in rows]
+    yield from aligned(rows)
     if len(parts) > 1:
         yield f"The categories' p-values are adjusted for there being {len(parts)}."
 
@@ -103,8 +120,9 @@ def _conclusion(comparison: Comparison) -> Iterator[str]:
     shown = p_text(p_value)
     is_exact = comparison.metric == CORRECT and not comparison.is_weighted
     relation = shown.replace("<", "< ") if "<" in shown else f"= {shown}"
-    test = f"{'exact ' * is_exact}two-sided p {relation}"
-    test += "" if adjusted is None else ", adjusted for the other comparisons"
+    test = f"exact two-sided p {relation}" if is_exact else f"two-sided p {relation}"
+    if adjusted is not None:
+        test += ", adjusted for the other comparisons"
     if p_value >= LEVEL:
         yield f"too close to call on these items ({test})"
     elif score.better is None:
@@ -118,13 +136,17 @@ def change_text(change: Estimate | None, score: Score) -> str:
     """Return a difference with its interval, in percentage points if the score is a rate."""
     if change is None:
         return ""
-    values = change.value, change.low, change.high
-    if score.is_rate:
-        return "{:+.1f} ({:+.1f} to {:+.1f})".format(*(100 * value for value in values))
-    return "{} ({} to {})".format(*("+" * (v >= 0) + score_text(v, Score()) for v in values))
+
+    def signed(value: float) -> str:
+        if score.is_rate:
+            return f"{100 * value:+.1f}"
+        return f"+{number_text(value)}" if value >= 0 else number_text(value)
+
+    return f"{signed(change.value)} ({signed(change.low)} to {signed(change.high)})"
 
 
 def p_text(p_value: float) -> str:
+    """Return a p-value to four places, and never as 0."""
     return "<0.0001" if p_value < 0.0001 else f"{p_value:.4f}"
 
 

@@ -8,6 +8,7 @@ from chesseval.runner.estimate import GUESSED_SHARE, CostEstimate
 
 
 def estimate_lines(estimates: list[CostEstimate]) -> Iterator[str]:
+    """Yield each model's cost on each suite with what it rests on, and then the total."""
     for estimate in estimates:
         yield one_line(f"{estimate.model} on {estimate.suite}: {_cost_range([estimate])}")
         yield f"  {count(estimate.to_ask, 'attempt')} to ask, {estimate.stored:,} stored"
@@ -47,8 +48,7 @@ def _cost_range(estimates: list[CostEstimate]) -> str:
     central = f"about {dollars(likely)}, " if likely else ""
     if any(estimate.high is None for estimate in estimates):
         return f"{central}at least {dollars(low)}, with no upper bound"
-    return (
-        f"{central}{'from ' * bool(central)}{dollars(low)} to {dollars(high)}"
-        if high
-        else dollars(0)
-    )
+    if not high:
+        return dollars(0)
+    span = f"{dollars(low)} to {dollars(high)}"
+    return f"{central}from {span}" if central else span

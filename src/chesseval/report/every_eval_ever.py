@@ -55,9 +55,11 @@ def _component(name: str) -> str:
 
 
 def _model_id(series: Series) -> str:
+    """Return ``DEVELOPER/MODEL``. The provider stands in for a part that the spec lacks."""
     settings = series.latest.settings
-    parts = f"{settings.get('provider', 'unknown')}/{settings.get('model', '')}".split("/")
-    *_, developer, model = [parts[0], *filter(None, parts)]
+    provider = settings.get("provider", "unknown")
+    parts = [provider, *filter(None, settings.get("model", "").split("/"))]
+    developer, model = parts[-2:] if len(parts) > 1 else (provider, provider)
     return f"{_component(developer)}/{_component(model)}"
 
 

@@ -39,7 +39,7 @@ def records(selected: list[Series]) -> Iterator[ExportRow]:
     for series in selected:
         for result, entry in series.rows.values():
             head = {"format": FORMAT, "run": entry.run, **msgspec.structs.asdict(result)}
-            yield head | {"settings": series.latest.settings} | _said(series.attempt(result))
+            yield head | {"settings": series.latest.settings} | _texts(series.attempt(result))
 
 
 def read_results(
@@ -148,7 +148,8 @@ def write_csv(rows: Iterable[ExportRow], scores: list[str], file: IO[bytes]) -> 
     return cuts
 
 
-def _said(attempt: Attempt) -> ExportRow:
+def _texts(attempt: Attempt) -> ExportRow:
+    """Return the columns that a result lacks: the item, the last request and the reply."""
     calls = attempt.own_calls
     reply = attempt.reply if calls else None
     return {
@@ -169,11 +170,15 @@ def _as_sent(attempt: Attempt) -> dict[str, Any] | None:
 
 
 def csv_cell(value: object) -> str:
-    """An apostrophe keeps text from running. Taking one off the front gives the text back."""
+    """Return a value as a cell's text, which no spreadsheet will run as a formula.
+
+    Text that one might run gets an apostrophe in front. Taking one off gives the text back.
+    """
     if isinstance(value, str):
         return f"'{value}" if _NEEDS_GUARD.match(value) else str(value)
     return "" if value is None else msgspec.json.encode(value).decode()
 
 
 def _fitted(cell: str) -> str:
+    """Cut a cell to Excel's limit."""
     return cell.encode("utf-16-le")[: 2 * LONGEST_CELL].decode("utf-16-le", "ignore")

@@ -1,5 +1,6 @@
 """The effect of one key of a spec, such as a swept one, across all the models that have it."""
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -35,9 +36,14 @@ class Effect(Struct):
     notes: list[str] = []
 
 
+def _changing_with(key: str) -> list[str]:
+    """Return the keys that change when this one does. Each tag has a revision of its own."""
+    return [key, "revision"] if key.startswith(TAG) else [key]
+
+
 def without_key(name: str, key: str) -> str:
-    """Return a model's name as it would be without a key. A tag goes with its revision."""
-    keys = "|".join([re.escape(key), *(["revision"] if key.startswith(TAG) else [])])
+    """Return a model's name as it would be without a key, and for a tag without its revision."""
+    keys = "|".join(map(re.escape, _changing_with(key)))
     return re.sub(rf"[,@](?:{keys})=[^,]*?(?=,|@\w+=|$)", "", name)
 
 
@@ -45,7 +51,7 @@ def ordered_values(values: list[str]) -> list[str]:
     """Return each value once: numbers by size, words as they came, and the unset one first."""
     distinct = list(dict.fromkeys(sorted(values, key=lambda value: value != UNSET)))
     with suppress(ValueError):
-        return sorted(distinct, key=lambda value: -1e300 if value == UNSET else float(value))
+        return sorted(distinct, key=lambda value: -math.inf if value == UNSET else float(value))
     return distinct
 
 
@@ -69,9 +75,7 @@ def effects_of(key: str, selected: list[Series], metric: str) -> list[Effect]:
         baseline, *values = ordered_values(
             [_value(series, key) for series in sorted(own, key=lambda series: series.place)]
         )
-        found = [
-            effect for value in values if (effect := _effect(own, key, baseline, value, metric))
-        ]
+        found = list(filter(None, (_effect(own, key, baseline, v, metric) for v in values)))
         for effect, p_value in zip(found, holm([e.total.p_value for e in found]), strict=True):
             effect.adjusted_p_value = p_value
         effects += found
@@ -87,12 +91,14 @@ def _value(series: Series, key: str) -> str:
 
 
 def _effect(own: list[Series], key: str, baseline: str, value: str, metric: str) -> Effect | None:
-    def rest(series: Series) -> frozenset[tuple[str, str]]:
-        changing = {key, "revision"} if key.startswith(TAG) else {key}
-        return frozenset(pair for pair in series.latest.settings.items() if pair[0] not in changing)
+    """Pair the series that differ only in the key, or return None if no pair shares an item."""
 
-    before = {rest(series): series for series in own if _value(series, key) == baseline}
-    after = {rest(series): series for series in own if _value(series, key) == value}
+    def other_settings(series: Series) -> frozenset[tuple[str, str]]:
+        settings = series.latest.settings.items()
+        return frozenset((name, text) for name, text in settings if name not in _changing_with(key))
+
+    before = {other_settings(series): series for series in own if _value(series, key) == baseline}
+    after = {other_settings(series): series for series in own if _value(series, key) == value}
     sides = [(before[same], after[same]) for same in before if same in after]
     pairings = [(without_key(a.model, key), Pairing(a, b, metric)) for a, b in sides]
     pairings = [(name, pairing) for name, pairing in pairings if pairing.pairs]
@@ -102,7 +108,12 @@ def _effect(own: list[Series], key: str, baseline: str, value: str, metric: str)
     outcomes = [outcome for _, pairing in pairings for outcome in pairing.outcomes()]
     compared = [series for pair in sides for series in pair]
     return Effect(
-        *(subject_of(own[0]), metric, score, key, baseline, value),
+        subject_of(own[0]),
+        metric,
+        score,
+        key,
+        baseline,
+        value,
         models={name: pairing.contrast() for name, pairing in pairings},
         total=Contrast.of(outcomes, is_rate=score.is_rate),
         is_complete=all(series.complete for series in compared),
@@ -111,8 +122,10 @@ def _effect(own: list[Series], key: str, baseline: str, value: str, metric: str)
 
 
 def effect_lines(effects: list[Effect]) -> Iterator[str]:
+    """Yield a table for each effect, with a row for each model and one for them all."""
     for effect in effects:
-        key, unit = effect.key, "points" if effect.score.is_rate else effect.score.unit or "units"
+        key = effect.key
+        unit = "points" if effect.score.is_rate else effect.score.unit or "units"
         yield one_line(
             f"{effect.suite}, {effect.metric}: {key}={effect.value} against {key}={effect.baseline}"
         )
@@ -122,9 +135,8 @@ def effect_lines(effects: list[Effect]) -> Iterator[str]:
         rows = [["", "pairs", "higher", "lower", f"change in {unit} (95%)", "p"]]
         for name, contrast, p_value in parts:
             counts = map(str, (contrast.pairs, contrast.only_b, contrast.only_a))
-            rows += [
-                [name, *counts, change_text(contrast.difference, effect.score), p_text(p_value)]
-            ]
+            change = change_text(contrast.difference, effect.score)
+            rows.append([name, *counts, change, p_text(p_value)])
         yield from (f"  {line}" for line in aligned(rows))
         if not effect.is_complete:
             yield "  INCOMPLETE: some runs lack answers, so this is of the pairs only"

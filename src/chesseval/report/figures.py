@@ -1,7 +1,8 @@
 """Figures of a table of models, drawn with matplotlib."""
 
+import math
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from functools import partial
 from itertools import cycle, pairwise
 from operator import itemgetter
@@ -16,11 +17,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 from matplotlib.transforms import Affine2D, Bbox
 
-from chesseval.core.attempt import CORRECT
+from chesseval.core.attempt import CORRECT, Score
 from chesseval.core.leaderboard import UNKNOWN, RatedPlayer
 from chesseval.core.text import one_line
 from chesseval.report.archive import UNSET
-from chesseval.report.checkpoints import STEP, curve_notes
+from chesseval.report.checkpoints import STEP, Curve, curve_notes
 from chesseval.report.factor import ordered_values, without_key
 from chesseval.report.table import ModelRow, ScoreCell, ScoreTable
 from chesseval.report.table_formats import title
@@ -82,56 +83,55 @@ def cost_figure(table: ScoreTable) -> Figure | None:
         return None
     unknown = [row.model for row in table.rows if row.n and row.usd_per_attempt is None]
     height = max(4.2, 1.2 + _ROW_HEIGHT * len(rows))  # Equal costs put all labels in one column.
-    figure, axes = _figure(
-        table, height, f"Not shown, for lack of a price: {', '.join(unknown)}." * bool(unknown)
-    )
+    figure, axes = _figure(table, height, _not_shown("a price", unknown))
     paid = [cost for cost in costs.values() if cost]
     free = min(paid, default=1.0) / 10  # A logarithmic axis has no place for nothing.
     costs = {model: cost or free for model, cost in costs.items()}
     for row in rows:
         _marks(axes, [costs[row.model]], [row], COLOURS[0], "o")
-    frontier = list(
-        _frontier(table, [(costs[r.model], r.estimate or 0) for r in rows if not r.placed])
-    )
+    points = [(costs[row.model], row.estimate or 0) for row in rows if not row.placed]
+    frontier = list(_frontier(points, table.score))
     if len(frontier) > 1:
         xs, ys = zip(*frontier, strict=True)
-        axes.step(
-            xs,
-            ys,
-            "--",
-            where="post",
-            color=COLOURS[1],
-            lw=1,
-            zorder=1,
-            label="the best for the money",
-        )
+        name = "the best for the money"
+        axes.step(xs, ys, "--", where="post", color=COLOURS[1], lw=1, zorder=1, label=name)
         figure.legend(loc="outside upper right", frameon=False)
-    axes.set_xscale("log")
-    axes.set_xlim(min(costs.values()) / 2, max(costs.values()) * 3)
-    ticks = [x * 10.0**power for power in range(-6, 7) for x in (1, 3)]
-    ticks = [x for x in ticks if paid and min(paid) / 3 <= x <= max(paid) * 3]
-    axes.set_xticks([*([free] if len(paid) < len(costs) else []), *ticks])
-    axes.xaxis.set_major_formatter(
-        FuncFormatter(
-            lambda x, _: "free" if x == free else f"${x:.2f}" if 0.1 <= x < 1 else f"${x:,.6g}"
-        )
-    )
-    axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.tick_params(axis="x", which="minor", length=0)
-    axes.set_xlabel("cost of 1,000 attempts, in US dollars (logarithmic)")
+    _cost_axis(axes, list(costs.values()), free)
     _label(axes, [(row.model, costs[row.model], row.estimate or 0) for row in rows])
     return figure
 
 
-def _frontier(
-    table: ScoreTable, points: list[tuple[float, float]]
-) -> Iterator[tuple[float, float]]:
+def _cost_axis(axes: Axes, costs: list[float], free: float) -> None:
+    """Lay out a logarithmic axis of dollars, on which the place ``free`` stands for nothing."""
+
+    def tick_text(cost: float, _: int) -> str:
+        if cost == free:
+            return "free"
+        return f"${cost:.2f}" if 0.1 <= cost < 1 else f"${cost:,.6g}"
+
+    ticks = [free] if free in costs else []
+    if paid := [cost for cost in costs if cost != free]:
+        round_costs = (digit * 10.0**power for power in range(-6, 7) for digit in (1, 3))
+        ticks += (cost for cost in round_costs if min(paid) / 3 <= cost <= max(paid) * 3)
+    axes.set_xscale("log")
+    axes.set_xlim(min(costs) / 2, max(costs) * 3)
+    axes.set_xticks(ticks)
+    axes.xaxis.set_major_formatter(FuncFormatter(tick_text))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.tick_params(axis="x", which="minor", length=0)
+    axes.set_xlabel("cost of 1,000 attempts, in US dollars (logarithmic)")
+
+
+def _frontier(points: list[tuple[float, float]], score: Score) -> Iterator[tuple[float, float]]:
     """Yield the points that beat all that cost no more."""
-    sign, best = (-1 if table.score.better == "lower" else 1), None
-    for cost, score in sorted(points, key=lambda point: (point[0], -sign * point[1])):
-        if table.score.better and (best is None or sign * score > best):
-            best = sign * score
-            yield cost, score
+    if not score.better:
+        return
+    sign = -1 if score.better == "lower" else 1
+    best = -math.inf
+    for cost, value in sorted(points, key=lambda point: (point[0], -sign * point[1])):
+        if sign * value > best:
+            best = sign * value
+            yield cost, value
 
 
 def task_type_figure(table: ScoreTable) -> Figure | None:
@@ -142,11 +142,13 @@ def task_type_figure(table: ScoreTable) -> Figure | None:
         return None
     cells = [[row.task_types.get(name) for row in rows] for name in types]
     names = [one_line(row.model, 80) for row in rows]
-    size = max(WIDTH, 3.4 + 0.42 * len(rows)), 1.4 + 0.17 * len(types) + 0.04 * max(map(len, names))
-    figure = Figure(figsize=size, layout="constrained")
+    width = max(WIDTH, 3.4 + 0.42 * len(rows))
+    height = 1.4 + _ROW_HEIGHT * len(types) + 0.04 * max(map(len, names))
+    figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.add_subplot()
     shades = np.array([[cell and cell.estimate for cell in line] for line in cells], dtype=float)
-    low, high = 0 if table.score.is_rate else None, 1 if table.metric == CORRECT else None
+    low = 0 if table.score.is_rate else None
+    high = 1 if table.metric == CORRECT else None
     colours = "cividis_r" if table.score.better == "lower" else "cividis"
     image = axes.imshow(shades, cmap=colours, vmin=low, vmax=high, aspect="auto")
     is_light = image.to_rgba(shades)[..., 1] > 0.5
@@ -168,8 +170,8 @@ def task_type_figure(table: ScoreTable) -> Figure | None:
         format=scale,
         shrink=min(1, 15 / len(types)),
     )
-    absent = ", ".join(row.model for row in table.rows if not row.n)
-    _caption(figure, table, f"Not shown, for lack of these items: {absent}." * bool(absent))
+    absent = [row.model for row in table.rows if not row.n]
+    _caption(figure, table, _not_shown("these items", absent))
     return figure
 
 
@@ -183,62 +185,89 @@ def key_figure(table: ScoreTable, key: str) -> Figure | None:
     """Draw the score against a key or a tag, a line for each model. None if it has one value."""
     shown = [row for row in table.rows if row.n and row.covers_table]
     rows = [row for row in shown if key in row.settings]
-    rows += [row for row in shown if key not in row.settings and _has_line(row, rows, key)]
-    values = ordered_values(
-        [row.settings.get(key, UNSET) for row in sorted(rows, key=lambda r: r.place)]
-    )
+    swept = {without_key(row.model, key) for row in rows}
+    rows += [row for row in shown if key not in row.settings and row.model in swept]
+    values = ordered_values([_value(row, key) for row in sorted(rows, key=lambda row: row.place)])
     if len(values) < 2:
         return None
-    lines: dict[str, list[ModelRow]] = {}
-    for row in sorted(rows, key=lambda row: values.index(row.settings.get(key, UNSET))):
-        lines.setdefault(without_key(row.model, key), []).append(row)
-    is_one_series = len(lines) == len(rows) == len(values)  # Each has a name of its own.
-    if is_one_series:
-        lines = {"": [row for [row] in lines.values()]}
     curves = table.curves if key == STEP else []
     if sum(len(curve.steps) for curve in curves) == sum(key in row.settings for row in table.rows):
-        by_name = {row.model: row for row in rows}
-        lines = {c.name: [by_name[m] for m in c.steps.values() if m in by_name] for c in curves}
-        is_one_series = False
+        lines, names_each_mark = _lines_of_curves(rows, curves), False
+    else:
+        lines = _lines_by_name(rows, key, values)
+        names_each_mark = len(lines) == len(rows) == len(values)
+    if (
+        names_each_mark
+    ):  # Each value's model has a name of its own, and together they make one line.
+        lines = {"": [row for [row] in lines.values()]}
+
     figure, axes = _figure(table, 3.8, " ".join(curve_notes(curves, table.score)))
-    places = dict(zip(values, map(float, range(len(values))), strict=True))
-    is_numeric = False
-    with suppress(ValueError):
-        places, is_numeric = {value: float(value) for value in values}, True
-    span, labels, drawn = max(places.values()) - min(places.values()), list[Label](), []
-    is_crowded = any(abs(b - a) < span / 14 for a, b in pairwise(places.values()))
-    if not (is_crowded and is_numeric):
-        axes.set_xticks(list(places.values()), [one_line(value, 24) for value in values])
-    for at, (line, colour, marker) in enumerate(
+    places = _key_axis(axes, key, values)
+    span = max(places.values()) - min(places.values())
+    drawn, labels = [], []
+    for number, (line, colour, marker) in enumerate(
         zip(lines.values(), cycle(COLOURS), cycle(MARKERS))
     ):
-        aside = 0.012 * span * (at - (len(lines) - 1) / 2)  # So that no interval hides another.
-        xs = [places[row.settings.get(key, UNSET)] + aside for row in line]
-        drawn += axes.plot(
-            xs, [row.estimate or 0 for row in line], f"-{marker}", c=colour, ms=4, lw=1
-        )
+        aside = 0.012 * span * (number - (len(lines) - 1) / 2)  # So that no interval hides another.
+        xs = [places[_value(row, key)] + aside for row in line]
+        ys = [row.estimate or 0 for row in line]
+        drawn += axes.plot(xs, ys, f"-{marker}", c=colour, ms=4, lw=1)
         _marks(axes, xs, line, colour, marker)
-        labels += [
-            (r.model, x, r.estimate or 0) for r, x in zip(line, xs, strict=True) if is_one_series
-        ]
+        if names_each_mark:
+            labels += [(row.model, x, y) for row, x, y in zip(line, xs, ys, strict=True)]
     for fall in (curve.first_fall for curve in curves):
         if fall and fall.step in places:
             axes.axvline(places[fall.step], color="0.9", linewidth=9, zorder=0)
-    axes.set_xlabel(one_line(key))
     axes.margins(x=0.08)
     if any(lines):
-        figure.legend(
-            drawn, [one_line(n, 60) for n in lines], loc="outside right upper", frameon=False
-        )
+        names = [one_line(name, 60) for name in lines]
+        figure.legend(drawn, names, loc="outside right upper", frameon=False)
     _label(axes, labels)
     return figure
+
+
+def _value(row: ModelRow, key: str) -> str:
+    return row.settings.get(key, UNSET)
+
+
+def _lines_of_curves(rows: list[ModelRow], curves: list[Curve]) -> dict[str, list[ModelRow]]:
+    by_model = {row.model: row for row in rows}
+    return {
+        curve.name: [by_model[model] for model in curve.steps.values() if model in by_model]
+        for curve in curves
+    }
+
+
+def _lines_by_name(rows: list[ModelRow], key: str, values: list[str]) -> dict[str, list[ModelRow]]:
+    """Group the rows whose names differ only in the key, in the order of its values."""
+    lines: dict[str, list[ModelRow]] = {}
+    for row in sorted(rows, key=lambda row: values.index(_value(row, key))):
+        lines.setdefault(without_key(row.model, key), []).append(row)
+    return lines
+
+
+def _key_axis(axes: Axes, key: str, values: list[str]) -> dict[str, float]:
+    """Lay out an axis of a key's values, and return their places: by size, if all are numbers."""
+    try:
+        places = {value: float(value) for value in values}
+    except ValueError:
+        places, is_crowded = {value: float(place) for place, value in enumerate(values)}, False
+    else:
+        span = max(places.values()) - min(places.values())
+        is_crowded = any(abs(b - a) < span / 14 for a, b in pairwise(places.values()))
+    if not is_crowded:
+        axes.set_xticks(list(places.values()), [one_line(value, 24) for value in values])
+    axes.set_xlabel(one_line(key))
+    return places
 
 
 def rating_figure(table: ScoreTable) -> Figure | None:
     """Draw each player's rating with its interval, and a bound as an arrow. None without any."""
     board = table.leaderboard
-    players = [p for p in board.players if p.rating != UNKNOWN] if board else []
-    if not (board and players):
+    if board is None:
+        return None
+    players = [player for player in board.players if player.rating != UNKNOWN]
+    if not players:
         return None
     figure = Figure(figsize=(WIDTH, 1.5 + 0.3 * len(players)), layout="constrained")
     axes = figure.add_subplot()
@@ -266,24 +295,25 @@ def rating_figure(table: ScoreTable) -> Figure | None:
     axes.grid(axis="x", color="0.9", linewidth=0.6)
     axes.set_axisbelow(True)
     axes.set_xlabel(f"{board.title}, with 95% intervals")
-    is_bound = any(player.rating.value is None for player in players)
-    notes = [f"{table.suite}.", "An arrow starts at a bound." * is_bound, *board.notes]
-    _write_below(figure, notes)
+    notes = [f"{table.suite}."]
+    if any(player.rating.value is None for player in players):
+        notes.append("An arrow starts at a bound.")
+    _write_below(figure, [*notes, *board.notes])
     return figure
 
 
 def _rating_text(player: RatedPlayer) -> str:
-    """A caveat that counts nothing is left out, so that the others stand out."""
+    """Return a rating with its caveats, but for those that count nothing."""
     caveats = [f"{title} {n}" for title, n in player.caveats.items() if not n.startswith("0/")]
     return "\n".join(filter(None, [str(player.rating), ", ".join(caveats)]))
 
 
-def _has_line(row: ModelRow, rows: list[ModelRow], key: str) -> bool:
-    """Whether a model that lacks the key was also run with it."""
-    return any(without_key(other.model, key) == row.model for other in rows)
+def _not_shown(lack: str, models: list[str]) -> str:
+    return f"Not shown, for lack of {lack}: {', '.join(models)}." if models else ""
 
 
 def _figure(table: ScoreTable, height: float, note: str) -> tuple[Figure, Axes]:
+    """Return a captioned figure, whose vertical axis is the table's score."""
     figure = Figure(figsize=(WIDTH, height), layout="constrained")
     axes = figure.add_subplot()
     axes.set_ylabel(f"{_measure(table, is_weighted=table.is_weighted)}, with 95% intervals")
@@ -293,14 +323,13 @@ def _figure(table: ScoreTable, height: float, note: str) -> tuple[Figure, Axes]:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     if any(row.placed and row.covers_table for row in table.rows):
         note = f"A hollow mark has fewer items. {note}"
-    if lacking := [row.model for row in table.rows if not row.covers_table]:
-        note += f" Not shown, for lack of some task types: {', '.join(lacking)}."
-    _caption(figure, table, note)
+    lacking = [row.model for row in table.rows if not row.covers_table]
+    _caption(figure, table, f"{note} {_not_shown('some task types', lacking)}")
     return figure, axes
 
 
 def _caption(figure: Figure, table: ScoreTable, note: str) -> None:
-    """A figure travels without its table, so it says what it rests on."""
+    """Write below a figure what it rests on, for it will be shown without its table."""
     notes = [each for each in table.notes if any(words in each for words in _CAPTIONED)]
     _write_below(figure, [f"{title(table)}.", note, *notes])
 
@@ -312,7 +341,7 @@ def _write_below(figure: Figure, sentences: list[str]) -> None:
 
 def _measure(table: ScoreTable, *, is_weighted: bool) -> str:
     unit = f" ({table.score.unit})" if table.score.unit else ""
-    weighted = ", weighted by task type" * is_weighted
+    weighted = ", weighted by task type" if is_weighted else ""
     return one_line(f"{table.metric.replace('_', ' ')}{unit}{weighted}")
 
 

@@ -10,7 +10,6 @@ from chesseval.report.text import (
     agent_line,
     all_sections,
     cost_lines,
-    gate_result,
     heading,
     outcome_columns,
     status_line,
@@ -33,7 +32,8 @@ def render(summary: Summary, results: Sequence[Result] = ()) -> Iterator[str]:
     blocks = [[f"<!-- chesseval report, format {FORMAT} -->"], *_gates(summary.run.gates)]
     for spending in summary.spending:
         blocks += [[f"## {text(spending.model)}"]]
-        blocks += [[text(line)] for line in agent_line(spending.model, summary.run)]
+        if agent := agent_line(spending.model, summary.run):
+            blocks += [[text(agent)]]
         for report in summary.scores:
             if report.model == spending.model:
                 blocks += [*_report(report, summary.run), *_misses(report, results)]
@@ -54,6 +54,7 @@ def text(words: str) -> str:
 
 
 def code(words: str) -> str:
+    """Return a code span that shows these words as they are, on one line."""
     words = one_line(words, 2000)
     if not words:
         return ""
@@ -63,8 +64,7 @@ def code(words: str) -> str:
 
 def _gates(gates: list[GateVerdict]) -> Iterator[list[str]]:
     for gate in sorted(gates, key=lambda gate: gate.passed):
-        result = gate_result(gate).replace("gate", "Gate")
-        yield [f"## {result}: {text(gate.model)} on {text(gate.suite)}"]
+        yield [f"## Gate {gate.word}: {text(gate.model)} on {text(gate.suite)}"]
         yield [text(gate.headline)]
         yield [f"- {code(detail)}" for detail in gate.details[:MOST_LINES]]
         yield _rest(len(gate.details))
@@ -75,7 +75,7 @@ def _report(report: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
     yield [f"### {text(heading(report, run))}"]
     if report.total.attempts:
         scores, misses = outcome_columns(report, run, detailed=False)
-        yield table([list(map(text, row)) for row in zip(*scores, *misses, strict=True)])
+        yield text_table(zip(*scores, *misses, strict=True))
     total, *others = total_lines(report, run)
     yield [f"**{text(total)}**"]
     if report.differences:
@@ -83,7 +83,8 @@ def _report(report: SuiteReport, run: RunInfo) -> Iterator[list[str]]:
     yield _bullets(others)
     for section in all_sections(report):
         yield [f"#### {text(section.title)}"]
-        yield table([list(map(text, row)) for row in section.rows]) if section.rows else []
+        if section.rows:
+            yield text_table(section.rows)
         yield from ([text(note)] for note in section.notes)
     yield from ([text(note)] for note in report.notes)
 
@@ -98,19 +99,24 @@ def _misses(report: SuiteReport, results: Sequence[Result]) -> Iterator[list[str
         answers = (code(one_line(answer or "", 200)) for answer in (miss.answer, miss.expected))
         rows += [[code(miss.item), str(miss.trial), text(miss.outcome), *answers]]
     yield [f"<details><summary>{count(len(misses), 'attempt')} not correct</summary>"]
-    yield table(rows, align="---")
+    yield _table(rows, align="---")
     yield _rest(len(misses))
     yield ["</details>"]
 
 
-def table(rows: list[list[str]], align: str = "--:") -> list[str]:
+def text_table(rows: Iterable[Iterable[str]]) -> list[str]:
+    """Return the lines of a table of plain text, whose first row is its header."""
+    return _table([list(map(text, row)) for row in rows], align="--:")
+
+
+def _table(rows: list[list[str]], align: str) -> list[str]:
     """Return the lines of a table whose cells are Markdown already."""
     rule = ["---", *[align] * (len(rows[0]) - 1)]
     return [f"| {' | '.join(map(_cell, row))} |" for row in (rows[0], rule, *rows[1:])]
 
 
 def _cell(markdown: str) -> str:
-    """A bar ends a cell even within a code span."""
+    """Escape the bars in a code span, for they would end the cell even there."""
     return markdown.replace("|", r"\|") if markdown.startswith("`") else markdown
 
 

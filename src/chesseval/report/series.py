@@ -19,7 +19,7 @@ from chesseval.core.spec import INCIDENTAL_KEYS
 from chesseval.core.suite import Suite
 from chesseval.core.text import count
 from chesseval.report.basis import Basis, completed_prefix
-from chesseval.report.summary import prompt_note
+from chesseval.report.summary import UNDECLARED, prompt_note
 from chesseval.store.records import RunInfo
 from chesseval.store.store import Store, StoredAttempt
 
@@ -35,7 +35,7 @@ class SeriesRow(NamedTuple):
 
     @property
     def version(self) -> str:
-        """What an edit to its item's prompt, key or accepted answers changes."""
+        """A text that changes with any edit to its item's prompt, key or accepted answers."""
         *_, accepted = self.entry.question
         return self.result.fingerprint + (accepted or "")
 
@@ -50,7 +50,7 @@ class RunPart:
     suite: str
     rows: dict[Job, SeriesRow]
     begun: set[Job]
-    """With the attempts that were never graded."""
+    """All the attempts that it stored, graded or not."""
     scoring: str | None
     """None where the suite has only one."""
     selection: Selection | None = None
@@ -72,7 +72,13 @@ class RunPart:
         return self.run.variants.get(self.suite, {}) | tier
 
     @property
-    def own_keys(self) -> list[str]:
+    def conditions(self) -> dict[str, Any]:
+        """What results must share to stand side by side: the variant and scoring, where set."""
+        conditions = self.variant | {"scoring": self.scoring}
+        return {name: value for name, value in conditions.items() if value}
+
+    @property
+    def prompt_keys(self) -> list[str]:
         """The prompt keys that the model's spec sets."""
         return list(self.run.prompting.get(self.model, {}))
 
@@ -98,8 +104,7 @@ class RunPart:
 
     def spec_of(self, model: str) -> dict[str, Any]:
         """Return the keys of a model's spec that shape its answers."""
-        spec = dict(self.run.models.get(model, {}))
-        spec |= spec.pop("extra", {})
+        spec = flat_spec(self.run.models.get(model, {}))
         prompting = self.run.prompting.get(model, {})
         # A selector spells a long text by its fingerprint.
         spec |= prompting | {k: digest(prompting[k])[:8] for k in TEXT_KEYS if k in prompting}
@@ -143,7 +148,7 @@ class Series:
         part = self.latest
         declared = part.code.score_types if part.code else part.run.score_types.get(self.suite, {})
         found = sorted({name for result in self.results for name in result.scores} - {CORRECT})
-        undeclared = dict.fromkeys(found, Score(None, optional=True))
+        undeclared = dict.fromkeys(found, UNDECLARED)
         return {CORRECT: Score(is_rate=True), **undeclared, **declared, **part.trace_scores}
 
     @cached_property
@@ -206,11 +211,12 @@ class Series:
             return max(0, len(items) * self.latest.run.trials - len(self.rows))
         if not self.rows:
             return self.latest.planned
-        missing = sum(map(self._lacking, _selections(self.parts)))
+        missing = sum(map(self._lacking, _plans(self.parts)))
         return max(0, min(missing, self._whole - len(self.rows)))
 
     @property
     def complete(self) -> bool:
+        """Whether every attempt that was selected has been answered."""
         ended = bool(self.latest.planned) or self.latest.run.status == "finished"
         return ended and not self.not_run and all(map(_is_answered, self.rows.values()))
 
@@ -229,6 +235,7 @@ class Series:
         return replace(drawn, started=runs[0].started, seconds=None, gates=[])
 
     def notes(self) -> Iterator[str]:
+        """Yield what a reader must know of how its runs were put together."""
         if len(self.parts) == 1:
             return
         if self._superseded:
@@ -249,6 +256,7 @@ class Series:
 
     @property
     def _whole(self) -> int:
+        """How many attempts a run of the whole suite makes."""
         return self.latest.run.sizes.get(self.suite, 0) * self.latest.run.trials
 
     @property
@@ -258,12 +266,20 @@ class Series:
         items = {job.item for job in self.rows}
         return len(draws) == 1 or any(items <= set(each.items) for each in self.selections)
 
-    def _lacking(self, selection: "_Selected") -> int:
-        planned, begun = selection
+    def _lacking(self, plan: "_Plan") -> int:
+        """Return how many of a plan's attempts are missing. A larger run may have made them."""
+        planned, begun = plan
         made_up = any(
             planned <= part.planned <= len(part.rows) and begun <= part.begun for part in self.parts
         )
         return 0 if made_up else max(0, planned - len(begun & self.rows.keys()))
+
+
+def flat_spec(recorded: dict[str, Any]) -> dict[str, Any]:
+    """Return a spec as a run recorded it, with its provider's own keys among the others."""
+    spec = dict(recorded)
+    spec |= spec.pop("extra", {})
+    return spec
 
 
 def with_score(selected: list[Series], metric: str) -> list[Series]:
@@ -301,6 +317,7 @@ def unlikeness(one: RunPart, other: RunPart) -> str | None:
 
 
 def _differ(one: set[str], other: set[str]) -> bool:
+    """Whether both are known, and unlike. An empty set is unknown."""
     return bool(one and other and one != other)
 
 
@@ -319,12 +336,13 @@ def _have_the_same_items(one: RunPart, other: RunPart) -> bool:
 
 
 def _served(part: RunPart) -> set[str]:
-    """An agent's steps go to models that the run does not name."""
+    """Return what servers called the model, or the models behind it if it is an agent."""
     others = part.run.models.keys() - {part.model}
     return {served for called, served in part.servers if served and called not in others}
 
 
 def _other_specs(part: RunPart) -> set[str]:
+    """Return a digest of the spec of each judge or opponent that was called."""
     others = {called for called, _ in part.servers} & part.run.models.keys() - {part.model}
     return {digest(part.spec_of(name)) for name in others}
 
@@ -357,28 +375,28 @@ def _frame(part: RunPart) -> set[str]:
         if attempt.calls and attempt.item.prompt
     }
     is_known = len(frames) == 1 and len(attempts) > 1 and part.suite != OWN_TESTS
-    return frames if is_known and not part.own_keys else set()
+    return frames if is_known and not part.prompt_keys else set()
 
 
-class _Selected(NamedTuple):
+class _Plan(NamedTuple):
     """How many attempts a run selected, and which of them it began."""
 
     planned: int
     begun: set[Job]
 
 
-def _selections(parts: list[RunPart]) -> list[_Selected]:
-    """Return the distinct selections of items that these runs made.
+def _plans(parts: list[RunPart]) -> list[_Plan]:
+    """Return the distinct plans of runs that did not all record which items they selected.
 
-    A run records only how many attempts it selected. Two runs that selected as many, and began
-    some of the same, are taken for one selection that was resumed.
+    Two runs that selected as many attempts, and began some of the same, are taken for one plan that
+    was resumed.
     """
-    selections: list[_Selected] = []
+    plans: list[_Plan] = []
     for part in parts:
-        same = [s for s in selections if s.planned == part.planned and s.begun & part.begun]
-        joined = _Selected(part.planned, part.begun.union(*(s.begun for s in same)))
-        selections = [*(s for s in selections if s not in same), joined]
-    return [selection for selection in selections if selection.begun]
+        same = [plan for plan in plans if plan.planned == part.planned and plan.begun & part.begun]
+        joined = _Plan(part.planned, part.begun.union(*(plan.begun for plan in same)))
+        plans = [*(plan for plan in plans if plan not in same), joined]
+    return [plan for plan in plans if plan.begun]
 
 
 def _is_answered(row: SeriesRow) -> bool:
@@ -386,6 +404,7 @@ def _is_answered(row: SeriesRow) -> bool:
 
 
 def _spelled(value: object) -> str:
+    """Return a setting's value as a selector spells it."""
     if isinstance(value, bool):
         return "on" if value else "off"
     return value if isinstance(value, str) else json.dumps(value, sort_keys=True)

@@ -10,24 +10,26 @@ from msgspec import Struct, field
 
 from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score
 from chesseval.core.files import atomic_write
-from chesseval.core.messages import Cost, trace_coverage
+from chesseval.core.messages import Cost, Reply, trace_coverage
 from chesseval.core.sampling import Selection
 from chesseval.core.suite import Section, Suite
 from chesseval.core.text import described, well_formed
 from chesseval.report.basis import Basis, answered, completed_prefix, implied_selection, regrouped
 from chesseval.stats.intervals import Estimate, rate, weighted_mean
 from chesseval.stats.trials import Trials
-from chesseval.store.records import CallState, RunInfo
+from chesseval.store.records import CallState, Receipt, RunInfo
 from chesseval.store.store import SUMMARY_NAME, Charge, Store
 
 K = TypeVar("K", bound=Hashable)
-
 
 FORMAT = 1
 NO_CODE = (
     "The code of the suite {suite!r} cannot be found or set up, so it is shown as it was stored, "
     "and is not graded again. Install its plugin, or run this where its conftest.py is."
 )
+
+UNDECLARED = Score(None, optional=True)
+"""The kind of a score that a suite gives without declaring it."""
 
 FindSuite = Callable[[str], Suite | None]
 
@@ -51,13 +53,13 @@ class OutcomeCounts(Struct):
     def of(
         cls, results: list[Result], *, complete: bool, basis: Basis | None = None
     ) -> "OutcomeCounts":
-        """``basis`` is the sample that the results are part of, and gives them their weights."""
+        """Count results. ``basis`` is the sample that they are part of, and gives their weights."""
 
         def rate_of(outcome: Callable[[Result], Outcome | None]) -> Estimate | None:
-            observations = (basis or Basis(results)).observations(
-                results if complete else [], lambda result: outcome(result) is Outcome.CORRECT
-            )
-            return rate(observations)
+            if not complete:
+                return None
+            sample = basis or Basis(results)
+            return rate(sample.observations(results, lambda r: outcome(r) is Outcome.CORRECT))
 
         outcomes = Counter(result.outcome for result in results)
         audited = [result.audited for result in results if result.audited]
@@ -149,6 +151,14 @@ def grouped(results: Iterable[Result], key: Callable[[Result], K]) -> dict[K, li
     return dict(groups)
 
 
+def by_model_and_suite(run: RunInfo, results: list[Result]) -> dict[tuple[str, str], list[Result]]:
+    """Group a run's results. What it planned and never reached gets an empty group."""
+    planned: dict[tuple[str, str], list[Result]] = {
+        (model, suite): [] for model, suites in run.planned.items() for suite in suites
+    }
+    return planned | grouped(results, lambda result: (result.model, result.suite))
+
+
 def suite_reports(
     run: RunInfo,
     results: list[Result],
@@ -161,12 +171,8 @@ def suite_reports(
     :param stored_sections: gives a model's sections on a suite whose code cannot be found.
     :param selections_of: gives what was selected for a model from a suite.
     """
-    groups: dict[tuple[str, str], list[Result]] = {
-        (model, suite): [] for model, suites in run.planned.items() for suite in suites
-    }
-    groups |= grouped(results, lambda result: (result.model, result.suite))
     reports = []
-    for (model, name), group in groups.items():
+    for (model, name), group in by_model_and_suite(run, results).items():
         suite = None if name == OWN_TESTS else find_suite(name)
         selections = selections_of(model, name)
         basis = Basis.of(regrouped(group, suite), selections)
@@ -213,7 +219,7 @@ def _means(
     basis: Basis, score_types: Mapping[str, Score], *, complete: bool
 ) -> dict[str, ScoreMean]:
     found = {name for result in basis.results for name in result.scores} - {CORRECT}
-    undeclared = dict.fromkeys(sorted(found - score_types.keys()), Score(None, optional=True))
+    undeclared = dict.fromkeys(sorted(found - score_types.keys()), UNDECLARED)
     return {
         name: ScoreMean.of(name, score, basis, complete=complete)
         for name, score in {**score_types, **undeclared}.items()
@@ -227,7 +233,9 @@ def _counted(run: RunInfo, model: str, suite: str, basis: Basis) -> SuiteReport:
     # A user's own tests are not planned, so only the run's end shows that none is missing.
     all_run = run.status == "finished" if planned is None else not not_run
     complete = all_run and all(result.outcome is not Outcome.ERROR for result in results)
-    trials = max((result.trial for result in results), default=1)
+    trials = None
+    if (most := max((result.trial for result in results), default=1)) > 1:
+        trials = Trials.of(results, most, complete=complete, weights=basis.weights)
     return SuiteReport(
         model,
         suite,
@@ -235,21 +243,19 @@ def _counted(run: RunInfo, model: str, suite: str, basis: Basis) -> SuiteReport:
         not_run=not_run,
         complete=complete,
         total=OutcomeCounts.of(results, complete=complete, basis=basis),
-        categories=_tallies(basis, lambda result: result.category, complete),
-        task_types=_tallies(basis, lambda result: result.task_type, complete),
+        categories=_counts_by(basis, lambda result: result.category, complete),
+        task_types=_counts_by(basis, lambda result: result.task_type, complete),
         differences=[
             Difference(result.item, result.trial, result.paper, result.audited)
             for result in results
             if result.audited
             and (result.paper is Outcome.CORRECT) != (result.audited is Outcome.CORRECT)
         ],
-        trials=Trials.of(results, trials, complete=complete, weights=basis.weights)
-        if trials > 1
-        else None,
+        trials=trials,
     )
 
 
-def _tallies(
+def _counts_by(
     basis: Basis, key: Callable[[Result], str], complete: bool
 ) -> dict[str, OutcomeCounts]:
     groups = sorted(grouped(basis.results, key).items())
@@ -269,7 +275,7 @@ class Bill(Struct):
     def add(self, cost: Cost) -> None:
         self.replies += 1
         self.known_usd += cost.usd or 0
-        _count(self.sources, cost.source)
+        _increment(self.sources, cost.source)
         self.usd = None if "unknown" in self.sources else self.known_usd
 
 
@@ -309,22 +315,30 @@ class Spending(Struct):
         self.input_tokens += usage.input or 0
         self.output_tokens += usage.output or 0
         self.reasoning_tokens += usage.reasoning or 0
-        self.uncounted += usage.input is None or usage.output is None
+        if usage.input is None or usage.output is None:
+            self.uncounted += 1
         self.seconds += receipt.latency
-        self.trace_chars += receipt.trace_chars if usage.reasoning else 0
+        if usage.reasoning:
+            self.trace_chars += receipt.trace_chars
         self.trace_coverage = trace_coverage(self.trace_chars, self.reasoning_tokens)
-        _count(self.fidelity, str(receipt.fidelity))
-        if server := " at ".join(filter(None, (receipt.served_model, receipt.served_by))):
-            _count(self.served, server)
+        _increment(self.fidelity, str(receipt.fidelity))
+        if server := server_name(receipt):
+            _increment(self.served, server)
         for warning in receipt.warnings:
-            _count(self.warnings, warning)
+            _increment(self.warnings, warning)
         if receipt.fault:
-            _count(self.warnings, f"not graded, because {receipt.fault.cause}")
+            _increment(self.warnings, f"not graded, because {receipt.fault.cause}")
         if receipt.reasoning_payload and receipt.reasoning_payload not in self.reasoning_payloads:
             self.reasoning_payloads.append(receipt.reasoning_payload)
 
 
+def server_name(reply: Reply | Receipt) -> str:
+    """Return "MODEL at HOST", or as much of that as the server told."""
+    return " at ".join(filter(None, (reply.served_model, reply.served_by)))
+
+
 def spending_of(store: Store, run: RunInfo) -> list[Spending]:
+    """Return what a run used and cost, for each model that it called."""
     return added_up(run, run.models, store.charges(run.id), store.unanswered(run.id))
 
 
@@ -349,7 +363,7 @@ def added_up(
     return list(totals.values())
 
 
-def _count(counts: dict[str, int], key: str) -> None:
+def _increment(counts: dict[str, int], key: str) -> None:
     counts[key] = counts.get(key, 0) + 1
 
 

@@ -2,13 +2,14 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import combinations, pairwise
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score, total
 from chesseval.core.errors import UsageError
@@ -20,15 +21,16 @@ from chesseval.report.basis import Basis, answered
 from chesseval.report.checkpoints import Curve, curves_of, first_fall
 from chesseval.report.series import Series, with_score
 from chesseval.report.summary import grouped
-from chesseval.stats.intervals import Observation, mean_with_interval, rate, weighted_mean
-from chesseval.stats.paired import holm, paired_test
+from chesseval.stats.intervals import Estimate, Observation, mean_with_interval, rate, weighted_mean
+from chesseval.stats.paired import LEVEL, holm, paired_test
 
 FORMAT = 1
-LEVEL = 0.05
-"""The chance that any of a table's ranks claims a difference where there is none."""
 KEPT_IN_COMMON = 0.8
 """A model that would leave less than this share of the common items is placed apart."""
 _NO_ANSWER = (Outcome.TRUNCATED, Outcome.FORMAT_ERROR, Outcome.REFUSED)
+
+_ItemKey = tuple[str, str]
+"""An item's id and version. An item that was edited is another item."""
 
 
 class ScoreCell(Struct):
@@ -43,6 +45,13 @@ class ScoreCell(Struct):
     estimate: float | None
     low: float | None
     high: float | None
+
+    @property
+    def interval(self) -> Estimate | None:
+        """The estimate with its bounds, if it has them."""
+        if self.estimate is None or self.low is None or self.high is None:
+            return None
+        return Estimate(self.estimate, self.low, self.high)
 
 
 class ModelRow(ScoreCell, kw_only=True):
@@ -96,6 +105,13 @@ class ScoreTable(Struct):
     """The suite's own, such as a cross table."""
 
 
+class _ItemScore(NamedTuple):
+    """One model's mean score on one item, over its trials."""
+
+    group: str
+    mean: float
+
+
 class Contender:
     """One series in a table, with the items on which it has the score in every trial."""
 
@@ -120,11 +136,11 @@ class Contender:
         is_signed = any(result.scores.get(self.metric, 0) < 0 for result in self.series.results)
         return -math.inf if is_signed else 0.0
 
-    def item_of(self, result: Result) -> tuple[str, str]:
-        """Return the id and the version of a result's item."""
+    def item_of(self, result: Result) -> _ItemKey:
         return result.item, self.series.rows[result.job].version
 
-    def basis(self, items: set[tuple[str, str]], others: list["Contender"]) -> Basis:
+    def basis(self, items: set[_ItemKey], others: list["Contender"]) -> Basis:
+        """Return its results on those of these items that it has, weighted as the others' are."""
         own = {item for item, _ in items & self.items.keys()}
         basis = self.series.basis.on(own, (other.series.basis for other in others))
         if self.is_fully_scored:
@@ -133,19 +149,27 @@ class Contender:
         return Basis(basis.results, basis.task_types)
 
     @cached_property
-    def means(self) -> dict[tuple[str, str], tuple[str, float]]:
-        """Each item's group, and its mean score over the trials."""
+    def scores(self) -> dict[_ItemKey, _ItemScore]:
         return {
-            item: (results[-1].group, fmean([result.scores[self.metric] for result in results]))
+            item: _ItemScore(results[-1].group, fmean([r.scores[self.metric] for r in results]))
             for item, results in self.items.items()
         }
 
-    def side(self, basis: Basis) -> "_Side":
-        firsts = {self.item_of(result): result for result in basis.results}
-        return [
-            (item, result.group, self.means[item][1], basis.weight_of(result))
-            for item, result in firsts.items()
-        ]
+    def observations(self, basis: Basis) -> dict[_ItemKey, Observation]:
+        """Return its mean score on each item of a basis, with the item's weight there."""
+        one_each = {self.item_of(result): result for result in basis.results}
+        return {
+            item: Observation(result.group, self.scores[item].mean, basis.weight_of(result))
+            for item, result in one_each.items()
+        }
+
+    def changes_from(self, others: dict[_ItemKey, Observation]) -> list[Observation]:
+        """Return its score less another contender's, on each of that one's items."""
+        changes = []
+        for item, other in others.items():
+            group, mean = self.scores[item]
+            changes.append(Observation((other.group, group), mean - other.value, other.weight))
+        return changes
 
     def _failure(self) -> str:
         """Return the suite's reason why attempts lack a score that all should have, if any."""
@@ -159,10 +183,6 @@ class Contender:
         return " ".join(section.failure for section in sections if section.failure)
 
 
-_Side = list[tuple[tuple[str, str], str, float, float]]
-"""One side of a comparison: each item with its group, its mean score and its weight."""
-
-
 def score_tables(
     selected: list[Series], metric: str = CORRECT, *, all_common: bool = False
 ) -> list[ScoreTable]:
@@ -173,39 +193,46 @@ def score_tables(
     selected = [series for series in selected if series.suite != OWN_TESTS]
     if not selected:
         raise UsageError("tests of your own make no table: `chesseval report` shows them")
-    tables: list[list[Series]] = []
-    for series in sorted(with_score(selected, metric), key=lambda series: -len(series.rows)):
-        table = next((table for table in tables if _belong_together(table[0], series)), None)
-        if table is None:
-            tables.append(table := [])
-        table.append(series)
-    return [
-        _table(
-            [Contender(s, metric, selector_of(s, table)) for s in table],
-            _variant(table[0]) | _telling_options(table[0], [other[0] for other in tables]),
-            all_common,
-            [series for series in selected if series.suite == table[0].suite],
-        )
-        for table in sorted(tables, key=lambda table: table[0].suite)
-    ]
+    groups = _side_by_side(with_score(selected, metric))
+    fullest = [members[0] for members in groups]
+    tables = []
+    for members in sorted(groups, key=lambda members: members[0].suite):
+        first = members[0]
+        contenders = [Contender(series, metric, selector_of(series, members)) for series in members]
+        variant = first.latest.conditions | _telling_options(first, fullest)
+        of_suite = [series for series in selected if series.suite == first.suite]
+        tables.append(_table(contenders, variant, all_common, of_suite))
+    return tables
 
 
-def _variant(series: Series) -> dict[str, Any]:
-    options = series.latest.variant | {"scoring": series.latest.scoring}
-    return {name: value for name, value in options.items() if value}
+def _side_by_side(selected: list[Series]) -> list[list[Series]]:
+    """Return the series of each table, with the one that has the most attempts first."""
+    groups: list[list[Series]] = []
+    for series in sorted(selected, key=lambda series: -len(series.rows)):
+        for members in groups:
+            if _belong_together(members[0], series):
+                members.append(series)
+                break
+        else:
+            groups.append([series])
+    return groups
+
+
+def _have_one_title(one: Series, other: Series) -> bool:
+    return (one.suite, one.latest.conditions) == (other.suite, other.latest.conditions)
 
 
 def _telling_options(series: Series, others: list[Series]) -> dict[str, str]:
     """Return the options that tell its table from others which would have the same title."""
     own = series.options
-    twins = (o for o in others if (o.suite, _variant(o)) == (series.suite, _variant(series)))
+    twins = (other for other in others if _have_one_title(series, other))
     names = {name for twin in twins for name, _ in twin.options.items() ^ own.items()}
     return {name: own.get(name, UNSET) for name in sorted(names)}
 
 
 def _belong_together(fullest: Series, other: Series) -> bool:
     """Whether two series met the same suite, under the same options, with items in common."""
-    if (fullest.suite, _variant(fullest)) != (other.suite, _variant(other)):
+    if not _have_one_title(fullest, other):
         return False
     if not fullest.shares_items:
         return True
@@ -217,7 +244,7 @@ def _belong_together(fullest: Series, other: Series) -> bool:
 
 def _common_items(
     contenders: list[Contender], all_common: bool
-) -> tuple[set[tuple[str, str]], list[Contender]]:
+) -> tuple[set[_ItemKey], list[Contender]]:
     """Return the table's items, and the contenders that have them all."""
 
     def overlap(one: Contender, other: Contender) -> int:
@@ -236,7 +263,8 @@ def _common_items(
     for contender in others:
         shared = common & contender.items.keys()
         if len(shared) >= fewest:
-            fewest = fewest if all_common or len(full) > 1 else KEPT_IN_COMMON * len(shared)
+            if len(full) == 1 and not all_common:
+                fewest = KEPT_IN_COMMON * len(shared)
             common, full = shared, [*full, contender]
     return common, full
 
@@ -244,39 +272,50 @@ def _common_items(
 def _table(
     contenders: list[Contender], variant: dict[str, Any], all_common: bool, field: list[Series]
 ) -> ScoreTable:
+    """Make one table. ``field`` has all the selected series of its suite, for the ratings."""
     common, full = _common_items(contenders, all_common)
     series, metric = full[0].series, full[0].metric
     score = series.score_types[metric]
     bases = {contender: contender.basis(common, full) for contender in contenders}
-    rows = {c: _row(c, bases[c], bases[full[0]], score, placed=c not in full) for c in contenders}
+    main = bases[full[0]]
+    rows = {c: _row(c, bases[c], main, score, placed=c not in full) for c in contenders}
     if score.better and common and series.shares_items:
-        _rank(rows, bases, full, list(combinations(full, 2)), score)
-        for contender in contenders:
-            if contender not in full and rows[contender].n:
-                rivals = [(contender, other) for other in full]
-                _rank({contender: rows[contender]}, bases, [contender, *full], rivals, score)
-    sign = 1 if score.better == "lower" else -1
-    ordered = sorted(
-        rows.values(), key=lambda r: (not r.n, r.placed, sign * (r.estimate or 0), r.model)
-    )
+        for contender, (best, worst) in _ranks(bases, full, score).items():
+            rows[contender].rank_low, rows[contender].rank_high = best, worst
     curves = _curves(bases, score) if common else []
-    in_order = {model: at for at, model in enumerate(m for c in curves for m in c.steps.values())}
-    ordered.sort(key=lambda row: in_order.get(row.model, len(in_order)))
-    notes = [*filter(None, [bases[full[0]].note]), *_notes(contenders, bases, full)]
-    notes += _shared_replies(curves, contenders)
-    is_weighted = any(basis.is_weighted for basis in bases.values())
+    notes = [main.note] if main.note else []
+    notes += [*_notes(contenders, bases, full), *_reuse_warnings(curves, contenders)]
     # Where a spec has a key of the same name, the suite's option is not true of all rows.
-    own_keys = {key for c in contenders for key in c.series.latest.own_keys}
-    variant = {name: value for name, value in variant.items() if name not in own_keys}
+    overridden = {key for contender in contenders for key in contender.series.latest.prompt_keys}
     table = ScoreTable(
-        series.suite, metric, score, variant, len(common), is_weighted, ordered, notes, curves
+        series.suite,
+        metric,
+        score,
+        variant={name: value for name, value in variant.items() if name not in overridden},
+        items=len(common),
+        is_weighted=any(basis.is_weighted for basis in bases.values()),
+        rows=_in_order(list(rows.values()), curves, score),
+        notes=notes,
+        curves=curves,
+        shares_items=series.shares_items,
     )
-    table.shares_items = series.shares_items
     try:
         _add_the_suites_part(table, {c.label: (c.series, bases[c]) for c in contenders}, field)
     except Exception as error:  # The counts must still be shown.
         table.notes.append(f"The suite's own part of the table failed: {described(error)}")
     return table
+
+
+def _in_order(rows: list[ModelRow], curves: list[Curve], score: Score) -> list[ModelRow]:
+    """Sort checkpoints by their steps, and after them the other rows, the best first."""
+    checkpoints = [model for curve in curves for model in curve.steps.values()]
+    sign = 1 if score.better == "lower" else -1
+
+    def place(row: ModelRow) -> tuple[int, bool, bool, float, str]:
+        step = checkpoints.index(row.model) if row.model in checkpoints else len(checkpoints)
+        return step, not row.n, row.placed, sign * (row.estimate or 0), row.model
+
+    return sorted(rows, key=place)
 
 
 def _add_the_suites_part(
@@ -299,22 +338,24 @@ def _add_the_suites_part(
 
 
 def _curves(bases: dict[Contender, Basis], score: Score) -> list[Curve]:
+    """Return the training runs among the contenders, each with its first fall."""
     contenders = {c.label: c for c in sorted(bases, key=lambda c: c.series.place)}
 
     def changes(earlier: str, later: str) -> list[Observation]:
         one, other = contenders[earlier], contenders[later]
         shared = one.items.keys() & other.items.keys()
         ids = {result.item for result in bases[one].results if one.item_of(result) in shared}
-        return _changes(one.side(bases[one].on(ids)), other)
+        return other.changes_from(one.observations(bases[one].on(ids)))
 
     curves = curves_of({label: c.series.latest.settings for label, c in contenders.items()})
-    for curve in curves if score.better else ():
-        curve.first_fall = first_fall(curve, changes, score, LEVEL)
+    if score.better:
+        for curve in curves:
+            curve.first_fall = first_fall(curve, changes, score)
     return curves
 
 
-def _shared_replies(curves: list[Curve], contenders: list[Contender]) -> Iterator[str]:
-    """A tag is no part of a reply's key, so a new step alone is answered from the store."""
+def _reuse_warnings(curves: list[Curve], contenders: list[Contender]) -> Iterator[str]:
+    """Warn of steps that share replies, as they do if only a tag, which is in no key, differs."""
     calls = {
         c.label: {row.entry.calls for row in c.series.rows.values()} - {()} for c in contenders
     }
@@ -327,80 +368,93 @@ def _shared_replies(curves: list[Curve], contenders: list[Contender]) -> Iterato
             )
 
 
-def _rank(
-    rows: dict[Contender, ModelRow],
-    bases: dict[Contender, Basis],
-    field: list[Contender],
-    pairs: list[tuple[Contender, Contender]],
-    score: Score,
-) -> None:
-    """Give each row the ranks from behind all that beat it to ahead of all that it beats."""
-    sides = {one: one.side(bases[one]) for one in {one for one, _ in pairs}}
-    tests = []
+def _ranks(
+    bases: dict[Contender, Basis], full: list[Contender], score: Score
+) -> dict[Contender, tuple[int, int]]:
+    """Return each one's best and worst rank: behind all that beat it, ahead of all that it beats.
+
+    A contender that lacks some of the items is held against the full ones, and moves none of them.
+    """
+    wins, losses = _wins_and_losses(list(combinations(full, 2)), bases, score)
+    ranks = {each: (1 + losses[each], len(full) - wins[each]) for each in full}
+    for placed, basis in bases.items():
+        if placed not in full and basis.results:
+            wins, losses = _wins_and_losses([(placed, other) for other in full], bases, score)
+            ranks[placed] = 1 + losses[placed], 1 + len(full) - wins[placed]
+    return ranks
+
+
+def _wins_and_losses(
+    pairs: list[tuple[Contender, Contender]], bases: dict[Contender, Basis], score: Score
+) -> tuple[Counter[Contender], Counter[Contender]]:
+    """Test each pair on the first one's items, and count the differences that are significant."""
+    observations = {one: one.observations(bases[one]) for one in {one for one, _ in pairs}}
+    p_values, outcomes = [], []
     for one, other in pairs:
-        changes = _changes(sides[one], other)
+        changes = other.changes_from(observations[one])
+        p_values.append(paired_test(changes, is_rate=score.is_rate, quick=True))
         gain = math.fsum([change.weight * change.value for change in changes])
-        tests.append((paired_test(changes, is_rate=score.is_rate, quick=True), gain))
-    p_values = holm([p_value for p_value, _ in tests])
+        is_other_better = (gain > 0) == (score.better == "higher")
+        outcomes.append((other, one) if is_other_better else (one, other))
     wins, losses = Counter[Contender](), Counter[Contender]()
-    for (one, other), (_, gain), p_value in zip(pairs, tests, p_values, strict=True):
+    for (winner, loser), p_value in zip(outcomes, holm(p_values), strict=True):
         if p_value < LEVEL:
-            is_other_better = (gain > 0) == (score.better == "higher")
-            wins[other if is_other_better else one] += 1
-            losses[one if is_other_better else other] += 1
-    for contender in rows.keys() & field:
-        rows[contender].rank_low = 1 + losses[contender]
-        rows[contender].rank_high = len(field) - wins[contender]
+            wins[winner] += 1
+            losses[loser] += 1
+    return wins, losses
 
 
-def _changes(one: _Side, other: Contender) -> list[Observation]:
-    """Return the other's score less the one's, on each of the one's items in the table."""
-    means = other.means
-    return [
-        Observation((group, means[item][0]), means[item][1] - mean, weight)
-        for item, group, mean, weight in one
-    ]
+def _cell(contender: Contender, basis: Basis, results: list[Result], score: Score) -> ScoreCell:
+    """Return a contender's score on some of the results of its basis."""
+    values = basis.observations(results, lambda result: result.scores[contender.metric])
+    if score.is_rate and all(0 <= each.value <= 1 for each in values):
+        interval = rate(values, fewest=1)
+    else:
+        interval = mean_with_interval(values, contender.least_score)
+    cell = ScoreCell(
+        n=len({result.item for result in results}),
+        attempts=len(results),
+        groups=len({result.group for result in results}),
+        correct=sum(result.outcome is Outcome.CORRECT for result in results),
+        estimate=None,
+        low=None,
+        high=None,
+    )
+    if interval:
+        cell.estimate, cell.low, cell.high = interval.value, interval.low, interval.high
+    elif values:
+        cell.estimate = weighted_mean(values)
+    return cell
 
 
 def _row(
     contender: Contender, basis: Basis, main: Basis, score: Score, *, placed: bool
 ) -> ModelRow:
+    """Return a contender's row, without its ranks. ``main`` is the basis of a full contender."""
     results = basis.results
 
-    def cell(group: list[Result]) -> ScoreCell:
-        values = basis.observations(group, lambda result: result.scores[contender.metric])
-        is_rate = score.is_rate and all(0 <= each.value <= 1 for each in values)
-        if is_rate:
-            interval = rate(values, fewest=1)
-        else:
-            interval = mean_with_interval(values, contender.least_score)
-        return ScoreCell(
-            n=len({result.item for result in group}),
-            attempts=len(group),
-            groups=len({result.group for result in group}),
-            correct=sum(result.outcome is Outcome.CORRECT for result in group),
-            estimate=interval.value if interval else weighted_mean(values) if values else None,
-            low=interval.low if interval else None,
-            high=interval.high if interval else None,
-        )
+    def cells_by(key: Callable[[Result], str]) -> dict[str, ScoreCell]:
+        groups = sorted(grouped(results, key).items())
+        return {name: _cell(contender, basis, group, score) for name, group in groups}
 
     def mean_of(name: str) -> float:
         return weighted_mean(basis.observations(results, lambda result: result.scores[name]))
 
-    cost, whole = total(result.cost_usd for result in results), cell(results)
+    cost = total(result.cost_usd for result in results)
     costs = basis.observations(results, lambda result: result.cost_usd or 0.0)
     others = contender.series.score_types.keys() - {CORRECT, contender.metric} if results else ()
+    others_in_all = [name for name in sorted(others) if all(name in r.scores for r in results)]
     return ModelRow(
-        *(getattr(whole, name) for name in ScoreCell.__struct_fields__),
+        **asdict(_cell(contender, basis, results, score)),
         model=contender.label,
         cost_usd=cost,
         usd_per_attempt=None if cost is None else weighted_mean(costs),
         no_answer=sum(result.outcome in _NO_ANSWER for result in results),
         placed=placed,
         covers_table=basis.covered_types == main.covered_types,
-        categories={k: cell(v) for k, v in sorted(grouped(results, lambda r: r.category).items())},
-        task_types={k: cell(v) for k, v in sorted(grouped(results, lambda r: r.task_type).items())},
-        means={n: mean_of(n) for n in sorted(others) if all(n in r.scores for r in results)},
+        categories=cells_by(lambda result: result.category),
+        task_types=cells_by(lambda result: result.task_type),
+        means={name: mean_of(name) for name in others_in_all},
         settings=contender.series.latest.settings,
         place=contender.series.place,
     )
@@ -435,6 +489,29 @@ def _notes_on(
     if not series.rows and part.run.cause:
         yield f"INCOMPLETE: its run has no graded attempt ({part.run.cause}). Run it again."
         return
+    yield from _notes_on_gaps(contender)
+    seeds = {other.series.latest.run.seed for other in (*full, contender)}
+    outside = len(contender.items) - len({result.item for result in basis.results})
+    if len(seeds) > 1 and outside:
+        yield f"{count(outside, 'item')} of its own, drawn with seed {part.run.seed}, are left out."
+    if contender not in full and basis.results:
+        yield _note_on_placing(contender, basis, full)
+        if basis.note and basis.note != main.note:
+            yield basis.note
+    elif contender not in full and contender.items:
+        yield "It has none of these items. Select it alone for a table of its own."
+    if series.prompt_note:
+        yield series.prompt_note
+    yield from (f"{note[0].upper()}{note[1:]}." for note in series.notes())
+    if len(series.served) > 1:
+        yield f"Its run has replies of several served models: {', '.join(sorted(series.served))}."
+    if part.code and basis.results:
+        yield from part.code.table_notes(basis.results)
+
+
+def _notes_on_gaps(contender: Contender) -> Iterator[str]:
+    """Say which attempts were not run, failed, or have no score."""
+    series = contender.series
     if series.not_run and series.selections:
         yield "INCOMPLETE: only the items before the first gap in the order of asking count."
     elif series.not_run:
@@ -444,25 +521,18 @@ def _notes_on(
         yield f"INCOMPLETE: the items of {count(errors, 'failed call')} are left out."
     if others := len(unscored) - errors:
         yield f"{count(others, 'attempt')} without this score, whose items are left out."
-    if len({other.series.latest.run.seed for other in full} | {part.run.seed}) > 1 and (
-        outside := len(contender.items) - len({result.item for result in basis.results})
-    ):
-        yield f"{count(outside, 'item')} of its own, drawn with seed {part.run.seed}, are left out."
-    if contender not in full and not basis.results:
-        yield "It has none of these items. Select it alone for a table of its own."
-    elif contender not in full:
-        items = set(map(contender.item_of, basis.results))
-        counts = [
-            sum(r.outcome is Outcome.CORRECT for i in items for r in e.items[i]) for e in full
-        ]
-        least, most = min(counts), max(counts)
-        right = f"{least:,}" if least == most else f"from {least:,} to {most:,}"
-        theirs = f", where the others have {right} right" if contender.metric == CORRECT else ""
-        yield f"It has only {len(items):,} of these items, and is ranked on those{theirs}."
-        yield from filter(None, [basis.note] if basis.note != main.note else [])
-    yield from filter(None, [series.prompt_note])
-    yield from (f"{note[0].upper()}{note[1:]}." for note in series.notes())
-    if len(series.served) > 1:
-        yield f"Its run has replies of several served models: {', '.join(sorted(series.served))}."
-    if part.code and basis.results:
-        yield from part.code.table_notes(basis.results)
+
+
+def _note_on_placing(contender: Contender, basis: Basis, full: list[Contender]) -> str:
+    """Say on how many items a placed contender is ranked, and how the others do on those."""
+    items = set(map(contender.item_of, basis.results))
+    note = f"It has only {len(items):,} of these items, and is ranked on those"
+    if contender.metric != CORRECT:
+        return f"{note}."
+    rights = [
+        sum(result.outcome is Outcome.CORRECT for item in items for result in other.items[item])
+        for other in full
+    ]
+    least, most = min(rights), max(rights)
+    right = f"{least:,}" if least == most else f"from {least:,} to {most:,}"
+    return f"{note}, where the others have {right} right."

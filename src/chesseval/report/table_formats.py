@@ -5,18 +5,20 @@ import io
 from collections.abc import Callable, Iterator
 
 from chesseval.core.attempt import CORRECT, Score
+from chesseval.core.leaderboard import UNKNOWN
 from chesseval.core.text import count, dollars, one_line
 from chesseval.report import markdown
 from chesseval.report.checkpoints import STEP, curve_notes
 from chesseval.report.export import csv_cell
 from chesseval.report.table import ModelRow, ScoreCell, ScoreTable
-from chesseval.report.text import aligned, score_text, variant_facts, wrapped
-from chesseval.stats.intervals import MIN_GROUPS, percent
+from chesseval.report.text import aligned, number_text, score_text, variant_facts, wrapped
+from chesseval.stats.intervals import MIN_GROUPS, Estimate, percent
 
 _CSV_COLUMNS = (
     *("n", "attempts", "correct", "estimate", "low", "high", "rank_low", "rank_high"),
     *("cost_usd", "no_answer", "placed"),
 )
+_CSV_CATEGORY_COLUMNS = ("n", "correct", "estimate", "low", "high")
 _CURVE_WIDTH = 50
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
@@ -27,11 +29,19 @@ _LATEX = str.maketrans(
 
 
 def title(table: ScoreTable) -> str:
-    direction = ["lower is better"] if table.score.better == "lower" else []
-    metric = [table.metric, *direction] if table.metric != CORRECT else []
-    items = count(table.items, "common item" if len(table.rows) > 1 else "item")
-    items = items if table.shares_items or len(table.rows) == 1 else "each model's own items"
-    return one_line(f"{table.suite}: {', '.join([items, *metric, *variant_facts(table.variant)])}")
+    """Return the suite, the items, the score and the options that a table is about."""
+    if len(table.rows) == 1:
+        facts = [count(table.items, "item")]
+    elif table.shares_items:
+        facts = [count(table.items, "common item")]
+    else:
+        facts = ["each model's own items"]
+    if table.metric != CORRECT:
+        facts.append(table.metric)
+        if table.score.better == "lower":
+            facts.append("lower is better")
+    facts += variant_facts(table.variant)
+    return one_line(f"{table.suite}: {', '.join(facts)}")
 
 
 def notes(table: ScoreTable) -> list[str]:
@@ -50,7 +60,7 @@ def text_lines(tables: list[ScoreTable]) -> Iterator[str]:
         yield title(table)
         yield from (f"  {line}" for line in aligned(_totals(table)))
         yield from (f"  {line}".rstrip() for line in _curve_lines(table))
-        for rows in _further(table):
+        for rows in _tables_below(table):
             yield from ("", *(f"  {line}" for line in aligned(rows)))
         yield ""
         for note in notes(table):
@@ -62,8 +72,8 @@ def text_lines(tables: list[ScoreTable]) -> Iterator[str]:
 def markdown_lines(tables: list[ScoreTable]) -> Iterator[str]:
     for table in tables:
         yield from (f"### {markdown.text(title(table))}", "")
-        for rows in (_totals(table), *_further(table)):
-            yield from (*markdown.table([list(map(markdown.text, row)) for row in rows]), "")
+        for rows in (_totals(table), *_tables_below(table)):
+            yield from (*markdown.text_table(rows), "")
         yield from (*(f"- {markdown.text(note)}" for note in notes(table)), "")
 
 
@@ -72,7 +82,7 @@ def latex_lines(tables: list[ScoreTable]) -> Iterator[str]:
     for table in tables:
         yield from (r"\begin{table}", r"\centering\small")
         yield rf"\caption{{{_latex(' '.join([f'{title(table)}.', *notes(table)]))}}}"
-        for header, *rows in (_totals(table), *_further(table)):
+        for header, *rows in (_totals(table), *_tables_below(table)):
             yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
             yield rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}"
             lines = [rf"{' & '.join(map(_latex, row))} \\" for row in (header, *rows)]
@@ -83,30 +93,34 @@ def latex_lines(tables: list[ScoreTable]) -> Iterator[str]:
 
 def csv_lines(tables: list[ScoreTable]) -> Iterator[str]:
     """Yield a row for each model, with rates from 0 to 1, and columns for each category."""
-    names = sorted({name for table in tables for row in table.rows for name in row.categories})
-    parts = ("n", "correct", "estimate", "low", "high")
+    rows = [row for table in tables for row in table.rows]
+    categories = sorted({name for row in rows for name in row.categories})
+    caveats = dict.fromkeys(caveat for row in rows for caveat in row.caveats)
     has_curves = any(table.curves for table in tables)
-    header = ["suite", "metric", "model", *_CSV_COLUMNS, "options"]
-    header += ["step", "first_fall"] * has_curves
-    is_rated = any(table.leaderboard for table in tables)
-    caveats = list(dict.fromkeys(c for table in tables for row in table.rows for c in row.caveats))
-    header += ["rating", "rating_low", "rating_high"] * is_rated
-    header += [title.replace(" ", "_") for title in caveats]
-    rows: list[list[object]] = [[*header, *(f"{name}.{part}" for name in names for part in parts)]]
-    rows += (
-        [table.suite, table.metric, row.model]
-        + [getattr(row, column) for column in _CSV_COLUMNS]
-        + [", ".join(variant_facts(table.variant))]
-        + [row.settings.get(STEP), any(c.fell_at == row.model for c in table.curves)] * has_curves
-        + [getattr(row.rating, part, None) for part in ("value", "low", "high")] * is_rated
-        # A spreadsheet would take 3/12 for a date.
-        + [row.caveats.get(title, "").replace("/", " of ") for title in caveats]
-        + [getattr(row.categories.get(name), part, None) for name in names for part in parts]
-        for table in tables
-        for row in table.rows
-    )
+    has_ratings = any(table.leaderboard for table in tables)
+
+    def cells(table: ScoreTable, row: ModelRow) -> Iterator[tuple[str, object]]:
+        yield from (("suite", table.suite), ("metric", table.metric), ("model", row.model))
+        yield from ((column, getattr(row, column)) for column in _CSV_COLUMNS)
+        yield "options", ", ".join(variant_facts(table.variant))
+        if has_curves:
+            yield "step", row.settings.get(STEP)
+            yield "first_fall", any(curve.fell_at == row.model for curve in table.curves)
+        if has_ratings:
+            rating = row.rating or UNKNOWN
+            yield "rating", rating.value
+            yield from (("rating_low", rating.low), ("rating_high", rating.high))
+        for caveat in caveats:  # A spreadsheet would take 3/12 for a date.
+            yield caveat.replace(" ", "_"), row.caveats.get(caveat, "").replace("/", " of ")
+        for name in categories:
+            for column in _CSV_CATEGORY_COLUMNS:
+                yield f"{name}.{column}", getattr(row.categories.get(name), column, None)
+
+    lines = [list(cells(table, row)) for table in tables for row in table.rows]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(csv_cell, row) for row in rows)
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(csv_cell(header) for header, _ in lines[0])
+    writer.writerows([csv_cell(value) for _, value in line] for line in lines)
     yield text.getvalue()
 
 
@@ -120,24 +134,26 @@ FORMATS: dict[str, Callable[[list[ScoreTable]], Iterator[str]]] = {
 
 def _totals(table: ScoreTable) -> list[list[str]]:
     """Return a header and the rows, without the columns in which no model has anything."""
-    rows, is_correct = table.rows, table.metric == CORRECT
-    estimate = "rate" if is_correct else table.metric
-    columns = {
-        "model": [row.model for row in rows],
-        "step": [row.settings.get(STEP, "") * bool(table.curves) for row in rows],
-        "rank": [_rank(row) * _is_ranked(table) for row in rows],
-        **rating_columns(table),
-        "correct": [f"{row.correct}/{row.attempts}" * is_correct for row in rows],
-        "attempts": [str(row.attempts) * (not is_correct) for row in rows],
-        f"{'weighted ' * table.is_weighted}{estimate} (95%)": [
-            _estimate(row, table) * row.covers_table for row in rows
-        ],
-        "no answer": [str(row.no_answer) * any(r.no_answer for r in rows) for row in rows],
-        "cost": [_cost(row) for row in rows],
-    }
+    rows = table.rows
+    columns = {"model": [row.model for row in rows]}
+    if table.curves:
+        columns["step"] = [row.settings.get(STEP, "") for row in rows]
+    if _is_ranked(table):
+        columns["rank"] = list(map(_rank, rows))
+    columns |= rating_columns(table)
+    if table.metric == CORRECT:
+        columns["correct"] = [f"{row.correct}/{row.attempts}" for row in rows]
+    else:
+        columns["attempts"] = [str(row.attempts) for row in rows]
+    measure = "rate" if table.metric == CORRECT else table.metric
+    header = f"weighted {measure} (95%)" if table.is_weighted else f"{measure} (95%)"
+    columns[header] = [_estimate(row, table) if row.covers_table else "" for row in rows]
+    if any(row.no_answer for row in rows):
+        columns["no answer"] = [str(row.no_answer) for row in rows]
+    columns["cost"] = list(map(_cost, rows))
     for name in sorted({name for row in rows for name in row.means}):
         means = (row.means.get(name) for row in rows)
-        columns[name] = ["-" if mean is None else score_text(mean, Score()) for mean in means]
+        columns[name] = ["-" if mean is None else number_text(mean) for mean in means]
     kept = ([name, *cells] for name, cells in columns.items() if any(cells))
     return [list(row) for row in zip(*kept, strict=True)]
 
@@ -146,13 +162,13 @@ def rating_columns(table: ScoreTable) -> dict[str, list[str]]:
     """Return by title the cells of the ratings, and of what must stand beside them."""
     if not table.leaderboard:
         return {}
-    titles = dict.fromkeys(title for row in table.rows for title in row.caveats)
-    return {f"{table.leaderboard.title} (95%)": [str(row.rating or "-") for row in table.rows]} | {
-        title: [row.caveats.get(title, "-") for row in table.rows] for title in titles
-    }
+    columns = {f"{table.leaderboard.title} (95%)": [str(row.rating or "-") for row in table.rows]}
+    for caveat in dict.fromkeys(caveat for row in table.rows for caveat in row.caveats):
+        columns[caveat] = [row.caveats.get(caveat, "-") for row in table.rows]
+    return columns
 
 
-def _further(table: ScoreTable) -> list[list[list[str]]]:
+def _tables_below(table: ScoreTable) -> list[list[list[str]]]:
     """Return the tables below the totals, each with its title in its corner."""
     own = (
         [[section.title.lower(), *section.rows[0][1:]], *section.rows[1:]]
@@ -164,41 +180,46 @@ def _further(table: ScoreTable) -> list[list[list[str]]]:
 
 def _curve_lines(table: ScoreTable) -> Iterator[str]:
     """Draw each checkpoint's estimate and interval on one scale, a line for each step."""
-    cells = {
-        row.model: (row.low, row.estimate, row.high)
+    intervals = {
+        row.model: row.interval
         for row in table.rows
-        if row.covers_table
-        and row.low is not None
-        and row.high is not None
-        and row.estimate is not None
-        if table.metric != CORRECT or row.groups >= MIN_GROUPS
+        if row.interval and row.covers_table and not _has_counts_only(row, table)
     }
     for curve in table.curves:
-        drawn = {step: cells[model] for step, model in curve.steps.items() if model in cells}
-        values = [value for cell in drawn.values() for value in cell]
-        least, most = min(values, default=0), max(values, default=0)
+        drawn = {step: intervals[m] for step, m in curve.steps.items() if m in intervals}
+        least = min((interval.low for interval in drawn.values()), default=0)
+        most = max((interval.high for interval in drawn.values()), default=0)
         if least == most:
             continue
-        ends = [
-            f"{percent(v)}%" if table.score.is_rate else score_text(v, table.score)
-            for v in (least, most)
-        ]
-        rows = [
-            [f"{curve.name} step".strip(), ends[0] + ends[1].rjust(_CURVE_WIDTH - len(ends[0]))]
-        ]
-        for step, cell in drawn.items():
-            low, at, high = (round((_CURVE_WIDTH - 1) * (v - least) / (most - least)) for v in cell)
-            bar = " " * low + "-" * (at - low) + "o" + "-" * (high - at)
-            has_fallen = curve.fell_at == curve.steps[step]
-            rows.append([step, bar.ljust(_CURVE_WIDTH) + ("  first fall" if has_fallen else "")])
+        rows = [(f"{curve.name} step".strip(), _scale(least, most, table.score))]
+        for step, interval in drawn.items():
+            remark = "  first fall" if curve.fell_at == curve.steps[step] else ""
+            rows.append((step, _bar(interval, least, most) + remark))
         width = max(len(one_line(label)) for label, _ in rows)
         yield from ("", *(f"{one_line(label):<{width}}  {bar}" for label, bar in rows))
+
+
+def _scale(least: float, most: float, score: Score) -> str:
+    """Return the line above the bars, with the value at each end."""
+    left, right = (
+        f"{percent(end)}%" if score.is_rate else score_text(end, score) for end in (least, most)
+    )
+    return left + right.rjust(_CURVE_WIDTH - len(left))
+
+
+def _bar(interval: Estimate, least: float, most: float) -> str:
+    """Draw an interval as ``---o---``, at its place on a scale."""
+    low, middle, high = (
+        round((_CURVE_WIDTH - 1) * (value - least) / (most - least))
+        for value in (interval.low, interval.value, interval.high)
+    )
+    return (" " * low + "-" * (middle - low) + "o" + "-" * (high - middle)).ljust(_CURVE_WIDTH)
 
 
 def _categories(table: ScoreTable) -> list[list[str]]:
     names = sorted({name for row in table.rows for name in row.categories})
     rows = [
-        [row.model, *(_brief(row.categories.get(name), table) for name in names)]
+        [row.model, *(_category_cell(row.categories.get(name), table) for name in names)]
         for row in table.rows
         if row.n
     ]
@@ -215,21 +236,28 @@ def _rank(row: ModelRow) -> str:
 
 
 def _cost(row: ModelRow) -> str:
-    return "" if not row.n else "unknown" if row.cost_usd is None else dollars(row.cost_usd)
+    if not row.n:
+        return ""
+    return "unknown" if row.cost_usd is None else dollars(row.cost_usd)
+
+
+def _has_counts_only(cell: ScoreCell, table: ScoreTable) -> bool:
+    return table.metric == CORRECT and cell.groups < MIN_GROUPS
 
 
 def _estimate(cell: ScoreCell, table: ScoreTable) -> str:
-    if cell.estimate is None or (table.metric == CORRECT and cell.groups < MIN_GROUPS):
+    if cell.estimate is None or _has_counts_only(cell, table):
         return ""
-    if cell.low is None or cell.high is None:
+    interval = cell.interval
+    if interval is None:
         return score_text(cell.estimate, table.score)
     if table.score.is_rate:
-        return f"{percent(cell.estimate)}% ({percent(cell.low)}-{percent(cell.high)})"
-    low, high = (score_text(bound, Score()) for bound in (cell.low, cell.high))
+        return str(interval)
+    low, high = number_text(interval.low), number_text(interval.high)
     return f"{score_text(cell.estimate, table.score)} ({low} to {high})"
 
 
-def _brief(cell: ScoreCell | None, table: ScoreTable) -> str:
+def _category_cell(cell: ScoreCell | None, table: ScoreTable) -> str:
     if cell is None or cell.estimate is None:
         return "-"
     if table.metric != CORRECT:

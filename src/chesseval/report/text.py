@@ -14,7 +14,7 @@ from chesseval.core.text import count, dollars, one_line
 from chesseval.report.summary import Bill, OutcomeCounts, ScoreMean, Spending, SuiteReport, Summary
 from chesseval.stats.intervals import MIN_GROUPS, Estimate, percent
 from chesseval.stats.trials import Trials
-from chesseval.store.records import GateVerdict, RunInfo
+from chesseval.store.records import RunInfo
 
 WIDTH = 78
 """What an indent leaves of 80 columns."""
@@ -29,7 +29,8 @@ def summary_lines(summary: Summary, *, detailed: bool = False) -> Iterator[str]:
     """Yield lines. A heading is a line that is not indented."""
     for spending in summary.spending:
         yield one_line(spending.model)
-        yield from (f"  {line}" for line in agent_line(spending.model, summary.run))
+        if agent := agent_line(spending.model, summary.run):
+            yield f"  {agent}"
         for report in summary.scores:
             if report.model == spending.model:
                 yield from (
@@ -60,7 +61,8 @@ def total_cost_line(spending: Sequence[Spending], paid: str = "paid now") -> str
     is_more = any(each.paid.usd is None or each.lost or each.in_doubt for each in spending)
     if is_more and not usd:
         return f"{paid} in all: unknown, for {replies}"
-    return f"{paid} in all: {'at least ' * is_more}{dollars(usd)} for {replies}"
+    amount = f"at least {dollars(usd)}" if is_more else dollars(usd)
+    return f"{paid} in all: {amount} for {replies}"
 
 
 def aligned(rows: Sequence[Sequence[str]]) -> Iterator[str]:
@@ -83,10 +85,11 @@ def _report_lines(report: SuiteReport, run: RunInfo, detailed: bool) -> Iterator
     if report.total.attempts:
         yield from _tables(*outcome_columns(report, run, detailed=detailed))
     yield from total_lines(report, run)
-    yield from _differences(list(difference_lines(report, run)), detailed)
+    yield from _differences(report, run, detailed)
     for section in all_sections(report):
         yield from ("", one_line(section.title))
-        yield from aligned(section.rows) if section.rows else ()
+        if section.rows:
+            yield from aligned(section.rows)
         for note in section.notes:
             yield from wrapped(note)
     for note in report.notes:
@@ -94,7 +97,7 @@ def _report_lines(report: SuiteReport, run: RunInfo, detailed: bool) -> Iterator
 
 
 def _tables(scores: list[Column], misses: list[Column]) -> list[str]:
-    """The misses get a table of their own where one for all would be too wide."""
+    """Lay the columns out as one table, or with the misses apart if that would be too wide."""
     together = _side_by_side([*scores, *misses])
     if not misses or max(map(len, together)) <= WIDTH:
         return together
@@ -105,13 +108,16 @@ def _side_by_side(columns: list[Column]) -> list[str]:
     return list(aligned(list(zip(*columns, strict=True))))
 
 
-def _differences(lines: list[str], detailed: bool) -> Iterator[str]:
-    if not lines:
+def _differences(report: SuiteReport, run: RunInfo, detailed: bool) -> Iterator[str]:
+    differences = report.differences
+    if not differences:
         return
-    shown = lines if detailed else lines[:MOST_DIFFERENCES]
-    yield f"the scorings differ on {count(len(lines), 'attempt')}:"
-    yield from (f"  {line}" for line in shown)
-    if rest := len(lines) - len(shown):
+    shown = differences if detailed else differences[:MOST_DIFFERENCES]
+    yield f"the scorings differ on {count(len(differences), 'attempt')}:"
+    for each in shown:
+        trial = f" trial {each.trial}" if run.trials > 1 else ""
+        yield f"  {one_line(each.item)}{trial}: paper {each.paper}, audited {each.audited}"
+    if rest := len(differences) - len(shown):
         yield f"  and {rest:,} more, which `chesseval report --detailed` lists"
 
 
@@ -124,18 +130,24 @@ def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
 
 
-def agent_line(model: str, run: RunInfo) -> Iterator[str]:
-    if model in run.tools:
-        yield one_line(f"an agent, with these tools on: {', '.join(run.tools[model]) or 'none'}")
+def agent_line(model: str, run: RunInfo) -> str | None:
+    """Say which tools a model had, if it is an agent."""
+    if model not in run.tools:
+        return None
+    return one_line(f"an agent, with these tools on: {', '.join(run.tools[model]) or 'none'}")
 
 
 def heading(report: SuiteReport, run: RunInfo) -> str:
+    """Return the suite's name, how much of it was run, and under which options."""
     if report.suite == OWN_TESTS:
         return "your own tests"
     facts = [f"{report.items:,} of {count(run.sizes[report.suite], 'item')}"]
-    facts += [count(run.trials, "trial")] if run.trials > 1 else []
-    facts += [f"seed {run.seed}"] if run.sample or run.limit else []
-    facts += [f"{run.scoring} scoring"] if report.total.audited is not None else []
+    if run.trials > 1:
+        facts.append(count(run.trials, "trial"))
+    if run.sample or run.limit:
+        facts.append(f"seed {run.seed}")
+    if report.total.audited is not None:
+        facts.append(f"{run.scoring} scoring")
     variant, own = run.variants[report.suite], run.prompting.get(report.model, {})
     facts += variant_facts({name: own.get(name, value) for name, value in variant.items()})
     return one_line(f"{report.suite}: {', '.join(facts)}")
@@ -146,24 +158,25 @@ def outcome_columns(
 ) -> tuple[list[Column], list[Column]]:
     """Return a table's columns: the names and the scores, and then the kinds of miss."""
     parts = report.task_types if detailed else report.categories
-    tallies = [*parts.values(), report.total]
+    rows = [*parts.values(), report.total]
     scores = [["", *parts, "total"]]
-    scores += [["correct", *(f"{t.outcomes[Outcome.CORRECT]}/{t.attempts}" for t in tallies)]]
-    if any(tally.rate for tally in parts.values()):
+    scores += [["correct", *(f"{row.outcomes[Outcome.CORRECT]}/{row.attempts}" for row in rows)]]
+    if any(part.rate for part in parts.values()):
         header = "weighted rate (95%)" if report.is_weighted else "rate (95% interval)"
-        scores += [[header, *(str(tally.rate or "") for tally in tallies)]]
+        scores += [[header, *(str(row.rate or "") for row in rows)]]
     if report.total.audited is not None:
         other = _other_scoring(run)
-        scores += [[other, *(f"{_right_by(other, t)}/{t.attempts}" for t in tallies)]]
+        scores += [[other, *(f"{_right_by(other, row)}/{row.attempts}" for row in rows)]]
     misses = [
         outcome
         for outcome in Outcome
         if outcome is not Outcome.CORRECT and report.total.outcomes[outcome]
     ]
-    return scores, [[miss, *(str(tally.outcomes[miss]) for tally in tallies)] for miss in misses]
+    return scores, [[miss, *(str(row.outcomes[miss]) for row in rows)] for miss in misses]
 
 
 def total_lines(report: SuiteReport, run: RunInfo) -> Iterator[str]:
+    """Yield the total with its rate, and then what the other scoring and the trials show."""
     total = report.total
     yield _total(report)
     if prefix := report.prefix:
@@ -194,15 +207,19 @@ def all_sections(report: SuiteReport) -> list[Section]:
     return [*report.sections, Section("Scores", [header, *rows], notes)]
 
 
+def number_text(value: float) -> str:
+    """Return a number to three figures, or else as a whole number."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
 def score_text(value: float, score: Score) -> str:
-    """Return a score with its unit, to three figures or else as a whole number."""
-    figures = f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return f"{figures} {score.unit}".rstrip()
+    """Return a score with its unit."""
+    return f"{number_text(value)} {score.unit}".rstrip()
 
 
 def mean_text(value: float, score: Score) -> str:
     """Return a mean without its unit, or as a percentage if the score is a rate."""
-    return f"{percent(value)}%" if score.is_rate else score_text(value, Score())
+    return f"{percent(value)}%" if score.is_rate else number_text(value)
 
 
 def _mean(mean: ScoreMean) -> str:
@@ -211,18 +228,8 @@ def _mean(mean: ScoreMean) -> str:
     return str(mean.interval) if mean.interval else score_text(mean.mean, mean.score)
 
 
-def difference_lines(report: SuiteReport, run: RunInfo) -> Iterator[str]:
-    for difference in report.differences:
-        trial = f" trial {difference.trial}" if run.trials > 1 else ""
-        verdicts = f"paper {difference.paper}, audited {difference.audited}"
-        yield f"{one_line(difference.item)}{trial}: {verdicts}"
-
-
-def gate_result(gate: GateVerdict) -> str:
-    return f"gate {gate.word}"
-
-
 def status_line(run: RunInfo) -> str:
+    """Return a run's id, and how it ended."""
     state = "running, or killed" if run.status == "running" else run.status
     return one_line(f"run {run.id}: {state}" + (f" ({run.cause})" if run.cause else ""))
 
@@ -259,6 +266,7 @@ def cost_lines(spending: Spending, paid: str = "paid now") -> Iterator[tuple[str
 
 
 def variant_facts(variant: Mapping[str, Any]) -> Iterator[str]:
+    """Put into words each of a suite's options that is set."""
     for name, value in variant.items():
         if value:
             yield name.replace("_", " ") + ("" if value is True else f" {value}")
@@ -268,8 +276,8 @@ def _other_scoring(run: RunInfo) -> str:
     return "paper" if run.scoring == "audited" else "audited"
 
 
-def _right_by(scoring: str, tally: OutcomeCounts) -> int:
-    return tally.paper if scoring == "paper" else tally.audited or 0
+def _right_by(scoring: str, counts: OutcomeCounts) -> int:
+    return counts.paper if scoring == "paper" else counts.audited or 0
 
 
 def _total(report: SuiteReport) -> str:

@@ -12,6 +12,7 @@ _CREDIT = "Pieces by Colin M. L. Burnett (GFDL, BSD or GPL), from python-chess."
 
 
 def assets() -> dict[str, bytes]:
+    """Return the static files by name, with the icon and the pieces that python-chess draws."""
     written = {file.name: file.read_bytes() for file in (files(__package__) / "static").iterdir()}
     rules = [f"/* {_CREDIT} */", *map(_piece_rule, chess.svg.PIECES), ""]
     return written | {"icon.svg": _picture("N").encode(), "pieces.css": "\n".join(rules).encode()}

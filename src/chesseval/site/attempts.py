@@ -29,6 +29,7 @@ from chesseval.traces.judge import Judgements
 from chesseval.traces.report import TraceCounter
 from chesseval.traces.text import trace_sections
 
+# The fields of a result that an item's page shows, and those that a list of attempts shows.
 _BRIEF = ("trial", "paper", "audited", "detail", "fidelity", "cost_usd", "cost_source")
 _SHOWN = (*_BRIEF, "answer", "input_tokens", "output_tokens", "reasoning_tokens", "latency_s")
 _LISTED = (*_BRIEF, "category", "task_type", "output_tokens")
@@ -69,7 +70,7 @@ class Spooled(Struct):
 
 
 def page_id(result: Result, presenter: Presenter) -> str:
-    """A test's id holds its model's name, which may be a path."""
+    """Return the id of an attempt's page. A test's id holds a model's name, which may be a path."""
     return public(result.item) if result.suite == OWN_TESTS else presenter.page_of(result)
 
 
@@ -81,25 +82,26 @@ def show(model: ModelAttempts, store: Store, root: Path, plugins: Plugins) -> Sh
     with model.spool.open("wb") as spool:
         for row, (attempt, turns) in zip(model.rows, counter.check_all(model.rows), strict=True):
             result, item = row.result, page_id(row.result, presenter)
-            reading, checks = presenter.attempt_view(attempt, turns), list(filter(None, turns))
-            reading.facts = [*_scores(result, model.score_types), *reading.facts]
-            reading.checked = coverage(checks, model.judgements.of(attempt))
+            view = presenter.attempt_view(attempt, turns)
+            checks = [check for check in turns if check]
+            view.facts = [*_scores(result, model.score_types), *view.facts]
+            view.checked = coverage(checks, model.judgements.of(attempt))
             question, message = _question(attempt, result), _message(result)
             common = {"outcome": presenter.outcome(result), "question": question}
-            shown = {name: getattr(result, name) for name in _SHOWN} | common | asdict(reading)
+            shown = {name: getattr(result, name) for name in _SHOWN} | common | asdict(view)
             encoded = msgspec.json.encode(shown | {"label": model.label, "message": message})
             spool.write(msgspec.json.encode(Spooled(question, Raw(encoded))) + b"\n")
             marks = {
                 "item": item,
                 "version": row.version,
                 "graded": result.outcome,
-                "unsound": reading.unsound,
+                "unsound": view.unsound,
                 "faults": sum(check.trace.mistakes for check in checks) if checks else None,
                 "taken_back": any(check.trace.corrections for check in checks),
             }
             listed.append(_listed(result, message, presenter.columns(result)) | common | marks)
-            mistakes.add(item, result.trial, reading, checks)
-            search.add(item, result.trial, reading)
+            mistakes.add(item, result.trial, view, checks)
+            search.add(item, result.trial, view)
     traces = counter.counted(model.label, model.suite, [], model.judgements)
     sections = list(trace_sections(traces, model.judgements.judge))
     examples, texts = mistakes.close(), search.close()
@@ -107,6 +109,7 @@ def show(model: ModelAttempts, store: Store, root: Path, plugins: Plugins) -> Sh
 
 
 def show_in_worker(model: ModelAttempts, folder: Path, root: Path) -> ShownAttempts:
+    """Call :func:`show` in another process, which opens the store for itself."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # The command reports Ctrl-C, and only once.
     with closing(Store(folder)) as store:
         return show(model, store, root, Plugins())
@@ -119,13 +122,14 @@ def _scores(result: Result, score_types: dict[str, Score]) -> Iterator[tuple[str
 
 
 def _question(attempt: Attempt, result: Result) -> str:
+    """Return a digest of the item, and of the words in which it was first put to the model."""
     requests = [call.request for call in attempt.own_calls[:1]]
     words = ((request.as_text(), Feature.IMAGES in request.features) for request in requests)
     return digest(result.fingerprint, *words)[:12]
 
 
 def _message(result: Result) -> str:
-    """A suite's verdict speaks of the answer. An error or a user's assertion may say anything."""
+    """Return a verdict's message, fit to publish. An error or a user's test may say anything."""
     ours = result.outcome is not Outcome.ERROR and result.suite != OWN_TESTS
     return result.message if ours else public(result.message)
 

@@ -18,7 +18,7 @@ import msgspec
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.plugins import Plugins
 from chesseval.report.archive import Archive, selector_of
-from chesseval.report.series import Series
+from chesseval.report.series import Series, flat_spec
 from chesseval.site.attempts import ShownAttempts, show, show_in_worker
 from chesseval.site.earlier import BuiltModel, EarlierSite, write_manifest
 from chesseval.site.folder import SiteDraft, drafting
@@ -63,7 +63,10 @@ def build(
 
 @contextmanager
 def _workers() -> Iterator[Executor]:
-    """They are spawned, for a forked process must not share SQLite's locks, and only when used."""
+    """Yield a pool of processes, which start only when they are used.
+
+    They are spawned, because a forked process must not share SQLite's locks.
+    """
     workers = ProcessPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS), get_context("spawn"))
     try:
         yield workers
@@ -106,11 +109,11 @@ class _Builder:
         items = ItemWriter(models, self._draft, self._earlier)
         self._index["suites"].append((suite, self._draft.add("suites", suite, list(items.write()))))
         for model in models:
-            self._built[model.signature] = (
-                self._write_model(model, shown[model], items.flagged)
-                if model.is_new
-                else self._earlier.take_over(model.signature, self._draft)
-            )
+            if model.is_new:
+                built = self._write_model(model, shown[model], items.flagged)
+            else:
+                built = self._earlier.take_over(model.signature, self._draft)
+            self._built[model.signature] = built
 
     def finish(self) -> None:
         stamp = {"version": version("chesseval"), "built": datetime.now(UTC).date()}
@@ -135,13 +138,15 @@ class _Builder:
         """Hand the work to other processes where that pays, and return how to get each result."""
         store, root, plugins = self._archive.store, self._draft.root, self._archive.plugins
         is_large = sum(_effort(model.series) for model in models) >= LEAST_SHARED
-        return {
-            model: self._workers.submit(show_in_worker, model.attempts, store.folder, root).result
+        waiting: dict[ModelPage, Callable[[], ShownAttempts]] = {}
+        for model in models:
             # Another process may not find a plugin's presenter, which can be in a conftest.
-            if is_large and model.presenter.module.startswith("chesseval.")
-            else partial(show, model.attempts, store, root, plugins)
-            for model in models
-        }
+            if is_large and model.presenter.module.startswith("chesseval."):
+                future = self._workers.submit(show_in_worker, model.attempts, store.folder, root)
+                waiting[model] = future.result
+            else:
+                waiting[model] = partial(show, model.attempts, store, root, plugins)
+        return waiting
 
     def _write_model(self, model: ModelPage, shown: ShownAttempts, flagged: set[str]) -> BuiltModel:
         for warning in set(shown.warnings) - set(self._archive.plugins.warnings):
@@ -154,7 +159,7 @@ class _Builder:
 
 
 def _effort(series: Series) -> int:
-    """About how many milliseconds its attempts take to show."""
+    """Return about how many milliseconds its attempts take to show."""
     return sum(1 + (result.output_tokens or 0) // 1000 for result in series.results)
 
 
@@ -162,7 +167,7 @@ def _label(series: Series, others: list[Series], plugins: Plugins) -> str:
     """Return the selector that names the series, less what must not be published."""
     terms = selector_of(series, others).removeprefix(series.model).split("@")[1:]
     spec = series.latest.run.models.get(series.model, {})
-    shown, recorded = public_spec(spec, plugins), spec | spec.get("extra", {})
+    shown, recorded = public_spec(spec, plugins), flat_spec(spec)
 
     def published(term: str) -> str:
         key = term.partition("=")[0]

@@ -34,7 +34,7 @@ class Manifest(Struct):
 
 
 class EarlierSite:
-    """A site that is missing, or in which any file has changed its size, offers nothing."""
+    """The site that is in a folder now. It offers no model if any file has changed its size."""
 
     def __init__(self, folder: Path) -> None:
         self._data = folder / "data"

@@ -64,6 +64,7 @@ class FallbackPresenter(Presenter):
         return self._ask("attempt_view", with_readable_texts, AttemptView)
 
     def _ask(self, member: str, ask: Callable[[Presenter], T], *types: type[Any]) -> T:
+        """Return the suite's own answer if it is of one of these types, or else the general one."""
         try:
             answer = ask(self._own)
             msgspec.json.encode(answer)  # What cannot be written would fail far from its cause.

@@ -44,11 +44,13 @@ class SiteDraft:
         return f"data/{name}"
 
     def write(self, name: str, value: object) -> None:
+        """Write a value as a script, which is all that a page from disk may load."""
         # JSON in a string is parsed faster than the same as code, and can only ever be data.
         literal = msgspec.json.encode(msgspec.json.encode(value).decode())
         self.place_for(f"{name}.js").write_bytes(_BEFORE + literal + _AFTER)
 
     def place_for(self, name: str) -> Path:
+        """Return the path of a new data file, and note it among :attr:`files`."""
         path = self.root / "data" / name
         path.parent.mkdir(parents=True, exist_ok=True)
         self.files.append(name)
@@ -108,6 +110,7 @@ def drafting(folder: Path) -> Iterator[SiteDraft]:
 
 
 def _claim(folder: Path) -> None:
+    """Mark a new or empty folder as a site, and refuse one that holds anything else."""
     if is_site(folder):
         return
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

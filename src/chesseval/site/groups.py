@@ -6,17 +6,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chesseval.core.attempt import OWN_TESTS, Score
+from chesseval.core.attempt import OWN_TESTS
 from chesseval.core.leaderboard import Leaderboard, RatedPlayer
 from chesseval.report import table_formats
 from chesseval.report.table import ModelRow, ScoreTable, score_tables
-from chesseval.report.text import score_text
+from chesseval.report.text import number_text
 from chesseval.site.folder import SiteDraft
 from chesseval.site.models import ModelPage, facts_of
 from chesseval.site.privacy import public, public_value
 from chesseval.stats.intervals import MIN_GROUPS
 
 DOWNLOADS = ("csv", "markdown", "latex")
+_ROW_FIELDS = (
+    *("attempts", "correct", "estimate", "rank_low", "rank_high", "placed"),
+    *("cost_usd", "usd_per_attempt"),
+)
 
 
 def groups(draft: SiteDraft, models: list[ModelPage]) -> Iterator[dict[str, Any]]:
@@ -110,9 +114,8 @@ def _table(draft: SiteDraft, table: ScoreTable) -> dict[str, Any]:
 
 
 def _row(row: ModelRow) -> dict[str, Any]:
-    has_rate = row.groups >= MIN_GROUPS and row.covers_table and row.low is not None
-    names = ("attempts", "correct", "estimate", "rank_low", "rank_high", "placed")
-    return {name: getattr(row, name) for name in (*names, "cost_usd", "usd_per_attempt")} | {
-        "rate": {"value": row.estimate, "low": row.low, "high": row.high} if has_rate else None,
-        "means": {name: score_text(mean, Score()) for name, mean in row.means.items()},
+    has_rate = row.groups >= MIN_GROUPS and row.covers_table
+    return {name: getattr(row, name) for name in _ROW_FIELDS} | {
+        "rate": row.interval if has_rate else None,
+        "means": {name: number_text(mean) for name, mean in row.means.items()},
     }

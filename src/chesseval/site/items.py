@@ -24,12 +24,16 @@ class _ItemFile(Struct):
     attempts: list[Raw] = []
 
 
-class _Whose(Struct):
+class _AttemptHead(Struct):
+    """The fields of a written attempt that say whose it is, and how it was asked."""
+
     label: str
     question: str
 
 
 class _Findings(Struct):
+    """The field of a written question that lists the faults in its key."""
+
     findings: list[Raw] = []
 
 
@@ -54,12 +58,12 @@ class ItemWriter:
                 is_known = any(model not in spools for model, _ in entries)
                 old = self._earlier.read(name, _ItemFile) if is_known else _ItemFile()
                 kept = _by_label(old.attempts)
-                attempts = [
-                    msgspec.json.decode(next(spools[model]), type=Spooled)
-                    if model in spools
-                    else kept[model.label].pop(0)
-                    for model, _ in entries
-                ]
+                attempts = []
+                for model, _ in entries:
+                    if model in spools:
+                        attempts.append(msgspec.json.decode(next(spools[model]), type=Spooled))
+                    else:
+                        attempts.append(kept[model.label].pop(0))
                 self._draft.write(name, self._page(item, attempts, old.questions))
                 yield item, name
 
@@ -84,8 +88,8 @@ class ItemWriter:
 def _by_label(attempts: list[Raw]) -> dict[str, list[Spooled]]:
     found = defaultdict(list)
     for attempt in attempts:
-        whose = msgspec.json.decode(attempt, type=_Whose)
-        found[whose.label].append(Spooled(whose.question, attempt))
+        head = msgspec.json.decode(attempt, type=_AttemptHead)
+        found[head.label].append(Spooled(head.question, attempt))
     return found
 
 

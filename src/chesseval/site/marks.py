@@ -34,17 +34,19 @@ _UNPLACED = "The statement is tied to no one line. This is where the reply start
 
 
 def add_reply(
-    reading: AttemptView, reply: Reply, check: AttemptCheck | None, turn: int | None = None
+    view: AttemptView, reply: Reply, check: AttemptCheck | None, turn: int | None = None
 ) -> list[ShownText]:
-    """Add a reply's trace, code and visible text to a reading, and return them."""
+    """Add a reply's trace, code and visible text to an attempt's view, and return them."""
 
     def parts(source: str, text: str) -> list[str | Span]:
-        checked = check if check and check.source == source else None
-        return list(_marked(reading, text, checked, turn)) if checked else whole(text)
+        if check and check.source == source:
+            return list(_marked(view, text, check, turn))
+        return whole(text)
 
     texts = []
     if reply.trace.strip():
-        texts += [ShownText("Trace", parts("trace", reply.trace), reply.fidelity, _coverage(reply))]
+        remark = _billed_share(reply)
+        texts += [ShownText("Trace", parts("trace", reply.trace), reply.fidelity, remark)]
     fidelity = None if texts else reply.fidelity or Fidelity.NONE
     for run in reply.code_runs:
         texts += [ShownText("Code", whole(run.code)), ShownText("Its output", whole(run.output))]
@@ -54,7 +56,7 @@ def add_reply(
     texts += [ShownText("Reply", parts("text", reply.text), fidelity)]
     for text in texts:
         text.turn = turn
-    reading.texts += texts
+    view.texts += texts
     return texts
 
 
@@ -73,9 +75,13 @@ def coverage(checks: list[AttemptCheck], judgement: JudgedMistakes | None) -> li
         f"Not checked: {count(unplaced, 'move')} whose position is unclear, "
         f"and {aside:,} named as a threat, a plan or a rejected idea.",
     ]
-    notes += [f"Not read: {count(unread, 'character')} past the size limit."] if unread else []
-    notes += [f"Kinds of mistake, by rule: {', '.join(sorted(labels))}."] if labels else []
-    return notes + list(_opinions(judgement)) if judgement else notes
+    if unread:
+        notes.append(f"Not read: {count(unread, 'character')} past the size limit.")
+    if labels:
+        notes.append(f"Kinds of mistake, by rule: {', '.join(sorted(labels))}.")
+    if judgement:
+        notes += _opinions(judgement)
+    return notes
 
 
 def _opinions(judgement: JudgedMistakes) -> Iterator[str]:
@@ -84,19 +90,20 @@ def _opinions(judgement: JudgedMistakes) -> Iterator[str]:
         yield f"In the opinion of {public(judgement.judge)}, {mistake}: {label.reason}"
 
 
-def _coverage(reply: Reply) -> str | None:
+def _billed_share(reply: Reply) -> str | None:
     share = trace_coverage(len(reply.trace), reply.usage.reasoning)
     return None if share is None else f"about {share:.0%} of the billed reasoning"
 
 
 def _marked(
-    reading: AttemptView, text: str, check: AttemptCheck, turn: int | None
+    view: AttemptView, text: str, check: AttemptCheck, turn: int | None
 ) -> Iterator[str | Span]:
+    """Yield the text in marked pieces, and add the lines and faults that they refer to."""
     trace = check.trace
     marks: dict[tuple[int, int], Span] = {}
     for found in trace.lines:
-        name = str(len(reading.lines) + 1)
-        line = reading.lines[name] = _line(found, trace.fen, text)
+        name = str(len(view.lines) + 1)
+        line = view.lines[name] = _line(found, trace.fen, text)
         # What follows an illegal move has no position, and stays plain text.
         steps = found.steps[: found.broken.step + 1] if found.broken else found.steps
         for ply, step in enumerate(steps, line.first):
@@ -104,12 +111,15 @@ def _marked(
     first_claims: dict[tuple[str, bool], int] = {}
     for fault, taken_back in _in_order(trace):
         span = marks.setdefault((fault.start, fault.end), Span(""))
-        span.fault = len(reading.faults)
+        span.fault = len(view.faults)
         first = first_claims.setdefault((fault.claim, taken_back), span.fault)
-        name, ply = (span.line, span.ply or 0) if span.line else _position(reading, trace, fault)
-        shapes = [] if span.line else _pointed_at(fault, text)
+        if span.line:  # It is a move of a line, which shows it.
+            name, ply, shapes = span.line, span.ply or 0, []
+        else:
+            name, ply = _position(view, trace, fault)
+            shapes = _pointed_at(fault, text)
         repeats = None if first == span.fault else first
-        reading.faults.append(
+        view.faults.append(
             ShownFault(
                 fault.kind,
                 fault.reason,
@@ -132,13 +142,13 @@ def _in_order(trace: TraceCheck) -> list[tuple[TraceFault, bool]]:
     return sorted(found, key=lambda each: each[0].start)
 
 
-def _position(reading: AttemptView, trace: TraceCheck, fault: TraceFault) -> tuple[str, int]:
+def _position(view: AttemptView, trace: TraceCheck, fault: TraceFault) -> tuple[str, int]:
     """Add the position in which a statement was judged, and return its name and its ply."""
     moves = shown_moves(board_of(trace.fen), fault.moves or (), "earlier")
-    name = f"fault{len(reading.faults)}"
+    name = f"fault{len(view.faults)}"
     sure = fault.moves is not None
     caption = _JUDGED if sure else _UNPLACED
-    reading.positions[name] = BoardView("", caption, trace.fen, moves, first=len(moves), sure=sure)
+    view.positions[name] = BoardView("", caption, trace.fen, moves, first=len(moves), sure=sure)
     return name, len(moves)
 
 

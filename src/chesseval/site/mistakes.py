@@ -23,14 +23,15 @@ class MistakeIndex:
         self._counts: dict[Fidelity, Counter[str]] = defaultdict(Counter)
         self._examples: dict[str, LongList] = {}
 
-    def add(self, item: str, trial: int, reading: AttemptView, checks: list[AttemptCheck]) -> None:
+    def add(self, item: str, trial: int, view: AttemptView, checks: list[AttemptCheck]) -> None:
         for check in checks:
             trace, counts = check.trace, self._counts[check.fidelity]
             counts.update(traces=1, claims=trace.claims, mistakes=trace.mistakes)
-            counts.update({fault.claim: fault.kind.value for fault in trace.faults[::-1]}.values())
+            first_kinds = {fault.claim: fault.kind.value for fault in reversed(trace.faults)}
+            counts.update(first_kinds.values())
             counts[TAKEN_BACK] += len({fault.claim for fault in trace.corrections})
-        for index, excerpt in _excerpts(reading):
-            fault = reading.faults[index]
+        for index, excerpt in _excerpts(view):
+            fault = view.faults[index]
             kind = TAKEN_BACK if fault.taken_back else fault.kind
             if kind not in self._examples:
                 self._examples[kind] = LongList(self._draft, "mistakes", (self._key, kind))
@@ -47,16 +48,17 @@ class MistakeIndex:
         }
 
 
-def _excerpts(reading: AttemptView) -> Iterator[tuple[int, list[str]]]:
+def _excerpts(view: AttemptView) -> Iterator[tuple[int, list[str]]]:
     """Yield each mistake's index, with the text before it, its own words and the text after it."""
-    firsts = {index for index, fault in enumerate(reading.faults) if fault.repeats is None}
-    for text in reading.texts:
+    firsts = {index for index, fault in enumerate(view.faults) if fault.repeats is None}
+    for text in view.texts:
         places: dict[int, tuple[int, int]] = {}
         offset = 0
         for part in text.parts:
             end = offset + len(plain([part]))
             if isinstance(part, Span) and part.fault is not None:
-                places[part.fault] = places.get(part.fault, (offset, end))[0], end
+                start, _ = places.get(part.fault, (offset, end))  # A fault may span several parts.
+                places[part.fault] = start, end
             offset = end
         whole = plain(text.parts)
         for index, (start, end) in places.items():

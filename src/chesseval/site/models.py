@@ -7,7 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from chesseval.core.attempt import Outcome
+from chesseval.core.attempt import Outcome, total
 from chesseval.core.messages import digest
 from chesseval.core.suite import Section
 from chesseval.core.text import count
@@ -57,12 +57,6 @@ class ModelPage:
         return self._archive.suite_report(self.series)
 
     @property
-    def facts(self) -> list[str]:
-        """What results must share to stand side by side."""
-        part = self.series.latest
-        return facts_of(part.variant | {"scoring": part.scoring})
-
-    @property
     def extent(self) -> str:
         """How much of the suite it met, lest a sample be taken for the whole."""
         run, items = self.series.latest.run, self.report.items
@@ -79,24 +73,27 @@ class ModelPage:
     @property
     def standing(self) -> tuple[bool, float, str]:
         """Sorts an item's answers: the best model first, and an incomplete run last."""
-        total, complete = self.report.total, self.report.complete
-        share = total.outcomes[Outcome.CORRECT] / total.attempts if complete else 0
-        share = total.rate.value if total.rate else share
-        return not complete, -share, self.label
+        counts = self.report.total
+        if not self.report.complete:
+            return True, 0, self.label
+        right = counts.outcomes[Outcome.CORRECT]
+        return False, -(counts.rate.value if counts.rate else right / counts.attempts), self.label
 
     def overview(self, shown: ShownAttempts) -> dict[str, Any]:
+        """Return what the site's index holds of the model."""
         series, report, results = self.series, self.report, self.series.results
-        costs = [result.cost_usd for result in results if result.cost_usd is not None]
+        costs = [result.cost_usd for result in results]
+        agent = agent_line(series.model, series.latest.run)
         outcomes = Counter(row["outcome"] for row in shown.listed)
         return {
             "suite": series.suite,
             "label": self.label,
-            "facts": [self.extent, *self.facts],
+            "facts": [self.extent, *facts_of(series.latest.conditions)],
             "complete": report.complete,
             "not_run": report.not_run,
             "scoring": series.latest.scoring,
             "headline": list(total_lines(report, series.info)),
-            "agent": next(map(public, agent_line(series.model, series.latest.run)), None),
+            "agent": agent and public(agent),
             "record": public(self.presenter.record(results) or "") or None,
             "success": self.presenter.success,
             "map_title": self.presenter.map_title,
@@ -106,19 +103,20 @@ class ModelPage:
             "mistakes": shown.mistakes,
             "texts": shown.texts,
             "categories": list(self._categories()),
-            "cost_usd": sum(costs) if costs and len(costs) == len(results) else None,
-            "known_usd": sum(costs),
+            "cost_usd": total(costs),
+            "known_usd": sum(cost for cost in costs if cost is not None),
             "cost_source": "+".join(sorted({result.cost_source for result in results})),
         }
 
     def page(self, shown: ShownAttempts, flagged: set[str]) -> dict[str, Any]:
-        """``flagged`` are the questions whose keys have findings."""
+        """Return the data of its own page. ``flagged`` are the questions whose keys have faults."""
         series, run = self.series, self.series.info
         spending = self._archive.spending(series)
         spec = public_spec(series.latest.run.models.get(series.model, {}), self._archive.plugins)
         sizes = {"sample": run.sample, "limit": run.limit}
         sample = {name: size for name, size in sizes.items() if size}
-        sample |= {"seed": run.seed} if sample else {}
+        if sample:
+            sample["seed"] = run.seed
         settings = spec | public_value(series.latest.variant) | sample | {"trials": run.trials}
         return {
             "settings": list(settings.items()),
@@ -150,10 +148,14 @@ def facts_of(options: dict[str, Any]) -> list[str]:
     ]
 
 
-def _cell(name: str, tally: OutcomeCounts) -> dict[str, Any]:
-    correct, errors = (tally.outcomes[outcome] for outcome in (Outcome.CORRECT, Outcome.ERROR))
-    counts = {"correct": correct, "errors": errors, "attempts": tally.attempts}
-    return {"name": name, "rate": tally.rate} | counts
+def _cell(name: str, counts: OutcomeCounts) -> dict[str, Any]:
+    return {
+        "name": name,
+        "rate": counts.rate,
+        "correct": counts.outcomes[Outcome.CORRECT],
+        "errors": counts.outcomes[Outcome.ERROR],
+        "attempts": counts.attempts,
+    }
 
 
 def _section(section: Section) -> dict[str, Any]:

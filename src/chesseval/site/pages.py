@@ -47,7 +47,7 @@ class BoardView(Struct):
 
 
 class Span(Struct, omit_defaults=True):
-    """Marked text. Text is cut up here because a browser would count characters otherwise."""
+    """A marked piece of a text. Offsets would not do, for a browser counts in UTF-16 units."""
 
     text: str
     line: str | None = None
@@ -131,11 +131,12 @@ class AttemptView(Struct):
 
 
 def shown_moves(board: chess.Board, moves: Iterable[str], kind: str = "") -> list[ShownMove]:
-    """Make legal moves, given in UCI, on the board."""
+    """Make legal moves, given in UCI, on the board, and return them as the site shows them."""
     return [ShownMove(uci, board.san_and_push(chess.Move.from_uci(uci)), kind) for uci in moves]
 
 
 def whole(text: str) -> list[str | Span]:
+    """Return the parts of a text in which nothing is marked."""
     return [text] if text else []
 
 
@@ -144,4 +145,5 @@ def shortened(text: str, length: int) -> str:
 
 
 def plain(parts: Iterable[str | Span]) -> str:
+    """Return the text that these parts add up to."""
     return "".join(part if isinstance(part, str) else part.text for part in parts)

@@ -9,6 +9,7 @@ import chess
 from chesseval.board.fen import FEN_PATTERN, board_of
 from chesseval.core.attempt import Attempt, Item, Result
 from chesseval.core.messages import Form
+from chesseval.report.summary import server_name
 from chesseval.site import shapes, steps
 from chesseval.site.marks import add_reply
 from chesseval.site.pages import (
@@ -65,25 +66,25 @@ class Presenter:
     def item_view(self, attempt: Attempt) -> ItemView:
         """Return the item as this attempt met it: its prompt, position and key."""
         item = attempt.item
-        question = ItemView(list(prompts(attempt)), item.expected, asks=_gist(item))
+        view = ItemView(list(prompts(attempt)), item.expected, asks=_gist(item))
         if board := _board(item):
-            question.fen, question.check = item.fen, board.is_check()
-            question.single = item.form is Form.MOVE
-            question.flipped = question.single and board.turn == chess.BLACK
-            question.shapes = shapes.shapes(item.expected, item.form, board)
-            question.views = _given_moves(item, board) | _position("key", item.expected, item)
-        return question
+            view.fen, view.check = item.fen, board.is_check()
+            view.single = item.form is Form.MOVE
+            view.flipped = view.single and board.turn == chess.BLACK
+            view.shapes = shapes.shapes(item.expected, item.form, board)
+            view.views = _given_moves(item, board) | _position("key", item.expected, item)
+        return view
 
     def attempt_view(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
         """Return the model's replies and answer. ``checks`` has one for each of its turns."""
-        item, reading = attempt.item, AttemptView(facts=list(facts(attempt)))
-        add_turns(reading, attempt, checks)
-        reading.unsound = any(check and check.rests_on is not None for check in checks)
+        item, view = attempt.item, AttemptView(facts=list(facts(attempt)))
+        add_turns(view, attempt, checks)
+        view.unsound = any(check and check.rests_on is not None for check in checks)
         answer = attempt.verdict and attempt.verdict.answer
         if answer and (board := _board(item)):
-            reading.shapes = shapes.shapes(answer, item.form, board)
-            reading.views = _position("answer", answer, item)
-        return reading
+            view.shapes = shapes.shapes(answer, item.form, board)
+            view.views = _position("answer", answer, item)
+        return view
 
 
 def _board(item: Item) -> chess.Board | None:
@@ -106,26 +107,29 @@ def prompts(attempt: Attempt) -> Iterator[tuple[str, str]]:
 
 
 def facts(attempt: Attempt) -> Iterator[tuple[str, str]]:
-    for call in attempt.own_calls[-1:]:
-        reply, request = call.reply, call.request
-        known = {
-            "token cap": request.max_tokens and f"{request.max_tokens:,}",
-            "stop reason": reply.stop_detail or reply.stop,
-            "served by": " at ".join(filter(None, (reply.served_model, reply.served_by))),
-            "warnings": "; ".join(reply.warnings),
-        }
-        yield from ((name, public(value)) for name, value in known.items() if value)
+    """Yield a label and a text for each thing that is known of the model's last call."""
+    if not attempt.own_calls:
+        return
+    call = attempt.own_calls[-1]
+    reply, cap = call.reply, call.request.max_tokens
+    known = {
+        "token cap": f"{cap:,}" if cap else "",
+        "stop reason": reply.stop_detail or reply.stop,
+        "served by": server_name(reply),
+        "warnings": "; ".join(reply.warnings),
+    }
+    yield from ((name, public(value)) for name, value in known.items() if value)
 
 
-def add_turns(reading: AttemptView, attempt: Attempt, checks: list[AttemptCheck | None]) -> None:
+def add_turns(view: AttemptView, attempt: Attempt, checks: list[AttemptCheck | None]) -> None:
     """Add each of the model's turns, what was said to it between, and an agent's steps."""
-    reading.steps = steps.of_attempt(attempt)
+    view.steps = steps.of_attempt(attempt)
     for number, (turn, check) in enumerate(zip(attempt.turns, checks, strict=False)):
         if number:
             message = turn.calls[0].request.messages[-1]
             title = message.role.capitalize()
-            reading.texts.append(ShownText(title, whole(message.text), searched=False))
-        add_reply(reading, turn.reply, check)
+            view.texts.append(ShownText(title, whole(message.text), searched=False))
+        add_reply(view, turn.reply, check)
 
 
 def _gist(item: Item) -> str:
@@ -148,6 +152,7 @@ def _given_moves(item: Item, board: chess.Board) -> dict[str, BoardView]:
 
 
 def _position(name: str, text: str, item: Item) -> dict[str, BoardView]:
+    """Return under this name the position that a key or an answer describes, if it is one."""
     described = shapes.placement(text, item.form)
     if described is None:
         return {}

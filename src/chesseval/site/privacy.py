@@ -8,6 +8,7 @@ from typing import Any
 
 from chesseval.core.plugins import Plugins
 from chesseval.core.secrets import hidden_settings
+from chesseval.report.series import flat_spec
 
 _URL = re.compile(r"\b[a-z][a-z+]*://[^\s,\"']+", re.I)
 _ROOT = r"(?:(?<![\w.…)\]>])(?:~|\.{1,2})?/|(?<![\w])[A-Za-z]:[\\/])"
@@ -22,7 +23,7 @@ def public(text: str) -> str:
 
 
 def public_value(value: Any) -> Any:
-    """Do the same all through a JSON value, and hide its credentials."""
+    """Return a JSON value with :func:`public` applied to each text, and its credentials hidden."""
     return _without_places(hidden_settings(value))
 
 
@@ -36,7 +37,7 @@ def _without_places(value: Any) -> Any:
 
 def public_spec(spec: dict[str, Any], plugins: Plugins) -> dict[str, Any]:
     """Return a recorded model spec without what says where the model was reached."""
-    keys = {key: value for key, value in spec.items() if key != "extra"} | spec.get("extra", {})
+    keys = flat_spec(spec)
     if "model" in keys:
         keys["model"] = plugins.short_name(keys["provider"], keys["model"])
     return dict(public_value({key: keys[key] for key in keys if key not in _LOCAL}))

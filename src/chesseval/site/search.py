@@ -12,9 +12,9 @@ class SearchIndex:
     def __init__(self, draft: SiteDraft, key: object) -> None:
         self._texts = LongList(draft, "texts", key)
 
-    def add(self, item: str, trial: int, reading: AttemptView) -> None:
+    def add(self, item: str, trial: int, view: AttemptView) -> None:
         turns = defaultdict(list)
-        for text in reading.texts:
+        for text in view.texts:
             if text.searched:
                 turns[text.turn].append(plain(text.parts))
         for turn, texts in turns.items():

@@ -23,10 +23,11 @@ _SQUARE_TO_SQUARE = re.compile(r"([a-h][1-8])[-x]?([a-h][1-8])")
 _CHAIN = re.compile(r"[a-h][1-8](?: ?(?:-?>|-|→) ?[a-h][1-8])+")
 _TOKEN = re.compile(r"[^\s,;.*`()\[\]]+")
 _KINDS = "|".join(filter(None, chess.PIECE_NAMES))
-_ARMY = re.compile(rf"(white|black) ({_KINDS})s?:((?:\W*[a-h][1-8])+)")
+_PIECE_LIST = re.compile(rf"(white|black) ({_KINDS})s?:((?:\W*[a-h][1-8])+)")
 
 
 def shapes(text: str, form: Form, board: chess.Board) -> list[Shape]:
+    """Return an arrow for each move or line that an answer names, and a ring for each square."""
     found = list(dict.fromkeys(_squares(text, form, board)))
     if form is Form.MOVE and len(found) > 1:  # A hedge or a whole line: no one arrow is fair.
         return []
@@ -38,9 +39,9 @@ def placement(text: str, form: Form) -> chess.BaseBoard | None:
     if form is Form.FEN and (fen := FEN_PATTERN.search(text)):
         with suppress(ValueError):
             return chess.BaseBoard(fen["placement"])
-    if form is Form.ARRANGEMENT and (armies := _ARMY.findall(text.lower())):
+    if form is Form.ARRANGEMENT and (lists := _PIECE_LIST.findall(text.lower())):
         board = chess.BaseBoard(None)
-        for colour, kind, squares in armies:
+        for colour, kind, squares in lists:
             piece = chess.Piece(chess.PIECE_NAMES.index(kind), colour == "white")
             for square in _SQUARE.findall(squares):
                 board.set_piece_at(chess.parse_square(square), piece)
@@ -49,6 +50,7 @@ def placement(text: str, form: Form) -> chess.BaseBoard | None:
 
 
 def differences(one: chess.BaseBoard, other: chess.BaseBoard) -> list[Shape]:
+    """Ring each square on which two positions differ."""
     unlike = (square for square in chess.SQUARES if one.piece_at(square) != other.piece_at(square))
     return [{"from": chess.square_name(square), "kind": "fault"} for square in unlike]
 

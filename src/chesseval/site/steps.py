@@ -33,8 +33,8 @@ def _texts(calls: list[Call]) -> Iterator[ShownText]:
         yield from _notes(call.reply.notes)
 
 
-def _step(number: int, call: Call) -> Iterator[ShownText]:
-    """A step that goes on with a conversation shows what is new, such as its tools' results."""
+def _step(number: int, call: Call) -> list[ShownText]:
+    """Return a step's request and reply. Of a conversation, only the new messages are shown."""
     request = call.request
     new = list(takewhile(lambda message: message.role != "assistant", reversed(request.messages)))
     said = [(message.role.capitalize(), message.text) for message in reversed(new)]
@@ -43,11 +43,11 @@ def _step(number: int, call: Call) -> Iterator[ShownText]:
     texts = [ShownText(role, whole(text), searched=False) for role, text in said]
     texts += add_reply(AttemptView(), call.reply, None)
     if call.reply.tool_calls and not call.reply.text:
-        texts.pop()
+        texts.pop()  # The empty reply.
     texts[0].remark = _bill(call)
     for text in texts:
         text.title = f"Step {number}: {text.title}"
-    return iter(texts)
+    return texts
 
 
 def _bill(call: Call) -> str:
@@ -58,7 +58,7 @@ def _bill(call: Call) -> str:
 
 
 def _notes(notes: dict[str, Any]) -> Iterator[ShownText]:
-    """Any agent's: each record of a list, such as a tool's use, has a text of its own."""
+    """Yield an agent's notes. Each record of a list, such as a tool's use, is a text by itself."""
     brief = {}
     for name, value in public_value(notes).items():
         if value and isinstance(value, list) and all(isinstance(each, dict) for each in value):
