@@ -109,8 +109,8 @@ const ComparePage = (() => {
       status: ({ total, list: { common } }) =>
         total === null ? "Loading…" : `${Format.number(total)} of ${Format.count(common, "item")}`,
     });
-    const menus = list.element.querySelectorAll("select");
-    const dimModels = () => (menus[0].disabled = menus[1].disabled = menus[2].value === "all");
+    const [first, second, where] = list.element.querySelectorAll("select");
+    const dimModels = () => (first.disabled = second.disabled = where.value === "all");
     list.element.addEventListener("input", dimModels);
     dimModels();
     return {
@@ -120,7 +120,10 @@ const ComparePage = (() => {
         h("header.title", h("h1", "Compare models"), h("span.chip", filters.suite)),
         list.element,
       ),
-      shown: () => (Route.update(filters), list.start()),
+      shown() {
+        Route.update(filters);
+        return list.start();
+      },
     };
   };
 })();

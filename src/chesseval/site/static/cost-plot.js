@@ -12,21 +12,22 @@ const CostPlot = (() => {
   };
 
   const y = (share) => BOTTOM - share * (BOTTOM - TOP);
-  const each = (series) => series.row.usd_per_attempt;
+  const costOf = (series) => series.row.usd_per_attempt;
   const price = (power) => `$${(10 ** power).toFixed(Math.max(0, -power))}`;
 
   /** Prices lie on a logarithmic axis, which has no zero: free models get a band of their own. */
   function axis(plotted) {
-    const free = plotted.filter((series) => !each(series));
-    const powers = plotted.filter(each).map((s) => Math.log10(each(s)));
-    const start = free.length ? (powers.length ? LEFT + FREE_BAND : RIGHT) : LEFT;
+    const free = plotted.filter((series) => !costOf(series));
+    const powers = plotted.filter(costOf).map((s) => Math.log10(costOf(s)));
+    const endOfBand = powers.length ? LEFT + FREE_BAND : RIGHT;
+    const start = free.length ? endOfBand : LEFT;
     const [low, high] = [Math.floor(Math.min(...powers)), Math.floor(Math.max(...powers)) + 1];
     const along = (power) => start + 24 + ((power - low) / (high - low)) * (RIGHT - start - 24);
     const ticks = free.length ? [[(LEFT + start) / 2, "free"]] : [];
     for (let power = low; power <= high; power++) ticks.push([along(power), price(power)]);
     const x = (series) =>
-      each(series)
-        ? along(Math.log10(each(series)))
+      costOf(series)
+        ? along(Math.log10(costOf(series)))
         : LEFT + ((start - LEFT) * (free.indexOf(series) + 1)) / (free.length + 1);
     return { x, ticks, start };
   }
@@ -34,10 +35,10 @@ const CostPlot = (() => {
   function point(series, x, plotted) {
     const place = (s) => [x(s), y(s.row.estimate)];
     const [{ rate }, [cx, cy]] = [series.row, place(series)];
-    const hemmed = plotted
+    const isRightTaken = plotted
       .map(place)
       .some(([ox, oy]) => ox > cx && ox < cx + 24 && Math.abs(oy - cy) < 16);
-    const cost = `${Format.cost(each(series), series.cost_source)} an attempt`;
+    const cost = `${Format.cost(costOf(series), series.cost_source)} an attempt`;
     const title = `${series.label}: ${Format.outOf(series.row.correct, series.row.attempts)}; ${cost}`;
     return svg(
       "a.point",
@@ -46,7 +47,7 @@ const CostPlot = (() => {
       rate &&
         svg("path.interval", { d: `M${cx - 4} ${y(rate.low)}h8m-4 0V${y(rate.high)}m-4 0h8` }),
       svg("circle", { cx, cy, r: rate ? 3.5 : 4.5 }),
-      svg("text.middle", { x: cx + (hemmed ? -12 : 12), y: cy }, series.letter),
+      svg("text.middle", { x: cx + (isRightTaken ? -12 : 12), y: cy }, series.letter),
     );
   }
 

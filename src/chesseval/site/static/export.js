@@ -11,10 +11,10 @@ const Export = (() => {
       await navigator.clipboard.writeText(text);
       return true;
     } catch {
-      const put = (event) => (
-        event.clipboardData.setData("text/plain", text),
-        event.preventDefault()
-      );
+      const put = (event) => {
+        event.clipboardData.setData("text/plain", text);
+        event.preventDefault();
+      };
       addEventListener("copy", put);
       const isCopied = document.execCommand("copy");
       removeEventListener("copy", put);

@@ -8,7 +8,7 @@ const HomePage = (() => {
   const letter = (index) =>
     (index < 26 ? "" : letter(Math.floor(index / 26) - 1)) + String.fromCharCode(65 + (index % 26));
 
-  function ways({ suite, labels: [a, b] }) {
+  function actions({ suite, labels: [a, b] }) {
     const compare = (where) => Route.link("compare", { suite, a, b, where });
     return h(
       "nav.actions",
@@ -32,7 +32,7 @@ const HomePage = (() => {
         "header.title",
         h("h1", suite),
         [...(extents.length > 1 ? [] : extents), ...facts].map((fact) => h("span.chip", fact)),
-        ways(shown),
+        actions(shown),
       ),
       h(
         "div.summary",
@@ -53,17 +53,19 @@ const HomePage = (() => {
   /** Sections of one suite are told apart by their options, or else by their models. */
   function nameOf({ suite, facts, labels }, groups) {
     const twins = groups.filter((group) => group.suite === suite);
+    if (twins.length === 1) return suite;
     const own = facts.filter((fact) => !twins.every((twin) => twin.facts.includes(fact)));
     const models = labels[0] + (labels.length > 1 ? ` and ${labels.length - 1} more` : "");
     const alike = twins.filter((twin) => String(twin.facts) === String(facts));
-    return twins.length > 1
-      ? `${suite}: ${alike.length > 1 ? models : own.join(", ") || "plain"}`
-      : suite;
+    return `${suite}: ${alike.length > 1 ? models : own.join(", ") || "plain"}`;
   }
 
   return async (index) => {
     const sections = index.groups.map((group) => section(group, index));
-    const go = (target) => (target.focus({ preventScroll: true }), target.scrollIntoView());
+    function go(target) {
+      target.focus({ preventScroll: true });
+      target.scrollIntoView();
+    }
     const jump = (group, place) =>
       h(
         "button.chip",

@@ -41,7 +41,7 @@ const ItemPage = (() => {
   }
 
   /** Returns for each attempt the conditions, such as a prompt variant, that not all of them share. */
-  function peculiarities(index, { suite, attempts }) {
+  function ownConditions(index, { suite, attempts }) {
     const facts = attempts.map(({ label }) => Data.series(index, suite, label).facts.slice(1));
     return facts.map((own) => own.filter((fact) => !facts.every((other) => other.includes(fact))));
   }
@@ -99,21 +99,24 @@ const ItemPage = (() => {
       this.tools = BoardTools(this.stage, item);
       this.stage.panel.append(this.tools.element);
       this.neighbours = new Neighbours(index, parameters);
-      const conditions = peculiarities(index, item);
+      const conditions = ownConditions(index, item);
       this.answers = attempts.map((attempt, place) =>
         answer(attempt, conditions[place], () => this.switchTo(attempt)),
       );
       this.list = h("div.answers", this.answers);
-      const twofold = attempts.some((attempt) => attempt.audited);
+      const isAudited = attempts.some((attempt) => attempt.audited);
       const columns = attempts.map((attempt) =>
-        column(attempt, () => (this.switchTo(attempt), scrollTo(0, 0))),
+        column(attempt, () => {
+          this.switchTo(attempt);
+          scrollTo(0, 0);
+        }),
       );
       this.aside = h(
         "aside",
         this.#about,
         h(
           "section.card.answered",
-          h("h2", "Answers", twofold && h("small.dim", "paper, audited")),
+          h("h2", "Answers", isAudited && h("small.dim", "paper, audited")),
           this.list,
         ),
         item.lists_moves && this.#sheet,

@@ -54,7 +54,10 @@ const Listing = (() => {
     async function load() {
       const own = feed;
       const isStale = () => own !== feed || !element.isConnected;
-      const isEnough = () => (draw(), feed.total !== null && feed.entries.length >= wanted());
+      function isEnough() {
+        draw();
+        return feed.total !== null && feed.entries.length >= wanted();
+      }
       element.setAttribute("aria-busy", true);
       try {
         await own.until(() => isStale() || isEnough());

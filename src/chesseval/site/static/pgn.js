@@ -11,7 +11,8 @@ const Pgn = (() => {
   const comment = (text) => `{${oneLine(text).replace(/[{}]/g, "")}}`;
 
   function written({ move, turn, number, sure }, isNumbered, wasSure) {
-    const label = turn === "w" ? `${number}. ` : isNumbered ? `${number}... ` : "";
+    const blacksLabel = isNumbered ? `${number}... ` : "";
+    const label = turn === "w" ? `${number}. ` : blacksLabel;
     return label + move.san + (wasSure && !sure ? ` ${comment("This position is unsure.")}` : "");
   }
 

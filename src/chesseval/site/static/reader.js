@@ -78,7 +78,7 @@ const Reader = (() => {
       const [mistakes] = Trace.mistakes(attempt);
       this.panes = {
         reply: ["Reply", () => reply(attempt, this.turn)],
-        tree: Object.keys(attempt.lines).length > 0 && ["Variations", () => this.#plant()],
+        tree: Object.keys(attempt.lines).length > 0 && ["Variations", () => this.#drawTree()],
         steps: attempt.steps.length > 0 && ["Steps", () => titled(attempt.steps, attempt)],
         proof: attempt.proof && ["Rubric", () => Proof(attempt.proof)],
         faults: attempt.checked && [
@@ -101,7 +101,10 @@ const Reader = (() => {
         this.#pane,
         this.bar.element,
       );
-      const onclick = ({ target }) => (this.choose(target.name), stage.onChange());
+      const onclick = ({ target }) => {
+        this.choose(target.name);
+        stage.onChange();
+      };
       fill(
         this.#tabs,
         Object.entries(this.panes)
@@ -143,8 +146,9 @@ const Reader = (() => {
 
     nextFault(step) {
       const { length } = this.attempt.faults;
-      if (length)
-        this.#showFault(((this.#lastFault ?? Math.min(0, -step)) + step + length) % length);
+      if (!length) return;
+      const from = this.#lastFault ?? (step > 0 ? -1 : 0); // So as to begin at either end.
+      this.#showFault((from + step + length) % length);
     }
 
     /** Returns the first place that the search found, if the pane has just been filled. */
@@ -160,7 +164,7 @@ const Reader = (() => {
       return Trace.highlight(this.#pane, this.tab === "reply" ? this.query : "");
     }
 
-    #plant() {
+    #drawTree() {
       const open = (name, ply) => this.stage.open(name, ply);
       this.#tree = new TreeView(Trace.lines(this.attempt, this.turn), open);
       return this.#tree.element;

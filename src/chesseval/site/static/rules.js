@@ -101,14 +101,17 @@ const Rules = (() => {
         move !== uci && move.endsWith(to) && pieces.get(move.slice(0, 2)) === pieces.get(from),
     );
     const shares = (index) => rivals.some((move) => move[index] === from[index]);
-    const origin = !rivals.length ? "" : !shares(0) ? from[0] : !shares(1) ? from[1] : from;
+    // The file tells it from its rivals, or else the rank, or else only both do.
+    const telling = [0, 1].find((index) => !shares(index));
+    const origin = rivals.length ? (from[telling] ?? from) : "";
     return kind + origin + (pieces.has(to) ? "x" : "") + to;
   }
 
   function san(position, uci) {
     const after = Position.play(position, uci);
-    const sign = !isCheck(after) ? "" : legal(after).length ? "+" : "#";
-    return written(position, uci, legal(position)) + sign;
+    const move = written(position, uci, legal(position));
+    if (!isCheck(after)) return move;
+    return move + (legal(after).length ? "+" : "#");
   }
 
   /** Returns the legal move that a text names in SAN or UCI, if there is one. */

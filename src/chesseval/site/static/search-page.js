@@ -58,8 +58,9 @@ const SearchPage = (() => {
     });
 
   function status({ entries, isDone, list: { isAsked, read } }) {
-    const counts = `${Format.number(entries.length)} of ${Format.number(read)} ${read === 1 ? "reply" : "replies"}`;
-    return !isAsked ? "" : isDone ? counts : `${counts} so far…`;
+    if (!isAsked) return "";
+    const replies = `${Format.number(read)} ${read === 1 ? "reply" : "replies"}`;
+    return `${Format.number(entries.length)} of ${replies}${isDone ? "" : " so far…"}`;
   }
 
   /** "truncated" is in no reply, so a search for an outcome's name leads to its attempts. */
@@ -97,7 +98,10 @@ const SearchPage = (() => {
       crumbs: [["Search"]],
       element: h("div.stack", h("header.title", h("h1", "Search"), outcomes), list.element),
       keys: () => ({ "/": () => list.search.focus() }),
-      shown: () => (parameters.q || list.search.focus(), list.start()),
+      shown() {
+        if (!parameters.q) list.search.focus();
+        return list.start();
+      },
     };
   };
 })();

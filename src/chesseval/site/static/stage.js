@@ -43,8 +43,14 @@ const Stage = (() => {
       this.board = new Board();
       this.hand = new Hand(this.board, (uci) => this.play(uci));
       this.stepper = new Stepper({
-        onStep: () => ((this.fault = null), this.#draw()),
-        onFlip: () => (this.hand.flip(), onChange()),
+        onStep: () => {
+          this.fault = null;
+          this.#draw();
+        },
+        onFlip: () => {
+          this.hand.flip();
+          onChange();
+        },
       });
       this.boards = h("div.boards", this.board.element);
       this.movesSlot = h("div.moves-slot", this.stepper.list);
@@ -176,7 +182,8 @@ const Stage = (() => {
     #remark({ check }, legal) {
       const { line, isBroken, ply } = this.stepper;
       if (this.idea) {
-        const ending = legal.length ? "" : check ? " Checkmate." : " Stalemate.";
+        const mate = check ? " Checkmate." : " Stalemate.";
+        const ending = legal.length ? "" : mate;
         const onclick = () => this.back();
         return [
           h("span", `Your own moves.${ending} `),
