@@ -72,12 +72,9 @@ def test_the_table_of_the_campaign_matches_its_counts(bench, data):
         assert row["estimate"] == pytest.approx(sum(sizes[item.task_type] for item in right) / 3500)
         by_category = {name: cell["correct"] for name, cell in row["categories"].items()}
         assert Counter(by_category) == Counter(item.category for item in right)
-    assert (len(table["rows"]), table["rows"][0]["rank_low"], table["rows"][-1]["rank_high"]) == (
-        16,
-        1,
-        16,
-    )
-    assert table["rows"][-1]["rank_low"] > 1
+    first, *_, last = table["rows"]
+    assert (len(table["rows"]), first["rank_low"], last["rank_high"]) == (16, 1, 16)
+    assert last["rank_low"] > 1
 
 
 def test_a_report_during_a_run_grades_what_is_stored_and_estimates_from_before_the_gap(
@@ -99,21 +96,11 @@ def test_a_budget_finishes_games_before_it_starts_more(bench, server):
         "a3" if "1. a3" not in request.text else "h3" if "2. h3" not in request.text else "b3"
     )
     options = "--opponent random --games 30 --max-plies 6 --analysis-depth 0 --tries 1 --budget 0.5"
-    session = bench.cli(
-        "run",
-        "games",
-        "--model",
-        server.spec("compat", *PRICE),
-        *options.split(),
-        "--jsonl",
-        "out.jsonl",
-    )
+    model = f"--model={server.spec('compat', *PRICE)}"
+    session = bench.cli("run", "games", model, *options.split(), "--jsonl=out.jsonl")
     assert session.code == 1
-    assert (
-        sum(outcome != "error" for outcome in session.outcomes.values())
-        == len(server.requests) // 3
-        == 8
-    )
+    finished = sum(outcome != "error" for outcome in session.outcomes.values())
+    assert finished == len(server.requests) // 3 == 8
 
 
 def test_a_failed_call_is_left_out_with_a_note_and_unknown_names_list_what_would_work(
@@ -157,26 +144,14 @@ def test_names_stay_text_in_every_format(bench):
 
 def test_identical_games_are_one_observation_and_colours_are_not_pooled(bench, server):
     server.respond = lambda request: Say("Nf3" if request.text.count("1-0") else "Nf6")
-    run = [
-        "run",
-        "games",
-        "--model",
-        server.spec(),
-        "--opponent",
-        server.spec(),
-        "--max-plies",
-        2,
-        "--analysis-depth",
-        0,
-    ]
+    run = ["run", "games", f"--model={server.spec()}", f"--opponent={server.spec()}"]
+    run += ["--max-plies=2", "--analysis-depth=0"]
     assert "a rate needs 30 groups, not 1" in bench.cli(*run, "--games", 31).out
     for colour in ("white", "black"):
         bench.cli(*run, "--games", 2, "--colour", colour)
     out = bench.cli("report", "--all").out
-    assert ("runs as one" in out, "the suite's items differ" in " ".join(out.split())) == (
-        False,
-        True,
-    )
+    assert "runs as one" not in out
+    assert "the suite's items differ" in " ".join(out.split())
 
 
 AGENT = """
@@ -216,10 +191,8 @@ def test_what_is_pooled_and_what_is_not(bench, server):
     assert "the served model changed" in bench.cli(*run).out
     assert not is_one()
     record = bench.summary()["run"]
-    assert ("--chess-tasks=t.csv" in record["command"], "chess" in record["versions"]) == (
-        True,
-        True,
-    )
+    assert "--chess-tasks=t.csv" in record["command"]
+    assert "chess" in record["versions"]
 
 
 def test_judges_that_differ_in_a_setting_are_not_pooled(bench, server):
@@ -245,11 +218,7 @@ def test_a_sweep_is_compared_as_a_factor_and_drawn(bench, server):
     assert (out.count("board fen"), out.count("board diagram")) == (2, 2)
     [effect] = json.loads(bench.cli("compare", "--by", "board", "--json").out)["effects"]
     assert (effect["value"], list(effect["models"])) == ("diagram", ["compat/a", "compat/b"])
-    assert (effect["total"]["pairs"], effect["total"]["groups"], effect["total"]["lead"]) == (
-        14,
-        7,
-        1,
-    )
+    assert [effect["total"][name] for name in ("pairs", "groups", "lead")] == [14, 7, 1]
     assert effect["total"]["p_value"] == 2 / 2**7
     three = bench.cli(
         "compare", "compat/a,board=fen", "compat/a,board=diagram", "compat/b,board=fen"

@@ -93,10 +93,7 @@ def test_a_new_build_makes_only_what_changed_and_is_the_same_site(write, tmp_pat
     assert write(tmp_path / "again") == 0
     assert contents(tmp_path / "again") == contents(tmp_path / "fresh")
 
-    assert (write(tmp_path / "again", "--only=bob"), write(tmp_path / "bob", "--only=bob")) == (
-        0,
-        0,
-    )
+    assert write(tmp_path / "again", "--only=bob") == write(tmp_path / "bob", "--only=bob") == 0
     assert contents(tmp_path / "again") == contents(tmp_path / "bob")
 
 

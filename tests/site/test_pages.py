@@ -220,10 +220,8 @@ def test_a_search_reads_the_traces_only_when_asked_and_leads_to_the_words(tab):
     assert (tab.texts(".entries mark"), tab.loaded("items")) == (["Ra7+ g6"], [])
     tab.reload().follow(".entries a")
     found = "[...CSS.highlights.get('found')].map(String)"
-    assert (tab.page.evaluate(found), tab.is_in_sight("mark:text-is('Ra7+')")) == (
-        ["Ra7+ g6"],
-        True,
-    )
+    assert tab.page.evaluate(found) == ["Ra7+ g6"]
+    assert tab.is_in_sight("mark:text-is('Ra7+')")
     tab.leave(tab.page.go_back)
     tab.choose(q="alert(1)//")
     assert (tab.texts(".entries .id"), tab.texts("main img")) == ([HOSTILE_ID], [])
@@ -382,10 +380,8 @@ def test_pieces_are_moved_to_try_an_idea_which_the_link_keeps(tab):
     assert tab.text(".caption").startswith("Your own moves. Checkmate.")
     tab.press("ArrowLeft", "m")
     tab.page.keyboard.type("2.rxf7\nKh7\n")  # The second is not legal.
-    assert (tab.pieces(), tab.page.input_value("[name=move]")) == (
-        after("Ra7 Kh8 Rxf7", BACK_RANK),
-        "Kh7",
-    )
+    assert tab.pieces() == after("Ra7 Kh8 Rxf7", BACK_RANK)
+    assert tab.page.input_value("[name=move]") == "Kh7"
     tab.press("Escape", "Escape")
     assert (tab.pieces(), tab.text(".current")) == (after("Ra7", BACK_RANK), "Ra7")
     # A link's own moves are played only as far as they are legal.
@@ -492,15 +488,11 @@ def test_a_game_shows_the_raw_replies_of_each_move(tab):
 
 def test_a_puzzle_steps_through_its_line_with_each_reply(tab):
     tab.open("item", suite="puzzles", id="long")
-    assert (tab.text(".caption")[:4], tab.texts(".reader .text")[-1]) == (
-        "Ke5:",
-        "Final Answer: Ke5",
-    )
+    assert tab.text(".caption").startswith("Ke5:")
+    assert tab.texts(".reader .text")[-1] == "Final Answer: Ke5"
     tab.press("Home", "ArrowRight")
-    assert (tab.text(".caption"), tab.texts(".reader .text")[-1]) == (
-        "Kf1 is right.",
-        "Final Answer: Kf1",
-    )
+    assert tab.text(".caption") == "Kf1 is right."
+    assert tab.texts(".reader .text")[-1] == "Final Answer: Kf1"
     tab.page.click(".views :text('Solution')")
     tab.press("End")
     assert tab.pieces() == {"a7": "R", "b8": "R", "f1": "K", "f8": "k"}
