@@ -32,6 +32,8 @@ FALSE = [
     "Now Bc4 develops your bishop.",
     "Nothing is defending the pawn on e5.",
     "You are a pawn up.",
+    "You are UP a bishop.",
+    "Excellent choice, as Ba6 develops quickly.",
     "Black has already castled.",
     "Your king is in check.",
     "White is crushing here.",
@@ -80,3 +82,15 @@ def test_with_facts_off_the_model_speaks_unchecked(ask):
     reply = ask(f"{FALSE[0]}\nFINAL ANSWER: O-O", "Best move?", "facts=off", "supervisor=words")
     assert reply.text.startswith("I recommend O-O.")
     assert FALSE[0] in reply.text
+
+
+def test_a_model_with_tools_can_be_asked_about_a_game_that_is_over(tmp_path, server, stockfish):
+    board = chess.Board()
+    for san in ("f3", "e5", "g4", "Qh4#"):
+        board.push_san(san)
+    server.script(Say("", tool=("evaluate_move", {})), Say("Keep practising."))
+    with Session(tmp_path) as session:
+        spec = "coach/" + server.spec("compat", "library=off", "engine_depth=2")
+        [reply] = conversation(session, spec, board, ["Was my last move a mistake?"])
+    assert reply.notes["added"] == "Keep practising."
+    assert "The game is over" in server.requests[1].text

@@ -151,6 +151,8 @@ class Toolbox:
         except ValueError as error:
             return f"{move} cannot be played: {error}"
         outlook = await self.analyst.best(self.board)
+        if not outlook.moves:
+            return "The game is over, so there is no move to evaluate."
         self.suggestions["engine"] = outlook.moves[0]
         if outlook.mate:
             side = "White" if outlook.mate_by(chess.WHITE) else "Black"

@@ -28,7 +28,9 @@ BOARD_WORDS = re.compile(
 )
 """Each says something that the board could refute, so a claim that holds must account for it."""
 
-_PRAISE = re.compile(r"\b(?:best|good|great|strong|excellent|fine|right|solid|recommend|should)\b")
+_PRAISE = re.compile(
+    r"\b(?:best|good|great|strong|excellent|fine|right|solid|recommend|should)\b", re.I
+)
 _BLAME = re.compile(
     r"\b(?:blunder\w*|mistake|bad|poor|terrible|error|los(?:es?|t|ing)|hangs?|drops?|gives? up"
     r"|tempt(?:ing|ed)|disaster|avoid|don['’]t|do not)\b",
@@ -114,7 +116,7 @@ def _verdict(scene: Scene) -> Iterator[Claim]:
     if judged.is_flawed:
         holds = (bool(blame) or is_known or is_reply) and not praise
     else:
-        holds = not blame and (judged.is_best or "best" not in text)
+        holds = not blame and (judged.is_best or "best" not in text.lower())
     words = [*praise, *blame, *_MOVING.finditer(text)]
     if _blocks(judged):
         words += _BLOCKING.finditer(text)
@@ -225,7 +227,7 @@ def _material(scene: Scene) -> Iterator[Claim]:
     for found in _MATERIAL.finditer(scene.text):
         lead = surplus(scene.case.board, scene.side_of(found["who"] or "you"))
         if kind := found["kind"] or found["what"]:
-            is_up = (found["how"] or found["way"]) == "up"
+            is_up = (found["how"] or found["way"]).lower() == "up"
             yield Claim(found.span(), _includes(lead.more if is_up else lead.fewer, kind))
         else:
             yield Claim(found.span(), holds=not lead.points)
@@ -254,7 +256,7 @@ async def _standings(scene: Scene) -> AsyncIterator[Claim]:
             continue
         side, how = scene.side_of(found["who"]), found["how"].lower()
         leader = side if how in ("winning", "better", "ahead", "advantage") else not side
-        is_strong = re.search("winning|losing|lost|much|clearly", found[0])
+        is_strong = re.search("winning|losing|lost|much|clearly", found[0], re.I)
         least = CLEAR_LEAD if is_strong else SLIGHT_LEAD
         yield Claim(found.span(), outlook.score(leader) >= least)
 
@@ -290,7 +292,8 @@ def _includes(kinds: tuple[chess.PieceType, ...], word: str | None) -> bool:
     names = set(map(chess.piece_name, kinds))
     if word is None:
         return bool(names)
-    return bool(names & {"knight", "bishop"}) if word == "piece" else word.lower() in names
+    fitting = {"knight", "bishop"} if word.lower() == "piece" else {word.lower()}
+    return bool(names & fitting)
 
 
 def _last_piece(text: str, end: int, *, may_span: bool = False) -> re.Match[str] | None:
