@@ -57,6 +57,7 @@ def talk(session):
         (OPEN_GAME, "Why not Nxe5?", "It loses a knight for a pawn: 3. Nxe5 Nxe5"),
         (OPEN_GAME, "can I take the pawn with my horse", "Nxe5 is a blunder"),
         (OPEN_GAME, "Is Qh5 good?", "Qh5 cannot be played"),
+        ("d4 d5 Nf3 Nf6", "Is ♘d2 good?", "it could be Nfd2 or Nbd2"),
         (OPEN_GAME, "is d4 safe", "d4 is a good move"),
         (OPEN_GAME, "what if I play Bb5 and he plays a6", "After 3. Bb5: a6 is"),
         (OPEN_GAME, "was my first move good", "1. e4 was a good move"),

@@ -76,11 +76,14 @@ class MentionedMove:
             return [parse_move(self.written, board)]
         except chess.AmbiguousMoveError:
             letter, target = self.written[0].upper(), re.findall(SQUARE, self.written)[-1:]
-            return [
+            found = [
                 move
                 for move in board.legal_moves
                 if board.san(move)[0] == letter and [chess.square_name(move.to_square)] == target
             ]
+            if not found:  # The error lists the moves that it may mean.
+                raise
+            return found
         except ValueError:
             if self.written[0] == "b" and len(self.written) > 2:  # People type bc4 for Bc4.
                 return MentionedMove(self.written.capitalize()).readings(board)
