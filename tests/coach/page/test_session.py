@@ -3,6 +3,7 @@
 import pytest
 
 from chesseval.coach.page.chat import STOPPED
+from chesseval.coach.page.failures import BROKEN_OFF
 from tests.coach.page.client import Refused, sans
 from tests.support.wire import Fail, Say
 
@@ -89,6 +90,12 @@ def test_a_broken_stream_is_on_the_bill_and_is_not_tried_again(serve, server):
     state = client.state
     assert state["spent"] == state["chat"][0]["cost"] == "$0.0020 and an unknown amount (1 call)"
     assert len(server.requests) == 2
+
+
+def test_a_broken_connection_is_told_in_plain_words(serve, server, tutor, caplog):
+    server.script(Say(cut="reset"))
+    assert serve(tutor).answer("What is a gambit?") == f"The coach could not answer: {BROKEN_OFF}"
+    assert "the stream broke: " in caplog.text
 
 
 def test_a_silent_model_is_given_up_and_the_boards_answer_stays(serve, server, monkeypatch):
