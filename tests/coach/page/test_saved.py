@@ -31,6 +31,20 @@ def test_a_restart_takes_up_the_game_and_its_chat(serve, servers, data):
     assert [after[part] == before[part] for part in ("game", "chat", "side")] == [True] * 3
 
 
+def test_a_step_writes_nothing_until_the_game_is_left(serve, servers, folder):
+    client = serve()
+    name = client.load("1. e4 e5 2. Nf3 Nc6 *")["game"]["savedAs"]
+    written = (folder / f"{name}.json").read_bytes()
+    client.act("step", plies=-1)
+    assert (folder / f"{name}.json").read_bytes() == written
+    servers.close()
+    client = serve()
+    assert sans(client.state) == ["e4", "e5", "Nf3"]
+    client.act("go", place=1)
+    client.act("new_game", opponent=None, side="white")
+    assert json.loads((folder / f"{name}.json").read_bytes())["cursor"] == 1
+
+
 def test_what_was_in_flight_at_the_end_is_not_bought_again(serve, servers, server, priced):
     client = serve(opponents=[priced])
     server.respond = lambda request: Say("FINAL ANSWER: e5", hold=True)

@@ -30,7 +30,10 @@ LONGEST_WAIT = 20
 
 
 class PageState:
-    """Each action takes effect at once, is saved, and starts whatever must then think."""
+    """Each action takes effect at once, and starts whatever must then think.
+
+    A change is saved at once too. A mere step through the moves is saved when the game is left.
+    """
 
     def __init__(
         self, session: Session, choices: ModelChoices, budget: float | None = None
@@ -57,6 +60,7 @@ class PageState:
             self.notices.append(f"The last game is not taken up: {error}")
 
     def close(self) -> None:
+        self._save(self._game)
         self._saved.close()
 
     @property
@@ -115,11 +119,11 @@ class PageState:
         if place >= len(nodes):
             raise UsageError("there is no such move")
         self._game.tree.go(nodes[place])
-        self._update(self._game)
+        self._refresh()
 
     def step(self, plies: Plies) -> None:
         self._game.tree.step(plies)
-        self._update(self._game)
+        self._refresh()
 
     def move(self, text: str, fen: str) -> None:
         """Play the person's move. ``fen`` is the position that their page shows."""
@@ -215,6 +219,7 @@ class PageState:
             raise UsageError("the position has changed: look again")
 
     def _switch_to(self, game: PageGame) -> None:
+        self._save(self._game)
         engine = self._choices.engine
         self._game, self._review_failure = game, ""
         self._review = GameReview(game, self._session, engine) if engine else None
@@ -265,12 +270,19 @@ class PageState:
         self._is_judging = False
 
     def _update(self, game: PageGame) -> None:
-        """Save a game that has changed, judge what is new in it, and tell the page."""
+        """Save a game that has changed, and tell the page."""
+        self._save(game)
+        self._refresh()
+
+    def _save(self, game: PageGame) -> None:
         try:
             self._saved.save(game)
             self._unsaved = ""
         except OSError as error:
             self._unsaved = f"This game is not saved, so download its PGN: {error}"
+
+    def _refresh(self) -> None:
+        """Judge what is new in the game, and tell the page."""
         if not self._is_judging and self._review and self._review.next_move():
             self._is_judging, self._review_failure = True, ""
             self._spawn(self._judge())
