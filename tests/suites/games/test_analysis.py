@@ -17,10 +17,11 @@ from chesseval.board.levels import RUNGS
 from chesseval.core.attempt import Attempt, Item, Job
 from chesseval.stats.rating import Encounter, rate
 from chesseval.suites.games.figure import figure, medians
+from chesseval.suites.games.ladder import ladder
 from chesseval.suites.games.performance import Performance
 from chesseval.suites.games.pgn import from_pgn, to_pgn
 from chesseval.suites.games.record import Game, MoveFault, Player, Rejection
-from chesseval.suites.games.standing import Standing, ladder
+from chesseval.suites.games.standing import Standing
 from chesseval.suites.games.suite import Games
 
 

@@ -100,6 +100,5 @@ def test_a_store_that_drew_from_a_whole_book_keeps_that_draw(tmp_path):
         store.save_run(run)
     suite = Games(settings)
     assert "draw" not in suite.variant
-    assert (
-        next(suite.items()).data["position"] == "position startpos moves h2h3 h7h6 b2b3 f7f6"
-    )  # As commit 0379b14 draws it.
+    as_the_first_release_drew = "position startpos moves h2h3 h7h6 b2b3 f7f6"
+    assert next(suite.items()).data["position"] == as_the_first_release_drew

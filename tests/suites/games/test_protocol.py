@@ -3,8 +3,9 @@
 import chess
 import pytest
 
-from chesseval import Outcome, Reply, Stop
+from chesseval import Outcome, Reply, Settings, Stop
 from chesseval.suites.games.prompts import choices
+from chesseval.suites.games.suite import Games
 
 SCHOLAR, VICTIM = ["e4", "Bc4", "Qh5", "Qxf7#"], ["e5", "Nc6", "Nf6"]
 BASE = "compat/toy,api=completions"
@@ -27,6 +28,15 @@ def test_repetition_is_a_draw_and_the_ply_cap_is_not(play):
     drawn, capped = play(ours, theirs), play(ours, theirs, max_plies=5)
     assert (drawn.verdict.detail, drawn.game.ending) == ("draw", "threefold repetition")
     assert (capped.verdict.detail, capped.game.result) == ("unfinished", "*")
+
+
+def test_a_tables_notes_agree_in_number_with_their_counts(play):
+    capped, suite = play(SCHOLAR, VICTIM, max_plies=1).verdict, Games(Settings())
+    assert suite.table_notes([capped]) == ["It has 1 unfinished game."]
+    assert suite.table_notes([capped, capped]) == [
+        "It has 2 unfinished games.",
+        "Its games include 1 copy of another.",
+    ]
 
 
 @pytest.mark.parametrize("space", ["", " "])

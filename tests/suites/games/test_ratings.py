@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import spearmanr
 
 from chesseval.cli import main
-from chesseval.suites.games.standing import ladder
+from chesseval.suites.games.ladder import ladder
 from tests.suites.games.test_sessions import first_legal_move
 from tests.support.bench import BENCHMARKS
 from tests.support.wire import Say
@@ -162,6 +162,15 @@ def test_any_pgn_is_rated_with_what_was_left_out(tmp_path, ratings):
     assert (cy["rating"], cy["forfeits"], cy["group"]) == (0, 1, 2)
     assert "2 groups of players never met" in pool["warnings"][0]
     assert "Left out, because a player has no name: 1 game." in pool["notes"]
+
+
+def test_a_json_line_without_a_result_is_an_unfinished_game(tmp_path, ratings):
+    game = {"white": "Ann", "black": "Bob", "movetext": "1. e4"}
+    (path := tmp_path / "club.jsonl").write_text(
+        f"{json.dumps(game)}\n{json.dumps(game | {'result': '1-0'})}\n"
+    )
+    ann = ratings(path)["players"]["Ann"]
+    assert (ann["wins"], ann["unfinished"]) == (1, 1)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import chess.pgn
 import pytest
 
 from chesseval.cli import main
-from chesseval.suites.games.standing import ladder
+from chesseval.suites.games.ladder import ladder
 from tests.support.bench import BENCHMARKS
 from tests.support.wire import Fail, Say
 
@@ -107,9 +107,8 @@ def test_budget_estimate_gate_and_comparison(server, bench, capsys):
     low, high = map(float, re.search(r"\$([\d.]+) to \$([\d.]+)", estimate.out).groups())
     assert low <= 0.12 <= high
     assert "0 lost, 0 gained" in bench.run(*options, "--chess-gate=strict", models=[model]).out
-    out = command(capsys, "compare", "toy", "random", "--dir", bench.folder / "results", "--json")[
-        1
-    ]
+    folder = bench.folder / "results"
+    _, out = command(capsys, "compare", "toy", "random", "--dir", folder, "--json")
     assert json.loads(out)["comparisons"][0]["suite"] == "games"
 
 

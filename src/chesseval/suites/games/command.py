@@ -3,11 +3,11 @@
 import argparse
 import asyncio
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import chess
@@ -17,34 +17,35 @@ from msgspec.structs import replace
 from chesseval.board.engine import Pool
 from chesseval.board.evaluation import review
 from chesseval.board.pgn import BadGame
-from chesseval.cli import stored
+from chesseval.cli import say, stored
 from chesseval.core.arguments import whole_number
 from chesseval.core.errors import ChessevalError, UsageError, unknown
 from chesseval.core.files import atomic_write
-from chesseval.core.suite import Section
 from chesseval.core.text import count, one_line
 from chesseval.report.archive import Archive, selector_of
 from chesseval.report.series import Series
 from chesseval.report.text import aligned, wrapped
 from chesseval.suites.games import OPTIONS
-from chesseval.suites.games.figure import figure, medians, medians_figure
+from chesseval.suites.games.figure import figure, medians, medians_figure, with_evaluations
 from chesseval.suites.games.performance import Performance
 from chesseval.suites.games.pgn import from_pgn, is_game_file, records_in, to_pgn
-from chesseval.suites.games.record import Game
+from chesseval.suites.games.record import SUITE, Game
 from chesseval.suites.games.standing import Standing
 
 FORMAT = 1
-SUITE = "games"
 MOST_PANELS = 12
+MOST_SKIPS_NAMED = 5
 DEPTH = OPTIONS["analysis_depth"].default
+
+_ROUND_ROBIN_ITEM = re.compile(r"\w+-(?P<number>\d+)-vs-")
 
 
 @dataclass
 class Entrant:
     """One player of a collection: its games, and how many it could not finish."""
 
-    seats: list[tuple[int, chess.Color]] = field(default_factory=list)
-    """Its games, by their place in the collection, and its side in each."""
+    games: list[tuple[int, chess.Color]] = field(default_factory=list)
+    """The place of each in the collection, and this player's side in it."""
     errors: int = 0
     not_run: int = 0
 
@@ -58,26 +59,27 @@ class GameCollection:
     skipped: list[str] = field(default_factory=list)
 
     def add(self, game: Game, names: dict[chess.Color, str]) -> None:
+        """Add a game, and count it for the player of each of these sides."""
         for side, name in names.items():
-            self.entrants.setdefault(name, Entrant()).seats.append((len(self.games), side))
+            self.entrants.setdefault(name, Entrant()).games.append((len(self.games), side))
         self.games.append(game)
 
     def without_mirrors(self) -> list[Game]:
         """Return the games, with those of a round robin once and not for each of their players."""
         games: dict[object, Game] = {}
         for place, game in enumerate(self.games):
-            pairing = re.match(r"\w+-(\d+)-vs-", game.tags.get("Item", ""))
-            players, trial = (game.white.name, game.black.name), game.tags.get("Trial")
-            games.setdefault(
-                (pairing[1], players, trial, game.movetext()) if pairing else place, game
-            )
+            key: object = place
+            if item := _ROUND_ROBIN_ITEM.match(game.tags.get("Item", "")):
+                players = game.white.name, game.black.name
+                key = item["number"], players, game.tags.get("Trial"), game.movetext()
+            games.setdefault(key, game)
         return list(games.values())
 
     def performances(self) -> dict[str, list[Performance]]:
-        """By player, whoever has the most games first."""
-        ranked = sorted(self.entrants.items(), key=lambda entry: -len(entry[1].seats))
+        """Return each player's games in numbers. Whoever has the most comes first."""
+        ranked = sorted(self.entrants.items(), key=lambda entry: -len(entry[1].games))
         return {
-            name: [Performance.of(self.games[place], side) for place, side in entrant.seats]
+            name: [Performance.of(self.games[place], side) for place, side in entrant.games]
             for name, entrant in ranked
         }
 
@@ -120,7 +122,7 @@ def main(args: argparse.Namespace) -> int:
         collection.games = asyncio.run(_reviewed(collection.games, depth))
     players = collection.performances()
     written = list(_write(out, collection.without_mirrors(), players)) if out else []
-    _print(collection, players, written, asked=not files, as_json=args.json)
+    _print(collection, players, written, knows_retries=not files, as_json=args.json)
     return 0
 
 
@@ -135,11 +137,13 @@ def _from_files(files: list[Path], wanted: list[str] | None) -> GameCollection:
                 continue
             names = {side: game.player(side).name for side in (chess.WHITE, chess.BLACK)}
             seen.update(names.values())
-            if names := {side: name for side, name in names.items() if name in (wanted or [name])}:
+            if wanted:
+                names = {side: name for side, name in names.items() if name in wanted}
+            if names:
                 collection.add(game, names)
     if not seen:
         nothing = f"no games in {', '.join(map(str, files))}"
-        raise UsageError("\n".join([*collection.skipped[:5], nothing]))
+        raise UsageError("\n".join([*collection.skipped[:MOST_SKIPS_NAMED], nothing]))
     if missing := set(wanted or ()) - seen:
         raise unknown("player", min(missing), seen)
     return collection
@@ -179,15 +183,16 @@ def _add_series(collection: GameCollection, name: str, series: Series, archive: 
             entrant.errors += 1
             continue
         game = Game.of(attempt)
-        tags = {"Event": name, "Site": "chesseval", "Round": str(len(entrant.seats) + 1)}
+        tags = {"Event": name, "Site": "chesseval", "Round": str(len(entrant.games) + 1)}
         tags |= {"Date": _date(archive, row.entry.run), "Item": job.item, "Trial": str(job.trial)}
         collection.add(replace(game, tags=game.tags | tags), {game.colour == "white": name})
-    if not entrant.seats:
+    if not entrant.games:
         collection.skipped.append(one_line(f"{name}: none of its games was played to its end"))
         del collection.entrants[name]
 
 
 def _date(archive: Archive, run: str) -> str:
+    """Return the day on which a run began, as PGN writes it."""
     return archive.find_run(run).started[:10].replace("-", ".")
 
 
@@ -204,15 +209,15 @@ async def _reviewed(games: list[Game], depth: int) -> list[Game]:
 
 def _write(out: Path, games: list[Game], players: dict[str, list[Performance]]) -> Iterator[Path]:
     texts = {"games.pgn": "".join(map(to_pgn, games))}
-    analysed = [entry for entry in players.items() if any(game.curve for game in entry[1])]
-    if shown := dict(analysed[:MOST_PANELS]):
+    analysed = with_evaluations(players)
+    if shown := dict(islice(analysed.items(), MOST_PANELS)):
         texts |= {"games.svg": figure(shown), "medians.svg": medians_figure(shown)}
     for name, text in texts.items():
         with atomic_write(out / name) as file:
             file.write(text.encode())
         yield out / name
     if len(analysed) > MOST_PANELS:
-        print(f"chesseval: the figures show {MOST_PANELS} players only", file=sys.stderr)
+        say(f"the figures show {MOST_PANELS} players only")
 
 
 def _print(
@@ -220,12 +225,18 @@ def _print(
     players: dict[str, list[Performance]],
     written: list[Path],
     *,
-    asked: bool,
+    knows_retries: bool,
     as_json: bool,
 ) -> None:
-    sections = {n: _section(g, collection.entrants[n], asked) for n, g in players.items()}
+    sections = {
+        name: _standing(games, collection.entrants[name]).section(knows_retries=knows_retries)
+        for name, games in players.items()
+    }
     if as_json:
-        rows = {n: s.data | {"medians": medians(players[n])} for n, s in sections.items()}
+        rows = {
+            name: section.data | {"medians": medians(players[name])}
+            for name, section in sections.items()
+        }
         others = {"skipped": collection.skipped, "files": list(map(str, written))}
         stored.print_json({"format": FORMAT, "players": rows, **others})
         return
@@ -239,9 +250,9 @@ def _print(
         print(f"wrote {path}")
 
 
-def _section(games: list[Performance], entrant: Entrant, asked: bool) -> Section:
+def _standing(games: list[Performance], entrant: Entrant) -> Standing:
     standing = Standing.of(games, entrant.errors)
     if entrant.not_run:
         note = f"Incomplete, so not rated: {count(entrant.not_run, 'game')} not played."
         standing = replace(standing, rating=None, notes=[note, *standing.notes])
-    return standing.section(asked=asked)
+    return standing

@@ -14,6 +14,10 @@ WIDTH, HEIGHT = 480, 300
 LEFT, RIGHT, TOP, BOTTOM = 68, 464, 52, 258
 LEGEND_LINE = 18
 LONGEST_NAME = 100
+GRID_CENTIPAWNS = 500
+MOST_TICK_STEPS = 8
+NAME_ROOM = 600
+"""The most that a name's length times its font size may be, if it is to fit a panel."""
 QUORUM = 0.9
 """The median ends where fewer of the games have a value, as when they reach a ply cap."""
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes double them.
@@ -22,9 +26,14 @@ INKS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0000
 Players = Mapping[str, Sequence[Performance]]
 
 
+def with_evaluations(players: Players) -> Players:
+    """Return those players who have an evaluated game, and so something to draw."""
+    return {name: games for name, games in players.items() if any(game.curve for game in games)}
+
+
 def figure(players: Players) -> str:
     """Return a panel for each player and, if there are several, one of all their medians."""
-    turns = _turns(players)
+    turns = _most_turns(players)
     panels = [
         _games_panel(name, games, _stroke(place), turns)
         for place, (name, games) in enumerate(players.items())
@@ -38,13 +47,13 @@ def figure(players: Players) -> str:
 
 def medians_figure(players: Players) -> str:
     """Return only the panel of medians."""
-    panel = _medians_panel(players, _turns(players))
+    panel = _medians_panel(players, _most_turns(players))
     return _document([panel], HEIGHT + LEGEND_LINE * len(players))
 
 
 def medians(games: Sequence[Performance]) -> list[float]:
     """Return the median at each turn. A finished game goes on counting as its result."""
-    return _medians(games, _turns({"": games}))
+    return _medians(games, _most_turns({"": games}))
 
 
 def _medians(games: Sequence[Performance], turns: int) -> list[float]:
@@ -57,7 +66,7 @@ def _medians(games: Sequence[Performance], turns: int) -> list[float]:
     return line
 
 
-def _turns(players: Players) -> int:
+def _most_turns(players: Players) -> int:
     return max([1, *(len(game.curve) - 1 for games in players.values() for game in games)])
 
 
@@ -75,7 +84,7 @@ def _games_panel(name: str, games: Sequence[Performance], stroke: str, turns: in
     faint = 'stroke="#777" stroke-opacity="0.45"'
     lines = [_line(curve, turns, faint) for curve in _curves(games, turns)]
     lines.append(_line(_medians(games, turns), turns, stroke))
-    return "\n".join([*_frame(name, _record(games), turns), *lines])
+    return "\n".join([*_frame(name, _subtitle(games), turns), *lines])
 
 
 def _medians_panel(players: Players, turns: int) -> str:
@@ -88,7 +97,7 @@ def _medians_panel(players: Players, turns: int) -> str:
     return "\n".join(parts)
 
 
-def _record(games: Sequence[Performance]) -> str:
+def _subtitle(games: Sequence[Performance]) -> str:
     scores = [game.score for game in games]
     wins, draws, losses = (scores.count(score) for score in ("win", "draw", "loss"))
     extras = {
@@ -104,11 +113,11 @@ def _record(games: Sequence[Performance]) -> str:
 def _frame(title: str, subtitle: str, turns: int) -> Iterator[str]:
     yield _text(LEFT, 22, title, f'{_fitted(title, 14)} font-weight="bold"')
     yield _text(LEFT, 39, subtitle, 'fill="#555" font-size="11"')
-    for centipawns in range(-DECIDED, DECIDED + 1, 500):
+    for centipawns in range(-DECIDED, DECIDED + 1, GRID_CENTIPAWNS):
         y, grey = _y(centipawns), "#e4e4e4" if centipawns else "#999"
         yield f'<path d="M{LEFT} {y:.1f}H{RIGHT}" stroke="{grey}"/>'
         yield _text(LEFT - 6, y + 4, str(centipawns).replace("-", "−"), 'text-anchor="end"')
-    for turn in range(0, turns + 1, _step(turns)):
+    for turn in range(0, turns + 1, _tick_step(turns)):
         yield _text(_x(turn, turns), BOTTOM + 17, str(turn), 'text-anchor="middle"')
     yield _text((LEFT + RIGHT) / 2, BOTTOM + 33, "turn", 'text-anchor="middle"')
     sideways = 'text-anchor="middle" transform="rotate(-90)"'
@@ -116,13 +125,16 @@ def _frame(title: str, subtitle: str, turns: int) -> Iterator[str]:
 
 
 def _fitted(name: str, size: int) -> str:
-    """Shrink a long name, for its end is often all that tells it from another."""
-    return f'font-size="{min(size, 600 // min(max(len(name), 1), LONGEST_NAME))}"'
+    """Return a font size at which a name fits whole, for often only its end tells it apart."""
+    length = min(max(len(name), 1), LONGEST_NAME)
+    return f'font-size="{min(size, NAME_ROOM // length)}"'
 
 
-def _step(turns: int) -> int:
-    magnitude = 10 ** max(0, math.floor(math.log10(turns / 8)))
-    return int(next(n * magnitude for n in (1, 2, 5, 10) if turns <= 8 * n * magnitude))
+def _tick_step(turns: int) -> int:
+    """Return the round number of turns between two labels of the axis."""
+    magnitude = 10 ** max(0, math.floor(math.log10(turns / MOST_TICK_STEPS)))
+    steps = (int(factor * magnitude) for factor in (1, 2, 5, 10))
+    return next(step for step in steps if turns <= MOST_TICK_STEPS * step)
 
 
 def _x(turn: int, turns: int) -> float:
@@ -134,6 +146,7 @@ def _y(centipawns: float) -> float:
 
 
 def _stroke(place: int) -> str:
+    """Return the style of a player's line. Once the colours run out, it is dashed."""
     laps, ink = divmod(place, len(INKS))
     dashes = f' stroke-dasharray="{8 / laps:.0f} 4"' if laps else ""
     return f'stroke="{INKS[ink]}" stroke-width="2.5"{dashes}'

@@ -3,6 +3,7 @@
 import heapq
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from itertools import chain, islice
@@ -41,7 +42,7 @@ class Opening(NamedTuple):
     """With its moves."""
 
 
-class Draw(NamedTuple):
+class DrawnOpenings(NamedTuple):
     """The openings of a run's games, in the order in which they are played."""
 
     openings: list[Opening]
@@ -50,17 +51,19 @@ class Draw(NamedTuple):
 
 
 class _BookLine(NamedTuple):
+    """One line of a book. It is parsed only if it is drawn."""
+
     text: str
     record: Callable[[], GameText]
 
 
-def draw_openings(path: Path, number: int, small_book: int = SMALL_BOOK) -> Draw:
+def draw_openings(path: Path, number: int, small_book: int = SMALL_BOOK) -> DrawnOpenings:
     """Draw up to so many openings in one pass. A larger draw begins with a smaller.
 
     The book is PGN, a table with a header, or a FEN, EPD or line of moves on each line. Books are
     sorted, so their first fifty lines would be one opening's variations: a hash shuffles them.
     """
-    try:
+    with _naming_bad_lines(path):
         rest = _book_lines(path)
         lines = list(islice(rest, small_book + 1))
         is_large = len(lines) > small_book
@@ -71,21 +74,25 @@ def draw_openings(path: Path, number: int, small_book: int = SMALL_BOOK) -> Draw
         if not is_large:
             playable = sorted(playable, key=lambda each: digest(position_command(each.board)))
         openings = list(islice(playable, number))
-    except BadGame as error:
-        raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
     if not openings:
         raise UsageError(
             f"{path}: it holds no openings from which a game can go on: "
             "give FENs, PGN or lines of moves"
         )
-    return Draw(openings, is_large)
+    return DrawnOpenings(openings, is_large)
 
 
 def read_openings(path: Path) -> Iterator[Opening]:
     """Yield every line of a book, in its order. A bad one raises ``UsageError``."""
-    try:
+    with _naming_bad_lines(path):
         for line in _book_lines(path):
             yield _opening(line.record())
+
+
+@contextmanager
+def _naming_bad_lines(path: Path) -> Iterator[None]:
+    try:
+        yield
     except BadGame as error:
         raise UsageError(f"{path}:{error.line}: {one_line(str(error))}") from None
 
@@ -95,6 +102,7 @@ def _text_digest(line: _BookLine) -> str:
 
 
 def _book_lines(path: Path) -> Iterator[_BookLine]:
+    """Yield the lines of a book in any of its three layouts."""
     rest = read_lines(path)
     head = list(islice(rest, HEAD))
     if any(map(_TAG.match, map(_plain, head))):
@@ -105,11 +113,11 @@ def _book_lines(path: Path) -> Iterator[_BookLine]:
     if layout := find_layout(list(map(_plain, head)), _is_header):
         for number, row in read_table(path, lines, layout, RowErrors(most=1)):
             text = f"{_cell(row, POSITION_COLUMNS)} {_cell(row, MOVES_COLUMNS)}"
-            yield _BookLine(text, partial(_row, number, row))
+            yield _BookLine(text, partial(_record_of_row, number, row))
         return
     for number, line in enumerate(lines, 1):
         if text := " ".join(line.split()):
-            yield _BookLine(text, partial(_line, number, text))
+            yield _BookLine(text, partial(_record_of_line, number, text))
 
 
 def _plain(line: str) -> str:
@@ -126,11 +134,11 @@ def _cell(row: Row, names: tuple[str, ...]) -> str:
     return next((" ".join(row[name].split()) for name in names if name in row), "")
 
 
-def _row(number: int, row: Row) -> GameText:
+def _record_of_row(number: int, row: Row) -> GameText:
     moves, position = _cell(row, MOVES_COLUMNS), _cell(row, POSITION_COLUMNS)
     # Some books give the position that the moves lead to, and others the one that they start from.
     from_start = not position or _leads_to(moves, position)
-    record = _line(number, moves if from_start else f"{position} {moves}".strip())
+    record = _record_of_line(number, moves if from_start else f"{position} {moves}".strip())
     record.tags["Opening"] = _cell(row, NAME_COLUMNS)
     return record
 
@@ -143,7 +151,7 @@ def _leads_to(moves: str, position: str) -> bool:
     return bool(moves) and end.board_fen() == position.split()[0]
 
 
-def _line(number: int, text: str) -> GameText:
+def _record_of_line(number: int, text: str) -> GameText:
     if not text:
         raise BadGame(number, "the row has neither moves nor a position")
     if len(text) > MAX_GAME:

@@ -1,7 +1,7 @@
 """One side's play in one game, in numbers: :class:`Performance` is a verdict's data."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple, Self
 
 import chess
@@ -17,8 +17,6 @@ BLUNDER = 300
 """Centipawns lost by one move."""
 
 GameResult = Literal["win", "draw", "loss", "unfinished"]
-
-
 POINTS = {"win": 1.0, "draw": 0.5, "loss": 0.0, "unfinished": None}
 
 
@@ -46,6 +44,7 @@ class PlacedPly(NamedTuple):
 
 
 def moves_of(game: Game) -> Iterator[PlacedPly]:
+    """Yield each ply with its mover, its move number and the evaluation before it."""
     before = game.start
     for index, ply in enumerate(game.plies, game.root().ply()):
         yield PlacedPly(ply, index % 2 == 0, index // 2 + 1, before)
@@ -88,9 +87,11 @@ class Performance(Struct, frozen=True):
 
     @classmethod
     def of(cls, game: Game, side: chess.Color) -> Self:
+        """Measure how one side played."""
         own = [move for move in moves_of(game) if move.side == side]
         losses = [move.loss for move in own if move.loss is not None]
         turns, theirs = _turns(game, side), _turns(game, not side)
+        illegal = (turn.number for turn in turns if MoveFault.ILLEGAL in turn.faults)
         return cls(
             player=game.player(side),
             opponent=game.player(not side),
@@ -101,7 +102,7 @@ class Performance(Struct, frozen=True):
             retries=sum(turn.retries for turn in turns),
             fallbacks=sum(turn.fallback for turn in turns),
             faults=dict(Counter(fault for turn in turns for fault in turn.faults)),
-            first_illegal=next((t.number for t in turns if MoveFault.ILLEGAL in t.faults), None),
+            first_illegal=next(illegal, None),
             opponent_retries=sum(turn.retries for turn in theirs),
             opponent_fallbacks=sum(turn.fallback for turn in theirs),
             analysed=len(losses),
@@ -127,6 +128,16 @@ class Performance(Struct, frozen=True):
         return msgspec.convert(result.data, cls) if result.data else None
 
 
+def performances_in(results: Iterable[Result]) -> list[Performance]:
+    """Return the results' data, without the games that a failed call cut short."""
+    return [game for game in map(Performance.read, results) if game]
+
+
+def count_copies(games: list[Performance]) -> int:
+    """Count the games that repeat an earlier one, move for move."""
+    return len(games) - len({game.fingerprint for game in games})
+
+
 class _PlayedTurn(NamedTuple):
     """One side's tries at one move."""
 
@@ -137,13 +148,12 @@ class _PlayedTurn(NamedTuple):
 
 
 def _turns(game: Game, side: chess.Color) -> list[_PlayedTurn]:
-    turns = [
-        _PlayedTurn(
-            number, [rejection.fault for rejection in ply.rejections], ply.retries, ply.fallback
-        )
-        for ply, mover, number, _ in moves_of(game)
-        if mover == side and not ply.book
-    ]
+    """Return each turn at which a side had to choose a move, even the one that it forfeited."""
+    turns = []
+    for ply, mover, number, _ in moves_of(game):
+        if mover == side and not ply.book:
+            faults = [rejection.fault for rejection in ply.rejections]
+            turns.append(_PlayedTurn(number, faults, ply.retries, ply.fallback))
     if game.forfeit and _score(game, side) == "loss":
         faults = [rejection.fault for rejection in game.forfeit]
         turns.append(_PlayedTurn(game.board().fullmove_number, faults, len(faults) - 1, False))
@@ -160,6 +170,7 @@ def _score(game: Game, side: chess.Color) -> GameResult:
 
 
 def _curve(game: Game) -> list[int]:
+    """Return :attr:`Performance.curve` from White's side."""
     if game.start is None:
         return []
     values = [game.start.cp, *(ply.evaluation.cp for ply in game.plies if ply.evaluation)]

@@ -15,8 +15,16 @@ from chesseval.core.errors import UsageError
 from chesseval.core.files import read_json_lines
 from chesseval.core.text import one_line
 from chesseval.suites.games.performance import PlacedPly, moves_of
-from chesseval.suites.games.play import ending_of
-from chesseval.suites.games.record import COLOURS, UNFINISHED, WINNERS, Game, Player, Ply, Rejection
+from chesseval.suites.games.record import (
+    COLOURS,
+    UNFINISHED,
+    WINNERS,
+    Game,
+    Player,
+    Ply,
+    Rejection,
+    ending_of,
+)
 
 BOOK = "[%chesseval book]"
 FALLBACK = "[%chesseval fallback]"
@@ -88,9 +96,9 @@ def _rejected(rejections: list[Rejection]) -> str:
 
 def is_game_file(source: str) -> bool:
     """Whether a command's argument names a file of games, and is no selector."""
-    return bool(re.search(r"\.(pgn|jsonl)(\.gz|\.zst)?$", source, re.I)) or (
-        Path(source).exists() and not Path(source).is_dir()
-    )
+    if re.search(r"\.(pgn|jsonl)(\.gz|\.zst)?$", source, re.I):
+        return True
+    return Path(source).exists() and not Path(source).is_dir()  # It may be a pipe.
 
 
 def records_in(path: Path) -> Iterator[GameText]:
@@ -117,10 +125,8 @@ def from_pgn(source: chess.pgn.Game) -> Game:
         comment = " ".join(node.comments)
         uci, san = node.move.uci(), board.san_and_push(node.move)
         plies.append(Ply(uci, san, fallback=FALLBACK in comment, book=BOOK in comment))
-    result, ending = (
-        headers.get("Result", UNFINISHED),
-        headers.get("Termination", "unrecorded").lower(),
-    )
+    result = headers.get("Result", UNFINISHED)
+    ending = headers.get("Termination", "unrecorded").lower()
     ended = game_outcome(board)
     if ended and result in (ended.result(), UNFINISHED):
         result, ending = ended.result(), ending_of(ended)
@@ -133,7 +139,7 @@ def from_pgn(source: chess.pgn.Game) -> Game:
 def player_in(headers: Mapping[str, str], side: str) -> Player:
     """Return the player that a game's tags give for ``White`` or ``Black``."""
     rungs = {str(number): number for number in range(len(RUNGS))}
-    # Two unknown players are not one and the same.
+    # An unknown player is named for its side, so that two of them are not taken for one.
     name = headers.get(side, "").strip("?") or side
     rung = rungs.get(headers.get(f"{side}Rung", ""))
     return Player(name, rung, headers.get(f"{side}Engine", ""))

@@ -10,18 +10,32 @@ from chesseval.core.errors import UsageError, unknown
 from chesseval.core.leaderboard import Leaderboard, ModelResults, RatedPlayer, Rating
 from chesseval.core.text import count
 from chesseval.stats.bradley_terry import Match, fit_pool
-from chesseval.suites.games.rated_games import RatedGame, StoredGames
-from chesseval.suites.games.standing import ladder
+from chesseval.suites.games.ladder import ladder
+from chesseval.suites.games.rated_games import Contestant, RatedGame, StoredGames, other_side
 
 MAX_PLAYERS = 5000
 """The fit holds a matrix of all pairs."""
 SHORTEST_COPY = 20
 """Plies. Two of anyone's games that are the same for so long did not come about by chance."""
 MOST_NAMED = 3
+"""Groups, and players of each, that a warning names."""
 _LADDER = (
     "They are on the ladder's scale, which is no human Elo: Stockfish's level 0 is put at 1350, "
     "and the games that calibrated the rungs are part of the fit."
 )
+_ODD_GAMES = {
+    "unfinished": "Left out, for lack of a result: {}.",
+    "self": "Left out, because a player met itself: {}.",
+    "nameless": "Left out, because a player has no name: {}.",
+    "copy": (
+        "Copies of another, move for move, which the fit counts once: {}. "
+        "--chess-openings varies them."
+    ),
+    "suspect": (
+        "Copies of another, move for move: {}. They all count, so the intervals may be too narrow."
+    ),
+}
+"""The note on each kind of game that is left out or in doubt."""
 
 
 class PoolPlayer(Struct):
@@ -39,22 +53,42 @@ class PoolPlayer(Struct):
     losses: int = 0
     unfinished: int = 0
     forfeits: int = 0
-    """The games that it lost so."""
+    """The games that it lost by forfeit."""
     wins_by_forfeit: int = 0
     moves: int | None = None
-    """In the games that say which moves were rescued."""
+    """Its moves in those games that say which moves were rescued."""
     rescued_moves: int | None = None
     group: int | None = None
     """Only the ratings of one group can be compared. The anchored one is 1."""
 
+    def add(self, side: Contestant, points: float | None, *, is_forfeit: bool) -> None:
+        """Count one of its games, in which it got these points."""
+        if points is None:
+            self.unfinished += 1
+            return
+        self.games += 1
+        if points == 1:
+            self.wins += 1
+            if is_forfeit:
+                self.wins_by_forfeit += 1
+        elif points == 0:
+            self.losses += 1
+            if is_forfeit:
+                self.forfeits += 1
+        else:
+            self.draws += 1
+        if side.moves is not None:
+            self.moves = (self.moves or 0) + side.moves
+            self.rescued_moves = (self.rescued_moves or 0) + side.rescued
+
     @property
     def rated(self) -> RatedPlayer:
+        """Its rating and caveats, as tables show them."""
+        rescued = "unknown" if self.moves is None else f"{self.rescued_moves:,}/{self.moves:,}"
         caveats = {
             "forfeited": f"{self.forfeits:,}/{self.games:,}",
             "won by forfeit": f"{self.wins_by_forfeit:,}/{self.games:,}",
-            "rescued moves": "unknown"
-            if self.moves is None
-            else f"{self.rescued_moves:,}/{self.moves:,}",
+            "rescued moves": rescued,
         }
         return RatedPlayer(self.name, Rating(self.rating, self.low, self.high), caveats)
 
@@ -78,10 +112,13 @@ def rate_pool(games: Iterable[RatedGame], anchors: Mapping[str, float]) -> Ratin
     for game in games:
         tally.add(game)
     players = tally.players
+    with_results = {name for name, player in players.items() if player.games}
     for name in anchors:
-        if name not in players or not players[name].games:
-            raise unknown("player", name, (p.name for p in players.values() if p.games))
-    rungs = {} if anchors else {n: r for n, r in tally.rungs.items() if players[n].games}
+        if name not in with_results:
+            raise unknown("player", name, with_results)
+    rungs = {}
+    if not anchors:
+        rungs = {name: rung for name, rung in tally.rungs.items() if name in with_results}
     nodes = {name: _node(rungs[name]) if name in rungs else name for name in players}
     matches = [
         Match(nodes[white], nodes[black], len(points), sum(points))
@@ -89,25 +126,26 @@ def rate_pool(games: Iterable[RatedGame], anchors: Mapping[str, float]) -> Ratin
         if nodes[white] != nodes[black]
     ]
     if rungs:
-        zero = RUNGS.index(Level(0))
-        matches, anchors = [*matches, *_ladder_matches()], {_node(zero): ladder().rungs[zero].value}
+        level_0 = RUNGS.index(Level(0))
+        matches += _ladder_matches()
+        anchors = {_node(level_0): ladder().rungs[level_0].value}
     fit = fit_pool(matches, anchors)
     group_of = {node: number for number, group in enumerate(fit.groups, 1) for node in group}
     for name, player in players.items():
         if rating := fit.ratings.get(nodes[name]):
             player.rating, player.low, player.high = rating.value, rating.low, rating.high
             player.group = group_of[nodes[name]]
-    ranked = sorted(players.values(), key=lambda p: (not p.group, p.group, p.rated.rating.place))
+    ranked = sorted(players.values(), key=_place)
     scales = [_own_scale({name: fit.ratings[name] for name in group}) for group in fit.groups]
     if anchors:
         scales[0] = _LADDER if rungs else _anchored(anchors)
     return RatingPool(
-        sum(player.games for player in ranked) // 2,
-        ranked,
-        fit.white,
-        scales,
-        [*tally.notes(), *_notes(ranked), *_engine_notes(tally.engines if rungs else ())],
-        list(_warnings(ranked)),
+        games=_games_among(ranked),
+        players=ranked,
+        white_advantage=fit.white,
+        scales=scales,
+        notes=[*tally.notes(), *_notes(ranked), *_engine_notes(tally.engines if rungs else ())],
+        warnings=list(_warnings(ranked)),
     )
 
 
@@ -125,7 +163,7 @@ def leaderboard(
     # Rows of two groups cannot share a column.
     group = min(player.group or 1 for player in own.values())
     peers = [player for player in players.values() if player.group == group]
-    games = count(sum(player.games for player in peers) // 2, "game")
+    games = count(_games_among(peers), "game")
     notes = [f"The ratings are from one pool of {games}. {pool.scales[group - 1]}"]
     return Leaderboard(
         "rating",
@@ -146,6 +184,7 @@ class _PoolTally:
         self.engines: set[str] = set()
         """Those that played as rungs."""
         self._occasions = defaultdict[int, set[object]](set)
+        """The occasions on which each game was played, by a hash that saves keeping its moves."""
         self._odd = Counter[str]()
 
     def add(self, game: RatedGame) -> None:
@@ -155,8 +194,11 @@ class _PoolTally:
         if is_ours and game.occasion in occasions:
             return
         occasions.add(game.occasion)
-        if white == black or white == "White" or black == "Black":
-            self._odd["self" if white == black else "nameless"] += 1
+        if white == black:
+            self._odd["self"] += 1
+            return
+        if white == "White" or black == "Black":  # As ``player_in`` calls an unknown player.
+            self._odd["nameless"] += 1
             return
         self._add_players(game)
         if game.points is None:
@@ -164,35 +206,19 @@ class _PoolTally:
         elif is_copy and is_ours:
             self._odd["copy"] += 1
         else:
-            self._odd["suspect"] += is_copy and game.moves.count(" ") + 1 >= SHORTEST_COPY
+            if is_copy and len(game.moves.split()) >= SHORTEST_COPY:
+                self._odd["suspect"] += 1
             self.points[white, black].append(game.points)
 
     def notes(self) -> Iterator[str]:
-        texts = {
-            "unfinished": "Left out, for lack of a result: {}.",
-            "self": "Left out, because a player met itself: {}.",
-            "nameless": "Left out, because a player has no name: {}.",
-            "copy": "Copies of another, move for move, which the fit counts once: {}. "
-            "--chess-openings varies them.",
-            "suspect": "Copies of another, move for move: {}. They all count, so the intervals "
-            "may be too narrow.",
-        }
-        return (texts[kind].format(count(n, "game")) for kind, n in self._odd.items() if n)
+        for kind, note in _ODD_GAMES.items():
+            if games := self._odd[kind]:
+                yield note.format(count(games, "game"))
 
     def _add_players(self, game: RatedGame) -> None:
-        blacks = None if game.points is None else 1 - game.points
-        for side, points in ((game.white, game.points), (game.black, blacks)):
+        for side, points in ((game.white, game.points), (game.black, other_side(game.points))):
             player = self.players.setdefault(side.name, PoolPlayer(side.name))
-            player.unfinished += points is None
-            player.games += points is not None
-            player.wins += points == 1
-            player.draws += points == 0.5
-            player.losses += points == 0
-            player.forfeits += game.is_forfeit and points == 0
-            player.wins_by_forfeit += game.is_forfeit and points == 1
-            if side.moves is not None and points is not None:
-                player.moves = (player.moves or 0) + side.moves
-                player.rescued_moves = (player.rescued_moves or 0) + side.rescued
+            player.add(side, points, is_forfeit=game.is_forfeit)
             if side.rung is not None:
                 self.rungs[side.name] = side.rung
                 self.engines.add(side.engine)
@@ -200,8 +226,17 @@ class _PoolTally:
             raise UsageError(f"a pool has {MAX_PLAYERS:,} players at most: give fewer games")
 
 
+def _place(player: PoolPlayer) -> tuple[object, ...]:
+    """Sort by group and then by rating. Those without a group come last."""
+    return not player.group, player.group, player.rated.rating.place
+
+
+def _games_among(players: list[PoolPlayer]) -> int:
+    return sum(player.games for player in players) // 2
+
+
 def _node(rung: int) -> str:
-    """All of a rung's names are one player in the fit, under a name that no other can have."""
+    """Return a rung's name in the fit, which all its aliases share and no player can have."""
     return f"\0{rung}"
 
 
@@ -212,7 +247,8 @@ def _ladder_matches() -> Iterator[Match]:
 
 
 def _anchored(anchors: Mapping[str, float]) -> str:
-    return f"They are anchored on {', '.join(f'{n} at {r:g}' for n, r in anchors.items())}."
+    listed = ", ".join(f"{name} at {rating:g}" for name, rating in anchors.items())
+    return f"They are anchored on {listed}."
 
 
 def _own_scale(ratings: Mapping[str, Rating]) -> str:
@@ -236,15 +272,15 @@ def _engine_notes(engines: Iterable[str]) -> Iterator[str]:
 def _warnings(players: list[PoolPlayer]) -> Iterator[str]:
     groups = defaultdict[int, list[str]](list)
     for player in players:
-        groups[player.group or 0].append(player.name)
-    names = [
-        ", ".join([*group[:MOST_NAMED], *["…"] * (len(group) > MOST_NAMED)])
-        for number, group in groups.items()
-        if number
-    ]
-    if len(names) > 1:
-        listed = "; ".join([*names[:MOST_NAMED], *["…"] * (len(names) > MOST_NAMED)])
+        if player.group:
+            groups[player.group].append(player.name)
+    if len(groups) > 1:
+        listed = _first_few([_first_few(names, ", ") for names in groups.values()], "; ")
         yield (
-            f"{len(names)} groups of players never met, so their ratings cannot be compared "
+            f"{len(groups)} groups of players never met, so their ratings cannot be compared "
             f"({listed}). Let a player of each meet the same opponent."
         )
+
+
+def _first_few(names: list[str], separator: str) -> str:
+    return separator.join(names if len(names) <= MOST_NAMED else [*names[:MOST_NAMED], "…"])

@@ -6,6 +6,7 @@ from typing import Self
 import chess
 import msgspec
 
+from chesseval.board.moves import side_name
 from chesseval.core.attempt import Item
 from chesseval.core.errors import UsageError
 from chesseval.core.messages import Message, Request
@@ -77,14 +78,19 @@ class Prompt:
         return replace(self, legal_moves=listed, prompting=rest)
 
     def request(self, board: chess.Board, *, chat: bool) -> Request:
-        shown, asked = self._shown(board), self._asked(board)
+        """Return the request for a move: a dialogue, or else one text for a base model."""
+        examples, asked = self._examples(board), self._asked(board)
         if not chat:
-            worked = [question.text + self._gap + answer for question, answer in shown]
+            gap = "" if self.trailing_space else " "
+            worked = [question.text + gap + answer for question, answer in examples]
             return Request.of("\n\n".join([*worked, asked.text]), images=asked.images)
-        turns = [turn for q, answer in shown for turn in (q, Message("assistant", answer))]
+        turns: list[Message] = []
+        for question, answer in examples:
+            turns += [question, Message("assistant", answer)]
         return Request((*turns, asked), SYSTEM[self.style])
 
-    def _shown(self, board: chess.Board) -> list[tuple[Message, str]]:
+    def _examples(self, board: chess.Board) -> list[tuple[Message, str]]:
+        """Return the example questions with their answers. No shot shows this position."""
         if not self.prompting.shots:
             return [self._example(*_turn(line)) for line in EXAMPLES if self.examples]
         turns = [turn for turn in map(_turn, SHOTS) if turn[0].board_fen() != board.board_fen()]
@@ -98,24 +104,23 @@ class Prompt:
         turn = Item("", fen=board.fen(), category="Games", data={"moves": moves})
         return reworded(message, turn, self.prompting)
 
-    @property
-    def _gap(self) -> str:
-        return "" if self.trailing_space else " "
-
     def _question(self, board: chess.Board) -> str:
         legal = f"Legal moves: {' '.join(legal_moves(board))}\n" if self.legal_moves else ""
         if self.style in DIALOGUES:
             history = board.root().variation_san(board.move_stack) or "none"
-            side = chess.COLOR_NAMES[board.turn].title()
+            side = side_name(board.turn)
             fen = f"FEN: {board.fen()}\n" if self.style == "arena" else ""
             return f"{fen}Moves so far: {history}\n{legal}You are {side}. Your move."
         space = " " if self.trailing_space else ""
         return f"{INSTRUCTION}\n{legal}\n{_tags(board)}\n{open_score(board)}{space}"
 
     def _example(self, board: chess.Board, san: str) -> tuple[Message, str]:
-        answers = dict.fromkeys(DIALOGUES, f"Final Answer: {san}")
-        answers["repeat"] = f"{open_score(board)} {san}"
-        return self._asked(board), answers.get(self.style, san)
+        answer = san
+        if self.style in DIALOGUES:
+            answer = f"Final Answer: {san}"
+        elif self.style == "repeat":
+            answer = f"{open_score(board)} {san}"
+        return self._asked(board), answer
 
 
 def _turn(line: str) -> tuple[chess.Board, str]:
@@ -127,6 +132,7 @@ def _turn(line: str) -> tuple[chess.Board, str]:
 
 
 def correction(reason: str) -> Message:
+    """Return what tells a player why its reply was rejected."""
     return Message("user", f"That plays no legal move: {reason}. Choose again.")
 
 
@@ -148,7 +154,10 @@ def choices(board: chess.Board) -> tuple[str, ...]:
     One that begins another, as O-O does, may also end on a space, for a base model would not stop.
     """
     moves = legal_moves(board)
-    moves += [f"{san} " for san in moves if any(m != san and m.startswith(san) for m in moves)]
+    prefixes = [
+        san for san in moves if any(other != san and other.startswith(san) for other in moves)
+    ]
+    moves += [f"{san} " for san in prefixes]
     return tuple(space + san for san in moves for space in (" ", ""))
 
 

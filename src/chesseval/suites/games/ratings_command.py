@@ -15,6 +15,7 @@ from chesseval.report.text import aligned, wrapped
 from chesseval.suites.games.pgn import is_game_file, records_in
 from chesseval.suites.games.pool import PoolPlayer, RatingPool, rate_pool
 from chesseval.suites.games.rated_games import RatedGame, StoredGames, from_text
+from chesseval.suites.games.record import SUITE
 
 FORMAT = 1
 
@@ -65,20 +66,21 @@ def _anchor(text: str) -> tuple[str, float]:
 def _stored(args: argparse.Namespace, selectors: list[str]) -> tuple[list[RatedGame], list[str]]:
     """Return the stored games that the selectors name, and what is missing from them."""
     with stored.open_archive(args) as archive:
-        selected = [series for series in archive.select_all(selectors) if series.suite == "games"]
+        selected = [series for series in archive.select_all(selectors) if series.suite == SUITE]
         if not selected:
             raise UsageError(
                 f"there are no such games in {archive.store.folder}: see `chesseval run games`. "
                 "Puzzle ratings are in `chesseval table`"
             )
         games = StoredGames([series.model_results() for series in selected])
-    notes = [f"Left out, because a call failed: {count(games.failed, 'attempt')}."]
-    notes = notes if games.failed else []
+    notes = []
+    if games.failed:
+        notes.append(f"Left out, because a call failed: {count(games.failed, 'attempt')}.")
     if unfinished := dict.fromkeys(series.model for series in selected if series.not_run):
-        notes += [
+        notes.append(
             f"INCOMPLETE: {'; '.join(unfinished)}: only the games before the first gap in the "
             "order of asking count, for the short ones end first."
-        ]
+        )
     return list(games), notes
 
 
@@ -108,7 +110,7 @@ def _rows(players: list[PoolPlayer]) -> list[list[str]]:
     columns = {
         "player": [player.name for player in players],
         "rating": [str(player.rating) for player in rated],
-        "results": [f"+{p.wins} ={p.draws} -{p.losses}" for p in players],
+        "results": [f"+{player.wins} ={player.draws} -{player.losses}" for player in players],
     }
     if any(player.unfinished for player in players):
         columns["unfinished"] = [str(player.unfinished) for player in players]

@@ -79,6 +79,7 @@ def is_misread(read: MoveReader, reply: Reply, board: chess.Board) -> bool:
 
 
 def _finished(reply: Reply) -> Reply:
+    """Return the reply, or raise if it was refused or ran out of tokens."""
     if reply.stop is Stop.REFUSED:
         raise NoMove(MoveFault.REFUSED, "the model refused")
     if reply.stop is Stop.TRUNCATED:
@@ -94,6 +95,7 @@ def _read(reply: Reply, text: str, board: chess.Board) -> chess.Move:
 
 
 def _words(reply: Reply) -> list[str]:
+    """Split the visible text into words, as the reader of the reply's version does."""
     if reply.reader == 1:
         return unwrap(_NOT_MOVES.sub(" ", format1.visible(reply.text))).split()
     return in_notation(unwrap(_NOT_MOVES.sub(" ", split_thinking(reply.text)[1]))).split()

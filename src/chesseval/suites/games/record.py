@@ -5,10 +5,13 @@ from typing import Literal, Self
 
 import chess
 import msgspec
+from msgspec.structs import replace
 
 from chesseval.board.evaluation import Evaluation, Review, result_in_centipawns
 from chesseval.core.attempt import Attempt
 from chesseval.core.messages import Value
+
+SUITE = "games"
 
 Colour = Literal["white", "black"]
 COLOURS: dict[chess.Color, Colour] = {chess.WHITE: "white", chess.BLACK: "black"}
@@ -105,6 +108,7 @@ class Game(Value, frozen=True):
         return self.white if side == chess.WHITE else self.black
 
     def root(self) -> chess.Board:
+        """Return the first position."""
         return chess.Board(self.fen, chess960=self.chess960)
 
     def board(self) -> chess.Board:
@@ -123,8 +127,16 @@ class Game(Value, frozen=True):
         return result_in_centipawns(WINNERS[self.result]) if self.result in WINNERS else None
 
     def reviewed(self, review: Review) -> Self:
-        replace = msgspec.structs.replace
+        """Return the game with an engine's evaluations of its positions."""
         start, *after = review.evaluations
-        plies = [replace(p, evaluation=e) for p, e in zip(self.plies, after, strict=True)]
+        plies = [
+            replace(ply, evaluation=evaluation)
+            for ply, evaluation in zip(self.plies, after, strict=True)
+        ]
         analyst = f"{review.engine} at depth {review.depth}"
         return replace(self, plies=plies, start=start, analyst=analyst)
+
+
+def ending_of(ended: chess.Outcome) -> str:
+    """Return the :attr:`Game.ending` of a game that was decided on the board."""
+    return ended.termination.name.lower().replace("_", " ")

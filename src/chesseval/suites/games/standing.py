@@ -2,65 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from statistics import median_low
 from typing import Self
 
 import msgspec
 from msgspec import Struct
 
-from chesseval.board.levels import RUNGS, Level
 from chesseval.core.leaderboard import Rating
-from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Section
 from chesseval.core.text import count
 from chesseval.stats.rating import Encounter, rate
-from chesseval.suites.games.performance import BLUNDER, POINTS, Performance
+from chesseval.suites.games.ladder import ladder
+from chesseval.suites.games.performance import BLUNDER, POINTS, Performance, count_copies
 from chesseval.suites.games.record import MoveFault
-
-
-class Rung(Struct, frozen=True):
-    """The rating of one rung of the ladder, with its interval."""
-
-    value: int
-    low: int
-    """Of the 95% interval."""
-    high: int
-
-
-class LadderMatch(Struct, frozen=True):
-    """The games between two rungs, with even colours, from the first one's side."""
-
-    rungs: tuple[int, int]
-    wins_draws_losses: tuple[int, int, int]
-
-
-class Ladder(Struct, frozen=True):
-    """The rungs' ratings, as ``perf/ladder_calibrate.py`` measured them with this engine."""
-
-    engine: str
-    rungs: list[Rung]
-    matches: list[LadderMatch]
-
-
-@cache
-def ladder() -> Ladder:
-    return msgspec.json.decode(Path(__file__).with_name("ladder.json").read_bytes(), type=Ladder)
-
-
-def rung_of(spec: ModelSpec) -> int | None:
-    """Return the rung that a model is, under whichever name."""
-    if spec.provider == "random":
-        return 0
-    if spec.provider != "stockfish":
-        return None
-    if "rung" in spec.extra:
-        return msgspec.convert(spec.extra["rung"], int, strict=False)
-    if "level" in spec.extra:
-        level = Level(msgspec.convert(spec.extra["level"], int, strict=False))
-        return RUNGS.index(level) if level in RUNGS else None
-    return None
 
 
 class Standing(Struct, frozen=True):
@@ -93,7 +47,10 @@ class Standing(Struct, frozen=True):
 
     @classmethod
     def of(cls, games: list[Performance], errors: int = 0) -> Self:
-        scores, analysed = Counter(game.score for game in games), sum(g.analysed for g in games)
+        """Add up one game or more. ``errors`` counts those that a failed call cut short."""
+        scores = Counter(game.score for game in games)
+        analysed = sum(game.analysed for game in games)
+        centipawns_lost = sum(game.centipawns_lost for game in games)
         return cls(
             player=games[0].player.name,
             opponents=list(dict.fromkeys(game.opponent.name for game in games)),
@@ -110,20 +67,24 @@ class Standing(Struct, frozen=True):
             faults=dict(sum((Counter(game.faults) for game in games), Counter[MoveFault]())),
             first_illegal=sorted(game.first_illegal for game in games if game.first_illegal),
             analysed=analysed,
-            centipawn_loss=sum(g.centipawns_lost for g in games) / analysed if analysed else None,
+            centipawn_loss=centipawns_lost / analysed if analysed else None,
             blunders=sum(game.blunders for game in games) if analysed else None,
             rating=_rating(games, errors),
             notes=[*_play_notes(games), *_analysis_notes(games), *_rating_notes(games, errors)],
         )
 
-    def section(self, *, asked: bool = True) -> Section:
-        """``asked`` is false for games from a file, whose retries nobody here has seen."""
-        rows = [*self._results(), *(self._rescues() if asked else ()), *self._strength()]
-        opponents = self.opponents[0] if len(self.opponents) == 1 else None
-        title = f"Against {opponents or count(len(self.opponents), 'opponent')}"
-        table = [["games", f"{self.games:,}"], *map(list, rows)]
-        unknown = () if asked else ("retries", "fallbacks", "faults", "first_illegal")
-        return Section(title, table, self.notes, msgspec.to_builtins(self) | dict.fromkeys(unknown))
+    def section(self, *, knows_retries: bool = True) -> Section:
+        """Return it as part of a report. For games from a file, the retries are not known."""
+        opponent = self.opponents[0] if len(self.opponents) == 1 else None
+        title = f"Against {opponent or count(len(self.opponents), 'opponent')}"
+        rows = [("games", f"{self.games:,}"), *self._results()]
+        data = msgspec.to_builtins(self)
+        if knows_retries:
+            rows += self._rescues()
+        else:
+            data |= dict.fromkeys(("retries", "fallbacks", "faults", "first_illegal"))
+        rows += self._strength()
+        return Section(title, [list(row) for row in rows], self.notes, data)
 
     def _results(self) -> Iterator[tuple[str, str]]:
         yield "wins, draws, losses", f"+{self.wins} ={self.draws} -{self.losses}"
@@ -153,14 +114,17 @@ class Standing(Struct, frozen=True):
 
 
 def _rating(games: list[Performance], errors: int) -> Rating | None:
+    """Rate the games on the ladder, with copies counted once, if every opponent is a rung."""
     games = list({game.fingerprint: game for game in games}.values())
     rungs = [ladder().rungs[game.opponent.rung] for game in games if game.opponent.rung is not None]
     if len(rungs) < len(games):
         return None
-    points = (POINTS[game.score] for game in games)
-    met = [*map(Encounter, (rung.value for rung in rungs), points)]
+    encounters = [
+        Encounter(rung.value, POINTS[game.score]) for rung, game in zip(rungs, games, strict=True)
+    ]
+    encounters += [Encounter(rungs[0].value, None)] * errors
     doubt = max(rung.high - rung.low for rung in rungs) / 2
-    return rate(met + errors * [Encounter(rungs[0].value, None)], doubt)
+    return rate(encounters, doubt)
 
 
 def _play_notes(games: list[Performance]) -> Iterator[str]:
@@ -178,9 +142,9 @@ def _play_notes(games: list[Performance]) -> Iterator[str]:
             f"An earlier chesseval misread {count(misread, 'reply')}, and these games stand as "
             "they were played. --chess-no-cache plays them anew, and pays again."
         )
-    if repeats := len(games) - len({game.fingerprint for game in games}):
+    if copies := count_copies(games):
         yield (
-            f"Copies of another game, move for move: {repeats}/{len(games)}. "
+            f"Copies of another game, move for move: {copies}/{len(games)}. "
             "They count once in the rating and the intervals."
         )
 

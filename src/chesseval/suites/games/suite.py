@@ -1,4 +1,4 @@
-"""One item a game. A win is correct."""
+"""The games suite: its items, how each is played and analysed, and its part of a report."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -24,15 +24,17 @@ from chesseval.core.suite import Model, Recall, Section, Suite, file_names
 from chesseval.core.text import count
 from chesseval.store.store import Store
 from chesseval.suites.games import OPTIONS, pool, tournament
-from chesseval.suites.games.openings import SMALL_BOOK, Draw, Opening, draw_openings
-from chesseval.suites.games.performance import Performance
+from chesseval.suites.games.openings import SMALL_BOOK, DrawnOpenings, Opening, draw_openings
+from chesseval.suites.games.performance import Performance, count_copies, performances_in
 from chesseval.suites.games.play import Referee, Rules, Seat
 from chesseval.suites.games.prompts import DIALOGUES, Prompt
-from chesseval.suites.games.record import COLOURS, OPPONENT, Game, MoveFault
+from chesseval.suites.games.record import COLOURS, OPPONENT, SUITE, Game, MoveFault
 from chesseval.suites.games.standing import Standing
 
 FORMAT_1_BOOK = 50_000
 """Lines in the largest book that format 1 took. It replayed every book whole."""
+TRIES, DIALOGUE_TRIES = 10, 4
+"""Tries at a move, unless --chess-tries says otherwise."""
 _FORFEITS = {
     MoveFault.ILLEGAL: Outcome.ILLEGAL,
     MoveFault.TRUNCATED: Outcome.TRUNCATED,
@@ -55,19 +57,18 @@ class Games(Suite):
 
     def __init__(self, settings: RunSettings) -> None:
         super().__init__(settings)
-        arena = settings.prompt in DIALOGUES
+        is_dialogue = settings.prompt in DIALOGUES
         self._rules = Rules(
             Prompt(
                 settings.prompt, settings.examples, settings.legal_moves, settings.trailing_space
             ),
-            tries=settings.tries or (4 if arena else 10),
-            forfeits=settings.on_illegal == "forfeit" if settings.on_illegal else arena,
+            tries=settings.tries or (DIALOGUE_TRIES if is_dialogue else TRIES),
+            forfeits=settings.on_illegal == "forfeit" if settings.on_illegal else is_dialogue,
             constrains=not settings.unconstrained,
             max_plies=settings.max_plies,
         )
         self._supervisor = Supervisor()
-        self._field: list[str] = []
-        """The models of a round robin."""
+        self._round_robin_models: list[str] = []
         self.shares_items = not settings.round_robin
         self.prompt_keys = (
             PROMPT_KEYS - {"board"} if settings.prompt == "blindfold" else PROMPT_KEYS
@@ -76,21 +77,24 @@ class Games(Suite):
     @property
     def variant(self) -> dict[str, Any]:
         settings, rules = self.settings, self._rules
-        # Tournaments of other models must not be taken for this one.
-        field = f"of {len(self._field)} ({digest(sorted(self._field))[:6]})"
-        against = (
-            {"round_robin": field} if settings.round_robin else {"opponent": self._opponent_name}
-        )
-        always = against | {
-            "prompt": settings.prompt,
-            "tries": rules.tries,
-            "on_illegal": "forfeit" if rules.forfeits else "random",
-        }
-        names = ("examples", "legal_moves", "trailing_space", "unconstrained", "max_plies")
-        chosen = {name: getattr(settings, name) for name in names}
-        chosen["openings"] = settings.openings and file_names([settings.openings])
-        chosen["draw"] = self._draw.is_by_text and "by text"
-        return always | {name: value for name, value in chosen.items() if value}
+        variant: dict[str, Any] = {}
+        if settings.round_robin:
+            # Tournaments of other models must not be taken for this one.
+            models = sorted(self._round_robin_models)
+            variant["round_robin"] = f"of {len(models)} ({digest(models)[:6]})"
+        else:
+            variant["opponent"] = self._opponent_name
+        variant["prompt"] = settings.prompt
+        variant["tries"] = rules.tries
+        variant["on_illegal"] = "forfeit" if rules.forfeits else "random"
+        for name in ("examples", "legal_moves", "trailing_space", "unconstrained", "max_plies"):
+            if value := getattr(settings, name):
+                variant[name] = value
+        if settings.openings:
+            variant["openings"] = file_names([settings.openings])
+        if self._drawn.is_by_text:
+            variant["draw"] = "by text"
+        return variant
 
     @property
     def other_models(self) -> list[str]:
@@ -99,37 +103,32 @@ class Games(Suite):
     def items(self) -> Iterator[Item]:
         self._check_options()
         colour = "both" if self.settings.round_robin else self.settings.colour
-        openings = self._draw.openings
+        openings = self._drawn.openings
         sides = [side for side, name in COLOURS.items() if colour in (name, "both")]
         for index in range(self.settings.games):
-            turn, side = divmod(index, len(sides))
-            yield self._item(turn + 1, sides[side], openings[turn % len(openings)])
+            number, side = divmod(index, len(sides))
+            yield self._item(number + 1, sides[side], openings[number % len(openings)])
 
     def items_among(self, models: Sequence[ModelSpec]) -> Iterator[Item]:
         """In a round robin, each game is an item of both its players, and they share its calls."""
         if not self.settings.round_robin:
             yield from self.items()
             return
-        self._field = [model.name for model in models]
+        self._round_robin_models = [model.name for model in models]
         if len(models) < 2:
             raise UsageError("--chess-round-robin needs two models or more: repeat --chess-model")
         for game in self.items():
             shared_id = f"game-{game.id.partition('-')[2]}"
-            for rival in self._field:
+            for rival in self._round_robin_models:
                 yield replace(game, id=f"{game.id}-vs-{rival}", rival=rival, shared_id=shared_id)
 
     async def attempt(self, item: Item, model: Model) -> dict[str, Any]:
         if item.rival == model.spec.name:
             raise UsageError(f"{item.rival} cannot play itself in a round robin: use chess_model")
-        seats = [
-            Seat(model, model.spec.name, self._rules),
-            Seat(
-                model.other(item.rival or self._opponent),
-                item.rival or self._opponent_name,
-                self._rules,
-            ),
-        ]
-        white, black = seats if item.data["colour"] == "white" else reversed(seats)
+        own = Seat(model, model.spec.name, self._rules)
+        opponent = model.other(item.rival or self._opponent)
+        other = Seat(opponent, item.rival or self._opponent_name, self._rules)
+        white, black = (own, other) if item.data["colour"] == "white" else (other, own)
         opening = read_position_command(item.data["position"])
         assert opening is not None
         game = await Referee(white, black, self._rules, item.shared_id or item.id).play(opening)
@@ -159,15 +158,14 @@ class Games(Suite):
             outcome = _FORFEITS.get(game.forfeit[-1].fault, Outcome.FORMAT_ERROR)
             message += f" ({game.forfeit[-1].reason})"
         message += f"; {count(played.retries, 'retry')}, {count(played.fallbacks, 'fallback')}"
-        data = msgspec.to_builtins(played)
         return Verdict(
             outcome,
-            game.movetext(),
-            attempt.item.expected,
-            played.score,
-            message,
-            data,
-            played.scores,
+            answer=game.movetext(),
+            expected=attempt.item.expected,
+            detail=played.score,
+            message=message,
+            data=msgspec.to_builtins(played),
+            scores=played.scores,
         )
 
     def scores_of(self, result: Result) -> dict[str, float]:
@@ -175,15 +173,16 @@ class Games(Suite):
         return played.scores if played else {}
 
     def table_notes(self, results: list[Result]) -> list[str]:
-        played = [game for game in map(Performance.read, results) if game]
-        copies = len(played) - len({game.fingerprint for game in played})
-        counts = [
-            (sum(g.fallbacks for g in played), "moves were random, after its tries had failed"),
-            (sum(g.score == "unfinished" for g in played), "games were not finished"),
-            (copies, "games are copies of another"),
-            (sum(g.misread for g in played), "replies were misread by an earlier chesseval"),
-        ]
-        return [f"{number} of its {caveat}." for number, caveat in counts if number]
+        games, notes = performances_in(results), []
+        if fallbacks := sum(game.fallbacks for game in games):
+            notes.append(f"It had {count(fallbacks, 'random move')}, after its tries had failed.")
+        if unfinished := sum(game.score == "unfinished" for game in games):
+            notes.append(f"It has {count(unfinished, 'unfinished game')}.")
+        if copies := count_copies(games):
+            notes.append(f"Its games include {count(copies, 'copy')} of another.")
+        if misread := sum(game.misread for game in games):
+            notes.append(f"An earlier chesseval misread {count(misread, 'reply')} in its games.")
+        return notes
 
     def table_sections(self, rows: Mapping[str, ModelResults]) -> list[Section]:
         return [tournament.cross_table(rows)] if self.settings.round_robin else []
@@ -194,11 +193,11 @@ class Games(Suite):
         return pool.leaderboard(rows, field)
 
     def group_of(self, result: Result) -> str:
-        """Games that are the same, move for move, are one observation."""
+        """Return a digest of the moves, for games that are the same are one observation."""
         return str(result.data.get("fingerprint", result.group))
 
     def sections(self, results: list[Result]) -> list[Section]:
-        played = [game for game in map(Performance.read, results) if game]
+        played = performances_in(results)
         if not played:
             return []
         standing = Standing.of(played, len(results) - len(played))
@@ -213,7 +212,7 @@ class Games(Suite):
                 f"--chess-trailing-space: the {settings.prompt} prompt does not end on a number: "
                 "drop the option"
             )
-        starts = (opening.board.root().fen() for opening in self._draw.openings)
+        starts = (opening.board.root().fen() for opening in self._drawn.openings)
         if settings.prompt == "blindfold" and set(starts) != {chess.STARTING_FEN}:
             raise UsageError(
                 "--chess-prompt blindfold shows no position: --chess-openings must give moves"
@@ -242,10 +241,10 @@ class Games(Suite):
         )
 
     @cached_property
-    def _draw(self) -> Draw:
+    def _drawn(self) -> DrawnOpenings:
         book = self.settings.openings
         if book is None:
-            return Draw([Opening("", chess.Board())])
+            return DrawnOpenings([Opening("", chess.Board())])
         small_book = FORMAT_1_BOOK if self._was_replayed_whole(file_names([book])) else SMALL_BOOK
         return draw_openings(book, self.settings.games, small_book)
 
@@ -254,7 +253,7 @@ class Games(Suite):
         if not Store.exists(self.settings.dir):
             return False
         with closing(Store.existing(self.settings.dir)) as store:
-            variants = [run.variants.get("games", {}) for run in store.runs()]
+            variants = [run.variants.get(SUITE, {}) for run in store.runs()]
         return any(each.get("openings") == book and "draw" not in each for each in variants)
 
     @cached_property
@@ -270,6 +269,7 @@ class Games(Suite):
         return named(self.settings.opponent, f"{OPPONENT} {self._opponent_name}")
 
     def _reviewed(self, game: Game, recall: Recall) -> Game:
+        """Return the game with its evaluations, from the store if they were made before."""
         board, depth = game.board(), self.settings.analysis_depth
         engine = self._supervisor.run(lambda engine: engine.name)
         key = "game review", engine, depth, position_command(board)

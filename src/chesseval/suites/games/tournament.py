@@ -5,19 +5,19 @@ from collections.abc import Iterable, Mapping
 from chesseval.core.leaderboard import ModelResults
 from chesseval.core.suite import Section
 from chesseval.suites.games.performance import POINTS, Performance
-from chesseval.suites.games.rated_games import StoredGames
+from chesseval.suites.games.rated_games import StoredGames, other_side
 
 
 def cross_table(rows: Mapping[str, ModelResults]) -> Section:
     """Return each model's points against each other. A game counts if either has it in its row."""
     stored = StoredGames(list(rows.values()))
     names = list(dict.fromkeys(stored.name_of(row, row.model) for row in rows.values()))
-    games = {(g.white.name, g.black.name, g.occasion): g.points for g in stored}
+    games = {(game.white.name, game.black.name, game.occasion): game.points for game in stored}
     table = [["", *(str(number) for number in range(1, len(names) + 1)), "points"]]
     for number, name in enumerate(names, 1):
         own = [(black, points) for (white, black, _), points in games.items() if white == name]
         own += [
-            (white, None if points is None else 1 - points)
+            (white, other_side(points))
             for (white, black, _), points in games.items()
             if black == name
         ]
@@ -33,8 +33,9 @@ def by_opponent(games: list[Performance]) -> Section:
     rows = [["", "as White", "as Black", "points"]]
     for name in dict.fromkeys(game.opponent.name for game in games):
         own = [game for game in games if game.opponent.name == name]
-        sides = ([game for game in own if game.colour == colour] for colour in ("white", "black"))
-        rows.append([name, *(_out_of(POINTS[game.score] for game in s) for s in (*sides, own))])
+        as_white = [POINTS[game.score] for game in own if game.colour == "white"]
+        as_black = [POINTS[game.score] for game in own if game.colour == "black"]
+        rows.append([name, _out_of(as_white), _out_of(as_black), _out_of(as_white + as_black)])
     return Section("By opponent", rows)
 
 
