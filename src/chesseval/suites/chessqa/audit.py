@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from chesseval.board.facts import NONE, OF_PIECE, OF_POSITION, fens_after, spell_members
 from chesseval.board.fen import board_of
+from chesseval.board.mates import mating_moves
 from chesseval.board.moves import describe
 from chesseval.core.attempt import Item
 from chesseval.core.messages import Form
@@ -47,8 +48,8 @@ class AuditFinding(NamedTuple):
 
 
 FAULTY = frozenset(Path(__file__).with_name("faulty.txt").read_text("utf-8").split())
-"""Where :func:`fault` finds one in the checksummed questions, as a test confirms. Working out every
-key again would add a tenth to each run."""
+"""The ids of the questions in which :func:`fault` finds one, as a test confirms. They are listed
+because working out every key again would add a tenth to each run."""
 
 _FLAGGED_TYPES = {  # By the beginning of the task type.
     Flag.ABSOLUTE_PINS: ("motifs_pin",),
@@ -74,12 +75,13 @@ def right_answers(item: Item) -> list[str]:
     if item.form is Form.FEN:
         return fens_after(board, item.data["moves"])
     if item.form is Form.MOVE and board.gives_checkmate(board.parse_uci(item.expected)):
-        mates = {move.uci() for move in board.legal_moves if board.gives_checkmate(move)}
+        mates = {move.uci() for move in mating_moves(board, 1)}
         return [item.expected, *sorted(mates - {item.expected})]
     return [item.expected]
 
 
 def corrected(item: Item) -> Item:
+    """Return the item with its key mended, and with any other right answers accepted."""
     if item.id not in FAULTY:
         return item
     key, *accepted = right_answers(item)
@@ -92,6 +94,7 @@ def findings(item: Item) -> list[AuditFinding]:
 
 
 def fault(item: Item) -> AuditFinding | None:
+    """Compare the published key with the board's, and return what is wrong with it."""
     key, *others = right_answers(item)
     published, recomputed = set(item.expected.split(", ")), set(key.split(", "))
     if published != recomputed:
@@ -109,6 +112,7 @@ def fault(item: Item) -> AuditFinding | None:
 
 
 def flags(item: Item) -> list[AuditFinding]:
+    """Return what makes a question weaker than it looks."""
     return [AuditFinding(flag, flag.value) for flag in _flags(item)]
 
 
@@ -122,11 +126,13 @@ def _flags(item: Item) -> Iterator[Flag]:
 
 
 def _wrong_key(item: Item, false: set[str], lacking: set[str]) -> AuditFinding:
+    """Tell the kind of fault from the key's false members and from those that it lacks."""
     has, right = spell_members(sorted(false)), spell_members(sorted(lacking))
     reason = f"the key has {has} for {right}"
     if item.form is Form.MOVES and false == {move.rstrip("qrbn") for move in lacking}:
         return AuditFinding(KeyFault.PROMOTION, reason)
-    if item.form is Form.BATTERIES and lacking == {">".join(sorted(b.split(">"))) for b in false}:
+    reordered = {">".join(sorted(battery.split(">"))) for battery in false}
+    if item.form is Form.BATTERIES and lacking == reordered:
         return AuditFinding(KeyFault.BATTERY_ORDER, reason)
     if item.form is Form.SQUARES and lacking <= {NONE}:
         board, square = board_of(item.fen), chess.parse_square(item.data["square"])

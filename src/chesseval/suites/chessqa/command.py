@@ -36,7 +36,8 @@ def main(args: argparse.Namespace) -> int:
     if args.json:
         print_json(_as_json(items, faults, flags))
         return 0
-    for item, finding in found if args.flags or len(items) == 1 else faults:
+    listed = found if args.flags or len(items) == 1 else faults
+    for item, finding in listed:
         print(f"{item.id}: {finding.reason}")
     print(f"\n{count(len(items), 'item')} on {count(_positions(items), 'position')}")
     _print_counts(f"{count(len(faults), 'key')} mended by the audited scoring", KeyFault, faults)

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 
 from chesseval.cli import say
-from chesseval.core.attempt import Attempt, Job, Outcome, Result, Verdict
+from chesseval.core.attempt import Attempt, Job, Outcome, Result, Verdict, total
 from chesseval.core.errors import UsageError
 from chesseval.core.files import atomic_write, read_json_lines
 from chesseval.core.messages import digest
@@ -40,7 +40,8 @@ _LIST_ERROR_TYPES = {
     "missing_items": "multi_missing_items",
     "extra_and_missing_items": "multi_false_items",
 }
-_SOURCES = ("unknown", "computed", "reported", "free")
+_COST_SOURCES = ("unknown", "computed", "reported", "free")
+"""The least sure first."""
 
 Json = dict[str, Any]
 
@@ -88,7 +89,7 @@ def _reasons(series: Series) -> bool:
 
 
 def _stem(series: Series) -> str:
-    """The harness keeps a run's settings in the file's name."""
+    """Return the files' name, in which the harness keeps a run's settings."""
     name = re.sub(r"[^\w.-]", "_", series.model, flags=re.ASCII).lstrip(".-")[:LONGEST_NAME]
     suffixes = {
         "-thinking": _reasons(series),
@@ -99,21 +100,22 @@ def _stem(series: Series) -> str:
 
 
 def _write_results(series: Series, trial: int, path: Path) -> list[_WrittenLine]:
-    lines, origin = [], digest(series.model, series.latest.settings)[:8]
+    """Write one trial's lines, in the order of the published questions."""
+    lines, series_digest = [], digest(series.model, series.latest.settings)[:8]
     tasks = (task for source in DATA.paths() for _, task in read_json_lines(source))
     with atomic_write(path) as file:
         for task in tasks:
             job = Job(SUITE, task["task_id"], series.model, trial)
             if row := series.rows.get(job):
-                said = _inference(series.attempt(row.result), row.result, origin)
-                file.write(msgspec.json.encode(task | {"inference": said}) + b"\n")
-                lines.append(
-                    _WrittenLine(row.result, said["error_type"], said["extraction_successful"])
-                )
+                inference = _inference(series.attempt(row.result), row.result, series_digest)
+                file.write(msgspec.json.encode(task | {"inference": inference}) + b"\n")
+                error_type, extracted = inference["error_type"], inference["extraction_successful"]
+                lines.append(_WrittenLine(row.result, error_type, extracted))
     return lines
 
 
-def _inference(attempt: Attempt, result: Result, series: str) -> Json:
+def _inference(attempt: Attempt, result: Result, series_digest: str) -> Json:
+    """Return what the harness adds to a question's line."""
     failed = attempt.error is not None
     verdict = Verdict(Outcome.ERROR) if failed else paper.grade(attempt)
     extracted = None if failed else paper.extract(attempt.text)
@@ -129,30 +131,30 @@ def _inference(attempt: Attempt, result: Result, series: str) -> Json:
         "latency_ms": round(1000 * result.latency_s),
         "chesseval": {
             "format": FORMAT,
-            "series": series,
+            "series": series_digest,
             "trial": result.trial,
             "outcome": verdict.outcome,
             "stop": result.stop,
             "stop_detail": "" if failed else attempt.reply.stop_detail,
             "max_tokens": None if failed else attempt.own_calls[-1].request.max_tokens,
             "fidelity": result.fidelity,
-            "cost_source": None if failed else _source(result),
+            "cost_source": None if failed else _cost_source(result),
         },
     }
 
 
-def _source(result: Result) -> str:
-    """Of several calls, as an agent's steps are, the least sure."""
-    return min(result.cost_source.split("+"), key=_SOURCES.index)
+def _cost_source(result: Result) -> str:
+    """Return where a cost comes from. Of several calls, the least sure source stands."""
+    return min(result.cost_source.split("+"), key=_COST_SOURCES.index)
 
 
 def _usage(result: Result) -> Json:
-    """What is unknown is left out, as a provider would leave it."""
+    """Return the tokens and cost. What is unknown is left out, as a provider would leave it."""
     reasoning = result.reasoning_tokens
     usage = {
         "prompt_tokens": result.input_tokens,
         "completion_tokens": result.output_tokens,
-        "total_tokens": _sum([result.input_tokens, result.output_tokens]),
+        "total_tokens": total([result.input_tokens, result.output_tokens]),
         "cost": result.cost_usd,
         "completion_tokens_details": None if reasoning is None else {"reasoning_tokens": reasoning},
     }
@@ -203,26 +205,26 @@ def _tallies(lines: list[_WrittenLine], field: str, complete: bool) -> Json:
 def _tally(lines: list[_WrittenLine], complete: bool) -> Json:
     correct = sum(line.error_type == "correct" for line in lines)
     extracted = sum(line.extracted for line in lines)
-    cost, tokens = _known(lines, "cost_usd"), _known(lines, "input_tokens", "output_tokens")
-    total = len(lines) if complete else None  # An incomplete run has no rates.
+    cost, tokens = _total_of(lines, "cost_usd"), _total_of(lines, "input_tokens", "output_tokens")
+    rated = len(lines) if complete else None  # An incomplete run has no rates.
     return {
         "total": len(lines),
         "correct": correct,
         "cost": cost,
         "tokens": tokens,
         "extraction_success": extracted,
-        "accuracy": _ratio(correct, total),
-        "extraction_success_rate": _ratio(extracted, total),
-        "avg_cost": _ratio(cost, total),
-        "avg_tokens": _ratio(tokens, total),
+        "accuracy": _ratio(correct, rated),
+        "extraction_success_rate": _ratio(extracted, rated),
+        "avg_cost": _ratio(cost, rated),
+        "avg_tokens": _ratio(tokens, rated),
     }
 
 
 def _total_usage(lines: list[_WrittenLine], whole: Json) -> Json:
     return {
         "total_cost": whole["cost"],
-        "total_prompt_tokens": _known(lines, "input_tokens"),
-        "total_completion_tokens": _known(lines, "output_tokens"),
+        "total_prompt_tokens": _total_of(lines, "input_tokens"),
+        "total_completion_tokens": _total_of(lines, "output_tokens"),
         "total_tokens": whole["tokens"],
         "error_count": sum(line.error_type == "error" for line in lines),
         "extraction_success_count": whole["extraction_success"],
@@ -232,14 +234,10 @@ def _total_usage(lines: list[_WrittenLine], whole: Json) -> Json:
     }
 
 
-def _known(lines: list[_WrittenLine], *fields: str) -> float | None:
+def _total_of(lines: list[_WrittenLine], *fields: str) -> float | None:
     """Add up fields of the answered lines."""
     answered = (line.result for line in lines if line.error_type != "error")
-    return _sum([getattr(result, field) for result in answered for field in fields])
-
-
-def _sum(parts: list[float | None]) -> float | None:
-    return None if None in parts or not parts else sum(part or 0 for part in parts)
+    return total([getattr(result, field) for result in answered for field in fields])
 
 
 def _ratio(part: float | None, whole: int | None) -> float | None:

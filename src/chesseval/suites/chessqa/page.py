@@ -10,10 +10,10 @@ class ChessQAPresenter(Presenter):
     """Adds the audit's findings to a question's page."""
 
     def item_view(self, attempt: Attempt) -> ItemView:
-        question, item = super().item_view(attempt), attempt.item
+        view, item = super().item_view(attempt), attempt.item
         for kind, reason in audit.findings(item):
             faulty = isinstance(kind, audit.KeyFault)
-            question.findings.append(("Fault in the key" if faulty else "Audit flag", reason))
+            view.findings.append(("Fault in the key" if faulty else "Audit flag", reason))
             if faulty:
-                question.audited_key = " or ".join(audit.right_answers(item))
-        return question
+                view.audited_key = " or ".join(audit.right_answers(item))
+        return view

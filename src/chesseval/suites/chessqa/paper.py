@@ -11,6 +11,7 @@ from chesseval.core.attempt import Attempt, Item, Outcome, Verdict, unfinished
 from chesseval.core.messages import Form, Stop
 
 NEAR_THE_CAP = 0.98
+"""A reply that uses this share of its token cap counts as truncated, whatever it says."""
 
 _MARKER = re.compile(r"FINAL ANSWER:\s*(.+)", re.I)
 _REPEATED_MARKER = re.compile(r"^FINAL ANSWER:\s*", re.I)
@@ -19,6 +20,7 @@ _UCI = re.compile(r"[a-h][1-8][a-h][1-8][qrbn]?")
 
 
 def extract(text: str) -> str | None:
+    """Return the last final answer, or else the last boxed one, as the paper's harness does."""
     if lines := _MARKER.findall(text):
         return _REPEATED_MARKER.sub("", lines[-1].strip()).strip("*").strip()
     boxes = _BOXED.findall(text)
@@ -26,13 +28,15 @@ def extract(text: str) -> str | None:
 
 
 def grade(attempt: Attempt) -> Verdict:
+    """Return the verdict of the paper's scorer, with finer names for some of its misses."""
     item, reply = attempt.item, attempt.reply
     answer, cap = extract(reply.text), attempt.own_calls[-1].request.max_tokens
     tokens = sum(call.reply.usage.output or 0 for call in attempt.own_calls)
     if cap and tokens >= NEAR_THE_CAP * cap:
         message = f"the reply used {tokens:,} of its {cap:,} tokens"
         return Verdict(Outcome.TRUNCATED, answer, item.expected, message=message)
-    if answer is None or reply.stop is Stop.REFUSED or not (tokens or reply.stop is Stop.DONE):
+    stopped_without_usage = reply.stop is not Stop.DONE and not tokens
+    if answer is None or reply.stop is Stop.REFUSED or stopped_without_usage:
         # The paper's scorer sees no stop reason, and calls all of these format errors.
         return unfinished(attempt) or no_answer(item.expected)
     if item.data.get("multi"):
@@ -46,6 +50,7 @@ def _parts(text: str) -> set[str]:
 
 
 def _if_illegal(verdict: Verdict, item: Item) -> Verdict:
+    """Return a wrong verdict, as illegal if its answer is a move that cannot be played."""
     move = (verdict.answer or "").lower()
     if item.form is Form.MOVE and item.fen and _UCI.fullmatch(move):
         try:

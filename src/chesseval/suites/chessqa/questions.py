@@ -30,7 +30,8 @@ _FORMS = {  # By the beginning of the task type.
     "motifs_fork": Form.FORKS,
     "motifs_pin": Form.LINES,
     "motifs_skewer": Form.LINES,
-    "motifs_d": Form.MOVES,
+    "motifs_discovered_check": Form.MOVES,
+    "motifs_double_check": Form.MOVES,
     "position_judgement": Form.CHOICE,
     "semantic": Form.CHOICE,
     "short_tactics": Form.MOVE,
@@ -45,6 +46,7 @@ _IN_THE_PROMPT = ("options", "correct_text")
 
 
 def load(*, context: bool = False, example: int = 1) -> Iterator[Item]:
+    """Yield the 3,500 questions. The arguments choose among the paper's variants of a prompt."""
     for path in DATA.paths():
         for _, row in read_json_lines(path):
             yield _item(row, context, example)
@@ -57,8 +59,11 @@ def _item(row: dict[str, Any], context: bool, example: int) -> Item:
     )
     task_type, metadata = row["task_type"], row["metadata"]
     options = metadata.get("options", ())
-    data = {"multi": row["answer_type"] == "multi", "moves": moves.split()}
-    data["square"] = metadata.get("target_square")
+    data = {
+        "multi": row["answer_type"] == "multi",
+        "moves": moves.split(),
+        "square": metadata.get("target_square"),
+    }
     return Item(
         id=row["task_id"],
         prompt=prompt.replace("CONTEXT_PLACEHOLDER", _context(fen) if context else ""),
@@ -75,6 +80,7 @@ def _item(row: dict[str, Any], context: bool, example: int) -> Item:
 
 
 def _context(fen: str) -> str:
+    """Return the pieces and the legal moves, as the paper's context variant lists them."""
     board = chess.Board(fen)
     kinds: dict[str, list[str]] = {}
     for square, piece in sorted(board.piece_map().items()):
