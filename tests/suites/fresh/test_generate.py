@@ -14,7 +14,7 @@ from chesseval.core.errors import UsageError
 from chesseval.core.sampling import StreamSample
 from chesseval.reading.tasks import read_tasks, write_tasks
 from chesseval.suites.fresh.generate import QuestionRecipe, generate
-from chesseval.suites.fresh.generate.facts import facts
+from chesseval.suites.fresh.generate.comments import true_sentences
 from chesseval.suites.fresh.generate.moments import prose
 
 BACK_RANK = "6k1/5ppp/8/8/8/8/5PPP/4R1K1"
@@ -119,7 +119,7 @@ def test_only_prose_becomes_an_option(comment, kept):
 
 def test_the_facts_of_a_move():
     board = chess.Board("r3k3/3n4/8/1p6/P7/8/4B3/4R1K1 w - - 0 1")
-    assert facts(board, board.parse_san("Bxb5+")) == {
+    assert true_sentences(board, board.parse_san("Bxb5+")) == {
         "A bishop takes a pawn.",
         "The move gives check.",
         "It attacks the knight on d7.",

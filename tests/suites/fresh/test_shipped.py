@@ -11,7 +11,7 @@ from chesseval.reading.marking import mark_text
 from chesseval.reading.prompts import as_item
 from chesseval.reading.tasks import read_tasks
 from chesseval.suites.chessqa.audit import right_answers
-from chesseval.suites.fresh.generate.facts import facts
+from chesseval.suites.fresh.generate.comments import true_sentences
 from chesseval.suites.fresh.suite import SHIPPED
 
 
@@ -46,7 +46,7 @@ def test_keys_still_follow_from_the_rules(tasks):
 
 def test_exactly_one_comment_is_true(tasks):
     for task in of(tasks, "semantic"):
-        truths = facts(chess.Board(task.fen), chess.Move.from_uci(*task.moves))
+        truths = true_sentences(chess.Board(task.fen), chess.Move.from_uci(*task.moves))
         claims = [set(option.replace(". ", ".\n").splitlines()) for option in task.options]
         assert [truths >= claim for claim in claims] == [task.answer == key for key in "ABCD"]
 

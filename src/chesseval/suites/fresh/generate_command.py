@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -79,7 +79,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def main(args: argparse.Namespace) -> int:
     _check_writable(args)
     given = {field.name: getattr(args, field.name) for field in fields(QuestionRecipe)}
-    recipe = replace(QuestionRecipe(**given), sources=tuple(args.sources), only=tuple(args.only))
+    given |= {"sources": tuple(args.sources), "only": tuple(args.only)}
+    recipe = QuestionRecipe(**given)
     try:
         written = write_tasks(args.out, generate(recipe, _tell))
     except EngineError as error:
@@ -90,13 +91,14 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _check_writable(args: argparse.Namespace) -> None:
-    """Fail now, and not after minutes of searching."""
+    """Refuse an output file that cannot be written, before minutes of searching."""
     if args.out.is_dir() or args.out.resolve() in map(Path.resolve, args.sources):
         raise UsageError(f"--out {args.out} is a folder or a source: name a new file")
     if args.out.exists() and not args.force:
         raise UsageError(f"{args.out} exists: name another file with --out, or give --force")
     try:
-        TemporaryFile(dir=next(filter(Path.exists, args.out.absolute().parents))).close()
+        nearest_folder = next(filter(Path.exists, args.out.absolute().parents))
+        TemporaryFile(dir=nearest_folder).close()
     except OSError as error:
         raise UsageError(
             f"--out {args.out} cannot be written: {error.strerror}. Name another file"

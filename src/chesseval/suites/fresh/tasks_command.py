@@ -37,17 +37,23 @@ def main(args: argparse.Namespace) -> int:
         tasks = [_record(place, item) for place, item in items]
         print_json({"format": 1, "tasks": tasks, "notes": notes})
     elif items:
-        for place, item in items:
-            print(one_line(f"{place}: {item.id} ({item.task_type})", 500))
-            print(f"  position: {item.fen or 'none'}")
-            print(f"  {item.form}: {one_line(' or '.join(_keys(item)), 500)}")
-        prompt = items[0][1].prompt.splitlines()
-        print("\nThe first prompt:", *(f"  {one_line(line, 20_000)}" for line in prompt), sep="\n")
-        print(f"\n{count(len(items), 'task')}.", *notes)
+        _print(items, notes)
     elif not faults:
         print("These are all retrograde problems, which `chesseval run retro --tasks` asks.")
     faults.check()
     return 0
+
+
+def _print(items: list[tuple[str, Item]], notes: list[str]) -> None:
+    for place, item in items:
+        print(one_line(f"{place}: {item.id} ({item.task_type})", 500))
+        print(f"  position: {item.fen or 'none'}")
+        print(f"  {item.form}: {one_line(' or '.join(_keys(item)), 500)}")
+    _, first = items[0]
+    print("\nThe first prompt:")
+    for line in first.prompt.splitlines():
+        print(f"  {one_line(line, 20_000)}")
+    print(f"\n{count(len(items), 'task')}.", *notes)
 
 
 def _keys(item: Item) -> list[str]:

@@ -36,7 +36,7 @@ def generate(recipe: QuestionRecipe, tell: Tell = lambda note: None) -> list[Tas
         if recipe.engine or not recipe.sources:
             analyst = Analyst(stack.enter_context(Engine()), recipe.nodes)
         sources = Sources(recipe, tell)
-        played = _play(recipe, analyst, tell) if analyst and not recipe.sources else ()
+        played = _self_play(recipe, analyst, tell) if analyst and not recipe.sources else ()
         moments = _distinct([*sources.moments(), *played])
         streams = _streams(recipe, moments, analyst, tell) if moments else {}
         tasks = _draw(recipe, [sources.streams(), streams], tell)
@@ -47,7 +47,8 @@ def generate(recipe: QuestionRecipe, tell: Tell = lambda note: None) -> list[Tas
     return tasks
 
 
-def _play(recipe: QuestionRecipe, analyst: Analyst, tell: Tell) -> Iterator[Moment]:
+def _self_play(recipe: QuestionRecipe, analyst: Analyst, tell: Tell) -> Iterator[Moment]:
+    """Yield the positions of games that the engine plays against itself."""
     games = recipe.games or GAMES_PLAYED
     tell(f"playing {count(games, 'game')}, which may take a second each")
     for number in range(1, games + 1):
@@ -55,8 +56,11 @@ def _play(recipe: QuestionRecipe, analyst: Analyst, tell: Tell) -> Iterator[Mome
 
 
 def _distinct(moments: Iterable[Moment]) -> list[Moment]:
-    """Keep each position once, with a comment if it has one, in an order of their own."""
-    ranked = sorted(moments, key=lambda moment: (moment.position, bool(moment.comment), moment[:2]))
+    """Keep each position once, with a comment if it has one, whatever the order of the games."""
+    ranked = sorted(
+        moments,
+        key=lambda moment: (moment.position, bool(moment.comment), moment.fen, moment.sequel),
+    )
     return list({moment.position: moment for moment in ranked}.values())
 
 
@@ -75,7 +79,10 @@ def _streams(
     if names := recipe.wanted(semantic.TASK_TYPES):
         pool = semantic.gather(moments, recipe)
         if len(pool) < semantic.OPTIONS:
-            tell(f"no semantic questions: they need 4 comments in prose, and found {len(pool)}")
+            tell(
+                f"no semantic questions: they need {semantic.OPTIONS} comments in prose, "
+                f"and found {len(pool)}"
+            )
         else:
             streams |= {name: semantic.search(name, pool, recipe) for name in names}
     return streams
@@ -84,6 +91,7 @@ def _streams(
 def _draw(
     recipe: QuestionRecipe, offers: list[dict[str, Iterator[Task]]], tell: Tell
 ) -> list[Task]:
+    """Take each task type's questions from the first offer, and then from the next."""
     tasks: dict[str, Task] = {}
     for name in TASK_TYPES:
         if streams := [offer[name] for offer in offers if name in offer]:

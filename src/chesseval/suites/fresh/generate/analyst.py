@@ -1,4 +1,4 @@
-"""Stockfish as a witness, and the games that it plays against itself."""
+"""Stockfish's searches for the keys of questions, and the games that it plays against itself."""
 
 import random
 from collections.abc import Callable
@@ -22,14 +22,18 @@ CARELESSNESS = 40
 
 
 class Analyst:
-    """Every search depends on the position alone, and is limited by work and not by time."""
+    """Searches positions with an engine, always with the same result.
+
+    Every search depends on the position alone, and is limited by work and not by time.
+    """
 
     def __init__(self, engine: Engine, nodes: int) -> None:
         self._engine, self._nodes = engine, nodes
         self._glances: dict[str, list[ScoredMove]] = {}
 
     @property
-    def credentials(self) -> dict[str, Any]:
+    def provenance(self) -> dict[str, Any]:
+        """What a question's metadata says of the search that settled its key."""
         return {"engine": self._engine.name, "nodes": self._nodes}
 
     def glance(self, fen: str) -> list[ScoredMove]:
@@ -53,10 +57,10 @@ class Analyst:
         """Return a game between two careless players, from a random opening."""
         board = chess.Board()
         while board.ply() < MAX_PLIES and not (board.is_game_over() or board.is_repetition(2)):
-            board.push(self._choose(board, rng))
+            board.push(self._careless_move(board, rng))
         return chess.pgn.Game.from_board(board)
 
-    def _choose(self, board: chess.Board, rng: random.Random) -> chess.Move:
+    def _careless_move(self, board: chess.Board, rng: random.Random) -> chess.Move:
         moves = sorted(board.legal_moves, key=chess.Move.uci)
         if board.ply() < OPENING_PLIES:
             return rng.choice(moves)

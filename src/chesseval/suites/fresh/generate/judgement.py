@@ -61,9 +61,13 @@ def of_row(row: Row) -> dict[str, Callable[[], Task]]:
 
 def search(task_type: str, moments: list[Moment], analyst: Analyst) -> Iterator[Task]:
     """Yield the positions on whose level shallow searches and a deep one agree."""
+
+    def holds(lines: list[ScoredMove]) -> bool:
+        return _fits(_score(lines), task_type)
+
     for moment in moments:
-        if lines := analyst.confirm(moment.fen, lambda found: _fits(_score(found), task_type), 1):
-            metadata = {"source": moment.source, "centipawns": _score(lines)} | analyst.credentials
+        if lines := analyst.confirm(moment.fen, holds, lines=1):
+            metadata = {"source": moment.source, "centipawns": _score(lines)} | analyst.provenance
             yield _task(moment.fen, task_type, metadata)
 
 

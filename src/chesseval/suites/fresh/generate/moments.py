@@ -11,12 +11,13 @@ import chess.pgn
 from chesseval.core.text import one_line
 
 MAX_SEQUEL = 15
+"""Plies that are kept after each position."""
 MAX_PLIES = 1000
 """Of one game. Every position that is drawn is held in memory."""
-
-
 MIN_LETTERS = 16
+"""In the words of a comment that is fit to be an option."""
 MAX_COMMENT = 600
+"""Characters."""
 
 _COMMAND = re.compile(r"\[[%#][^\[\]]*\]")
 _AUTOMATIC = re.compile(
@@ -73,8 +74,10 @@ def prose(
     One that is automatic, too short or too long, or that quotes its own move, gives "".
     """
     written = (_COMMAND.sub(" ", comment).strip() for comment in comments)
-    text = " ".join(" ".join(text for text in written if not _AUTOMATIC.search(text)).split())
-    if len(text) > MAX_COMMENT or sum(map(len, re.findall(r"[^\W\d]{3,}", text))) < MIN_LETTERS:
+    by_hand = " ".join(comment for comment in written if not _AUTOMATIC.search(comment))
+    text = " ".join(by_hand.split())
+    letters = sum(map(len, re.findall(r"[^\W\d]{3,}", text)))
+    if len(text) > MAX_COMMENT or letters < MIN_LETTERS:
         return ""
     if re.search(rf"(?<![\w-]){re.escape(board.san(move).rstrip('+#'))}(?![\w-])", text):
         return ""
@@ -84,6 +87,7 @@ def prose(
 
 
 def _unnamed(text: str, player: str, side: str) -> str:
+    """Put a side in place of its player's surname, and of any first names before that."""
     names = [name for name in re.findall(r"\w{3,}", player) if name not in ("White", "Black")]
     if not 1 <= len(names) <= 4:
         return text

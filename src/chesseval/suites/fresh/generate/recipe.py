@@ -35,11 +35,12 @@ class QuestionRecipe:
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
 
     def wanted(self, task_types: Iterable[str]) -> list[str]:
+        """Return those of the task types that :attr:`only` asks for."""
         parts = self.only or ("",)
         return [name for name in task_types if any(part in name for part in parts)]
 
     def rng(self, purpose: str) -> random.Random:
-        """Each purpose has its own stream, so leaving out one task type changes no other."""
+        """Return a purpose's own random stream, so leaving out one task type changes no other."""
         return random.Random(f"{self.seed}:{purpose}")
 
     def shuffled(self, values: list[T], purpose: str) -> list[T]:

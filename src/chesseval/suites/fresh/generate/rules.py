@@ -1,4 +1,4 @@
-"""Structural and motif questions. Each says exactly what its key, from ``board.keys``, counts."""
+"""Structural and motif questions. Each says exactly what its key, from ``board.facts``, counts."""
 
 import random
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Any
 import chess
 
 from chesseval.board.facts import NONE, OF_PIECE, OF_POSITION, fens_after, piece_name, spell_members
+from chesseval.board.moves import side_name
 from chesseval.core.messages import Form
 from chesseval.reading.tasks import Task
 from chesseval.suites.fresh.generate.moments import Moment
@@ -98,21 +99,23 @@ _SPECIAL_MOVES = (
 def search(task_type: str, moments: list[Moment], rng: random.Random) -> Iterator[Task]:
     """Yield questions whose keys all differ, but for a few that are "none"."""
     seen: set[str] = set()
-    empty: list[Task] = []
+    with_none: Task | None = None
     for moment in moments:
-        task = _ask(task_type, moment, rng)
+        task = _question_on(task_type, moment, rng)
         if task is None or task.answer in seen:
             continue
         if task.answer == NONE:
-            empty = [task]
+            with_none = task
             continue
         seen.add(task.answer)
         yield task
-        if empty and len(seen) % (NONE_EVERY - 1) == 0:
-            yield empty.pop()
+        if with_none and len(seen) % (NONE_EVERY - 1) == 0:
+            yield with_none
+            with_none = None
 
 
-def _ask(task_type: str, moment: Moment, rng: random.Random) -> Task | None:
+def _question_on(task_type: str, moment: Moment, rng: random.Random) -> Task | None:
+    """Return a question of this type on the position, or None if it allows none."""
     board = moment.board()
     if task_type in _PLIES:
         plies = rng.randint(*_PLIES[task_type])
@@ -129,7 +132,7 @@ def _ask(task_type: str, moment: Moment, rng: random.Random) -> Task | None:
     square, piece = rng.choice(sorted(board.piece_map(mask=subjects).items()))
     key = spell_members(OF_PIECE[task_type](board, square))
     name = f"the {piece_name(piece).lower()} on {chess.square_name(square)}"
-    words = {"piece": name, "side": chess.COLOR_NAMES[piece.color].title()}
+    words = {"piece": name, "side": side_name(piece.color)}
     return _task(task_type, moment, key, words)
 
 

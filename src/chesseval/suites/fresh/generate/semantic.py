@@ -12,13 +12,16 @@ import chess
 from chesseval import embeddings
 from chesseval.core.messages import Form
 from chesseval.reading.tasks import Task
-from chesseval.suites.fresh.generate.facts import comment_on, facts
+from chesseval.suites.fresh.generate.comments import comment_on, true_sentences
 from chesseval.suites.fresh.generate.moments import Moment
 from chesseval.suites.fresh.generate.recipe import QuestionRecipe
 
 OPTIONS = 4
 POOL = 1_000
 """Comments to draw distractors from, unless more questions than that are wanted."""
+OPENING_MOVES = 12
+ENDGAME_PIECES = 6
+"""With no more than so many, beside kings and pawns, a position is an endgame."""
 TASK_TYPES = (
     "semantic_easy_random",
     "semantic_keyword",
@@ -56,7 +59,7 @@ class Comment(NamedTuple):
         """Whether this comment is known to be true of the other's move."""
         if not self.claims:
             return self is other
-        return facts(other.moment.board(), other.move).issuperset(self.claims)
+        return true_sentences(other.moment.board(), other.move).issuperset(self.claims)
 
 
 def gather(moments: list[Moment], recipe: QuestionRecipe) -> list[Comment]:
@@ -110,6 +113,7 @@ def _cluster(
 
 
 def _likeness(task_type: str, pool: list[Comment], recipe: QuestionRecipe) -> Likeness:
+    """Return the task type's measure of how alike two comments are."""
     match task_type:
         case "semantic_keyword":
             return _by_keywords([_words(comment.text) for comment in pool])
@@ -126,21 +130,28 @@ def _words(text: str) -> set[str]:
 
 
 def _by_keywords(words: list[set[str]]) -> Likeness:
-    """The share of their words that two comments have in common, a rare word counting for more."""
+    """Measure the share of their words that two comments have in common. Rare ones weigh more."""
     counts = Counter(word for text in words for word in text)
     weights = {word: round(100 * log(len(words) / count)) + 1 for word, count in counts.items()}
 
     def weight(text: set[str]) -> int:
         return sum(weights[word] for word in text)
 
-    return lambda index: [weight(words[index] & w) / weight(words[index] | w) for w in words]
+    def likeness(index: int) -> list[float]:
+        return [weight(words[index] & other) / weight(words[index] | other) for other in words]
+
+    return likeness
 
 
 def _piece_and_stage(comment: Comment) -> set[object]:
     board = comment.moment.board()
-    officers = chess.popcount(board.occupied & ~board.pawns & ~board.kings)
-    stage = "opening" if board.fullmove_number <= 12 else "middlegame"
-    return {board.piece_type_at(comment.move.from_square), "endgame" if officers <= 6 else stage}
+    if chess.popcount(board.occupied & ~board.pawns & ~board.kings) <= ENDGAME_PIECES:
+        stage = "endgame"
+    elif board.fullmove_number <= OPENING_MOVES:
+        stage = "opening"
+    else:
+        stage = "middlegame"
+    return {board.piece_type_at(comment.move.from_square), stage}
 
 
 def _task(task_type: str, comment: Comment, options: list[str]) -> Task:

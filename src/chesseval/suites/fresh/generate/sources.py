@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from chesseval.core.errors import UsageError
 from chesseval.core.files import read_lines
 from chesseval.core.sampling import StreamSample
 from chesseval.core.text import count, one_line
-from chesseval.reading.cells import Row, RowErrors, text_of
+from chesseval.reading.cells import RowErrors, text_of
 from chesseval.reading.rows import HEAD, is_parquet, read_rows
 from chesseval.reading.tasks import Task, is_puzzle
 from chesseval.suites.fresh.generate import judgement, puzzles
@@ -25,7 +25,7 @@ SPARE = 3
 NAMED_SKIPS = 10
 
 _Candidate = tuple[Path, int, Callable[[], Task]]
-_Reader = Callable[[Row], dict[str, Callable[[], Task]]]
+"""A row's file and line, and the way to make its task."""
 
 
 class Skips(RowErrors):
@@ -51,16 +51,20 @@ class Sources:
             recipe.games or GAMES_DRAWN, recipe.seed
         )
         self._rows: dict[str, StreamSample[_Candidate]] = {}
-        for path, is_pgn in [(path, _is_pgn(path)) for path in recipe.sources]:
-            read = Counter(islice(self._pgn(path) if is_pgn else self._table(path), recipe.limit))
-            counts = [count(number, noun) for noun, number in read.items()]
-            tell(f"{path}: read {counts[0] if counts else 'no game, puzzle or evaluation'}")
+        # A file of the wrong kind is refused before a long one is read.
+        are_pgn = [_is_pgn(path) for path in recipe.sources]
+        for path, is_pgn in zip(recipe.sources, are_pgn, strict=True):
+            nouns = self._sample_pgn(path) if is_pgn else self._sample_table(path)
+            read = Counter(islice(nouns, recipe.limit))
+            counts = ", ".join(count(number, noun) for noun, number in read.items())
+            tell(f"{path}: read {counts or 'no game, puzzle or evaluation'}")
 
     @property
     def has_rows(self) -> bool:
         return bool(self._rows)
 
     def moments(self) -> Iterator[Moment]:
+        """Yield the positions of the games that were drawn."""
         for path, record in self._games.values():
             try:
                 yield from moments_of(record.game(), f"{path.name}:{record.line}")
@@ -80,36 +84,39 @@ class Sources:
                     used.add(task.fen)
                     yield task
 
-    def _pgn(self, path: Path) -> Iterator[str]:
+    def _sample_pgn(self, path: Path) -> Iterator[str]:
+        """Offer each game to the sample, and yield "game" for it."""
         for record in read_records(path):
             key = " ".join([record.tags.get("FEN", ""), *record.movetext.split()])
             self._games.offer(key, (path, record))
             yield "game"
 
-    def _table(self, path: Path) -> Iterator[str]:
+    def _sample_table(self, path: Path) -> Iterator[str]:
+        """Offer each good row to the samples that it fits, and yield "puzzle" or "evaluation"."""
         rows = read_rows(path, self.skips)
-        for line, row in islice(rows, 1):
-            if "evals" not in row and not is_puzzle(row):
-                raise UsageError(
-                    f"{path}:{line}: a row of {one_line(', '.join(row), 100)} is no Lichess puzzle "
-                    "or evaluation. Questions of your own go straight to --chess-tasks"
-                )
-            noun, family = ("evaluation", judgement) if "evals" in row else ("puzzle", puzzles)
-            for name in family.TASK_TYPES:
-                size = SPARE * self._recipe.per_type
-                self._rows.setdefault(name, StreamSample(size, f"{self._recipe.seed}:{name}"))
-            yield from (noun for _ in self._offer(path, chain([(line, row)], rows), family.of_row))
-
-    def _offer(self, path: Path, rows: Iterable[tuple[int, Row]], read: _Reader) -> Iterator[None]:
-        for line, row in rows:
+        first = next(rows, None)
+        if first is None:
+            return
+        line, row = first
+        if "evals" not in row and not is_puzzle(row):
+            raise UsageError(
+                f"{path}:{line}: a row of {one_line(', '.join(row), 100)} is no Lichess puzzle "
+                "or evaluation. Questions of your own go straight to --chess-tasks"
+            )
+        noun, family = ("evaluation", judgement) if "evals" in row else ("puzzle", puzzles)
+        size = SPARE * self._recipe.per_type
+        for name in family.TASK_TYPES:
+            self._rows.setdefault(name, StreamSample(size, f"{self._recipe.seed}:{name}"))
+        for line, row in chain([first], rows):
             with self.skips.at(path, line):
                 key = re.sub(r"\W", "", text_of(row, "fen"))  # However its dashes were typed.
-                for task_type, make in read(row).items():
+                for task_type, make in family.of_row(row).items():
                     self._rows[task_type].offer(key, (path, line, make))
-                yield
+                yield noun
 
 
 def _is_pgn(path: Path) -> bool:
+    """Tell PGN from a table, and refuse a file that is neither."""
     if path.exists() and not path.is_file():
         raise UsageError(f"{path}: this is a folder or a pipe; name a file, compressed if you like")
     if is_parquet(path):

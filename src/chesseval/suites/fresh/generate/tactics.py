@@ -61,23 +61,26 @@ def search(task_type: str, moments: list[Moment], analyst: Analyst) -> Iterator[
 def _proof(task_type: str, moment: Moment, analyst: Analyst) -> dict[str, Any] | None:
     """Return why the glance's first move is the one best move, or None."""
     glance = analyst.glance(moment.fen)
-    if _kind(moment, glance) != task_type or moment.board().legal_moves.count() < MIN_CHOICE:
+    if (
+        _task_type_of(moment, glance) != task_type
+        or moment.board().legal_moves.count() < MIN_CHOICE
+    ):
         return None
     if moves := _MATES.get(task_type):
         is_only = mating_moves(moment.board(), moves) == [glance[0].move]
         return {"mate_in": moves} if is_only else None
 
     def holds(lines: list[ScoredMove]) -> bool:
-        return lines[0].move == glance[0].move and _kind(moment, lines) == task_type
+        return lines[0].move == glance[0].move and _task_type_of(moment, lines) == task_type
 
-    study = analyst.confirm(moment.fen, holds, lines=2)
-    if not study:
+    confirmed = analyst.confirm(moment.fen, holds, lines=2)
+    if not confirmed:
         return None
-    best, second = (str(line.score.relative) for line in study)
-    return {"best": best, "second": second} | analyst.credentials
+    best, second = (str(line.score.relative) for line in confirmed)
+    return {"best": best, "second": second} | analyst.provenance
 
 
-def _kind(moment: Moment, lines: list[ScoredMove]) -> str | None:
+def _task_type_of(moment: Moment, lines: list[ScoredMove]) -> str | None:
     """Return the type of the tactic that a search shows. Taking back, or grabbing, is none."""
     mate = lines[0].score.relative.mate()
     if mate in _MATES.values():

@@ -12,6 +12,7 @@ from chesseval.board import motifs
 from chesseval.board.moves import describe
 
 CONSEQUENCES = 2
+"""Sentences of a comment that say what its move brings about."""
 
 
 def comment_on(board: chess.Board, move: chess.Move, rng: random.Random) -> tuple[str, ...]:
@@ -28,7 +29,7 @@ def comment_on(board: chess.Board, move: chess.Move, rng: random.Random) -> tupl
     return (_action(board, move), *rng.sample(consequences, CONSEQUENCES))
 
 
-def facts(board: chess.Board, move: chess.Move) -> set[str]:
+def true_sentences(board: chess.Board, move: chess.Move) -> set[str]:
     """Return every sentence that is true of the move."""
     return {_action(board, move), *_consequences(board, move)}
 
