@@ -1,13 +1,13 @@
 """Mark each turn of a puzzle, and add the turns up to a verdict."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import chess
 from msgspec.structs import replace
 
 from chesseval.board.moves import MoveError
-from chesseval.core.attempt import Attempt, Outcome, Verdict
-from chesseval.core.messages import Stop
+from chesseval.core.attempt import Attempt, Outcome, Verdict, unfinished
 from chesseval.core.text import count
 from chesseval.reading.marking import mark
 from chesseval.reading.replies import read_move
@@ -28,19 +28,17 @@ class MarkedTurn(NamedTuple):
 
     @property
     def follows_the_line(self) -> bool:
-        """If it is right and does not, it has solved the puzzle in another way."""
+        """Whether it plays the line's move. Any other right move solves the puzzle at once."""
         return self.is_right and self.move == self.attempt.item.expected
 
 
 def mark_turn(turn: Attempt) -> MarkedTurn:
     """Mark an attempt whose item is one of :meth:`PuzzleLine.turns`."""
-    verdict = mark(turn)
-    try:
-        is_whole = turn.reply.stop not in (Stop.TRUNCATED, Stop.REFUSED)
-        move = read_move(turn.text, chess.Board(turn.item.fen)).uci() if is_whole else None
-    except MoveError:
-        move = None
-    return MarkedTurn(turn, verdict, move)
+    move = None
+    if not unfinished(turn):
+        with suppress(MoveError):
+            move = read_move(turn.text, chess.Board(turn.item.fen)).uci()
+    return MarkedTurn(turn, mark(turn), move)
 
 
 def marked_turns(attempt: Attempt) -> list[MarkedTurn]:
@@ -54,11 +52,12 @@ def marked_turns(attempt: Attempt) -> list[MarkedTurn]:
 
 
 def verdict_on(line: PuzzleLine, turns: list[MarkedTurn]) -> Verdict:
+    """Return the verdict on a whole puzzle, which is that on the last turn that was marked."""
     last, key = turns[-1], " ".join(line.moves)
     if last.follows_the_line and len(turns) < line.length:
         message = f"move {len(turns)} now reads as right, so the next must be asked: run it again"
         return Verdict(Outcome.ERROR, None, key, message=message)
-    played = [*line.moves[: 2 * len(turns) - 2], last.move or last.verdict.answer]
+    played = [*line.moves_before(len(turns)), last.move or last.verdict.answer]
     if last.is_right:
         detail = "" if last.follows_the_line else "other_solution"
         message = f"solved in {count(len(turns), 'move')}"
@@ -68,12 +67,12 @@ def verdict_on(line: PuzzleLine, turns: list[MarkedTurn]) -> Verdict:
     data = {"puzzle": line.id, "rating": line.rating, "themes": line.themes}
     return Verdict(
         last.verdict.outcome,
-        " ".join(filter(None, played)) or None,
-        key,
-        detail,
-        message,
-        {name: value for name, value in data.items() if value},
-        {
+        answer=" ".join(filter(None, played)) or None,
+        expected=key,
+        detail=detail,
+        message=message,
+        data={name: value for name, value in data.items() if value},
+        scores={
             "first_move": turns[0].is_right,
             "progress": 1.0 if last.is_right else (len(turns) - 1) / line.length,
         },

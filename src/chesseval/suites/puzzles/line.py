@@ -7,6 +7,8 @@ import chess
 import msgspec
 from msgspec.structs import replace
 
+from chesseval.board.mates import mating_moves
+from chesseval.board.moves import side_name
 from chesseval.core.attempt import Item
 from chesseval.core.messages import Form, Value
 from chesseval.reading.prompts import as_item
@@ -40,8 +42,12 @@ class PuzzleLine(Value, frozen=True, kw_only=True):
 
     @property
     def length(self) -> int:
-        """The solver's moves."""
+        """The number of the solver's moves."""
         return (len(self.moves) + 1) // 2
+
+    def moves_before(self, turn: int) -> list[str]:
+        """Return both sides' moves before one of the solver's turns, which count from 1."""
+        return self.moves[: 2 * (turn - 1)]
 
     def item(self) -> Item:
         """Return the whole puzzle as one item, with the prompt of its first turn."""
@@ -61,29 +67,27 @@ class PuzzleLine(Value, frozen=True, kw_only=True):
         board = chess.Board(self.fen)
         for ply, key in enumerate(self.moves):
             if ply % 2 == 0:
-                question = BEST_MOVE if ply else self.question
-                is_blind = self.form == "blindfold"
-                task = Task(
-                    id=self.id,
-                    fen=board.fen(),
-                    question=f"{self._game_so_far(ply)}\n\n{question}" if is_blind else question,
-                    answer=key,
-                    form=Form.MOVE,
-                    task_type=main_theme(self.themes),
-                    category=band_of(self.rating),
-                    accepted=(*self.accepted, *_other_mates(board, key)),
-                    blind=is_blind,
-                )
-                yield as_item(task, self.form)
+                yield as_item(self._task(board, ply), self.form)
             board.push_uci(key)
+
+    def _task(self, board: chess.Board, ply: int) -> Task:
+        key, is_blind = self.moves[ply], self.form == "blindfold"
+        question = BEST_MOVE if ply else self.question
+        other_mates = [move.uci() for move in mating_moves(board, 1) if move.uci() != key]
+        return Task(
+            id=self.id,
+            fen=board.fen(),
+            question=f"{self._game_so_far(ply)}\n\n{question}" if is_blind else question,
+            answer=key,
+            form=Form.MOVE,
+            task_type=main_theme(self.themes),
+            category=band_of(self.rating),
+            accepted=(*self.accepted, *other_mates),
+            blind=is_blind,
+        )
 
     def _game_so_far(self, ply: int) -> str:
         moves = [*self.game, *self.moves[:ply]]
-        side = chess.COLOR_NAMES[chess.Board(self.fen).turn].title()
+        side = side_name(chess.Board(self.fen).turn)
         score = chess.Board().variation_san(map(chess.Move.from_uci, moves)) if self.game else ""
         return f"You play {side} blindfold. The game so far:\n{score}"
-
-
-def _other_mates(board: chess.Board, key: str) -> list[str]:
-    mates = (move.uci() for move in board.legal_moves if board.gives_checkmate(move))
-    return [mate for mate in mates if mate != key]

@@ -28,7 +28,7 @@ class PuzzlePresenter(Presenter):
     map_title = "Solved puzzles by rating and main theme"
 
     def page_of(self, result: Result) -> str:
-        """An adaptive run's items are places, at which each model may have had another puzzle."""
+        """Return the puzzle's id. In an adaptive run, one item is another puzzle for each model."""
         return str(result.data.get("puzzle", result.item))
 
     def item_view(self, attempt: Attempt) -> ItemView:
@@ -72,15 +72,17 @@ class PuzzlePresenter(Presenter):
 def _played(line: PuzzleLine, turns: list[MarkedTurn]) -> BoardView:
     """Return the moves as far as the model got. It opens on its last."""
     last, board = turns[-1], chess.Board(line.fen)
-    moves = shown_moves(board, line.moves[: 2 * len(turns) - 2])
+    moves = shown_moves(board, line.moves_before(len(turns)))
     for ply, move in enumerate(moves):
         move.remark = f"{move.san} is {'the reply' if ply % 2 else 'right'}."
     view = BoardView("Played", "The line that the model played.", line.fen, moves)
     key = board.san(chess.Move.from_uci(last.attempt.item.expected))
     if last.move:
         [move] = shown_moves(board, [last.move])
-        move.remark = f"{move.san} " + ("solves it." if last.is_right else f"misses {key}.")
-        move.kind, move.sign = ("", "") if last.is_right else ("blunder", "?")
+        if last.is_right:
+            move.remark = f"{move.san} solves it."
+        else:
+            move.remark, move.kind, move.sign = f"{move.san} misses {key}.", "blunder", "?"
         moves.append(move)
     else:
         view.broken = BrokenMove(last.verdict.answer or "No move", last.verdict.message, [])

@@ -16,7 +16,7 @@ from chesseval.core.errors import BadValue, UsageError
 from chesseval.core.files import atomic_write, read_text
 from chesseval.core.messages import digest
 from chesseval.core.sampling import StreamSample
-from chesseval.reading.cells import RowErrors, as_text
+from chesseval.reading.cells import Row, RowErrors, as_text
 from chesseval.reading.keys import play
 from chesseval.reading.rows import read_rows
 from chesseval.reading.tasks import Puzzle, is_puzzle, puzzle_of
@@ -45,14 +45,13 @@ class PuzzlePool(DrawnSet):
         return {self.path.name: "ok" if self.path.is_file() else "missing"}
 
     def draw(self, database: Path, seed: int, size: int | None) -> None:
-        """An earlier pool is kept under its label, since it may not be drawn again."""
+        """Write a new pool. An earlier one is kept under its label, for it may not come again."""
         text = io.StringIO()
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(["PuzzleId", "FEN", "Moves", "Rating", "Themes", "GameUrl"])
-        writer.writerows(
-            [p.id, p.fen, " ".join(p.moves), p.rating, " ".join(p.themes), p.url]
-            for p in sorted(drawn(database, seed, size or SIZE))
-        )
+        for puzzle in sorted(drawn(database, seed, size or SIZE)):
+            moves, themes = " ".join(puzzle.moves), " ".join(puzzle.themes)
+            writer.writerow([puzzle.id, puzzle.fen, moves, puzzle.rating, themes, puzzle.url])
         if self.path.is_file() and read_text(self.path) != text.getvalue():
             self.path.replace(self.folder / f"{self.label}.csv")
         with atomic_write(self.path) as file:
@@ -86,16 +85,22 @@ def _rated_puzzles(database: Path) -> Iterator[Puzzle]:
     faults = RowErrors()
     for line, row in read_rows(database, faults):
         try:
-            if is_puzzle(row) and (puzzle := puzzle_of(row)).id and puzzle.rating is not None:
-                deviation = as_text(row.get("ratingdeviation"), "rating deviation")
-                if not (deviation.isdecimal() and int(deviation[:9]) > MOST_DEVIATION):
-                    yield puzzle
+            puzzle = puzzle_of(row) if is_puzzle(row) else None
+            if puzzle and puzzle.id and puzzle.rating is not None and not _is_uncertain(row):
+                yield puzzle
         except BadValue as error:
             faults.add(database, line, str(error))
     faults.check()
 
 
+def _is_uncertain(row: Row) -> bool:
+    deviation = as_text(row.get("ratingdeviation"), "rating deviation")
+    # Python refuses to convert thousands of digits.
+    return deviation.isdecimal() and int(deviation[:9]) > MOST_DEVIATION
+
+
 def _in_turn(groups: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
+    """Yield the first of each group, then the second of each, and so on."""
     return filter(None, chain.from_iterable(zip_longest(*groups)))
 
 

@@ -18,6 +18,8 @@ MEANING = (
 UNRATED = "These puzzles have no ratings, so there is no puzzle rating."
 LICHESS_RANGE = 400, 3200
 """Lichess has next to no puzzle outside these ratings."""
+NARROWEST_BAND = 100
+"""With fewer rating points than this left to that range's end, no further band is suggested."""
 
 
 def solved_by_rating(results: list[Result]) -> list[tuple[int, float]]:
@@ -30,7 +32,7 @@ def solved_by_rating(results: list[Result]) -> list[tuple[int, float]]:
 
 
 def rating_section(results: list[Result], remedy: str) -> Section:
-    """``remedy`` says how to get rated puzzles, if these have no ratings."""
+    """Return one model's rating. ``remedy`` says how to get rated puzzles, if these have none."""
     solved = solved_by_rating(results)
     if failed := sum(not result.data for result in results):
         notes = [
@@ -41,14 +43,18 @@ def rating_section(results: list[Result], remedy: str) -> Section:
         return Section(TITLE.capitalize(), notes=[f"{UNRATED} {remedy}"])
     fit, (easiest, hardest) = fit_puzzles(solved), _span(solved)
     slope = None if fit.rating.value is None else round(fit.slope, 2)
-    rows = [["rating (95%)", str(fit.rating)]]
-    rows += [["rated puzzles", f"{len(solved):,}, from {easiest} to {hardest}"]]
-    rows += [["slope, where Elo's is 1", f"about {slope:.1f}"]] if slope else []
+    rows = [
+        ["rating (95%)", str(fit.rating)],
+        ["rated puzzles", f"{len(solved):,}, from {easiest} to {hardest}"],
+    ]
+    if slope:
+        rows.append(["slope, where Elo's is 1", f"about {slope:.1f}"])
     data = {"rating": fit.rating, "slope": slope, "puzzles": len(solved)}
     return Section(TITLE.capitalize(), rows, [MEANING, *_notes(fit, solved, results)], data)
 
 
 def leaderboard(rows: Mapping[str, ModelResults]) -> Leaderboard | None:
+    """Rate each row of a table, or return None if no puzzle has a rating."""
     players, notes = {}, dict[str, list[str]]()
     for label, row in rows.items():
         if solved := solved_by_rating(row.results):
@@ -69,7 +75,8 @@ def theme_section(columns: Mapping[str, list[Result]]) -> Section:
     def counts(theme: str) -> Iterator[str]:
         for results in columns.values():
             own = [result for result in results if theme in result.data.get("themes", ())]
-            yield f"{sum(r.scores[CORRECT] for r in own):.0f}/{len(own)}" if own else "-"
+            solved = sum(result.scores[CORRECT] for result in own)
+            yield f"{solved:.0f}/{len(own)}" if own else "-"
 
     rows = [[theme, *counts(theme)] for theme in THEMES]
     rows = [row for row in rows if set(row[1:]) != {"-"}]
@@ -82,19 +89,24 @@ def _span(solved: list[tuple[int, float]]) -> tuple[int, int]:
 
 
 def _notes(fit: PuzzleFit, solved: list[tuple[int, float]], results: list[Result]) -> Iterator[str]:
-    (easiest, hardest), (least, most), rating = _span(solved), LICHESS_RANGE, fit.rating
+    """Say where the puzzles did not reach far enough for the rating, and which to ask next."""
+    easiest, hardest = _span(solved)
+    least, most = LICHESS_RANGE
+    rating = fit.rating
+    has_value = rating.value is not None
     if rating.high is None or rating.high > hardest:
-        verdict = (
-            "were too easy for a rating" if rating.value is None else "bound it poorly from above"
-        )
-        band = f"Ask those rated {hardest} to {min(hardest + BAND, most)} next."
-        yield f"The puzzles {verdict}. " + (band if hardest < most - 100 else "None are harder.")
+        trouble = "bound it poorly from above" if has_value else "were too easy for a rating"
+        advice = "None are harder."
+        if most - hardest > NARROWEST_BAND:
+            advice = f"Ask those rated {hardest} to {min(hardest + BAND, most)} next."
+        yield f"The puzzles {trouble}. {advice}"
     if rating.low is None or rating.low < easiest:
-        verdict = (
-            "were too hard for a rating" if rating.value is None else "bound it poorly from below"
-        )
-        band = f"Ask those rated {max(easiest - BAND, least)} to {easiest} next."
-        yield f"The puzzles {verdict}. " + (band if easiest > least + 100 else "None are easier.")
-    unrated = {r.data["puzzle"] for r in results if r.data and "rating" not in r.data}
+        trouble = "bound it poorly from below" if has_value else "were too hard for a rating"
+        advice = "None are easier."
+        if easiest - least > NARROWEST_BAND:
+            advice = f"Ask those rated {max(easiest - BAND, least)} to {easiest} next."
+        yield f"The puzzles {trouble}. {advice}"
+    graded = (result.data for result in results if result.data)
+    unrated = {data["puzzle"] for data in graded if "rating" not in data}
     if unrated:
         yield f"The rating leaves out {count(len(unrated), 'unrated puzzle')}."

@@ -7,7 +7,7 @@ from chesseval.core.messages import digest
 from chesseval.stats.puzzle_rating import fit_puzzles
 
 ROUND = 10
-"""Puzzles."""
+"""Puzzles in a round."""
 SPREAD = 400
 """A round reaches so far to each side of the estimate. With less, the slope would stay unknown."""
 NEAR = 50
@@ -37,6 +37,7 @@ class PuzzlePicker:
         return chosen
 
     def _near(self, wanted: float, taken: Collection[str]) -> str:
+        """Return a puzzle that is not taken, from the narrowest reach around a rating."""
         reach = NEAR
         while True:
             first = bisect_left(self._ratings, wanted - reach)

@@ -1,10 +1,10 @@
-"""One item a puzzle. It is solved if every move of its line is right."""
+"""The puzzles suite. Each puzzle is one item, which is solved if every move of it is right."""
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -27,6 +27,13 @@ from chesseval.suites.puzzles.rounds import ROUND, PuzzlePicker
 SHIPPED = Path(__file__).with_name("mates.jsonl")
 
 
+class _DefaultPool(NamedTuple):
+    """The puzzles that are asked if the user names none."""
+
+    label: str
+    path: Path
+
+
 class Puzzles(Suite):
     """The suite of whole puzzles: the user's, or else the drawn pool, or else those that ship."""
 
@@ -46,15 +53,23 @@ class Puzzles(Suite):
         self.shares_items = not settings.adaptive
         self.prompt_keys = PROMPT_KEYS - {"board"} if self._is_blindfold else PROMPT_KEYS
         self._rounds: dict[tuple[object, ...], list[str]] = {}
+        """The ids of a round's puzzles, by the outcomes before it."""
 
     @property
     def variant(self) -> dict[str, Any]:
         settings = self.settings
-        form = {"prompt": "blindfold"} if self._is_blindfold else {"board": settings.board}
-        source = (
-            {"tasks": file_names(settings.tasks)} if settings.tasks else {"pool": self._pool[0]}
-        )
-        return source | form | ({"adaptive": settings.adaptive} if settings.adaptive else {})
+        variant: dict[str, Any] = {}
+        if settings.tasks:
+            variant["tasks"] = file_names(settings.tasks)
+        else:
+            variant["pool"] = self._pool.label
+        if self._is_blindfold:
+            variant["prompt"] = "blindfold"
+        else:
+            variant["board"] = settings.board
+        if settings.adaptive:
+            variant["adaptive"] = settings.adaptive
+        return variant
 
     @property
     def needs(self) -> frozenset[str]:
@@ -143,20 +158,24 @@ class Puzzles(Suite):
         return "`chesseval data fetch puzzles` draws rated ones."
 
     @cached_property
-    def _pool(self) -> tuple[str, Path]:
-        """The label and the file of the default puzzles. Lichess's lack their games' moves."""
-        is_drawn = POOL.path.is_file() and not self._is_blindfold
-        return (POOL.label, POOL.path) if is_drawn else ("offline mates", SHIPPED)
+    def _pool(self) -> _DefaultPool:
+        # Lichess's puzzles lack the moves of their games, which blindfold needs.
+        if POOL.path.is_file() and not self._is_blindfold:
+            return _DefaultPool(POOL.label, POOL.path)
+        return _DefaultPool("offline mates", SHIPPED)
 
     @cached_property
     def _puzzles(self) -> dict[str, Item]:
         form = "blindfold" if self._is_blindfold else self.settings.board
-        return {item.id: item for item in load(self.settings.tasks or [self._pool[1]], form)}
+        return {item.id: item for item in load(self.settings.tasks or [self._pool.path], form)}
 
     @cached_property
     def _ratings(self) -> dict[str, int]:
-        rated = (i for i in self._puzzles.values() if "rating" in i.metadata and not i.skip)
-        return {item.id: item.metadata["rating"] for item in rated}
+        return {
+            item.id: item.metadata["rating"]
+            for item in self._puzzles.values()
+            if "rating" in item.metadata and not item.skip
+        }
 
     @cached_property
     def _picker(self) -> PuzzlePicker:

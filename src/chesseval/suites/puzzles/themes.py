@@ -15,14 +15,17 @@ _LOWEST_EDGE, _HIGHEST_EDGE = 1000, 2500
 
 
 def as_lichess_spells(theme: str) -> str:
+    """Return a known theme in Lichess's letter case, and any other as it is."""
     return next((known for known in THEMES if known.casefold() == theme.casefold()), theme)
 
 
 def main_theme(themes: Collection[str]) -> str:
+    """Return the first of :data:`THEMES` that a puzzle has, or else "other"."""
     return next((theme for theme in THEMES if theme in themes), "other")
 
 
 def band_of(rating: int | None) -> str:
+    """Return the range that a rating lies in, such as "1500-1999"."""
     if rating is None:
         return "unrated"
     if rating < _LOWEST_EDGE:
