@@ -7,7 +7,7 @@ from chesseval import Settings
 from chesseval.retro.certificates.tasks import RetroTask, load_tasks
 from chesseval.retro.grading.expected import EndingKey
 from chesseval.suites.retro.answers import terminal_reward
-from chesseval.suites.retro.diagnostic import claims, read_verdict
+from chesseval.suites.retro.diagnostic import claims, read_yes_or_no
 from chesseval.suites.retro.problems import inventory
 from chesseval.suites.retro.suite import RetroChessBench, RetroGen
 from tests.support.wire import Say
@@ -117,5 +117,5 @@ def test_a_proof_game_is_no_part_of_the_diagnostic():
         ("FINAL ANSWER: yes/no", None),
     ],
 )
-def test_reading_a_verdict(text, verdict):
-    assert read_verdict(text) == verdict
+def test_reading_yes_or_no(text, verdict):
+    assert read_yes_or_no(text) == verdict

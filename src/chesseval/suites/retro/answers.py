@@ -21,7 +21,8 @@ from chesseval.retro.grading.notation import MAX_ANSWER, runs
 from chesseval.suites.retro.impossible import answers_impossible, concludes_impossible
 from chesseval.suites.retro.prompts import prompt
 
-_MOST_TRIED = 20
+_MOST_MARKERS = 20
+"""Only a reply's last so many answer markers are read."""
 _MARKER = re.compile(
     FINAL_ANSWER + r"[*_` ]{0,4}(?:[:：]|$)|^[*#_ ]{0,8}answer[*_ ]{0,4}:", re.I | re.M
 )
@@ -34,7 +35,7 @@ CLAIMED_IMPOSSIBLE = Grade(
     "wrong", "claimed_impossible", "it says that the task has no solution, and there is one"
 )
 
-CAP = 0.9
+FLAWED_CAP = 0.9
 """The most that a wrong ending, or a proof that is not complete, can earn."""
 
 
@@ -60,7 +61,7 @@ def grade_submission(text: str, task: RetroTask) -> Grade:
     """Check the answer on a board. Which part is the answer never depends on the key."""
     if len(text) > MAX_ANSWER:
         return TOO_LONG
-    markers = deque(_MARKER.finditer(text), maxlen=_MOST_TRIED)
+    markers = deque(_MARKER.finditer(text), maxlen=_MOST_MARKERS)
     # A plain "Answer:" may answer a question inside the proof.
     firm = [marker for marker in markers if "final" in marker[0].lower()] or markers
     if firm and answers_impossible(text[firm[-1].end() :]):
@@ -133,4 +134,4 @@ def rubric_reward(marks: Iterable[tuple[int, float]], *, flawless: bool) -> floa
     ``flawless`` says that the ending is right and the proof complete. Otherwise the cap applies.
     """
     earned = sum(weight * score for weight, score in marks) / 100
-    return earned if flawless else min(earned, CAP)
+    return earned if flawless else min(earned, FLAWED_CAP)

@@ -26,7 +26,10 @@ from chesseval.retro.engine.search import DEFAULT_LIMITS, Limits, Solution, solv
 _SHOWN = 20
 """Endings, and plies of a proof, that are printed without ``--all``."""
 _GAMES_SOUGHT = 5
+"""With more endings than this, no game is sought for any."""
 _GAME_TRIES = 4
+_SHORT_LINE = 4
+"""Plies of the longest line that is named in full."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -70,11 +73,8 @@ def _solve(args: argparse.Namespace) -> int:
         board = read_placement(args.placement)
     except ValueError as error:
         raise UsageError(f"bad placement: {error}. Give the first field of a FEN") from None
-    to_move = "".join(args.placement.split()[1:2])
-    last_mover = args.mover or {"w": "black", "b": "white"}.get(to_move)
-    mover = None if last_mover is None else last_mover == "white"
     limits = Limits(args.depth, args.nodes, args.endings)
-    solution = solve(board, args.last, mover, limits)
+    solution = solve(board, args.last, _last_mover(args), limits)
     if args.json:
         endings = [ending.spelled() for ending in solution.endings]
         print(json.dumps({"complete": solution.complete, "endings": endings}))
@@ -89,6 +89,14 @@ def _solve(args: argparse.Namespace) -> int:
     return 0
 
 
+def _last_mover(args: argparse.Namespace) -> chess.Color | None:
+    """Return who moved last, by --mover or else by the FEN's side to move, if either says."""
+    if args.mover:
+        return chess.WHITE if args.mover == "white" else chess.BLACK
+    fields = args.placement.split()
+    return {"w": chess.BLACK, "b": chess.WHITE}.get(fields[1]) if len(fields) > 1 else None
+
+
 def _diagram(board: chess.BaseBoard) -> str:
     ranks = [f"{8 - index}  {row}" for index, row in enumerate(str(board).splitlines())]
     white, black = (board.occupied_co[color].bit_count() for color in chess.COLORS)
@@ -96,7 +104,7 @@ def _diagram(board: chess.BaseBoard) -> str:
 
 
 def _print_endings(solution: Solution, limits: Limits, shown: int | None) -> int:
-    """Print them, and return how many were proved possible by a game."""
+    """Print the endings, and return how many were proved possible by a game."""
     proved = 0
     for ending in solution.endings[:shown]:
         print(f"{side_name(ending.last_mover)} moved last: {' '.join(ending.spelled())}")
@@ -123,6 +131,7 @@ def _numbered(game: str) -> str:
 
 
 def _print_tries(solution: Solution, shown: int | None) -> None:
+    """Print the refuted moves with their reasons, ply by ply."""
     plies = list(ply_by_ply(solution.refuted))
     for later, refuted in plies[:shown]:
         side = side_name(later.start.mover)
@@ -137,7 +146,7 @@ def _print_tries(solution: Solution, shown: int | None) -> None:
 
 def _earliest(line: RetroLine) -> str:
     """Name a long line by its earliest move."""
-    if len(line.events) <= 4:
+    if len(line.events) <= _SHORT_LINE:
         return as_retractions(line)
     dots = "." if len(line.events) % 2 else "..."
     return f"-{(len(line.events) + 1) // 2}{dots}{line.spelled()[0]}"
@@ -187,20 +196,21 @@ def _verify(args: argparse.Namespace) -> int:
             failures[task.id] = str(error)
     if args.json:
         print(json.dumps({"tasks": len(listed), "failures": failures}))
-        return int(bool(failures))
-    for identifier, reason in failures.items():
-        print(f"{one_line(identifier)}: {reason}")
-    verified = [task for task in listed if task.id not in failures]
-    print(f"{len(verified)}/{len(listed)} certificates hold{inventory(verified)}")
-    return int(bool(failures))
+    else:
+        for identifier, reason in failures.items():
+            print(f"{one_line(identifier)}: {reason}")
+        verified = [task for task in listed if task.id not in failures]
+        print(f"{len(verified)}/{len(listed)} certificates hold{_counts_by_kind(verified)}")
+    return 1 if failures else 0
 
 
-def inventory(listed: list[tasks.RetroTask]) -> str:
+def _counts_by_kind(listed: list[tasks.RetroTask]) -> str:
     counts = Counter((task.contract, task.tier) for task in listed)
-    return "".join(
-        f"\n  {kind:6} {f'tier {tier}' if tier else 'published'}: {n}"
-        for (kind, tier), n in sorted(counts.items())
-    )
+    lines = []
+    for (contract, tier), number in sorted(counts.items()):
+        origin = f"tier {tier}" if tier else "published"
+        lines.append(f"\n  {contract:6} {origin}: {number}")
+    return "".join(lines)
 
 
 def _configure_generate(parser: argparse.ArgumentParser) -> None:
@@ -254,5 +264,6 @@ def _generate(args: argparse.Namespace) -> int:
         if certified:
             tasks.save(args.folder, certified, args.seed)
     listed = [task for task, _ in certified]
-    print(f"Wrote {len(listed)}/{len(orders)} certified tasks to {args.folder}{inventory(listed)}")
-    return int(len(listed) < len(orders))
+    counts = _counts_by_kind(listed)
+    print(f"Wrote {len(listed)}/{len(orders)} certified tasks to {args.folder}{counts}")
+    return 1 if len(listed) < len(orders) else 0

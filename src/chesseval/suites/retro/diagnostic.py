@@ -7,6 +7,7 @@ none of the pairs. A false claim is false because it leaves out an ending that t
 import random
 import re
 from collections.abc import Iterator
+from operator import eq
 from typing import NamedTuple
 
 import chess
@@ -21,9 +22,10 @@ from chesseval.retro.grading.expected import EndingKey
 
 YES, NO = OPTIONS = ("yes", "no")
 
-_MOST_LINES = 500
+_MOST_UNMOVES = 500
+"""Moves that are taken back in the search for a decoy, from each ply of the key."""
 _WORDS = {"yes": YES, "true": YES, "forced": YES, "no": NO, "false": NO, "not forced": NO}
-_VERDICT = re.compile(rf"({'|'.join(_WORDS)})(?:$|\s?[.,:;!(–—-](?!\s*or\b))")
+_YES_OR_NO = re.compile(rf"({'|'.join(_WORDS)})(?:$|\s?[.,:;!(–—-](?!\s*or\b))")
 
 
 class EndingClaim(NamedTuple):
@@ -50,10 +52,10 @@ def claims(task: RetroTask) -> list[EndingClaim]:
     return rng.sample(pair, 2)
 
 
-def read_verdict(submission: str) -> str | None:
+def read_yes_or_no(submission: str) -> str | None:
     """Return yes, no, or None for a submission that says neither, or both."""
     answer = final_answer(submission) or unwrap(submission[:200].strip().partition("\n")[0])
-    said = _VERDICT.match(answer.casefold())
+    said = _YES_OR_NO.match(answer.casefold())
     return _WORDS[said[1]] if said else None
 
 
@@ -66,7 +68,7 @@ def _decoy(task: RetroTask, answer: str, rng: random.Random) -> str | None:
         shared = RetroLine(key.after[fork], key.events[fork + 1 :])
         rivals = [
             line
-            for line in _extensions(shared, task.plies, iter(range(_MOST_LINES)))
+            for line in _extensions(shared, task.plies, iter(range(_MOST_UNMOVES)))
             if " ".join(line.spelled()) not in task.answers
         ]
         if rivals:
@@ -76,6 +78,7 @@ def _decoy(task: RetroTask, answer: str, rng: random.Random) -> str | None:
 
 
 def _extensions(line: RetroLine, plies: int, allowance: Iterator[int]) -> Iterator[RetroLine]:
+    """Yield the line, taken back to so many plies in every way that ``allowance`` lasts for."""
     if len(line.events) == plies:
         yield line
         return
@@ -84,9 +87,9 @@ def _extensions(line: RetroLine, plies: int, allowance: Iterator[int]) -> Iterat
 
 
 def _likeness(line: RetroLine, key: EndingKey) -> tuple[int, bool]:
-    """Neither its looks nor a glance at the board should give a decoy away."""
+    """Rank a decoy by how like the key it looks, and then by having a move before it."""
     pairs = zip(map(_looks, line.events), map(_looks, key.events), strict=True)
-    alike = sum(a == b for one, other in pairs for a, b in zip(one, other, strict=True))
+    alike = sum(sum(map(eq, ours, theirs)) for ours, theirs in pairs)
     return alike, _has_past(line.start)
 
 

@@ -2,16 +2,20 @@
 
 import re
 
-_GAME = r"(?:\d+[- ]ply |legal |valid |such |possible |proof |complete ){0,3}"
-_GAME += r"(?:games?|histor(?:y|ies)|solutions?|sequences?(?: of (?:legal )?moves)?)"
+_GAME = (
+    r"(?:\d+[- ]ply |legal |valid |such |possible |proof |complete ){0,3}"
+    r"(?:games?|histor(?:y|ies)|solutions?|sequences?(?: of (?:legal )?moves)?)"
+)
 _PAST = r"(?:legal |possible )(?:retractions?|last moves?)"
-_TASK = r"\b(?:the|this) (?:given |stated |supplied |target |final |requested ){0,2}"
-_TASK += r"(?:position|diagram|placement|task|problem|puzzle|stipulation|premise)"
-_TASK += r"(?:,? as (?:given|stated|posed|written),?)?"
+_TASK = (
+    r"\b(?:the|this) (?:given |stated |supplied |target |final |requested ){0,2}"
+    r"(?:position|diagram|placement|task|problem|puzzle|stipulation|premise)"
+    r"(?:,? as (?:given|stated|posed|written),?)?"
+)
 _HOPELESS = (
     r"impossible|(?:retro-)?illegal|unreachable|unsolvable|insoluble|unsatisfiable|inconsistent"
+    r"|not (?:legal|possible|(?:legally )?reachable|solvable)"
 )
-_HOPELESS += r"|not (?:legal|possible|(?:legally )?reachable|solvable)"
 
 _CLAIM = re.compile(
     rf"\bno {_GAME}\b[^.;]{{0,60}}?\b(?:exists?|is possible|reach(?:es)?|leads?|produces?)\b"
@@ -60,7 +64,7 @@ def _sentences(text: str) -> list[str]:
 
 
 def _is_claim(sentence: str) -> bool:
-    """What follows "because" is the argument, and may speak of tries."""
+    """Whether a sentence denies a solution. What follows "because" may speak of tries."""
     claim = re.split(r"\b(?:because|since|for)\b|: ", sentence, maxsplit=1)[0]
     statement = claim if _CLAIM.search(claim) else sentence
     return bool(_CLAIM.search(statement)) and not _ABOUT_A_TRY.search(statement)

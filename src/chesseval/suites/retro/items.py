@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import msgspec
 from msgspec.structs import replace
@@ -18,7 +18,9 @@ UNAVAILABLE = "unavailable"
 """The task type of what is skipped, so that a sample of the other types holds tasks that run."""
 
 _TITLES = {"game": "proof game", "suffix": "last moves", "set": "possible moves", CLAIM: "claim"}
-_TASK_TYPE = re.compile(r"(own_)?([a-z]+)(?:_tier(\d+))?(_code)?")
+_TASK_TYPE = re.compile(
+    r"(?P<own>own_)?(?P<contract>[a-z]+)(?:_tier(?P<tier>\d+))?(?P<code>_code)?"
+)
 
 
 class TaskKind(NamedTuple):
@@ -30,10 +32,13 @@ class TaskKind(NamedTuple):
     code: bool
 
     @classmethod
-    def of(cls, task_type: str) -> "TaskKind":
+    def of(cls, task_type: str) -> Self:
+        """Read the kind that a task type spells."""
         match = _TASK_TYPE.fullmatch(task_type)
         assert match is not None, task_type
-        return cls(bool(match[1]), match[2], int(match[3] or 0), bool(match[4]))
+        return cls(
+            bool(match["own"]), match["contract"], int(match["tier"] or 0), bool(match["code"])
+        )
 
     @property
     def task_type(self) -> str:
@@ -52,12 +57,12 @@ class TaskKind(NamedTuple):
 
 
 def task_item(problem: Problem, family: str, *, code: bool) -> Item:
+    """Return the item that asks a problem. It is skipped if the diagram is not known."""
     kind = TaskKind(problem.own, problem.contract, problem.tier, code)
     item = Item(_id(problem.id, code), task_type=UNAVAILABLE, category=kind.category, group=family)
     if not problem.placement:
-        credit = f"{problem.composer}, {problem.source}"
         remedy = "supply a row with this id and its placement through --chess-tasks"
-        return replace(item, skip=f"no diagram ships for {problem.id} ({credit}): {remedy}")
+        return replace(item, skip=f"no diagram ships for {problem.id} ({problem.credit}): {remedy}")
     return replace(
         item,
         prompt=prompt(problem, code=code),
@@ -70,6 +75,7 @@ def task_item(problem: Problem, family: str, *, code: bool) -> Item:
 
 
 def claim_items(problem: Problem, family: str, *, code: bool) -> Iterator[Item]:
+    """Yield the diagnostic's true and false claim on a problem, if it allows them."""
     task = task_item(problem, family, code=code)
     if task.skip and problem.contract != "game":
         yield task
@@ -88,7 +94,7 @@ def claim_items(problem: Problem, family: str, *, code: bool) -> Iterator[Item]:
         )
 
 
-def task_of(item_id: str) -> str:
+def task_id_of(item_id: str) -> str:
     """Return the id of the task, without the marks of a claim or a condition."""
     return item_id.partition("+")[0]
 

@@ -112,13 +112,14 @@ def _checked(mark: ObligationMark, submission: str) -> ObligationMark:
 
 
 def _obligations(rubric: Rubric) -> dict[str, str]:
-    return {o.id: o.text for o in rubric.obligations if not o.by_board}
+    """Return the text of each obligation that the judge marks, by its id."""
+    return {each.id: each.text for each in rubric.obligations if not each.by_board}
 
 
 def _request(judge: Model, task: RetroTask, rubric: Rubric, submission: str) -> Request:
     due = _obligations(rubric)
     brief = {
-        "problem": prompt(task).rpartition("\n\n")[0],
+        "problem": prompt(task).rpartition("\n\n")[0],  # Without how to reply.
         "reference_answer": task.answers,
         "obligations": [{"id": id, "text": text} for id, text in due.items()],
         "submission": submission,

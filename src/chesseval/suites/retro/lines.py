@@ -30,20 +30,20 @@ MOST_SHOWN = 40
 Parts = Iterator[str | Span]
 
 
-def add_replayed(reading: AttemptView, text: str, problem: Problem) -> None:
+def add_replayed(view: AttemptView, text: str, problem: Problem) -> None:
     """Add a text that lists a submission's lines. Each move in it opens on the board."""
     parts: list[str | Span] = []
     for number, game in enumerate(games_in(text, problem.placement)[:MOST_SHOWN], 1):
-        parts += _game(reading, f"Game {number}", game)
+        parts += _add_game(view, f"Game {number}", game)
     if problem.contract != "game":
         is_set = problem.contract == "set"
         retractions = retractions_in(text, problem.placement, problem.movers, has_lists=is_set)
         for number, retraction in enumerate(retractions[:MOST_SHOWN], 1):
-            parts += _retraction(reading, f"Retraction {number}", retraction)
+            parts += _add_retraction(view, f"Retraction {number}", retraction)
     if parts:
         remark = "a proof may give a line in order to reject it"
         replayed = ShownText("Its lines, replayed", parts, remark=remark, searched=False)
-        reading.texts.insert(-1, replayed)
+        view.texts.insert(-1, replayed)
 
 
 def ending_view(line: RetroLine, caption: str) -> BoardView:
@@ -53,27 +53,29 @@ def ending_view(line: RetroLine, caption: str) -> BoardView:
     return BoardView("", caption, line.start.board().fen(), moves)
 
 
-def _game(reading: AttemptView, name: str, game: ReplayedGame) -> Parts:
+def _add_game(view: AttemptView, name: str, game: ReplayedGame) -> Parts:
+    """Add a game to the view's lines, and yield its text."""
     moves = shown_moves(chess.Board(), (move.uci() for move in game.board.move_stack))
-    view = BoardView("", f"{name} of the submission.", chess.STARTING_FEN, moves, first=1)
-    reading.lines[name] = view
+    line = BoardView("", f"{name} of the submission.", chess.STARTING_FEN, moves, first=1)
+    view.lines[name] = line
     yield f"{name}:"
     for ply, move in enumerate(moves, 1):
         yield from (f" {ply // 2 + 1}." if ply % 2 else " ", Span(move.san, name, ply))
     if game.broken:
-        view.broken = BrokenMove(*game.broken, attempted(game.broken.written))
+        line.broken = BrokenMove(*game.broken, attempted(game.broken.written))
         yield from _break(game.broken, name, len(moves) + 1)
     else:
         yield f"\nIt is legal, and ends {'in the diagram' if game.is_history else 'elsewhere'}.\n\n"
 
 
-def _retraction(reading: AttemptView, name: str, retraction: Retraction) -> Parts:
-    view = ending_view(retraction.line, f"{name} of the submission, played forward.")
-    reading.lines[name] = view
+def _add_retraction(view: AttemptView, name: str, retraction: Retraction) -> Parts:
+    """Add a retraction to the view's lines, and yield its text."""
+    line = ending_view(retraction.line, f"{name} of the submission, played forward.")
+    view.lines[name] = line
     yield f"{name}:"
-    for back, move in enumerate(reversed(view.moves)):
+    for back, move in enumerate(reversed(line.moves)):
         number = " " if back % 2 else f" -{back // 2 + 1}."
-        yield from (number, Span(move.san, name, len(view.moves) - back))
+        yield from (number, Span(move.san, name, len(line.moves) - back))
     if retraction.broken:
         yield from _break(retraction.broken, name, 0)
     else:

@@ -42,7 +42,7 @@ _SIDES: dict[str, chess.ColorName] = {
 
 
 @dataclass
-class Loaded:
+class LoadedProblems:
     """The problems in a user's files, and where each stands."""
 
     problems: dict[str, Problem] = field(default_factory=dict)
@@ -52,6 +52,7 @@ class Loaded:
     """The files that hold no retrograde problem."""
 
     def add(self, problem: Problem, path: Path, line: int) -> None:
+        """Add a problem. One without an id gets one from what it asks."""
         if not problem.id:
             asked = digest(problem.contract, problem.placement, problem.plies, problem.mover)
             problem = replace(problem, id=f"retro_{asked[:12]}")
@@ -63,14 +64,19 @@ class Loaded:
 
     def certificates(self) -> dict[str, Certificate]:
         """Return the generated tasks' certificates, where they lie beside them, verified."""
-        generated = {id: self.places[id][0].parent for id, p in self.problems.items() if p.tier}
-        stores = {
+        folders = {
+            id: self.places[id][0].parent for id, problem in self.problems.items() if problem.tier
+        }
+        by_folder = {
             folder: load_certificates(folder)
-            for folder in set(generated.values())
+            for folder in set(folders.values())
             if (folder / "certificates.jsonl.gz").exists()
         }
-        found = [stores.get(folder, {}).get(id) for id, folder in generated.items()]
-        return {certificate.id: self._verified(certificate) for certificate in filter(None, found)}
+        return {
+            id: self._verified(certificate)
+            for id, folder in folders.items()
+            if (certificate := by_folder.get(folder, {}).get(id))
+        }
 
     def _verified(self, certificate: Certificate) -> Certificate:
         try:
@@ -83,7 +89,7 @@ class Loaded:
         return certificate
 
 
-def read_problems(paths: Iterable[Path]) -> Loaded:
+def read_problems(paths: Iterable[Path]) -> LoadedProblems:
     """Return the files' problems in order. A folder stands for the ``tasks.jsonl`` in it."""
     files = [path / "tasks.jsonl" if path.is_dir() else path for path in paths]
     listed = {id.casefold(): problem for id, problem in inventory().items()}
@@ -94,11 +100,11 @@ def read_problems(paths: Iterable[Path]) -> Loaded:
     def wanted(row: Row) -> bool:
         return is_retrograde(row) or "plies" in row or bool(benchmark_task(row))
 
-    faults, loaded = RowErrors(), Loaded()
+    faults, loaded = RowErrors(), LoadedProblems()
     for path, line, row in gather_rows(files, faults, wanted):
         with faults.at(path, line):
             if not is_retro_header(row):
-                loaded.add(problem_of(row, benchmark_task(row)), path, line)
+                loaded.add(_problem_of(row, benchmark_task(row)), path, line)
             elif str(row.get("version")) != str(VERSION):
                 raise BadValue(f"this chesseval reads version {VERSION} of generated tasks only")
     faults.check()
@@ -107,7 +113,7 @@ def read_problems(paths: Iterable[Path]) -> Loaded:
     return loaded
 
 
-def problem_of(row: Row, listed: Problem | None) -> Problem:
+def _problem_of(row: Row, listed: Problem | None) -> Problem:
     """Return the row's problem, checked on a board. ``listed`` is the benchmark's of that id."""
     placement = _placement(row)
     contract = _contract(row) or (listed.contract if listed else None)
@@ -115,12 +121,12 @@ def problem_of(row: Row, listed: Problem | None) -> Problem:
         raise BadValue("the row needs a kind (game, suffix or set), or the id of a benchmark task")
     plies = _number(row, "plies", MAX_PLIES) or (listed.plies if listed else 0)
     problem = Problem(
-        _label(text_of(row, "id"), "id"),
-        contract,
-        _number(row, "tier", MAX_TIER),
-        placement,
-        plies,
-        _mover(row),
+        id=_label(text_of(row, "id"), "id"),
+        contract=contract,
+        tier=_number(row, "tier", MAX_TIER),
+        placement=placement,
+        plies=plies,
+        mover=_mover(row),
         answers=(),
         themes=_devices(row),
         family=_label(_cell(row, "family", "group"), "family"),
@@ -133,6 +139,7 @@ def problem_of(row: Row, listed: Problem | None) -> Problem:
 
 
 def _as_listed(given: Problem, solution: str, listed: Problem) -> Problem:
+    """Return the problem of a row that has a benchmark task's id, with which it must agree."""
     if (given.contract, given.plies) != (listed.contract, listed.plies):
         due = f"of the kind {listed.contract}, with {listed.plies} plies"
         raise BadValue(f"the benchmark's {listed.id} is {due}: give another task another id")
@@ -159,7 +166,7 @@ def _solved(problem: Problem, solution: str) -> Problem:
     if problem.contract != "set" and len(words) > MAX_PLIES:
         raise BadValue(f"the solution has more than {MAX_PLIES:,} plies")
     if problem.contract == "game":
-        return _game(problem, words)
+        return _solved_game(problem, words)
     if not words:
         raise BadValue(f"a {problem.contract} needs a solution, such as b2-b1=B Rf2xNf3+")
     plies = problem.plies or (1 if problem.contract == "set" else len(words))
@@ -172,7 +179,7 @@ def _solved(problem: Problem, solution: str) -> Problem:
     return replace(problem, plies=plies, answers=tuple(dict.fromkeys(endings)))
 
 
-def _game(problem: Problem, words: list[str]) -> Problem:
+def _solved_game(problem: Problem, words: list[str]) -> Problem:
     plies = problem.plies or len(words)
     if not plies:
         raise BadValue("a game needs its length in plies, or a solution")
@@ -183,6 +190,7 @@ def _game(problem: Problem, words: list[str]) -> Problem:
 
 
 def _ending(problem: Problem, words: tuple[str, ...]) -> str:
+    """Check one ending against the diagram, and return it in the key's spelling."""
     try:
         key = EndingKey.read(" ".join(words), problem.placement)
     except ValueError as error:
@@ -194,7 +202,7 @@ def _ending(problem: Problem, words: tuple[str, ...]) -> str:
 
 
 def _devices(row: Row) -> tuple[str, ...]:
-    """Of a row's themes, only these say which tasks are alike."""
+    """Return those of a row's themes that say which tasks are alike."""
     return tuple(device for device in DEVICES if device in str(row.get("themes")))
 
 
@@ -244,6 +252,6 @@ def _cell(row: Row, *names: str) -> str:
 
 
 def _flat(moves: Any) -> str:
-    """Moves are text, a list, or for a set a list of lists."""
+    """Return a solution as one text. It may be a list, or for a set a list of lists."""
     parts = moves if isinstance(moves, list) else [moves]
     return " ".join(as_text(part, "solution") for part in parts).strip()

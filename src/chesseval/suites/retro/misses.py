@@ -28,5 +28,6 @@ def men_right(board: chess.BaseBoard, placement: str) -> float:
 
 
 def suffix_scores(read: Sequence[str], expected: str, placement: str) -> dict[str, float]:
+    """Score the share of an ending's plies that are right, counted from the last."""
     key = EndingKey.read(expected, placement)
     return {"suffix_right": plies_right(read, key) / len(key.events)}

@@ -41,50 +41,50 @@ class RetroPresenter(Presenter):
 
     def item_view(self, attempt: Attempt) -> ItemView:
         item, problem = attempt.item, Problem.of(attempt.item.data)
-        question = ItemView(list(prompts(attempt)), item.expected, problem.placement)
-        question.asks = _asks(problem, item.data.get(CLAIM))
-        question.target = problem.contract == "game"
-        question.shapes = [] if question.target else _arrows(item.expected)
-        question.views = dict(_keys(problem))
-        question.credit = ", ".join(filter(None, (problem.composer, problem.source))) or None
-        return question
+        view = ItemView(list(prompts(attempt)), item.expected, problem.placement)
+        view.asks = _asks(problem, item.data.get(CLAIM))
+        view.target = problem.contract == "game"
+        view.shapes = [] if view.target else _arrows(item.expected)
+        view.views = dict(_keys(problem))
+        view.credit = problem.credit or None
+        return view
 
     def attempt_view(self, attempt: Attempt, checks: list[AttemptCheck | None]) -> AttemptView:
-        reading, verdict = AttemptView(facts=list(facts(attempt))), attempt.verdict
-        add_turns(reading, attempt, checks)
+        view, verdict = AttemptView(facts=list(facts(attempt))), attempt.verdict
+        add_turns(view, attempt, checks)
         if not (verdict and verdict.data):
-            return reading
+            return view
         record = RetroRecord.of(verdict)
         text = submission(attempt.text).text
         if record.reply_form == "json":
             solution = whole(text)
             remark = "from the reply's JSON"
-            reading.texts.insert(-1, ShownText("Solution", solution, remark=remark, searched=False))
+            view.texts.insert(-1, ShownText("Solution", solution, remark=remark, searched=False))
         if record.contract != "game":
-            reading.shapes = _arrows(verdict.answer or "")
-            reading.proof = _proof(record) if record.claim is None else None
+            view.shapes = _arrows(verdict.answer or "")
+            view.proof = _proof(record) if record.claim is None else None
         elif record.read:
-            reading.views, reading.opens = {"game": _game(record)}, "game"
+            view.views, view.opens = {"game": _game(record)}, "game"
         # A proof game's answer is shown as its game already.
         if record.contract != "game" or not record.read:
-            add_replayed(reading, text, Problem.of(attempt.item.data))
+            add_replayed(view, text, Problem.of(attempt.item.data))
         if verdict.detail == CLAIMED_IMPOSSIBLE.detail:
-            reading.opens = "key1"
+            view.opens = "key1"
         if record.reference_game:
             caption = "The reply says that there is no solution. This game reaches the diagram."
-            view = replace(_solution(record.reference_game), title="Reference", caption=caption)
-            reading.views, reading.opens = {"reference": view}, "reference"
+            game = replace(_solution(record.reference_game), title="Reference", caption=caption)
+            view.views, view.opens = {"reference": game}, "reference"
         for ending, shown in (record.witnessed or {}).items():
-            reading.facts.append((ending, f"{'a' if shown else 'no'} legal game ends with it"))
-        reading.facts += [("check marks", note) for note in record.check_marks]
-        return reading
+            view.facts.append((ending, f"{'a' if shown else 'no'} legal game ends with it"))
+        view.facts += [("check marks", note) for note in record.check_marks]
+        return view
 
 
 def _asks(problem: Problem, claim: list[str] | None) -> str:
     if claim:
         return f"Is this forced? {'; '.join(claim)}"
     if problem.contract == "game":
-        return f"Reach this diagram from the start, in {count(problem.plies or 0, 'ply')}."
+        return f"Reach this diagram from the start, in {count(problem.plies, 'ply')}."
     return "Which moves can have led to this diagram?"
 
 
@@ -113,6 +113,7 @@ def _ending(answer: str, problem: Problem) -> BoardView:
 
 
 def _game(record: RetroRecord) -> BoardView:
+    """Return the model's proof game, with where it breaks or how it misses the diagram."""
     board = chess.Board()
     moves = shown_moves(board, record.played)
     line = BoardView("Game", "The model's game.", chess.STARTING_FEN, moves, first=len(moves))

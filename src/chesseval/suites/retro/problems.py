@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import msgspec
 
@@ -25,9 +25,15 @@ class Problem(RetroTask):
     """It is one of the benchmark's, and its diagram came from the user's file."""
 
     @classmethod
-    def of(cls, fields: dict[str, Any]) -> "Problem":
+    def of(cls, fields: dict[str, Any]) -> Self:
+        """Return the problem of an item's data, or of a row of the inventory."""
         unstated = {"tier": 0, "placement": "", "mover": None, "answers": ()}
         return msgspec.convert(unstated | fields, cls)
+
+    @property
+    def credit(self) -> str:
+        """Its composer and source, as far as they are known."""
+        return ", ".join(filter(None, (self.composer, self.source)))
 
 
 def inventory() -> dict[str, Problem]:

@@ -65,10 +65,12 @@ def prompt(task: RetroTask, *, code: bool = False) -> str:
 
 
 def claim_prompt(task: RetroTask, endings: Sequence[str], *, code: bool = False) -> str:
+    """Return the text that asks whether the game must have finished with these endings."""
     which = "this ending" if len(endings) == 1 else "one of these endings"
+    listed = "\n".join(endings)
     question = (
         f"Is it forced, in every game that reaches this placement, that play finished with {which}"
-        f" (in the order of play)?\n\n{chr(10).join(endings)}\n\n{_EVENTS}"
+        f" (in the order of play)?\n\n{listed}\n\n{_EVENTS}"
     )
     return _whole(task, question, "yes or no", code)
 

@@ -68,11 +68,15 @@ class Rubric(Value, frozen=True):
 
     def with_histories(self, *, by_board: bool) -> "Rubric":
         """Return the rubric with a set's histories marked by the board, or by the judge."""
-        rows = (o._replace(by_board=by_board) if o.id == HISTORIES else o for o in self.obligations)
-        return Rubric(self.origin, tuple(rows))
+        obligations = tuple(
+            obligation._replace(by_board=by_board) if obligation.id == HISTORIES else obligation
+            for obligation in self.obligations
+        )
+        return Rubric(self.origin, obligations)
 
 
 def rubric_for(problem: Problem, certificate: Certificate | None) -> Rubric:
+    """Return the rubric of a certificate, or else the published one, or else a general one."""
     if certificate:
         return Rubric(CERTIFIED, tuple(rubrics.rubric(problem, certificate)))
     if problem.id in _PUBLISHED and not problem.own:

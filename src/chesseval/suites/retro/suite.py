@@ -22,9 +22,9 @@ from chesseval.retro.certificates.tasks import BENCHMARK, Certificate, load_cert
 from chesseval.retro.compose.generate import DEVICES
 from chesseval.retro.grading.grades import grade_game
 from chesseval.suites.retro.answers import submission
-from chesseval.suites.retro.items import UNAVAILABLE, TaskKind, claim_items, task_item, task_of
+from chesseval.suites.retro.items import UNAVAILABLE, TaskKind, claim_items, task_id_of, task_item
 from chesseval.suites.retro.judge import judge_proof
-from chesseval.suites.retro.loading import Loaded, read_problems
+from chesseval.suites.retro.loading import LoadedProblems, read_problems
 from chesseval.suites.retro.misses import NEAR_MISSES
 from chesseval.suites.retro.problems import Problem, inventory
 from chesseval.suites.retro.prompts import SCHEMA
@@ -49,16 +49,19 @@ class Retro(Suite):
         super().__init__(settings)
         self._judge = None if settings.diagnostic else settings.judge
         self.several_calls = bool(self._judge)
-        self._sender = FallbackSender(0) if settings.batch else FallbackSender()
+        self._sender = FallbackSender(head_start=0) if settings.batch else FallbackSender()
         self._certificates: dict[str, Certificate] = {}
 
     @abstractmethod
-    def problems(self) -> list[Problem]: ...
+    def problems(self) -> list[Problem]:
+        """Return the problems to ask, always in one order."""
 
     @abstractmethod
-    def caveats(self, results: list[Result]) -> Iterator[str]: ...
+    def caveats(self, results: list[Result]) -> Iterator[str]:
+        """Yield what a reader must know of the problems behind these results."""
 
     def certificates(self) -> dict[str, Certificate]:
+        """Return the problems' certificates by id, from which their rubrics are filled."""
         return self._loaded.certificates()
 
     @property
@@ -68,14 +71,13 @@ class Retro(Suite):
             "judge": self._judge and judge_name(self._judge),
             "tasks": file_names(self.settings.tasks),
         }
-        return {"condition": self.settings.condition} | {k: v for k, v in optional.items() if v}
+        given = {name: value for name, value in optional.items() if value}
+        return {"condition": self.settings.condition} | given
 
     @property
     def needs(self) -> frozenset[str]:
         # Text can stand in for a picture, but an attempt without code is another condition.
-        return frozenset(
-            {Feature.HOSTED_CODE} if True in _WITH_CODE[self.settings.condition] else ()
-        )
+        return frozenset(() if self.settings.condition == "no-tools" else {Feature.HOSTED_CODE})
 
     @property
     def other_models(self) -> list[str]:
@@ -87,15 +89,16 @@ class Retro(Suite):
         problems, items = self.problems(), list[Item]()
         if self._judge:  # A bad certificate is found before any call.
             self._certificates = self.certificates()
-        families: dict[str, str] = {}
+        families: dict[str, str] = {}  # By diagram: problems that share one are not independent.
         for problem in problems:
-            own = problem.family or problem.id
-            shared = families.setdefault(problem.placement or problem.id, own)
+            diagram = problem.placement or problem.id
+            first = families.setdefault(diagram, problem.family or problem.id)
+            family = problem.family or first
             for code in _WITH_CODE[self.settings.condition]:
                 if self.settings.diagnostic:
-                    items += claim_items(problem, problem.family or shared, code=code)
+                    items += claim_items(problem, family, code=code)
                 else:
-                    items.append(task_item(problem, problem.family or shared, code=code))
+                    items.append(task_item(problem, family, code=code))
         return items
 
     async def attempt(self, item: Item, model: Model) -> dict[str, Any] | None:
@@ -133,7 +136,7 @@ class Retro(Suite):
         return list(self.caveats(results))
 
     @cached_property
-    def _loaded(self) -> Loaded:
+    def _loaded(self) -> LoadedProblems:
         return read_problems(self.settings.tasks)
 
     @cached_property
@@ -144,6 +147,7 @@ class Retro(Suite):
         return {id: certificate.games[0] for id, certificate in certificates.items()}
 
     def _reference_game(self, problem: Problem) -> str | None:
+        """Return a game that reaches the problem's diagram, if one is known."""
         if problem.contract == "game":
             return next(iter(problem.answers), None)
         # A user's task may have borrowed a known id.
@@ -179,7 +183,8 @@ class RetroChessBench(Retro):
     def caveats(self, results: list[Result]) -> Iterator[str]:
         ours = [result for result in results if not TaskKind.of(result.task_type).own]
         if ours:
-            tasks, families = {task_of(r.item) for r in ours}, {r.group for r in ours}
+            tasks = {task_id_of(result.item) for result in ours}
+            families = {result.group for result in ours}
             yield (
                 f"This is {len(tasks)} of RetroChessBench's {len(inventory())} tasks, "
                 f"{len(families)} of them independent. They were chosen from the failures of one "
@@ -187,8 +192,10 @@ class RetroChessBench(Retro):
                 "the worth of tools. The prompts are not the paper's, so neither are they "
                 "comparable with its figures."
             )
-        if supplied := sorted({task_of(r.item) for r in ours if RetroRecord.of(r).supplied}):
-            yield f"The diagrams of {', '.join(supplied)} are yours, and may not be the composers'."
+        supplied = {task_id_of(result.item) for result in ours if RetroRecord.of(result).supplied}
+        if supplied:
+            listed = ", ".join(sorted(supplied))
+            yield f"The diagrams of {listed} are yours, and may not be the composers'."
         if len(ours) < len(results):
             yield 'Rows marked "own" come from --chess-tasks, and are no part of the benchmark.'
 
@@ -199,7 +206,7 @@ class RetroGen(Retro):
     def problems(self) -> list[Problem]:
         if not self.settings.tasks:
             return [_generated(Problem(**vars(task))) for task in load_tasks()]
-        problems = [_generated(p) for p in self._loaded.problems.values() if p.tier]
+        problems = [_generated(each) for each in self._loaded.problems.values() if each.tier]
         if not problems:
             raise DataUnavailable(
                 "--chess-tasks names no output of `chesseval retro generate`; "
@@ -219,7 +226,7 @@ class RetroGen(Retro):
 
 
 def _generated(problem: Problem) -> Problem:
-    """The long endings that rest on one device are together one observation."""
+    """Return the problem as the suite's own. Those that rest on one device share a family."""
     devices = [theme for theme in problem.themes if theme in DEVICES]
     if problem.contract == "suffix" and problem.plies > 2 and "ep" in problem.answers[0]:
         devices.append("long-en-passant")

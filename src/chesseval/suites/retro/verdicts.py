@@ -22,7 +22,7 @@ from chesseval.suites.retro.answers import (
     rubric_reward,
     submission,
 )
-from chesseval.suites.retro.diagnostic import read_verdict
+from chesseval.suites.retro.diagnostic import YES, read_yes_or_no
 from chesseval.suites.retro.items import CLAIM, TaskKind
 from chesseval.suites.retro.judge import Consultation, ProofJudgement, ProofStatus, read_marks
 from chesseval.suites.retro.misses import game_scores, suffix_scores
@@ -86,6 +86,7 @@ class RetroRecord(Struct):
         return msgspec.convert(graded.data, cls)
 
     def scores(self, expected: str | None) -> dict[str, float]:
+        """Return the reward, if there is one, and the near-miss scores of this kind of task."""
         scores = {} if self.reward is None else {"reward": self.reward}
         if self.witnessed:
             return scores | {"witnesses": fmean(self.witnessed.values())}
@@ -97,6 +98,7 @@ class RetroRecord(Struct):
 
 
 def verdict_on(attempt: Attempt, reference_game: Callable[[Problem], str | None]) -> Verdict:
+    """Grade an attempt. ``reference_game`` finds a game for a reply that says there is none."""
     problem = Problem.of(attempt.item.data)
     text, form = submission(attempt.text)
     record, cut_short = _as_asked(attempt, problem, form), unfinished(attempt)
@@ -124,7 +126,7 @@ def _as_asked(attempt: Attempt, problem: Problem, reply_form: str) -> RetroRecor
         tier=problem.tier or None,
         placement=problem.placement,
         plies=problem.plies,
-        credit=", ".join(filter(None, (problem.composer, problem.source))),
+        credit=problem.credit,
         supplied=problem.supplied,
         image=Feature.IMAGES in request.features,
         schema=Feature.SCHEMA in request.features,
@@ -136,13 +138,13 @@ def _as_asked(attempt: Attempt, problem: Problem, reply_form: str) -> RetroRecor
 
 
 def _on_claim(text: str, truth: str) -> Verdict:
-    said = read_verdict(text)
+    said = read_yes_or_no(text)
     if said is None:
         message = "the answer is neither yes nor no"
         return Verdict(Outcome.FORMAT_ERROR, None, truth, "no_verdict", message)
     if said == truth:
         return Verdict(Outcome.CORRECT, said, truth)
-    if said == "yes":
+    if said == YES:
         return Verdict(Outcome.WRONG, said, truth, "accepted_false", "the ending is not forced")
     return Verdict(Outcome.WRONG, said, truth, "rejected_true", "the ending is forced")
 
@@ -181,6 +183,7 @@ def _add_proof(record: RetroRecord, attempt: Attempt, text: str, *, right: bool)
 
 
 def _add_marks(record: RetroRecord, attempt: Attempt, text: str, *, right: bool) -> None:
+    """Add the rubric with its scores and, unless the proof is unresolved, the reward."""
     consultation = msgspec.convert(attempt.data, Consultation)
     # In results of format 1, the judge marked the histories too.
     consultation = replace(consultation, rubric=consultation.rubric.with_histories(by_board=True))
@@ -189,8 +192,7 @@ def _add_marks(record: RetroRecord, attempt: Attempt, text: str, *, right: bool)
     except Unusable as error:
         judgement, record.null_reason = ProofJudgement((), "unresolved"), str(error)
     record.rubric_origin = consultation.rubric.origin
-    shown = (record.witnessed or {}).values()
-    by_board = {"answer": float(right), HISTORIES: 1.0 if all(shown) else any(shown) / 2}
+    by_board = {"answer": float(right), HISTORIES: _histories_score(record.witnessed or {})}
     record.rubric = _marked(consultation.rubric, judgement, by_board)
     record.proof = judgement.status
     if record.proof == "unresolved":
@@ -202,7 +204,15 @@ def _add_marks(record: RetroRecord, attempt: Attempt, text: str, *, right: bool)
     record.reward = rubric_reward(marks, flawless=record.proof == "complete")
 
 
+def _histories_score(has_game: dict[str, bool]) -> float:
+    """Return full marks if every ending has a legal game, and half if only some have."""
+    if all(has_game.values()):
+        return 1.0
+    return 0.5 if any(has_game.values()) else 0.0
+
+
 def _judgement(attempt: Attempt, consultation: Consultation, text: str) -> ProofJudgement:
+    """Read the judge's stored reply, or raise ``Unusable`` with the reason for a null reward."""
     if consultation.failure:
         raise Unusable(f"the judge's call failed: {consultation.failure}")
     replies = (call.reply for call in attempt.calls if call.model == consultation.judge)
