@@ -19,9 +19,9 @@ from tempfile import TemporaryDirectory
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from tests.runner.faults.drill import Clean, Drill
-from tests.runner.faults.scenarios import SCENARIOS
-from tests.runner.faults.server import FaultyServer
+from tests.support.faults.drill import Clean, Drill
+from tests.support.faults.scenarios import SCENARIOS
+from tests.support.faults.server import FaultyServer
 
 PROVIDERS = ["anthropic", "openai", "google", "compat"]
 HEADS = ["fault", "runs", "requests", "sent again", "failed", "lost", "in doubt", "remark"]

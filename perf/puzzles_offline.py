@@ -44,7 +44,7 @@ if __name__ == "__main__":
         for number in itertools.count():
             if not any(left.values()):
                 break
-            game = analyst.play(random.Random(f"puzzle {number}"))
+            game = analyst.self_play(random.Random(f"puzzle {number}"))
             for length in filter(left.get, left):
                 if puzzle := puzzle_in(game, length, analyst):
                     print(json.dumps(puzzle), flush=True)

@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from chesseval import Settings
 from chesseval.core.messages import Request
 from chesseval.core.registry import Registry
-from tests.runner.faults.server import FaultyServer, Spoilt, sse
+from tests.support.faults.server import FaultyServer, Spoilt, sse
 
 PROVIDERS = ["anthropic", "openai", "google", "compat"]
 SIZES = [7_500, 30_000]

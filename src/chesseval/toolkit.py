@@ -6,7 +6,7 @@ from chesseval.board.drawing import show_position
 from chesseval.board.engine import Engine, find_stockfish
 from chesseval.board.evaluation import Review, review_request
 from chesseval.board.fen import FEN_PATTERN
-from chesseval.board.moves import looks_like_move, parse_move
+from chesseval.board.moves import looks_like_move, parse_move, side_name
 from chesseval.board.pgn import BadGame, GameText, read_records
 from chesseval.board.referee import game_outcome, position_command
 from chesseval.cli.stored import add_selection, print_json, selected_series
@@ -126,6 +126,7 @@ __all__ = [
     "selected_series",
     "show_position",
     "shown_moves",
+    "side_name",
     "split_thinking",
     "unfinished",
     "well_formed",

@@ -6,23 +6,23 @@ import chess
 import pytest
 
 from chesseval import Message, Settings
-from chesseval.board.drawing import FORMS
+from chesseval.board.drawing import BOARD_FORMS
 from chesseval.core.prompting import Prompting
-from chesseval.reading.rewording import Examples, reworded
+from chesseval.reading.rewording import Examples, reworded_message
 from chesseval.suites.chessqa.questions import load
 from chesseval.suites.fresh.suite import Fresh
-from chesseval.suites.games.prompts import SHOTS, Prompt, _turn
+from chesseval.suites.games.prompts import SHOTS, Prompt, before_last_move
 
 MATE = "6k1/5ppp/8/8/8/8/8/4R1K1 w - - 0 1"
 TASKS = f"id,fen,bm\nmate,{MATE},Re8\nopen,start,e4\n"
 
 
 def test_the_board_key_gives_the_prompt_of_the_board_option():
-    items = {form: Fresh(Settings(board=form)).items()[::5] for form in FORMS}
+    items = {form: Fresh(Settings(board=form)).items()[::5] for form in BOARD_FORMS}
     for before, after in [("fen", "diagram"), ("fen", "words"), ("diagram", "words")]:
         for one, other in zip(items[before], items[after], strict=True):
             assert (
-                reworded(Message("user", one.prompt), one, Prompting(board=after)).text
+                reworded_message(Message("user", one.prompt), one, Prompting(board=after)).text
                 == other.prompt
             )
 
@@ -34,7 +34,9 @@ def test_chessqa_in_another_form_holds_no_fen_and_no_example_shares_its_position
         placement = item.fen.split()[0]
         assert (
             placement
-            not in reworded(Message("user", item.prompt), item, Prompting(board="words")).text
+            not in reworded_message(
+                Message("user", item.prompt), item, Prompting(board="words")
+            ).text
         )
         shots = examples.for_item(item, 3)
         assert {shot.task_type for shot in shots} == {item.task_type}
@@ -96,7 +98,7 @@ def test_a_key_that_cannot_be_used_gets_one_line(bench, suite, key, message):
 
 
 def test_a_game_takes_a_template_and_its_examples_are_of_other_positions():
-    board, _ = _turn(SHOTS[0])
+    board, _ = before_last_move(SHOTS[0])
     prompt = Prompt().for_player(Prompting(template="{side} after {moves}", shots=5))
     *examples, question = (
         m.text for m in prompt.request(board, chat=True).messages if m.role == "user"

@@ -5,7 +5,7 @@ import pytest
 from chesseval import Usage
 from chesseval.providers.compat import ChatReader
 from chesseval.providers.google import CandidateReader
-from tests.runner.faults.server import MALFORMED, FaultyServer, Spoilt, sse, with_fields
+from tests.support.faults.server import MALFORMED, FaultyServer, Spoilt, sse, with_fields
 from tests.support.wire import Fail, Say
 
 pytestmark = pytest.mark.filterwarnings("ignore:Pydantic serializer")

@@ -8,7 +8,7 @@ from chesseval import Message, Request, Stop, Tool, Usage
 from chesseval.core.errors import Stopped
 from chesseval.core.messages import CodeRun
 from chesseval.providers.remote import OVERRAN
-from tests.runner.faults.server import FaultyServer, Spoilt, sse, with_fields
+from tests.support.faults.server import FaultyServer, Spoilt, sse, with_fields
 from tests.support.wire import Fail, Say
 
 CHATS = ["anthropic", "openai", "google", "compat"]

@@ -21,7 +21,7 @@ class Scored(Toy):
         return [Section("Counts"), Section("Losses", failure="The engine is missing.")]
 
     def table_notes(self, results):
-        return ["1 of its games was not finished."]
+        return ["It has 1 unfinished game."]
 
 
 def series(model, losses, suite=None, cost_usd=None):
@@ -33,7 +33,7 @@ def series(model, losses, suite=None, cost_usd=None):
         rows[made.job] = SeriesRow(made, StoredAttempt(0, "r", (None, ""), ()))
     info = replace(run(len(rows)), planned={model: {"toy": len(rows)}})
     suite = suite or Scored(Settings())
-    return Series([RunPart(None, info, model, "toy", rows, set(rows), None, code=suite)])
+    return Series([RunPart(None, info, model, "toy", rows, set(rows), None, definition=suite)])
 
 
 def test_a_suite_is_asked_for_its_failure_only_if_the_score_is_missing():
@@ -46,7 +46,7 @@ def test_a_suite_is_asked_for_its_failure_only_if_the_score_is_missing():
 
 def test_a_note_that_is_true_of_all_models_says_so():
     [table] = score_tables([series("a", [0]), series("b", [0])])
-    assert table.notes == ["Each model: 1 of its games was not finished."]
+    assert table.notes == ["Each model: It has 1 unfinished game."]
 
 
 def test_a_model_without_any_score_is_not_sent_to_a_table_of_its_own():
@@ -56,9 +56,11 @@ def test_a_model_without_any_score_is_not_sent_to_a_table_of_its_own():
     assert table.notes == ["b: 1 attempt without this score, whose items are left out."]
 
 
-@pytest.mark.parametrize(("first", "is_negative"), [(0, False), (-1, True)])
-def test_an_interval_goes_below_zero_only_if_a_score_does(first, is_negative):
-    [table] = score_tables([series("a", [first, 0, 0, 0, 0, 600])], "loss")
+@pytest.mark.parametrize(("least", "is_negative"), [(0, False), (None, True)])
+def test_an_interval_goes_below_zero_only_if_the_score_can(least, is_negative):
+    suite = Scored(Settings())
+    suite.score_types = {"loss": Score("lower", "cp", least=least)}
+    [table] = score_tables([series("a", [0, 0, 0, 0, 0, 600], suite)], "loss")
     [row] = table.rows
     assert (row.low < 0, row.low <= 0, row.high > 300) == (is_negative, True, True)
     assert row.categories["General"].low == row.low

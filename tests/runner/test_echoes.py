@@ -9,8 +9,8 @@ import pytest
 
 from chesseval.core.secrets import Scrubber
 from chesseval.store.store import Store
-from tests.runner.faults.drill import command
-from tests.runner.faults.server import FaultyServer, Spoilt, sse, with_fields
+from tests.support.faults.drill import command
+from tests.support.faults.server import FaultyServer, Spoilt, sse, with_fields
 from tests.support.wire import Fail, Say
 
 KEY = "sk-Zq7Wv/Xk2Jy+Pm9Rt=Hb4Ln/Gd6Fs+Tc8"

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from chesseval.runner.session import Session
-from tests.runner.faults import scenarios
-from tests.runner.faults.drill import Clean, Drill
-from tests.runner.faults.server import MALFORMED, FaultyServer, cut
 from tests.support.bench import TOY_SUITE
+from tests.support.faults import scenarios
+from tests.support.faults.drill import Clean, Drill
+from tests.support.faults.server import MALFORMED, FaultyServer, cut
 from tests.support.wire import Say
 
 pytestmark = pytest.mark.slow

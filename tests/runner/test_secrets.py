@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from chesseval.core.secrets import Scrubber, hidden_settings
-from tests.runner.faults.drill import command
+from tests.support.faults.drill import command
 from tests.support.wire import Fail, Say
 
 FORMAT_1 = Path(__file__).parents[1] / "formats" / "1-every-suite" / "store"

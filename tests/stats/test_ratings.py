@@ -10,7 +10,7 @@ import statsmodels.api as sm
 from chesseval.core.leaderboard import UNKNOWN, Rating
 from chesseval.stats.bradley_terry import Match, fit_pool
 from chesseval.stats.puzzle_rating import fit_puzzles
-from chesseval.stats.rating import ELO, Encounter, rate
+from chesseval.stats.rating import ELO, Encounter, performance_rating
 
 
 def solver(truth, slope, size, rng):
@@ -61,7 +61,7 @@ def test_pool_is_the_logistic_regression_with_whites_advantage():
 
 def test_lopsided_score_has_the_interval_of_its_likelihood():
     rating = fit_pool([Match("a", "b", 20, 19, first_is_white=False)], {"b": 0}).ratings["a"]
-    alone = rate([Encounter(0, 0.95)] * 20)
+    alone = performance_rating([Encounter(0, 0.95)] * 20)
     assert (rating.low, rating.high) == pytest.approx((alone.low, alone.high), abs=1)
 
 

@@ -19,10 +19,10 @@ from chesseval.runner.session import Session
 from chesseval.store import database
 from chesseval.store.store import Store
 from chesseval.store.unstored import unstored_files
-from tests.runner.faults import damage
-from tests.runner.faults.drill import command
-from tests.runner.faults.server import answer
 from tests.support.batches import BatchServer
+from tests.support.faults import damage
+from tests.support.faults.drill import command
+from tests.support.faults.server import answer
 from tests.support.wire import Say
 
 pytestmark = pytest.mark.slow

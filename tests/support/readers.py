@@ -35,7 +35,7 @@ from chesseval.retro.certificates.tasks import RetroTask, load_certificates, loa
 from chesseval.suites.chessqa import paper
 from chesseval.suites.fresh.generate import QuestionRecipe, generate
 from chesseval.suites.games.openings import draw_openings
-from chesseval.suites.games.reading import NoMove, answered
+from chesseval.suites.games.reading import NoMove, answered_move
 from chesseval.suites.retro.items import claim_items, task_item
 from chesseval.suites.retro.judge import read_marks
 from chesseval.suites.retro.loading import read_problems
@@ -233,7 +233,7 @@ READERS = {
     ),
     "read_move": Reader(partial(read_move, board=BOARD), MOVES, (MoveError,)),
     "a game's reply": Reader(
-        lambda text: answered(Reply(text), _after_e4()), ['[A "b"] 1. e4 {c} e5'], (NoMove,)
+        lambda text: answered_move(Reply(text), _after_e4()), ['[A "b"] 1. e4 {c} e5'], (NoMove,)
     ),
     "UCI position": Reader(read_position_command, [f"position fen {FEN} moves b5c6 e8e7"]),
     "assert_events": Reader(lambda text: assert_events(text, ENDING, SMULLYAN), EVENTS, (Miss,)),

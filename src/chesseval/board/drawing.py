@@ -8,7 +8,7 @@ import chess
 from chesseval.board.fen import full_fen
 from chesseval.board.moves import side_name
 
-FORMS = ("fen", "diagram", "words", "image")
+BOARD_FORMS = ("fen", "diagram", "words", "image")
 IMAGE_SIZE = 780
 """Pixels a side: twice the drawing's own size, so that the squares' edges are sharp."""
 

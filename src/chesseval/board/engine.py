@@ -24,9 +24,9 @@ T = TypeVar("T")
 
 MATE_SCORE = 100_000
 """Centipawns that a mate counts."""
-SIZE = min(4, max(1, (os.cpu_count() or 1) // 2))
+POOL_SIZE = min(4, max(1, (os.cpu_count() or 1) // 2))
 """The most searches that a :class:`Pool` runs at once."""
-TIMEOUT = 60.0
+SEARCH_TIMEOUT = 60.0
 """Seconds for one search."""
 
 
@@ -153,7 +153,11 @@ class Supervisor:
     """Runs one thread's searches. The first starts the process, and any thread may close it."""
 
     def __init__(
-        self, path: str | None = None, *, hash_mb: int | None = None, timeout: float = TIMEOUT
+        self,
+        path: str | None = None,
+        *,
+        hash_mb: int | None = None,
+        timeout: float = SEARCH_TIMEOUT,
     ) -> None:
         self._path, self._hash_mb, self._timeout = path, hash_mb, timeout
         self._engine: Engine | None = None
@@ -203,7 +207,7 @@ class Pool:
 
     def __init__(self, supervisor: Callable[[], Supervisor] = Supervisor) -> None:
         self._supervisor = supervisor
-        self._places = asyncio.Semaphore(SIZE)
+        self._places = asyncio.Semaphore(POOL_SIZE)
         self._idle: list[Supervisor] = []
 
     async def run(self, work: Callable[[Supervisor], T]) -> T:

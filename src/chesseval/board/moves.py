@@ -190,10 +190,10 @@ def _why_not(board: chess.Board, written: WrittenMove, origins: chess.Bitboard) 
         return f"there is no {side} {piece} on {chess.square_name(origin)}"
     if origin == board.king(board.turn) and abs(origin - written.target) == 2:
         return why_no_castling(board, kingside=written.target > origin)
-    return f"{describe(board, origin)} cannot reach {target}"
+    return f"{describe_piece(board, origin)} cannot reach {target}"
 
 
-def describe(board: chess.BaseBoard, square: chess.Square) -> str:
+def describe_piece(board: chess.BaseBoard, square: chess.Square) -> str:
     """Name the piece on an occupied square: "the pawn on g6"."""
     piece_type = board.piece_type_at(square)
     assert piece_type is not None
@@ -210,13 +210,13 @@ def why_illegal(board: chess.Board, origins: chess.SquareSet, target: chess.Squa
         return None
     origin = min(aimed, key=lambda square: len(_blockers(board, square, target)))
     if blockers := _blockers(board, origin, target):
-        return f"blocked by {describe(board, blockers[0])}"
+        return f"blocked by {describe_piece(board, blockers[0])}"
     if board.color_at(target) == board.turn:
-        return f"{describe(board, target)} is {side_name(board.turn)}'s own"
+        return f"{describe_piece(board, target)} is {side_name(board.turn)}'s own"
     if board.piece_type_at(origin) == chess.PAWN:
         straight = chess.square_file(origin) == chess.square_file(target)
         if straight and board.piece_at(target):
-            return f"blocked by {describe(board, target)}"
+            return f"blocked by {describe_piece(board, target)}"
         if not straight and not board.piece_at(target) and target != board.ep_square:
             return f"there is nothing to capture on {chess.square_name(target)}"
     return _why_king_unsafe(board, chess.Move(origin, target))
@@ -230,7 +230,7 @@ def why_no_castling(board: chess.Board, *, kingside: bool) -> str:
     if king is None or not rooks:
         return f"{side_name(board.turn)} has lost the right to castle on that side"
     if blockers := _blockers(board, king, rooks[0]):
-        return f"blocked by {describe(board, blockers[0])}"
+        return f"blocked by {describe_piece(board, blockers[0])}"
     if board.is_check():
         return "the king is in check"
     return "the king would cross or land on an attacked square"
@@ -256,9 +256,9 @@ def _why_king_unsafe(board: chess.Board, move: chess.Move) -> str:
     attackers = [] if king is None else list(after.attackers(after.turn, king))
     if not attackers:
         return "the rules do not allow it"
-    attacker = describe(after, attackers[0])
+    attacker = describe_piece(after, attackers[0])
     if move.to_square == king:
         return f"the king would be attacked by {attacker}"
     if attackers[0] in board.checkers():
         return f"the king is in check from {attacker}"
-    return f"{describe(board, move.from_square)} is pinned by {attacker}"
+    return f"{describe_piece(board, move.from_square)} is pinned by {attacker}"

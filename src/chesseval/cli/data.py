@@ -9,7 +9,7 @@ from chesseval.core.arguments import whole_number
 from chesseval.core.datasets import DataSet, DrawnSet
 from chesseval.core.errors import UsageError
 from chesseval.core.plugins import Plugins
-from chesseval.core.settings import SMOKE_SEED
+from chesseval.core.settings import DEFAULT_SEED
 from chesseval.reading.tasks import MAX_TASKS
 
 
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "A sample of a large database is drawn only if it is named: chesseval data fetch puzzles",
     ).add_argument
     add("--from", dest="copy", type=Path, metavar="FILE", help="a copy, in place of the download")
-    add("--seed", type=whole_number(0, 2**63), metavar="N", help=f"default: {SMOKE_SEED}")
+    add("--seed", type=whole_number(0, 2**63), metavar="N", help=f"default: {DEFAULT_SEED}")
     add("--size", type=whole_number(1, MAX_TASKS), metavar="N", help="how many to draw")
 
 
@@ -54,7 +54,7 @@ def main(args: argparse.Namespace) -> int:
 
 
 def _draw(sample: DrawnSet, args: argparse.Namespace) -> None:
-    seed = SMOKE_SEED if args.seed is None else args.seed
+    seed = DEFAULT_SEED if args.seed is None else args.seed
     say(f"drawing {sample.name} from {args.copy or sample.database}, which may take minutes")
     if args.copy:
         sample.draw(args.copy, seed, args.size)

@@ -16,7 +16,7 @@ from chesseval.core.plugins import Plugins
 from chesseval.core.text import count, one_line
 from chesseval.report import every_eval_ever, markdown
 from chesseval.report.archive import Archive, selector_of
-from chesseval.report.export import flat_records, records, write_csv, write_jsonl, write_parquet
+from chesseval.report.export import export_rows, flat_records, write_csv, write_jsonl, write_parquet
 from chesseval.report.series import Series
 
 SUFFIXES = {".jsonl": "jsonl", ".csv": "csv", ".md": "markdown", ".parquet": "parquet"}
@@ -64,7 +64,7 @@ def _format_of(output: Path | None, plugins: Plugins) -> str:
 def _jsonl(archive: Archive, selector: str, output: Path | None) -> None:
     selected = archive.select(selector)
     with _opened(output) as file:
-        write_jsonl(records(selected), file)
+        write_jsonl(export_rows(selected), file)
     _say_caveats(selected)
 
 
@@ -72,7 +72,7 @@ def _csv(archive: Archive, selector: str, output: Path | None) -> None:
     selected = archive.select(selector)
     scores = sorted({name for series in selected for r in series.results for name in r.scores})
     with _opened(output) as file:
-        if cuts := write_csv(records(selected), scores, file):
+        if cuts := write_csv(export_rows(selected), scores, file):
             say(f"{count(cuts, 'cell')} cut to Excel's limit: see the column `cut`, or use JSONL")
     _say_caveats(selected)
 

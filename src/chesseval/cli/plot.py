@@ -40,7 +40,7 @@ def main(args: argparse.Namespace) -> int:
     try:
         from chesseval.report import figures
     except ImportError:
-        raise UsageError("figures need `pip install 'chesseval[plot]'`") from None
+        raise UsageError('figures need `pip install ".[plot]"` in a clone') from None
     with stored.open_archive(args, args.scoring) as archive:
         selected = scored_by(archive.select_all(args.selectors), args.metric)
         tables = score_tables(selected, args.metric, all_common=args.common)

@@ -15,6 +15,7 @@ from chesseval.cli.project import register_conftests
 from chesseval.core.errors import UsageError
 from chesseval.core.plugins import Plugins
 from chesseval.core.settings import RUN_OPTIONS, Option, flag_of
+from chesseval.core.suite import options_taken
 
 ANY_SUITE = "chesseval.benchmarks.any_suite"
 _GATE_OPTIONS = ("gate", "gate_level", "gate_drop", "gate_floor", "metric", "snapshots")
@@ -48,11 +49,9 @@ def _help(parser: argparse.ArgumentParser, plugins: Plugins) -> str:
 
 def _options_of(name: str, plugins: Plugins) -> list[str]:
     try:
-        suite = plugins.find("suite", name)
+        return options_taken(plugins.find("suite", name))
     except UsageError:  # A run of that suite will say why.
         return []
-    shared = {"tasks": suite.takes_tasks, "judge": suite.takes_judge}
-    return [*suite.takes_options, *(option for option, is_taken in shared.items() if is_taken)]
 
 
 def main(args: argparse.Namespace) -> int:

@@ -13,7 +13,7 @@ from chesseval.report.series import Series
 from chesseval.store.store import Store
 from chesseval.traces.judge import FOLDER, JudgeRun, judge, stored_judgements
 from chesseval.traces.labels import read_labels
-from chesseval.traces.report import FORMAT, TraceCounter, TracesReport, WrongAnswer, compare
+from chesseval.traces.report import FORMAT, TraceCounter, TracesReport, WrongAnswer, compare_labels
 from chesseval.traces.text import render
 
 
@@ -51,7 +51,7 @@ def main(args: argparse.Namespace) -> int:
         counter.counted(selector_of(series, selected), series.suite, series.runs, judgements)
         for series, counter in counters.items()
     ]
-    comparison = compare(misses, judgements, expert) if expert else None
+    comparison = compare_labels(misses, judgements, expert) if expert else None
     report = TracesReport(FORMAT, models, judgements.judge, run, comparison)
     if args.json:
         stored.print_json(report)

@@ -1,12 +1,11 @@
 """Ask a model to explain what the board has said."""
 
-import chess
-
 from chesseval import Reply, Request
 from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.loop import Conversation
 from chesseval.coach.prompting import with_instructions, with_preface
 from chesseval.coach.toolbox import Toolbox
+from chesseval.toolkit import side_name
 
 SYSTEM = (
     "You are a chess coach for beginners. The facts that come with the question were checked on "
@@ -31,7 +30,7 @@ def with_facts(request: Request, case: CaseFile, facts: str) -> Request:
     recent = case.board.copy(stack=LAST_PLIES)
     moves = recent.root().variation_san(recent.move_stack)
     briefing = [
-        f"The learner plays {chess.COLOR_NAMES[case.side].title()}.",
+        f"The learner plays {side_name(case.side)}.",
         f"The last moves: {moves}" if moves else "",
         f"The position, in FEN: {case.board.fen()}",
         f"Checked facts: {facts}",

@@ -15,7 +15,7 @@ from chesseval.coach.position import legal_moves
 from chesseval.coach.prompting import can_be_constrained, with_instructions
 from chesseval.coach.toolbox import Toolbox, consequence
 from chesseval.coach.vetting import prose
-from chesseval.toolkit import played_move
+from chesseval.toolkit import played_move, side_name
 
 SYSTEM = (
     "You are a chess coach for beginners. Recommend one legal move for {side}, and explain it in "
@@ -46,7 +46,7 @@ class Mover:
 
     def __init__(self, request: Request, toolbox: Toolbox) -> None:
         self._toolbox, self._board = toolbox, toolbox.board
-        system = SYSTEM.format(side=chess.COLOR_NAMES[self._board.turn].title())
+        system = SYSTEM.format(side=side_name(self._board.turn))
         if toolbox.is_called_by_model:
             system += _TOOLS
         if toolbox.player:

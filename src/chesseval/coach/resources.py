@@ -6,7 +6,7 @@ from pathlib import Path
 from chesseval import Request, UsageError
 from chesseval.coach.facts.openings import OpeningNames, find_tables
 from chesseval.coach.index import GameIndex
-from chesseval.coach.library import Library, can_search
+from chesseval.coach.library import Library, is_search_installed
 from chesseval.coach.routing.question import Question, read_question
 from chesseval.coach.switches import Switches
 
@@ -35,7 +35,9 @@ class Resources:
         return self._openings
 
     def question(self, request: Request) -> Question:
-        return read_question(request, by_meaning=self.switches.routes_by_meaning and can_search())
+        return read_question(
+            request, by_meaning=self.switches.routes_by_meaning and is_search_installed()
+        )
 
     def prepare(self) -> None:
         """Read and load all of it now, so that the first answer is as quick as the rest."""

@@ -98,6 +98,8 @@ class Score(Value, frozen=True):
     """Whether it runs from 0 to 1, so that its mean has an interval."""
     optional: bool = False
     """Whether some attempts have none by their nature. Otherwise a mean needs every attempt's."""
+    least: float | None = None
+    """The lowest value that it can take, if there is one. The interval of its mean ends there."""
 
 
 class Verdict(Value, frozen=True):

@@ -8,7 +8,7 @@ from typing import Generic, Self, TypeVar
 
 from chesseval.core.attempt import Item
 from chesseval.core.messages import Value, digest
-from chesseval.core.settings import SMOKE_SEED, RunSettings
+from chesseval.core.settings import DEFAULT_SEED, RunSettings
 from chesseval.core.text import well_formed
 
 T = TypeVar("T")
@@ -104,7 +104,7 @@ class Selection(Value, frozen=True):
         chosen = [item for item in order if item.id in selected]
         if _is_beginning(order, selected):
             sampled = order
-        elif any(_is_sample(items, selected, each) for each in {seed, SMOKE_SEED}):
+        elif any(_is_sample(items, selected, each) for each in {seed, DEFAULT_SEED}):
             sampled = chosen
         else:
             sampled = []

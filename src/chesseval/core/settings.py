@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from chesseval.core.arguments import key_with_values, number, one_of, whole_number
 
-SMOKE_SEED = 42
+DEFAULT_SEED = 42
 """The default seed, which also draws the smoke sample: one item of each task type."""
 
 
@@ -112,7 +112,7 @@ class RunSettings:
     jsonl: Path | None = _setting(Option.path("write a JSON line for each attempt"))
     sample: int | None = _setting(Option.whole_number(None, "run N items of each task type", 1))
     seed: int = _setting(
-        Option.whole_number(SMOKE_SEED, "seed of the sample and the order", 0, 2**63)
+        Option.whole_number(DEFAULT_SEED, "seed of the sample and the order", 0, 2**63)
     )
     trials: int = _setting(Option.whole_number(1, "attempts at each item", 1, 1000))
     scoring: str = _setting(Option.choice("paper", "which scoring decides", "paper", "audited"))

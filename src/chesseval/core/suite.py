@@ -258,3 +258,9 @@ def request_for(item: Item, model: Model, **fields: Any) -> Request:
 def judge_name(spec: str) -> str:
     """Name a judge for a variant: without folders or addresses, which differ between machines."""
     return PurePath(spec.partition(",")[0].strip()).name
+
+
+def options_taken(suite: Suite | type[Suite]) -> list[str]:
+    """Return the names of the options that a suite declares, ``tasks`` and ``judge`` included."""
+    shared = {"tasks": suite.takes_tasks, "judge": suite.takes_judge}
+    return [*suite.takes_options, *(name for name, is_taken in shared.items() if is_taken)]

@@ -32,7 +32,7 @@ def well_formed(value: T, instead: str = "\ufffd") -> T:
     return cast(T, json.loads(_SURROGATE.sub(instead, joined)))
 
 
-def described(error: Exception) -> str:
+def describe_error(error: Exception) -> str:
     """Return an error of a plugin's code on one line, with the file and line that raised it."""
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{type(error).__name__}: {error} ({PurePath(place.filename).name}:{place.lineno})"

@@ -12,7 +12,7 @@ from chesseval.core.assertions import assert_correct
 from chesseval.core.attempt import Item, Job
 from chesseval.core.errors import ChessevalError, UsageError
 from chesseval.core.sampling import asking_order, in_whole_meetings, order_of_run, sample
-from chesseval.core.settings import SMOKE_SEED, RunSettings
+from chesseval.core.settings import DEFAULT_SEED, RunSettings
 from chesseval.plugin.remote import Link
 from chesseval.runner.broker import ANY_MODEL
 from chesseval.runner.plan import Listing, Plan
@@ -219,7 +219,7 @@ class Parametrizer:
             order = enumerate(order_of_run(listing.items, settings))
             self._selections[suite] = SuiteSelection(
                 listing,
-                sample(listing.items, 1, SMOKE_SEED),
+                sample(listing.items, 1, DEFAULT_SEED),
                 sampled,
                 {i.id: at for at, i in order},
             )

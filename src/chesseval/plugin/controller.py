@@ -19,7 +19,7 @@ from chesseval.core.errors import ChessevalError
 from chesseval.core.provider import innermost
 from chesseval.core.settings import flag_of
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
-from chesseval.core.text import count, described, one_line
+from chesseval.core.text import count, describe_error, one_line
 from chesseval.plugin.collection import function_of, only_looks
 from chesseval.plugin.examiner import analysed_and_graded, without_our_properties
 from chesseval.plugin.gate import GateReporter, stops_early
@@ -299,7 +299,7 @@ class Controller:
                 suite = self._registry.suite(attempt.job.suite)
                 self._record(Result.of(*analysed_and_graded(suite, attempt, self.broker)))
         except Exception as error:  # The run's summary must still be written.
-            self._error = f"stored replies could not be graded: {described(error)}"
+            self._error = f"stored replies could not be graded: {describe_error(error)}"
         finally:
             self._registry.close()
             run.writes.flush()

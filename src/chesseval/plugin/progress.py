@@ -23,7 +23,7 @@ SPEED_WINDOW = 10
 _DRAW = "\x1bD\x1bM\x1b7\x1b[B\r\x1b[2K{}\x1b8"
 
 
-def describe(meter: Meter, speed: float, seconds: float) -> str:
+def progress_text(meter: Meter, speed: float, seconds: float) -> str:
     """Return the text of the line, for a run that has gone on for ``seconds``."""
     parts = [f"{meter.done:,}/{meter.jobs:,} done"] if meter.jobs else []
     parts += [f"{meter.in_flight:,} in flight", f"~{speed:,.0f} tokens/s"]
@@ -98,7 +98,9 @@ class ProgressLine:
             if run := self._run():
                 (then, tokens), now = samples[0], time.monotonic()
                 samples.append((now, run.meter.tokens))
-                text = describe(run.meter, (run.meter.tokens - tokens) / (now - then), now - began)
+                text = progress_text(
+                    run.meter, (run.meter.tokens - tokens) / (now - then), now - began
+                )
                 if run.info.cause:
                     text = f"{run.meter.in_flight:,} in flight | stopping: {run.info.cause}"
                 with self._lock:

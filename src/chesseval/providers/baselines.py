@@ -48,10 +48,10 @@ class Random(BaselinePlayer):
         rng = random.Random(request.hint.seed + self.options.get("seed", 0))
         if request.choices:
             return Reply(rng.choice(request.choices), usage=NO_TOKENS)
-        return answer(_guess(request.hint, board_in(request) or chess.Board(), rng))
+        return reply_with(_guess(request.hint, board_in(request) or chess.Board(), rng))
 
 
-def answer(text: str, engine: str = "") -> Reply:
+def reply_with(text: str, engine: str = "") -> Reply:
     """Return a reply that gives this text as its final answer."""
     return Reply(f"FINAL ANSWER: {text}", usage=NO_TOKENS, served_model=engine)
 

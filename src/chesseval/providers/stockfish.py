@@ -12,7 +12,14 @@ from chess.engine import EngineError, Limit
 from msgspec import Meta
 
 from chesseval.board import analysis, evaluation
-from chesseval.board.engine import SIZE, TIMEOUT, Engine, Pool, Supervisor, find_stockfish
+from chesseval.board.engine import (
+    POOL_SIZE,
+    SEARCH_TIMEOUT,
+    Engine,
+    Pool,
+    Supervisor,
+    find_stockfish,
+)
 from chesseval.board.levels import HASH_MB, RUNGS, Level
 from chesseval.board.referee import read_position_command
 from chesseval.core.errors import Failure, ProviderError, UsageError
@@ -23,10 +30,10 @@ from chesseval.providers.baselines import (
     DECLINED,
     NO_TOKENS,
     BaselinePlayer,
-    answer,
     asks_for_a_move,
     board_in,
     can_search,
+    reply_with,
 )
 
 T = TypeVar("T")
@@ -50,7 +57,7 @@ class Stockfish(BaselinePlayer):
         "seed": int,
         "path": str,
     }
-    concurrency = 4 * SIZE
+    concurrency = 4 * POOL_SIZE
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
@@ -59,7 +66,7 @@ class Stockfish(BaselinePlayer):
         self._path, self._depth = options.get("path"), options.get("depth", DEPTH)
         self._level, self._native = _seeded_level(options), _native_options(options)
         hash_mb = HASH_MB if self._level else None
-        timeout = options.get("search_timeout", TIMEOUT)
+        timeout = options.get("search_timeout", SEARCH_TIMEOUT)
         self._pool = Pool(lambda: Supervisor(self._path, hash_mb=hash_mb, timeout=timeout))
 
     def check(self) -> None:
@@ -124,7 +131,9 @@ class Stockfish(BaselinePlayer):
     def _judge(self, board: chess.Board, hint: Hint, engine: Engine) -> Reply:
         [line] = engine.analyse(board, depth=self._depth)
         score = line.score.white().score(mate_score=10_000)
-        return answer(min(hint.options, key=lambda option: abs(int(option) - score)), engine.name)
+        return reply_with(
+            min(hint.options, key=lambda option: abs(int(option) - score)), engine.name
+        )
 
     def _play(self, board: chess.Board, hint: Hint, engine: Engine) -> Reply:
         move: chess.Move | None
@@ -138,7 +147,7 @@ class Stockfish(BaselinePlayer):
             move = engine.analyse(board, depth=self._depth)[0].move
         if not move:
             raise EngineError("it played no move")
-        return answer(move.uci(), engine.name)
+        return reply_with(move.uci(), engine.name)
 
 
 def _as_json(value: object) -> Reply:

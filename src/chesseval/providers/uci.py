@@ -9,7 +9,7 @@ import chess
 from chess.engine import ConfigValue, EngineError, Limit
 from msgspec.structs import replace
 
-from chesseval.board.engine import SIZE, TIMEOUT, Engine, Pool, Supervisor, find_program
+from chesseval.board.engine import POOL_SIZE, SEARCH_TIMEOUT, Engine, Pool, Supervisor, find_program
 from chesseval.core.errors import Failure, ProviderError, UsageError, unknown
 from chesseval.core.messages import Reply, Request
 from chesseval.core.prompting import is_general
@@ -18,10 +18,10 @@ from chesseval.core.spec import Count, ModelSpec, Seconds, convert
 from chesseval.providers.baselines import (
     DECLINED,
     BaselinePlayer,
-    answer,
     asks_for_a_move,
     board_in,
     can_search,
+    reply_with,
 )
 
 DEPTH = 8
@@ -44,7 +44,7 @@ class Uci(BaselinePlayer):
         **dict.fromkeys(("movetime", "search_timeout"), Seconds),
     }
     takes_model = True
-    concurrency = 4 * SIZE
+    concurrency = 4 * POOL_SIZE
 
     @classmethod
     def short_name(cls, model: str) -> str:
@@ -60,7 +60,7 @@ class Uci(BaselinePlayer):
         depth, nodes, seconds = map(self.options.get, ("depth", "nodes", "movetime"))
         has_limit = depth or nodes or seconds
         self._limit = Limit(time=seconds, depth=depth if has_limit else DEPTH, nodes=nodes)
-        timeout = self.options.get("search_timeout", TIMEOUT + (seconds or 0))
+        timeout = self.options.get("search_timeout", SEARCH_TIMEOUT + (seconds or 0))
         self._pool = Pool(lambda: Supervisor(self._setup.program, timeout=timeout))
 
     def check(self) -> None:
@@ -88,7 +88,7 @@ class Uci(BaselinePlayer):
         move = engine.play(board, self._limit, self._setup.options)
         if not move:
             raise EngineError("it played no move")
-        return answer(move.uci(), engine.name)
+        return reply_with(move.uci(), engine.name)
 
     @cached_property
     def _setup(self) -> EngineSetup:

@@ -13,7 +13,7 @@ from chesseval.board.moves import looks_like_move
 from chesseval.core.errors import BadValue
 from chesseval.core.messages import Form
 from chesseval.reading.cells import Row, as_text, list_of, members_of, text_of, value_of
-from chesseval.reading.keys import ASKS_FOR_ALL, move_tokens, play
+from chesseval.reading.keys import ASKS_FOR_ALL, board_after_line, move_tokens
 
 BLIND = "_blind"
 """Marks a row whose position the model must work out for itself. No column has such a name."""
@@ -114,7 +114,7 @@ def _played(text: str, key: str) -> Row:
         return {}
     game = max(runs, key=len)
     try:
-        board = play(chess.Board(), game)
+        board = board_after_line(chess.Board(), game)
     except BadValue:
         if key in chess.SQUARE_NAMES:  # The game may break off, and the key complete its move.
             return {"form": Form.TEXT.value}

@@ -211,7 +211,7 @@ def _listed(answer: str, form: Form) -> str:
 
 def _is_legal(tokens: list[str], board: chess.Board) -> bool:
     try:
-        play(board, tokens)
+        board_after_line(board, tokens)
     except BadValue:
         return False
     return True
@@ -226,7 +226,9 @@ def is_line(answer: str, board: chess.Board) -> bool:
     if len(tokens) < 2 or " or " in answer:
         return False
     if _MOVE_NUMBER.search(answer):
-        play(board, tokens)  # Numbered moves can only be a line, so an illegal one is a fault.
+        board_after_line(
+            board, tokens
+        )  # Numbered moves can only be a line, so an illegal one is a fault.
         return True
     if not _is_legal(tokens, board):
         return False
@@ -251,7 +253,7 @@ def legal_move(token: str, board: chess.Board) -> chess.Move:
         raise BadValue(f"{quoted(token)} cannot be played: {error}") from None
 
 
-def play(board: chess.Board, tokens: Iterable[str]) -> chess.Board:
+def board_after_line(board: chess.Board, tokens: Iterable[str]) -> chess.Board:
     """Return the board after the moves, which are on its stack."""
     board = board.copy(stack=False)
     for token in tokens:

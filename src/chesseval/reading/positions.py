@@ -16,7 +16,7 @@ from chesseval.core.text import well_formed
 from chesseval.reading.cells import NAMES, Row, RowErrors, is_retrograde, text_of, tidy
 from chesseval.reading.rows import (
     COMMENT_MARKS,
-    HEAD,
+    HEAD_LINES,
     JSON_STRING,
     NumberedRows,
     begins_json,
@@ -46,7 +46,7 @@ def read_positions(paths: Iterable[Path]) -> Iterator[FilePosition]:
     """
     faults, total = RowErrors(), 0
     for path in paths:
-        head = [] if is_parquet(path) else [tidy(line) for line in islice(_lines(path), HEAD)]
+        head = [] if is_parquet(path) else [tidy(line) for line in islice(_lines(path), HEAD_LINES)]
         is_pgn = any(map(looks_like_pgn, head)) and not _is_json(head)
         for position in _of_games(path) if is_pgn else _of_rows(path, head, faults):
             total += 1

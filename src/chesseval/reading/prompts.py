@@ -5,11 +5,11 @@ from typing import Any
 
 import chess
 
-from chesseval.board.drawing import show_position
+from chesseval.board.drawing import png, show_position
 from chesseval.board.fen import without_fen
 from chesseval.core.attempt import Item
-from chesseval.core.messages import Form
-from chesseval.reading.keys import play
+from chesseval.core.messages import Form, Image
+from chesseval.reading.keys import board_after_line
 from chesseval.reading.tasks import Task
 
 MAX_BARE_OPTION = 12
@@ -69,7 +69,7 @@ def as_item(task: Task, board_form: str = "fen") -> Item:
         data["picture"] = board.board_fen()
     if board and task.moves and task.form in (Form.MOVE, Form.MOVES):
         # The answer is played, and so is read, after the task's own moves.
-        fen, data["moves"], data["shown"] = play(board, task.moves).fen(), [], task.fen
+        fen, data["moves"], data["shown"] = board_after_line(board, task.moves).fen(), [], task.fen
     return Item(
         id=task.id,
         prompt="\n\n".join(filter(None, parts)),
@@ -125,3 +125,9 @@ def _example(task: Task, examples: tuple[str, ...]) -> str:
         return members in keys, any(members & key for key in keys)
 
     return min(examples, key=giveaway, default="")
+
+
+def pictures_of(item: Item) -> tuple[Image, ...]:
+    """Draw the picture that goes with an item's prompt, if it has one."""
+    placement = item.data.get("picture")
+    return (Image(png(placement)),) if placement else ()

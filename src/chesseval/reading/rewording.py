@@ -7,7 +7,7 @@ from itertools import islice
 import chess
 from msgspec.structs import replace
 
-from chesseval.board.drawing import FORMS, diagram, png, show_position
+from chesseval.board.drawing import BOARD_FORMS, diagram, png, show_position
 from chesseval.board.fen import board_of, without_fen
 from chesseval.board.moves import side_name
 from chesseval.core.attempt import Item
@@ -15,9 +15,10 @@ from chesseval.core.errors import UsageError
 from chesseval.core.messages import Image, Message, Request, digest
 from chesseval.core.prompting import Prompting
 from chesseval.core.text import count
+from chesseval.reading.prompts import pictures_of
 
 
-def reworded(message: Message, item: Item, prompting: Prompting) -> Message:
+def reworded_message(message: Message, item: Item, prompting: Prompting) -> Message:
     """Return the message that asks an item, under a template, a board form and the legal moves."""
     fields = {
         "prompt": message.text,
@@ -53,7 +54,7 @@ def reworded(message: Message, item: Item, prompting: Prompting) -> Message:
 def _in_form(text: str, board: chess.Board, form: str) -> str:
     """Put this form of the position in the place of any other, or else before the text."""
     wanted = show_position(board, form)
-    present = [shown for each in FORMS if (shown := show_position(board, each)) in text]
+    present = [shown for each in BOARD_FORMS if (shown := show_position(board, each)) in text]
     before, found, after = text.partition(present[0]) if present else ("", "", text)
     if form == "fen":
         if not found and board.board_fen() in text:
@@ -108,13 +109,15 @@ def _are_related(one: Item, other: Item) -> bool:
     )
 
 
-def rewritten(request: Request, item: Item, prompting: Prompting, shots: list[Item]) -> Request:
+def reworded_request(
+    request: Request, item: Item, prompting: Prompting, shots: list[Item]
+) -> Request:
     """Return a request whose first message, which asks the item, is reworded behind examples."""
     turns = []
     for example in shots:
-        images = (Image(png(example.data["picture"])),) if "picture" in example.data else ()
-        question = reworded(Message("user", example.prompt, images), example, prompting)
+        images = pictures_of(example)
+        question = reworded_message(Message("user", example.prompt, images), example, prompting)
         label = "FINAL ANSWER: " if "FINAL ANSWER" in question.text.upper() else ""
         turns += [question, Message("assistant", label + example.expected)]
     first, *rest = request.messages
-    return replace(request, messages=(*turns, reworded(first, item, prompting), *rest))
+    return replace(request, messages=(*turns, reworded_message(first, item, prompting), *rest))

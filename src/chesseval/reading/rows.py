@@ -20,7 +20,7 @@ from chesseval.core.text import one_line
 from chesseval.reading.cells import KNOWN, Row, RowErrors, column_name, row_of, tidy
 from chesseval.reading.epd import is_epd, read_epd
 
-HEAD = 100
+HEAD_LINES = 100
 """Lines that are looked at to tell the format, and to find a table's header."""
 WHOLE_LINE = "_line"
 """The key under which a row from PGN has all its solution's moves. No column has such a name."""
@@ -53,10 +53,10 @@ def read_rows(path: Path, faults: RowErrors | None = None) -> NumberedRows:
         yield from _as_rows(path, _parquet_values(path), faults)
         return
     rest = _unfenced(read_lines(path))
-    head = list(islice(rest, HEAD))
+    head = list(islice(rest, HEAD_LINES))
     lines = chain(head, rest)
     content = [text for text in map(tidy, head) if text and not text.startswith(COMMENT_MARKS)]
-    if not content and len(head) < HEAD:
+    if not content and len(head) < HEAD_LINES:
         return
     if content and begins_json(content[0]):
         yield from _read_json(path, lines, content[:2], faults)

@@ -38,10 +38,10 @@ from chesseval.reading.cells import (
 from chesseval.reading.harnesses import BLIND, plain_row
 from chesseval.reading.keys import (
     AnswerKey,
+    board_after_line,
     infer_key,
     legal_move,
     move_tokens,
-    play,
     read_choice,
     read_key,
     unlabelled,
@@ -214,10 +214,10 @@ def begins_with_the_opponent(row: Row) -> bool:
 def _restates_the_moves(row: Row) -> bool:
     """Whether a puzzle's key spells its moves again, with or without the opponent's first."""
     start, solution = read_fen(text_of(row, "fen")), move_tokens(key_text(row))
-    moves = play(start, move_tokens(text_of(row, "moves"))).move_stack
+    moves = board_after_line(start, move_tokens(text_of(row, "moves"))).move_stack
     for line in (solution, [*map(str, moves[:1]), *solution]):
         with suppress(BadValue):
-            if len(line) > 1 and play(start, line).move_stack == moves[: len(line)]:
+            if len(line) > 1 and board_after_line(start, line).move_stack == moves[: len(line)]:
                 return True
     return False
 
@@ -231,7 +231,7 @@ def _plain_task(row: Row) -> Task:
     start = read_fen(fen) if fen else None
     if start is None and (moves or not question or not answer):
         raise BadValue("the row has no position: it needs a fen")
-    board = play(start, moves) if start else None
+    board = board_after_line(start, moves) if start else None
     options = unlabelled(_options(row))
     avoid: tuple[str, ...] = ()
     task_type = "general" if question else "best_move"

@@ -16,7 +16,7 @@ from chesseval.core.prompting import TAG
 from chesseval.core.registry import Registry
 from chesseval.core.settings import RUN_OPTIONS
 from chesseval.core.suite import Section, Suite
-from chesseval.core.text import described, well_formed
+from chesseval.core.text import describe_error, well_formed
 from chesseval.report.basis import implied_selection, regrouped
 from chesseval.report.series import RunPart, Series, SeriesRow, pooled, unlikeness
 from chesseval.report.summary import (
@@ -218,7 +218,7 @@ class Archive:
             )
             return Registry(settings, plugins=plugins).suite(name)
         except Exception as error:  # One plugin's fault must not hide the other suites' results.
-            plugins.warn(f"the suite {name!r} cannot be set up: {described(error)}")
+            plugins.warn(f"the suite {name!r} cannot be set up: {describe_error(error)}")
             return None
 
     def _options(self, run: RunInfo, suite: str) -> dict[str, Any]:
@@ -267,19 +267,19 @@ class Archive:
             begun[job.model, job.suite].add(job)
         servers = self.store.servers(run.id)
         for (model, suite), group in by_model_and_suite(run, results).items():
-            code = self.suite(run, suite)
+            definition = self.suite(run, suite)
             selection = self.store.selection(run, model, suite)
             yield RunPart(
                 self.store,
                 run,
                 model,
                 suite,
-                rows={r.job: SeriesRow(r, entries[r.job]) for r in regrouped(group, code)},
+                rows={r.job: SeriesRow(r, entries[r.job]) for r in regrouped(group, definition)},
                 begun=begun[model, suite],
                 scoring=run.scoring,
-                selection=selection or implied_selection(run, group, code),
+                selection=selection or implied_selection(run, group, definition),
                 servers=servers.get((model, suite), set()),
-                code=code,
+                definition=definition,
             )
 
 

@@ -34,7 +34,7 @@ _ALWAYS_TEXT = {"model", "revision", *TEXT_KEYS}
 _NEEDS_GUARD = re.compile(r"['\t\r\n]|[\s\0]*[-=+@＝＋－＠]")
 
 
-def records(selected: list[Series]) -> Iterator[ExportRow]:
+def export_rows(selected: list[Series]) -> Iterator[ExportRow]:
     """Yield a row for each attempt. One trace at a time is in memory."""
     for series in selected:
         for result, entry in series.rows.values():
@@ -78,7 +78,7 @@ def _flattened(series: Series, selector: str) -> Iterator[ExportRow]:
     }
     tags = {key: value for key, value in settings.items() if key.startswith(TAG)}
     note = series.prompt_note
-    for result, record in zip(series.results, records([series]), strict=True):
+    for result, record in zip(series.results, export_rows([series]), strict=True):
         del record["settings"]
         parts = {
             "score": record.pop("scores"),
@@ -113,7 +113,7 @@ def write_parquet(rows: list[ExportRow], file: IO[bytes]) -> None:
         import pyarrow
         from pyarrow import parquet
     except ImportError:
-        raise UsageError("Parquet needs `pip install 'chesseval[parquet]'`") from None
+        raise UsageError('Parquet needs `pip install ".[parquet]"` in a clone') from None
     columns = {}
     for name in rows[0] if rows else ():
         values = [row[name] for row in rows]

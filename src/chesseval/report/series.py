@@ -56,7 +56,7 @@ class RunPart:
     selection: Selection | None = None
     servers: set[tuple[str, str]] = field(default_factory=set)
     """Each model that its attempts called, with what its server called it."""
-    code: Suite | None = None
+    definition: Suite | None = None
     """The suite as the run had set it up, if its code is here."""
     fidelity: str | None = None
     """Set where the results have scores of their reasoning, which hold within one tier."""
@@ -94,7 +94,7 @@ class RunPart:
     @cached_property
     def options(self) -> dict[str, str]:
         """The suite's options that the run was given, but for those among its settings."""
-        names = self.code.takes_options if self.code else ()
+        names = self.definition.takes_options if self.definition else ()
         given = {name: ",".join(texts) for name, texts in self.run.options.items()}
         return {name: given[name] for name in names if name in given.keys() - self.settings.keys()}
 
@@ -146,7 +146,11 @@ class Series:
     def score_types(self) -> dict[str, Score]:
         """The scores that its results may have, with being right first."""
         part = self.latest
-        declared = part.code.score_types if part.code else part.run.score_types.get(self.suite, {})
+        declared = (
+            part.definition.score_types
+            if part.definition
+            else part.run.score_types.get(self.suite, {})
+        )
         found = sorted({name for result in self.results for name in result.scores} - {CORRECT})
         undeclared = dict.fromkeys(found, UNDECLARED)
         return {CORRECT: Score(is_rate=True), **undeclared, **declared, **part.trace_scores}
@@ -181,12 +185,12 @@ class Series:
 
     @property
     def shares_items(self) -> bool:
-        return self.latest.code is None or self.latest.code.shares_items
+        return self.latest.definition is None or self.latest.definition.shares_items
 
     @property
     def prompt_note(self) -> str | None:
         """The warning that the model's spec changed a paper's prompts, if it did."""
-        return prompt_note(self.latest.run, self.model, self.latest.code)
+        return prompt_note(self.latest.run, self.model, self.latest.definition)
 
     @property
     def place(self) -> tuple[str, int]:

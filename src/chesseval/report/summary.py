@@ -13,7 +13,7 @@ from chesseval.core.files import atomic_write
 from chesseval.core.messages import Cost, Reply, trace_coverage
 from chesseval.core.sampling import Selection
 from chesseval.core.suite import Section, Suite
-from chesseval.core.text import described, well_formed
+from chesseval.core.text import describe_error, well_formed
 from chesseval.report.basis import Basis, answered, completed_prefix, implied_selection, regrouped
 from chesseval.stats.intervals import Estimate, rate, weighted_mean
 from chesseval.stats.trials import Trials
@@ -191,7 +191,7 @@ def suite_reports(
             try:
                 report.sections = list(suite.sections(group))
             except Exception as error:  # The counts and the bill must still be shown.
-                report.notes.append(f"The suite's own sections failed: {described(error)}")
+                report.notes.append(f"The suite's own sections failed: {describe_error(error)}")
         elif suite is None and name != OWN_TESTS:
             report.sections = [] if report.not_run else stored_sections(model, name)
             report.notes.append(NO_CODE.format(suite=name))
@@ -387,8 +387,8 @@ class Summary(Struct):
 
         def selections_of(model: str, suite: str) -> list[Selection]:
             own = [r for r in results if (r.model, r.suite) == (model, suite)]
-            code = None if suite == OWN_TESTS else find_suite(suite)
-            found = store.selection(run, model, suite) or implied_selection(run, own, code)
+            definition = None if suite == OWN_TESTS else find_suite(suite)
+            found = store.selection(run, model, suite) or implied_selection(run, own, definition)
             return [found] if found else []
 
         stored_sections = partial(sections_at_end, store, run.id)

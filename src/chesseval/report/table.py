@@ -15,7 +15,7 @@ from chesseval.core.attempt import CORRECT, OWN_TESTS, Outcome, Result, Score, t
 from chesseval.core.errors import UsageError
 from chesseval.core.leaderboard import UNKNOWN, Leaderboard, Rating
 from chesseval.core.suite import Section
-from chesseval.core.text import count, described
+from chesseval.core.text import count, describe_error
 from chesseval.report.archive import UNSET, reasons_apart, selector_of
 from chesseval.report.basis import Basis, answered
 from chesseval.report.checkpoints import Curve, curves_of, first_fall
@@ -130,12 +130,6 @@ class Contender:
         """Whether every attempt that was answered has the score."""
         return all(self.metric in result.scores for result in answered(self.series.basis.results))
 
-    @cached_property
-    def least_score(self) -> float:
-        """Where its intervals end. A score that is never negative here is taken never to be so."""
-        is_signed = any(result.scores.get(self.metric, 0) < 0 for result in self.series.results)
-        return -math.inf if is_signed else 0.0
-
     def item_of(self, result: Result) -> _ItemKey:
         return result.item, self.series.rows[result.job].version
 
@@ -173,7 +167,7 @@ class Contender:
 
     def _failure(self) -> str:
         """Return the suite's reason why attempts lack a score that all should have, if any."""
-        suite = self.series.latest.code
+        suite = self.series.latest.definition
         if suite is None or self.series.score_types[self.metric].optional:
             return ""
         try:
@@ -302,7 +296,7 @@ def _table(
     try:
         _add_the_suites_part(table, {c.label: (c.series, bases[c]) for c in contenders}, field)
     except Exception as error:  # The counts must still be shown.
-        table.notes.append(f"The suite's own part of the table failed: {described(error)}")
+        table.notes.append(f"The suite's own part of the table failed: {describe_error(error)}")
     return table
 
 
@@ -323,7 +317,7 @@ def _add_the_suites_part(
 ) -> None:
     """Add the ratings and the sections. Without common items, the ratings order the rows."""
     results = {label: s.model_results(basis.results) for label, (s, basis) in members.items()}
-    suite = members[table.rows[0].model][0].latest.code
+    suite = members[table.rows[0].model][0].latest.definition
     if suite is None:
         return
     table.leaderboard = suite.leaderboard(results, [series.model_results() for series in field])
@@ -410,7 +404,7 @@ def _cell(contender: Contender, basis: Basis, results: list[Result], score: Scor
     if score.is_rate and all(0 <= each.value <= 1 for each in values):
         interval = rate(values, fewest=1)
     else:
-        interval = mean_with_interval(values, contender.least_score)
+        interval = mean_with_interval(values, score.least)
     cell = ScoreCell(
         n=len({result.item for result in results}),
         attempts=len(results),
@@ -505,8 +499,8 @@ def _notes_on(
     yield from (f"{note[0].upper()}{note[1:]}." for note in series.notes())
     if len(series.served) > 1:
         yield f"Its run has replies of several served models: {', '.join(sorted(series.served))}."
-    if part.code and basis.results:
-        yield from part.code.table_notes(basis.results)
+    if part.definition and basis.results:
+        yield from part.definition.table_notes(basis.results)
 
 
 def _notes_on_gaps(contender: Contender) -> Iterator[str]:

@@ -14,8 +14,8 @@ from chesseval.core.messages import Hint, Reply, Request, Stop, digest
 from chesseval.core.prompting import Prompting
 from chesseval.core.provider import Agent, Provider
 from chesseval.core.spec import ModelSpec, named
-from chesseval.core.text import described
-from chesseval.reading.rewording import rewritten
+from chesseval.core.text import describe_error
+from chesseval.reading.rewording import reworded_request
 from chesseval.runner import replies
 from chesseval.runner.plan import Catalogue
 
@@ -92,12 +92,12 @@ class AttemptModel:
         prompting, job = self.prompting, self.job
         request = replace(request, system=prompting.system or request.system)
         if job.suite == OWN_TESTS:
-            return rewritten(request, Item(job.item, fen=request.hint.fen), prompting, [])
+            return reworded_request(request, Item(job.item, fen=request.hint.fen), prompting, [])
         is_under_test = self.spec.name == job.model
         if not is_under_test or self.catalogue.registry.suite(job.suite).applies_prompt_keys:
             return request
         shots = self.catalogue.examples[job.suite].for_item(self.item, prompting.shots)
-        return rewritten(request, self.item, prompting, shots)
+        return reworded_request(request, self.item, prompting, shots)
 
     def _item_in_keys(self) -> str:
         """Return what stands for the item in the keys of its replies."""
@@ -142,4 +142,4 @@ class AttemptModel:
         except ChessevalError:
             raise
         except Exception as error:  # A fault in an agent's code is not the model's mistake.
-            raise replies.safe_error(ProviderError(described(error)), agent) from error
+            raise replies.safe_error(ProviderError(describe_error(error)), agent) from error

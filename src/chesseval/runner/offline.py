@@ -25,7 +25,7 @@ from chesseval.core.sampling import asking_order, sample
 from chesseval.core.settings import RUN_OPTIONS, Option
 from chesseval.core.spec import ModelSpec
 from chesseval.core.suite import Model, Suite
-from chesseval.reading.rewording import reworded
+from chesseval.reading.rewording import reworded_message
 
 T = TypeVar("T")
 
@@ -164,7 +164,7 @@ def _asked(item: Item, prompting: Prompting) -> Item:
     """Return an item with its prompt as these keys of a spec would change it."""
     if not prompting.given:
         return item
-    prompt = reworded(Message("user", item.prompt), item, prompting).text
+    prompt = reworded_message(Message("user", item.prompt), item, prompting).text
     if prompting.board == "image" and item.fen:
         shown = board_of(item.data.get("shown", item.fen))
         return replace(item, prompt=prompt, data=item.data | {"picture": shown.board_fen()})

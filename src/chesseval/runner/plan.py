@@ -18,7 +18,7 @@ from chesseval.core.provider import Agent, BatchProvider, Provider
 from chesseval.core.registry import Registry, SweptKeys
 from chesseval.core.settings import RunSettings
 from chesseval.core.spec import INCIDENTAL_KEYS
-from chesseval.core.suite import Suite
+from chesseval.core.suite import Suite, options_taken
 from chesseval.reading.rewording import Examples
 from chesseval.runner.money import price_of
 from chesseval.store.store import Store
@@ -148,12 +148,6 @@ def _check_score_types(name: str, suite: Suite) -> None:
         msgspec.convert(msgspec.to_builtins(dict(suite.score_types)), dict[str, Score])
     except (ValueError, TypeError) as error:
         raise UsageError(f"suite {name!r} has a bad entry in score_types: {error}") from None
-
-
-def options_taken(suite: Suite | type[Suite]) -> list[str]:
-    """Return the names of the options that a suite declares, ``tasks`` and ``judge`` included."""
-    shared = {"tasks": suite.takes_tasks, "judge": suite.takes_judge}
-    return [*suite.takes_options, *(name for name, is_taken in shared.items() if is_taken)]
 
 
 def preflight(catalogue: Catalogue, models: list[str], jobs: list[Job]) -> None:

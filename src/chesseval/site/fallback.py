@@ -9,7 +9,7 @@ import msgspec
 from chesseval.core.attempt import Attempt, Result
 from chesseval.core.errors import UsageError
 from chesseval.core.plugins import Plugins, resolve
-from chesseval.core.text import described
+from chesseval.core.text import describe_error
 from chesseval.site.pages import AttemptView, ItemView, ShownText
 from chesseval.site.presenter import Presenter
 from chesseval.traces.check.findings import AttemptCheck
@@ -26,7 +26,7 @@ class FallbackPresenter(Presenter):
         try:
             self._own = (resolve(presenter) or Presenter)()
         except Exception as error:
-            reason = error if isinstance(error, UsageError) else described(error)
+            reason = error if isinstance(error, UsageError) else describe_error(error)
             plugins.warn(f"{suite} gets the general pages: {reason}")
         self.module = type(self._own).__module__
         self.success = self._ask("success", lambda own: own.success, str)
@@ -69,7 +69,7 @@ class FallbackPresenter(Presenter):
             answer = ask(self._own)
             msgspec.json.encode(answer)  # What cannot be written would fail far from its cause.
         except Exception as error:
-            self._warn(member, described(error))
+            self._warn(member, describe_error(error))
         else:
             if isinstance(answer, types):
                 return answer

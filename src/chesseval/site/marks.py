@@ -17,7 +17,7 @@ from chesseval.site.pages import (
     whole,
 )
 from chesseval.site.privacy import public
-from chesseval.site.shapes import Shape, attempted, named
+from chesseval.site.shapes import Shape, attempted, shapes_named_in
 from chesseval.traces.check.findings import (
     AttemptCheck,
     CalculatedLine,
@@ -154,7 +154,7 @@ def _position(view: AttemptView, trace: TraceCheck, fault: TraceFault) -> tuple[
 
 def _pointed_at(fault: TraceFault, text: str) -> list[Shape]:
     written = text[fault.start : fault.end]
-    return attempted(written) if fault.kind is FaultKind.ILLEGAL_MOVE else named(written)
+    return attempted(written) if fault.kind is FaultKind.ILLEGAL_MOVE else shapes_named_in(written)
 
 
 def _cut(text: str, marks: dict[tuple[int, int], Span]) -> Iterator[str | Span]:

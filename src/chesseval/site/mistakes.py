@@ -6,7 +6,7 @@ from typing import Any
 
 from chesseval.core.messages import Fidelity
 from chesseval.site.folder import LongList, SiteDraft
-from chesseval.site.pages import AttemptView, Span, plain
+from chesseval.site.pages import AttemptView, Span, joined_text
 from chesseval.traces.check.findings import AttemptCheck
 
 TAKEN_BACK = "taken_back"
@@ -55,12 +55,12 @@ def _excerpts(view: AttemptView) -> Iterator[tuple[int, list[str]]]:
         places: dict[int, tuple[int, int]] = {}
         offset = 0
         for part in text.parts:
-            end = offset + len(plain([part]))
+            end = offset + len(joined_text([part]))
             if isinstance(part, Span) and part.fault is not None:
                 start, _ = places.get(part.fault, (offset, end))  # A fault may span several parts.
                 places[part.fault] = start, end
             offset = end
-        whole = plain(text.parts)
+        whole = joined_text(text.parts)
         for index, (start, end) in places.items():
             if index in firsts:
                 before, after = whole[max(start - CONTEXT, 0) : start], whole[end : end + CONTEXT]

@@ -144,6 +144,6 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length] + "…"
 
 
-def plain(parts: Iterable[str | Span]) -> str:
+def joined_text(parts: Iterable[str | Span]) -> str:
     """Return the text that these parts add up to."""
     return "".join(part if isinstance(part, str) else part.text for part in parts)

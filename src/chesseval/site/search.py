@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from chesseval.site.folder import LongList, SiteDraft
-from chesseval.site.pages import AttemptView, plain
+from chesseval.site.pages import AttemptView, joined_text
 
 
 class SearchIndex:
@@ -16,7 +16,7 @@ class SearchIndex:
         turns = defaultdict(list)
         for text in view.texts:
             if text.searched:
-                turns[text.turn].append(plain(text.parts))
+                turns[text.turn].append(joined_text(text.parts))
         for turn, texts in turns.items():
             self._texts.append({"id": item, "trial": trial, "turn": turn, "text": "\n".join(texts)})
 

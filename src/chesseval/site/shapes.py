@@ -61,7 +61,7 @@ def attempted(written: str) -> list[Shape]:
     return [dict(zip(("from", "to"), squares, strict=False), kind="fault")] if squares else []
 
 
-def named(statement: str) -> list[Shape]:
+def shapes_named_in(statement: str) -> list[Shape]:
     """Ring each square that a false statement names."""
     squares = dict.fromkeys(_SQUARE.findall(statement))
     return [{"from": square, "kind": "fault"} for square in squares]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chesseval.core.leaderboard import UNKNOWN, Rating
-from chesseval.stats.rating import ELO, TWO_SIDED, Encounter, rate
+from chesseval.stats.rating import ELO, TWO_SIDED, Encounter, performance_rating
 
 WHITE_PRIOR = 50
 """The standard deviation of White's advantage before any game. Without it, a model that only had
@@ -190,7 +190,7 @@ def _bounds(
                 points = share if name == match.first else 1 - share
                 met += match.games * [Encounter(known[opponent] + handicap, points)]
                 doubts += match.games * [margins.get(opponent, 0)]
-        rating = rate(met, fmean(doubts)) if met else UNKNOWN
+        rating = performance_rating(met, fmean(doubts)) if met else UNKNOWN
         return rating.low if is_above else rating.high
 
     found = {name: UNKNOWN for tier in best_first for name in tier}

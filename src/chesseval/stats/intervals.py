@@ -74,7 +74,7 @@ def weighted_mean(observations: Observations) -> float:
     return _mean_and_variance(_groups(observations))[0]
 
 
-def mean_with_interval(observations: Observations, least: float = -math.inf) -> Estimate | None:
+def mean_with_interval(observations: Observations, least: float | None = None) -> Estimate | None:
     """Return the weighted mean of any numbers with Student's interval, or None for too few.
 
     ``least`` is the lowest value that there can be, at which the interval ends.
@@ -90,7 +90,8 @@ def mean_with_interval(observations: Observations, least: float = -math.inf) -> 
     # The first terms of Student's percentile, by Cornish and Fisher.
     t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
     margin = t * math.sqrt(variance)
-    return Estimate(mean, max(least, mean - margin), mean + margin)
+    low = mean - margin if least is None else max(least, mean - margin)
+    return Estimate(mean, low, mean + margin)
 
 
 def difference(changes: Observations, fewest: int = MIN_GROUPS) -> Estimate | None:

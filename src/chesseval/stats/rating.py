@@ -24,7 +24,7 @@ class Encounter(NamedTuple):
     """None if the game has no result."""
 
 
-def rate(games: Sequence[Encounter], doubt: float = 0) -> Rating:
+def performance_rating(games: Sequence[Encounter], doubt: float = 0) -> Rating:
     """Return a rating with its likelihood interval. A draw is half a point.
 
     A game without a result counts as lost for the low end and as won for the high end. ``doubt``

@@ -70,7 +70,7 @@ FOLDER = "trace-judge"
 SUITE = "trace_judge"
 
 Misses = Mapping[str, Callable[[], Attempt]]
-"""Wrong answers by :func:`case_of`. Each is read from the store only when its turn comes."""
+"""Wrong answers by :func:`digest_of_miss`. Each is read from the store only when its turn comes."""
 
 
 class _NamedMistake(Struct):
@@ -116,7 +116,11 @@ class Judgements:
     by_case: dict[str, JudgedMistakes] = field(default_factory=dict)
 
     def of(self, attempt: Attempt) -> JudgedMistakes | None:
-        return self.by_case.get(case_of(attempt)) if self.by_case and attempt.own_calls else None
+        return (
+            self.by_case.get(digest_of_miss(attempt))
+            if self.by_case and attempt.own_calls
+            else None
+        )
 
 
 class JudgeRun(Struct):
@@ -148,7 +152,7 @@ def stored_judgements(store: Store) -> Judgements:
     return Judgements(judges or None, by_case)
 
 
-def case_of(attempt: Attempt) -> str:
+def digest_of_miss(attempt: Attempt) -> str:
     """Name a miss by what the judge sees, so that no run of the same reply is judged twice."""
     return digest(INSTRUCTIONS, _evidence(attempt))[:24]
 

@@ -13,7 +13,7 @@ from chesseval.core.errors import BadValue, UsageError, unknown
 from chesseval.core.files import read_lines
 from chesseval.core.text import quoted
 from chesseval.reading.cells import Row, RowErrors, as_text, column_name, tidy
-from chesseval.reading.rows import HEAD, begins_json, find_layout, read_rows, read_table
+from chesseval.reading.rows import HEAD_LINES, begins_json, find_layout, read_rows, read_table
 from chesseval.traces.check.findings import Mistake
 
 _ITEM = ("item", "itemid", "taskid", "id")
@@ -46,7 +46,7 @@ def read_labels(path: Path, jobs: Collection[Job]) -> dict[Job, frozenset[Mistak
 
 
 def _rows(path: Path, faults: RowErrors) -> Iterator[tuple[int, Row]]:
-    head = list(islice(read_lines(path), HEAD))
+    head = list(islice(read_lines(path), HEAD_LINES))
     before_json = list(takewhile(lambda line: not begins_json(tidy(line)), head))
     if layout := find_layout(before_json, _is_header):
         return read_table(path, read_lines(path), layout, faults)

@@ -18,7 +18,7 @@ from chesseval.report.series import SeriesRow
 from chesseval.store.store import MOST_QUEUED, Store
 from chesseval.traces.check.attempts import MISSES, RULED, check_turns
 from chesseval.traces.check.findings import AttemptCheck, JudgedMistakes, Mistake
-from chesseval.traces.judge import JUDGED, Judgements, JudgeRun, case_of
+from chesseval.traces.judge import JUDGED, Judgements, JudgeRun, digest_of_miss
 from chesseval.traces.labels import Agreement, agreement
 from chesseval.traces.tally import Share, Tallier, TraceTally, share
 
@@ -159,7 +159,9 @@ class TraceCounter:
                 counts.flagged += _flagged(result, check, attempt)
             elif outcome in MISSES:
                 by_rule = frozenset(label.mistake for label in check.labels)
-                counts.misses.append(WrongAnswer(result.job, case_of(attempt), load, by_rule))
+                counts.misses.append(
+                    WrongAnswer(result.job, digest_of_miss(attempt), load, by_rule)
+                )
         return CheckedAttempt(attempt, checks)
 
     def counted(
@@ -194,7 +196,7 @@ def verdict_of(result: Result) -> Verdict:
     return Verdict(outcome, result.answer, result.expected, data=result.data)
 
 
-def compare(
+def compare_labels(
     misses: list[WrongAnswer], judgements: Judgements, expert: Mapping[Job, frozenset[Mistake]]
 ) -> ExpertAgreement:
     """Compare our labels with an expert's. A judge's classes count only where it has spoken."""

@@ -26,7 +26,7 @@ from chesseval.runner.offline import ORIGIN, load, marked, origin_of
 from chesseval.suites.fresh.generate import QuestionRecipe, generate
 from chesseval.suites.fresh.generate.analyst import Analyst
 from chesseval.suites.fresh.generate.moments import moments_of
-from chesseval.suites.fresh.generate.recipe import named
+from chesseval.suites.fresh.generate.recipe import with_id
 from chesseval.suites.retro.items import task_item
 from chesseval.suites.retro.problems import Problem
 
@@ -134,7 +134,7 @@ def _analysed_positions(
     seen = set(_shipped_positions())
     for number in count():
         rng = random.Random(f"{_own_seed(seed)}:{number}")
-        moments = list(moments_of(analyst.play(rng), f"game {number}"))
+        moments = list(moments_of(analyst.self_play(rng), f"game {number}"))
         for moment in rng.sample(moments, min(PER_GAME, len(moments))):
             board = moment.board()
             if board.board_fen() in seen:
@@ -149,7 +149,7 @@ def _analysed_positions(
 def _task(board: chess.Board, evaluations: Evaluations) -> Task:
     best, *as_good = sorted(filter(evaluations.agrees, evaluations.moves))
     task = Task(id="", fen=board.fen(), question=BEST_MOVE, answer=best, form=Form.MOVE)
-    return named(replace(task, accepted=tuple(as_good), task_type="best_move"))
+    return with_id(replace(task, accepted=tuple(as_good), task_type="best_move"))
 
 
 def _record(item: Item, chat: bool) -> Record:

@@ -52,7 +52,7 @@ def test_with_no_key_the_coach_and_its_model_share_their_weights(tmp_path, local
 
 
 def test_without_its_extra_it_says_that_the_tutor_has_no_library(tmp_path, monkeypatch):
-    monkeypatch.setattr("chesseval.coach.page.models.can_search", lambda: False)
+    monkeypatch.setattr("chesseval.coach.page.models.is_search_installed", lambda: False)
     with Session(tmp_path) as session:
         choices = model_choices(session, "random,engine=off")
     assert choices.coach.endswith(",library=off")
@@ -61,7 +61,7 @@ def test_without_its_extra_it_says_that_the_tutor_has_no_library(tmp_path, monke
 
 def test_a_plain_model_is_wrapped_and_a_coach_is_not(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("chesseval.coach.page.models.can_search", lambda: True)
+    monkeypatch.setattr("chesseval.coach.page.models.is_search_installed", lambda: True)
     table = '[tool.chesseval.models]\nmine = "coach/random,engine=off"\nplain = "random"\n'
     (tmp_path / "pyproject.toml").write_text(table)
     specs = ["mine", "coach/random,engine=off", "plain,engine=off"]

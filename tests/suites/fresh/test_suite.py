@@ -67,7 +67,7 @@ def test_retrograde_problems_alone_leave_nothing_to_run(run):
 
 
 def test_nothing_is_drawn_until_an_item_is_attempted(monkeypatch):
-    monkeypatch.setattr(fresh, "png", None)
+    monkeypatch.setattr("chesseval.reading.prompts.png", None)
     assert len(fresh.Fresh(Settings(board="image")).items()) > 1000
 
 

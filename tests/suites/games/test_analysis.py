@@ -15,7 +15,7 @@ from chesseval import Settings
 from chesseval.board.evaluation import Evaluation, Review
 from chesseval.board.levels import RUNGS
 from chesseval.core.attempt import Attempt, Item, Job
-from chesseval.stats.rating import Encounter, rate
+from chesseval.stats.rating import Encounter, performance_rating
 from chesseval.suites.games.figure import figure, medians
 from chesseval.suites.games.ladder import ladder
 from chesseval.suites.games.performance import Performance
@@ -103,28 +103,31 @@ def test_result_stands_when_the_engine_fails(tmp_path, monkeypatch, on_go, reaso
 
 
 def test_rating_follows_elos_curve():
-    assert rate([Encounter(1000, 1)] * 10 + [Encounter(1000, 0)]).value == 1400
-    even, doubted = (rate([Encounter(1000, 0.5)] * 50, doubt) for doubt in (0, 100))
+    assert performance_rating([Encounter(1000, 1)] * 10 + [Encounter(1000, 0)]).value == 1400
+    even, doubted = (performance_rating([Encounter(1000, 0.5)] * 50, doubt) for doubt in (0, 100))
     assert doubted.low < even.low < even.value == 1000 < even.high < doubted.high
 
 
 def test_a_whitewash_gives_only_a_bound():
-    lost, won = (rate([Encounter(1350, points)] * 50) for points in (0, 1))
+    lost, won = (performance_rating([Encounter(1350, points)] * 50) for points in (0, 1))
     assert (str(lost), str(won)) == ("below 866", "above 1834")
     assert (1 - 1 / (1 + 10 ** ((1350 - lost.high) / 400))) ** 50 == pytest.approx(0.05, abs=0.001)
 
 
 def test_games_without_a_result_could_go_either_way():
     played = [Encounter(1000, 1), Encounter(1000, 0)] * 10
-    rating = rate(played + [Encounter(1000, None)] * 5)
+    rating = performance_rating(played + [Encounter(1000, None)] * 5)
     assert rating.value is None
-    assert rating.low == rate(played + [Encounter(1000, 0)] * 5).low
-    assert str(rate([Encounter(1000, None)])) == "unknown"
+    assert rating.low == performance_rating(played + [Encounter(1000, 0)] * 5).low
+    assert str(performance_rating([Encounter(1000, None)])) == "unknown"
 
 
 def test_interval_covers_the_truth():
     rng, chance = random.Random(0), 1 / (1 + 10 ** (-150 / 400))
-    ratings = [rate([Encounter(0, rng.random() < chance) for _ in range(30)]) for _ in range(200)]
+    ratings = [
+        performance_rating([Encounter(0, rng.random() < chance) for _ in range(30)])
+        for _ in range(200)
+    ]
     assert sum(rating.low <= 150 <= (rating.high or 150) for rating in ratings) >= 182
 
 

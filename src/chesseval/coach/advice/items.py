@@ -10,7 +10,7 @@ import msgspec
 
 from chesseval import Form, Item, UsageError
 from chesseval.coach.advice.grading import Evaluations
-from chesseval.toolkit import one_line, read_json_lines, read_positions
+from chesseval.toolkit import one_line, read_json_lines, read_positions, side_name
 
 SHIPPED = Path(__file__).with_name("positions.jsonl")
 PROMPT = """\
@@ -52,7 +52,7 @@ def _phase_called(name: str) -> str:
 
 
 def _item(name: str, board: chess.Board, phase: str, **fields: Any) -> Item:
-    prompt = PROMPT.format(side=chess.COLOR_NAMES[board.turn].title(), fen=board.fen())
+    prompt = PROMPT.format(side=side_name(board.turn), fen=board.fen())
     labels: dict[str, Any] = {"task_type": phase, "category": phase.title()}
     return Item(name, prompt, fen=board.fen(), form=Form.MOVE, **labels, **fields)
 

@@ -29,7 +29,7 @@ class Advice(Suite):
     """The suite that asks for the best move, and measures what that move gives away."""
 
     takes_tasks = True
-    score_types = {"centipawn_loss": Score("lower", "cp", optional=True)}
+    score_types = {"centipawn_loss": Score("lower", "cp", optional=True, least=0)}
     _engine: Engine | None = None
 
     @property

@@ -101,7 +101,7 @@ class MentionedMove:
         )
 
 
-def named_moves(question: str) -> list[MentionedMove]:
+def mentioned_moves(question: str) -> list[MentionedMove]:
     """Return the first few moves that a question names."""
     found = [*_in_words(_plain(question))]
     # What is left once the squares that those words use are gone.

@@ -13,7 +13,7 @@ from chesseval.coach.facts.case import BREAK, NO_ENGINE, CaseFile, Layers
 from chesseval.coach.facts.dangers import cause, no_threat, threatened
 from chesseval.coach.facts.effects import effects, explain
 from chesseval.coach.facts.material import after, paying_captures
-from chesseval.coach.facts.naming import MentionedMove, move_number, named_moves, written_moves
+from chesseval.coach.facts.naming import MentionedMove, mentioned_moves, move_number, written_moves
 from chesseval.coach.facts.situation import Played
 from chesseval.coach.facts.voice import (
     Voice,
@@ -24,7 +24,7 @@ from chesseval.coach.facts.voice import (
     termination,
     winning,
 )
-from chesseval.toolkit import count, game_outcome
+from chesseval.toolkit import count, game_outcome, side_name
 
 GRADES = {
     MoveGrade.GOOD: "a good move",
@@ -53,7 +53,7 @@ def candidate(case: CaseFile) -> Layers:
     """Judge the moves that the person is thinking of."""
     if line := _line_in(case):
         return _judged_in_turn(case, line)
-    if named_moves(case.question):
+    if mentioned_moves(case.question):
         return _judged(case, case.side, played_first=False)
     return best_move(case)
 
@@ -144,7 +144,7 @@ async def _judged(case: CaseFile, side: chess.Color, *, played_first: bool) -> L
 
     :param played_first: whether a name means a move of the game sooner than a legal one now.
     """
-    named = named_moves(case.question)
+    named = mentioned_moves(case.question)
     found: list[tuple[Judgement, bool]] = []
     said = []
     for each in named:
@@ -159,7 +159,7 @@ async def _judged(case: CaseFile, side: chess.Color, *, played_first: bool) -> L
         if last:
             found.append((await case.analyst.judge(*last), True))
         else:
-            said.append(f"I see no such move of {chess.COLOR_NAMES[side].title()}'s in this game.")
+            said.append(f"I see no such move of {side_name(side)}'s in this game.")
     for judged, is_past in found:
         case.discussed = judged.board, judged.move
         if said:

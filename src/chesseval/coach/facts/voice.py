@@ -9,7 +9,7 @@ import chess
 from chesseval.coach.facts.analyst import Outlook
 from chesseval.coach.facts.material import Gain, Surplus
 from chesseval.coach.notes import QuotedLine
-from chesseval.toolkit import count
+from chesseval.toolkit import count, side_name
 
 SLIGHT_LEAD, CLEAR_LEAD, WINNING_LEAD = 50, 130, 300
 """Centipawns."""
@@ -30,7 +30,7 @@ class Voice:
     lines: list[QuotedLine] = field(default_factory=list)
 
     def who(self, side: chess.Color) -> str:
-        return "you" if side == self.side else chess.COLOR_NAMES[side].title()
+        return "you" if side == self.side else side_name(side)
 
     def whose(self, side: chess.Color) -> str:
         return "your" if side == self.side else f"{self.who(side)}'s"

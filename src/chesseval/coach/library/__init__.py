@@ -1,5 +1,5 @@
 """What the tutor reads: a folder of texts, and the web where that is switched on."""
 
-from chesseval.coach.library.search import Library, can_search
+from chesseval.coach.library.search import Library, is_search_installed
 
-__all__ = ["Library", "can_search"]
+__all__ = ["Library", "is_search_installed"]

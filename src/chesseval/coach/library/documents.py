@@ -14,7 +14,7 @@ from chesseval.coach.library.markup import (
     from_html,
     from_markdown,
     from_text,
-    plain,
+    one_clean_line,
 )
 from chesseval.coach.notes import Passage
 from chesseval.toolkit import read_lines
@@ -58,7 +58,7 @@ def read_documents(folder: Path, paths: Iterable[Path]) -> list[list[Passage]]:
     documents, seen = [], set[str]()
     for path in paths:
         passages = []
-        for passage in _passages(path, plain(path.relative_to(folder).as_posix())):
+        for passage in _passages(path, one_clean_line(path.relative_to(folder).as_posix())):
             if passage.text not in seen:
                 seen.add(passage.text)
                 passages.append(passage)
@@ -101,7 +101,7 @@ def _passages(path: Path, source: str) -> Iterator[Passage]:
     except TooDeep as error:
         raise UsageError(f"{path}: {error}") from None
     for heading, section in groupby(paragraphs, lambda paragraph: paragraph.heading):
-        title = plain(heading or name.stem.replace("_", " "))[:LONGEST_TITLE]
+        title = one_clean_line(heading or name.stem.replace("_", " "))[:LONGEST_TITLE]
         for text in _packed(_pieces(section)):
             yield Passage(title, source, text)
 
@@ -118,7 +118,7 @@ def _read(path: Path) -> str:
 
 def _pieces(paragraphs: Iterable[Paragraph]) -> Iterator[str]:
     """Yield whole paragraphs where they fit, or else sentences, each with its separator."""
-    for text in filter(None, (plain(paragraph.text) for paragraph in paragraphs)):
+    for text in filter(None, (one_clean_line(paragraph.text) for paragraph in paragraphs)):
         # The dot of a move number ends no sentence.
         parts = [text] if len(text) <= LONGEST_PASSAGE else re.split(r"(?<=[a-z)][.?!]) ", text)
         first, *rest = (piece for part in parts for piece in _wrapped(part))

@@ -43,7 +43,7 @@ class Paragraph(NamedTuple):
     text: str
 
 
-def plain(text: str) -> str:
+def one_clean_line(text: str) -> str:
     """Return the text on one line, without the characters that could steer a terminal."""
     return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
@@ -117,7 +117,7 @@ class _HtmlReader(HTMLParser):
             self._words.append(data)
 
     def end_paragraph(self) -> None:
-        text, self._words = plain("".join(self._words)), []
+        text, self._words = one_clean_line("".join(self._words)), []
         if text and self._in_heading:
             self._heading = text
         elif text:

@@ -18,7 +18,7 @@ KEYWORD_BONUS = 0.3
 LONGEST_QUESTION = 2_000
 
 
-def can_search() -> bool:
+def is_search_installed() -> bool:
     """Whether the `coach` extra is installed."""
     return all(map(find_spec, ("torch", "transformers", "markdown_it")))
 

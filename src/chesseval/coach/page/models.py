@@ -7,7 +7,7 @@ from pathlib import Path
 from chesseval import Agent, DataUnavailable, ModelSpec, Provider, Session, UsageError
 from chesseval.coach.agent import Coach
 from chesseval.coach.facts.voice import listed
-from chesseval.coach.library import can_search
+from chesseval.coach.library import is_search_installed
 from chesseval.coach.notes import OWN_ROUTER
 from chesseval.coach.page.opponent import Opponent
 from chesseval.coach.switches import Switches
@@ -74,7 +74,7 @@ def model_choices(
         engine = _engine(_agent(session, coach))
         for words, key in STRENGTHS.items():
             offered.append(Opponent.of(session, f"stockfish,{key}", f"Stockfish, {words}"))
-    if not can_search() and (no_library := _off_key("library", session, coach)):
+    if not is_search_installed() and (no_library := _off_key("library", session, coach)):
         notices.append('The tutor has no library: pip install ".[coach]" in a clone')
         coach += no_library
     session.check(coach)

@@ -12,7 +12,7 @@ from chesseval import Form, Hint, Message, Provider, Request, Session, Stop, Tra
 from chesseval.coach.position import legal_moves
 from chesseval.coach.prompting import assistant_turn, can_be_constrained
 from chesseval.coach.tuning.prompts import move_request
-from chesseval.toolkit import one_line, position_command
+from chesseval.toolkit import one_line, position_command, side_name
 
 TRIES = 3
 TEMPERATURE = 0.7
@@ -74,7 +74,7 @@ class Opponent:
 
 def _question(board: chess.Board, moves: tuple[str, ...]) -> str:
     played = board.root().variation_san(board.move_stack) or "none"
-    side = chess.COLOR_NAMES[board.turn].title()
+    side = side_name(board.turn)
     return (
         f"FEN: {board.fen()}\nMoves so far: {played}\nLegal moves: {' '.join(moves)}\n"
         f"You are {side}. What is your move?"

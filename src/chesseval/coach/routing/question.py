@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import chess
 
 from chesseval import Request
-from chesseval.coach.facts.naming import move_number, named_moves, written_moves
+from chesseval.coach.facts.naming import mentioned_moves, move_number, written_moves
 from chesseval.coach.facts.situation import Briefing, GameSoFar, Situation
 from chesseval.coach.position import BadPosition, find_position, legal_position, without_position
 from chesseval.coach.routing.intents import Intent
@@ -35,7 +35,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class _Turn:
+class _Exchange:
     """One of the person's messages, with its answer and the game as it then stood."""
 
     text: str
@@ -73,11 +73,11 @@ def _subject(question: Question) -> tuple[object, ...]:
     """Return what two questions have in common if they ask the same."""
     if question.intent is Intent.GENERAL:
         return question.intent, question.situation, question.text
-    moves = named_moves(question.text), move_number(question.text)
+    moves = mentioned_moves(question.text), move_number(question.text)
     return question.intent, question.situation, moves
 
 
-def _turns(request: Request) -> list[_Turn]:
+def _turns(request: Request) -> list[_Exchange]:
     messages = request.messages
     asked = [at for at, message in enumerate(messages) if message.role == "user"]
     # The briefing has the games of only the last questions.
@@ -85,22 +85,22 @@ def _turns(request: Request) -> list[_Turn]:
     turns = []
     for at, end, game in zip(asked, [*asked[1:], None], games, strict=True):
         answer = " ".join(message.text for message in messages[at + 1 : end])
-        turns.append(_Turn(messages[at].text, answer, game))
+        turns.append(_Exchange(messages[at].text, answer, game))
     return turns[-REMEMBERED - 1 :]
 
 
-def _follows(question: Question, before: _Turn, turn: _Turn) -> bool:
+def _follows(question: Question, before: _Exchange, turn: _Exchange) -> bool:
     """Whether a message asks for more on the answer before it."""
     is_same_game = turn.game == before.game
     if question.intent is Intent.WHY:  # In a review, it is about the move that is now shown.
         return is_same_game or not (turn.game and turn.game.is_review)
     # "Why is that a mistake?" is about the move that was just called one.
-    is_bare = not (_FIRST_PERSON.search(turn.text) or named_moves(turn.text))
+    is_bare = not (_FIRST_PERSON.search(turn.text) or mentioned_moves(turn.text))
     asks_why = question.intent is Intent.MY_MOVE and _ASKS_WHY.match(turn.text)
     return bool(asks_why and is_bare and is_same_game)
 
 
-def _read(request: Request, turns: list[_Turn], at: int, by_meaning: bool) -> Question:
+def _read(request: Request, turns: list[_Exchange], at: int, by_meaning: bool) -> Question:
     """Return what one turn asks, taken by itself."""
     whole, situation, fault = turns[at].text, None, ""
     text = without_position(whole)
@@ -115,7 +115,7 @@ def _read(request: Request, turns: list[_Turn], at: int, by_meaning: bool) -> Qu
     intent = intent_of(text, unfit, has_board=bool(situation or fault), by_meaning=by_meaning)
     if intent is Intent.SAFETY and situation and _names_a_move(text, situation.board):
         intent = Intent.CANDIDATE
-    if gives_position and intent is Intent.CANDIDATE and not named_moves(text):
+    if gives_position and intent is Intent.CANDIDATE and not mentioned_moves(text):
         intent = Intent.MY_MOVE if situation and situation.board.move_stack else Intent.BEST
     if gives_position and situation and intent is Intent.MY_MOVE and not turns[at].game:
         situation = replace(situation, side=not situation.board.turn)
@@ -128,7 +128,7 @@ def _names_a_move(text: str, board: chess.Board) -> bool:
     return any(word not in pieces for word in written_moves(text))
 
 
-def _situation(request: Request, turns: list[_Turn]) -> Situation | None:
+def _situation(request: Request, turns: list[_Exchange]) -> Situation | None:
     """Return the position in the question, or else on the board, or else in an earlier question."""
     *earlier, last = turns
     on_the_board = last.game and Situation.of(last.game)

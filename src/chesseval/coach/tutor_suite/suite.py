@@ -23,7 +23,7 @@ from chesseval import (
     Verdict,
 )
 from chesseval.coach.agent import seat
-from chesseval.coach.library import can_search
+from chesseval.coach.library import is_search_installed
 from chesseval.coach.notes import OWN_ROUTER, Notes, Route
 from chesseval.coach.tutor import UNSOURCED
 from chesseval.coach.tutor_suite.judge import judge_answer
@@ -72,7 +72,7 @@ class Tutoring(Suite):
         return [named(self.settings.judge, JUDGE)] if self.settings.judge else []
 
     def items(self) -> list[Item]:
-        if not can_search():
+        if not is_search_installed():
             raise DataUnavailable('the tutor needs an extra: pip install ".[coach]" in a clone')
         return [question.item for question in shipped_questions()]
 

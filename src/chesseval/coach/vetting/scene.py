@@ -10,7 +10,7 @@ import chess
 from chesseval.coach.facts.analyst import Judgement
 from chesseval.coach.facts.case import CaseFile
 from chesseval.coach.facts.material import after, with_turn
-from chesseval.coach.facts.naming import SQUARE, MentionedMove, named_moves
+from chesseval.coach.facts.naming import SQUARE, MentionedMove, mentioned_moves
 from chesseval.coach.facts.situation import Played
 from chesseval.toolkit import game_outcome, parse_move
 
@@ -106,7 +106,7 @@ def _first_named(text: str) -> MentionedMove | None:
     written = NOTATION.search(text)
     if written and not re.search(r"\b(?:tak|captur|castl)", text[: written.start()], re.I):
         return MentionedMove(written[0])
-    named = named_moves(text)
+    named = mentioned_moves(text)
     in_words = [each for each in named if not each.written]
     if in_words[:1] == [MentionedMove(is_capture=True)]:  # A bare "take" could be any capture.
         return None

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import chess
 
+from chesseval.board.moves import side_name
 from chesseval.core.text import count
 from chesseval.retro.engine.budgets import census, fixed_men, overdrawn
-from chesseval.retro.engine.position import Position, side_name, square_names
+from chesseval.retro.engine.position import Position, square_names
 from chesseval.retro.engine.victims import captures_by_pawns
 
 

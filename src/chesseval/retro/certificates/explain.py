@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from chesseval.board.moves import side_name
 from chesseval.retro.certificates.certify import leaves
 from chesseval.retro.engine.events import Event, letter
 from chesseval.retro.engine.lines import REPEATED, Refutation, RetroLine
-from chesseval.retro.engine.position import Position, side_name, square_names
+from chesseval.retro.engine.position import Position, square_names
 from chesseval.retro.engine.search import flaw
 from chesseval.retro.engine.unmoves import retract, unmoves
 

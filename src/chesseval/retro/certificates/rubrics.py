@@ -5,10 +5,10 @@ from itertools import pairwise
 from math import sqrt
 from typing import NamedTuple
 
+from chesseval.board.moves import side_name
 from chesseval.retro.certificates.certify import branches
 from chesseval.retro.certificates.explain import ply_by_ply, tries
 from chesseval.retro.certificates.tasks import Certificate, RetroTask
-from chesseval.retro.engine.position import side_name
 
 MAX_OBLIGATIONS = 10
 HISTORIES = "histories"

@@ -13,7 +13,7 @@ from time import process_time
 import chess
 from chess import BB_SQUARES, KING, PAWN, Bitboard, Piece, Square
 
-from chesseval.retro.compose.endings import standing
+from chesseval.retro.compose.endings import likely_unmoves
 from chesseval.retro.engine.budgets import overdrawn
 from chesseval.retro.engine.cages import caged
 from chesseval.retro.engine.events import Event
@@ -283,7 +283,7 @@ def _forces(position: Position, plies: int) -> bool:
     if overdrawn(position):
         return False
     for _ in range(plies):
-        choices = list(islice(standing(position), 2))
+        choices = list(islice(likely_unmoves(position), 2))
         if len(choices) != 1:
             return False
         position = retract(position, choices[0])
@@ -292,11 +292,11 @@ def _forces(position: Position, plies: int) -> bool:
 
 def _leave_only(reply: Event, diagram: Position, plies: int) -> Position | None:
     """Shift men into the way of every other last move."""
-    choices = list(standing(diagram))
+    choices = list(likely_unmoves(diagram))
     while rivals := [event for event in choices if event != reply]:
         movable = diagram.occupied & ~BB_SQUARES[reply.target]
         for shifted in _shifts(diagram, movable, rivals[0].path):
-            left = list(standing(shifted))
+            left = list(likely_unmoves(shifted))
             if (
                 reply in left
                 and len(left) < len(choices)

@@ -7,7 +7,7 @@ import chess
 from chesseval.retro.engine.position import Position
 
 
-def one_of(squares: chess.Bitboard, rng: random.Random) -> chess.Square:
+def random_square(squares: chess.Bitboard, rng: random.Random) -> chess.Square:
     """One of *squares*, at random."""
     return rng.choice(list(chess.scan_reversed(squares)))
 

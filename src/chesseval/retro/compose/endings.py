@@ -13,7 +13,7 @@ from typing import NamedTuple
 import chess
 from chess import BB_SQUARES, KING, PAWN
 
-from chesseval.retro.compose.chance import one_of
+from chesseval.retro.compose.chance import random_square
 from chesseval.retro.engine.budgets import overdrawn
 from chesseval.retro.engine.events import Event
 from chesseval.retro.engine.position import OFFICERS, Position, attacks
@@ -115,7 +115,7 @@ def _draft(diagram: Position, theme: str, plies: int, to_beat: float) -> _Draft 
     fork = diagram
     for forced in range(plies):
         choices = []
-        for event in standing(fork):
+        for event in likely_unmoves(fork):
             choices.append(event)
             if len(choices) > 1 and forced + 1 / len(choices) < to_beat:
                 return None
@@ -129,7 +129,7 @@ def _draft(diagram: Position, theme: str, plies: int, to_beat: float) -> _Draft 
     return _Draft(diagram, plies, fork, [])
 
 
-def standing(position: Position, depth: int = 3) -> Iterator[Event]:
+def likely_unmoves(position: Position, depth: int = 3) -> Iterator[Event]:
     """A quick guess at the un-moves that cannot be refuted. It looks further only after a check."""
     color = position.mover
     officers = position.side(not color) & ~position.pawns & ~position.kings
@@ -139,7 +139,7 @@ def standing(position: Position, depth: int = 3) -> Iterator[Event]:
         if event.captured and missing <= _FEW_MISSING and overdrawn(earlier):
             continue
         has_free_moves = officers and not earlier.double_step and not earlier.checkers(color)
-        if has_free_moves or not depth or any(standing(earlier, depth - 1)):
+        if has_free_moves or not depth or any(likely_unmoves(earlier, depth - 1)):
             yield event
 
 
@@ -152,7 +152,7 @@ def _varied(draft: _Draft, plies: int, rng: random.Random) -> Position:
             board.push(rng.choice(checks))
             return Position.after_move(board)
     for _ in range(rng.choice((1, 1, 2))):
-        square = one_of(_squares_to_change(draft, rng), rng)
+        square = random_square(_squares_to_change(draft, rng), rng)
         if not BB_SQUARES[square] & board.kings:
             _change(board, square, rng)
     return Position.of(board, draft.diagram.mover)
@@ -172,7 +172,7 @@ def _squares_to_change(draft: _Draft, rng: random.Random) -> chess.Bitboard:
 def _change(board: chess.Board, square: chess.Square, rng: random.Random) -> None:
     """Put a new man on *square*, shift one there, or take one off."""
     is_back_rank = BB_SQUARES[square] & chess.BB_BACKRANKS
-    origin = one_of(board.occupied & ~board.pawns if is_back_rank else board.occupied, rng)
+    origin = random_square(board.occupied & ~board.pawns if is_back_rank else board.occupied, rng)
     choice = rng.random()
     if choice < 0.25:
         piece = rng.choice(OFFICERS if is_back_rank else (PAWN, *OFFICERS))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import chess
 from chess import BB_RANK_7, BB_SQUARES, BLACK, KING, PAWN, WHITE, Bitboard, Square
 
-from chesseval.retro.compose.chance import in_either_colour, one_of
+from chesseval.retro.compose.chance import in_either_colour, random_square
 from chesseval.retro.engine.budgets import overdrawn
 from chesseval.retro.engine.events import Event
 from chesseval.retro.engine.position import OFFICERS, Position, attacks
@@ -130,14 +130,14 @@ def _varied(hunt: _Hunt, rng: random.Random) -> Position:
             return Position.after_move(board)
     for _ in range(rng.choice((1, 1, 2))):
         if squares := _squares_to_change(hunt, rng) & ~diagram.kings:
-            diagram = _changed_on(diagram, one_of(squares, rng), rng)
+            diagram = _changed_on(diagram, random_square(squares, rng), rng)
     return diagram
 
 
 def _squares_to_change(hunt: _Hunt, rng: random.Random) -> Bitboard:
     """Where a man may block a rival un-move, or bear on the black king."""
     choice, fork = rng.random(), hunt.fork
-    near = one_of(chess.BB_KING_ATTACKS[fork.king(BLACK)] | fork.men(KING, BLACK), rng)
+    near = random_square(chess.BB_KING_ATTACKS[fork.king(BLACK)] | fork.men(KING, BLACK), rng)
     if choice < 0.35:
         return rng.choice(hunt.rivals).path
     if choice < 0.6:
@@ -153,7 +153,7 @@ def _changed_on(diagram: Position, square: Square, rng: random.Random) -> Positi
         if mask & diagram.black:
             return diagram.only(~mask)
         return diagram.with_man(PAWN, BLACK, square)
-    origin = square if mask & diagram.white else one_of(diagram.white, rng)
+    origin = square if mask & diagram.white else random_square(diagram.white, rng)
     piece = diagram.piece_at(origin)
     if piece != KING and (origin == square or rng.random() < 0.3):
         piece = rng.choice((PAWN, PAWN, PAWN, *OFFICERS))

@@ -13,7 +13,7 @@ from time import process_time
 import chess
 from chess import BB_SQUARES, KING, PAWN, ROOK, Bitboard, Color, PieceType
 
-from chesseval.retro.compose.chance import one_of
+from chesseval.retro.compose.chance import random_square
 from chesseval.retro.engine.position import OFFICERS, START, Position, rank
 from chesseval.retro.engine.routes import (
     NEVER,
@@ -204,7 +204,7 @@ def _hidden_themes(theme: str, plies: int) -> tuple[str, ...]:
 def _hidden_man(theme: str, rng: random.Random) -> _HiddenMan:
     color = rng.random() < 0.5
     piece = PAWN if theme == CAPTURED_PROMOTION else rng.choice(OFFICERS)
-    home = one_of(START.men(piece, color), rng)
+    home = random_square(START.men(piece, color), rng)
     return _HiddenMan(color, piece, home, home)
 
 

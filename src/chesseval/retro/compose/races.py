@@ -13,7 +13,7 @@ from time import process_time
 import chess
 from chess import BB_SQUARES, BLACK, KING, KNIGHT, PAWN, QUEEN, ROOK, WHITE, Bitboard, Square
 
-from chesseval.retro.compose.chance import in_either_colour, one_of
+from chesseval.retro.compose.chance import in_either_colour, random_square
 from chesseval.retro.engine.budgets import overdrawn
 from chesseval.retro.engine.events import Event
 from chesseval.retro.engine.position import START, Position
@@ -69,13 +69,13 @@ def _cage(theme: str, tempi: int, rng: random.Random, *, at_home: bool) -> Posit
     # In a long race, Black's pawn needs the whole of its file.
     reserved = chess.BB_FILES[wing] & ~chess.BB_RANK_1 if is_long else 0
     room = chess.BB_ALL & ~reserved
-    captor = one_of(cage.men(KNIGHT, WHITE) & chess.BB_RANK_1, rng) if at_home else None
+    captor = random_square(cage.men(KNIGHT, WHITE) & chess.BB_RANK_1, rng) if at_home else None
     king_chance = 1 if is_long else 0.8
     # The other officers go far from wherever they could release Black.
     officers = list(chess.SquareSet(cage.white & ~cage.pawns))
     for square in rng.sample(officers, len(officers)):
         if square == captor:
-            cage = _moved(cage, square, one_of(shelter, rng))
+            cage = _moved(cage, square, random_square(shelter, rng))
             continue
         piece, goals = cage.piece_at(square), {}
         if piece == KNIGHT:
@@ -103,8 +103,8 @@ def _after_pawn_captures(wing: int, rng: random.Random, *, is_long: bool) -> Pos
     for _ in range(_CAPTURES - (files_away or 2)):
         # Only the king is slow enough on his way home, and his door is the f-pawn's.
         doors = cage.home_pawns & cage.white
-        home = one_of(doors & chess.BB_F2 if is_long else doors, rng)
-        cage = _moved(cage, home, one_of(chess.BB_PAWN_ATTACKS[WHITE][home], rng))
+        home = random_square(doors & chess.BB_F2 if is_long else doors, rng)
+        cage = _moved(cage, home, random_square(chess.BB_PAWN_ATTACKS[WHITE][home], rng))
     return cage
 
 

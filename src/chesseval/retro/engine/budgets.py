@@ -11,8 +11,9 @@ from typing import NamedTuple
 import chess
 from chess import BB_SQUARES, PAWN, Bitboard, Color, PieceType
 
+from chesseval.board.moves import side_name
 from chesseval.core.text import count
-from chesseval.retro.engine.position import OFFICERS, START, Position, rank, side_name
+from chesseval.retro.engine.position import OFFICERS, START, Position, rank
 from chesseval.retro.engine.routes import (
     NEVER,
     advance,

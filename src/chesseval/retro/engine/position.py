@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 import chess
 from chess import BB_SQUARES, Bitboard, Color, PieceType, Square
 
+from chesseval.board.moves import side_name
+
 MAX_PLACEMENT_LENGTH = 71
 OFFICERS = (chess.KNIGHT, chess.BISHOP, chess.ROOK, chess.QUEEN)
 """The types of piece that are neither king nor pawn."""
@@ -155,10 +157,6 @@ def read_placement(text: str) -> chess.BaseBoard:
     if stray := board.pawns & chess.BB_BACKRANKS:
         raise ValueError(f"a pawn cannot stand on {square_names(stray)}")
     return board
-
-
-def side_name(color: Color) -> str:
-    return chess.COLOR_NAMES[color].capitalize()
 
 
 def square_names(squares: Bitboard) -> str:

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import chess
 
+from chesseval.board.moves import side_name
 from chesseval.retro.engine.budgets import Flaw, overdrawn
 from chesseval.retro.engine.cages import caged
 from chesseval.retro.engine.lines import REPEATED, Refutation, RetroLine
-from chesseval.retro.engine.position import Position, side_name
+from chesseval.retro.engine.position import Position
 from chesseval.retro.engine.tempo import starved
 from chesseval.retro.engine.unmoves import retract, unmoves
 from chesseval.retro.engine.victims import victimless

@@ -18,10 +18,11 @@ from typing import NamedTuple
 import chess
 from chess import BB_ALL, BB_SQUARES, KING, PAWN, ROOK, Bitboard, Color, PieceType, Square
 
+from chesseval.board.moves import side_name
 from chesseval.core.text import count
 from chesseval.retro.engine.budgets import Flaw, fixed_men, kings_range, overdrawn
 from chesseval.retro.engine.events import Event
-from chesseval.retro.engine.position import OFFICERS, START, Position, attacks, rank, side_name
+from chesseval.retro.engine.position import OFFICERS, START, Position, attacks, rank
 from chesseval.retro.engine.routes import region, steps
 from chesseval.retro.engine.unmoves import CASTLING_ROOKS, loose_unmoves, retract
 from chesseval.retro.engine.victims import victimless

@@ -14,9 +14,10 @@ from typing import NamedTuple
 import chess
 from chess import BB_ALL, BB_FILES, BB_SQUARES, PAWN, Bitboard, Color
 
+from chesseval.board.moves import side_name
 from chesseval.core.text import count
 from chesseval.retro.engine.budgets import Flaw, census, fixed_men
-from chesseval.retro.engine.position import Position, behind, rank, side_name
+from chesseval.retro.engine.position import Position, behind, rank
 from chesseval.retro.engine.routes import NEVER, advance, pawn_attacks, pawn_captures, region
 
 MAX_PLANS = 150

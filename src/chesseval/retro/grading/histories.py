@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import chess
 
+from chesseval.board.moves import side_name
 from chesseval.retro.engine.budgets import overdrawn
 from chesseval.retro.engine.events import Event
 from chesseval.retro.engine.lines import RetroLine
-from chesseval.retro.engine.position import Position, side_name
+from chesseval.retro.engine.position import Position
 from chesseval.retro.grading.expected import EndingKey, readings
 from chesseval.retro.grading.grades import play_written
 from chesseval.retro.grading.notation import MAX_ANSWER, WrittenLine, runs

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from chesseval.board.facts import NONE, OF_PIECE, OF_POSITION, fens_after, spell_members
 from chesseval.board.fen import board_of
 from chesseval.board.mates import mating_moves
-from chesseval.board.moves import describe
+from chesseval.board.moves import describe_piece
 from chesseval.core.attempt import Item
 from chesseval.core.messages import Form
 
@@ -137,6 +137,6 @@ def _wrong_key(item: Item, false: set[str], lacking: set[str]) -> AuditFinding:
     if item.form is Form.SQUARES and lacking <= {NONE}:
         board, square = board_of(item.fen), chess.parse_square(item.data["square"])
         if board.is_pinned(bool(board.color_at(square)), square):
-            reason = f"{describe(board, square)} is pinned, and cannot reach {has}"
+            reason = f"{describe_piece(board, square)} is pinned, and cannot reach {has}"
             return AuditFinding(KeyFault.PINNED_PIECE, reason)
     return AuditFinding(KeyFault.WRONG_KEY, reason)

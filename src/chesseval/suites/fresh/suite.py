@@ -8,13 +8,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from chesseval.board.drawing import png
 from chesseval.core.attempt import Attempt, Item, Result, Verdict
-from chesseval.core.messages import Feature, Image
+from chesseval.core.messages import Feature
 from chesseval.core.suite import Model, Section, Suite, file_names, request_for
 from chesseval.core.text import count
 from chesseval.reading.marking import mark
-from chesseval.reading.prompts import as_item
+from chesseval.reading.prompts import as_item, pictures_of
 from chesseval.reading.tasks import Task, read_tasks, read_written
 
 SHIPPED = Path(__file__).with_name("items.jsonl")
@@ -50,9 +49,7 @@ class Fresh(Suite):
         return [as_item(task, self.settings.board) for task in self._tasks()]
 
     async def attempt(self, item: Item, model: Model) -> None:
-        images: tuple[Image, ...] = ()
-        if placement := item.data.get("picture"):
-            images = (Image(await asyncio.to_thread(png, placement)),)
+        images = await asyncio.to_thread(pictures_of, item) if "picture" in item.data else ()
         await model.ask(request_for(item, model, images=images))
 
     def grade(self, attempt: Attempt) -> Verdict:

@@ -6,7 +6,7 @@ from typing import Any
 
 import chess
 
-from chesseval.board.drawing import FORMS
+from chesseval.board.drawing import BOARD_FORMS
 from chesseval.board.moves import legal_reading
 from chesseval.cli.stored import print_json
 from chesseval.core.attempt import Item
@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
     parser.add_argument(
         "--board",
-        choices=FORMS,
+        choices=BOARD_FORMS,
         default="fen",
         help="how the prompt shows the position (default: %(default)s)",
     )

@@ -21,7 +21,7 @@ from chesseval.core.files import read_lines
 from chesseval.core.messages import digest
 from chesseval.core.text import one_line
 from chesseval.reading.cells import Row, RowErrors
-from chesseval.reading.rows import HEAD, find_layout, read_table
+from chesseval.reading.rows import HEAD_LINES, find_layout, read_table
 
 MOVES_COLUMNS = ("pgn", "moves", "movetext", "san", "uci", "line")
 POSITION_COLUMNS = ("fen", "epd")
@@ -104,7 +104,7 @@ def _text_digest(line: _BookLine) -> str:
 def _book_lines(path: Path) -> Iterator[_BookLine]:
     """Yield the lines of a book in any of its three layouts."""
     rest = read_lines(path)
-    head = list(islice(rest, HEAD))
+    head = list(islice(rest, HEAD_LINES))
     if any(map(_TAG.match, map(_plain, head))):
         for game in read_records(path, chain(head, rest)):
             yield _BookLine(f"{game.tags.get('FEN', '')} {game.movetext}", partial(copy, game))

@@ -33,7 +33,7 @@ MOST_PANELS = 3
 """With more models, the home page has only their medians."""
 
 
-class _Turn(NamedTuple):
+class _Tries(NamedTuple):
     """A player's tries at one move."""
 
     ply: int
@@ -131,17 +131,17 @@ def _checks_by_call(
     return dict(zip(own, checks, strict=False))
 
 
-def _turns(game: Game) -> Iterator[_Turn]:
+def _turns(game: Game) -> Iterator[_Tries]:
     """Yield the turn of each ply, and then the one that was forfeited, if any."""
     for ply, move in enumerate(moves_of(game), 1):
-        yield _Turn(ply, move.number, move.ply.calls, move.ply.rejections)
+        yield _Tries(ply, move.number, move.ply.calls, move.ply.rejections)
     if game.forfeit:
         calls = [rejection.call for rejection in game.forfeit]
-        yield _Turn(len(game.plies) + 1, game.board().fullmove_number, calls, game.forfeit)
+        yield _Tries(len(game.plies) + 1, game.board().fullmove_number, calls, game.forfeit)
 
 
 def _add_tries(
-    view: AttemptView, attempt: Attempt, turn: _Turn, checks: dict[int, AttemptCheck | None]
+    view: AttemptView, attempt: Attempt, turn: _Tries, checks: dict[int, AttemptCheck | None]
 ) -> None:
     """Add a turn's replies and, if it is the model's, its prompts and an agent's steps."""
     if not turn.calls:  # A move of the set opening.

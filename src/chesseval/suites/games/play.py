@@ -58,10 +58,10 @@ class Seat:
         """How the reply to each try at a move is read."""
         tries = self._rules.tries
         if self._is_engine:
-            return [reading.answered] * tries
+            return [reading.answered_move] * tries
         if self._style == "repeat":
-            return [reading.repeated] * tries + [reading.answered] * tries
-        return [reading.continued if self._continues_score else reading.answered] * tries
+            return [reading.repeated] * tries + [reading.answered_move] * tries
+        return [reading.continued if self._continues_score else reading.answered_move] * tries
 
     async def ask(self, board: chess.Board, earlier: list[Message]) -> Reply:
         """Ask for a move. ``earlier`` has this turn's rejected replies and their corrections."""

@@ -11,7 +11,7 @@ from chesseval.core.attempt import Item
 from chesseval.core.errors import UsageError
 from chesseval.core.messages import Message, Request
 from chesseval.core.prompting import Prompting
-from chesseval.reading.rewording import reworded
+from chesseval.reading.rewording import reworded_message
 
 # Strong players and a win for the side to move: a base model continues the game that it expects.
 TAGS = """\
@@ -92,8 +92,12 @@ class Prompt:
     def _examples(self, board: chess.Board) -> list[tuple[Message, str]]:
         """Return the example questions with their answers. No shot shows this position."""
         if not self.prompting.shots:
-            return [self._example(*_turn(line)) for line in EXAMPLES if self.examples]
-        turns = [turn for turn in map(_turn, SHOTS) if turn[0].board_fen() != board.board_fen()]
+            return [self._example(*before_last_move(line)) for line in EXAMPLES if self.examples]
+        turns = [
+            turn
+            for turn in map(before_last_move, SHOTS)
+            if turn[0].board_fen() != board.board_fen()
+        ]
         return [self._example(*turn) for turn in turns[: self.prompting.shots]]
 
     def _asked(self, board: chess.Board) -> Message:
@@ -102,7 +106,7 @@ class Prompt:
             return message
         moves = board.root().variation_san(board.move_stack).split()
         turn = Item("", fen=board.fen(), category="Games", data={"moves": moves})
-        return reworded(message, turn, self.prompting)
+        return reworded_message(message, turn, self.prompting)
 
     def _question(self, board: chess.Board) -> str:
         legal = f"Legal moves: {' '.join(legal_moves(board))}\n" if self.legal_moves else ""
@@ -123,7 +127,7 @@ class Prompt:
         return self._asked(board), answer
 
 
-def _turn(line: str) -> tuple[chess.Board, str]:
+def before_last_move(line: str) -> tuple[chess.Board, str]:
     """Return the board before a line's last move, and that move."""
     board, (*played, san) = chess.Board(), line.split()
     for move in played:

@@ -42,7 +42,7 @@ class NoMove(Exception):
         self.fault, self.reason = fault, one_line(reason, 200)
 
 
-def answered(reply: Reply, board: chess.Board) -> chess.Move:
+def answered_move(reply: Reply, board: chess.Board) -> chess.Move:
     """Read a reply that is meant to be one move. It may quote the game before it."""
     words = _words(_finished(reply))
     rest = _after_the_game(words, board) if board.move_stack else []

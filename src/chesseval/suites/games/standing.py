@@ -11,7 +11,7 @@ from msgspec import Struct
 from chesseval.core.leaderboard import Rating
 from chesseval.core.suite import Section
 from chesseval.core.text import count
-from chesseval.stats.rating import Encounter, rate
+from chesseval.stats.rating import Encounter, performance_rating
 from chesseval.suites.games.ladder import ladder
 from chesseval.suites.games.performance import BLUNDER, POINTS, Performance, count_copies
 from chesseval.suites.games.record import MoveFault
@@ -124,7 +124,7 @@ def _rating(games: list[Performance], errors: int) -> Rating | None:
     ]
     encounters += [Encounter(rungs[0].value, None)] * errors
     doubt = max(rung.high - rung.low for rung in rungs) / 2
-    return rate(encounters, doubt)
+    return performance_rating(encounters, doubt)
 
 
 def _play_notes(games: list[Performance]) -> Iterator[str]:

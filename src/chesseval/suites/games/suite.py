@@ -51,7 +51,7 @@ class Games(Suite):
     applies_prompt_keys = True
     score_types = {
         "result": Score("higher", is_rate=True),
-        "centipawn_loss": Score("lower", "cp a move", optional=True),
+        "centipawn_loss": Score("lower", "cp a move", optional=True, least=0),
     }
     presenter = "chesseval.suites.games.page:GamesPresenter"
 

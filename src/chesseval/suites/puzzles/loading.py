@@ -14,7 +14,7 @@ from chesseval.core.errors import BadValue, UsageError
 from chesseval.core.messages import Form
 from chesseval.core.suite import file_names
 from chesseval.reading.cells import Row, RowErrors, as_text, text_of
-from chesseval.reading.keys import is_line, move_tokens, play
+from chesseval.reading.keys import board_after_line, is_line, move_tokens
 from chesseval.reading.rows import WHOLE_LINE
 from chesseval.reading.tasks import (
     MAX_MATE,
@@ -52,7 +52,7 @@ def load(paths: Iterable[Path], form: str) -> list[Item]:
 def _item(row: Row, task: Task, form: str) -> Item:
     if not task.fen or task.form is not Form.MOVE or task.avoid:
         return Item(task.id, task_type="other", category="unrated", skip=NO_PUZZLE)
-    board = chess.Board(play(chess.Board(task.fen), task.moves).fen())
+    board = chess.Board(board_after_line(chess.Board(task.fen), task.moves).fen())
     # With several right first moves, no one line can be asked.
     solution = [] if task.accepted else _solution(row, board)
     game = _game_to(board, row) if form == "blindfold" else None
@@ -82,10 +82,10 @@ def _solution(row: Row, board: chess.Board) -> list[str]:
         tokens = move_tokens(key_text(row))
     elif variation := move_tokens(as_text(row.get("pv"), "pv")):
         with suppress(BadValue):  # An engine's main line is forced only if it mates.
-            tokens = variation if play(board, variation).is_checkmate() else []
+            tokens = variation if board_after_line(board, variation).is_checkmate() else []
     if not tokens and text_of(row, "mate_in") in map(str, range(2, MAX_MATE + 1)):
         tokens = list(map(str, only_mating_line(board, int(text_of(row, "mate_in")))))
-    moves = [move.uci() for move in play(board, tokens).move_stack]
+    moves = [move.uci() for move in board_after_line(board, tokens).move_stack]
     return moves if len(moves) % 2 else moves[:-1]
 
 

@@ -17,7 +17,7 @@ from chesseval.core.files import atomic_write, read_text
 from chesseval.core.messages import digest
 from chesseval.core.sampling import StreamSample
 from chesseval.reading.cells import Row, RowErrors, as_text
-from chesseval.reading.keys import play
+from chesseval.reading.keys import board_after_line
 from chesseval.reading.rows import read_rows
 from chesseval.reading.tasks import Puzzle, is_puzzle, puzzle_of
 from chesseval.suites.puzzles.themes import main_theme
@@ -106,5 +106,5 @@ def _in_turn(groups: Iterable[Iterable[bytes]]) -> Iterator[bytes]:
 
 def _can_be_played(puzzle: Puzzle) -> bool:
     with suppress(BadValue):
-        return bool(play(puzzle.board(), puzzle.moves[1:]).move_stack)
+        return bool(board_after_line(puzzle.board(), puzzle.moves[1:]).move_stack)
     return False

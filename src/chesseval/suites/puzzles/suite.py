@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from chesseval.board.drawing import png
 from chesseval.core.attempt import Attempt, Item, Job, Result, Score, Verdict
 from chesseval.core.errors import UsageError
 from chesseval.core.leaderboard import Leaderboard, ModelResults
-from chesseval.core.messages import Feature, Image, Request
+from chesseval.core.messages import Feature, Request
 from chesseval.core.prompting import PROMPT_KEYS
 from chesseval.core.settings import RunSettings
 from chesseval.core.suite import Model, Section, Suite, file_names, request_for
-from chesseval.reading.rewording import Examples, rewritten
+from chesseval.reading.prompts import pictures_of
+from chesseval.reading.rewording import Examples, reworded_request
 from chesseval.suites.puzzles import report
 from chesseval.suites.puzzles.grading import mark_turn, marked_turns, verdict_on
 from chesseval.suites.puzzles.line import PuzzleLine
@@ -122,14 +122,12 @@ class Puzzles(Suite):
         return report.leaderboard(rows)
 
     async def _request(self, turn: Item, model: Model) -> Request:
-        images: tuple[Image, ...] = ()
-        if placement := turn.data.get("picture"):
-            images = (Image(await asyncio.to_thread(png, placement)),)
+        images = await asyncio.to_thread(pictures_of, turn) if "picture" in turn.data else ()
         request, prompting = request_for(turn, model, images=images), model.prompting
         if not prompting.given:
             return request
         shots = self._examples.for_item(turn, prompting.shots) if prompting.shots else []
-        return rewritten(request, turn, prompting, shots)
+        return reworded_request(request, turn, prompting, shots)
 
     def _places(self) -> Iterator[Item]:
         """Yield the items of an adaptive run, whose puzzles are not known yet."""

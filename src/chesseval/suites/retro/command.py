@@ -10,6 +10,7 @@ from pathlib import Path
 
 import chess
 
+from chesseval.board.moves import side_name
 from chesseval.core.arguments import whole_number
 from chesseval.core.errors import UsageError
 from chesseval.core.text import count, one_line
@@ -20,7 +21,7 @@ from chesseval.retro.certificates.checker import CertificateError, verify
 from chesseval.retro.certificates.explain import as_retractions, ply_by_ply
 from chesseval.retro.compose import generate
 from chesseval.retro.engine.lines import RetroLine
-from chesseval.retro.engine.position import Position, read_placement, side_name
+from chesseval.retro.engine.position import Position, read_placement
 from chesseval.retro.engine.search import DEFAULT_LIMITS, Limits, Solution, solve
 
 _SHOWN = 20

@@ -4,7 +4,7 @@ import re
 
 import chess
 
-from chesseval.board.moves import describe
+from chesseval.board.moves import describe_piece
 from chesseval.traces.check.cues import PIECE, SQUARE, SQUARE_PATTERN
 from chesseval.traces.check.findings import FaultKind
 from chesseval.traces.check.geometry import Action, acts, is_pinned, move_acts
@@ -92,7 +92,7 @@ class AttackChecker(Checker):
         if thing.piece == chess.KING and not is_true:
             enter_mark(self.ledger, tips, "+", span)
         else:
-            claim = f"{describe(node.board, square)} acts on {thing}"
+            claim = f"{describe_piece(node.board, square)} acts on {thing}"
             objection = None if is_true else f"{node.san} does not {action} {thing}"
             self._enter(claim, span, node, objection)
 
@@ -110,7 +110,7 @@ class AttackChecker(Checker):
             for square in actor.on(node.board):
                 owner = _owner_of_target(action, bool(node.board.color_at(square)))
                 for target in thing.on(node.board, owner) - chess.BB_SQUARES[square]:
-                    name = describe(node.board, square)
+                    name = describe_piece(node.board, square)
                     if acts(action, node, square, target):
                         self.ledger.holds(f"{name} acts on {thing}")
                         return
@@ -123,7 +123,7 @@ class AttackChecker(Checker):
         thing = thing_before(self.words, verb.start())
         if thing and thing.square is not None and (nodes := self._positions_with(thing)):
             is_true = any(is_pinned(node.board, thing.square) for node in nodes)
-            name = describe(nodes[0].board, thing.square)
+            name = describe_piece(nodes[0].board, thing.square)
             objection = None if is_true else f"{name} is not pinned"
             self._enter(f"{thing} is pinned", (thing.start, verb.end()), nodes[0], objection)
 
@@ -139,8 +139,8 @@ class AttackChecker(Checker):
         guards = [node.board.attackers(bool(node.board.color_at(square)), square) for node in nodes]
         objection = None
         if all(guards):
-            guard = describe(board, guards[0].pop())
-            objection = f"{describe(board, square)} is defended by {guard}"
+            guard = describe_piece(board, guards[0].pop())
+            objection = f"{describe_piece(board, square)} is defended by {guard}"
         span = min(said.start(), thing.start), max(said.end(), thing.end)
         self._enter(f"{chess.square_name(square)} is undefended", span, nodes[0], objection)
 

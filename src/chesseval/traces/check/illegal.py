@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import chess
 
-from chesseval.board.moves import IllegalMoveError, MoveError, parse_move
+from chesseval.board.moves import IllegalMoveError, MoveError, parse_move, side_name
 from chesseval.traces.check.findings import Cause, Mistake
 from chesseval.traces.check.mentions import shape
 from chesseval.traces.check.tree import Node
@@ -53,7 +53,7 @@ def _cause(move: str, board: chess.Board, reason: str) -> tuple[Cause, str]:
     if target is None:
         return Cause.CASTLING, reason
     if piece and not board.pieces_mask(piece, board.turn):
-        side = chess.COLOR_NAMES[board.turn].title()
+        side = side_name(board.turn)
         return Cause.NO_PIECE, f"{side} has no {chess.piece_name(piece)}"
     return next((cause for words, cause in _CAUSES.items() if words in reason), Cause.OTHER), reason
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import chess
 
 from chesseval.board.motifs import VALUES
+from chesseval.board.moves import side_name
 from chesseval.traces.check import cues
 from chesseval.traces.check.cues import PIECE, SQUARE
 from chesseval.traces.check.findings import FaultKind
@@ -124,7 +125,7 @@ class MaterialChecker(Checker):
         if _GOES_ON.match(self.words, entries[-1].end()):
             is_whole = False
             said.pop(chess.PAWN, None)  # More of them may follow.
-        name = chess.COLOR_NAMES[side].title()
+        name = side_name(side)
         true = _miscounted(board, side, said, is_whole=is_whole)
         counts = sorted((kind, entry["number"] or "") for kind, entry in said.items())
         objection = f"{name} has {true}" if true else None
@@ -143,7 +144,7 @@ class MaterialChecker(Checker):
             return
         side = self._side(found["turn"] or found["side"] or found["own"])
         claim = f"{chess.COLOR_NAMES[side]} is to move"
-        mover = chess.COLOR_NAMES[board.turn].title()
+        mover = side_name(board.turn)
         objection = None if board.turn == side else f"it is {mover}'s move"
         self.ledger.enter(claim, FaultKind.WRONG_SIDE, found.span(), self.placer.asked, objection)
 
@@ -193,5 +194,5 @@ def _balance(board: chess.Board) -> str:
     lead = _points_ahead(board, chess.WHITE)
     if not lead:
         return "the material is equal"
-    ahead = chess.COLOR_NAMES[lead > 0].title()
+    ahead = side_name(lead > 0)
     return f"{ahead} is ahead by {abs(lead)}, with a pawn as 1 and a queen as 9"

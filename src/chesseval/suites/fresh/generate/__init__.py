@@ -11,7 +11,7 @@ from chesseval.reading.tasks import Task
 from chesseval.suites.fresh.generate import judgement, puzzles, rules, semantic, tactics
 from chesseval.suites.fresh.generate.analyst import Analyst
 from chesseval.suites.fresh.generate.moments import Moment, moments_of
-from chesseval.suites.fresh.generate.recipe import QuestionRecipe, named
+from chesseval.suites.fresh.generate.recipe import QuestionRecipe, with_id
 from chesseval.suites.fresh.generate.sources import Sources
 
 __all__ = ["TASK_TYPES", "QuestionRecipe", "generate"]
@@ -52,7 +52,7 @@ def _self_play(recipe: QuestionRecipe, analyst: Analyst, tell: Tell) -> Iterator
     games = recipe.games or GAMES_PLAYED
     tell(f"playing {count(games, 'game')}, which may take a second each")
     for number in range(1, games + 1):
-        yield from moments_of(analyst.play(recipe.rng(f"game {number}")), f"game {number}")
+        yield from moments_of(analyst.self_play(recipe.rng(f"game {number}")), f"game {number}")
 
 
 def _distinct(moments: Iterable[Moment]) -> list[Moment]:
@@ -96,7 +96,7 @@ def _draw(
     for name in TASK_TYPES:
         if streams := [offer[name] for offer in offers if name in offer]:
             try:
-                drawn = list(map(named, islice(chain(*streams), recipe.per_type)))
+                drawn = list(map(with_id, islice(chain(*streams), recipe.per_type)))
             except DataUnavailable as error:
                 tell(f"{name}: none, for {error}")
                 continue

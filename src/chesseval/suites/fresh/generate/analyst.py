@@ -53,7 +53,7 @@ class Analyst:
             found = self._engine.analyse(chess.Board(fen), nodes=nodes, lines=lines)
         return found if holds(found) else []
 
-    def play(self, rng: random.Random) -> chess.pgn.Game:
+    def self_play(self, rng: random.Random) -> chess.pgn.Game:
         """Return a game between two careless players, from a random opening."""
         board = chess.Board()
         while board.ply() < MAX_PLIES and not (board.is_game_over() or board.is_repetition(2)):

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import chess
 
 from chesseval.board import motifs
-from chesseval.board.moves import describe
+from chesseval.board.moves import describe_piece
 
 CONSEQUENCES = 2
 """Sentences of a comment that say what its move brings about."""
@@ -49,16 +49,16 @@ def _consequences(before: chess.Board, move: chess.Move) -> Iterator[str]:
     if board.is_check():
         yield "The move gives check."
     for target in board.attacks(square) & theirs:
-        yield f"It attacks {describe(board, target)}."
+        yield f"It attacks {describe_piece(board, target)}."
     for friend in board.attacks(square) & ours:
-        yield f"It defends {describe(board, friend)}."
+        yield f"It defends {describe_piece(board, friend)}."
     for guard in board.attackers(before.turn, square):
-        yield f"It is defended by {describe(board, guard)}."
+        yield f"It is defended by {describe_piece(board, guard)}."
     for attacker in board.attackers(board.turn, square):
-        yield f"It is attacked by {describe(board, attacker)}."
+        yield f"It is attacked by {describe_piece(board, attacker)}."
     for pin in motifs.pins(board):
         if pin.attacker == square:
-            yield f"It pins {describe(board, pin.front)} to the king."
+            yield f"It pins {describe_piece(board, pin.front)} to the king."
     for other in chess.SquareSet(ours & before.occupied_co[before.turn]):
         for target in board.attacks(other) & ~before.attacks(other) & theirs:
-            yield f"The move uncovers an attack on {describe(board, target)}."
+            yield f"The move uncovers an attack on {describe_piece(board, target)}."

@@ -47,7 +47,7 @@ class QuestionRecipe:
         return self.rng(purpose).sample(values, len(values))
 
 
-def named(task: Task) -> Task:
+def with_id(task: Task) -> Task:
     """Give a task an id from what it asks, so that no id ever stands for two questions."""
     asked = "\n".join([task.fen or "", task.question, *task.moves, *task.options])
     digest = hashlib.sha256(well_formed(asked, "?").encode()).hexdigest()

@@ -13,7 +13,7 @@ from chesseval.core.files import read_lines
 from chesseval.core.sampling import StreamSample
 from chesseval.core.text import count, one_line
 from chesseval.reading.cells import RowErrors, text_of
-from chesseval.reading.rows import HEAD, is_parquet, read_rows
+from chesseval.reading.rows import HEAD_LINES, is_parquet, read_rows
 from chesseval.reading.tasks import Task, is_puzzle
 from chesseval.suites.fresh.generate import judgement, puzzles
 from chesseval.suites.fresh.generate.moments import Moment, moments_of
@@ -121,12 +121,12 @@ def _is_pgn(path: Path) -> bool:
         raise UsageError(f"{path}: this is a folder or a pipe; name a file, compressed if you like")
     if is_parquet(path):
         return False
-    head = [line[:MAX_GAME] for line in islice(read_lines(path), HEAD)]
+    head = [line[:MAX_GAME] for line in islice(read_lines(path), HEAD_LINES)]
     if ".pgn" in path.suffixes or any(map(looks_like_pgn, head)):
         return True
     if any(map(FEN_PATTERN.search, head)):
         return False
     raise UsageError(
         f"{path}: this is neither PGN nor Lichess's puzzles or evaluations: "
-        f"there is no game and no FEN in its first {HEAD} lines"
+        f"there is no game and no FEN in its first {HEAD_LINES} lines"
     )

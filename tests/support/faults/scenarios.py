@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from tests.runner.faults import damage
-from tests.runner.faults.drill import command
-from tests.runner.faults.server import MALFORMED, QUOTAS, cut, failing, tag_of
+from tests.support.faults import damage
+from tests.support.faults.drill import command
+from tests.support.faults.server import MALFORMED, QUOTAS, cut, failing, tag_of
 
 SERVER_ERRORS = [failing(status) for status in (500, 502, 503, 504, 529)]
 CUTS = [cut("clean"), cut("reset"), cut("late")]

@@ -14,8 +14,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from chesseval import cli
-from tests.runner.faults.server import TAG, tag_of
 from tests.support.bench import BENCHMARKS, Bench
+from tests.support.faults.server import TAG, tag_of
 
 MOST_RUNS = 8
 GAMES = ["--chess-games=2", "--chess-max-plies=16", "--chess-prompt=arena"]
