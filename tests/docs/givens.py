@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+import shutil
 from types import SimpleNamespace
 
 import zstandard
@@ -144,6 +145,10 @@ def statistics(reader, data):
 
 def trace_checks(reader, data):
     reader.shell(f"chesseval run fresh -k mate_in_1 --model {HAIKU}")
+
+
+def upgrading(reader, data):
+    shutil.copytree(ROOT / "tests" / "formats" / "1" / "store", reader.folder / "results")
 
 
 def _lines(path):

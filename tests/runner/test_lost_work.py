@@ -99,14 +99,12 @@ def test_reply_is_stored_before_it_is_priced(bench, server):
 
 
 def test_second_ctrl_c_abandons_them_and_says_so(bench, server, options):
-    # With no call answered, Ctrl-C finds the first test waiting. Between two tests it could land
-    # inside pluggy, and pytest would then print a traceback of its own.
-    process = start_and_hold(bench.toy(40), server, options, 0)
+    process = start_and_hold(bench.toy(40), server, options, 10)
     process.send_signal(signal.SIGINT)
     next(line for line in process.stdout if "waiting to store" in line)
     process.send_signal(signal.SIGINT)
     session = bench.finish(process)
-    assert (session.code, bench.stored(), bench.stored("in_doubt")) == (2, 0, 5)
+    assert (session.code, bench.stored(), bench.stored("in_doubt")) == (2, 10, 5)
     assert "Traceback" not in session.out
 
 

@@ -4,13 +4,14 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 
 _ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
 def ending_as_ctrl_c() -> Iterator[None]:
-    """Raise :class:`KeyboardInterrupt` at the first of these signals, and ignore the later ones.
+    """Treat the first of these signals as Ctrl-C, and ignore the later ones.
 
     A signal that the program handles or ignores itself, as under ``nohup``, is left alone.
     """
@@ -27,9 +28,12 @@ def ignore_endings() -> None:
     _replace(_interrupt, signal.SIG_IGN)
 
 
-def _interrupt(*_: object) -> None:
+def _interrupt(number: int, frame: FrameType | None) -> None:
     ignore_endings()  # `timeout` and Slurm send their signal more than once.
-    raise KeyboardInterrupt
+    on_ctrl_c = signal.getsignal(signal.SIGINT)
+    if not callable(on_ctrl_c):  # A shell's background job ignores Ctrl-C.
+        raise KeyboardInterrupt
+    on_ctrl_c(signal.SIGINT, frame)
 
 
 def _replace(old: "signal._HANDLER", new: "signal._HANDLER") -> list[int]:

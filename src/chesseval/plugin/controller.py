@@ -1,12 +1,10 @@
 """The role of the top process: it owns the broker, records the results and reports them."""
 
 import math
-import signal
 import sys
-import threading
 import time
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from shlex import quote
 from typing import Any
@@ -18,11 +16,11 @@ from chesseval.core.attempt import OWN_TESTS, Job, Outcome, Result
 from chesseval.core.errors import ChessevalError
 from chesseval.core.provider import innermost
 from chesseval.core.settings import flag_of
-from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 from chesseval.core.text import count, describe_error, one_line
 from chesseval.plugin.collection import function_of, only_looks
 from chesseval.plugin.examiner import analysed_and_graded, without_our_properties
 from chesseval.plugin.gate import GateReporter, stops_early
+from chesseval.plugin.interrupts import Interrupts
 from chesseval.plugin.jsonl import ResultsFile
 from chesseval.plugin.options import options_of, registry_of
 from chesseval.plugin.progress import ProgressLine
@@ -79,9 +77,9 @@ class Controller:
         self._gate = GateReporter(config, self.broker)
         config.pluginmanager.register(self._gate, "chesseval-gate")
         self._estimates: list[CostEstimate] | None = None
-        self._abandoning = False
+        self._interrupts = Interrupts()
         self._explain_wait_at = math.inf
-        self._signals: ExitStack | None = None
+        self._has_begun = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logstart(self, nodeid: str) -> None:
@@ -89,10 +87,9 @@ class Controller:
             # pytest would call a module outside its root ".", which reads as a right answer.
             self._terminal.showfspath = False
         # Under xdist the controller is made in another thread, which cannot handle signals.
-        if self._signals is None:
-            self._signals = ExitStack()
-            self._signals.enter_context(ending_as_ctrl_c())
-            self._config.add_cleanup(self._signals.close)
+        if not self._has_begun:
+            self._has_begun = True
+            self._interrupts.listen()
             if self._terminal and sys.stdout.isatty():  # Someone may stop the run, and save money.
                 self._show_warnings(self._terminal)
 
@@ -131,7 +128,7 @@ class Controller:
     @pytest.hookimpl(tryfirst=True)
     def pytest_keyboard_interrupt(self) -> None:
         # At the session's end would be too late: calls would go on being sent, and paid for.
-        self._defer_ctrl_c()
+        self._interrupts.defer()
         self._interrupted = not (self.broker.run and self.broker.run.is_stopped)
         self.broker.stop("interrupted")
 
@@ -191,6 +188,7 @@ class Controller:
         self._gate.report(terminalreporter)
 
     def pytest_unconfigure(self) -> None:
+        self._interrupts.close()
         if self._jsonl:
             self._jsonl.close()
         if self.broker.run:
@@ -256,7 +254,7 @@ class Controller:
 
     def _finish(self, run: Run, session: pytest.Session) -> None:
         """Wait for the calls in flight, decide the gate, and write the run's summary."""
-        self._defer_ctrl_c()
+        self._interrupts.defer()
         cause = session.shouldfail or session.shouldstop or ""
         if session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
             cause = cause or "pytest ended with an error of its own, as when its output is closed"
@@ -294,7 +292,7 @@ class Controller:
         """Grade the attempts that no test came to, since their replies have been paid for."""
         try:
             for attempt in run.store.ungraded_attempts(run.info.id):
-                if self._abandoning:
+                if self._interrupts.is_abandoning:
                     break
                 suite = self._registry.suite(attempt.job.suite)
                 self._record(Result.of(*analysed_and_graded(suite, attempt, self.broker)))
@@ -313,21 +311,7 @@ class Controller:
                 self._terminal.write_line(
                     f"\nchesseval is waiting to store {calls} in flight. Ctrl-C abandons them."
                 )
-        return not self._abandoning
-
-    def _defer_ctrl_c(self) -> None:
-        """Make the next Ctrl-C end only the wait, so that the run is still recorded."""
-        ignore_endings()
-        usual = signal.default_int_handler
-
-        def abandon(*_: object) -> None:
-            self._abandoning = True
-            signal.signal(signal.SIGINT, usual)
-
-        on_main_thread = threading.current_thread() is threading.main_thread()
-        if on_main_thread and signal.getsignal(signal.SIGINT) is usual and not self._abandoning:
-            signal.signal(signal.SIGINT, abandon)
-            self._config.add_cleanup(abandon)
+        return not self._interrupts.is_abandoning
 
 
 def _will_run_again(report: pytest.TestReport) -> bool:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--model", metavar="SPEC", help="the coach, or a model for it (default: a small local one)")
+    add("--model", metavar="SPEC", help="the coach, or a model for it (default: the coach alone)")
     add(
         "--opponent",
         metavar="SPEC",

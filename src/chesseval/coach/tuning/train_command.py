@@ -44,7 +44,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="R",
         help="(default: 0.0005)",
     )
-    add("--seed", type=whole_number(0), default=42, metavar="S", help="(default: 42)")
+    add(
+        "--seed",
+        type=whole_number(0),
+        default=42,
+        metavar="S",
+        help="on one CPU, it fixes the weights (default: 42)",
+    )
     add("--device", help="as torch names it (default: cuda if there is one, else cpu)")
     add("--json", action="store_true", help="print the record of the training as JSON")
 
