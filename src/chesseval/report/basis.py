@@ -69,7 +69,7 @@ class Basis:
             weights |= dict.fromkeys(rare, sum(sizes[name] for name in rare) / met)
         return weights
 
-    @property
+    @cached_property
     def is_weighted(self) -> bool:
         """Whether an estimate may differ from the plain share."""
         return len({round(weight, 6) for weight in self.weights.values()}) > 1
