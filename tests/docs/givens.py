@@ -126,10 +126,6 @@ def results(reader, data):
     reader.shell("chesseval run advice")
 
 
-def retro(reader, data):
-    reader.names["policy"] = str
-
-
 def running(reader, data):
     benchmark = "benchmarks/test_chessqa.py"
     reader.write(benchmark, (ROOT / benchmark).read_bytes())

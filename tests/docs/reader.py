@@ -19,6 +19,7 @@ NOT_RUN = {
 NARROWED = {
     r"^chesseval generate": "--only check_detection --per-type 1 --games 1 --nodes 1000",
     r"^chesseval run advice --limit 40": "--limit 3",
+    r"^chesseval run retro(gen|chessbench)": "--limit 2",
     r"^chesseval retro generate": "--count 1 --tier 1",
     r"^chesseval run tutor": "-k off_topic",  # The other questions load the embedding model.
     r"--adaptive 50": "--adaptive 12",

@@ -6,11 +6,10 @@ from chesseval import Usage
 from chesseval.providers.compat import ChatReader
 from chesseval.providers.google import CandidateReader
 from tests.support.faults.server import MALFORMED, FaultyServer, Spoilt, sse, with_fields
-from tests.support.wire import Fail, Say
+from tests.support.wire import CHATS, Fail, Say
 
 pytestmark = pytest.mark.filterwarnings("ignore:Pydantic serializer")
 
-CHATS = ["anthropic", "openai", "google", "compat"]
 INPUTS = "input_tokens prompt_tokens promptTokenCount"
 
 

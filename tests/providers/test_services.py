@@ -9,9 +9,8 @@ from chesseval.core.errors import Stopped
 from chesseval.core.messages import CodeRun
 from chesseval.providers.remote import OVERRAN
 from tests.support.faults.server import FaultyServer, Spoilt, sse, with_fields
-from tests.support.wire import Fail, Say
+from tests.support.wire import CHATS, Fail, Say
 
-CHATS = ["anthropic", "openai", "google", "compat"]
 REASONS = "stop_reason finish_reason finishReason"
 CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 

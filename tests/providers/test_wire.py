@@ -8,10 +8,8 @@ import pytest
 from chesseval import Image, Message, Request, Stop, Tool, Usage
 from chesseval.core.errors import Stopped, UsageError
 from chesseval.core.messages import CodeRun
-from tests.support.wire import Fail, Say
+from tests.support.wire import CHATS, MAKERS, Fail, Say
 
-MAKERS = ["anthropic", "openai", "google"]
-CHATS = [*MAKERS, "compat"]
 PROTOCOLS = [*CHATS, "compat api=completions"]
 
 

@@ -6,9 +6,7 @@ import pytest
 from aiohttp import web
 
 from tests.support.batches import EXPIRED, BatchServer
-from tests.support.wire import Fail, Say
-
-MAKERS = ["anthropic", "openai", "google"]
+from tests.support.wire import MAKERS, Fail, Say
 
 
 @pytest.fixture

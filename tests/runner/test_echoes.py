@@ -11,11 +11,10 @@ from chesseval.core.secrets import Scrubber
 from chesseval.store.store import Store
 from tests.support.faults.drill import command
 from tests.support.faults.server import FaultyServer, Spoilt, sse, with_fields
-from tests.support.wire import Fail, Say
+from tests.support.wire import CHATS, Fail, Say
 
 KEY = "sk-Zq7Wv/Xk2Jy+Pm9Rt=Hb4Ln/Gd6Fs+Tc8"
 ESCAPES = "\x1b[2J\x1b]0;title\x07\x9b31m\x08\r"
-CHATS = ["anthropic", "openai", "google", "compat"]
 SPELLINGS = [
     KEY,
     KEY[:20],

@@ -3,6 +3,9 @@
 import json
 from dataclasses import dataclass, field
 
+MAKERS = ["anthropic", "openai", "google"]
+CHATS = [*MAKERS, "compat"]
+
 
 @dataclass
 class Say:
