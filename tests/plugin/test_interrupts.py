@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from chesseval.plugin.interrupts import Interrupts
+from tests.support.bench import TOY_SUITE
 
 SIGNALS = "def send(number, steps):\n    raise_signal(number)\n    steps.append('went on')"
 
@@ -40,3 +41,19 @@ def test_an_interrupt_waits_until_pytest_can_take_it(send, expected, number):
             work()
     assert steps == expected
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+SWALLOWING = """
+import signal
+
+def pytest_collection_modifyitems():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        pass
+"""
+
+
+def test_an_interrupt_that_was_swallowed_still_ends_the_run_before_any_call(bench, server):
+    bench.toy().write("conftest.py", TOY_SUITE + SWALLOWING)
+    assert (bench.run(models=[server.spec()]).code, server.requests) == (2, [])

@@ -5,6 +5,7 @@ import json
 import chess
 import pytest
 
+import chesseval
 from chesseval import Message, Settings
 from chesseval.board.drawing import BOARD_FORMS
 from chesseval.core.prompting import Prompting
@@ -105,3 +106,8 @@ def test_a_game_takes_a_template_and_its_examples_are_of_other_positions():
     )
     assert question == "White after 1. e4 e6 2. d4 d5 3. Nd2 Nf6 4. e5 Nfd7"
     assert (len(examples), question in examples) == (5, False)
+
+
+def test_a_template_does_not_show_the_engines_ranking_as_the_given_moves():
+    [item] = chesseval.load("advice", limit=1, template="Moves so far: {moves}.")
+    assert item.prompt == "Moves so far: ."

@@ -3,6 +3,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
+import chesseval
 from chesseval.core.attempt import Attempt, Call, Item, Job, Outcome, Verdict
 from chesseval.core.messages import Fidelity, Form, Hint, Reply, Request
 from chesseval.reading.prompts import as_item
@@ -91,3 +92,10 @@ def test_each_turn_of_a_game_has_its_own_position():
     checked = "4R2k/6pp/8/8/7P/6PK/1p3r2/8 b - - 1 41"
     game = replace(attempt(""), calls=(call(reply, FEN), call(reply, checked)))
     assert [len(check.trace.lines) for check in check_turns(game)] == [0, 1]
+
+
+@pytest.mark.parametrize("suite", ["advice", "fresh", "chessqa"])
+def test_reasoning_is_checked_on_every_task_type_that_has_a_position(suite, data):
+    items = [item for item in chesseval.load(suite, sample=1) if item.fen]
+    unchecked = [item.id for item in items if not check_attempt(attempt("Let me see.", item))]
+    assert (len(items) >= 3, unchecked) == (True, [])

@@ -3,6 +3,7 @@
 import argparse
 import pkgutil
 from collections import defaultdict
+from contextlib import closing
 from functools import partial
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -16,6 +17,7 @@ from chesseval.core.errors import UsageError
 from chesseval.core.plugins import Plugins
 from chesseval.core.settings import RUN_OPTIONS, Option, flag_of
 from chesseval.core.suite import options_taken
+from chesseval.plugin.interrupts import INTERRUPTS
 
 ANY_SUITE = "chesseval.benchmarks.any_suite"
 _GATE_OPTIONS = ("gate", "gate_level", "gate_drop", "gate_floor", "metric", "snapshots")
@@ -55,6 +57,12 @@ def _options_of(name: str, plugins: Plugins) -> list[str]:
 
 
 def main(args: argparse.Namespace) -> int:
+    with closing(INTERRUPTS):
+        INTERRUPTS.listen()
+        return pytest.main(_pytest_arguments(args))
+
+
+def _pytest_arguments(args: argparse.Namespace) -> list[str]:
     plugins: Plugins = args.chesseval_plugins
     installed = RUN_OPTIONS | plugins.options
     named, rest = _named(args.rest, plugins, installed)
@@ -71,7 +79,7 @@ def main(args: argparse.Namespace) -> int:
     own, more, rest = _own_options(rest, plugins, installed)
     options = [*_for_pytest(args, installed), *_for_pytest(more, own)]
     # With --pyargs, pytest takes its configuration and conftest.py from the current folder.
-    return pytest.main(["--pyargs", *targets, "-rfEs", *general, *options, *rest])
+    return ["--pyargs", *targets, "-rfEs", *general, *options, *rest]
 
 
 def _own_options(

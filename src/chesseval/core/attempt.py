@@ -50,6 +50,12 @@ class Item(Value, frozen=True):
         return not self.rival or self.rival != model
 
     @property
+    def given_moves(self) -> tuple[str, ...]:
+        """The moves that the question plays, if ``data["moves"]`` is a list of them."""
+        moves = self.data.get("moves")
+        return tuple(moves) if isinstance(moves, list | tuple) else ()
+
+    @property
     def fingerprint(self) -> str:
         """A short digest of its prompt, position and key."""
         return digest(self.prompt, self.fen, self.expected)[:8]

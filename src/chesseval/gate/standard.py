@@ -100,7 +100,9 @@ class Standard:
         if unlike := [
             f"{entry_name(j)}: {why}" for j in jobs if (why := self._why_not_comparable(j))
         ]:
-            headline = f"no like baseline for {len(unlike):,} of {count(len(jobs), 'attempt')}"
+            headline = (
+                f"no comparable baseline for {len(unlike):,} of {count(len(jobs), 'attempt')}"
+            )
             return Obstacle(f"{headline}; {UPDATE}", sorted(unlike))
         if self.gone:
             headline = f"the suite has no item for {len(self.gone):,} of {self._baselines}"

@@ -39,6 +39,10 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "smoke: one item of each of a chess suite's task types")
     if hasattr(config, "workerinput") or not options_of(config).is_any_given(config):
         return
+    from chesseval.plugin.interrupts import INTERRUPTS
+
+    INTERRUPTS.listen()
+    config.add_cleanup(INTERRUPTS.close)
     if options_of(config).settings(config).is_gated:  # It must fail even if no benchmark turns up.
         _controller(config)
 

@@ -20,7 +20,7 @@ from chesseval.core.text import count, describe_error, one_line
 from chesseval.plugin.collection import function_of, only_looks
 from chesseval.plugin.examiner import analysed_and_graded, without_our_properties
 from chesseval.plugin.gate import GateReporter, stops_early
-from chesseval.plugin.interrupts import Interrupts
+from chesseval.plugin.interrupts import INTERRUPTS
 from chesseval.plugin.jsonl import ResultsFile
 from chesseval.plugin.options import options_of, registry_of
 from chesseval.plugin.progress import ProgressLine
@@ -77,7 +77,6 @@ class Controller:
         self._gate = GateReporter(config, self.broker)
         config.pluginmanager.register(self._gate, "chesseval-gate")
         self._estimates: list[CostEstimate] | None = None
-        self._interrupts = Interrupts()
         self._explain_wait_at = math.inf
         self._has_begun = False
 
@@ -86,10 +85,11 @@ class Controller:
         if self._terminal and nodeid.startswith("::"):
             # pytest would call a module outside its root ".", which reads as a right answer.
             self._terminal.showfspath = False
+        INTERRUPTS.raise_if_lost()
         # Under xdist the controller is made in another thread, which cannot handle signals.
         if not self._has_begun:
             self._has_begun = True
-            self._interrupts.listen()
+            INTERRUPTS.listen()
             if self._terminal and sys.stdout.isatty():  # Someone may stop the run, and save money.
                 self._show_warnings(self._terminal)
 
@@ -128,7 +128,7 @@ class Controller:
     @pytest.hookimpl(tryfirst=True)
     def pytest_keyboard_interrupt(self) -> None:
         # At the session's end would be too late: calls would go on being sent, and paid for.
-        self._interrupts.defer()
+        INTERRUPTS.defer()
         self._interrupted = not (self.broker.run and self.broker.run.is_stopped)
         self.broker.stop("interrupted")
 
@@ -188,7 +188,7 @@ class Controller:
         self._gate.report(terminalreporter)
 
     def pytest_unconfigure(self) -> None:
-        self._interrupts.close()
+        INTERRUPTS.close()
         if self._jsonl:
             self._jsonl.close()
         if self.broker.run:
@@ -254,7 +254,7 @@ class Controller:
 
     def _finish(self, run: Run, session: pytest.Session) -> None:
         """Wait for the calls in flight, decide the gate, and write the run's summary."""
-        self._interrupts.defer()
+        INTERRUPTS.defer()
         cause = session.shouldfail or session.shouldstop or ""
         if session.exitstatus == pytest.ExitCode.INTERNAL_ERROR:
             cause = cause or "pytest ended with an error of its own, as when its output is closed"
@@ -292,7 +292,7 @@ class Controller:
         """Grade the attempts that no test came to, since their replies have been paid for."""
         try:
             for attempt in run.store.ungraded_attempts(run.info.id):
-                if self._interrupts.is_abandoning:
+                if INTERRUPTS.is_abandoning:
                     break
                 suite = self._registry.suite(attempt.job.suite)
                 self._record(Result.of(*analysed_and_graded(suite, attempt, self.broker)))
@@ -311,7 +311,7 @@ class Controller:
                 self._terminal.write_line(
                     f"\nchesseval is waiting to store {calls} in flight. Ctrl-C abandons them."
                 )
-        return not self._interrupts.is_abandoning
+        return not INTERRUPTS.is_abandoning
 
 
 def _will_run_again(report: pytest.TestReport) -> bool:

@@ -34,7 +34,7 @@ def reports_of(verdict: GateVerdict) -> list[pytest.TestReport]:
     if not verdict.passed:
         outcome, longrepr = "failed", GateFailure(verdict)
     elif verdict.skipped:
-        outcome, longrepr = "skipped", ("chesseval", 0, headline)
+        outcome, longrepr = "skipped", ("chesseval", 0, f"{name}: {headline}")
     else:
         outcome, longrepr = "passed", None
     return [

@@ -17,6 +17,7 @@ class Interrupts:
     def __init__(self) -> None:
         self.is_abandoning = False
         """Whether Ctrl-C has asked to give up the calls in flight."""
+        self._is_pending = False
         self._endings = ExitStack()
 
     def listen(self) -> None:
@@ -24,13 +25,21 @@ class Interrupts:
         self._endings.enter_context(ending_as_ctrl_c())
         self._install(self._interrupt)
 
+    def raise_if_lost(self) -> None:
+        """Raise again an interrupt that other code has swallowed, as a failed import may."""
+        if self._is_pending:
+            raise KeyboardInterrupt
+
     def defer(self) -> None:
         """Make the next Ctrl-C end only the wait, so that the run is still recorded."""
+        self._is_pending = False
         ignore_endings()
         if not self.is_abandoning:
             self._install(self._abandon)
 
     def close(self) -> None:
+        """Put back the usual handlers."""
+        self.is_abandoning = self._is_pending = False
         self._install(signal.default_int_handler)
         self._endings.close()
 
@@ -38,6 +47,7 @@ class Interrupts:
         if frame and _is_bad_moment(frame) and hasattr(signal, "pthread_kill"):
             threading.Timer(RETRY, signal.pthread_kill, [threading.get_ident(), number]).start()
         else:
+            self._is_pending = True
             raise KeyboardInterrupt
 
     def _abandon(self, number: int, frame: FrameType | None) -> None:
@@ -49,6 +59,10 @@ class Interrupts:
         is_main_thread = threading.current_thread() is threading.main_thread()
         if is_main_thread and signal.getsignal(signal.SIGINT) in replaceable:
             signal.signal(signal.SIGINT, handler)
+
+
+INTERRUPTS = Interrupts()
+"""A process has only one handler for a signal."""
 
 
 def _is_bad_moment(frame: FrameType) -> bool:

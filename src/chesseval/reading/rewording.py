@@ -23,7 +23,7 @@ def reworded_message(message: Message, item: Item, prompting: Prompting) -> Mess
     fields = {
         "prompt": message.text,
         "question": item.data.get("question", message.text),
-        "moves": " ".join(item.data.get("moves", ())),
+        "moves": " ".join(item.given_moves),
         "options": ", ".join(item.options),
         "task_type": item.task_type,
         "category": item.category,

@@ -40,7 +40,7 @@ _LEADER = {"arrowstyle": "-", "color": "0.6", "linewidth": 0.5, "shrinkA": 0, "s
 _ROW_HEIGHT = 0.17
 """Inches: enough for one line of labels."""
 
-_CAPTIONED = ("paper's", "part of the suite", "WARNING")
+_CAPTIONED = ("paper's", "part of the suite", "WARNING", "INCOMPLETE")
 """Words of the table's notes that a figure must repeat."""
 
 Label = tuple[str, float, float]
@@ -295,7 +295,10 @@ def rating_figure(table: ScoreTable) -> Figure | None:
     axes.grid(axis="x", color="0.9", linewidth=0.6)
     axes.set_axisbelow(True)
     axes.set_xlabel(f"{board.title}, with 95% intervals")
-    notes = [f"{table.suite}."]
+    # A pool also has players from other tables, so this table's title would not describe it.
+    is_pool = len(board.players) > len(board.rows)
+    notes = [f"All players of {table.suite}, in one pool." if is_pool else f"{title(table)}."]
+    notes.append(_not_shown("a rating", [p.name for p in board.players if p not in players]))
     if any(player.rating.value is None for player in players):
         notes.append("An arrow starts at a bound.")
     _write_below(figure, [*notes, *board.notes])

@@ -195,6 +195,8 @@ def suite_reports(
         elif suite is None and name != OWN_TESTS:
             report.sections = [] if report.not_run else stored_sections(model, name)
             report.notes.append(NO_CODE.format(suite=name))
+        if report.is_weighted and report.sections:
+            report.notes.append("The suite's own tables are not weighted.")
         reports.append(report)
     return reports
 

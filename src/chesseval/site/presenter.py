@@ -141,7 +141,7 @@ def _gist(item: Item) -> str:
 
 def _given_moves(item: Item, board: chess.Board) -> dict[str, BoardView]:
     with suppress(ValueError, TypeError):  # Another suite may mean something else by "moves".
-        if moves := item.data.get("moves"):
+        if moves := item.given_moves:
             legal = board.copy()
             ucis = [legal.push_uci(move).uci() for move in moves]
             caption = "The moves that the question gives."

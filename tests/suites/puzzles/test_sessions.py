@@ -138,4 +138,4 @@ def test_offline_puzzles_give_no_rating_and_take_prompt_keys(server, bench):
     assert re.fullmatch(r"FINAL ANSWER: \w{4,5}", answer)
     assert all("piece by piece" in text for text in (shown, asked))
     refused = bench.run(PUZZLES, "--chess-adaptive=10")
-    assert (refused.code, "the rated puzzles number 0" in refused.out) == (4, True)
+    assert (refused.code, "the pool has 0 rated puzzles" in refused.out) == (4, True)

@@ -99,6 +99,7 @@ def test_a_constant_answer_gets_no_pair_right(attempt, server, report, word):
     results = attempt(server.spec(), diagnostic=True)
     counts = "3/3 | 0/3" if word == "yes" else "0/3 | 3/3"
     assert f"all, no-tools | {counts} | 0/3" in report(results)
+    assert "leaves out 1 task with only one claim" in report(results[1:])
 
 
 def test_a_proof_game_is_no_part_of_the_diagnostic():

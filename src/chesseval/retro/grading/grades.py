@@ -122,7 +122,7 @@ def _compare(board: chess.Board, target: chess.BaseBoard, plies: int | None) -> 
     """Grade a legal game by where it ends, and by its length."""
     length = "" if plies in (None, board.ply()) else f"has {count(board.ply(), 'ply')}, not {plies}"
     differences = [
-        f"{chess.square_name(square)} has {_man(board, square)}, not {_man(target, square)}"
+        _difference(square, board.piece_at(square), target.piece_at(square))
         for square in chess.SQUARES
         if board.piece_at(square) != target.piece_at(square)
     ]
@@ -138,11 +138,16 @@ def _compare(board: chess.Board, target: chess.BaseBoard, plies: int | None) -> 
     return Grade("correct")
 
 
-def _man(board: chess.BaseBoard, square: chess.Square) -> str:
-    man = board.piece_at(square)
-    if man is None:
-        return "nothing"
-    return f"a {chess.COLOR_NAMES[man.color]} {chess.piece_name(man.piece_type)}"
+def _difference(square: chess.Square, found: chess.Piece | None, wanted: chess.Piece | None) -> str:
+    """Say how a square differs from the diagram."""
+    has = f"{chess.square_name(square)} has {_man(found)}"
+    return f"{has}, not {_man(wanted)}" if wanted else f"{has}, but should be empty"
+
+
+def _man(man: chess.Piece | None) -> str:
+    return (
+        f"a {chess.COLOR_NAMES[man.color]} {chess.piece_name(man.piece_type)}" if man else "nothing"
+    )
 
 
 def grade_events(answer: str, expected: str, placement: str | None = None) -> Grade:

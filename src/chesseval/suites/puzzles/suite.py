@@ -15,6 +15,7 @@ from chesseval.core.messages import Feature, Request
 from chesseval.core.prompting import PROMPT_KEYS
 from chesseval.core.settings import RunSettings
 from chesseval.core.suite import Model, Section, Suite, file_names, request_for
+from chesseval.core.text import count
 from chesseval.reading.prompts import pictures_of
 from chesseval.reading.rewording import Examples, reworded_request
 from chesseval.suites.puzzles import report
@@ -135,7 +136,7 @@ class Puzzles(Suite):
         if self.settings.trials > 1:
             raise UsageError("trials would get other puzzles: raise --chess-adaptive instead")
         if wanted > len(self._ratings):
-            rated = f"the rated puzzles number {len(self._ratings):,}"
+            rated = f"the pool has {count(len(self._ratings), 'rated puzzle')}"
             raise UsageError(f"--chess-adaptive {wanted}: {rated}. {self._remedy}")
         for number in range(wanted):
             before, place = divmod(number, ROUND)

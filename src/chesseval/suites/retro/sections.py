@@ -206,7 +206,14 @@ def _claims(results: list[Result]) -> Section:
         "Each task has one true and one false claim. A constant answer never gets both right; "
         "a coin does so one time in four."
     )
-    return Section("Is the ending forced?", [header, *rows], [note], data)
+    notes = [note]
+    asked = Counter((task_id_of(r.item), _kind(r).code, r.trial) for r in results)
+    if lone := sum(claims == 1 for claims in asked.values()):
+        notes.append(
+            f"The last column leaves out {count(lone, 'task')} with only one claim answered. "
+            "A sample or a limit parts the claims: -k can select whole tasks."
+        )
+    return Section("Is the ending forced?", [header, *rows], notes, data)
 
 
 def _claim_counts(results: list[Result]) -> dict[str, tuple[int, int]]:

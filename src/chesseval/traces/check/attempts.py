@@ -91,8 +91,8 @@ def _setting(attempt: Attempt, index: int) -> Setting | None:
 
 def _item_setting(item: Item, fen: str) -> Setting | None:
     quotes = item.prompt if item.form is Form.CHOICE else ""
-    if moves := item.data.get("moves"):
-        return Setting(fen, tuple(moves), quotes)
+    if item.given_moves:
+        return Setting(fen, item.given_moves, quotes)
     played = _PLAYED.search(item.prompt)
     if not played:
         return Setting(fen, (), quotes)
