@@ -25,6 +25,7 @@ def sender(module, has_lines=True):
     [
         (sender("test_mine"), []),
         (sender("pluggy._execution"), ["went on"]),
+        (sender("_pytest.capture"), ["went on"]),
         (sender("test_mine", has_lines=False), ["went on"]),
     ],
 )

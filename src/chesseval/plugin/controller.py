@@ -85,7 +85,7 @@ class Controller:
         if self._terminal and nodeid.startswith("::"):
             # pytest would call a module outside its root ".", which reads as a right answer.
             self._terminal.showfspath = False
-        INTERRUPTS.raise_if_lost()
+        INTERRUPTS.raise_if_pending()
         # Under xdist the controller is made in another thread, which cannot handle signals.
         if not self._has_begun:
             self._has_begun = True

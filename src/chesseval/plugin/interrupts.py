@@ -1,14 +1,16 @@
 """Ctrl-C during a run: the first ends the tests, and the second the wait for calls in flight."""
 
 import signal
+import sys
 import threading
+import traceback
 from contextlib import ExitStack
 from types import FrameType
 
 from chesseval.core.signals import ending_as_ctrl_c, ignore_endings
 
-RETRY = 0.002
-"""Seconds after which a Ctrl-C that came at a bad moment is sent again."""
+PATIENCE = 0.5
+"""Seconds for which a Ctrl-C that came at a bad moment waits for the next test to begin."""
 
 
 class Interrupts:
@@ -18,6 +20,7 @@ class Interrupts:
         self.is_abandoning = False
         """Whether Ctrl-C has asked to give up the calls in flight."""
         self._is_pending = False
+        self._reminder: threading.Timer | None = None
         self._endings = ExitStack()
 
     def listen(self) -> None:
@@ -25,13 +28,15 @@ class Interrupts:
         self._endings.enter_context(ending_as_ctrl_c())
         self._install(self._interrupt)
 
-    def raise_if_lost(self) -> None:
-        """Raise again an interrupt that other code has swallowed, as a failed import may."""
+    def raise_if_pending(self) -> None:
+        """Raise an interrupt that was held back, or that other code has swallowed."""
         if self._is_pending:
+            self._cancel_reminder()
             raise KeyboardInterrupt
 
     def defer(self) -> None:
         """Make the next Ctrl-C end only the wait, so that the run is still recorded."""
+        self._cancel_reminder()
         self._is_pending = False
         ignore_endings()
         if not self.is_abandoning:
@@ -39,16 +44,25 @@ class Interrupts:
 
     def close(self) -> None:
         """Put back the usual handlers."""
+        self._cancel_reminder()
         self.is_abandoning = self._is_pending = False
         self._install(signal.default_int_handler)
         self._endings.close()
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
-        if frame and _is_bad_moment(frame) and hasattr(signal, "pthread_kill"):
-            threading.Timer(RETRY, signal.pthread_kill, [threading.get_ident(), number]).start()
-        else:
-            self._is_pending = True
+        can_wait = not self._is_pending and hasattr(signal, "pthread_kill")
+        self._is_pending = True
+        if not (can_wait and frame and _is_bad_moment(frame)):
+            self._cancel_reminder()
             raise KeyboardInterrupt
+        # The test that is running may wait for a model for minutes.
+        arguments = threading.get_ident(), number
+        self._reminder = threading.Timer(PATIENCE, signal.pthread_kill, arguments)
+        self._reminder.start()
+
+    def _cancel_reminder(self) -> None:
+        if self._reminder:
+            self._reminder.cancel()
 
     def _abandon(self, number: int, frame: FrameType | None) -> None:
         self.is_abandoning = True
@@ -66,10 +80,14 @@ INTERRUPTS = Interrupts()
 
 
 def _is_bad_moment(frame: FrameType) -> bool:
-    """Whether pytest would end with a traceback if it were interrupted in this frame.
+    """Whether an exception in this frame could leave pytest unable to end the run properly.
 
-    pluggy and contextlib would leave a hook half done, and pytest cannot describe an instruction
-    that has no line number. None of these can block, so a better moment comes at once.
+    In pytest's own code, it could leave a hook half done or the output captured. In a context
+    manager's, it could leave a lock held. And pytest cannot describe a frame with no line number.
     """
-    package = str(frame.f_globals.get("__name__")).partition(".")[0]
-    return frame.f_lineno is None or package in ("pluggy", "contextlib")
+    if frame.f_lineno is None or frame.f_code.co_name in ("__enter__", "__exit__"):
+        return True
+    modules = (str(each.f_globals.get("__name__")) for each, _ in traceback.walk_stack(frame))
+    packages = (module.partition(".")[0] for module in modules)
+    caller = next((name for name in packages if name not in sys.stdlib_module_names), "")
+    return caller in ("_pytest", "pluggy")
