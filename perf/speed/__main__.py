@@ -37,21 +37,6 @@ import pytest
 def test_nothing(number):
     pass
 """
-TESTS_WITH_FIXTURES = """
-import pytest
-
-@pytest.fixture
-def item(request):
-    pass
-
-@pytest.fixture
-def model():
-    pass
-
-@pytest.mark.parametrize("item", range({}), indirect=True)
-def test_nothing(item, model):
-    pass
-"""
 
 
 class Cost(NamedTuple):
@@ -97,8 +82,8 @@ class Bench:
             *("--dir", results, *options),
         )
 
-    def pytest(self, tests, *options, source=PLAIN_TESTS):
-        (self.folder / f"test_{tests}.py").write_text(source.format(tests))
+    def pytest(self, tests, *options):
+        (self.folder / f"test_{tests}.py").write_text(PLAIN_TESTS.format(tests))
         return self.measure(sys.executable, "-m", "pytest", f"test_{tests}.py", *options)
 
     def served(self):
@@ -170,9 +155,6 @@ def start(bench, args):
     bench.chesseval("wait0", results="cached")
     runs = {
         "pytest alone, 3,500 empty tests": lambda: bench.pytest(ITEMS, *WITHOUT_US),
-        "the same, each with two empty fixtures": lambda: bench.pytest(
-            ITEMS, *WITHOUT_US, source=TESTS_WITH_FIXTURES
-        ),
         "chesseval, all cached": lambda: bench.chesseval("wait0", results="cached"),
     }
     bench.compare(runs, requests=0)

@@ -5,7 +5,6 @@ named gets imported.
 """
 
 import argparse
-import gc
 import io
 import os
 import sys
@@ -54,7 +53,6 @@ class Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. An error that the user can mend takes one line."""
-    gc.set_threshold(20_000)  # Results live to the end, and frequent sweeps of them add a fifth.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Figurines, in any locale.
     try:

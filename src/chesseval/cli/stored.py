@@ -1,6 +1,7 @@
 """What the commands that read results have in common."""
 
 import argparse
+import gc
 import re
 import sys
 from collections.abc import Iterator
@@ -54,6 +55,7 @@ def selection(args: argparse.Namespace, archive: Archive) -> str:
 @contextmanager
 def open_archive(args: argparse.Namespace, scoring: str | None = None) -> Iterator[Archive]:
     """Open the folder that ``--dir`` names, or else the nearest ``results`` here or above."""
+    gc.set_threshold(20_000)  # Results live to the end, and frequent sweeps of them add a fifth.
     nearby = (folder / "results" for folder in (Path.cwd(), *Path.cwd().parents))
     folder = args.dir or next(filter(Store.exists, nearby), Path("results"))
     with closing(Store.existing(folder)) as store:
