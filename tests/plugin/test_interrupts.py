@@ -58,3 +58,21 @@ def pytest_collection_modifyitems():
 def test_an_interrupt_that_was_swallowed_still_ends_the_run_before_any_call(bench, server):
     bench.toy().write("conftest.py", TOY_SUITE + SWALLOWING)
     assert (bench.run(models=[server.spec()]).code, server.requests) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("send", "expected"), [(sender("_pytest.main"), 1), (sender("test_mine", has_lines=False), 2)]
+)
+def test_a_second_interrupt_waits_only_where_there_is_no_line(send, expected):
+    steps = []
+
+    def work():
+        send(signal.SIGINT, steps)
+        send(signal.SIGINT, steps)
+        time.sleep(60)
+
+    with closing(Interrupts()) as interrupts:
+        interrupts.listen()
+        with pytest.raises(KeyboardInterrupt):
+            work()
+    assert len(steps) == expected

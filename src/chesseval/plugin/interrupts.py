@@ -50,10 +50,11 @@ class Interrupts:
         self._endings.close()
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
-        can_wait = not self._is_pending and hasattr(signal, "pthread_kill")
-        self._is_pending = True
-        if not (can_wait and frame and _is_bad_moment(frame)):
-            self._cancel_reminder()
+        self._cancel_reminder()
+        is_first, self._is_pending = not self._is_pending, True
+        # pytest fails to describe a frame that has no line number.
+        must_wait = frame and (frame.f_lineno is None or (is_first and _is_bad_moment(frame)))
+        if not (must_wait and hasattr(signal, "pthread_kill")):
             raise KeyboardInterrupt
         # The test that is running may wait for a model for minutes.
         arguments = threading.get_ident(), number
@@ -83,9 +84,9 @@ def _is_bad_moment(frame: FrameType) -> bool:
     """Whether an exception in this frame could leave pytest unable to end the run properly.
 
     In pytest's own code, it could leave a hook half done or the output captured. In a context
-    manager's, it could leave a lock held. And pytest cannot describe a frame with no line number.
+    manager's, it could leave a lock held.
     """
-    if frame.f_lineno is None or frame.f_code.co_name in ("__enter__", "__exit__"):
+    if frame.f_code.co_name in ("__enter__", "__exit__"):
         return True
     modules = (str(each.f_globals.get("__name__")) for each, _ in traceback.walk_stack(frame))
     packages = (module.partition(".")[0] for module in modules)
