@@ -86,9 +86,10 @@ class Controller:
             # pytest would call a module outside its root ".", which reads as a right answer.
             self._terminal.showfspath = False
         INTERRUPTS.raise_if_pending()
-        # Under xdist the controller is made in another thread, which cannot handle signals.
         if not self._has_begun:
             self._has_begun = True
+            # A run with no option of ours is not listening yet. Under xdist the controller is made
+            # in another thread, which cannot handle signals.
             INTERRUPTS.listen()
             if self._terminal and sys.stdout.isatty():  # Someone may stop the run, and save money.
                 self._show_warnings(self._terminal)

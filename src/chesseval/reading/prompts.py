@@ -1,5 +1,6 @@
 """Build a task's prompt: the position, the question, and how to write the answer."""
 
+import asyncio
 from string import ascii_uppercase
 from typing import Any
 
@@ -131,3 +132,8 @@ def pictures_of(item: Item) -> tuple[Image, ...]:
     """Draw the picture that goes with an item's prompt, if it has one."""
     placement = item.data.get("picture")
     return (Image(png(placement)),) if placement else ()
+
+
+async def pictures_in_thread(item: Item) -> tuple[Image, ...]:
+    """Return :func:`pictures_of` an item, without holding up the event loop to draw them."""
+    return await asyncio.to_thread(pictures_of, item) if "picture" in item.data else ()

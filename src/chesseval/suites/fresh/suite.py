@@ -1,6 +1,5 @@
 """Ask the generated questions that ship with the package, or those in the user's files."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,7 +12,7 @@ from chesseval.core.messages import Feature
 from chesseval.core.suite import Model, Section, Suite, file_names, request_for
 from chesseval.core.text import count
 from chesseval.reading.marking import mark
-from chesseval.reading.prompts import as_item, pictures_of
+from chesseval.reading.prompts import as_item, pictures_in_thread
 from chesseval.reading.tasks import Task, read_tasks, read_written
 
 SHIPPED = Path(__file__).with_name("items.jsonl")
@@ -49,7 +48,7 @@ class Fresh(Suite):
         return [as_item(task, self.settings.board) for task in self._tasks()]
 
     async def attempt(self, item: Item, model: Model) -> None:
-        images = await asyncio.to_thread(pictures_of, item) if "picture" in item.data else ()
+        images = await pictures_in_thread(item)
         await model.ask(request_for(item, model, images=images))
 
     def grade(self, attempt: Attempt) -> Verdict:

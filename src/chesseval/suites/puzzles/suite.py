@@ -1,6 +1,5 @@
 """The puzzles suite. Each puzzle is one item, which is solved if every move of it is right."""
 
-import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +15,7 @@ from chesseval.core.prompting import PROMPT_KEYS
 from chesseval.core.settings import RunSettings
 from chesseval.core.suite import Model, Section, Suite, file_names, request_for
 from chesseval.core.text import count
-from chesseval.reading.prompts import pictures_of
+from chesseval.reading.prompts import pictures_in_thread
 from chesseval.reading.rewording import Examples, reworded_request
 from chesseval.suites.puzzles import report
 from chesseval.suites.puzzles.grading import mark_turn, marked_turns, verdict_on
@@ -123,7 +122,7 @@ class Puzzles(Suite):
         return report.leaderboard(rows)
 
     async def _request(self, turn: Item, model: Model) -> Request:
-        images = await asyncio.to_thread(pictures_of, turn) if "picture" in turn.data else ()
+        images = await pictures_in_thread(turn)
         request, prompting = request_for(turn, model, images=images), model.prompting
         if not prompting.given:
             return request

@@ -207,8 +207,7 @@ def _claims(results: list[Result]) -> Section:
         "a coin does so one time in four."
     )
     notes = [note]
-    asked = Counter((task_id_of(r.item), _kind(r).code, r.trial) for r in results)
-    if lone := sum(claims == 1 for claims in asked.values()):
+    if lone := sum(len(pair) == 1 for pair in _claim_pairs(results)):
         notes.append(
             f"The last column leaves out {count(lone, 'task')} with only one claim answered. "
             "A sample or a limit parts the claims: -k can select whole tasks."
@@ -216,14 +215,19 @@ def _claims(results: list[Result]) -> Section:
     return Section("Is the ending forced?", [header, *rows], notes, data)
 
 
-def _claim_counts(results: list[Result]) -> dict[str, tuple[int, int]]:
+def _claim_pairs(results: list[Result]) -> Iterable[list[bool]]:
+    """Return whether each claim is right, by task, condition and trial."""
     pairs = defaultdict(list)
     for result in results:
-        pairs[task_id_of(result.item), result.trial].append(_is_right(result))
+        pairs[task_id_of(result.item), _kind(result).code, result.trial].append(_is_right(result))
+    return pairs.values()
+
+
+def _claim_counts(results: list[Result]) -> dict[str, tuple[int, int]]:
     hits = {
         "true": [_is_right(result) for result in results if result.expected == YES],
         "false": [_is_right(result) for result in results if result.expected == NO],
-        "pairs": [all(pair) for pair in pairs.values() if len(pair) == 2],
+        "pairs": [all(pair) for pair in _claim_pairs(results) if len(pair) == 2],
     }
     return {name: (sum(values), len(values)) for name, values in hits.items()}
 
